@@ -1,0 +1,21 @@
+"""What a converter is given."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Source:
+    body: bytes
+    # The whole Content-Type header, charset included. It may be empty or wrong.
+    content_type: str = ""
+    # The final URL, against which links resolve. Empty for a local file.
+    url: str = ""
+    status_code: int = 200
+    format: Literal["markdown", "raw"] = "markdown"
+    scope: Literal["main", "page"] = "main"
+    # A converter may stop once it has this much text.
+    max_chars: int = 3_000_000
+    # The `time.time()` by which a long document should hand back the part that is done.
+    deadline: float = math.inf

@@ -1,0 +1,1 @@
+"""Ways to read a text: slices, outlines, passages and JSON fields, and the cache that holds it."""
