@@ -1,0 +1,1 @@
+"""The zipped formats to Markdown: Office, OpenDocument and EPUB."""

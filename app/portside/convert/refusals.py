@@ -1,0 +1,26 @@
+"""Why a file cannot be read, in the same words for every format."""
+
+from portside.errors import TooLargeError, UnreadableDocumentError, UnsupportedContentError
+
+
+def unsupported(media_type: str) -> UnsupportedContentError:
+    return UnsupportedContentError(
+        f"This is a binary file ({media_type}), not a page or a document that can be read as text. "
+        "To save it, use the download tool."
+    )
+
+
+def locked(name: str) -> UnreadableDocumentError:
+    return UnreadableDocumentError(
+        f"This {name} is encrypted and needs a password. Find a copy without one, or save it with the download tool."
+    )
+
+
+def damaged(name: str) -> UnreadableDocumentError:
+    return UnreadableDocumentError(
+        f"This {name} is damaged or incomplete and cannot be read. Fetch it again, or find another copy."
+    )
+
+
+def too_large(name: str, cause: str) -> TooLargeError:
+    return TooLargeError(f"This {name} is too large to read: {cause}. To save it instead, use the download tool.")
