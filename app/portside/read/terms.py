@@ -1,0 +1,76 @@
+"""From text to the terms that are matched, the same way for a document and for a query."""
+
+import re
+import unicodedata
+
+import Stemmer
+
+# Scripts written without spaces (and Korean, whose particles are glued on). Each character is a word here, and real
+# words are found as neighbouring characters, so no dictionary is needed.
+_UNSPACED = (
+    "\u0e01-\u0eff\u1000-\u1049\u1780-\u17d3\u3005\u3041-\u3096\u30a1-\u30fa\u30fc"
+    "\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff\U00020000-\U000323af"
+)
+# Accents, vowel points and invisible joiners, which people leave out when they type.
+_OPTIONAL_MARKS = "\u00ad\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u0640\u064b-\u065f\u0670\u200c\u200d"
+_INDIC = "\u0900-\u0963\u0970-\u0dff"
+_LETTER = rf"[^\W{_UNSPACED}]"
+
+WORD = re.compile(
+    rf"{_LETTER}{{1,80}}+(?:(?:[{_OPTIONAL_MARKS}{_INDIC}]|\\_){_LETTER}{{0,80}}+){{0,20}}+(?:(?:\+\+|#)(?!\w))?"
+    rf"|[{_UNSPACED}]"
+)
+_UNSPACED_CHARACTER = re.compile(f"[{_UNSPACED}]")
+_OPTIONAL = re.compile(rf"[{_OPTIONAL_MARKS}\\]")
+_JOINT = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+# More parts than this make a hash or Base64, not a name.
+_MAX_PARTS = 8
+
+_STOP_LIST = """
+    a about also am an and any are as at be been being but by can could did do does for from had has have he her his how
+    i if in into is it its many me much my of on or our s she should so some such t than that the their them then there
+    these they this those to was we were what when where which who whom whose why will with would you your
+    的 了 是 在 和 与 吗 呢 什 么 怎 哪 如 何 の は が を に で と も へ か す ま 은 는 이 가 을 를 의 에
+"""
+_STOP_WORDS = frozenset(_STOP_LIST.split())
+
+
+def split_words(text: str) -> list[str]:
+    return WORD.findall(unicodedata.normalize("NFKC", text))
+
+
+def is_unspaced(term: str) -> bool:
+    return bool(_UNSPACED_CHARACTER.match(term))
+
+
+class Analyzer:
+    """Not to be shared between threads, because a stemmer is not."""
+
+    def __init__(self) -> None:
+        self._english = Stemmer.Stemmer("english", 0)
+        self._russian = Stemmer.Stemmer("russian", 0)
+
+    def terms(self, word: str) -> list[str]:
+        """A word's stem; for an identifier, that of its whole name and then those of its parts."""
+        if not word.isascii():
+            if is_unspaced(word):
+                return [word]
+            word = _OPTIONAL.sub("", unicodedata.normalize("NFD", word))
+        if "_" not in word and (word.islower() or word[1:].islower() or word.isdigit()):
+            return [self._stem(word)]
+        parts = [part for part in _JOINT.split(word.replace("\\", "")) if part]
+        whole = self._stem("".join(parts) or "_")
+        return [whole, *map(self._stem, parts)] if 1 < len(parts) <= _MAX_PARTS else [whole]
+
+    def _stem(self, word: str) -> str:
+        word = word.casefold()
+        if word.isascii():
+            return str(self._english.stemWord(word))
+        stemmer = self._russian if "а" <= word[0] <= "я" else self._english
+        return str(stemmer.stemWord(word.translate(_PLAIN_LETTERS))) or word
+
+
+def is_stop_word(word: str) -> bool:
+    """In capitals it is a name: WHO, IT, the SQL keyword IN."""
+    return word.lower() in _STOP_WORDS and not (len(word) > 1 and word.isupper())
