@@ -37,6 +37,8 @@ class Document:
     obstacle: Literal["shell", "wall", "frame"] | None = None
     # Where the text is better had: the framed URL, or the page's own Markdown version.
     alternate_url: str | None = None
+    # The origin sent `Cache-Control: no-store`, so a later fetch must not reuse this.
+    no_store: bool = False
 
     def with_warnings(self, *warnings: str) -> Self:
         return replace(self, warnings=(*self.warnings, *warnings))

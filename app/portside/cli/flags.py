@@ -1,0 +1,107 @@
+"""A tool's command, generated from its declaration."""
+
+import json
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+from typing import Any
+
+from portside.errors import InvalidRequestError
+from portside.tools.tool import AnyTool
+
+# Short flags, and dsh-network's spellings.
+_ALIASES = {
+    "url": ["-u"],
+    "query": ["-q"],
+    "method": ["-X"],
+    "body": ["-d"],
+    "timeoutMs": ["-t", "--timeout"],
+    "count": ["--max-results"],
+    "category": ["-c"],
+    "minPriority": ["-p"],
+    "domain": ["--sitemap-domain"],
+    "followRedirects": ["--follow"],
+}
+_GUARD_FLAGS = {
+    "--allow-private-network": ("allow_private", True, "allow private and loopback addresses"),
+    "--no-redirect-protection": ("redirect_protection", False, "follow redirects to other sites"),
+    "--no-protocol-lock": ("protocol_lock", False, "follow redirects from https to http"),
+}
+
+
+def add_flags(command: ArgumentParser, tool: AnyTool) -> None:
+    fields = tool.args.model_json_schema()["properties"]
+    # A command keeps no cache, so it has no id to read from.
+    fields.pop("cacheId", None)
+    if tool.positional:
+        command.add_argument("positional", nargs="*", metavar=tool.positional.upper())
+    for name, schema in fields.items():
+        flag = "--" + "".join(f"-{letter.lower()}" if letter.isupper() else letter for letter in name)
+        command.add_argument(
+            *_ALIASES.get(name, ()), flag, dest=f"arg:{name}", default=SUPPRESS, **_options(name, schema)
+        )
+    if "headers" in fields:
+        command.add_argument(
+            "-H", "--header", action="append", type=_header, metavar='"NAME: VALUE"', help="repeatable"
+        )
+    if "timeoutMs" in fields:
+        for flag, (key, value, text) in _GUARD_FLAGS.items():
+            command.add_argument(
+                flag, dest=f"guard:{key}", action="store_const", const=value, default=SUPPRESS, help=text
+            )
+        command.add_argument("--max-bytes", type=int, metavar="N", help="refuse a larger body")
+    command.add_argument("--json", action="store_true", help="print the whole envelope")
+
+
+def tool_form(tool: AnyTool, options: Namespace) -> dict[str, Any]:
+    """The parsed flags as the body that /invoke would take."""
+
+    def given(prefix: str) -> dict[str, Any]:
+        return {name.removeprefix(prefix): value for name, value in vars(options).items() if name.startswith(prefix)}
+
+    args = given("arg:")
+    if words := getattr(options, "positional", None):
+        if tool.positional in args or (tool.positional != "query" and len(words) > 1):
+            raise InvalidRequestError(f"Give one {tool.positional}. If it holds spaces, put it in quotes.")
+        args[str(tool.positional)] = " ".join(words)
+    if tool.positional == "url" and not args.keys() & {"url", "query"}:
+        raise InvalidRequestError(f"Give a URL, as in: portside {options.command} https://example.com")
+    if headers := getattr(options, "header", None):
+        args["headers"] = args.get("headers", {}) | dict(headers)
+    settings: dict[str, Any] = {"network": given("guard:")}
+    if (max_bytes := getattr(options, "max_bytes", None)) is not None:
+        settings["download" if tool.name == "download" else "fetch"] = {"max_bytes": max_bytes}
+    return {"tool": tool.name, "args": args, "settings": settings}
+
+
+def _options(name: str, schema: dict[str, Any]) -> dict[str, Any]:
+    """How argparse takes one argument. Values stay text where they can: the tool's own model validates them."""
+    first = schema.get("anyOf", [schema])[0]
+    text = schema.get("description") or first.get("description", "")
+    options: dict[str, Any] = {"help": text.replace("%", "%%")}
+    match first.get("type"):
+        case "boolean":
+            return options | {"action": BooleanOptionalAction if schema.get("default") else "store_true"}
+        case "array":
+            return options | {"action": "extend", "type": lambda items: items.split(","), "metavar": "A,B"}
+        case "object":
+            return options | {"type": _json_object, "metavar": "JSON"}
+        case "integer":
+            return options | {"metavar": "N"}
+        case _:
+            return options | {"metavar": "|".join(first.get("enum", ())) or name.upper()}
+
+
+def _header(text: str) -> tuple[str, str]:
+    name, colon, value = text.partition(":")
+    if not colon:
+        raise ArgumentTypeError('write a header as "Name: value"')
+    return name.strip(), value.strip()
+
+
+def _json_object(text: str) -> dict[str, Any]:
+    try:
+        value = json.loads(text)
+    except ValueError as error:
+        raise ArgumentTypeError(f"not JSON ({error})") from None
+    if not isinstance(value, dict):
+        raise ArgumentTypeError("write a JSON object")
+    return value

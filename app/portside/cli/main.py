@@ -1,0 +1,114 @@
+"""`portside`: the commands, and how each one ends."""
+
+import asyncio
+import os
+import subprocess
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import NoReturn
+
+from portside.cli import flags, once
+from portside.cli.terminal import note
+from portside.errors import InvalidRequestError, PortsideError
+from portside.settings.store import SettingsStore
+from portside.tools.call import parse_call
+from portside.tools.registry import TOOLS
+from portside.version import __version__
+
+_TOOL_ALIASES = {
+    "http_request": ["http"],
+    "fetch_data": ["fetch-data"],
+    "sitemap": ["web_sitemap"],
+    "download": ["web_download"],
+}
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InvalidRequestError(f"{message}. See {self.prog} --help.")
+
+
+def main() -> NoReturn:
+    try:
+        sys.exit(_run(sys.argv[1:]))
+    except InvalidRequestError as error:
+        note(str(error))
+        sys.exit(2)
+    except PortsideError as error:
+        note(f"{error.code}: {error}")
+        sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. A normal exit would try to flush to it again.
+        os._exit(0)
+
+
+def build_parser(words: list[str]) -> ArgumentParser:
+    parser = _Parser(prog="portside", description="The web for an AI agent: search, pages and documents as Markdown.")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+
+    def add(name: str, text: str, aliases: list[str] | None = None) -> ArgumentParser:
+        summary = text.partition(". ")[0].rstrip(".")
+        command = commands.add_parser(
+            name, aliases=aliases or [], help=summary, description=summary, allow_abbrev=False
+        )
+        command.add_argument("--config", metavar="FILE", help="the settings file")
+        return command
+
+    for name, text in (("server", "Run the service"), ("console", "Run the service and open its console page")):
+        command = add(name, text)
+        command.add_argument("--port", type=int, default=0, metavar="N", help="default: a free one")
+        command.add_argument("--no-stdin-watch", action="store_true", help="keep running when stdin ends")
+    add("mcp", "Serve the tools over MCP on stdin and stdout")
+    for tool in TOOLS.values():
+        names = [tool.name, *_TOOL_ALIASES.get(tool.name, ())]
+        command = add(tool.name, tool.description, names[1:])
+        command.set_defaults(tool=tool)
+        # Making every tool's flags would slow the server's start.
+        if words and words[0] in names:
+            flags.add_flags(command, tool)
+    command = add("convert", "Convert a local file to Markdown")
+    command.add_argument("file", type=Path, metavar="FILE")
+    command.add_argument("--scope", choices=("main", "page"), default="main", help="page: everything visible")
+    command.add_argument("--json", action="store_true", help="print the whole envelope")
+    add("launcher", "Print the path of the JavaScript file that a dsh-network host can run")
+    return parser
+
+
+def _run(words: list[str]) -> int:
+    parser = build_parser(words)
+    options = parser.parse_args(words)
+    if not options.command:
+        parser.print_help()
+        return 0
+    store = SettingsStore(options.config, dict(os.environ))
+    match options.command:
+        case "server" | "console":
+            return _serve(store, options)
+        case "convert":
+            return asyncio.run(once.convert_file(store, options.file, options.scope, as_json=options.json))
+        case _:
+            call = parse_call(flags.tool_form(options.tool, options), store.current())
+            return asyncio.run(once.run_tool(store, call, as_json=options.json))
+
+
+def _serve(store: SettingsStore, options: Namespace) -> NoReturn:
+    from portside.server.lifecycle import serve
+
+    def greet(port: int, console_key: str) -> None:
+        link = f"http://127.0.0.1:{port}/#{console_key}"
+        if sys.stderr.isatty():
+            token = ' -H "Authorization: Bearer $PORTSIDE_TOKEN"' if store.environ.get("PORTSIDE_TOKEN") else ""
+            body = '{"tool":"fetch","args":{"url":"https://example.com"}}'
+            print(f"Try:     curl -s 127.0.0.1:{port}/invoke{token} -d '{body}'", file=sys.stderr)
+        if sys.stderr.isatty() or options.command == "console":
+            print(f"Console: {link}", file=sys.stderr)
+        if options.command == "console":
+            # In a process of its own: a browser may block, or print to our stdout.
+            opener = [sys.executable, "-P", "-m", "webbrowser", "-t", link]
+            subprocess.Popen(opener, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+    serve(store, options.port, watch_stdin=not options.no_stdin_watch, on_ready=greet)

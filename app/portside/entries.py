@@ -1,0 +1,213 @@
+"""What the tools answer. Fields are snake_case here and camelCase on the wire, where a None is left out."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+
+class Wire(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True, defer_build=True)
+
+    def to_wire(self) -> dict[str, Any]:
+        return self.model_dump(by_alias=True, exclude_none=True)
+
+
+class Attempt(Wire):
+    engine: str
+    error: str | None = None
+
+
+class Failure(Wire):
+    code: str
+    message: str
+
+
+class Entry(Wire):
+    kind: str
+    engine: str = ""
+    status: Literal["ok", "degraded", "unavailable"] = "ok"
+    summary: str = ""
+    error: Failure | None = None
+    attempts: list[Attempt] = []
+    warnings: list[str] = []
+    uncertainty: list[str] = []
+    # How to read on. It is the last warning on the wire, and apart here because each edge words it for its own reader.
+    hint: str | None = Field(default=None, exclude=True)
+
+    def to_wire(self) -> dict[str, Any]:
+        wire = super().to_wire()
+        if self.hint:
+            wire["warnings"].append(self.hint)
+        return wire
+
+
+class CacheSlice(Wire):
+    offset: int
+    limit: int
+    total: int
+    start: int
+    end: int
+    more: bool
+
+
+class ResponseEntry(Entry):
+    """An entry about one URL's response."""
+
+    url: str | None = None
+    final_url: str = ""
+    status_code: int = 0
+    content_type: str = ""
+
+
+class TextEntry(ResponseEntry):
+    """An entry whose text can be paged."""
+
+    truncated: bool = False
+    cache_id: str | None = None
+    content_length: int | None = None
+    cache_slice: CacheSlice | None = None
+
+
+class PageLink(Wire):
+    text: str
+    url: str
+
+
+class Passage(Wire):
+    text: str
+    offset: int
+    end: int
+    headings: list[str]
+    page: int | None = None
+
+
+class OutlineItem(Wire):
+    level: int
+    title: str
+    offset: int
+    end: int
+    page: int | None = None
+
+
+class FetchEntry(TextEntry):
+    kind: Literal["fetch"] = "fetch"
+    title: str | None = None
+    author: str | None = None
+    published: str | None = None
+    cached: bool = False
+    content: str = ""
+    links: list[PageLink] = []
+    passages: list[Passage] | None = None
+    outline: list[OutlineItem] | None = None
+
+
+class Header(Wire):
+    name: str
+    value: str
+
+
+class HttpEntry(TextEntry):
+    kind: Literal["http"] = "http"
+    method: str | None = None
+    status_text: str = ""
+    headers: list[Header] = []
+    body: str = ""
+
+
+class SearchItem(Wire):
+    url: str
+    title: str | None = None
+    snippet: str | None = None
+    published: str | None = None
+    engine: str
+
+
+class SearchSource(Wire):
+    url: str
+    title: str | None = None
+    cache_id: str | None = None
+    passages: list[Passage] = []
+    error: str | None = None
+
+
+class SearchEntry(Entry):
+    kind: Literal["search"] = "search"
+    items: list[SearchItem] = []
+    content: str | None = None
+    truncated: bool | None = None
+    sources: list[SearchSource] | None = None
+
+
+class Endpoint(Wire):
+    path: str
+    source: Literal["network", "embedded"]
+    bytes: int
+    has_array: bool
+
+
+class Table(Wire):
+    columns: list[str]
+    rows: list[list[Any]]
+    total: int
+
+
+class DataEntry(ResponseEntry):
+    kind: Literal["data"] = "data"
+    title: str | None = None
+    content: str = ""
+    cache_id: str | None = None
+    endpoints: list[Endpoint] = []
+    selected: str | None = None
+    structure: str | None = None
+    tables: list[Table] | None = None
+
+
+class Portal(Wire):
+    domain: str
+    description: str
+    category: str
+    priority: int
+    has_search_url: bool
+    language: str | None = None
+    region: str | None = None
+    tags: list[str] | None = None
+
+
+class PortalSearch(Wire):
+    domain: str
+    query: str
+    url: str
+
+
+class SitemapEntry(Entry):
+    kind: Literal["sitemap"] = "sitemap"
+    entries: list[Portal] = []
+    resolved: list[PortalSearch] = []
+    digest: str | None = None
+
+
+class DownloadEntry(ResponseEntry):
+    kind: Literal["download"] = "download"
+    status_text: str = ""
+    path: str = ""
+    filename: str = ""
+    dest: str = ""
+    bytes: int = 0
+
+
+class ConfigEntry(Entry):
+    kind: Literal["config"] = "config"
+    config: dict[str, Any] = {}
+    persisted: bool | None = None
+
+
+class Check(Wire):
+    name: str
+    ok: bool
+    detail: str
+
+
+class DoctorEntry(Entry):
+    kind: Literal["doctor"] = "doctor"
+    checks: list[Check] = []

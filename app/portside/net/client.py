@@ -1,0 +1,107 @@
+"""One request and its redirects, followed as browsers follow them, with every hop checked."""
+
+import base64
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field, replace
+
+import httpx2
+from httpx2 import URL
+
+from portside.errors import BlockedAddressError, BlockedRedirectError, InvalidUrlError, NotAllowedError
+from portside.net.guard import Guard
+from portside.net.network import Network
+from portside.net.reply import Reply
+from portside.net.urls import origin_of, parse_url, same_site, shown
+from portside.settings.model import NetworkSettings
+
+_REDIRECTS = (301, 302, 303, 307, 308)
+
+
+@dataclass(frozen=True)
+class Request:
+    url: URL
+    method: str = "GET"
+    headers: Mapping[str, str] = field(default_factory=dict)
+    body: bytes | None = None
+    follow_redirects: bool = True
+
+
+@asynccontextmanager
+async def open_url(network: Network, settings: NetworkSettings, request: Request, guard: Guard) -> AsyncIterator[Reply]:
+    """The last hop's reply. Cookies live from one hop to the next, and no longer."""
+    request = _with_default_headers(request, settings)
+    cookies = httpx2.Cookies()
+    redirects = 0
+    response = await network.send(_to_httpx(request, cookies), guard)
+    while request.follow_redirects and response.status_code in _REDIRECTS and "location" in response.headers:
+        await response.aclose()
+        redirects += 1
+        cookies.extract_cookies(response)
+        request = _redirected(request, response)
+        check_redirect(response.request.url, request.url, redirects, settings)
+        try:
+            response = await network.send(_to_httpx(request, cookies), guard)
+        except (BlockedAddressError, NotAllowedError) as error:
+            raise type(error)(f"The page redirects to {shown(request.url)}. {error}") from None
+    reply = Reply(response, redirects, network.large_bodies)
+    try:
+        yield reply
+    finally:
+        await reply.aclose()
+
+
+def check_redirect(source: URL, target: URL, count: int, settings: NetworkSettings) -> None:
+    """The rules for the `count`th hop of a main document."""
+    if count > settings.max_redirects:
+        reason = f"it is past the limit of {settings.max_redirects}. Ask for that URL, or raise network.max_redirects"
+    elif settings.protocol_lock and (source.scheme, target.scheme) == ("https", "http"):
+        reason = "it goes from https to http. Ask for that URL, or turn off network.protocol_lock"
+    elif settings.redirect_protection and not same_site(source, target):
+        reason = "it leaves the site. Ask for that URL, or turn off network.redirect_protection"
+    else:
+        return
+    raise BlockedRedirectError(f"Refused the redirect to {shown(target)} because {reason}.")
+
+
+def _with_default_headers(request: Request, settings: NetworkSettings) -> Request:
+    headers = {
+        "user-agent": settings.user_agent,
+        "accept": "*/*",
+        "accept-encoding": "gzip, deflate, br, zstd",
+    }
+    if request.url.userinfo:
+        credentials = f"{request.url.username}:{request.url.password}".encode()
+        headers["authorization"] = f"Basic {base64.b64encode(credentials).decode()}"
+    return replace(request, headers=headers | {name.lower(): value for name, value in request.headers.items()})
+
+
+def _to_httpx(request: Request, cookies: httpx2.Cookies) -> httpx2.Request:
+    # Some firewalls take lower-case names over HTTP/1.1 as the mark of a bot.
+    headers = [(name.title().encode(), value.encode()) for name, value in request.headers.items() if name != "cookie"]
+    hop = httpx2.Request(request.method, request.url, headers=headers, content=request.body, cookies=cookies)
+    if own := request.headers.get("cookie"):
+        hop.headers.encoding = "utf-8"
+        hop.headers["Cookie"] = "; ".join([own, *hop.headers.get_list("cookie")])
+    return hop
+
+
+def _redirected(request: Request, response: httpx2.Response) -> Request:
+    location = response.headers.get_list("location")[0]
+    try:
+        url = parse_url(location, request.url)
+    except InvalidUrlError:
+        raise BlockedRedirectError(
+            f"Refused the redirect to {location[:200]!r} because it is not an http or https URL. Use another source."
+        ) from None
+    headers = request.headers
+    if origin_of(url) != origin_of(request.url):
+        headers = {name: value for name, value in headers.items() if _may_cross_origins(name)}
+    status = response.status_code
+    if (status == 303 and request.method != "HEAD") or (status in (301, 302) and request.method == "POST"):
+        return Request(url, "GET", {name: value for name, value in headers.items() if not name.startswith("content-")})
+    return Request(url, request.method, headers, request.body)
+
+
+def _may_cross_origins(name: str) -> bool:
+    return name.startswith("accept") or name in ("content-type", "user-agent")

@@ -1,0 +1,249 @@
+"""The process's way out: pooled connections, each opened to an address that the call's guard has admitted."""
+
+import asyncio
+import socket
+import ssl
+import sys
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from ipaddress import ip_address
+from typing import Any
+
+import httpcore2
+import httpx2
+from httpx2 import URL
+
+from portside.errors import InvalidRequestError, NotConfiguredError, TlsError, UnreachableError
+from portside.net.guard import Guard, matches
+from portside.net.proxies import Proxies
+from portside.net.urls import Address, authority, host_of, literal_address, port_of
+from portside.settings.model import NetworkSettings
+from portside.settings.values import parse_host_rule
+
+Resolver = Callable[[str], Awaitable[list[str]]]
+Connector = Callable[[str, int], Awaitable[httpcore2.AsyncNetworkStream]]
+
+MAX_POOLS = 16
+# How many bodies past `reply.LARGE_BODY` may be in memory at once.
+MAX_LARGE_BODIES = 6
+# How long one address may take while the host has others.
+_SECONDS_AN_ADDRESS = 3
+# On a network that has only a proxy, local look-ups may never answer.
+_SECONDS_A_LOOKUP = 2
+
+
+async def system_resolver(host: str) -> list[str]:
+    records = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    return [str(record[4][0]) for record in records]
+
+
+async def system_connector(address: str, port: int) -> httpcore2.AsyncNetworkStream:
+    return await httpcore2.AnyIOBackend().connect_tcp(address, port)
+
+
+class Network:
+    def __init__(
+        self,
+        settings: NetworkSettings,
+        environ: Mapping[str, str],
+        *,
+        own_port: int | None = None,
+        resolver: Resolver = system_resolver,
+        connector: Connector = system_connector,
+    ) -> None:
+        self.proxies = Proxies(settings.proxy, environ)
+        self.ca_file = settings.ca_file
+        self.large_bodies = asyncio.Semaphore(MAX_LARGE_BODIES)
+        self._own_port = own_port
+        self._resolver = resolver
+        self._connector = connector
+        self._pools: dict[tuple[Guard, URL | None], httpcore2.AsyncConnectionPool] = {}
+
+    async def guard_for(self, start: URL, settings: NetworkSettings) -> Guard:
+        """The guard of a call that starts at a URL which a model chose."""
+        guard = Guard(
+            allow_private=settings.allow_private,
+            fake_ip=settings.fake_ip,
+            allowlist=tuple(map(parse_host_rule, settings.allowlist)),
+            private_hosts=tuple(map(parse_host_rule, settings.private_hosts)),
+            own_port=self._own_port,
+        )
+        host = host_of(start)
+        # Even a look-up tells the outside something, so the allowlist comes first.
+        guard.check_host(host, port_of(start))
+        if guard.private_hosts and self._is_private(start, guard, await self._try_to_resolve(host)):
+            return replace(guard, private_start=host)
+        return guard
+
+    def endpoint_guard(self, endpoint: URL) -> Guard:
+        """The guard of a request to an engine or a provider. It opens that host and port alone."""
+        return Guard(endpoint=(host_of(endpoint), port_of(endpoint)), own_port=self._own_port)
+
+    async def check(self, url: URL, guard: Guard) -> bool:
+        """The partial check for a URL that something else will resolve and connect to. Tells whether it is private."""
+        guard.check_host(host_of(url), port_of(url))
+        addresses = await self._try_to_resolve(host_of(url))
+        guard.admit(host_of(url), port_of(url), addresses)
+        return self._is_private(url, guard, addresses)
+
+    async def connect(self, host: str, port: int, guard: Guard) -> httpcore2.AsyncNetworkStream:
+        """A direct connection, to an address that was checked a moment ago and is not looked up again."""
+        host = host.lower().removesuffix(".")
+        guard.check_host(host, port)
+        try:
+            addresses = await self._resolve(host)
+        except OSError:
+            raise UnreachableError(f"Cannot find the host {host}. Check its spelling, and the network.") from None
+        *others, last = guard.admit(host, port, addresses)
+        for address in others:
+            try:
+                return await asyncio.wait_for(self._connector(str(address), port), _SECONDS_AN_ADDRESS)
+            except (httpcore2.ConnectError, OSError):
+                continue
+        return await self._connector(str(last), port)
+
+    async def send(self, request: httpx2.Request, guard: Guard) -> httpx2.Response:
+        """One hop. The body is left unread, and the caller closes the response."""
+        url = request.url
+        guard.check_host(host_of(url), port_of(url))
+        if proxy := self.proxies.for_url(url):
+            await self.check(url, guard)
+        pool = await self._pool(self.endpoint_guard(proxy) if proxy else guard, proxy)
+        with transport_errors(url, proxy):
+            response = await pool.handle_async_request(
+                httpcore2.Request(request.method, _core_url(url), headers=request.headers.raw, content=request.content)
+            )
+        return httpx2.Response(
+            response.status,
+            headers=response.headers,
+            stream=_Body(response, url),
+            extensions=response.extensions,
+            request=request,
+        )
+
+    @cached_property
+    def tls(self) -> ssl.SSLContext:
+        """Trusts the system's store, and `network.ca_file` beside it."""
+        if sys.platform == "linux":
+            context = ssl.create_default_context()
+        else:
+            import truststore
+
+            context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        try:
+            if self.ca_file and self.ca_file != ssl.get_default_verify_paths().cafile:
+                context.load_verify_locations(self.ca_file)
+        except OSError:
+            raise NotConfiguredError(f"{self.ca_file} holds no PEM certificate. Correct network.ca_file.") from None
+        return context
+
+    async def aclose(self) -> None:
+        while self._pools:
+            await self._pools.popitem()[1].aclose()
+
+    async def _pool(self, guard: Guard, proxy: URL | None) -> httpcore2.AsyncConnectionPool:
+        if (guard, proxy) not in self._pools and len(self._pools) >= MAX_POOLS:
+            unused = [key for key, pool in self._pools.items() if all(each.is_idle() for each in pool.connections)]
+            if unused:
+                await self._pools.pop(unused[0]).aclose()
+        if (guard, proxy) not in self._pools:
+            self._pools[guard, proxy] = httpcore2.AsyncConnectionPool(
+                ssl_context=self.tls,
+                proxy=self._core_proxy(proxy) if proxy else None,
+                network_backend=_GuardedBackend(self, guard),
+                max_connections=None,
+                max_keepalive_connections=32,
+                keepalive_expiry=15,
+            )
+        return self._pools[guard, proxy]
+
+    def _core_proxy(self, proxy: URL) -> httpcore2.Proxy:
+        return httpcore2.Proxy(
+            _core_url(proxy),
+            auth=(proxy.username.encode(), proxy.password.encode()) if proxy.userinfo else None,
+            ssl_context=self.tls if proxy.scheme == "https" else None,
+        )
+
+    async def _resolve(self, host: str) -> list[Address]:
+        if literal := literal_address(host):
+            return [literal]
+        is_local = host == "localhost" or host.endswith(".localhost")
+        found = ["127.0.0.1", "::1"] if is_local else await self._resolver(host)
+        if not found:
+            raise socket.gaierror(host)
+        # IPv4 first: a broken IPv6 route hangs, where a missing IPv4 one fails at once.
+        return sorted(map(ip_address, dict.fromkeys(found)), key=lambda address: address.version)
+
+    async def _try_to_resolve(self, host: str) -> list[Address]:
+        try:
+            async with asyncio.timeout(_SECONDS_A_LOOKUP):
+                return await self._resolve(host)
+        except OSError:
+            return []
+
+    @staticmethod
+    def _is_private(url: URL, guard: Guard, addresses: list[Address]) -> bool:
+        if not addresses:
+            return matches(guard.private_hosts, host_of(url), None, port_of(url))
+        return any(guard.private_kind(host_of(url), address) for address in addresses)
+
+
+@contextmanager
+def transport_errors(url: URL, proxy: URL | None = None) -> Iterator[None]:
+    """Turns the failures of a connection into our errors."""
+    try:
+        yield
+    except httpcore2.LocalProtocolError:
+        raise InvalidRequestError("The request cannot be sent as HTTP. Check its method and headers.") from None
+    except (
+        httpcore2.NetworkError,
+        httpcore2.ProtocolError,
+        httpcore2.ProxyError,
+        httpcore2.TimeoutException,
+        OSError,
+    ) as error:
+        target = authority(host_of(url), port_of(url))
+        cause: BaseException = error
+        while not isinstance(cause, OSError) and cause.args and isinstance(cause.args[0], BaseException):
+            cause = cause.args[0]
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            raise TlsError(
+                f"The certificate of {target} was not accepted: {cause.verify_message}. "
+                "If a private CA signed it, set network.ca_file or SSL_CERT_FILE."
+            ) from None
+        if isinstance(cause, ssl.SSLError):
+            raise TlsError(f"TLS with {target} failed: {cause.reason}. Check that it serves https.") from None
+        route = f" through the proxy {authority(host_of(proxy), port_of(proxy))}" if proxy else ""
+        reason = str(cause.__cause__ or cause)[:200].rstrip(".") or "it was closed"
+        raise UnreachableError(
+            f"The connection to {target}{route} failed: {reason}. Check the URL, or try again."
+        ) from None
+
+
+def _core_url(url: URL) -> httpcore2.URL:
+    return httpcore2.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path)
+
+
+class _GuardedBackend(httpcore2.AsyncNetworkBackend):
+    def __init__(self, network: Network, guard: Guard) -> None:
+        self._network = network
+        self._guard = guard
+
+    async def connect_tcp(self, host: str, port: int, *_: Any, **__: Any) -> httpcore2.AsyncNetworkStream:
+        return await self._network.connect(host, port, self._guard)
+
+
+class _Body(httpx2.AsyncByteStream):
+    def __init__(self, response: httpcore2.Response, url: URL) -> None:
+        self._response = response
+        self._url = url
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        with transport_errors(self._url):
+            async for chunk in self._response.aiter_stream():
+                yield chunk
+
+    async def aclose(self) -> None:
+        await self._response.aclose()

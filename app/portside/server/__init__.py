@@ -1,0 +1,1 @@
+"""The HTTP service: routes, the access check, the lifecycle, MCP and the console."""

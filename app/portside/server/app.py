@@ -1,0 +1,80 @@
+"""The routes."""
+
+import os
+import time
+from collections.abc import Callable
+
+from fastapi import FastAPI, Request, Response
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp
+
+from portside.errors import CacheMissError, InvalidRequestError
+from portside.read.paging import DEFAULT_LIMIT, MAX_LIMIT
+from portside.server.access import AccessCheck
+from portside.server.console.routes import console_routes
+from portside.server.replies import error_reply, json_reply, read_json, unless_hung_up
+from portside.tools.call import envelope, invoke, parse_call
+from portside.tools.runtime import Runtime
+from portside.tools.slices import cut
+from portside.version import __version__
+
+
+def create_app(runtime: Runtime, *, token: str, console_key: str, stop: Callable[[], None]) -> ASGIApp:
+    app = FastAPI(openapi_url=None, redirect_slashes=False)
+    born = time.monotonic()
+
+    @app.post("/invoke")
+    async def invoke_tool(request: Request) -> Response:
+        body = await read_json(request)
+        started = time.monotonic()
+        entry = await unless_hung_up(request, invoke(runtime, parse_call(body, runtime.store.current())))
+        return json_reply(envelope(entry.to_wire(), started))
+
+    @app.get("/content")
+    async def content(request: Request) -> Response:
+        if not (cache_id := request.query_params.get("c")):
+            raise InvalidRequestError('"c" is required. Pass a cacheId, as in /content?c=ID.')
+        offset = max(_number(request, "offset", 0), 0)
+        limit = min(max(_number(request, "limit", DEFAULT_LIMIT), 1), MAX_LIMIT)
+        text, part = cut(runtime.cache.get(cache_id), offset, limit)
+        return json_reply({"body": text, "slice": part.to_wire()})
+
+    @app.get("/health")
+    async def health() -> Response:
+        uptime_ms = round((time.monotonic() - born) * 1000)
+        cache = runtime.cache.stats()
+        return json_reply(
+            {"ok": True, "pid": os.getpid(), "uptimeMs": uptime_ms, "version": __version__, "cache": cache}
+        )
+
+    @app.post("/shutdown")
+    async def shutdown() -> Response:
+        stop()
+        return json_reply({"ok": True})
+
+    @app.get("/openapi.json")
+    async def openapi() -> Response:
+        from portside.server.openapi import openapi_document
+
+        return json_reply(openapi_document())
+
+    app.router.routes.extend(console_routes(runtime, console_key))
+    for kind in (InvalidRequestError, CacheMissError, HTTPException, ClientDisconnect):
+        app.add_exception_handler(kind, _refusal)
+    return AccessCheck(app, token)
+
+
+def _number(request: Request, name: str, default: int) -> int:
+    try:
+        return int(request.query_params.get(name) or default)
+    except ValueError:
+        raise InvalidRequestError(f'"{name}" is not valid. Give a whole number.') from None
+
+
+async def _refusal(request: Request, error: Exception) -> Response:
+    if not isinstance(error, HTTPException):
+        return error_reply(str(error), 404 if isinstance(error, CacheMissError) else 400)
+    if error.status_code in (404, 405):
+        return error_reply(f"There is no {request.method} {request.url.path[:200]}. See /openapi.json.", 404)
+    return error_reply(error.detail, error.status_code)

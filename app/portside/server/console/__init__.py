@@ -1,0 +1,1 @@
+"""The console: a static page, and the internal API behind it."""

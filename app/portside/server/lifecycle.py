@@ -1,0 +1,131 @@
+"""Starting and stopping: the socket, the ready line, and the four ways out."""
+
+import asyncio
+import logging
+import os
+import secrets
+import signal
+import socket
+import stat
+import sys
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager, suppress
+from threading import Thread
+from typing import Any, NoReturn
+
+import uvicorn
+
+from portside.errors import InvalidRequestError
+from portside.server.app import create_app
+from portside.server.logs import start_logging
+from portside.settings.store import SettingsStore
+from portside.tools.runtime import Runtime
+
+KEEP_ALIVE_S = 75
+_SECONDS_TO_CLOSE = 0.7
+# For the replies to /shutdown and to the aborted calls to leave.
+_SECONDS_TO_REPLY = 0.02
+
+
+def serve(store: SettingsStore, port: int, *, watch_stdin: bool, on_ready: Callable[[int, str], None]) -> NoReturn:
+    """Runs the service until it is stopped. `on_ready` gets the port and the console's key."""
+    listener = _listen(port)
+    start_logging(store.current().server.log_level)
+    run_then_exit(_serve(store, listener, watch_stdin, on_ready))
+
+
+def run_then_exit(main: Coroutine[Any, Any, None]) -> NoReturn:
+    """Exits without the interpreter's own clean-up, which would wait for any look-up still stuck in a thread."""
+    if sys.platform == "win32":
+        loop = asyncio.new_event_loop()
+    else:
+        import uvloop
+
+        loop = uvloop.new_event_loop()
+    loop.run_until_complete(main)
+    logging.shutdown()
+    os._exit(0)
+
+
+def stop_on_signals(stopping: asyncio.Event) -> None:
+    loop = asyncio.get_running_loop()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        if sys.platform == "win32":
+            signal.signal(number, lambda *_: loop.call_soon_threadsafe(stopping.set))
+        else:
+            loop.add_signal_handler(number, stopping.set)
+
+
+async def close_promptly(runtime: Runtime) -> None:
+    await asyncio.wait([asyncio.create_task(runtime.aclose())], timeout=_SECONDS_TO_CLOSE)
+    await asyncio.sleep(_SECONDS_TO_REPLY)
+
+
+def _listen(port: int) -> socket.socket:
+    # Without the protocol, asyncio leaves Nagle's algorithm on, and each keep-alive request waits 40 ms.
+    listener = socket.socket(socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_TCP)
+    # On Windows, SO_REUSEADDR would let a second program take the port over.
+    option = socket.SO_EXCLUSIVEADDRUSE if sys.platform == "win32" else socket.SO_REUSEADDR
+    listener.setsockopt(socket.SOL_SOCKET, option, 1)
+    try:
+        listener.bind(("127.0.0.1", port))
+        listener.listen()
+    except (OSError, OverflowError) as error:
+        listener.close()
+        raise InvalidRequestError(f"Cannot listen on port {port}: {error}. Give another --port, or none.") from None
+    return listener
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Uvicorn's own handling would wait for running calls, and then die by the signal."""
+        yield
+
+
+async def _serve(
+    store: SettingsStore, listener: socket.socket, watch_stdin: bool, on_ready: Callable[[int, str], None]
+) -> None:
+    port = listener.getsockname()[1]
+    runtime = Runtime.start(store, port)
+    stopping = asyncio.Event()
+    stop_on_signals(stopping)
+    if watch_stdin:
+        _stop_at_end_of_stdin(stopping)
+    console_key = secrets.token_urlsafe(24)
+    token = store.environ.get("PORTSIDE_TOKEN", "").strip()
+    config = uvicorn.Config(
+        create_app(runtime, token=token, console_key=console_key, stop=stopping.set),
+        lifespan="off",
+        ws="none",
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_keep_alive=KEEP_ALIVE_S,
+    )
+    serving = asyncio.create_task(_Server(config).serve([listener]))
+    # The socket is listening, so a caller who is quicker than uvicorn only waits in its queue.
+    os.write(1, b'{"type":"ready","port":%d}\n' % port)
+    on_ready(port, console_key)
+    serving.add_done_callback(lambda _: stopping.set())
+    await stopping.wait()
+    await close_promptly(runtime)
+    if serving.done():
+        serving.result()
+
+
+def _stop_at_end_of_stdin(stopping: asyncio.Event) -> None:
+    """Only a pipe or a socket ties us to a parent. A terminal, a file or /dev/null does not."""
+    loop = asyncio.get_running_loop()
+
+    def wait_for_end() -> None:
+        with suppress(OSError):
+            while os.read(0, 65536):
+                pass
+        loop.call_soon_threadsafe(stopping.set)
+
+    with suppress(OSError):
+        mode = os.fstat(0).st_mode
+        if stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode):
+            Thread(target=wait_for_end, daemon=True).start()

@@ -1,0 +1,59 @@
+"""JSON in and out of the routes."""
+
+import asyncio
+import json
+from collections.abc import Coroutine
+from typing import Any, TypeVar
+
+from pydantic_core import from_json
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+
+from portside.errors import InvalidRequestError
+
+MAX_BODY_BYTES = 4 * 1024 * 1024
+
+Result = TypeVar("Result")
+
+
+def json_reply(value: object, status_code: int = 200) -> Response:
+    # A lone surrogate from a provider's JSON becomes "?", which is one UTF-16 unit too, so offsets hold.
+    body = json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+    return Response(body, status_code, media_type="application/json")
+
+
+def error_reply(message: str, status_code: int) -> Response:
+    return json_reply({"error": message}, status_code)
+
+
+async def read_json(request: Request) -> dict[str, Any]:
+    """The body, which is a JSON object whatever its content type."""
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > MAX_BODY_BYTES:
+            raise HTTPException(413, "The request is larger than 4 MiB. Send less.")
+    example = 'Send an object such as {"tool": "fetch", "args": {"url": "https://example.com"}}.'
+    try:
+        value = from_json(body.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False)
+    except ValueError as error:
+        raise InvalidRequestError(f"The body is not JSON: {error}. {example}") from None
+    if not isinstance(value, dict):
+        raise InvalidRequestError(f"The body is not a JSON object. {example}")
+    return value
+
+
+async def unless_hung_up(request: Request, work: Coroutine[Any, Any, Result]) -> Result:
+    """The result of `work`, which is cancelled if the caller leaves. The request's body must have been read."""
+    job = asyncio.create_task(work)
+    hang_up = asyncio.ensure_future(request.receive())
+    hang_up.add_done_callback(lambda _: job.cancel())
+    try:
+        return await job
+    except asyncio.CancelledError:
+        if hang_up.done():
+            raise ClientDisconnect from None
+        raise
+    finally:
+        hang_up.cancel()

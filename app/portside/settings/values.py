@@ -1,0 +1,90 @@
+"""The kinds of value that settings take, each forgiving of the way people type it."""
+
+import re
+from ipaddress import IPv4Network, IPv6Network, ip_network
+from pathlib import Path
+from typing import Annotated, NamedTuple, TypeVar
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
+
+MAX_TIMEOUT_MS = 120_000
+PROXY_SCHEMES = ("http", "https", "socks5", "socks5h")
+
+
+class HostRule(NamedTuple):
+    """A `host`, a `host:port` or a CIDR range. An IP literal is a range of one."""
+
+    name: str | None
+    network: IPv4Network | IPv6Network | None
+    port: int | None
+
+
+def parse_host_rule(entry: str) -> HostRule:
+    try:
+        return HostRule(None, ip_network(entry, strict=False), None)
+    except ValueError:
+        parts = re.fullmatch(r"(?:\[([0-9a-fA-F:.]+)\]|((?:\*\.)?[\w.-]+|\*))(?::(\d{1,5}))?", entry)
+    if not parts:
+        raise ValueError(
+            'Write a host such as "example.com", "*.example.com" or "localhost:3000", with no scheme or path'
+        )
+    host, port = parts[1] or parts[2], int(parts[3]) if parts[3] else None
+    try:
+        return HostRule(None, ip_network(host), port)
+    except ValueError:
+        return HostRule(host.lower().rstrip(".").encode("idna").decode(), None, port)
+
+
+def without_user_info(url: str) -> str:
+    return re.sub(r"(?<=//)[^/?#]*@", "", url, count=1)
+
+
+def _checked_host(entry: str) -> str:
+    parse_host_rule(entry.strip())
+    return entry.strip()
+
+
+def _checked_url(url: str, schemes: tuple[str, ...]) -> str:
+    url = url.strip().rstrip("/")
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in schemes and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if url and not usable:
+        raise ValueError(f"Write a whole URL that starts with {' or '.join(f'{scheme}://' for scheme in schemes)}")
+    return url
+
+
+def checked_proxy(url: str) -> str:
+    return _checked_url(url if "://" in url or not url else f"http://{url}", PROXY_SCHEMES)
+
+
+def _header_text(text: str) -> str:
+    if not (text.strip().isascii() and text.strip().isprintable()):
+        raise ValueError("It is sent in a header, so write one line of ASCII")
+    return text.strip()
+
+
+def _existing_file(path: str) -> str:
+    if path and not Path(path).expanduser().is_file():
+        raise ValueError(f"There is no file at {path}. Correct the path")
+    return path and str(Path(path).expanduser())
+
+
+def _split_commas(value: object) -> object:
+    return [item.strip() for item in value.split(",") if item.strip()] if isinstance(value, str) else value
+
+
+Item = TypeVar("Item")
+ListOf = Annotated[tuple[Item, ...], BeforeValidator(_split_commas)]
+Host = Annotated[str, AfterValidator(_checked_host)]
+BaseUrl = Annotated[str, AfterValidator(lambda url: _checked_url(url, ("http", "https")))]
+ProxyUrl = Annotated[str, AfterValidator(checked_proxy)]
+HeaderText = Annotated[str, AfterValidator(_header_text)]
+Secret = Annotated[SecretStr, AfterValidator(lambda secret: SecretStr(_header_text(secret.get_secret_value())))]
+ExistingFile = Annotated[str, AfterValidator(_existing_file)]
+TimeoutMs = Annotated[int, Field(ge=1, le=MAX_TIMEOUT_MS)]
+Positive = Annotated[int, Field(ge=1, le=2**53)]
+Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]

@@ -1,0 +1,1 @@
+"""One file a tool, and the one way that every edge calls them."""

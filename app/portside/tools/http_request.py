@@ -1,0 +1,99 @@
+"""http_request: any HTTP call, with the reply as it came."""
+
+import json
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field
+
+from portside.convert.dispatch import as_text
+from portside.convert.json_schema import mismatches
+from portside.document import Document
+from portside.entries import Header, HttpEntry
+from portside.errors import NotAllowedError
+from portside.net.client import Request
+from portside.net.urls import parse_url, shown
+from portside.read.cache import Item
+from portside.settings.model import Method
+from portside.tools import slices
+from portside.tools.tool import Context, Headers, Limit, Offset, Tool, UrlOrCacheArgs, checked_header
+
+
+class HttpArgs(UrlOrCacheArgs):
+    method: Method | None = Field(None, description="Default: GET, or POST with a body")
+    headers: Headers = {}
+    body: str | dict[str, Any] | list[Any] | None = Field(None, description="Text, or a value to send as JSON")
+    content_type: Annotated[str, AfterValidator(lambda value: checked_header("Content-Type", value))] | None = None
+    follow_redirects: bool = True
+    json_schema: dict[str, Any] | None = Field(None, description="Warn where the reply does not match it")
+    offset: Offset | None = None
+    limit: Limit | None = None
+
+
+async def run(args: HttpArgs, context: Context) -> HttpEntry:
+    entry = HttpEntry(url=args.url)
+    item = await _send(args, context, entry) if args.url is not None else context.runtime.cache.get(args.cache_id or "")
+    slices.describe(entry, item)
+    entry.summary = f"HTTP {entry.status_code} {entry.status_text}".strip()
+    entry.body = slices.read_slice(
+        context, entry, item, "http_request", args.offset, args.limit, by_id=args.url is None
+    )
+    slices.finish(context, entry, item)
+    return entry
+
+
+async def _send(args: HttpArgs, context: Context, entry: HttpEntry) -> Item:
+    settings = context.settings
+    request = _request(args)
+    if request.method not in settings.http.methods:
+        raise NotAllowedError(f"The {request.method} method is not allowed. To allow it, add it to http.methods.")
+    context.progress(f"{request.method} {request.url.host}")
+    async with context.open(request, await context.guard_for(request.url)) as reply:
+        body = await reply.read(settings.fetch.max_bytes, "fetch.max_bytes")
+        text = await context.workers.run(as_text, body, reply.content_type) if body else ""
+        if args.json_schema is not None:
+            entry.warnings += await context.workers.run(mismatches, text or "", args.json_schema)
+    if text is None:
+        entry.warnings.append(
+            f"The body is binary ({len(body):,} bytes) and was left out. "
+            "Use fetch to read a document, or download to save it."
+        )
+    if reply.redirects:
+        entry.warnings.append(f"Followed {reply.redirects} redirect(s) to {shown(reply.url)}.")
+    entry.method, entry.status_text = request.method, reply.reason
+    entry.headers = [Header(name=name, value=value) for name, value in reply.headers.multi_items()]
+    document = (
+        Document(text or "", final_url=shown(reply.url), status_code=reply.status_code, content_type=reply.content_type)
+        .cut_at(settings.fetch.max_chars, "fetch.max_chars")
+        .cut_at(context.runtime.cache.settings.max_chars, "cache.max_chars")
+    )
+    entry.warnings += document.warnings
+    return Item(document, "direct")
+
+
+def _request(args: HttpArgs) -> Request:
+    text = args.body if isinstance(args.body, str | None) else json.dumps(args.body, ensure_ascii=False)
+    headers = dict(args.headers)
+    if args.content_type:
+        headers["content-type"] = args.content_type
+    elif text:
+        is_json = text.lstrip().startswith(("{", "["))
+        headers.setdefault("content-type", "application/json" if is_json else "text/plain; charset=utf-8")
+    method = args.method or ("GET" if text is None else "POST")
+    return Request(parse_url(args.url or ""), method, headers, text.encode() if text else None, args.follow_redirects)
+
+
+TOOL = Tool(
+    name="http_request",
+    description=(
+        "Call an HTTP API with any method, headers and body. Returns the status, the headers and the body as it came, "
+        "never converted and never reused. A 4xx or 5xx is a result. Pass a reply's cacheId with offset to read on in "
+        "a long body. To read a page or a document, use fetch."
+    ),
+    args=HttpArgs,
+    run=run,
+    render=lambda entry: entry.body,
+    blank=lambda args: HttpEntry(engine="cache" if args.cache_id else "direct", url=args.url, method=args.method),
+    default_timeout_ms=lambda args, settings: settings.http.timeout_ms,
+    read_only=False,
+    destructive=True,
+)

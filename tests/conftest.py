@@ -1,0 +1,48 @@
+import ssl
+
+import pytest
+import trustme
+from hypothesis import settings
+
+from tests.support.origin import Origin
+from tests.support.service import Service
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture(scope="session")
+def service():
+    """One service for all tests that need no settings of their own. It reaches loopback only."""
+    with Service() as running:
+        yield running
+
+
+@pytest.fixture
+def origin():
+    with Origin() as server:
+        yield server
+
+
+@pytest.fixture
+def other_origin():
+    with Origin() as server:
+        yield server
+
+
+@pytest.fixture
+def tls_origin(tmp_path):
+    """An https origin for 127.0.0.1 and docs.test. `ca_file` is the throwaway CA that signed it."""
+    authority = trustme.CA()
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1", "docs.test").configure_cert(context)
+    with Origin(context) as server:
+        server.tls = context
+        server.ca_file = str(tmp_path / "ca.pem")
+        authority.cert_pem.write_to_path(server.ca_file)
+        yield server
