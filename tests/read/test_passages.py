@@ -172,6 +172,7 @@ def test_a_limit_below_a_sentence_gives_the_words_around_the_match():
     assert quotes(text, "the otter", 5) == ["otter"]
     assert quotes(text, "the otter", 21) == ["then an otter appears"]
     assert all("otter" in quotes(text, "otter", limit)[0] for limit in range(5, 120))
+    assert all("otter" in quotes("😀" * 30 + " otter", "otter", limit)[0] for limit in range(5, 70))
 
 
 def test_every_matching_text_gets_a_share_and_the_best_gets_most():

@@ -94,8 +94,11 @@ def _excerpt(source: str, index: Index, query: Query, limit: int) -> tuple[int, 
     ]
     literal = max(source.find(query.text), 0)
     _, first, last = min(matches, default=(None, literal, literal + len(query.text)))
-    start = max(0, min(first - max(limit - (last - first), 0) // 2, len(source) - limit))
+    paged = PagedText(source)
+    margin = max(limit - utf16_length(source[first:last]), 0) // 2
+    lowest = min(paged.offset_of(first) - margin, paged.length - limit)
+    start = min(paged.index_of(lowest - 1) + 1, first) if lowest > 0 else 0
     start = next((word.start() for word in words if start <= word.start() <= first), start) if start else 0
-    end = start + PagedText(source[start : start + limit]).index_of(limit)
+    end = paged.index_of(paged.offset_of(start) + limit)
     whole_words = [word.end() for word in words if last <= word.end() <= end]
     return start, whole_words[-1] if whole_words and end < len(source) else end
