@@ -1,34 +1,133 @@
 """A web page as a Document, in three steps: prepare the tree, keep its main content, write it out."""
 
+import re
 from dataclasses import dataclass
 
 import turbohtml
 from turbohtml import Element
 
+from portside.convert.html import deferred, footnotes, tidy
+from portside.convert.html.code_blocks import normalise_code
+from portside.convert.html.dom import attr
+from portside.convert.html.hidden import remove_hidden
+from portside.convert.html.markdown import write_markdown
+from portside.convert.html.maths import normalise_maths
+from portside.convert.html.metadata import Metadata, read_metadata
+from portside.convert.html.obstacles import Obstacle, find_obstacle, read_signs
+from portside.convert.html.tables import flatten_layout_tables
+from portside.convert.html.urls import is_web, resolve
 from portside.convert.source import Source
 from portside.document import Document
+from portside.errors import TooLargeError
+
+MAX_TAGS = 1_000_000
+
+_CHARSET = re.compile(r"charset\s*=\s*[\"']?([\w.:-]+)", re.IGNORECASE)
+_SELF_CLOSED = re.compile(rb"<(a|div|span|p|title|script|style|iframe|textarea|i|b|em|strong)(\s[^<>]*)?/>")
 
 
 @dataclass
 class Page:
+    # Only what a person can see, with code, maths and footnotes in one form each.
     body: Element
+    url: str
     base_url: str
-    title: str | None = None
-    kinds: frozenset[str] = frozenset()
+    metadata: Metadata
+    hidden_chars: int
+    obstacle: Obstacle | None
+    markdown_url: str | None
+    notes: dict[str, Element]
+    # Why more than the main content was kept.
+    doubt: str | None = None
+
+    @property
+    def title(self) -> str | None:
+        return self.metadata.title
+
+    @property
+    def kinds(self) -> frozenset[str]:
+        """What the page declares itself to be: og:type and each JSON-LD @type, in lower case."""
+        return self.metadata.kinds
 
 
 def convert_html(source: Source) -> Document:
-    return finish(prepare(source))
+    page = prepare(source)
+    if source.scope == "main" and not page.obstacle:
+        # The model needs NumPy, which a feed or a search snippet should not have to load.
+        from portside.convert.html.main_content import keep_main_content
+
+        page.doubt = keep_main_content(page.body, page.title)
+    return finish(page)
 
 
 def prepare(source: Source) -> Page:
-    tree = turbohtml.parse(source.body, positions=False)
-    title = tree.select_one("title")
-    body = tree.select_one("body") or Element("body")
-    body.remove("script, style, template, noscript, svg, [hidden]")
-    return Page(body, tree.base_url(source.url), title.text.strip() if title else None)
+    tree = _parse(source)
+    base_url = tree.base_url(source.url)
+    metadata, signs = read_metadata(tree), read_signs(tree, base_url)
+    sheets = [style.text for style in tree.select("style:not(noscript *, template *, [media=print], [media*=max-])")]
+    alternate = tree.select_one("link[rel~=alternate i][type^='text/markdown' i][href]")
+    markdown_url = resolve(attr(alternate, "href"), base_url) if alternate else ""
+
+    body = tree.select_one("body, frameset") or Element("body")
+    deferred.place_streamed(body)
+    deferred.open_shadow_roots(body)
+    # Formulas and notes come before hidden text is removed, since a page often hides their source.
+    normalise_maths(body)
+    tidy.remove_non_text(body)
+    deferred.settle_noscript(body)
+    footnotes.link_footnotes(body, source.url)
+    hidden_chars = remove_hidden(body, sheets, signs.scripts)
+    obstacle = find_obstacle(body, metadata.title, signs, source, base_url, hidden_chars)
+    normalise_code(body)
+    flatten_layout_tables(body)
+    tidy.label_tabs(body)
+    tidy.separate_pieces(body)
+    return Page(
+        body=body,
+        url=source.url,
+        base_url=base_url,
+        metadata=metadata,
+        hidden_chars=hidden_chars,
+        obstacle=obstacle,
+        markdown_url=markdown_url if is_web(markdown_url) else None,
+        notes=footnotes.copy_notes(body),
+    )
 
 
 def finish(page: Page) -> Document:
-    page.body.resolve_links(page.base_url)
-    return Document(page.body.to_markdown(), title=page.title)
+    footnotes.restore_notes(page.body, page.notes)
+    tidy.shape_blocks(page.body)
+    written = write_markdown(page.body, page.base_url, page.url)
+    obstacle, hidden = page.obstacle, page.hidden_chars
+    return Document(
+        text=written.text,
+        title=page.title,
+        author=page.metadata.author,
+        published=page.metadata.published,
+        links=written.links,
+        anchors=written.anchors,
+        warnings=(f"Removed {hidden:,} characters of hidden text.",) if hidden else (),
+        uncertainty=tuple(filter(None, (obstacle.explanation if obstacle else None, page.doubt))),
+        obstacle=obstacle.kind if obstacle else None,
+        alternate_url=(obstacle.target if obstacle else None) or page.markdown_url,
+    )
+
+
+def _parse(source: Source) -> turbohtml.Document:
+    if source.body.count(b"<") > MAX_TAGS:
+        raise TooLargeError(f"The page has more than {MAX_TAGS:,} tags. To read its source, set format to raw.")
+    markup = source.body
+    if "xhtml" in source.content_type.lower():
+        # HTML would leave `<title/>` open, to swallow the rest of the page.
+        markup = _SELF_CLOSED.sub(rb"<\1\2></\1>", markup)
+    charset = _CHARSET.search(source.content_type)
+    try:
+        return _parse_as(markup, charset[1] if charset else None)
+    except LookupError:
+        return _parse_as(markup, None)
+
+
+def _parse_as(markup: bytes, encoding: str | None) -> turbohtml.Document:
+    return turbohtml.parse(
+        markup, encoding=encoding, detect_encoding=True, positions=False, allow_declarative_shadow_roots=False
+    )

@@ -1,0 +1,51 @@
+"""Put in place the content that a browser would: streamed segments, shadow roots and fallbacks for no script."""
+
+from turbohtml import Element, Text
+
+from portside.convert.html.dom import adjacent, attr, discard, outermost, size
+
+MIN_NOSCRIPT_CHARS = 150
+
+
+def place_streamed(body: Element) -> None:
+    """React sends late content as hidden `S:n` segments, each for the placeholder `B:n` or `P:n`."""
+    slots = {attr(slot, "id").replace("P:", "S:").replace("B:", "S:"): slot for slot in body.select("template[id]")}
+    for segment in body.select("[hidden][id*='S:']"):
+        del segment.attrs["hidden"]
+        slot = slots.pop(attr(segment, "id"), None)
+        if slot is not None and slot.parent is not None and segment not in slot.ancestors:
+            if "B:" in attr(slot, "id"):
+                _remove_fallback(slot)
+            slot.replace_with(segment)
+
+
+def _remove_fallback(slot: Element) -> None:
+    """What shows while it waits runs up to the comment `/$`."""
+    fallback: list[Element | Text] = []
+    for node in slot.next_siblings:
+        if isinstance(node, Element) and node.tag == "template":
+            return
+        if not isinstance(node, Element | Text):
+            for waiting in fallback if node.html == "<!--/$-->" else ():
+                waiting.extract()
+            return
+        fallback.append(node)
+
+
+def open_shadow_roots(body: Element) -> None:
+    for template in reversed(body.select("template[shadowrootmode]")):
+        template.replace_with(*[node for content in template for node in content.children])
+
+
+def settle_noscript(body: Element) -> None:
+    """Keep a `noscript` that holds most of the text. Of the others, only an image's address is of use."""
+    fallbacks = outermost(body, "noscript")
+    total = size(body) if fallbacks else 0
+    for fallback in fallbacks:
+        if (count := size(fallback)) >= MIN_NOSCRIPT_CHARS and 2 * count > total:
+            fallback.tag = "div"
+            continue
+        image, lazy = fallback.select_one("img[src]"), adjacent(fallback.previous_siblings)
+        if image and lazy and lazy.tag == "img":
+            lazy.attrs["data-src"] = attr(image, "src")
+        discard(fallback)

@@ -1,0 +1,71 @@
+"""Small questions about a tree that several steps ask."""
+
+from collections.abc import Iterable
+
+from turbohtml import Element, Node, Text
+
+HEADINGS = "h1, h2, h3, h4, h5, h6"
+BLOCKS = f"{HEADINGS}, p, div, li, dd, dt, td, th, ul, ol, dl, pre, table, blockquote, aside, section, article, figure"
+
+
+def words(node: Node) -> str:
+    """The text on one line."""
+    return " ".join(node.text.split())
+
+
+def size(node: Node) -> int:
+    """How many characters it shows."""
+    return len("".join(node.text.split()))
+
+
+def attr(element: Element, name: str) -> str:
+    return element.attr(name) or ""
+
+
+def names(element: Element) -> str:
+    """Its classes and its id."""
+    return f"{attr(element, 'class')} {attr(element, 'id')}".lower()
+
+
+def parent_of(node: Node) -> Element | None:
+    parent = node.parent
+    return parent if isinstance(parent, Element) else None
+
+
+def children_of(element: Element) -> list[Element]:
+    return [child for child in element if isinstance(child, Element)]
+
+
+def adjacent(siblings: Iterable[Node]) -> Element | None:
+    """The first element of `siblings`, unless text comes before it."""
+    for node in siblings:
+        if isinstance(node, Element):
+            return node
+        if isinstance(node, Text) and node.data.strip():
+            break
+    return None
+
+
+def first_text(node: Node) -> Text | None:
+    return next((inner for inner in node.descendants if isinstance(inner, Text) and inner.data.strip()), None)
+
+
+def outermost(root: Element, selector: str) -> list[Element]:
+    """The matches that lie in no other match."""
+    found: list[Element] = []
+    inner: set[Element] = set()
+    for element in root.select(selector):
+        if element not in inner:
+            found.append(element)
+            inner.update(element.select(selector))
+    return found
+
+
+def discard(node: Node) -> None:
+    """Take a node out of its tree, if an earlier step has not."""
+    if node.parent is not None:
+        node.extract()
+
+
+def holding(tag: str, text: str, attrs: dict[str, str] | None = None) -> Element:
+    return Element(tag, attrs, [Text(text)])

@@ -1,0 +1,129 @@
+"""Remove the text that a person cannot see, but keep what one click or the page's own script would show."""
+
+import re
+from itertools import islice
+
+from turbohtml import Element, Text
+
+from portside.convert.html.dom import adjacent, attr, children_of, names, parent_of, size, words
+from portside.convert.html.styles import Hiding, styled_hidden
+
+_SCREEN_READER_ONLY = (
+    ".sr-only, .visually-hidden, .visuallyhidden, .screen-reader-text, .screen-reader-only, .element-invisible"
+)
+_CONTROLS = ("aria-controls", "data-target", "data-bs-target", "data-tab", "href")
+_PANEL = re.compile(
+    r"accordion|collaps|(?<![a-z])tabs?(?![a-z])|tab-?(?:pane|content|item|bed)|faq|answer|spoiler|expand|toggle"
+    r"|(?:read|show|see)[-_]?more|footnote|callout|admonition|disclosure"
+)
+_GROUP = re.compile(r"accordion|(?<![a-z])tabs(?![a-z])|tab-?(?:panes|panels|content|group|bed)|faq|code-?group")
+_OVERLAY = re.compile(r"modal|dialog|popup|cookie|consent|menu|tooltip")
+_SELECTED = re.compile(r"(?<![a-z])(?:active|current|selected)(?![a-z])")
+_ANIMATION = re.compile(r"anim|fade|reveal|scroll|slide|transition")
+_BUTTON = "button, summary, [role=button], [aria-expanded], [onclick]"
+
+
+def remove_hidden(body: Element, sheets: list[str], scripts: str) -> int:
+    """Returns how many characters went. `scripts` is the source of the page's inline scripts."""
+    hidden = styled_hidden(body, sheets)
+    for element in body.select("[hidden], dialog:not([open])"):
+        hidden.setdefault(element, Hiding.FOLDED)
+    hidden.update(dict.fromkeys(body.select(_SCREEN_READER_ONLY), Hiding.CONCEALED))
+    if not hidden:
+        return 0
+    total, controlled = size(body), _controlled_ids(body)
+    removed = 0
+    gone: set[Element] = set()
+    for element in [element for element in body.iter_elements() if element in hidden]:
+        if element in gone:
+            continue
+        hiding, count = hidden[element], size(element)
+        if hiding is Hiding.ZERO_FONT:
+            stays = _is_resized(element)
+        elif hiding is Hiding.CONCEALED:
+            stays = _names_an_icon(element, count)
+        else:
+            stays = (
+                (hiding is Hiding.FADED and _fades_in(element))
+                or _is_panel(element, controlled)
+                or (2 * count > total and _is_revealed(element, scripts))
+            )
+        if not (stays and count):
+            removed += count
+            gone.update(element.iter_elements())
+            element.extract()
+    return removed
+
+
+def _controlled_ids(body: Element) -> set[str]:
+    controls = body.select("[aria-controls], [data-target], [data-bs-target], [data-tab], a[href^='#']")
+    values = (attr(control, name) for control in controls for name in _CONTROLS)
+    return {name.removeprefix("#") for value in values for name in value.split()} - {""}
+
+
+def _is_panel(element: Element, controlled: set[str]) -> bool:
+    """Whether it is a collapsed answer or an inactive tab."""
+    role, own_names = attr(element, "role"), f"{names(element)} {attr(element, 'data-testid')}"
+    if role == "tabpanel" or attr(element, "hidden") == "until-found":
+        return True
+    if element.tag == "dialog" or _OVERLAY.search(f"{role} {own_names}"):
+        return False
+    if attr(element, "id") in controlled or _PANEL.search(own_names):
+        return True
+    if element.matches("[role=region][aria-labelledby], [data-state=closed], [data-state=inactive], [x-show]"):
+        return True
+    before = adjacent(element.previous_siblings)
+    if element.tag != "span" and before and _is_opener(before):
+        return True
+    parent = parent_of(element)
+    if element.tag in ("span", "p") or not parent:
+        return False
+    return bool(_GROUP.search(names(parent))) or _has_selected_twin(element)
+
+
+def _is_opener(element: Element) -> bool:
+    if element.tag == "dt" or element.matches(_BUTTON):
+        return True
+    label = words(element)
+    if len(label) > 200:
+        return False
+    button = element.select_one(_BUTTON)
+    return words(button) == label if button else element.tag not in ("p", "h1") and label.endswith(("?", "？"))
+
+
+def _has_selected_twin(element: Element) -> bool:
+    kind = attr(element, "class").split()[:1]
+    siblings = (*islice(element.previous_siblings, 24), *islice(element.next_siblings, 24)) if kind else ()
+    return any(
+        isinstance(twin, Element) and twin.has_class(kind[0]) and _SELECTED.search(attr(twin, "class"))
+        for twin in siblings
+    )
+
+
+def _is_revealed(element: Element, scripts: str) -> bool:
+    """Whether most of the page is only cloaked until it has loaded."""
+    if element.tag == "main" or element.select_one("main, h1"):
+        return True
+    if len(element.select("h2, h3, a[href]")) >= 10 and not _OVERLAY.search(names(element)):
+        return True
+    name = attr(element, "id")
+    return bool(name) and any(f"{before}{name}{quote}" in scripts for quote in "'\"" for before in (quote, "#"))
+
+
+def _fades_in(element: Element) -> bool:
+    if _OVERLAY.search(names(element)):
+        return False
+    return bool(_ANIMATION.search(names(element)) or element.matches("[data-w-id], [data-aos], :has(h1, h2, h3, img)"))
+
+
+def _is_resized(element: Element) -> bool:
+    """Whether all its text is in children that may have a style of their own."""
+    has_own_text = any(isinstance(child, Text) and child.data.strip() for child in element)
+    styled = (attr(child, "class") or "font-size" in attr(child, "style") for child in children_of(element))
+    return not has_own_text and any(styled)
+
+
+def _names_an_icon(element: Element, count: int) -> bool:
+    """Whether it is all that a table cell says, such as the "Yes" behind a tick."""
+    cell = element.closest("td, th") if count <= 20 else None
+    return cell is not None and len(cell) < 10 and size(cell) == count

@@ -1,0 +1,82 @@
+"""The last pass over the Markdown: settle our marks, escape what a page could forge, and even out the spacing."""
+
+import re
+
+from portside.convert.html.marks import ANCHOR, BOLD, ITALIC, LITERAL, VERBATIM
+
+# Characters that draw nothing. Unicode's tag characters can spell out a whole hidden message; only flags need them.
+_INVISIBLE = re.compile(
+    "[\x01-\x08\x0e-\x1b\x7f\xad\u200b\u2060\ufeff\U000e0000-\U000e007f]"
+    "(?<![\U0001f3f4].)(?<![\U0001f3f4]..)(?<![\U0001f3f4].{3})(?<![\U0001f3f4].{4})(?<![\U0001f3f4].{5})(?<![\U0001f3f4].{6})"
+)
+_ODD_SPACE = re.compile("[\xa0\x0b\x0c\r\x1c-\x1f\x85\u2028\u2029]")
+_CONTAINERS = re.compile(r"(?:[ >]|(?:[-*+]|[0-9]{1,9}[.)])(?: |$))*+")
+_OPENS_BLOCK = re.compile(r"```|~~~|#{1,6}(?: |$)|\[\^[^\]]{1,20}\]:")
+_UNDERLINE = re.compile(r"=+|-+")
+_HTML_BLOCK = re.compile(r"<(?=!--|(?:script|style|pre|textarea)\b)", re.IGNORECASE)
+_SPACES = re.compile(r"  +")
+
+
+def settle(markdown: str) -> tuple[str, dict[int, int]]:
+    """The text, and for each anchor's number the start of the line that it lands on."""
+    lines: list[str] = []
+    landings: dict[int, int] = {}
+    waiting: list[str] = []
+    # The blank line that is due, the list marker still without an item, and whether the last line ended in `br`.
+    gap: str | None = None
+    marker = ""
+    broken = False
+    for line in markdown.split("\n"):
+        if "\0#" in line:
+            waiting += ANCHOR.findall(line)
+            line = ANCHOR.sub("", line)
+        prefix, is_code, text = line.partition(LITERAL)
+        if not is_code:
+            prefix, text = _split(line)
+            if not text:
+                if prefix.strip(" >"):
+                    marker = prefix.rstrip() + " "
+                elif lines and not marker:
+                    gap = min(prefix.rstrip(), gap, key=len) if gap is not None else prefix.rstrip()
+                continue
+            text = _escape(text, follows_text=gap is None and bool(lines))
+        if marker and len(prefix) >= len(marker) and not prefix[: len(marker)].strip(" >"):
+            prefix = marker + prefix[len(marker) :]
+        elif marker and lines and not prefix:
+            gap = ""
+        if gap is not None:
+            lines.append(gap)
+        elif broken and not prefix.strip(" >"):
+            lines[-1] += "  "
+        landings |= dict.fromkeys(map(int, waiting), len(lines))
+        lines.append(prefix + text if text else prefix.rstrip())
+        waiting, gap, marker, broken = [], None, "", not is_code and line.endswith("  ")
+    starts = [0]
+    for line in lines:
+        starts.append(starts[-1] + len(line) + 1)
+    return "\n".join(lines), {number: starts[at] for number, at in landings.items()}
+
+
+def _split(line: str) -> tuple[str, str]:
+    """The markers of the quotes and lists around a line, and its text."""
+    found = _CONTAINERS.match(line)
+    prefix = found[0] if found else ""
+    text = line[len(prefix) :]
+    if not text.isprintable():
+        text = _ODD_SPACE.sub(" ", _INVISIBLE.sub("", text))
+    return prefix, _SPACES.sub(" ", text.strip())
+
+
+def _escape(text: str, follows_text: bool) -> str:
+    """Only what would open a block is escaped, since the text is there to be read and quoted."""
+    inner = _CONTAINERS.match(text)
+    at = inner.end() if inner else 0
+    if _OPENS_BLOCK.match(text, at) or (follows_text and _UNDERLINE.fullmatch(text)):
+        text = f"{text[:at]}\\{text[at:]}"
+    if "<" in text:
+        text = _HTML_BLOCK.sub(r"\\<", text).replace("\\<!--", "<\\!--")
+    if "\0" in text:
+        for (opening, closing), sign in ((BOLD, "**"), (ITALIC, "*")):
+            text = text.replace(closing + opening, "").replace(opening, sign).replace(closing, sign)
+        text = text.replace(VERBATIM, "")
+    return text

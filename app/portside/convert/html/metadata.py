@@ -1,0 +1,139 @@
+"""What a page says about itself, in JSON-LD, meta tags and microdata."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+import turbohtml
+
+from portside.convert.html.dom import attr, words
+
+MAX_FIELD_CHARS = 300
+
+_WORK = re.compile(r"article|posting|report|recipe|review|question|howto")
+_AUTHOR_TAGS = ("author", "article:author", "citation_author", "dc.creator", "dcterms.creator", "parsely-author", "byl")
+_DATE_TAGS = (
+    *("article:published_time", "og:published_time", "datepublished", "citation_publication_date", "citation_date"),
+    *("dc.date.issued", "dcterms.issued", "dc.date", "dcterms.date", "dcterms.created", "parsely-pub-date"),
+    *("pubdate", "publishdate", "publish-date", "publish_date", "sailthru.date", "date"),
+)
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*\.?"
+_DATE_FORMS = (
+    re.compile(r"(?<!\d)(?P<year>\d{4})[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)"),
+    re.compile(r"^(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)"),
+    re.compile(rf"{_MONTH} (?P<day>\d\d?)(?:st|nd|rd|th)?,? (?P<year>\d{{4}})"),
+    re.compile(rf"(?P<day>\d\d?)(?:st|nd|rd|th)? {_MONTH},? (?P<year>\d{{4}})"),
+)
+
+
+@dataclass(frozen=True)
+class Metadata:
+    title: str | None
+    author: str | None
+    published: str | None
+    # og:type and every JSON-LD @type, in lower case.
+    kinds: frozenset[str]
+
+
+def read_metadata(tree: turbohtml.Document) -> Metadata:
+    tags: dict[str, list[str]] = {}
+    for meta in tree.select("meta[content]"):
+        if content := _line(attr(meta, "content")):
+            key = attr(meta, "property") or attr(meta, "name") or attr(meta, "itemprop")
+            tags.setdefault(key.lower(), []).append(content)
+    things = list(_things(tree.json_ld()))
+    works = [thing for thing in things if _WORK.search(" ".join(_types(thing)))]
+    works += [thing for thing in things if "webpage" in _types(thing)]
+    kinds = {kind for thing in things for kind in _types(thing)} | {kind.lower() for kind in tags.get("og:type", ())}
+    return Metadata(
+        title=_title(tree, tags, works),
+        author=_first(_authors(tree, tags, works, things)),
+        published=_first(map(_iso_date, _dates(tree, tags, works))),
+        kinds=frozenset(kinds),
+    )
+
+
+def _line(value: object) -> str:
+    """JSON may hold anything, even half of a surrogate pair."""
+    if not isinstance(value, str):
+        return ""
+    text = " ".join(turbohtml.unescape(value[: 4 * MAX_FIELD_CHARS]).replace("\0", "").split())
+    return text[:MAX_FIELD_CHARS].encode(errors="ignore").decode()
+
+
+def _first(values: Iterable[str]) -> str | None:
+    return next(filter(None, values), None)
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _types(thing: dict[str, Any]) -> list[str]:
+    return [kind.lower() for kind in _listed(thing.get("@type")) if isinstance(kind, str)]
+
+
+def _things(blocks: list[Any]) -> Iterator[dict[str, Any]]:
+    for block in blocks:
+        for thing in _listed(block):
+            if isinstance(thing, dict):
+                inner = (*_listed(thing.get("@graph")), thing.get("mainEntity"))
+                yield from (found for found in (thing, *inner) if isinstance(found, dict))
+
+
+def _title(tree: turbohtml.Document, tags: dict[str, list[str]], works: list[dict[str, Any]]) -> str | None:
+    site = tags.get("og:site_name", [""])[0]
+    shown = [_line(found.text) for selector in ("title:not(svg *)", "h1") if (found := tree.select_one(selector))]
+    titles = [*tags.get("og:title", ()), *(_line(work.get("headline")) for work in works), *shown]
+    title = _first(title for title in titles if title != site) or _first(titles)
+    if title and site and title.endswith(site) and (joint := re.search(r" [-|–—·»:•]+ $", title[: -len(site)])):
+        return title[: joint.start()]
+    return title
+
+
+def _authors(
+    tree: turbohtml.Document, tags: dict[str, list[str]], works: list[dict[str, Any]], things: list[dict[str, Any]]
+) -> Iterator[str]:
+    named = {_line(thing.get("@id")): thing.get("name") for thing in things if "@id" in thing}
+    for work in works:
+        yield _byline(
+            person.get("name") or named.get(_line(person.get("@id"))) if isinstance(person, dict) else person
+            for person in _listed(work.get("author"))
+        )
+    for key in _AUTHOR_TAGS:
+        yield _byline(tags.get(key, ()))
+    if marked := tree.select_one("[itemprop~=author], a[rel~=author]"):
+        name = marked.select_one("[itemprop~=name]") or marked
+        if len(text := attr(name, "content") or words(name)) < 80:
+            yield _byline([text])
+
+
+def _byline(people: Iterable[object]) -> str:
+    found = (re.sub(r"(?i)^by:? ", "", _line(person)) for person in people)
+    return ", ".join(dict.fromkeys(name for name in found if name and "//" not in name))[:MAX_FIELD_CHARS]
+
+
+def _dates(tree: turbohtml.Document, tags: dict[str, list[str]], works: list[dict[str, Any]]) -> Iterator[str]:
+    yield from (_line(work.get("datePublished") or work.get("dateCreated")) for work in works)
+    yield from (value for key in _DATE_TAGS for value in tags.get(key, ()))
+    for selector in (
+        "[itemprop~=datePublished], time[pubdate], time.published, time.dt-published",
+        "time[datetime]:not([class*=updated], [class*=modified], [itemprop=dateModified], aside *, nav *, footer *)",
+    ):
+        if found := tree.select_one(selector):
+            yield _line(attr(found, "datetime") or attr(found, "content") or found.text)
+
+
+def _iso_date(text: str) -> str:
+    for form in _DATE_FORMS:
+        if found := form.search(text.lower()):
+            month = _MONTHS.index(found["month"]) + 1 if found["month"] in _MONTHS else int(found["month"])
+            with suppress(ValueError):
+                # Year 1 and the Unix epoch are what a missing date looks like.
+                if (day := date(int(found["year"]), month, int(found["day"]))).year > 1000 and day != date(1970, 1, 1):
+                    return day.isoformat()
+    return ""

@@ -1,0 +1,148 @@
+"""Tell when a page is not its content: a JavaScript shell, a bot wall, or a frame around another document."""
+
+import re
+from typing import Literal, NamedTuple
+
+import turbohtml
+from turbohtml import Element
+
+from portside.convert.html.dom import attr, outermost, size, words
+from portside.convert.html.urls import is_web, resolve
+from portside.convert.source import Source
+
+# A page that shows more than this is never an obstacle.
+MAX_OBSTACLE_CHARS = 1500
+
+_WALL_TITLE = re.compile(
+    r"(?:just a moment|one moment,? please|one more step|attention required|(?:re|h)?captcha(?: challenge| required)?"
+    r"|(?:human|bot|security|browser) (?:verification|check(?:point)?)"
+    r"|verif(?:y|ying|ication)(?: required| you are human)?"
+    r"|are you a (?:robot|human)|robot (?:check|or human)|pardon our interruption|ddos-guard|client challenge"
+    r"|access to this page has been denied|checking your browser.*|making sure you.re not a bot"
+    r"|vercel security checkpoint|.{0,6}(?:安全验证|人机验证|验证码|安全检查))[\s.…!?]*(?:[|–-] .{1,30})?",
+    re.IGNORECASE,
+)
+_WALL_WORDS = re.compile(
+    r"(?:verify|verifying|confirm|prove|sure) (?:that )?you(?: are|.re) (?:a human|human|not a (?:ro)?bot)"
+    r"|checking (?:your browser|if the site connection)|enable javascript and cookies|unusual traffic from"
+    r"|(?:complete|solve) (?:the|this) (?:following |security )?(?:challenge|captcha|check)|press (?:&|and) hold"
+    r"|you have been blocked|think you were a bot|incapsula incident|enable js and disable any ad|reference #\d+\.\w+\."
+    r"|characters you see|完成.{0,6}验证|拖动.{0,6}滑块|环境异常",
+    re.IGNORECASE,
+)
+_WALL_PARTS = (
+    "#challenge-form, #challenge-running, #challenge-error-text, #cf-wrapper, .cf-turnstile, .g-recaptcha, .h-captcha,"
+    "[id*=captcha i], form[action*=captcha i], iframe[src*=captcha i], iframe[src*=_Incapsula_], #anubis_challenge"
+)
+_WALL_SCRIPT = re.compile(r"_cf_chl_opt|captcha-delivery\.com|_pxAppId|awsWafCookieDomainList|gokuProps")
+_ORDINARY_FORM = "textarea:not([name*=captcha]), input[type=password], input[type=email]"
+_MOUNT_POINTS = (
+    "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, #q-app, #react-root, #app-root, app-root, [data-reactroot],"
+    "[ng-app], [ng-view], [ui-view], router-view, router-outlet"
+)
+_LOADING = re.compile(r"(?:(?:loading|please wait)(?: \w+){0,2}|正在加载|加载中|読み込み中)[\s.…]*", re.IGNORECASE)
+_NEEDS_SCRIPT = re.compile(
+    r"(?:enable|requires?|turn on|without|启用|开启) ?javascript"
+    r"|javascript (?:is|must be|to be) (?:required|disabled|enabled)",
+    re.IGNORECASE,
+)
+_ANALYTICS = re.compile(r"analytics|gtag|googletagmanager|dataLayer|plausible|matomo|_paq|hm\.baidu|beacon|umami")
+
+
+class Obstacle(NamedTuple):
+    kind: Literal["shell", "wall", "frame"]
+    explanation: str
+    target: str | None = None
+
+
+class Signs(NamedTuple):
+    """What must be read before scripts are removed."""
+
+    # The source of the inline scripts.
+    scripts: str
+    # Whether any script does more than count visitors.
+    has_program: bool
+    noscript: str
+    has_challenge: bool
+    refresh: tuple[float, str] | None
+
+
+def read_signs(tree: turbohtml.Document, base_url: str) -> Signs:
+    programs = tree.select("script:not([type*=json])")
+    sources = [script.text for script in programs]
+    addresses = (attr(script, "src") for script in programs)
+    return Signs(
+        scripts="\n".join(sources),
+        has_program=any(
+            len(source) > 2000 or not _ANALYTICS.search(address + source)
+            for address, source in zip(addresses, sources, strict=True)
+        ),
+        noscript=" ".join(fallback.text[:500] for fallback in tree.select("noscript")[:10]),
+        has_challenge=bool(tree.select_one(_WALL_PARTS)),
+        refresh=tree.meta_refresh(base_url) if tree.select_one("meta[http-equiv=refresh i][content*='=']") else None,
+    )
+
+
+def find_obstacle(
+    body: Element, title: str | None, signs: Signs, source: Source, base_url: str, hidden_chars: int
+) -> Obstacle | None:
+    """`body` is the page with only its visible text left."""
+    if source.status_code in (404, 410) or size(body) > MAX_OBSTACLE_CHARS:
+        return None
+    text = words(body)
+    if _is_wall(body, title or "", f"{text} {signs.noscript}", signs, source.status_code):
+        return Obstacle("wall", "This page is a bot check (a challenge or a captcha), not the content asked for.")
+    if source.status_code >= 400:
+        return None
+    if signs.refresh and signs.refresh[0] <= 1 and len(text) < 300:
+        target = resolve(signs.refresh[1], base_url)
+        if is_web(target) and target != resolve(source.url, ""):
+            return Obstacle("frame", f"This page only redirects to {target}.", target)
+    if (frame := _main_frame(body, text)) and is_web(target := resolve(attr(frame, "src"), base_url)):
+        return Obstacle("frame", f"This page is only a frame around {target}.", target)
+    if signs.has_program and _is_shell(body, text, signs, hidden_chars):
+        return Obstacle("shell", "This page is a JavaScript shell: its content appears only once a browser renders it.")
+    return None
+
+
+def _is_wall(body: Element, title: str, text: str, signs: Signs, status_code: int) -> bool:
+    """Any one sign also shows on ordinary pages, so it takes two."""
+    has_challenge = signs.has_challenge and not body.select_one(_ORDINARY_FORM)
+    evidence = (
+        _WALL_TITLE.fullmatch(title),
+        _WALL_WORDS.search(text),
+        has_challenge or _WALL_SCRIPT.search(signs.scripts),
+        status_code in (202, 401, 403, 405, 429, 503),
+    )
+    return sum(map(bool, evidence)) >= 2
+
+
+def _main_frame(body: Element, text: str) -> Element | None:
+    if frames := body.select("frame[src]"):
+        return body.select_one("frame[src]:is([name*=main i], [name*=content i], [name*=body i])") or frames[-1]
+    frames = body.select("iframe[src]:not([width='0'], [width='1'], [height='0'], [height='1'])")
+    if len(frames) != 1:
+        return None
+    fills_window = "100" in attr(frames[0], "height") or re.search(r"height:\s*100(?:%|vh)", attr(frames[0], "style"))
+    return frames[0] if len(text) <= (200 if fills_window else 40) else None
+
+
+def _is_shell(body: Element, text: str, signs: Signs, hidden_chars: int) -> bool:
+    if not text:
+        return not body.select_one("img, video, audio") or bool(body.select_one(_MOUNT_POINTS))
+    content = size(body) - sum(map(size, outermost(body, "nav, header, footer, a")))
+    if content > 200:
+        return False
+    if hidden_chars > max(300, 4 * size(body)) or _NEEDS_SCRIPT.search(text):
+        return True
+    for holder in body.select("div, main, section, p, span, app-root, router-view, router-outlet")[:500]:
+        label = words(holder)
+        if _LOADING.fullmatch(label):
+            return True
+        if label or holder.select_one("img, iframe"):
+            continue
+        if holder.tag == "main" or holder.matches(_MOUNT_POINTS):
+            return content < 100 or bool(_NEEDS_SCRIPT.search(signs.noscript))
+        if content < 50 and re.fullmatch(r"(?i).*(?:content|main|app|root|results|view).*", attr(holder, "id")[:50]):
+            return True
+    return content < 50 and bool(_NEEDS_SCRIPT.search(signs.noscript))

@@ -1,0 +1,163 @@
+"""Tables of data become pipe tables with their spans resolved. Tables used for layout become prose."""
+
+import re
+from collections.abc import Mapping
+
+from turbohtml import Element, Text
+
+from portside.convert.html.dom import BLOCKS, attr, children_of, size
+from portside.convert.html.marks import LINE_BREAK, LITERAL, VERBATIM, bold, one_line, unmarked
+
+MAX_COLSPAN = 100
+# Resolving spans may make a table this many times longer. Past that, each cell is written once.
+MAX_GROWTH = 30
+# A longer cell is not repeated across the columns that it spans.
+MAX_REPEATED_CHARS = 80
+
+Grid = list[list[Element | None]]
+
+
+def rows_of(table: Element) -> list[list[Element]]:
+    parts = sorted(children_of(table), key=lambda part: {"thead": 0, "tfoot": 2}.get(part.tag, 1))
+    rows = (row for part in parts for row in ([part] if part.tag == "tr" else children_of(part)) if row.tag == "tr")
+    return [[cell for cell in children_of(row) if cell.tag in ("td", "th")] for row in rows]
+
+
+def flatten_layout_tables(body: Element) -> None:
+    _adopt_aria_tables(body)
+    for table in body.select("table"):
+        rows = [row for row in rows_of(table) if row]
+        if _holds_data(table, rows):
+            continue
+        for row in rows:
+            is_one_line = len(row) > 1 and not any(cell.select_one(f"{BLOCKS}, br") for cell in row)
+            for cell in row:
+                cell.tag = "span" if is_one_line else "div"
+                cell.append(Text(" "))
+        for part in children_of(table):
+            for inner in (part, *children_of(part)):
+                if inner.tag in ("thead", "tbody", "tfoot", "tr", "caption"):
+                    inner.tag = "div"
+        table.tag = "div"
+
+
+def _adopt_aria_tables(body: Element) -> None:
+    for table in body.select("div:is([role=table], [role=grid]):has([role=row]):not(:has(table, [role=table]))"):
+        rows = []
+        for row in table.select("[role=row]"):
+            cells = row.select("[role=cell], [role=gridcell], [role=columnheader], [role=rowheader]")
+            for cell in cells:
+                cell.tag = "th" if "header" in attr(cell, "role") else "td"
+            rows.append(Element("tr", None, cells))
+        table.insert_before(Element("table", None, rows))
+
+
+def _holds_data(table: Element, rows: list[list[Element]]) -> bool:
+    if attr(table, "role") in ("presentation", "none") or max(map(len, rows), default=0) < 2:
+        return False
+    if len(rows) > 1 and len(rows[0]) > 1 and all(cell.tag == "th" for cell in rows[0]):
+        return True
+    if len(rows) < 2 or table.select_one("table, pre, h1, [data-note], [data-tex=display]"):
+        return False
+    if any(cell.tag == "th" for row in rows for cell in row):
+        return True
+    filled = [[count for count in map(size, row) if count] for row in rows]
+    if sum(len(row) > 1 for row in filled) < max(2, len(rows) / 3):
+        return False
+    return max(max(row, default=0) for row in filled) < 1000 and not table.select_one("h2, blockquote, form")
+
+
+def write_table(table: Element, texts: Mapping[Element, str]) -> str:
+    """`texts` has the Markdown of each cell."""
+    rows = rows_of(table)
+    grid = _resolve_spans(rows, texts) or [list(row) for row in rows]
+    grid = [row for row in grid if any(cell and unmarked(texts[cell]).strip() for cell in row)]
+    captions = [texts[part] for part in children_of(table) if part.tag == "caption"]
+    while (
+        len(grid) > 1 and len(grid[0]) > 1 and (title := grid[0][0]) and set(grid[0]) == {title} and len(captions) < 3
+    ):
+        captions.append(texts[title])
+        del grid[0]
+    if not grid:
+        return "\n\n".join(captions)
+    count = _header_rows(grid)
+    header = []
+    for column in range(max(map(len, grid))):
+        cells = dict.fromkeys(row[column] for row in grid[:count] if column < len(row))
+        header.append(" / ".join(one_line(texts[cell]) for cell in cells if cell and texts[cell]))
+    body = [_row_texts(row, texts) for row in grid[count:]]
+    if any(LITERAL in text or f"{VERBATIM}|" in text for row in body for text in row):
+        return "\n\n".join([*captions, *_records(header, body)])
+    lines = [_pipe_row(row) for row in (header, ["---"] * len(header), *body)]
+    return "\n\n".join([*captions, "\n".join(lines)])
+
+
+def _span(cell: Element, name: str, most: int) -> int:
+    found = re.match(r"\s*([0-9]{1,9})", attr(cell, name))
+    if not found:
+        return 1
+    return min(int(found[1]) or (most if name == "rowspan" else 1), most)
+
+
+def _resolve_spans(rows: list[list[Element]], texts: Mapping[Element, str]) -> Grid | None:
+    """Each cell in every slot that it covers, or None if that would take too much room."""
+    budget = MAX_GROWTH * sum(len(texts[cell]) + 3 for row in rows for cell in row) + 1000
+    slots: list[dict[int, Element]] = [{} for _ in rows]
+    # A column in which no cell with content starts only pads the others.
+    columns: set[int] = set()
+    for top, row in enumerate(rows):
+        left = 0
+        for cell in row:
+            while left in slots[top]:
+                left += 1
+            width, height = _span(cell, "colspan", MAX_COLSPAN), _span(cell, "rowspan", len(rows) - top)
+            budget -= height * (len(texts[cell]) + width * min(len(texts[cell]) + 1, MAX_REPEATED_CHARS) // 4 + width)
+            if budget < 0:
+                return None
+            for covered in slots[top : top + height]:
+                covered.update(dict.fromkeys(range(left, left + width), cell))
+            if texts[cell]:
+                columns.add(left)
+            left += width
+    if len(columns) * len(rows) > budget:
+        return None
+    return [[row.get(column) for column in sorted(columns)] for row in slots]
+
+
+def _header_rows(grid: Grid) -> int:
+    """The leading rows of headings. Without any, the first row serves, unless the headings run down the side."""
+
+    def is_heading(cell: Element | None) -> bool:
+        return cell is None or cell.matches("th, thead > tr > td") or not size(cell)
+
+    count = next((at for at, row in enumerate(grid[:4]) if not all(map(is_heading, row))), 1)
+    corner = grid[0][0]
+    return count or int(corner is None or corner.tag != "th")
+
+
+def _row_texts(row: list[Element | None], texts: Mapping[Element, str]) -> list[str]:
+    is_banner = len(set(row)) == 1
+    written = []
+    for at, cell in enumerate(row):
+        text = texts[cell] if cell else ""
+        repeats = at > 0 and cell == row[at - 1]
+        written.append("" if repeats and (is_banner or len(text) > MAX_REPEATED_CHARS) else text)
+    return written
+
+
+def _pipe_row(texts: list[str]) -> str:
+    cells = (LINE_BREAK.join(filter(None, map(str.strip, text.split("\n")))) for text in texts)
+    # An even run of backslashes would leave the pipe after it unescaped.
+    escaped = (re.sub(r"(?<!\\)(\\*+)\|", r"\1\1\\|", cell) if "|" in cell else cell for cell in cells)
+    return f"{VERBATIM}| {' | '.join(escaped)} |"
+
+
+def _records(header: list[str], body: list[list[str]]) -> list[str]:
+    """A pipe cell cannot hold a block of code or a table, so each cell follows the name of its column."""
+    blocks = []
+    for row in body:
+        for name, text in zip(header, row, strict=False):
+            if text:
+                label = bold(f"{name}:") if 0 < len(name) <= 4 * MAX_REPEATED_CHARS else ""
+                blocks.append(f"{label}\n\n{text}" if "\n" in text else f"{label} {text}".strip())
+    return blocks

@@ -1,0 +1,107 @@
+"""Make markup that relies on a style sheet or a script read well without either."""
+
+import re
+from contextlib import suppress
+
+from turbohtml import Element, Text
+
+from portside.convert.html.dom import BLOCKS, attr, discard, holding, outermost, parent_of, words
+
+_NOT_TEXT = (
+    "script, style, template, title, link, meta, svg, canvas, rt, rp, select, datalist, noembed, noframes, map,"
+    "input:not(li input[type=checkbox]), .mw-editsection, .headerlink, .material-icons, [class*=material-symbols]"
+)
+_UNKNOWN_BLOCKS = "center, fieldset, legend, form, hgroup, dialog, address, search, textarea"
+_PIECES = ":is(a, span, button, label, time, small)"
+_CALL_OUT_KINDS = ("note", "tip", "hint", "info", "important", "warning", "caution", "danger", "attention")
+_CALL_OUTS = (
+    ":is(div, aside, section):is(.admonition, .admonitionblock, .theme-admonition, .callout, .markdown-alert,"
+    ".notecard, .custom-block, .starlight-aside, .alert, .notice, .note, .tip, .warning, .caution, [data-callout])"
+)
+_CALL_OUT_TITLE = "[class*=title i], [class*=heading i], [class*=header i], td.icon"
+
+
+def remove_non_text(body: Element) -> None:
+    for icon in body.select("td :is(svg, i, span)[aria-label]"):
+        if not words(icon) and len(label := attr(icon, "aria-label")) <= 20:
+            icon.insert_after(Text(label))
+    body.remove(_NOT_TEXT)
+    for embedded in body.select("embed[src], object[data]"):
+        if embedded.parent is not None:
+            embedded.attrs["src"] = attr(embedded, "src") or attr(embedded, "data")
+            embedded.tag = "iframe"
+    for player in body.select("iframe, video, audio"):
+        player.clear()
+    for protected in body.select("[data-cfemail]"):
+        # Cloudflare masks whatever looks like an address, even `package@1.2` in code.
+        with suppress(ValueError):
+            key, *masked = bytes.fromhex(attr(protected, "data-cfemail"))
+            address = bytes(byte ^ key for byte in masked).decode()
+            protected.replace_with(Text(address if address.isprintable() else ""))
+
+
+def separate_pieces(body: Element) -> None:
+    """Put a space between elements that only CSS keeps apart, such as a name and a date."""
+    for right in body.select(f"{_PIECES} + {_PIECES}:not(code *, [data-note-ref], [data-tex])"):
+        left = right.previous_sibling
+        if not isinstance(left, Element):
+            continue
+        end, start = left.text[-2:], right.text[:2]
+        if not end or not start or end[-1].isspace() or not start[0].isalnum():
+            continue
+        are_controls = left.tag != "span" and right.tag != "span"
+        starts_anew = (start[0].isupper() and not end[-1].isupper()) or start[0].isdigit() != end[-1].isdigit()
+        if are_controls or (starts_anew and len(end) > 1 and (end[-1].isalnum() or start[0].isupper())):
+            right.insert_before(Text(" "))
+
+
+def label_tabs(body: Element) -> None:
+    """Every panel is shown, so each takes its name from its tab."""
+    tabs = body.select("[role=tab]")
+    by_id = {attr(tab, "id"): tab for tab in tabs}
+    by_panel = {attr(tab, "aria-controls"): tab for tab in tabs}
+    panels = body.select("[role=tabpanel]")
+    for at, panel in enumerate(panels):
+        tab = by_id.pop(attr(panel, "aria-labelledby") or " ", None) or by_panel.pop(attr(panel, "id") or " ", None)
+        tab = tab or (tabs[at] if len(tabs) == len(panels) else None)
+        if tab and words(panel) and not tab.select_one("h2, h3, h4") and 0 < len(label := words(tab)) < 80:
+            panel.insert(0, Element("p", None, [holding("strong", label)]))
+            discard(tab)
+
+
+def shape_blocks(body: Element) -> None:
+    """Give each part the tag whose Markdown suits it."""
+    for element in body.select(_UNKNOWN_BLOCKS):
+        element.tag = "div"
+    for button in body.select("button, clipboard-copy"):
+        if re.fullmatch(r"(?i)cop(?:y|ied)(?: \w+){0,2}!?|复制(?:代码)?|[×✕x]", words(button)):
+            discard(button)
+    for heading in body.select("[role=heading]:is(div, p, span)"):
+        level = attr(heading, "aria-level")
+        heading.tag = f"h{level}" if re.fullmatch("[1-6]", level) else "h2"
+    for stray in body.select("li:not(ul *, ol *, menu *)"):
+        stray.tag = "div"
+    for call_out in outermost(body, _CALL_OUTS):
+        _quote_call_out(call_out)
+    for term in body.select("dt, summary"):
+        if not term.select_one(BLOCKS):
+            is_signature = term.has_class("sig") or term.select_one(".sig-name, .descname")
+            if is_signature:
+                term.remove("a:has(.viewcode-link)")
+            term.wrap_children(Element("code" if is_signature else "strong"))
+
+
+def _quote_call_out(call_out: Element) -> None:
+    parent = parent_of(call_out)
+    if call_out.select_one("h1, h2, [data-note]") or not words(call_out) or (parent and parent.tag == "blockquote"):
+        return
+    title, text = call_out.select_one(_CALL_OUT_TITLE), words(call_out)
+    parts = re.findall("[a-z]+", f"{attr(call_out, 'data-callout')} {attr(call_out, 'class')}".lower())
+    kind = next((part for part in reversed(parts) if part in _CALL_OUT_KINDS), "")
+    if title and 0 < len(label := words(title)) < 100 and text.startswith(label):
+        title.tag = "div"
+        title.clear()
+        title.append(holding("strong", label))
+    elif kind and not text.lower().lstrip(" [!").startswith(_CALL_OUT_KINDS):
+        call_out.insert(0, Element("p", None, [holding("strong", kind.capitalize())]))
+    call_out.tag = "blockquote"
