@@ -1,0 +1,72 @@
+"""Portside's Python client. Only the names exported here are public."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from portside.errors import (
+    AbortedError,
+    BlockedAddressError,
+    BlockedRedirectError,
+    BusyError,
+    CacheMissError,
+    DisabledError,
+    InvalidRequestError,
+    InvalidUrlError,
+    NoDataError,
+    NotAllowedError,
+    NotConfiguredError,
+    NotFoundError,
+    PortsideError,
+    ProviderAuthError,
+    ProviderError,
+    ProviderQuotaError,
+    TimedOutError,
+    TlsError,
+    TooLargeError,
+    UnreachableError,
+    UnreadableDocumentError,
+    UnsupportedContentError,
+)
+from portside.version import __version__
+
+if TYPE_CHECKING:
+    from portside.client.asynchronous import AsyncClient
+    from portside.client.blocking import Client
+
+__all__ = [
+    "AbortedError",
+    "AsyncClient",
+    "BlockedAddressError",
+    "BlockedRedirectError",
+    "BusyError",
+    "CacheMissError",
+    "Client",
+    "DisabledError",
+    "InvalidRequestError",
+    "InvalidUrlError",
+    "NoDataError",
+    "NotAllowedError",
+    "NotConfiguredError",
+    "NotFoundError",
+    "PortsideError",
+    "ProviderAuthError",
+    "ProviderError",
+    "ProviderQuotaError",
+    "TimedOutError",
+    "TlsError",
+    "TooLargeError",
+    "UnreachableError",
+    "UnreadableDocumentError",
+    "UnsupportedContentError",
+    "__version__",
+]
+
+# Every worker imports this package too, and has no use for the clients.
+_CLIENTS = {"Client": "portside.client.blocking", "AsyncClient": "portside.client.asynchronous"}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> type:
+        if name not in _CLIENTS:
+            raise AttributeError(f"module 'portside' has no attribute {name!r}")
+        return getattr(import_module(_CLIENTS[name]), name)

@@ -2,9 +2,13 @@
 
 import json
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+from collections.abc import Mapping
 from typing import Any
 
 from portside.errors import InvalidRequestError
+from portside.settings.layers import merge
+from portside.tools.argv.variables import settings_from
+from portside.tools.argv.words import VALUE_FLAGS, as_strings, scan
 from portside.tools.tool import AnyTool
 
 # Short flags, and dsh-network's spellings.
@@ -25,6 +29,19 @@ _GUARD_FLAGS = {
     "--no-redirect-protection": ("redirect_protection", False, "follow redirects to other sites"),
     "--no-protocol-lock": ("protocol_lock", False, "follow redirects from https to http"),
 }
+
+
+def command_first(words: list[str]) -> list[str]:
+    """dsh-network lets the mode word stand anywhere or nowhere, and lets a flag's value start with a dash."""
+    argv = scan(words)
+    if not words or not argv.mode or not (words[0].startswith("-") or argv.mode_at == 0):
+        return words
+    rest = iter(word for position, word in enumerate(words) if position != argv.mode_at)
+    ordered = [argv.mode]
+    for word in rest:
+        value = next(rest, None) if word in VALUE_FLAGS else None
+        ordered += [word] if value is None else [f"{word}={value}"] if value.startswith("-") else [word, value]
+    return ordered
 
 
 def add_flags(command: ArgumentParser, tool: AnyTool) -> None:
@@ -51,7 +68,7 @@ def add_flags(command: ArgumentParser, tool: AnyTool) -> None:
     command.add_argument("--json", action="store_true", help="print the whole envelope")
 
 
-def tool_form(tool: AnyTool, options: Namespace) -> dict[str, Any]:
+def tool_form(tool: AnyTool, options: Namespace, environ: Mapping[str, str]) -> dict[str, Any]:
     """The parsed flags as the body that /invoke would take."""
 
     def given(prefix: str) -> dict[str, Any]:
@@ -64,12 +81,13 @@ def tool_form(tool: AnyTool, options: Namespace) -> dict[str, Any]:
         args[str(tool.positional)] = " ".join(words)
     if tool.positional == "url" and not args.keys() & {"url", "query"}:
         raise InvalidRequestError(f"Give a URL, as in: portside {options.command} https://example.com")
-    if headers := getattr(options, "header", None):
-        args["headers"] = args.get("headers", {}) | dict(headers)
+    if "headers" in args or getattr(options, "header", None):
+        args["headers"] = as_strings(args.get("headers", {})) | dict(options.header or ())
     settings: dict[str, Any] = {"network": given("guard:")}
     if (max_bytes := getattr(options, "max_bytes", None)) is not None:
         settings["download" if tool.name == "download" else "fetch"] = {"max_bytes": max_bytes}
-    return {"tool": tool.name, "args": args, "settings": settings}
+    variables = settings_from(environ, tool.name)
+    return {"tool": tool.name, "args": args, "settings": merge(variables, settings)}
 
 
 def _options(name: str, schema: dict[str, Any]) -> dict[str, Any]:

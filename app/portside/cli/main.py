@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from portside.cli import flags, once
-from portside.cli.terminal import note
-from portside.errors import InvalidRequestError, PortsideError
+from portside.cli.terminal import note, show
+from portside.errors import InvalidRequestError, NotConfiguredError, PortsideError
 from portside.settings.store import SettingsStore
 from portside.tools.call import parse_call
 from portside.tools.registry import TOOLS
@@ -79,19 +79,27 @@ def build_parser(words: list[str]) -> ArgumentParser:
 
 
 def _run(words: list[str]) -> int:
+    words = flags.command_first(words)
     parser = build_parser(words)
     options = parser.parse_args(words)
     if not options.command:
         parser.print_help()
         return 0
+    if options.command == "launcher":
+        show(_launcher_path())
+        return 0
     store = SettingsStore(options.config, dict(os.environ))
     match options.command:
         case "server" | "console":
             return _serve(store, options)
+        case "mcp":
+            from portside.server.mcp import serve_stdio
+
+            return serve_stdio(store)
         case "convert":
             return asyncio.run(once.convert_file(store, options.file, options.scope, as_json=options.json))
         case _:
-            call = parse_call(flags.tool_form(options.tool, options), store.current())
+            call = parse_call(flags.tool_form(options.tool, options, store.environ), store.current())
             return asyncio.run(once.run_tool(store, call, as_json=options.json))
 
 
@@ -112,3 +120,12 @@ def _serve(store: SettingsStore, options: Namespace) -> NoReturn:
             subprocess.Popen(opener, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
     serve(store, options.port, watch_stdin=not options.no_stdin_watch, on_ready=greet)
+
+
+def _launcher_path() -> str:
+    from importlib.metadata import files
+
+    for file in files("portside") or ():
+        if file.name == "portside-launcher.cjs":
+            return str(Path(str(file.locate())).resolve())
+    raise NotConfiguredError("The launcher is not installed. Install Portside again with pip.")

@@ -1,19 +1,22 @@
 """The routes."""
 
+import asyncio
 import os
 import time
 from collections.abc import Callable
+from importlib import import_module
 
 from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
-from starlette.types import ASGIApp
+from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from portside.errors import CacheMissError, InvalidRequestError
 from portside.read.paging import DEFAULT_LIMIT, MAX_LIMIT
 from portside.server.access import AccessCheck
 from portside.server.console.routes import console_routes
-from portside.server.replies import error_reply, json_reply, read_json, unless_hung_up
+from portside.server.replies import error_reply, json_reply, read_json, reply_without_silence, unless_hung_up
 from portside.tools.call import envelope, invoke, parse_call
 from portside.tools.runtime import Runtime
 from portside.tools.slices import cut
@@ -27,6 +30,10 @@ def create_app(runtime: Runtime, *, token: str, console_key: str, stop: Callable
     @app.post("/invoke")
     async def invoke_tool(request: Request) -> Response:
         body = await read_json(request)
+        if "tool" not in body and body.keys() & {"argv", "env"}:
+            from portside.tools.argv.adapter import invoke_argv
+
+            return await reply_without_silence(request, invoke_argv(runtime, body))
         started = time.monotonic()
         entry = await unless_hung_up(request, invoke(runtime, parse_call(body, runtime.store.current())))
         return json_reply(envelope(entry.to_wire(), started))
@@ -59,10 +66,25 @@ def create_app(runtime: Runtime, *, token: str, console_key: str, stop: Callable
 
         return json_reply(openapi_document())
 
+    app.router.routes.append(Route("/mcp", _LazyMcp(runtime)))
     app.router.routes.extend(console_routes(runtime, console_key))
     for kind in (InvalidRequestError, CacheMissError, HTTPException, ClientDisconnect):
         app.add_exception_handler(kind, _refusal)
     return AccessCheck(app, token)
+
+
+class _LazyMcp:
+    """Importing the SDK costs more than all the rest, so it waits for the first request, and runs off the loop."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._app: ASGIApp | None = None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if not self._app:
+            mcp = await asyncio.to_thread(import_module, "portside.server.mcp")
+            self._app = self._app or mcp.HttpTransport(self._runtime)
+        await self._app(scope, receive, send)
 
 
 def _number(request: Request, name: str, default: int) -> int:

@@ -2,17 +2,19 @@
 
 import asyncio
 import json
-from collections.abc import Coroutine
+from collections.abc import AsyncIterator, Coroutine
 from typing import Any, TypeVar
 
 from pydantic_core import from_json
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import Response
+from starlette.responses import Response, StreamingResponse
 
 from portside.errors import InvalidRequestError
 
 MAX_BODY_BYTES = 4 * 1024 * 1024
+# The dsh-network host gives up after 70 s without a byte, though it allows a download 110 s.
+LONGEST_SILENCE_S = 20.0
 
 Result = TypeVar("Result")
 
@@ -57,3 +59,26 @@ async def unless_hung_up(request: Request, work: Coroutine[Any, Any, Result]) ->
         raise
     finally:
         hang_up.cancel()
+
+
+async def reply_without_silence(request: Request, work: Coroutine[Any, Any, object]) -> Response:
+    """The result of `work` as JSON. While a long one runs, spaces go ahead of it, which any JSON parser skips."""
+    job = asyncio.create_task(work)
+
+    async def spaces_then_result() -> AsyncIterator[bytes]:
+        try:
+            while not job.done():
+                yield b" "
+                await asyncio.wait([job], timeout=LONGEST_SILENCE_S)
+            yield bytes(json_reply(job.result()).body)
+        finally:
+            job.cancel()
+
+    try:
+        await unless_hung_up(request, asyncio.wait([job], timeout=LONGEST_SILENCE_S))
+    except BaseException:
+        job.cancel()
+        raise
+    if job.done():
+        return json_reply(job.result())
+    return StreamingResponse(spaces_then_result(), media_type="application/json")

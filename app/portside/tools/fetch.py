@@ -51,7 +51,8 @@ async def fetch_with(backend: Backend, args: PageArgs, context: Context) -> Fetc
 
 
 def timeout_for(backend: Backend, settings: Settings) -> int:
-    return {"crawl4ai": settings.crawl4ai, "crw": settings.crw}.get(backend, settings.fetch).timeout_ms
+    providers = {"crawl4ai": settings.crawl4ai.timeout_ms, "crw": settings.crw.timeout_ms}
+    return providers.get(backend, settings.fetch.timeout_ms)
 
 
 TOOL = Tool(

@@ -75,7 +75,7 @@ def render(entry: FetchEntry) -> str:
 
 def render_passages(found: Sequence[Passage]) -> str:
     def place(passage: Passage) -> str:
-        page = passage.page and f"page {passage.page}"
+        page = f"page {passage.page}" if passage.page else ""
         return ", ".join(filter(None, (" > ".join(passage.headings), page, f"offset {passage.offset}-{passage.end}")))
 
     return "\n\n".join(f"[{place(passage)}]\n{passage.text}" for passage in found)
@@ -125,7 +125,8 @@ def _read_outline(entry: FetchEntry, item: Item, outline: Outline, offset: int, 
     """As many of the headings from `offset` on as fit in `limit`."""
     slices.hand_out(entry, item)
     first = item.paged.index_of(offset)
-    entry.outline, lines, room = [], [], limit
+    lines: list[str] = []
+    entry.outline, room = [], limit
     for heading in outline.headings:
         if heading.start < first:
             continue

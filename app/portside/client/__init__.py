@@ -1,0 +1,1 @@
+"""The client for Python hosts. It speaks to the service over HTTP, and imports none of it."""

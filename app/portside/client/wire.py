@@ -1,0 +1,68 @@
+"""Requests and replies, as both clients make and read them."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import httpx2
+from pydantic.alias_generators import to_camel
+
+from portside import entries
+from portside.errors import InvalidRequestError, NotAllowedError, TooLargeError, UnreachableError, error_for
+
+HTTP_OPTIONS: dict[str, Any] = {
+    # Past the longest deadline that a call can have.
+    "timeout": 130,
+    "limits": httpx2.Limits(max_connections=None),
+    # Plain HTTP on loopback: no proxy may see it, and there is no certificate store to load.
+    "trust_env": False,
+    "verify": False,
+}
+
+_ENTRIES: dict[str, type[entries.Entry]] = {
+    "fetch": entries.FetchEntry,
+    "http": entries.HttpEntry,
+    "search": entries.SearchEntry,
+    "data": entries.DataEntry,
+    "sitemap": entries.SitemapEntry,
+    "download": entries.DownloadEntry,
+    "config": entries.ConfigEntry,
+    "doctor": entries.DoctorEntry,
+}
+_REFUSALS = {401: NotAllowedError, 403: NotAllowedError, 413: TooLargeError}
+
+
+def body_of(tool: str, options: Mapping[str, Any]) -> bytes:
+    args = {to_camel(name): value for name, value in options.items() if name != "settings"}
+    return json.dumps({"tool": tool, "args": args, "settings": options.get("settings")}).encode()
+
+
+def entry_of(response: httpx2.Response) -> Any:
+    """The reply's entry, as the model of its kind. A failure is raised."""
+    try:
+        reply = response.json()
+        if response.status_code != 200:
+            raise _REFUSALS.get(response.status_code, InvalidRequestError)(reply["error"])
+        result = reply["results"][0]
+        entry = _ENTRIES[result["kind"]].model_validate(result)
+    except (ValueError, LookupError, TypeError):
+        raise UnreachableError(f"What answers at {response.url} is not Portside. Check the port.") from None
+    if entry.error:
+        raise error_for(entry.error.code, entry.error.message)
+    return entry
+
+
+def lost(error: httpx2.TransportError) -> UnreachableError:
+    return UnreachableError(f"The Portside service did not answer ({type(error).__name__}). Call again.")
+
+
+def text_of(entry: entries.FetchEntry | entries.HttpEntry) -> str:
+    return entry.content if isinstance(entry, entries.FetchEntry) else entry.body
+
+
+def onward(entry: entries.FetchEntry | entries.HttpEntry) -> tuple[str, dict[str, Any]] | None:
+    """The tool and the options that read the next slice, if there is one."""
+    if not (entry.cache_slice and entry.cache_slice.more):
+        return None
+    tool = "fetch" if isinstance(entry, entries.FetchEntry) else "http_request"
+    return tool, {"cache_id": entry.cache_id, "offset": entry.cache_slice.end, "limit": 20_000}
