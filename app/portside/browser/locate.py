@@ -1,0 +1,67 @@
+"""Which browser to run: the one in the settings, else an installed Chromium, Chrome or Edge, else Playwright's own."""
+
+import shutil
+import sys
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from portside.errors import NotConfiguredError
+from portside.settings.model import BrowserSettings
+
+_COMMANDS = ("chromium", "google-chrome", "google-chrome-stable", "chrome", "microsoft-edge", "chromium-browser")
+_MAC_APPS = ("Chromium", "Google Chrome", "Microsoft Edge")
+_WINDOWS_PROGRAMS = ("Chromium/*/chrome.exe", "Google/Chrome/*/chrome.exe", "Microsoft/Edge/*/msedge.exe")
+_PLAYWRIGHT_PROGRAMS = (
+    "chromium-*/chrome-*/chrome",
+    "chromium-*/chrome-*/chrome.exe",
+    "chromium-*/chrome-*/*.app/Contents/MacOS/*",
+    "chromium_headless_shell-*/chrome-*/*headless?shell",
+    "chromium_headless_shell-*/chrome-*/*headless?shell.exe",
+)
+
+
+def find_browser(settings: BrowserSettings, environ: Mapping[str, str]) -> str:
+    """The path of the executable."""
+    path = environ.get("PATH", "")
+    if settings.executable:
+        if found := shutil.which(Path(settings.executable).expanduser(), path=path):
+            return str(found)
+        raise NotConfiguredError(
+            f"{settings.executable} is not a program. Correct browser.executable, or clear it and install a browser "
+            f"with: {install_command()}"
+        )
+    for candidate in (*_COMMANDS, *_installed(environ), *_downloaded(environ)):
+        if found := shutil.which(str(candidate), path=path):
+            return found
+    raise NotConfiguredError(
+        f"No Chromium, Chrome or Edge was found. Set browser.executable, or install one with: {install_command()}"
+    )
+
+
+def install_command() -> str:
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    return f"{python} -m playwright install chromium"
+
+
+def _installed(environ: Mapping[str, str]) -> Iterator[Path]:
+    """Where installers put a browser that is not on PATH."""
+    if sys.platform == "darwin":
+        for folder in (Path("/Applications"), _home(environ) / "Applications"):
+            yield from (folder / f"{name}.app/Contents/MacOS/{name}" for name in _MAC_APPS)
+    elif sys.platform == "win32":
+        folders = [environ[name] for name in ("PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA") if name in environ]
+        for pattern in _WINDOWS_PROGRAMS:
+            yield from (found for folder in folders for found in Path(folder).glob(pattern))
+
+
+def _downloaded(environ: Mapping[str, str]) -> Iterator[Path]:
+    """What `playwright install` fetched, newest first. Asking Playwright would cost the start of its driver."""
+    caches = {"darwin": _home(environ) / "Library/Caches", "win32": environ.get("LOCALAPPDATA")}
+    cache = caches.get(sys.platform) or environ.get("XDG_CACHE_HOME") or _home(environ) / ".cache"
+    folder = Path(environ.get("PLAYWRIGHT_BROWSERS_PATH") or Path(cache, "ms-playwright"))
+    for pattern in _PLAYWRIGHT_PROGRAMS:
+        yield from sorted(folder.glob(pattern), reverse=True)
+
+
+def _home(environ: Mapping[str, str]) -> Path:
+    return Path(environ.get("HOME") or Path.home())
