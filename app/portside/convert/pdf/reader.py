@@ -1,18 +1,83 @@
-"""A PDF as Markdown, page by page."""
+"""A PDF as a Document: every page under its marker, with notices of what could not be read."""
 
-from liteparse import LiteParse, ParseError
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
 
 from portside.convert import refusals
 from portside.convert.kinds import pdf_start
+from portside.convert.parts import Part, assemble, numbered
+from portside.convert.pdf.catalog import Catalog
+from portside.convert.pdf.engine import EngineError, read_pages
+from portside.convert.pdf.page import Page
+from portside.convert.pdf.paragraphs import plain_text
+from portside.convert.pdf.spelling import mend
+from portside.convert.pdf.writer import Writer
 from portside.convert.source import Source
 from portside.document import Document
 
+MAX_PAGES = 10_000
+
+_NOTICES = {
+    "scanned": "scanned or only a picture, with no text layer. There is no OCR; to save the file, use the download tool",
+    "garbled": "set in a font that does not say which letters it shows, so the text may be garbled",
+    "damaged": "damaged and could not be read",
+}
+# What programs write when the author gave nothing.
+_PLACEHOLDER = re.compile(r"\(?(?:untitled|anonymous|unknown|unspecified)\)?", re.IGNORECASE)
+
 
 def convert_pdf(source: Source) -> Document:
-    parser = LiteParse(ocr_enabled=False, output_format="markdown", quiet=True, max_pages=10_000)
+    body = source.body[pdf_start(source.body) :]
+    catalog = Catalog(body)
+    flaws: dict[str, list[int]] = defaultdict(list)
+    page_count = 0
+
+    def parts() -> Iterator[Part]:
+        nonlocal page_count
+        writer = Writer()
+        for page, page_count in _pages(body, catalog):
+            mend(page, catalog)
+            yield numbered("page", page.number, page_count, writer.write(page, catalog.bookmarks[page.number]))
+            if page.flaw:
+                flaws[page.flaw].append(page.number)
+
+    document = assemble(parts(), source)
+    if len(flaws["damaged"]) == page_count:
+        raise refusals.damaged("PDF")
+    if page_count > MAX_PAGES and not document.truncated:
+        document = replace(document, truncated=True).with_warnings(
+            f"The text was truncated after page {MAX_PAGES:,} of {page_count:,}, the most that are read."
+        )
+    title, author = (None if _PLACEHOLDER.fullmatch(name or "") else name for name in (catalog.title, catalog.author))
+    return replace(document, title=title, author=author, published=catalog.created).with_warnings(
+        *(f"{_listed(numbers)} {_NOTICES[flaw]}." for flaw, numbers in flaws.items() if numbers)
+    )
+
+
+def _pages(body: bytes, catalog: Catalog) -> Iterator[tuple[Page, int]]:
+    """Every page, with the number of pages. Those that liteparse cannot read come from pypdf."""
+    done, total = 0, catalog.page_count
     try:
-        batches = parser.parse_batches(source.body[pdf_start(source.body) :])
-        pages = [f"<!-- page {p.page_num} -->\n\n{p.markdown}" for batch in batches for p in batch.result.pages]
-    except ParseError as error:
-        raise (refusals.locked if "password" in str(error).lower() else refusals.damaged)("PDF") from error
-    return Document("\n\n".join(pages))
+        for page, total in read_pages(body, MAX_PAGES):
+            yield from ((_second_reading(number, catalog), total) for number in range(done + 1, page.number))
+            yield page, total
+            done = page.number
+    except EngineError as error:
+        if re.search("password|security", str(error), re.IGNORECASE):
+            raise refusals.locked("PDF") from error
+    yield from ((_second_reading(number, catalog), total) for number in range(done + 1, min(total, MAX_PAGES) + 1))
+
+
+def _second_reading(number: int, catalog: Catalog) -> Page:
+    text = plain_text(catalog.text(number) or "")
+    return Page(number, markdown=text, flaw=None if text else "damaged")
+
+
+def _listed(numbers: list[int]) -> str:
+    """Such as "Pages 2-4, 9 are"."""
+    stretches = ([n for _, n in group] for _, group in groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0]))
+    ranges = ", ".join(f"{pages[0]}-{pages[-1]}" if len(pages) > 1 else str(pages[0]) for pages in stretches)
+    return f"Pages {ranges} are" if len(numbers) > 1 else f"Page {ranges} is"

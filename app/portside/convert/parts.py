@@ -1,0 +1,46 @@
+"""A long document is put together part by part, so that it can stop early and say where."""
+
+import re
+import time
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+from portside.convert.markdown import links_in
+from portside.convert.source import Source
+from portside.document import Document
+
+_FORGED_MARKER = re.compile(r"<!(?=--\s*(?:page|slide)\b)", re.IGNORECASE)
+
+
+class Part(NamedTuple):
+    text: str
+    # Where this is in the document, such as "page 3 of 500".
+    place: str
+    # What stands between the text so far and this one.
+    separator: str = "\n\n"
+    marker: str = ""
+
+
+def numbered(unit: Literal["page", "slide"], number: int, total: int, text: str) -> Part:
+    return Part(text, f"{unit} {number:,} of {total:,}", marker=f"<!-- {unit} {number} -->")
+
+
+def assemble(parts: Iterable[Part], source: Source) -> Document:
+    """Join the parts until the deadline or the character limit. The first is kept however late it is."""
+    pieces: list[str] = []
+    length, place, cut = 0, "", ""
+    for part in parts:
+        if length and time.time() >= source.deadline:
+            cut = f"after {place}, when the time ran out. To get more, raise the timeout"
+            break
+        place = part.place
+        if text := "\n\n".join(filter(None, (part.marker, _FORGED_MARKER.sub(r"<\\!", part.text.strip("\n"))))):
+            pieces.append(part.separator + text if pieces else text)
+            length += len(pieces[-1])
+        if length > source.max_chars:
+            cut = f"at {source.max_chars:,} characters, in {place}. To keep more, raise fetch.max_chars"
+            break
+    text = "".join(pieces)[: source.max_chars]
+    document = Document(text, links=links_in(text))
+    return replace(document, truncated=True).with_warnings(f"The text was truncated {cut}.") if cut else document

@@ -1,0 +1,78 @@
+"""pypdf, for what liteparse does not give: metadata, bookmarks and a second reading of the text."""
+
+import io
+import logging
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any, NamedTuple
+
+from pypdf import PdfReader
+
+from portside.convert.markdown import one_line
+
+MAX_BOOKMARKS = 20_000
+
+# It logs every irregularity that it recovers from.
+logging.getLogger("pypdf").setLevel(logging.CRITICAL)
+
+
+class Bookmark(NamedTuple):
+    level: int
+    title: str
+
+
+class Catalog:
+    """pypdf raises nearly anything on an odd file. All that is asked of it is optional, so a failure gives nothing."""
+
+    def __init__(self, body: bytes) -> None:
+        self.page_count = 0
+        self.title: str | None = None
+        self.author: str | None = None
+        self.created: str | None = None
+        self.bookmarks: dict[int, list[Bookmark]] = defaultdict(list)
+        with suppress(Exception):
+            self._reader = PdfReader(io.BytesIO(body))
+            self.page_count = len(self._reader.pages)
+        with suppress(Exception):
+            if info := self._reader.metadata:
+                self.title, self.author = one_line(info.title or "") or None, one_line(info.author or "") or None
+                self.created = info.creation_date.date().isoformat() if info.creation_date else None
+        with suppress(Exception):
+            numbers = {
+                page.indirect_reference.idnum: n
+                for n, page in enumerate(self._reader.pages, 1)
+                if page.indirect_reference
+            }
+            for level, entry in islice(_flattened(self._reader.outline, 1), MAX_BOOKMARKS):
+                if number := numbers.get(getattr(entry.page, "idnum", 0)):
+                    self.bookmarks[number].append(Bookmark(level, one_line(entry.title)))
+
+    def text(self, number: int) -> str | None:
+        with suppress(Exception):
+            return self._reader.pages[number - 1].extract_text()
+        return None
+
+    def borrowed_cjk_fonts(self, number: int) -> set[str]:
+        """The page's fonts with a named East Asian encoding, which a reader is usually expected to supply."""
+        with suppress(Exception):
+            resources: Any = self._reader.pages[number - 1]["/Resources"]
+            fonts = (font.get_object() for font in resources["/Font"].values())
+            return {
+                described["/BaseFont"][1:]
+                for font in fonts
+                if font["/Subtype"] == "/Type0"
+                and isinstance(name := font["/Encoding"], str)
+                and "Identity" not in name
+                for described in (font, font["/DescendantFonts"][0].get_object())
+            }
+        return set()
+
+
+def _flattened(outline: list[Any], level: int) -> Iterator[tuple[int, Any]]:
+    for entry in outline:
+        if isinstance(entry, list):
+            yield from _flattened(entry, level + 1)
+        else:
+            yield level, entry

@@ -1,0 +1,122 @@
+"""The rows and columns of a table's text, where no strokes mark them."""
+
+from bisect import bisect
+from collections import defaultdict
+from dataclasses import replace
+from itertools import groupby, pairwise
+
+from portside.convert.pdf.lines import is_right_to_left, line_text
+from portside.convert.pdf.page import Box, Run, around, rows_of
+from portside.convert.pdf.paragraphs import BULLET
+
+# From a column's number to the runs in that cell.
+Row = dict[int, list[Run]]
+
+
+def gutters(runs: list[Run]) -> list[float]:
+    """Where blank strips run down between the words. One line in eight may cross a strip, as a spanning cell does."""
+    lines = rows_of(runs)
+    steps = sorted(step for line in lines for box in _phrases(line) for step in ((box.left, 1), (box.right, -1)))
+    found: list[float] = []
+    # How many lines have text here, the most since the last gutter, and the fewest since that peak.
+    depth = peak = low = 0
+    low_at = 0.0
+    for (_, step), (next_x, _) in pairwise(steps):
+        depth += step
+        if depth > low and low < peak and low <= len(lines) // 8 and min(peak, depth) > 3 * low:
+            found.append(low_at)
+            peak = low = depth
+        elif depth > peak:
+            peak = low = depth
+        elif depth <= low:
+            low, low_at = depth, next_x - 0.5
+    return found
+
+
+def split(run: Run, edges: list[float]) -> list[tuple[int, Run]]:
+    """The run's share of each column."""
+    columns = [(n, list(words)) for n, words in groupby(run.words, key=lambda word: bisect(edges, word.box.x))]
+    if len(columns) == 1:
+        return [(columns[0][0], run)]
+    step = -1 if is_right_to_left(run.text) else 1
+    return [
+        (n, replace(run, text=" ".join(w.text for w in words[::step]), box=around(w.box for w in words), words=words))
+        for n, words in columns
+    ]
+
+
+def lines_in_columns(runs: list[Run], edges: list[float]) -> list[Row]:
+    lines = []
+    for line in rows_of(runs):
+        cells: Row = defaultdict(list)
+        for run in line:
+            pieces = split(run, edges)
+            # Text that crosses a gutter with only ordinary spaces is one cell that spans columns.
+            spans = all(b.box.left - a.box.right < 0.4 * run.size for (_, a), (_, b) in pairwise(pieces))
+            for column, piece in [(pieces[0][0], run)] if spans else pieces:
+                cells[column].append(piece)
+        lines.append(dict(cells))
+    return lines
+
+
+def merged(lines: list[Row]) -> Row:
+    row: Row = defaultdict(list)
+    for line in lines:
+        for column, runs in line.items():
+            row[column] += runs
+    return dict(row)
+
+
+def rows_from(lines: list[Row], edges: list[float]) -> list[Row]:
+    """Lines gathered into rows: a line either starts one or holds the wrapped text of the row above."""
+    if not lines:
+        return []
+    limits = [*edges, max(_box(line).right for line in lines)]
+    pitches = [(_box(line).y - _box(above).y) / _size(line) for above, line in pairwise(lines)]
+    # The lines of a cell are closer together than rows are, if the table is padded at all.
+    tight = min([1.4, *(pitch for pitch in pitches if pitch > 0.9)]) + 0.12
+    padded = max(pitches, default=0) > tight
+    rows = [lines[:1]]
+    for line, pitch in zip(lines[1:], pitches, strict=True):
+        if pitch > tight or (pitch > 0.9 and _is_new_row(line, rows[-1], limits, padded=padded)):
+            rows.append([])
+        rows[-1].append(line)
+    return [merged(row) for row in rows]
+
+
+def _is_new_row(line: Row, row: list[Row], limits: list[float], *, padded: bool) -> bool:
+    above = row[-1]
+    shared = [column for column in line if column in above and not BULLET.match(line[column][0].text)]
+    if any(_is_figure(above[column]) and _is_figure(line[column]) for column in shared):
+        return len(line) > 1
+    if any(line[n][0].text[:1].islower() and not row[0].get(n, line[n])[0].text[:1].islower() for n in line):
+        return False
+    roomy = [n for n in shared if above[n][-1].box.right + line[n][0].words[0].box.width + 2 * _size(line) < limits[n]]
+    starts_at_left = 0 in line and (0 in row[0] or 0 in above)
+    return len(line) > 1 and (len(roomy) > padded or (starts_at_left and not padded))
+
+
+def _phrases(line: list[Run]) -> list[Box]:
+    """The boxes of words that only a space parts. A bullet belongs to the words after it."""
+    phrases: list[Box] = []
+    reach = 0.0
+    for word in sorted((word for run in line for word in run.words), key=lambda word: word.box):
+        if phrases and word.box.left - phrases[-1].right < reach * line[0].size:
+            phrases[-1] = around((phrases[-1], word.box))
+        else:
+            phrases.append(word.box)
+        reach = 2 if word.text in ("•", "◦", "▪", "\uf0b7") else 0.55
+    return [box for box in phrases if box.width > 0]
+
+
+def _is_figure(cell: list[Run]) -> bool:
+    text = line_text(cell)
+    return any(map(str.isdigit, text)) and not any(map(str.isalpha, text)) and not text.endswith((",", "-"))
+
+
+def _box(line: Row) -> Box:
+    return around(run.box for cell in line.values() for run in cell)
+
+
+def _size(line: Row) -> float:
+    return max(run.size for cell in line.values() for run in cell)

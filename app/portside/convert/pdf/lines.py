@@ -1,0 +1,84 @@
+"""Runs joined into lines, and lines put in reading order."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from portside.convert.pdf.page import Box, Run, around, rows_of
+
+PROSE_CHARS = 20
+
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+_CJK = re.compile("[\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef]")
+_HYPHENATED = re.compile(r"(?<![\w/.-])[^\W\d_]{2,}-$")
+
+
+@dataclass
+class Line:
+    """A line of text, or a whole table or code block, which is then in `markdown`."""
+
+    runs: list[Run]
+    markdown: str = ""
+
+    def __post_init__(self) -> None:
+        self.box: Box = around(run.box for run in self.runs)
+        self.text = "" if self.markdown else line_text(self.runs)
+        longest = max(self.runs, key=lambda run: len(run.text))
+        self.size, self.region = longest.size, longest.region
+        self.bold = all(run.bold for run in self.runs if any(map(str.isalpha, run.text))) and longest.bold
+
+
+def is_right_to_left(text: str) -> bool:
+    return 2 * len(_RIGHT_TO_LEFT.findall(text)) > len(text.replace(" ", ""))
+
+
+def line_text(runs: Sequence[Run]) -> str:
+    """The text of runs that are given from left to right."""
+    texts = [run.text for run in runs]
+    for n, (before, run) in enumerate(pairwise(runs), 1):
+        if run.box.left - before.box.right > 0.1 * min(run.size, before.size):
+            texts[n] = f" {texts[n]}"
+    if is_right_to_left("".join(texts)):
+        texts = [f"{text} " for text in reversed(texts)]
+    return " ".join("".join(texts).split())
+
+
+def unwrapped(lines: Sequence[str]) -> str:
+    """Lines as running text: broken words are made whole, and Chinese and Japanese get no spaces."""
+    pieces = list(lines[:1])
+    for before, line in pairwise(lines):
+        if before.endswith("\xad") or (line[:1].islower() and _HYPHENATED.search(before[-40:])):
+            pieces[-1] = pieces[-1][:-1]
+        elif not (re.search(r"\w-$", before[-2:]) or (_CJK.match(before[-1:]) and _CJK.match(line))):
+            pieces.append(" ")
+        pieces.append(line)
+    return "".join(pieces).replace("\xad", "-")
+
+
+def lines_of(runs: list[Run], tables: list[Line]) -> list[Line]:
+    """The page in the layout engine's order, with each table where the first of its text was."""
+    regions: dict[int, list[Run]] = defaultdict(list)
+    for run in runs:
+        regions[run.region.rank].append(run)
+    blocks = [[Line(row) for column in _columns(region) for row in rows_of(column)] for region in regions.values()]
+    blocks += [[table] for table in tables]
+    blocks.sort(key=lambda block: (min(run.region.rank for run in block[0].runs), block[0].box.y))
+    return [line for block in blocks for line in block]
+
+
+def _columns(runs: list[Run]) -> list[list[Run]]:
+    """A block cut where a blank strip runs from its top to its bottom, with prose on both sides."""
+    columns: list[list[Run]] = []
+    right = -math.inf
+    for run in sorted(runs, key=lambda run: run.box.left):
+        if run.box.left > right + 0.6 * run.size:
+            columns.append([])
+        columns[-1].append(run)
+        right = max(right, run.box.right)
+    is_prose = all(max(len(line_text(row)) for row in rows_of(column)) > PROSE_CHARS for column in columns)
+    if not is_prose:
+        return [runs]
+    return columns[::-1] if is_right_to_left("".join(run.text for run in runs)) else columns

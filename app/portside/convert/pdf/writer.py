@@ -1,0 +1,90 @@
+"""Pages written as Markdown."""
+
+from itertools import groupby, pairwise
+
+from portside.convert import markdown
+from portside.convert.pdf.catalog import Bookmark
+from portside.convert.pdf.code import with_code_fenced
+from portside.convert.pdf.headings import MARGIN, Headings
+from portside.convert.pdf.lines import Line, lines_of, unwrapped
+from portside.convert.pdf.page import Page
+from portside.convert.pdf.paragraphs import BULLET, paragraphs_of
+from portside.convert.pdf.tables import take_tables
+
+MAX_LINKS_A_PAGE = 200
+
+
+class Writer:
+    """Takes the pages of one document in order."""
+
+    def __init__(self) -> None:
+        self._headings = Headings()
+        self._margin_texts: set[tuple[str, int]] = set()
+
+    def write(self, page: Page, bookmarks: list[Bookmark]) -> str:
+        if page.markdown is not None:
+            return page.markdown
+        tables, runs = take_tables(page)
+        lines = list(with_code_fenced(self._without_repeats(lines_of(runs, tables), page)))
+        self._headings.turn_to(page, lines, bookmarks)
+        paragraphs = list(paragraphs_of(lines))
+        pieces: list[str] = []
+        indents: list[float] = []
+        for paragraph, following in pairwise([*paragraphs, []]):
+            first, text = paragraph[0], unwrapped([line.text for line in paragraph])
+            separator = "\n\n"
+            bullet = BULLET.match(text)
+            if first.markdown:
+                text = first.markdown
+            elif level := self._headings.level(paragraph, text, following[0] if following else None):
+                text, bullet = f"{'#' * level} {markdown.escape(text)}", None
+            elif bullet:
+                separator = "\n" if indents else separator
+                indents = [*(left for left in indents if left < first.box.left - first.size / 2), first.box.left]
+                text = "  " * (len(indents) - 1) + "- " + _linked(text[bullet.end() :], paragraph, page)
+            else:
+                text = _linked(text, paragraph, page)
+            indents = indents if bullet else []
+            pieces += [separator, text]
+        return "".join(pieces[1:])
+
+    def _without_repeats(self, lines: list[Line], page: Page) -> list[Line]:
+        """A running header or footer is kept the first time. It must be the same, letter for letter, to be dropped."""
+        marginal = {
+            id(line): (line.text, round(line.box.y))
+            for line in lines
+            if line.text
+            and not MARGIN * page.height < line.box.y < (1 - MARGIN) * page.height
+            and _is_apart(line, lines)
+        }
+        kept = [line for line in lines if marginal.get(id(line)) not in self._margin_texts]
+        self._margin_texts.update(marginal.values())
+        return kept or lines
+
+
+def _is_apart(line: Line, lines: list[Line]) -> bool:
+    return not any(0.6 * line.size < abs(other.box.y - line.box.y) < 1.8 * line.size for other in lines)
+
+
+def _linked(text: str, paragraph: list[Line], page: Page) -> str:
+    """The text escaped, with the words under each of the page's web links made into a link."""
+    links = [
+        (box, url)
+        for box, url in page.links[:MAX_LINKS_A_PAGE]
+        if url.lower().startswith(("http://", "https://", "mailto:"))
+        and any(box.top < line.box.y < box.bottom for line in paragraph)
+    ]
+    words = (word for line in paragraph for run in line.runs for word in run.words) if links else ()
+    pieces, done, at = [], 0, 0
+    for url, group in groupby(words, key=lambda word: next((url for box, url in links if box.holds(word.box)), "")):
+        spans = []
+        for word in group:
+            # A word is not found if it was broken across lines.
+            if (start := text.find(word.text, at, at + len(word.text) + 40)) >= 0:
+                at = start + len(word.text)
+                spans.append((start, at))
+        if url and spans and (label := text[spans[0][0] : at].rstrip(".,;:")):
+            escaped = markdown.escape(label).replace("[", "\\[").replace("]", "\\]")
+            pieces += [markdown.escape(text[done : spans[0][0]]), f"[{escaped}]({markdown.destination(url)})"]
+            done = spans[0][0] + len(label)
+    return markdown.paragraph("".join(pieces) + markdown.escape(text[done:]))
