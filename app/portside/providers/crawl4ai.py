@@ -1,0 +1,81 @@
+"""A Crawl4AI server as a fetch backend."""
+
+from portside.document import Document
+from portside.errors import NotConfiguredError
+from portside.job import Job, PageRequest
+from portside.providers.crawl4ai_replies import NAME, URL_SETTING, read_crawl, read_md, read_version
+from portside.providers.endpoint import Endpoint
+from portside.providers.handover import hand_over
+from portside.providers.pages import Order
+from portside.settings import Settings
+
+# Without a filter, `fit_markdown` comes back empty.
+_MAIN_CONTENT = {
+    "type": "CrawlerRunConfig",
+    "params": {
+        "markdown_generator": {
+            "type": "DefaultMarkdownGenerator",
+            "params": {"content_filter": {"type": "PruningContentFilter", "params": {}}},
+        }
+    },
+}
+_NO_SUCH_ROUTE = (404, 405)
+_HIDDEN_CAUSE = (
+    "It hides the cause, which is usually the page: a 403 or 429, almost no text, or no connection. "
+    "Try the direct backend to see it."
+)
+
+
+def check_ready(settings: Settings) -> None:
+    if not settings.crawl4ai.url:
+        raise NotConfiguredError(f"{NAME} has no server. Set {URL_SETTING}, such as http://127.0.0.1:11235.")
+
+
+async def scrape(job: Job, page: PageRequest) -> Document:
+    return await hand_over(job, page, _endpoint(job.settings), _crawl)
+
+
+async def ping(job: Job) -> str:
+    """/health is open to anyone, so the key is tried on a request that is refused before it crawls anything."""
+    endpoint = _endpoint(job.settings)
+    response = await endpoint.send(job, "/crawl", {"urls": []})
+    if response.status in _NO_SUCH_ROUTE:
+        response = await endpoint.send(job, "/md", {"url": ""})
+    if response.status not in (200, 400, 422):
+        raise await endpoint.failure(job, response)
+    health = await endpoint.send(job, "/health")
+    version = await job.workers.run(read_version, health.body) if health.status == 200 else ""
+    key = "accepts the key" if endpoint.credentials else "needs no key"
+    return " ".join(filter(None, (NAME, version, f"answers and {key}.")))
+
+
+async def _crawl(job: Job, endpoint: Endpoint, order: Order) -> Document:
+    main_only = order.scope == "main"
+    config = {"crawler_config": _MAIN_CONTENT} if main_only else {}
+    read, response = read_crawl, await endpoint.send(job, "/crawl", {"urls": [order.url], **config})
+    if response.status in _NO_SUCH_ROUTE:
+        # This route percent-decodes the URL once before it fetches it.
+        payload = {"url": order.url.replace("%", "%25"), "f": "fit" if main_only else "raw"}
+        read, response = read_md, await endpoint.send(job, "/md", payload)
+    if response.status != 200:
+        raise await endpoint.failure(job, response, _HIDDEN_CAUSE if response.status == 500 else "Try another backend.")
+    return await job.workers.run(read, response.body, order)
+
+
+def _endpoint(settings: Settings) -> Endpoint:
+    check_ready(settings)
+    own = settings.crawl4ai
+    name, value = own.auth_header_name, own.auth_header_value.get_secret_value()
+    credentials = {name: value} if name and value else {}
+    sent = f"The {name} header was sent" if credentials else "No key was sent"
+    return Endpoint(
+        name=NAME,
+        base_url=own.url,
+        url_setting=URL_SETTING,
+        credentials=credentials,
+        key_advice=(
+            f'{sent}. The server itself takes only crawl4ai.auth_header_name = "Authorization" with '
+            'crawl4ai.auth_header_value = "Bearer TOKEN".'
+        ),
+        max_chars=own.max_chars,
+    )

@@ -1,0 +1,95 @@
+"""A request to a provider, and the failures that mean the same for each."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from httpx2 import URL, Headers
+
+from portside.errors import (
+    PortsideError,
+    ProviderAuthError,
+    ProviderError,
+    ProviderQuotaError,
+    TimedOutError,
+    UnreachableError,
+)
+from portside.job import Job
+from portside.net.client import Request
+from portside.net.urls import parse_url
+from portside.providers.fields import cause_in
+
+
+class RateLimitedError(ProviderQuotaError):
+    """Too many requests for now. Unlike an empty balance, this passes."""
+
+    # The Retry-After header as it came, or "".
+    retry_after = ""
+
+
+@dataclass(frozen=True)
+class Response:
+    status: int
+    headers: Headers
+    body: bytes
+
+
+@dataclass(frozen=True, kw_only=True)
+class Endpoint:
+    name: str
+    base_url: str = field(repr=False)
+    url_setting: str
+    credentials: Mapping[str, str] = field(repr=False)
+    # The next step after a refused key.
+    key_advice: str
+    max_chars: int
+    # Known to be on the public internet, with no need for a look-up.
+    is_cloud: bool = False
+
+    @property
+    def section(self) -> str:
+        return self.url_setting.partition(".")[0]
+
+    @property
+    def url(self) -> URL:
+        return parse_url(self.base_url)
+
+    async def is_private(self, job: Job) -> bool:
+        return not self.is_cloud and await job.network.check(self.url, job.network.endpoint_guard(self.url))
+
+    async def send(self, job: Job, path: str, payload: Mapping[str, object] | None = None) -> Response:
+        """Posts the payload, or without one sends a GET. It never retries, since a request may cost credits."""
+        job.progress(f"Asking {self.name}")
+        headers = {"accept": "application/json", "content-type": "application/json", **self.credentials}
+        method, body = ("GET", None) if payload is None else ("POST", json.dumps(payload).encode())
+        # A redirect would take the target's URL to a host that no setting names.
+        request = Request(parse_url(self.base_url + path), method, headers, body, follow_redirects=False)
+        try:
+            async with job.open(request, job.network.endpoint_guard(self.url)) as reply:
+                body = await reply.read(job.settings.fetch.max_bytes, "fetch.max_bytes")
+        except UnreachableError as error:
+            raise UnreachableError(f"{self.name} did not answer at {self.url_setting}. {error}") from None
+        return Response(reply.status_code, reply.headers, body)
+
+    async def failure(
+        self, job: Job, response: Response, advice: str = "Try again, or try another way."
+    ) -> PortsideError:
+        """The error for a response that is no answer. `advice` is for a status that has none of its own."""
+        status = response.status
+        cause = await job.workers.run(cause_in, response.body)
+        said = f"HTTP {status}: {cause}" if cause else f"HTTP {status}"
+        if status in (401, 403):
+            return ProviderAuthError(f"{self.name} refused the request ({said}). {self.key_advice}")
+        if status == 402:
+            return ProviderQuotaError(f"{self.name} asks for payment ({said}). Check the account's balance.")
+        if status == 429:
+            wait = response.headers.get("retry-after", "")[:50]
+            when = f"in {wait} s" if wait.isdecimal() else "later"
+            error = RateLimitedError(f"{self.name} is limiting our requests ({said}). Try again {when}.")
+            error.retry_after = wait
+            return error
+        if status in (408, 504):
+            return TimedOutError(f"{self.name} ran out of time ({said}). Try again, or try another way.")
+        if status < 400 or status in (404, 405):
+            advice = f"Check that {self.url_setting} is the base URL of its API, with the right scheme."
+        return ProviderError(f"{self.name} failed ({said}). {advice}")
