@@ -1,4 +1,4 @@
-"""What a body is. Its leading bytes decide; the content type and the URL's extension only settle what they leave open."""
+"""What a body is. Its leading bytes decide; the content type and the URL's extension settle what they leave open."""
 
 import json
 import re
@@ -25,7 +25,7 @@ _MARKUP_EXTENSIONS = {"md", "markdown", "mdx", "txt", "rst", "vue", "svelte", "j
 _PAGE_ROOTS = {"html", "head", "body", "meta", "title", "link", "script", "style", "iframe", "main", "article"}
 _PAGE_ROOTS |= {"h1", "h2", "div", "p", "a", "b", "br", "font", "table", "center", "section", "header", "nav", "ul"}
 _FEED_ROOTS = {"rss", "feed", "rdf"}
-_ROOT = re.compile(
+ROOT = re.compile(
     r"(?:\s|<\?.*?>|<!--.*?-->|<!doctype[^>\[]*(?:\[.*?\]\s*)?>)*+<(?:[\w.-]+:)?([\w.-]+)[\s/>]",
     re.IGNORECASE | re.DOTALL,
 )
@@ -42,7 +42,7 @@ def kind_of(body: bytes, content_type: str, url: str = "") -> Kind:
         return "locked_office" if "EncryptedPackage".encode("utf-16-le") in body else "binary"
     declared = media_type(content_type)
     head = decode(body[:HEAD_BYTES], content_type)
-    root = match[1].lower() if (match := _ROOT.match(head)) else ""
+    root = match[1].lower() if (match := ROOT.match(head)) else ""
     if not root and _is_binary(body, head, declared):
         return "binary"
     if root in _FEED_ROOTS:

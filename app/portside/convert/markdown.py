@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice, zip_longest
 from urllib.parse import quote
 
 from portside.document import MAX_LINKS, Link
@@ -44,13 +45,13 @@ def table_row(cells: Sequence[str], *, header: bool = False) -> str:
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:
-    """Rows of equal length, without the empty ones and the empty columns. The first is the header."""
-    columns = [column for column in zip(*filter(any, rows), strict=True) if any(column)]
+    """Without the empty rows and columns. The first row is the header."""
+    columns = [column for column in zip_longest(*filter(any, rows), fillvalue="") if any(column)]
     return "\n".join(table_row(row, header=n == 0) for n, row in enumerate(zip(*columns, strict=True)))
 
 
 def links_in(markdown: str) -> tuple[Link, ...]:
-    return tuple(link for _, link in zip(range(MAX_LINKS), _distinct_links(markdown), strict=False))
+    return tuple(islice(_distinct_links(markdown), MAX_LINKS))
 
 
 def _distinct_links(markdown: str) -> Iterator[Link]:

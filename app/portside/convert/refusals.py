@@ -16,6 +16,10 @@ def locked(name: str) -> UnreadableDocumentError:
     )
 
 
+def protected(name: str) -> UnreadableDocumentError:
+    return UnreadableDocumentError(f"This {name} is encrypted by its seller (DRM). Find a copy that is free of it.")
+
+
 def damaged(name: str) -> UnreadableDocumentError:
     return UnreadableDocumentError(
         f"This {name} is damaged or incomplete and cannot be read. Fetch it again, or find another copy."

@@ -1,17 +1,87 @@
-"""A zipped document as Markdown."""
+"""Which document a zip archive holds, and its title, author and date."""
 
-import anydoc
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from importlib import import_module
 
 from portside.convert import refusals
+from portside.convert.kinds import binary_type, extension
+from portside.convert.markdown import one_line
+from portside.convert.office.package import MAX_INDEX_BYTES, Package, beside, local_name
 from portside.convert.source import Source
 from portside.document import Document
+from portside.errors import PortsideError
+
+# The module with each kind's `read_<kind>(package, main part, source)`.
+_READERS = {"docx": "writing", "odt": "writing", "pptx": "slides", "odp": "slides"}
+_READERS |= {"xlsx": "xlsx", "ods": "ods", "epub": "epub"}
+_OPEN_DOCUMENT = {b"text": "odt", b"presentation": "odp", b"spreadsheet": "ods"}
+_OFFICE_ROOTS = {b"document": "docx", b"presentation": "pptx", b"workbook": "xlsx"}
+_OFFICE_PARTS = ("word/document.xml", "ppt/presentation.xml", "xl/workbook.xml")
+_FIRST_MEMBERS = (b"mimetype", b"[Content_Types]", b"_rels/", b"docProps/", b"word/", b"ppt/", b"xl/")
 
 
 def convert_package(source: Source) -> Document:
-    kind = anydoc.format_from_bytes(source.body)
-    if kind is None:
-        raise refusals.unsupported("application/zip")
+    kind = None
     try:
-        return Document(anydoc.to_markdown_bytes(source.body, kind))
-    except anydoc.ConvertError as error:
-        raise refusals.damaged(f"{kind} file") from error
+        package = Package(source.body)
+        if package.is_encrypted:
+            raise refusals.locked("document") if _seems_a_document(source) else _unsupported(source)
+        kind, main = _identify(package)
+        if kind is None:
+            raise refusals.damaged("document") if extension(source.url) in _READERS else _unsupported(source)
+        if package.elements("META-INF/manifest.xml", "encryption-data"):
+            raise refusals.locked(f"{kind} file")
+        package.check_sizes()
+        read: Callable[[Package, str, Source], Document]
+        read = getattr(import_module(f"{__package__}.{_READERS[kind]}"), f"read_{kind}")
+        return _with_metadata(read(package, main, source), package, main if kind == "epub" else None)
+    except (PortsideError, ImportError, MemoryError):
+        raise
+    except Exception as error:
+        # zipfile, expat and openpyxl raise nearly anything on a broken file.
+        raise refusals.damaged("document") if kind or _seems_a_document(source) else _unsupported(source) from error
+
+
+def _identify(package: Package) -> tuple[str | None, str]:
+    """The kind of document, and the name of its main part."""
+    for rootfile in package.elements("META-INF/container.xml", "rootfile"):
+        return "epub", beside("", rootfile.get("full-path", ""))
+    declared = package.read("mimetype", MAX_INDEX_BYTES) or _head(package, "META-INF/manifest.xml")
+    if (match := re.search(rb"vnd\.oasis\.opendocument\.([a-z]+)", declared)) and match[1] in _OPEN_DOCUMENT:
+        return _OPEN_DOCUMENT[match[1]], "content.xml"
+    if b"epub" in declared:
+        return "epub", ""
+    named = [name for kind, name in package.related("").values() if kind == "officeDocument"]
+    for name in (*named, *_OFFICE_PARTS):
+        root = re.search(rb"<(?:\w+:)?(\w+)[\s>]", _head(package, name).replace(b"\0", b""))
+        if root and root[1] in _OFFICE_ROOTS:
+            return _OFFICE_ROOTS[root[1]], name
+    return None, ""
+
+
+def _head(package: Package, name: str) -> bytes:
+    return next(package.chunks(name), b"") if name in package else b""
+
+
+def _seems_a_document(source: Source) -> bool:
+    # The first member's name is at this offset, even in an archive whose end is lost.
+    return source.body[30:].startswith(_FIRST_MEMBERS) or extension(source.url) in _READERS
+
+
+def _unsupported(source: Source) -> PortsideError:
+    return refusals.unsupported(binary_type(source.body, source.content_type))
+
+
+def _with_metadata(document: Document, package: Package, part: str | None) -> Document:
+    elements = package.elements(part or ("meta.xml" if "meta.xml" in package else "docProps/core.xml"))
+
+    def values(*names: str) -> list[str]:
+        """The texts of the first of these elements that has any."""
+        texts = ([one_line(e.text or "") for e in elements if local_name(e.tag) == name] for name in names)
+        return next((list(filter(None, found)) for found in texts if any(found)), [])
+
+    date = re.match(r"\d{4}(?:-\d\d){0,2}", "".join(values("created", "creation-date", "date")[:1]))
+    title, author = "".join(values("title")[:1]), ", ".join(values("initial-creator", "creator"))
+    return replace(document, title=title or None, author=author or None, published=date[0] if date else None)

@@ -105,10 +105,7 @@ def _run(item: TextItem, region: Region) -> Run:
 def _region(block: LayoutBlock, rect: AnnotationRect, rank: int) -> Region:
     if block.kind == "table":
         rows = [[markdown.cell(cell.text) for cell in row] for row in [block.header or [], *(block.rows or [])]]
-        width = max(map(len, rows))
-        return Region(
-            "table", _box(rect), rank, markdown.table([row + [""] * (width - len(row)) for row in rows]), width
-        )
+        return Region("table", _box(rect), rank, markdown.table(rows), max(map(len, rows)))
     return Region("heading" if block.kind == "heading" else "text", _box(rect), rank)
 
 

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from portside.convert.pdf.page import Box, Run, around, rows_of
 
@@ -69,7 +69,7 @@ def lines_of(runs: list[Run], tables: list[Line]) -> list[Line]:
     return [line for block in blocks for line in block]
 
 
-def _columns(runs: list[Run]) -> list[list[Run]]:
+def _columns(runs: list[Run], cuts: int = 3) -> list[list[Run]]:
     """A block cut where a blank strip runs from its top to its bottom, with prose on both sides."""
     columns: list[list[Run]] = []
     right = -math.inf
@@ -79,6 +79,12 @@ def _columns(runs: list[Run]) -> list[list[Run]]:
         columns[-1].append(run)
         right = max(right, run.box.right)
     is_prose = all(max(len(line_text(row)) for row in rows_of(column)) > PROSE_CHARS for column in columns)
-    if not is_prose:
+    if is_prose and len(columns) > 1:
+        return columns[::-1] if is_right_to_left("".join(run.text for run in runs)) else columns
+    # The strip may only begin below a title or a caption that is as wide as the page.
+    rows = rows_of(runs)
+    gaps = [(row[0].box.top - above[0].box.bottom) / row[0].size for above, row in pairwise(rows)]
+    if not cuts or max(gaps, default=0) < 1:
         return [runs]
-    return columns[::-1] if is_right_to_left("".join(run.text for run in runs)) else columns
+    at = gaps.index(max(gaps)) + 1
+    return [column for part in (rows[:at], rows[at:]) for column in _columns(list(chain(*part)), cuts - 1)]

@@ -21,7 +21,7 @@ from portside.document import Document
 MAX_PAGES = 10_000
 
 _NOTICES = {
-    "scanned": "scanned or only a picture, with no text layer. There is no OCR; to save the file, use the download tool",
+    "scanned": "scanned or only a picture, with no text layer. There is no OCR; the download tool saves the file",
     "garbled": "set in a font that does not say which letters it shows, so the text may be garbled",
     "damaged": "damaged and could not be read",
 }

@@ -1,0 +1,52 @@
+"""EPUB books: the chapters in the order of the spine, each converted as a web page is."""
+
+import re
+from collections.abc import Iterator
+
+from portside.convert import refusals
+from portside.convert.decoding import decode
+from portside.convert.html.fragment import fragment_to_markdown
+from portside.convert.office.package import Package, beside
+from portside.convert.parts import Part, assemble
+from portside.convert.source import Source
+from portside.document import Document
+
+# A reference to another file of the book leads nowhere once it is one text. A link keeps its words.
+_INNER_LINK = re.compile(r"""(<a\b[^<>]*?)\shref\s*=\s*(?:"(?!https?:|mailto:)[^"<]*"|'(?!https?:|mailto:)[^'<]*')""")
+_INNER_IMAGE = re.compile(r"!\[((?:\\.|[^\\\[\]\n])*)\]\((?!https?:)[^()\n]*\)")
+
+
+def read_epub(package: Package, main: str, source: Source) -> Document:
+    chapters = _chapters(package, main)
+    sealed = {
+        beside("", each.get("URI", "")) for each in package.elements("META-INF/encryption.xml", "CipherReference")
+    }
+    if sealed.intersection(chapters):
+        raise refusals.protected("book")
+    missing = sum(name not in package for name in chapters)
+    if missing == len(chapters):
+        raise refusals.damaged("epub file")
+
+    def parts() -> Iterator[Part]:
+        for number, name in enumerate(chapters, 1):
+            markup = _INNER_LINK.sub(r"\1", decode(package.read(name), "", html=True))
+            yield Part(_INNER_IMAGE.sub(r"\1", fragment_to_markdown(markup)), f"chapter {number} of {len(chapters)}")
+
+    document = assemble(parts(), source)
+    if not document.text:
+        document = document.with_warnings("This book has only pictures, with no text. There is no OCR.")
+    notice = f"{missing} of the book's {len(chapters)} chapters are missing from the file."
+    return document.with_warnings(notice) if missing else document
+
+
+def _chapters(package: Package, main: str) -> list[str]:
+    items = {item.get("id"): item for item in package.elements(main, "item")}
+    names = []
+    for reference in package.elements(main, "itemref"):
+        item = items.get(reference.get("idref"))
+        # A picture or another foreign file in the spine names a page to show in its place.
+        if item is not None and "html" not in item.get("media-type", "html"):
+            item = items.get(item.get("fallback"), item)
+        if item is not None and re.search("html|xml", item.get("media-type", "html")):
+            names.append(beside(main, item.get("href", "")))
+    return list(dict.fromkeys(names))

@@ -1,0 +1,129 @@
+"""The zip archive that holds a document's parts, opened within limits."""
+
+import io
+import posixpath
+import re
+import zipfile
+from collections.abc import Iterator, Mapping
+from urllib.parse import unquote
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+from portside.convert import refusals
+
+MIB = 2**20
+MAX_MEMBERS = 20_000
+# For the parts that are held in memory, together. Sheets are streamed, and may be larger.
+MAX_HELD_BYTES = 64 * MIB
+MAX_STREAMED_BYTES = 1024 * MIB
+# Sheets of repeated cells reach about 300; deflate can do little more than 1,000.
+MAX_RATIO = 500
+RATIO_EXEMPT_BYTES = 10 * MIB
+MAX_TAGS = 6_000_000
+# For the small parts that only describe the others.
+MAX_INDEX_BYTES = 8 * MIB
+
+_MEDIA = re.compile(
+    r"(?:^|/)(?:media|embeddings|fonts|pictures|thumbnails|objectreplacements)/"
+    r"|\.(?:png|jpe?g|gif|bmp|tiff?|webp|[ew]mf|mp[34]|m4a|wav|[ot]tf|woff2?|bin)$",
+    re.IGNORECASE,
+)
+
+
+class Package:
+    def __init__(self, body: bytes) -> None:
+        # Counted first, since listing a million members would itself take seconds.
+        if body.count(b"PK\x01\x02") > MAX_MEMBERS:
+            raise refusals.too_large("archive", f"it has more than {MAX_MEMBERS:,} members")
+        self.body = body
+        self._archive = zipfile.ZipFile(io.BytesIO(body))
+        # Part names are not case-sensitive, and some Windows tools write them with backslashes.
+        self._members = {_key(info.filename): info for info in self._archive.infolist() if not info.is_dir()}
+
+    def __contains__(self, name: str) -> bool:
+        return _key(name) in self._members
+
+    @property
+    def is_encrypted(self) -> bool:
+        return any(info.flag_bits & 1 for info in self._members.values())
+
+    @property
+    def text_bytes(self) -> int:
+        return sum(info.file_size for info in self._text_members())
+
+    def check_sizes(self) -> None:
+        if self.text_bytes > MAX_STREAMED_BYTES:
+            raise refusals.too_large("document", f"it unpacks to more than {MAX_STREAMED_BYTES // MIB:,} MiB")
+        packed = sum(info.compress_size for info in self._text_members())
+        if self.text_bytes > max(RATIO_EXEMPT_BYTES, MAX_RATIO * min(packed, len(self.body))):
+            raise refusals.too_large("document", f"it unpacks to more than {MAX_RATIO} times its size")
+
+    def size(self, name: str) -> int:
+        return self._members[_key(name)].file_size if name in self else 0
+
+    def chunks(self, name: str) -> Iterator[bytes]:
+        """Never more than the size that the archive declares, and never much at once."""
+        info = self._members[_key(name)]
+        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise zipfile.BadZipFile("Documents are deflated; other methods cannot be unpacked a little at a time.")
+        with self._archive.open(info) as member:
+            while chunk := member.read(MIB // 4):
+                if b"<!ENTITY" in chunk and not name.endswith(("html", "htm", ".svg", ".dtd")):
+                    raise refusals.too_large("document", "its XML defines entities, which can expand without limit")
+                yield chunk
+
+    def read(self, name: str, limit: int = MAX_HELD_BYTES) -> bytes:
+        """Empty if there is no such part."""
+        if self.size(name) > limit:
+            raise refusals.too_large("document", f"one of its parts unpacks to more than {limit // MIB} MiB")
+        return b"".join(self.chunks(name)) if name in self else b""
+
+    def elements(self, name: str, tag: str = "*") -> list[Element]:
+        """The elements of a small part, whatever their namespace. Empty if the part is missing or broken."""
+        try:
+            return ElementTree.fromstring(self.read(name, MAX_INDEX_BYTES).strip()).findall(f".//{{*}}{tag}")
+        except (ElementTree.ParseError, ValueError, LookupError):
+            return []
+
+    def related(self, name: str) -> dict[str, tuple[str, str]]:
+        """From each id of an Office part's relationships to the relationship's kind and the other part's name."""
+        folder, file = posixpath.split(name)
+        return {
+            link.get("Id", ""): (link.get("Type", "").rpartition("/")[2], beside(name, link.get("Target", "")))
+            for link in self.elements(posixpath.join(folder, "_rels", f"{file}.rels"), "Relationship")
+        }
+
+    def text_parts(self) -> dict[str, bytes]:
+        """Every part, with pictures and other media left empty."""
+        if self.text_bytes > MAX_HELD_BYTES:
+            raise refusals.too_large("document", f"its text unpacks to more than {MAX_HELD_BYTES // MIB} MiB")
+        names = [info.filename.replace("\\", "/") for info in self._members.values()]
+        parts = {name: b"" if _MEDIA.search(name) else self.read(name) for name in names}
+        if sum(part.count(b"<") for part in parts.values()) > MAX_TAGS:
+            raise refusals.too_large("document", f"it has more than {MAX_TAGS:,} XML tags")
+        return parts
+
+    def _text_members(self) -> Iterator[zipfile.ZipInfo]:
+        return (info for name, info in self._members.items() if not _MEDIA.search(name))
+
+
+def packed(parts: Mapping[str, bytes]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def beside(part: str, reference: str) -> str:
+    """The name of the part that a reference in `part` points to."""
+    path = posixpath.join("/", posixpath.dirname(part), unquote(reference.partition("#")[0]))
+    return posixpath.normpath(path).lstrip("/")
+
+
+def local_name(name: str) -> str:
+    return name.rpartition("}")[2]
+
+
+def _key(name: str) -> str:
+    return unquote(name).replace("\\", "/").lstrip("/").lower()

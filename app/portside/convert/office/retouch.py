@@ -1,0 +1,85 @@
+"""Changes to a document's XML before anydoc reads it, where it would misread or leave out something.
+
+They look for the usual namespace prefixes. A file with others is still read, only without them.
+"""
+
+import re
+
+from portside.convert.office.package import beside
+
+_SCRIPTS = {
+    True: str.maketrans("0123456789+-−()n", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁽⁾ⁿ"),
+    False: str.maketrans("0123456789+-−()", "₀₁₂₃₄₅₆₇₈₉₊₋₋₍₎"),
+}
+
+
+def _element(tag: bytes) -> re.Pattern[bytes]:
+    """An element up to its end tag. One with another of its kind inside is passed over, which keeps this linear."""
+    return re.compile(rb"<%b(?: [^<>]*)?(?<!/)>(?:[^<]++|<(?!/?%b[ >]))*+</%b>" % (tag, tag, tag))
+
+
+_WORD_RUN, _SLIDE_RUN = _element(b"w:r"), _element(b"a:r")
+_WORD_RUBY, _ODF_RUBY = _element(b"w:rt"), _element(b"text:ruby-text")
+_ODF_STYLE, _ODF_CHART_DATA = _element(b"style:style"), _element(b"table:table")
+_RUN_TEXT = re.compile(rb"(<[wa]:t(?: [^<>]*)?>)([^<]+)")
+_HIDDEN = re.compile(rb'<w:vanish(?: w:val="(?:1|true|on)")? ?/>')
+
+
+def word_part(xml: bytes) -> tuple[bytes, int]:
+    """The part without ruby readings and hidden text, and the number of hidden runs."""
+    hidden = 0
+
+    def run(match: re.Match[bytes]) -> bytes:
+        nonlocal hidden
+        if _HIDDEN.search(match[0]) and _RUN_TEXT.search(match[0]):
+            hidden += 1
+            return b""
+        shift = re.search(rb'<w:vertAlign w:val="(super|sub)script"', match[0])
+        return _shifted_run(match[0], raised=shift[1] == b"super") if shift else match[0]
+
+    xml = _WORD_RUBY.sub(b"", xml)
+    return _WORD_RUN.sub(run, xml) if b"<w:vanish" in xml or b"<w:vertAlign" in xml else xml, hidden
+
+
+def slide_part(xml: bytes) -> bytes:
+    def run(match: re.Match[bytes]) -> bytes:
+        shift = re.search(rb' baseline="(-?)[1-9]', match[0])
+        return _shifted_run(match[0], raised=not shift[1]) if shift else match[0]
+
+    return _SLIDE_RUN.sub(run, xml)
+
+
+def odf_content(parts: dict[str, bytes]) -> bytes:
+    """content.xml without ruby readings, and with each chart's data in place of the chart."""
+    xml = _ODF_RUBY.sub(b"", parts.get("content.xml", b""))
+    raised = {
+        name[1]: position[1] not in (b"sub", b"-")
+        for style in _ODF_STYLE.findall(xml + parts.get("styles.xml", b""))
+        if (position := re.search(rb'text-position="(super|sub|-|[1-9])', style))
+        and (name := re.search(rb'style:name="([^"]*)"', style))
+    }
+    unused = dict(parts)
+    # Only on a slide may a frame hold a table directly.
+    holder = b"%b" if b"<office:presentation" in xml else b"<draw:text-box>%b</draw:text-box>"
+
+    def span(match: re.Match[bytes]) -> bytes:
+        return match[1] + _shifted(match[3], raised=raised[match[2]]) if match[2] in raised else match[0]
+
+    def chart(match: re.Match[bytes]) -> bytes:
+        content = unused.pop(beside("", match[1].decode(errors="replace") + "/content.xml"), b"")
+        data = _ODF_CHART_DATA.search(content) if b"<chart:chart" in content else None
+        return holder % data[0] + match[0] if data else match[0]
+
+    xml = re.sub(rb'(<text:span text:style-name="([^"<]*)">)([^<]+)', span, xml)
+    return re.sub(rb'<draw:object [^<>]*?xlink:href="([^"<]*)"', chart, xml)
+
+
+def _shifted_run(run: bytes, *, raised: bool) -> bytes:
+    return _RUN_TEXT.sub(lambda text: text[1] + _shifted(text[2], raised=raised), run)
+
+
+def _shifted(text: bytes, *, raised: bool) -> bytes:
+    """anydoc drops raising and lowering, so that 10⁶ would read as 106. Words, as in "1st", are left as they are."""
+    letters = text.decode(errors="replace")
+    table = _SCRIPTS[raised]
+    return letters.translate(table).encode() if all(ord(c) in table or c in " ,." for c in letters) else text

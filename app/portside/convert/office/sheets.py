@@ -1,0 +1,55 @@
+"""A sheet as its name and one table, without the empty rows and columns."""
+
+from collections.abc import Iterable, Iterator
+
+from portside.convert import markdown
+from portside.convert.parts import Part
+
+# From a column's number to the Markdown of its cell, for filled cells only.
+Row = dict[int, str]
+
+MAX_COLUMNS = 16_384
+# A table's columns are those that are filled among this many cells.
+LOOK_AHEAD_CELLS = 20_000
+MAX_TITLE_ROWS = 5
+
+
+def sheet_parts(name: str, rows: Iterable[Row], *, hidden: bool = False) -> Iterator[Part]:
+    name = markdown.one_line(name)
+    yield Part(f"## {markdown.escape(name)}{' (hidden)' * hidden}", f'the name of sheet "{name}"')
+    header: Row = {}
+    columns: list[int] = []
+    count = 0
+    for batch in _batches(filter(None, rows)):
+        titles = 0 if header else _title_rows(batch)
+        filled = sorted({*columns, *(column for row in batch[titles:] for column in row)})
+        for n, row in enumerate(batch):
+            count += 1
+            place = f'filled row {count:,} of sheet "{name}"'
+            if n < titles:
+                yield Part(markdown.paragraph("".join(row.values())), place)
+                continue
+            if filled != columns:
+                # At the start; and where a long sheet gains a column, the table starts again under the same header.
+                columns, header = filled, header or row
+                yield Part(markdown.table_row([header.get(column, "") for column in columns], header=True), place)
+                if count == titles + 1:
+                    continue
+            yield Part(markdown.table_row([row.get(column, "") for column in columns]), place, "\n")
+
+
+def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    batch, cells = [], 0
+    for row in rows:
+        batch.append(row)
+        cells += len(row)
+        if cells >= LOOK_AHEAD_CELLS:
+            yield batch
+            batch, cells = [], 0
+    if batch:
+        yield batch
+
+
+def _title_rows(rows: list[Row]) -> int:
+    """How many lone cells stand above the header."""
+    return next((n for n, row in enumerate(rows[: MAX_TITLE_ROWS + 1]) if len(row) > 1), 0)

@@ -1,0 +1,58 @@
+"""Presentations: pptx and odp. anydoc does not say where a slide starts, so each is given a line that does."""
+
+import itertools
+import re
+import secrets
+
+from portside.convert import refusals
+from portside.convert.office import engine, retouch
+from portside.convert.office.package import Package
+from portside.convert.parts import assemble, numbered
+from portside.convert.source import Source
+from portside.document import Document
+
+_SHAPE = (
+    b'<sp xmlns="http://schemas.openxmlformats.org/presentationml/2006/main"><txBody>'
+    b'<p xmlns="http://schemas.openxmlformats.org/drawingml/2006/main"><r><t>%b</t></r></p></txBody></sp>'
+)
+_SHAPE_TREE = re.compile(rb"<((?:\w+:)?spTree)\b[^<>]*?(/?)>")
+_PAGE = (
+    b'<page xmlns="urn:oasis:names:tc:opendocument:xmlns:drawing:1.0"><frame><text-box>'
+    b'<p xmlns="urn:oasis:names:tc:opendocument:xmlns:text:1.0">%b</p></text-box></frame></page>'
+)
+
+
+def read_pptx(package: Package, main: str, source: Source) -> Document:
+    parts, related, token = package.text_parts(), package.related(main), secrets.token_hex()
+    names = {name.lower(): name for name in parts}
+    ids = [value for slide in package.elements(main, "sldId") for key, value in slide.items() if key.endswith("}id")]
+    for number, slide_id in enumerate(ids, 1):
+        name = names.pop(related.get(slide_id, ("", ""))[1].lower(), None)
+        if name and (tree := _SHAPE_TREE.search(xml := retouch.slide_part(parts[name]))):
+            shape = _SHAPE % f"{token}x{number}".encode()
+            opening = tree[0] + shape if not tree[2] else tree[0][:-2] + b">%b</%b>" % (shape, tree[1])
+            parts[name] = xml[: tree.start()] + opening + xml[tree.end() :]
+    return _by_slide(engine.to_markdown(parts, "pptx", source.url), token, len(ids), source)
+
+
+def read_odp(package: Package, main: str, source: Source) -> Document:
+    parts, token, numbers = package.text_parts(), secrets.token_hex(), itertools.count(1)
+    # A page of its own, since anydoc moves a slide's title to its front.
+    parts[main], total = re.subn(
+        rb"(?=<(?:\w+:)?page[\s/>])",
+        lambda _: _PAGE % f"{token}x{next(numbers)}".encode(),
+        retouch.odf_content(parts),
+    )
+    return _by_slide(engine.to_markdown(parts, "odp", source.url), token, total, source)
+
+
+def _by_slide(text: str, token: str, total: int, source: Source) -> Document:
+    lead, *rest = re.split(rf"^.*{token}x(\d+).*$", engine.with_tidy_tables(text), flags=re.MULTILINE)
+    slides = dict(zip(map(int, rest[::2]), rest[1::2], strict=True))
+    lost = [str(number) for number in range(1, total + 1) if number not in slides]
+    if total and not slides and not lead.strip():
+        raise refusals.damaged("presentation")
+    slides[1] = lead + slides.get(1, "")
+    document = assemble((numbered("slide", n, total, slides.get(n, "")) for n in range(1, max(total, 1) + 1)), source)
+    notice = f"These slides are damaged and could not be read: {', '.join(lost[:50])}."
+    return document.with_warnings(notice) if lost else document

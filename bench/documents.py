@@ -1,0 +1,115 @@
+"""Scores the document converters, and measures what a long PDF and a large workbook cost.
+
+CORPORA_DIR=... python -m bench.documents [quality] [cost]
+"""
+
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import fmean
+
+from bench.document_metrics import mhs, missing_facts, nid, teds
+from portside.convert.dispatch import convert
+from portside.convert.source import Source
+
+WORDS = ["harbour", "cargo", "tide", "berth", "manifest", "of", "the", "pilot", "and", "channel", "crane", "in"]
+
+
+def plain_liteparse(body: bytes) -> str:
+    from liteparse import LiteParse
+
+    pages = LiteParse(ocr_enabled=False, output_format="markdown", quiet=True).parse(body).pages
+    return "\n\n".join(page.markdown for page in pages)
+
+
+def portside(body: bytes) -> str:
+    return convert(Source(body)).text
+
+
+def score_pages(name: str, converter: Callable[[bytes], str], folder: Path) -> None:
+    scores, seconds = [], 0.0
+    for pdf in sorted((folder / "pdf").glob("*.pdf")):
+        truth = (folder / "truth" / f"{pdf.stem}.md").read_text(encoding="utf-8")
+        started = time.process_time()
+        output = converter(pdf.read_bytes())
+        seconds += time.process_time() - started
+        scores.append([metric(truth, output) for metric in (nid, teds, mhs)])
+
+    def mean(values: list[float | None]) -> float:
+        return fmean(value for value in values if value is not None)
+
+    text, tables, headings = (mean(list(column)) for column in zip(*scores, strict=True))
+    print(
+        f"{name:10} NID {text:.3f}  TEDS {tables:.3f}  MHS {headings:.3f}  overall {fmean(map(mean, scores)):.3f}  "
+        f"{1000 * seconds / len(scores):.0f} ms of CPU a page"
+    )
+
+
+def quality() -> None:
+    folder = Path(os.environ["CORPORA_DIR"]) / "documents"
+    score_pages("liteparse", plain_liteparse, folder / "pdf-bench")
+    score_pages("portside", portside, folder / "pdf-bench")
+    total = lost = 0
+    for name, entry in json.loads((folder / "facts.json").read_text(encoding="utf-8")).items():
+        if facts := entry.get("facts"):
+            missing = missing_facts(facts, portside((folder / name).read_bytes()))
+            total, lost = total + len(facts), lost + len(missing)
+            for fact in missing:
+                print(f"missing in {name}: {fact}")
+    print(f"facts      {total - lost} of {total}")
+
+
+def write_pdf(path: Path, pages: int) -> None:
+    from tests.support.documents import pdf_bytes
+
+    chance = random.Random(1)
+    texts = ("\n".join(" ".join(chance.choices(WORDS, k=15)) for _ in range(42)) for _ in range(pages))
+    path.write_bytes(pdf_bytes(*texts))
+
+
+def write_workbook(path: Path, rows: int) -> None:
+    import datetime
+
+    import openpyxl
+
+    chance, book = random.Random(1), openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet("Orders")
+    sheet.append(["Number", "Reference", "Goods", "Day", "Count", "Price", "Port", "Paid"])
+    for n in range(rows):
+        day, goods = datetime.date(2020, 1, 1) + datetime.timedelta(n % 2000), " ".join(chance.choices(WORDS, k=3))
+        sheet.append([n, f"REF-{n:07}", goods, day, n % 97, round(chance.random() * 1000, 2), WORDS[n % 5], n % 2 == 0])
+    book.save(path)
+
+
+def cost() -> None:
+    """Each file is converted whole, in a process of its own."""
+    files = [(write_pdf, n, "pages") for n in (50, 500)] + [(write_workbook, n, "rows") for n in (10_000, 100_000)]
+    with tempfile.TemporaryDirectory() as folder:
+        for write, count, unit in files:
+            path = Path(folder, f"{count}-{unit}")
+            write(path, count)
+            print(f"{count:,} {unit}:".ljust(14), end="", flush=True)
+            subprocess.run([sys.executable, "-m", "bench.documents", "--measure", str(path)], check=True)
+
+
+def measure(path: Path) -> None:
+    started = time.process_time()
+    document = convert(Source(path.read_bytes(), max_chars=100_000_000))
+    seconds = time.process_time() - started
+    # Linux only. Unlike getrusage, this figure starts afresh in a new program.
+    peak_kib = int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
+    print(f"{seconds:5.1f} s of CPU  peak {peak_kib / 1024:.0f} MiB  {len(document.text):,} characters")
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["--measure"]:
+        measure(Path(sys.argv[2]))
+    else:
+        for part in sys.argv[1:] or ["quality", "cost"]:
+            {"quality": quality, "cost": cost}[part]()
