@@ -1,7 +1,7 @@
 """One request and its redirects, followed as browsers follow them, with every hop checked."""
 
 import base64
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 
@@ -14,6 +14,9 @@ from portside.net.network import Network
 from portside.net.reply import Reply
 from portside.net.urls import origin_of, parse_url, same_site, shown
 from portside.settings.model import NetworkSettings
+
+# Sends one hop, as `Network.send` does.
+Send = Callable[[httpx2.Request, Guard], Awaitable[httpx2.Response]]
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 
@@ -28,12 +31,15 @@ class Request:
 
 
 @asynccontextmanager
-async def open_url(network: Network, settings: NetworkSettings, request: Request, guard: Guard) -> AsyncIterator[Reply]:
+async def open_url(
+    network: Network, settings: NetworkSettings, request: Request, guard: Guard, send: Send | None = None
+) -> AsyncIterator[Reply]:
     """The last hop's reply. Cookies live from one hop to the next, and no longer."""
+    send = send or network.send
     request = _with_default_headers(request, settings)
     cookies = httpx2.Cookies()
     redirects = 0
-    response = await network.send(_to_httpx(request, cookies), guard)
+    response = await send(_to_httpx(request, cookies), guard)
     while request.follow_redirects and response.status_code in _REDIRECTS and "location" in response.headers:
         await response.aclose()
         redirects += 1
@@ -41,7 +47,7 @@ async def open_url(network: Network, settings: NetworkSettings, request: Request
         request = _redirected(request, response)
         check_redirect(response.request.url, request.url, redirects, settings)
         try:
-            response = await network.send(_to_httpx(request, cookies), guard)
+            response = await send(_to_httpx(request, cookies), guard)
         except (BlockedAddressError, NotAllowedError) as error:
             raise type(error)(f"The page redirects to {shown(request.url)}. {error}") from None
     reply = Reply(response, redirects, network.large_bodies)

@@ -88,15 +88,19 @@ class Network:
         guard.admit(host_of(url), port_of(url), addresses)
         return self._is_private(url, guard, addresses)
 
-    async def connect(self, host: str, port: int, guard: Guard) -> httpcore2.AsyncNetworkStream:
-        """A direct connection, to an address that was checked a moment ago and is not looked up again."""
+    async def admitted(self, host: str, port: int, guard: Guard) -> list[Address]:
+        """The addresses at which the guard lets a direct connection reach a host."""
         host = host.lower().removesuffix(".")
         guard.check_host(host, port)
         try:
             addresses = await self._resolve(host)
         except OSError:
             raise UnreachableError(f"Cannot find the host {host}. Check its spelling, and the network.") from None
-        *others, last = guard.admit(host, port, addresses)
+        return guard.admit(host, port, addresses)
+
+    async def connect(self, host: str, port: int, guard: Guard) -> httpcore2.AsyncNetworkStream:
+        """A direct connection, to an address that was checked a moment ago and is not looked up again."""
+        *others, last = await self.admitted(host, port, guard)
         for address in others:
             try:
                 return await asyncio.wait_for(self._connector(str(address), port), _SECONDS_AN_ADDRESS)

@@ -1,0 +1,1 @@
+"""Web search: a chain of engines that tells blocked, empty and broken apart."""

@@ -1,0 +1,102 @@
+"""Which engines are asked, and when."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from portside.entries import Attempt
+from portside.errors import TimedOutError
+from portside.job import Job
+from portside.search.engines.base import Engine, warm_up
+from portside.search.health import EngineHealth
+from portside.search.model import Query
+from portside.search.outcome import Outcome, ask
+from portside.search.session import Session
+
+SLOW_S = 1.5
+# Cancelling an engine in mid-parse would kill its worker, so a loser that has its reply gets a moment to finish.
+_SECONDS_TO_FINISH = 0.2
+
+
+class _Run(NamedTuple):
+    session: Session
+    attempt: Attempt
+    started: float
+
+
+class Chain:
+    """The engines of one call. Each one that starts is an entry of `job.attempts`."""
+
+    def __init__(self, job: Job, health: EngineHealth, engines: Sequence[Engine], query: Query) -> None:
+        self.outcomes: list[Outcome] = []
+        self.ran_out_of_time = False
+        self._job = job
+        self._health = health
+        self._query = query
+        self._waiting = deque(engines)
+        self._running: dict[asyncio.Task[Outcome], _Run] = {}
+        # A cold worker starts while the first engine is being asked, not after it.
+        self._worker_ready = asyncio.create_task(job.workers.run(warm_up))
+
+    async def run(self, *, merge: bool) -> None:
+        """Asks until one engine has a good answer or, to merge, asks all. It ends by the job's deadline."""
+        try:
+            for _ in range(len(self._waiting) if merge else 1):
+                self._start_next()
+            while self._running and self._job.seconds_left():
+                finished = await self._wait()
+                if not merge and (winner := next((each for each in finished if each.is_good), None)):
+                    await self._dismiss_losers(winner)
+                    return
+                for _ in finished:
+                    self._start_next()
+                if self._seconds_until_slow() == 0:
+                    self._start_next()
+            self._give_up()
+        finally:
+            tasks = [*self._running, self._worker_ready]
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+    def _start_next(self) -> None:
+        if self._waiting:
+            session = Session(self._job, self._waiting.popleft(), self._query, self._worker_ready)
+            run = _Run(session, Attempt(engine=session.engine.id), time.monotonic())
+            self._job.attempts.append(run.attempt)
+            self._running[asyncio.create_task(ask(session, self._health))] = run
+
+    def _seconds_until_slow(self) -> float | None:
+        """None when slowness would start nothing: two are racing already, or the next engine would spend a key."""
+        if len(self._running) != 1 or not self._waiting or self._waiting[0].needs_key(self._job.settings):
+            return None
+        (run,) = self._running.values()
+        return None if run.session.has_replied else max(run.started + SLOW_S - time.monotonic(), 0)
+
+    async def _wait(self) -> list[Outcome]:
+        limits = [limit for limit in (self._seconds_until_slow(), self._job.seconds_left()) if limit is not None]
+        await asyncio.wait(self._running, timeout=min(limits), return_when=asyncio.FIRST_COMPLETED)
+        finished = []
+        for task in [task for task in self._running if task.done()]:
+            finished.append(task.result())
+            self._record(self._running.pop(task), task.result())
+        return finished
+
+    def _record(self, run: _Run, outcome: Outcome) -> None:
+        run.attempt.error = str(outcome.error) if outcome.error else None
+        self.outcomes.append(outcome)
+
+    async def _dismiss_losers(self, winner: Outcome) -> None:
+        for run in self._running.values():
+            run.attempt.error = f"Not waited for: {winner.engine} answered first."
+        if parsing := [task for task, run in self._running.items() if run.session.has_replied]:
+            await asyncio.wait(parsing, timeout=min(_SECONDS_TO_FINISH, self._job.seconds_left()))
+
+    def _give_up(self) -> None:
+        self.ran_out_of_time = bool(self._running)
+        for run in self._running.values():
+            waited_ms = round((time.monotonic() - run.started) * 1000)
+            error = TimedOutError(f"Timed out after {waited_ms:,} ms, at the call's deadline. Give a larger timeoutMs.")
+            self._record(run, Outcome(run.attempt.engine, error=error))

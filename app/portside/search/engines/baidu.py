@@ -1,0 +1,54 @@
+"""Baidu's result page."""
+
+import re
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from turbohtml import Document
+
+from portside.convert.html.dom import attr, words
+from portside.search.engines.html_pages import HtmlEngine, dated_hit, navigation, text_at
+from portside.search.model import DAYS, Ask, Found, Hit
+
+if TYPE_CHECKING:
+    from portside.search.session import Session
+
+# Baidu's own filler cards, and links that hide their target.
+_NO_PAGE = re.compile(
+    r"https?://(?:nourl\.ubs\.baidu\.com|[\w.-]*recommend_list\.baidu\.com|[\w.]*baidu\.com/(?:link|baidu\.php)\?)"
+)
+
+
+class Baidu(HtmlEngine):
+    id = "baidu"
+    default_endpoint = "https://www.baidu.com"
+    home_language = "zh"
+    challenge_host = "wappass.baidu.com"
+    empty_marker = ".content_none, .nors"
+
+    async def search(self, session: "Session") -> Found:
+        query = session.query
+        session.ignore("language")
+        now = int(time.time())
+        params = {
+            "wd": query.with_site,
+            "ie": "utf-8",
+            "rn": max(query.count, 10),
+            "gpc": query.freshness and f"stf={now - DAYS[query.freshness] * 86_400},{now}|stftype=1",
+        }
+        page = await session.send(Ask("/s", params, navigation(session.endpoint)))
+        return await session.in_worker(self.parse, page)
+
+    def is_challenge(self, document: Document) -> bool:
+        return text_at(document, "title") == "百度安全验证"
+
+    def hits(self, document: Document) -> Iterator[Hit]:
+        for card in document.select("#content_left > .c-container:not([data-tuiguang])"):
+            link = card.select_one("h3 a")
+            if link is None or card.select_one("[data-tuiguang]") is not None:
+                continue
+            if not _NO_PAGE.match(url := attr(card, "mu") or attr(link, "href")):
+                snippet = text_at(card, "[data-module=abstract], .c-abstract, .c-color-text")
+                label = text_at(card, "[data-module=abstract] .cos-color-text-minor, .c-color-gray2")
+                yield dated_hit(url, words(link), snippet, label)

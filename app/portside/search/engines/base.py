@@ -1,0 +1,78 @@
+"""What every engine has. `search` runs on the event loop, and hands each reply to a worker."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, ClassVar
+
+from portside.errors import InvalidRequestError, ProviderError
+from portside.search.hits import tidy
+from portside.search.model import Found, Page, Query
+from portside.search.relevance import Verdict, judge
+
+if TYPE_CHECKING:
+    from portside.search.session import Session
+    from portside.settings.model import EngineSettings, Settings
+
+
+class Engine:
+    id: ClassVar[str]
+    default_endpoint: ClassVar[str] = ""
+    # The names that `engines.<id>.options` may hold.
+    options: ClassVar[tuple[str, ...]] = ()
+    takes_site: ClassVar[bool] = True
+    # It returns only what holds the query's words, if in parts of a page that its reply does not show.
+    matches_literally: ClassVar[bool] = False
+    # The language in which it answers, whatever the query's.
+    home_language: ClassVar[str | None] = None
+    needs_browser_tls: ClassVar[bool] = False
+    # Where it redirects those whom it takes for bots.
+    challenge_host: ClassVar[str | None] = None
+
+    async def search(self, session: "Session") -> Found:
+        raise NotImplementedError
+
+    def check_ready(self, settings: "Settings") -> None:
+        """Raises NotConfiguredError or DisabledError if it cannot be asked."""
+
+    def needs_key(self, settings: "Settings") -> bool:
+        return False
+
+    def account(self, settings: "Settings", query: Query) -> tuple[str, str]:
+        """Its base URL and its key."""
+        own = self.settings_in(settings)
+        return own.endpoint or self.default_endpoint, own.api_key.get_secret_value()
+
+    def options_in(self, settings: "Settings") -> Mapping[str, str | int | list[str]]:
+        return self.settings_in(settings).options
+
+    def settings_in(self, settings: "Settings") -> "EngineSettings":
+        own: EngineSettings = getattr(settings.engines, self.id)
+        return own
+
+    @property
+    def endpoint_setting(self) -> str:
+        return f"engines.{self.id}.endpoint"
+
+    def retry_after(self, page: Page) -> str:
+        """When to ask again after a failure, in the form of the Retry-After header."""
+        return page.headers.get("retry-after", "")
+
+    def check_length(self, text: str, limit: int) -> str:
+        if len(text) > limit:
+            raise InvalidRequestError(
+                f"The query is longer than the {limit} characters that {self.id} takes. Shorten it."
+            )
+        return text
+
+
+def inspect(engine: Engine, query: Query, found: Found) -> tuple[Found, Verdict]:
+    """In a worker: the usable hits, and whether they fit the query."""
+    hits = tidy(found.hits)
+    if found.hits and not hits:
+        raise ProviderError("None of its results has a usable URL. Try another engine.")
+    verdict = Verdict.RELATED if engine.matches_literally else judge(query, hits, engine.home_language)
+    return replace(found, hits=hits), verdict
+
+
+def warm_up() -> None:
+    """In a worker: nothing, but to get here it has imported every engine."""

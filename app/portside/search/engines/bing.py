@@ -1,0 +1,62 @@
+"""Bing's result page."""
+
+import base64
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+from urllib.parse import parse_qs, urlsplit
+
+from turbohtml import Document
+
+from portside.convert.html.dom import attr, words
+from portside.search.engines.html_pages import HtmlEngine, dated_hit, navigation, text_at
+from portside.search.markets import market_of
+from portside.search.model import DAYS, Ask, Found, Freshness, Hit
+
+if TYPE_CHECKING:
+    from portside.search.session import Session
+
+
+class Bing(HtmlEngine):
+    id = "bing"
+    default_endpoint = "https://www.bing.com"
+    challenge = "div.captcha, #turnstile-widget"
+    empty_marker = "li.b_no"
+
+    async def search(self, session: "Session") -> Found:
+        query = session.query
+        market = market_of(query)
+        params = {
+            "q": query.with_site,
+            "count": query.count if query.count > 10 else None,
+            "mkt": market,
+            "setlang": query.base_language or None,
+            "filters": query.freshness and f'ex1:"{_period(query.freshness)}"',
+        }
+        page = await session.send(Ask("/search", params, navigation(session.endpoint, market or query.language)))
+        return await session.in_worker(self.parse, page)
+
+    def hits(self, document: Document) -> Iterator[Hit]:
+        for card in document.select("#b_results > li.b_algo:not(.b_ad)"):
+            link = card.select_one("h2 a[href]")
+            if link is not None and "bing.com/aclick?" not in (url := _unwrapped(attr(link, "href"))):
+                card.remove(".algoSlug_icon")
+                snippet = text_at(card, ".b_caption p") or text_at(card, "p")
+                yield dated_hit(url, words(link), snippet, text_at(card, ".news_dt"))
+
+
+def _period(freshness: Freshness) -> str:
+    today = int(time.time() // 86_400)
+    return {"day": "ez1", "week": "ez2", "month": "ez3"}.get(freshness, f"ez5_{today - DAYS[freshness]}_{today}")
+
+
+def _unwrapped(href: str) -> str:
+    """The target of a click-counting link, or "" if it has none."""
+    try:
+        parts = urlsplit(href)
+        if parts.path != "/ck/a":
+            return href
+        packed = parse_qs(parts.query).get("u", [""])[0].removeprefix("a1")
+        return base64.urlsafe_b64decode(f"{packed}==").decode()
+    except ValueError:
+        return ""

@@ -1,0 +1,41 @@
+"""fastCRW's search. The provider makes the call; it is imported late because workers import this file."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from portside.search.dates import iso_date
+from portside.search.engines.base import Engine
+from portside.search.model import Found, Hit, Query
+
+if TYPE_CHECKING:
+    from portside.search.session import Session
+    from portside.settings.model import Settings
+
+
+class Crw(Engine):
+    id = "crw"
+
+    def check_ready(self, settings: "Settings") -> None:
+        from portside.providers import crw
+
+        crw.check_search_ready(settings)
+
+    def needs_key(self, settings: "Settings") -> bool:
+        return bool(settings.crw.api_key)
+
+    def account(self, settings: "Settings", query: Query) -> tuple[str, str]:
+        return settings.crw.base_url, settings.crw.api_key.get_secret_value()
+
+    def options_in(self, settings: "Settings") -> Mapping[str, str]:
+        return {}
+
+    async def search(self, session: "Session") -> Found:
+        from portside.providers import crw
+
+        job, query = session.job, session.query
+        async with session.waiting():
+            results = await crw.search(
+                job, query=query.with_site, count=query.count, freshness=query.freshness, language=query.language
+            )
+        hits = [Hit(row.url, row.title or "", row.snippet or "", iso_date(row.published or "")) for row in results.rows]
+        return Found(hits, list(results.warnings), results.answer, results.truncated)

@@ -1,0 +1,89 @@
+"""DuckDuckGo's page for browsers without JavaScript."""
+
+import asyncio
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+from urllib.parse import unquote
+
+from turbohtml import Document
+
+from portside.convert.html.dom import attr, words
+from portside.errors import PortsideError
+from portside.search.dates import iso_date
+from portside.search.engines.html_pages import HtmlEngine, navigation, parse_html, text_at
+from portside.search.markets import market_of
+from portside.search.model import Ask, Found, Hit, Page
+
+if TYPE_CHECKING:
+    from portside.search.session import Session
+
+MAX_QUERY_CHARS = 499
+_PAGE_SIZE = 10
+_SECONDS_FOR_MORE = 3
+# A region is the market backwards, as in us-en, but for these.
+_REGIONS = {
+    "ar-SA": "xa-ar",
+    "en-GB": "uk-en",
+    "ja-JP": "jp-jp",
+    "ko-KR": "kr-kr",
+    "sl-SI": "sl-sl",
+    "zh-HK": "hk-tzh",
+    "zh-TW": "tw-tzh",
+}
+
+
+class DuckDuckGo(HtmlEngine):
+    id = "duckduckgo"
+    default_endpoint = "https://html.duckduckgo.com"
+    challenge = "form#challenge-form"
+    empty_marker = ".no-results"
+    blocking_statuses = (202, 403, 429)
+
+    async def search(self, session: "Session") -> Found:
+        query = session.query
+        if not (market := market_of(query)):
+            session.ignore("language")
+        region = _REGIONS.get(market, "-".join(reversed(market.lower().split("-")))) if market else "wt-wt"
+        filters = {"kl": region} | ({"df": query.freshness[0]} if query.freshness else {})
+        headers = navigation(session.endpoint, market)
+        headers["cookie"] = "; ".join(f"{name}={value}" for name, value in filters.items())
+        form = {"q": self.check_length(query.without_bangs, MAX_QUERY_CHARS), "b": "", **filters}
+        found = await session.in_worker(self.parse, await session.send(Ask("/html/", form, headers, post=True)))
+        if found.next_page and query.count > max(len(found.hits), _PAGE_SIZE):
+            found.hits += await self._more(session, replace(found.next_page, headers=headers))
+        return found
+
+    async def _more(self, session: "Session", ask: Ask) -> list[Hit]:
+        try:
+            async with asyncio.timeout(min(_SECONDS_FOR_MORE, session.job.seconds_left() / 2)):
+                page = await session.send(ask)
+            return (await session.in_worker(self.parse, page)).hits
+        except (PortsideError, TimeoutError) as error:
+            session.warnings.append(f"duckduckgo gave only its first page. {str(error) or 'The second was too slow.'}")
+            return []
+
+    def parse(self, page: Page) -> Found:
+        document = parse_html(page)
+        found = self.read(page, document)
+        fields = {
+            attr(field, "name"): attr(field, "value") for field in document.select(".nav-link form [type=hidden]")
+        }
+        # Paging without this token invites a block.
+        if fields.get("vqd"):
+            found.next_page = Ask("/html/", fields, post=True)
+        return found
+
+    def hits(self, document: Document) -> Iterator[Hit]:
+        for card in document.select("#links .web-result:not(.result--ad)"):
+            link = card.select_one("a.result__a[href]")
+            if link is not None and "duckduckgo.com/y.js?" not in (url := _unwrapped(attr(link, "href"))):
+                published = iso_date(text_at(card, ".result__url + span"))
+                yield Hit(url, words(link), text_at(card, ".result__snippet"), published)
+
+
+def _unwrapped(href: str) -> str:
+    address, _, query = href.partition("?")
+    if address != "/l/" and not address.endswith("duckduckgo.com/l/"):
+        return href
+    return next((unquote(pair[5:]) for pair in query.split("&") if pair.startswith("uddg=")), "")

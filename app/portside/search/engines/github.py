@@ -1,0 +1,131 @@
+"""GitHub's search API: repositories, code, issues and users."""
+
+import asyncio
+import re
+import time
+from datetime import UTC, datetime, timedelta
+from itertools import zip_longest
+from typing import TYPE_CHECKING
+
+from portside.errors import NotConfiguredError, PortsideError, ProviderAuthError, ProviderQuotaError
+from portside.search.dates import iso_date
+from portside.search.engines.base import Engine
+from portside.search.engines.json_replies import Json, check_status, json_of, object_in, rows_in, text_in
+from portside.search.model import DAYS, Ask, Found, Hit, Page
+from portside.version import __version__
+
+if TYPE_CHECKING:
+    from portside.search.session import Session
+
+MAX_QUERY_CHARS = 256
+INDEXES = ("repositories", "code", "issues", "users")
+# With no `indexes` option, a qualifier that only one index knows chooses that index.
+_QUALIFIERS = {
+    "issues": r"is:(?:issue|pr|pull-request|open|closed|merged)\b|type:(?:issue|pr)\b|label:|author:|assignee:|state:",
+    "code": r"path:|filename:|extension:|in:file\b",
+    "users": r"type:(?:user|org)\b|location:|fullname:",
+}
+_DATE_QUALIFIERS = {"repositories": "pushed", "issues": "updated"}
+_SORTS = {"best": (), "stars": ("repositories",), "updated": ("repositories", "issues")}
+
+
+class GitHub(Engine):
+    id = "github"
+    default_endpoint = "https://api.github.com"
+    options = ("indexes", "sort")
+    takes_site = False
+    matches_literally = True
+
+    async def search(self, session: "Session") -> Found:
+        self.check_length(session.query.text, MAX_QUERY_CHARS)
+        indexes = _indexes(session)
+        session.ignore("language", *(() if set(indexes) <= set(_DATE_QUALIFIERS) else ("freshness",)))
+        if (sort := session.options.get("sort", "best").lower()) not in _SORTS:
+            session.warnings.append(f'github cannot sort by "{sort[:50]}". Use one of: {", ".join(_SORTS)}.')
+        answers = await asyncio.gather(*(_search_index(session, index, sort) for index in indexes))
+        found = [answer for answer in answers if isinstance(answer, Found)]
+        failures = {index: each for index, each in zip(indexes, answers, strict=True) if not isinstance(each, Found)}
+        hits = [hit for rank in zip_longest(*(each.hits for each in found)) for hit in rank if hit]
+        if failures and not hits:
+            raise next(iter(failures.values()))
+        session.warnings += [f"github's {index} were not searched: {error}" for index, error in failures.items()]
+        return Found(hits, [warning for each in found for warning in each.warnings])
+
+    def retry_after(self, page: Page) -> str:
+        reset = page.headers.get("x-ratelimit-reset", "")
+        if "retry-after" not in page.headers and _is_out_of_rate(page) and reset.isdecimal():
+            return str(max(int(reset[:12]) - int(time.time()), 1))
+        return super().retry_after(page)
+
+
+def _indexes(session: "Session") -> list[str]:
+    named = list(dict.fromkeys(session.options.get("indexes", "").lower().replace(",", " ").split()))
+    if unknown := [name for name in named if name not in INDEXES]:
+        session.warnings.append(f'github has no index "{unknown[0][:50]}". Use some of: {", ".join(INDEXES)}.')
+    implied = [
+        index for index, pattern in _QUALIFIERS.items() if re.search(rf"(?<!\S)(?:{pattern})", session.query.text)
+    ]
+    return [name for name in named if name in INDEXES] or implied[:1] or ["repositories"]
+
+
+async def _search_index(session: "Session", index: str, sort: str) -> Found | PortsideError:
+    if index == "code" and not session.key:
+        return NotConfiguredError("Searching code needs a token. Set engines.github.api_key.")
+    query, text = session.query, session.query.text
+    if query.freshness and index in _DATE_QUALIFIERS:
+        text += f" {_DATE_QUALIFIERS[index]}:>={datetime.now(UTC).date() - timedelta(days=DAYS[query.freshness])}"
+    params = {"q": text, "per_page": query.count, "sort": sort if index in _SORTS.get(sort, ()) else None}
+    headers = {"accept": "application/vnd.github.text-match+json", "user-agent": f"Portside/{__version__}"}
+    if session.key:
+        headers["authorization"] = f"Bearer {session.key}"
+    try:
+        return await session.in_worker(parse, await session.send(Ask(f"/search/{index}", params, headers)), index)
+    except PortsideError as error:
+        return error
+
+
+def _is_out_of_rate(page: Page) -> bool:
+    """Every reply names the time of the next reset, so that alone means nothing."""
+    remaining = page.headers.get("x-ratelimit-remaining", "0" if "x-ratelimit-reset" in page.headers else "")
+    return page.status in (403, 429) and remaining == "0"
+
+
+def parse(page: Page, index: str) -> Found:
+    reply = json_of(page)
+    errors = reply.get("errors")
+    detail = (text_in(object_in(errors[0]), "message") if errors and isinstance(errors, list) else "") or text_in(
+        reply, "message"
+    )
+    slowed_down = page.status == 403 and ("retry-after" in page.headers or "rate limit" in detail.lower())
+    if slowed_down or _is_out_of_rate(page):
+        raise ProviderQuotaError("Rate-limited. Try again in a minute; a token in engines.github.api_key allows more.")
+    if page.status in (401, 403):
+        raise ProviderAuthError(
+            f"It refused the request (HTTP {page.status}). Check the token in engines.github.api_key."
+        )
+    check_status(page, detail)
+    hits = [_hit(row, index) for row in rows_in(reply.get("items"), "github")]
+    cut_short = reply.get("incomplete_results") is True
+    return Found(hits, [f"github ran out of time, so its {index} are incomplete."] if cut_short else [])
+
+
+def _hit(row: Json, index: str) -> Hit:
+    matches = row.get("text_matches")
+    fragments = (
+        " … ".join(text_in(object_in(each), "fragment") for each in matches) if isinstance(matches, list) else ""
+    )
+    date = ""
+    match index:
+        case "repositories":
+            stars = f"{count:,} stars" if isinstance(count := row.get("stargazers_count"), int) else ""
+            title, date = text_in(row, "full_name"), text_in(row, "pushed_at") or text_in(row, "updated_at")
+            facts = [text_in(row, "description"), text_in(row, "language"), stars]
+        case "issues":
+            title, date = text_in(row, "title"), text_in(row, "created_at")
+            facts = [text_in(row, "state"), text_in(row, "body") or fragments]
+        case "code":
+            repository = text_in(object_in(row.get("repository")), "full_name")
+            title, facts = ": ".join(filter(None, (repository, text_in(row, "path")))), [fragments]
+        case _:
+            title, facts = text_in(row, "login"), [text_in(row, "type"), fragments]
+    return Hit(text_in(row, "html_url"), title, " · ".join(filter(None, facts)), iso_date(date))

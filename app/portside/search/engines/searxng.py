@@ -1,0 +1,67 @@
+"""A SearXNG instance's JSON API. Its ancestor searx has the same one."""
+
+from typing import TYPE_CHECKING
+
+from portside.errors import NotConfiguredError, ProviderAuthError, ProviderError
+from portside.search.dates import iso_date
+from portside.search.engines.base import Engine
+from portside.search.engines.json_replies import check_status, json_of, rows_in, text_in
+from portside.search.hits import one_line
+from portside.search.model import Ask, Found, Hit, Page
+
+if TYPE_CHECKING:
+    from portside.search.session import Session
+    from portside.settings.model import Settings
+
+_SAFE_SEARCH = {"off": "0", "moderate": "1", "strict": "2"}
+
+
+class Searxng(Engine):
+    id = "searxng"
+    options = ("language", "safesearch", "timeRange", "categories", "pageno")
+
+    def check_ready(self, settings: "Settings") -> None:
+        if not self.settings_in(settings).endpoint:
+            raise NotConfiguredError("searxng has no endpoint. Set engines.searxng.endpoint to your instance's URL.")
+
+    async def search(self, session: "Session") -> Found:
+        query, option = session.query, session.options.get
+        params = {
+            "q": query.without_bangs,
+            "format": "json",
+            "language": query.language or option("language"),
+            "time_range": query.freshness or option("timeRange"),
+            "safesearch": _SAFE_SEARCH.get(option("safesearch", "").lower(), option("safesearch")),
+            "categories": option("categories"),
+            "pageno": option("pageno"),
+        }
+        headers = {"accept": "application/json"} | ({"authorization": f"Bearer {session.key}"} if session.key else {})
+        # People paste the address of the search page as often as the instance's.
+        path = "" if session.endpoint.endswith("/search") and session.endpoint.count("/") > 2 else "/search"
+        found = await session.in_worker(parse, await session.send(Ask(path, params, headers)))
+        if params["time_range"] and not found.hits:
+            found.warnings.append("With a time range, searxng skips its engines that have none. Try without freshness.")
+        return found
+
+
+def parse(page: Page) -> Found:
+    reply = json_of(page)
+    if page.status == 401:
+        raise ProviderAuthError(
+            "It wants credentials (HTTP 401). Check engines.searxng.api_key, or the endpoint's user-info."
+        )
+    if page.status == 403:
+        raise ProviderError('It refuses JSON (HTTP 403). Add "json" to search.formats in the instance\'s settings.yml.')
+    check_status(page, text_in(reply, "error"))
+    hits = [
+        Hit(
+            text_in(row, "url"), text_in(row, "title"), text_in(row, "content"), iso_date(text_in(row, "publishedDate"))
+        )
+        for row in rows_in(reply.get("results"), "searxng")
+    ]
+    silent = reply.get("unresponsive_engines")
+    pairs = [pair for pair in silent if isinstance(pair, list) and pair] if isinstance(silent, list) else []
+    causes = one_line("; ".join(": ".join(map(str, pair)) for pair in pairs), 300)
+    if silent and not hits:
+        raise ProviderError(f"The instance's own engines did not answer ({causes}). Try again later.")
+    return Found(hits, [f"Some of searxng's own engines did not answer ({causes})."] if causes else [])

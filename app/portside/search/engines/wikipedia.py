@@ -1,0 +1,60 @@
+"""Wikipedia's search API, or that of any MediaWiki."""
+
+import re
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+from portside.errors import ProviderError
+from portside.search.dates import iso_date
+from portside.search.engines.base import Engine
+from portside.search.engines.json_replies import check_status, json_of, object_in, plain_text, rows_in, text_in
+from portside.search.hits import one_line
+from portside.search.model import Ask, BlockedError, Found, Hit, Page, Query
+from portside.version import __version__
+
+if TYPE_CHECKING:
+    from portside.search.session import Session
+    from portside.settings.model import Settings
+
+
+class Wikipedia(Engine):
+    id = "wikipedia"
+    default_endpoint = "https://en.wikipedia.org"
+    options = ("contact",)
+    takes_site = False
+    matches_literally = True
+
+    def account(self, settings: "Settings", query: Query) -> tuple[str, str]:
+        # Two or three letters can name an edition, and no other host.
+        if not self.settings_in(settings).endpoint and re.fullmatch("[a-z]{2,3}", query.base_language):
+            return f"https://{query.base_language}.wikipedia.org", ""
+        return super().account(settings, query)[0], ""
+
+    async def search(self, session: "Session") -> Found:
+        query = session.query
+        is_that_edition = session.endpoint == f"https://{query.base_language}.wikipedia.org"
+        session.ignore("freshness", *(() if is_that_edition else ("language",)))
+        params = {"action": "query", "list": "search", "format": "json", "srsearch": query.text, "srlimit": query.count}
+        # Wikimedia refuses a program that poses as a browser, and asks for a way to reach whoever runs it.
+        contact = re.sub(r"[^ -~]|[()]", "", session.options.get("contact", ""))[:200]
+        about = "; ".join(filter(None, ("web search for an AI agent, run by its user", contact)))
+        headers = {"accept": "application/json", "user-agent": f"Portside/{__version__} ({about})"}
+        return await session.in_worker(parse, await session.send(Ask("/w/api.php", params, headers)))
+
+
+def parse(page: Page) -> Found:
+    reply = json_of(page)
+    if page.status == 403:
+        raise BlockedError(
+            "Blocked with HTTP 403. Put an e-mail address or a URL in engines.wikipedia.options.contact."
+        )
+    problem = text_in(object_in(reply.get("error")), "info")
+    check_status(page, problem)
+    if problem:
+        raise ProviderError(f"It refused the search: {one_line(problem, 200).rstrip('.')}. Check the query.")
+    hits = []
+    for row in rows_in(object_in(reply.get("query")).get("search"), "wikipedia"):
+        title = text_in(row, "title")
+        url = title and f"{page.endpoint}/wiki/{quote(title.replace(' ', '_'), safe='/:(),')}"
+        hits.append(Hit(url, title, plain_text(text_in(row, "snippet")), iso_date(text_in(row, "timestamp"))))
+    return Found(hits)

@@ -1,0 +1,78 @@
+"""How each engine did last, and which endpoints are left alone for a while."""
+
+import math
+import time
+from collections.abc import Callable, Hashable
+from typing import NamedTuple
+
+from cachetools import LRUCache
+
+from portside.errors import PortsideError, ProviderQuotaError
+from portside.search.model import BlockedError
+
+FIRST_BLOCK_S = 300
+LONGEST_BLOCK_S = 3600
+RATE_LIMIT_S = 30
+LONGEST_RETRY_AFTER_S = 86_400
+MAX_ENDPOINTS = 256
+
+
+class Target(NamedTuple):
+    engine: str
+    # The endpoint and the key: a block or a limit binds those, and not the engine under other settings.
+    account: Hashable
+
+
+class _Rest(NamedTuple):
+    until: float
+    cause: type[PortsideError]
+    blocks_in_a_row: int
+
+
+class EngineHealth:
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
+        self._rests: LRUCache[Target, _Rest] = LRUCache(MAX_ENDPOINTS)
+        self._last: dict[str, tuple[Target, str]] = {}
+
+    def check(self, target: Target) -> None:
+        """While the endpoint cools down, raises an error of the kind that began it."""
+        if seconds := self._seconds_left(target):
+            cause = self._rests[target].cause
+            raise cause(f"{_outcome(cause).capitalize()} earlier, and cooling down for another {seconds} s.")
+
+    def answered(self, target: Target, hits: int) -> None:
+        # A call that was already under way must not end a cool-down that began meanwhile.
+        if not self._seconds_left(target):
+            self._rests.pop(target, None)
+        self._last[target.engine] = target, f"found {hits} result{'' if hits == 1 else 's'}"
+
+    def failed(self, target: Target, error: PortsideError, retry_after: float | None) -> None:
+        self._last[target.engine] = target, _outcome(type(error))
+        rest = self._rests.get(target)
+        blocks = rest.blocks_in_a_row if rest else 0
+        left = self._seconds_left(target)
+        seconds: float = RATE_LIMIT_S if isinstance(error, ProviderQuotaError) else 0
+        if isinstance(error, BlockedError) and not left:
+            seconds, blocks = min(FIRST_BLOCK_S * 2**blocks, LONGEST_BLOCK_S), blocks + 1
+        if retry_after is not None:
+            seconds = min(retry_after, LONGEST_RETRY_AFTER_S)
+        if seconds > left:
+            self._rests[target] = _Rest(self._clock() + seconds, type(error), blocks)
+
+    def states(self) -> dict[str, str]:
+        """A sentence on each engine that has been asked."""
+        sentences = {}
+        for engine, (target, outcome) in self._last.items():
+            rest = f"; cooling down for another {seconds} s" if (seconds := self._seconds_left(target)) else ""
+            sentences[engine] = f"Last search: {outcome}{rest}."
+        return sentences
+
+    def _seconds_left(self, target: Target) -> int:
+        rest = self._rests.get(target)
+        return max(math.ceil(rest.until - self._clock()), 0) if rest else 0
+
+
+def _outcome(cause: type[PortsideError]) -> str:
+    known = {BlockedError: "blocked", ProviderQuotaError: "rate-limited"}
+    return next((word for kind, word in known.items() if issubclass(cause, kind)), f"failed ({cause.code})")

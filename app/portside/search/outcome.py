@@ -1,0 +1,59 @@
+"""From asking one engine to what came of it: hits, a plain "nothing found", or a failure."""
+
+from dataclasses import dataclass, field
+
+from portside.errors import PortsideError, ProviderError
+from portside.search.engines.base import inspect
+from portside.search.health import EngineHealth, Target
+from portside.search.hits import is_on_site
+from portside.search.model import Found
+from portside.search.relevance import Verdict
+from portside.search.session import Session
+
+
+@dataclass
+class Outcome:
+    engine: str
+    found: Found = field(default_factory=lambda: Found([]))
+    verdict: Verdict = Verdict.RELATED
+    error: PortsideError | None = None
+
+    @property
+    def is_good(self) -> bool:
+        return bool(self.found.hits or self.found.answer) and self.verdict is not Verdict.DOUBTFUL
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.error or self.found.hits or self.found.answer)
+
+
+async def ask(session: Session, health: EngineHealth) -> Outcome:
+    engine = session.engine
+    target = Target(engine.id, (session.endpoint, session.key))
+    try:
+        engine.check_ready(session.job.settings)
+        health.check(target)
+    except PortsideError as error:
+        return Outcome(engine.id, error=error)
+    session.job.progress(f"Searching {engine.id}")
+    try:
+        found, verdict = await session.in_worker(inspect, engine, session.query, await engine.search(session))
+        if verdict is Verdict.UNRELATED:
+            raise ProviderError("Its results are unrelated to the query. Try other words, or another engine.")
+    except PortsideError as error:
+        health.failed(target, error, session.retry_after)
+        return Outcome(engine.id, error=error)
+    _keep_to_site(session, found)
+    found.warnings[:0] = session.warnings
+    health.answered(target, len(found.hits))
+    return Outcome(engine.id, found, verdict)
+
+
+def _keep_to_site(session: Session, found: Found) -> None:
+    """Engines pad a short list with other sites' pages, and some drop the operator without a word."""
+    if not (site := session.query.site):
+        return
+    if on_site := [hit for hit in found.hits if is_on_site(hit, site)]:
+        found.hits = on_site
+    elif found.hits or not session.engine.takes_site:
+        session.ignore("site")

@@ -1,0 +1,110 @@
+"""Whether results have anything to do with their query. Bing answers some bots with well-formed, unrelated pages."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from difflib import get_close_matches
+from enum import Enum, auto
+from itertools import groupby, pairwise
+from urllib.parse import unquote
+
+from portside.read.terms import Analyzer, is_stop_word, is_unspaced, split_words
+from portside.search.model import Hit, Query
+
+_MAX_TERMS = 32
+_SHARE_OF_HITS = 0.2
+# Shorter words are found inside, or one letter away from, too many others.
+_DISTINCTIVE = 5
+_FUNCTION_LIST = """
+    der das und ist nicht wie für von mit ein eine auf den zu im le la les des une est et pour dans du sur qui que quel
+    quelle el los las una por para cómo como qué del il di che della um uma não het een voor hoe wat och att är jak się
+"""
+# Frequent in other languages that have the Latin script, and rare in English.
+_FOREIGN_WORDS = frozenset(_FUNCTION_LIST.split())
+
+
+class Verdict(Enum):
+    RELATED = auto()
+    # In another language that was to be expected, so that shared words cannot be asked for.
+    TRANSLATED = auto()
+    # Worth having only if no other engine does better.
+    DOUBTFUL = auto()
+    UNRELATED = auto()
+
+
+def judge(query: Query, hits: Sequence[Hit], home_language: str | None = None) -> Verdict:
+    """`home_language` is the one in which the engine answers any query."""
+    analyzer = Analyzer()
+    terms = _terms(query.topic)
+    if not terms or not hits:
+        return Verdict.RELATED
+    shared = [_shared(terms, hit, analyzer) for hit in hits]
+    words = set(terms.values())
+    first_word_only = len(words) > 1 and {terms[term] for each in shared for term in each} == {min(words)}
+    widespread = sum(map(bool, shared)) >= _SHARE_OF_HITS * len(hits)
+    substantial = max(map(len, shared)) >= (2 if len(terms) > 2 else 1)
+    if widespread and substantial and not first_word_only:
+        return Verdict.RELATED
+    asked = _language(query.topic, any_trace=True)
+    answered = _language(" ".join(f"{hit.title} {hit.snippet}" for hit in hits))
+    if asked != answered:
+        expected = answered == "english" or home_language or query.base_language not in ("", "en")
+        return Verdict.TRANSLATED if expected else Verdict.DOUBTFUL
+    if not any(shared) or not (widespread or substantial) or (first_word_only and len(words) > 2 and len(hits) > 2):
+        return Verdict.UNRELATED
+    return Verdict.DOUBTFUL
+
+
+def _terms(topic: str) -> dict[str, int]:
+    """The words that carry meaning, each with its place in the query. Unspaced scripts give pairs of characters."""
+    terms: dict[str, int] = {}
+    for place, chunk in enumerate(topic.split()):
+        for (unspaced, empty), group in groupby(
+            split_words(chunk), lambda word: (is_unspaced(word), is_stop_word(word))
+        ):
+            run = list(group)
+            if not empty:
+                found = map("".join, pairwise(run)) if unspaced and len(run) > 1 else run
+                terms |= {term: place for term in found if term not in terms}
+    # A year, a version or a lone letter says little about the subject.
+    telling = [term for term in terms if len(term) > 1 and not term.isdigit()]
+    return {term: terms[term] for term in (telling or [term for term in terms if is_unspaced(term)])[:_MAX_TERMS]}
+
+
+def _shared(terms: dict[str, int], hit: Hit, analyzer: Analyzer) -> set[str]:
+    words = split_words(f"{hit.title} {hit.snippet} {unquote(hit.url).partition('//')[2]}")
+    stems = {stem for word in words for stem in analyzer.terms(word)}
+    # Without spaces, so that a word is also found in a host name or a compound.
+    run_on = "".join(words).casefold()
+
+    def is_there(term: str) -> bool:
+        if is_unspaced(term):
+            return term in run_on
+        own = analyzer.terms(term)
+        if stems.intersection(own):
+            return True
+        # Engines correct spelling, and most languages have no stemmer here.
+        return len(term) >= _DISTINCTIVE and (
+            term.casefold() in run_on or bool(get_close_matches(own[0], stems, 1, 0.8))
+        )
+
+    return set(filter(is_there, terms))
+
+
+def _language(text: str, *, any_trace: bool = False) -> str:
+    """A script's name, or for the Latin one "english" or "latin". With `any_trace`, one foreign word decides."""
+    scripts: Counter[str] = Counter()
+    for letter in filter(str.isalpha, unicodedata.normalize("NFKC", text)):
+        script = unicodedata.name(letter, "LATIN").split()[0]
+        scripts["KANA" if script.startswith(("HIRAGANA", "KATAKANA")) else script] += 3 if is_unspaced(letter) else 1
+    latin = scripts.pop("LATIN", 0)
+    if scripts and (any_trace or scripts.total() > latin):
+        return "KANA" if scripts["KANA"] * 10 > scripts["CJK"] else scripts.most_common(1)[0][0]
+    words = re.findall(r"[^\W\d_]+", text.lower())
+    foreign = sum(word in _FOREIGN_WORDS or not word.isascii() for word in words)
+    return (
+        "latin"
+        if foreign > sum(len(word) > 2 and is_stop_word(word) for word in words) + len(words) / 20
+        else "english"
+    )

@@ -1,0 +1,139 @@
+"""One engine's part in one call: its settings, its requests, and the way to a worker."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from email.utils import parsedate_to_datetime
+from typing import TypeVar, TypeVarTuple
+from urllib.parse import urlencode
+
+import httpx2
+
+from portside.errors import BlockedAddressError, BlockedRedirectError, ProviderError, TimedOutError, TooLargeError
+from portside.job import Job
+from portside.net.client import Request, open_url
+from portside.net.guard import Guard
+from portside.net.urls import host_of, origin_of, parse_url, same_site
+from portside.search.engines.base import Engine
+from portside.search.model import Ask, BlockedError, Page, Query
+from portside.settings.model import MIB, NetworkSettings
+from portside.settings.values import without_user_info
+from portside.validation import suggest
+
+Result = TypeVar("Result")
+Arguments = TypeVarTuple("Arguments")
+
+MAX_REPLY_BYTES = 8 * MIB
+MAX_REDIRECTS = 5
+
+
+class Session:
+    def __init__(self, job: Job, engine: Engine, query: Query, worker_ready: asyncio.Future[None]) -> None:
+        self.job = job
+        self.engine = engine
+        self.query = query
+        self.endpoint, self.key = engine.account(job.settings, query)
+        self.warnings: list[str] = []
+        self.options = self._known_options()
+        # Seconds, if the engine named them.
+        self.retry_after: float | None = None
+        # From its first reply on, any wait is ours and not the engine's.
+        self.has_replied = False
+        self._worker_ready = worker_ready
+
+    def ignore(self, *arguments: str) -> None:
+        """Warns of those of the call's arguments that this engine cannot honour."""
+        if given := [name for name in arguments if getattr(self.query, name)]:
+            self.warnings.append(f"{self.engine.id} ignored {' and '.join(given)}.")
+
+    async def send(self, ask: Ask) -> Page:
+        encoded = urlencode({name: value for name, value in ask.params.items() if value is not None})
+        url = parse_url(self.endpoint).copy_with(query=None, fragment=None)
+        url = url.copy_with(path=url.path.rstrip("/") + ask.path, query=None if ask.post else encoded.encode())
+        form = {"content-type": "application/x-www-form-urlencoded", **ask.headers}
+        request = Request(url, "POST", form, encoded.encode()) if ask.post else Request(url, headers=ask.headers)
+        network = self.job.network
+        # The caller's rules for redirects are about the pages that it fetches.
+        rules = NetworkSettings(user_agent=self.job.settings.network.user_agent, max_redirects=MAX_REDIRECTS)
+        try:
+            async with (
+                self.waiting(),
+                open_url(network, rules, request, network.endpoint_guard(url), self._hop) as reply,
+            ):
+                body = await reply.read(self._max_bytes, "fetch.max_bytes")
+        except TooLargeError:
+            advice = (
+                "Raise fetch.max_bytes"
+                if self._max_bytes < MAX_REPLY_BYTES
+                else f"Check {self.engine.endpoint_setting}"
+            )
+            raise TooLargeError(f"The reply is larger than {self._max_bytes:,} bytes. {advice}.") from None
+        except BlockedRedirectError:
+            raise self._stray("in a circle, or to an unsafe URL") from None
+        page = Page(reply.status_code, dict(reply.headers), body, without_user_info(self.endpoint))
+        if (seconds := _seconds_from_now(self.engine.retry_after(page))) is not None:
+            self.retry_after = seconds
+        return page
+
+    @asynccontextmanager
+    async def waiting(self) -> AsyncIterator[None]:
+        """Around a wait for the engine. The time that a worker takes is not the engine's."""
+        timeout_ms = self.job.settings.search.engine_timeout_ms
+        try:
+            async with asyncio.timeout(timeout_ms / 1000):
+                yield
+        except TimeoutError:
+            raise TimedOutError(
+                f"Timed out after {timeout_ms:,} ms. Try again, or raise search.engine_timeout_ms."
+            ) from None
+        self.has_replied = True
+
+    async def in_worker(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
+        await asyncio.wait([self._worker_ready])
+        return await self.job.workers.run(function, *arguments)
+
+    @property
+    def _max_bytes(self) -> int:
+        return min(self.job.settings.fetch.max_bytes, MAX_REPLY_BYTES)
+
+    async def _hop(self, request: httpx2.Request, guard: Guard) -> httpx2.Response:
+        """A redirect may move within the engine's site, as Bing's does to cn.bing.com, but the query goes no further."""
+        home, url = parse_url(self.endpoint), request.url
+        if host_of(url) == self.engine.challenge_host:
+            raise BlockedError
+        where = f"to {url.scheme}://{url.netloc.decode()}"
+        if not same_site(home, url):
+            raise self._stray(where)
+        try:
+            if not self.engine.needs_browser_tls:
+                return await self.job.network.send(request, guard)
+            from portside.net import browser_tls
+
+            return await browser_tls.send(self.job.network, self._max_bytes, request, guard)
+        except BlockedAddressError:
+            if origin_of(url) == origin_of(home):
+                raise
+            raise self._stray(where) from None
+
+    def _stray(self, where: str) -> ProviderError:
+        return ProviderError(f"It redirects {where}, which was not followed. Check {self.engine.endpoint_setting}.")
+
+    def _known_options(self) -> dict[str, str]:
+        options = {}
+        for name, value in self.engine.options_in(self.job.settings).items():
+            if name not in self.engine.options:
+                advice = suggest(name, self.engine.options)
+                self.warnings.append(f'{self.engine.id} has no option "{name[:50]}", so it was ignored. {advice}')
+            elif text := (",".join(value) if isinstance(value, list) else str(value)).strip():
+                options[name] = text
+        return options
+
+
+def _seconds_from_now(retry_after: str) -> float | None:
+    """The header is a number of seconds, or a date."""
+    if retry_after.strip().isdecimal():
+        return float(retry_after)
+    with suppress(ValueError, OverflowError):
+        return max(parsedate_to_datetime(retry_after).timestamp() - time.time(), 0)
+    return None

@@ -1,0 +1,123 @@
+"""search: ranked results from a chain of engines, and on request the best passages of the top pages."""
+
+import re
+from dataclasses import replace
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from portside.entries import SearchEntry, SearchItem
+from portside.errors import InvalidUrlError, NotConfiguredError
+from portside.net.urls import host_of, parse_url
+from portside.read.paging import DEFAULT_LIMIT
+from portside.search.model import Freshness, Query
+from portside.settings.model import EngineId, Settings
+from portside.tools.reading import MAX_QUERY_CHARS
+from portside.tools.search_read import read_top
+from portside.tools.tool import Context, Limit, NetworkArgs, Tool
+
+# The chain stops this long before the call does, so that each engine's cause is still told.
+_SECONDS_TO_REPORT = 0.1
+
+
+def _checked_query(text: str) -> str:
+    if not (query := " ".join(re.sub(r"[\x00-\x1f\x7f]", " ", text).split())):
+        raise ValueError("Give the words to search for")
+    return query
+
+
+def _checked_site(text: str) -> str | None:
+    if not (site := re.sub(r"^(?:site:)?(?:https?://)?(?:\*?\.)?", "", text.strip(), flags=re.IGNORECASE)):
+        return None
+    try:
+        url = parse_url(f"https://{site}")
+    except InvalidUrlError:
+        url = None
+    if url is None or len(site.split()) > 1:
+        raise ValueError('Give one domain, such as "docs.python.org"')
+    return host_of(url) + url.raw_path.decode().partition("?")[0].rstrip("/")
+
+
+def _checked_language(text: str) -> str | None:
+    if not text.strip():
+        return None
+    if not (
+        tag := re.fullmatch(r"([a-z]{2,3})(-[a-z]{4})?(-[a-z]{2}|-[0-9]{3})?", text.strip().lower().replace("_", "-"))
+    ):
+        raise ValueError('Give a language code, such as "en", "de" or "zh-TW"')
+    return tag[1] + (tag[2] or "").title() + (tag[3] or "").upper()
+
+
+class SearchArgs(NetworkArgs):
+    query: Annotated[str, Field(max_length=MAX_QUERY_CHARS), AfterValidator(_checked_query)]
+    count: Annotated[int, Field(ge=1, le=20)] | None = None
+    engine: EngineId | None = Field(None, description="Ask only this one")
+    site: Annotated[str, Field(max_length=300), AfterValidator(_checked_site)] | None = Field(
+        None, description="Only this domain"
+    )
+    freshness: Freshness | None = None
+    language: Annotated[str, AfterValidator(_checked_language)] | None = Field(None, description="Such as en or zh-TW")
+    merge: bool = Field(False, description="Ask all engines and fuse their ranks")
+    read: int = Field(0, ge=0, le=10, description="Also return the best passages of this many top results")
+    limit: Limit | None = Field(None, description="Most characters of passages")
+
+
+async def run(args: SearchArgs, context: Context) -> SearchEntry:
+    from portside.search.chain import Chain
+    from portside.search.engines import ENGINES
+    from portside.search.report import report
+
+    context.require("search")
+    if args.read:
+        context.require("fetch")
+    settings = context.settings
+    names = [args.engine] if args.engine else list(dict.fromkeys(settings.search.engines))
+    if not names:
+        raise NotConfiguredError(f"search.engines is empty. Add some of: {', '.join(ENGINES)}; or name an engine.")
+    if args.engine == "crw":
+        # Asked by name, a provider has its own, longer time: it may read pages and write an answer.
+        patient = settings.search.model_copy(update={"engine_timeout_ms": args.timeout_ms or settings.crw.timeout_ms})
+        settings = settings.model_copy(update={"search": patient})
+    count = args.count or max(settings.search.max_results, args.read)
+    query = Query(args.query, count, args.site, args.freshness, args.language)
+    left = context.seconds_left()
+    # A merge waits for its slowest engine, which must not leave the pages without time.
+    spare = left / 2 if args.merge and args.read else min(_SECONDS_TO_REPORT, left / 10)
+    job = replace(context, settings=settings, deadline=context.deadline - spare)
+    chain = Chain(job, context.runtime.engine_health, [ENGINES[name] for name in names], query)
+    await chain.run(merge=args.merge)
+    entry = report(job, chain, count, merge=args.merge, named=args.engine is not None)
+    if args.read:
+        await read_top(context, entry, args.read, query.topic or query.text, args.limit or DEFAULT_LIMIT)
+    elif args.limit:
+        entry.warnings.append("limit was ignored: it bounds the passages of read. For fewer results, give count.")
+    return entry
+
+
+def render(entry: SearchEntry) -> str:
+    def lines(rank: int, item: SearchItem) -> str:
+        about = " · ".join(filter(None, (item.published, item.snippet)))
+        return f"{rank}. " + "\n   ".join(filter(None, (item.title, item.url, about)))
+
+    listed = [lines(rank, item) for rank, item in enumerate(entry.items, 1)]
+    return "\n\n".join(filter(None, (*listed, entry.content))) or entry.summary
+
+
+def _default_timeout_ms(args: SearchArgs, settings: Settings) -> int:
+    return settings.crw.timeout_ms if args.engine == "crw" else settings.search.timeout_ms
+
+
+TOOL = Tool(
+    name="search",
+    description=(
+        "Search the web. Returns ranked results with URL, title, snippet and date; if an engine is blocked the next "
+        "one answers. With read: N it also fetches the top N pages and returns their passages that best match the "
+        "query, which often saves a fetch."
+    ),
+    args=SearchArgs,
+    run=run,
+    render=render,
+    blank=lambda args: SearchEntry(engine=args.engine or "chain"),
+    default_timeout_ms=_default_timeout_ms,
+    positional="query",
+)
