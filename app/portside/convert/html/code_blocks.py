@@ -6,7 +6,20 @@ from itertools import islice
 
 from turbohtml import Element, Node, Text
 
-from portside.convert.html.dom import adjacent, attr, children_of, discard, holding, outermost, parent_of, words
+from portside.convert.html.dom import (
+    adjacent,
+    attr,
+    children_of,
+    discard,
+    holding,
+    is_crowded,
+    outermost,
+    parent_of,
+    size,
+    words,
+)
+
+MAX_TITLE_CHARS = 60
 
 # Editors and highlighters that draw code line by line, with no `pre` around it.
 _LINE_CONTAINERS = (
@@ -33,7 +46,7 @@ _CONTROLS = (
 _LINE_NAME = re.compile(r"(?:^|[\s_-])(?:line|codeline)(?:$|\s|_)", re.IGNORECASE)
 _BLOCK_TAGS = frozenset({"div", "p", "li", "tr", "pre"})
 _LANGUAGE = re.compile(
-    r"(?:^|\s)(?:language-|lang-|lang:|highlight-source-|highlight-text-|highlight-|brush:\s*|src-|sp-(?=[a-z]+$)"
+    r"(?:^|\s)(?:language-|lang-|lang:|highlight-source-|highlight-text-|highlight-|brush:\s*|src-|sp-pristine sp-"
     r"|(?:sourceCode|highlight|hljs|syntaxhighlighter(?:\s+nogutter)?)\s+(?=[a-z+#]+(?:\s|$)))([\w+#-]+)"
 )
 _NO_LANGUAGE = frozenset(
@@ -51,12 +64,7 @@ def normalise_code(body: Element) -> None:
             if isinstance(wrapper, Element) and wrapper.tag in ("code", "tt"):
                 wrapper.tag = "div"
         language = _language(block)
-        for control in block.select(_CONTROLS):
-            if not control.select_one("code, pre"):
-                discard(control)
-        for part in block.select(_MAYBE_GUTTER):
-            if _is_gutter(part):
-                discard(part)
+        _remove_furniture(block)
         source = _source(block)
         block.clear()
         block.append(holding("code", source))
@@ -93,6 +101,19 @@ def _is_block(code: Element) -> bool:
     sides = (code.previous_sibling, code.next_sibling)
     alone = not any(isinstance(side, Text) and side.data.strip() for side in sides)
     return code.tag == "code" and alone and not code.closest("td, th, a")
+
+
+def _remove_furniture(block: Element) -> None:
+    """The buttons, title bar and line numbers inside a block."""
+    codes = block.select("code")
+    if len(codes) == 1 and size(block) - size(codes[0]) < MAX_TITLE_CHARS:
+        block.remove("div:not(code *, :has(code))")
+    for control in block.select(_CONTROLS):
+        if not control.select_one("code, pre"):
+            discard(control)
+    for part in block.select(_MAYBE_GUTTER):
+        if _is_gutter(part):
+            discard(part)
 
 
 def _is_gutter(part: Element) -> bool:
@@ -170,7 +191,7 @@ def _remove_surroundings(block: Element, language: str) -> None:
     holder = block
     for _ in range(3):
         wrapper = parent_of(holder)
-        if not wrapper or wrapper.tag not in ("div", "figure") or len(wrapper) > 12:
+        if not wrapper or wrapper.tag not in ("div", "figure") or is_crowded(wrapper, 12):
             return
         for part in children_of(wrapper):
             if part == holder or not part.matches("div, span, button, ul, pre[class]") or not (label := words(part)):

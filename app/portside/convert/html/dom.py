@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from turbohtml import Element, Node, Text
+from turbohtml import Axis, Element, Node, Text
 
 HEADINGS = "h1, h2, h3, h4, h5, h6"
 BLOCKS = f"{HEADINGS}, p, div, li, dd, dt, td, th, ul, ol, dl, pre, table, blockquote, aside, section, article, figure"
@@ -34,6 +34,11 @@ def parent_of(node: Node) -> Element | None:
 
 def children_of(element: Element) -> list[Element]:
     return [child for child in element if isinstance(child, Element)]
+
+
+def is_crowded(node: Node, most: int) -> bool:
+    """Whether it has more than `most` child elements. `len` would count them all."""
+    return len(node.find_all(axis=Axis.CHILDREN, limit=most + 1)) > most
 
 
 def adjacent(siblings: Iterable[Node]) -> Element | None:

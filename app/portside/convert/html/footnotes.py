@@ -1,4 +1,4 @@
-"""Pair each footnote with its reference: `[^1]` in the text, and `<div data-note=1>` around the note."""
+"""Pair each footnote with its reference: `[^1]` in the text, and `<div md-note=1>` around the note."""
 
 import copy
 import re
@@ -16,6 +16,7 @@ from portside.convert.html.dom import (
     discard,
     first_text,
     holding,
+    is_crowded,
     names,
     parent_of,
     words,
@@ -54,7 +55,7 @@ class _Notes:
     def refer(self, reference: Element, start: Element) -> None:
         if reference.parent is not None:
             label = self.labels[start]
-            reference.replace_with(holding("span", f"[^{label}]", {"data-note-ref": label}))
+            reference.replace_with(holding("span", f"[^{label}]", {"md-note-ref": label}))
 
 
 def link_footnotes(body: Element, url: str) -> None:
@@ -62,20 +63,20 @@ def link_footnotes(body: Element, url: str) -> None:
     _pair_linked(body, url, notes)
     _pair_by_number(body, notes)
     _pair_side_notes(body, notes)
-    for listing in body.select("ol:has(> div[data-was=li]), ul:has(> div[data-was=li])"):
+    for listing in body.select("ol:has(> div[md-was=li]), ul:has(> div[md-was=li])"):
         if all(item.tag != "li" for item in children_of(listing)):
             listing.tag = "div"
 
 
 def copy_notes(body: Element) -> dict[str, Element]:
-    return {attr(note, "data-note"): copy.deepcopy(note) for note in body.select("[data-note]:not([data-note] *)")}
+    return {attr(note, "md-note"): copy.deepcopy(note) for note in body.select("[md-note]:not([md-note] *)")}
 
 
 def restore_notes(body: Element, copies: dict[str, Element]) -> None:
     """A note stays as long as its reference does, even when it was pruned with the page's margins."""
-    kept = {attr(note, "data-note") for note in body.select("[data-note]") if words(note)} if copies else set()
-    for reference in body.select("[data-note-ref]") if copies else ():
-        if (label := attr(reference, "data-note-ref")) in copies and label not in kept:
+    kept = {attr(note, "md-note") for note in body.select("[md-note]") if words(note)} if copies else set()
+    for reference in body.select("[md-note-ref]") if copies else ():
+        if (label := attr(reference, "md-note-ref")) in copies and label not in kept:
             kept.add(label)
             body.append(copies[label])
 
@@ -87,11 +88,23 @@ def _label(node: Node) -> str:
 
 def _whole_marker(element: Element) -> Element:
     """With the `sup` and `span` elements that hold nothing else."""
-    while (parent := parent_of(element)) and parent.tag in ("sup", "span", "a") and len(parent) < 6:
+    while (parent := parent_of(element)) and parent.tag in ("sup", "span", "a") and not is_crowded(parent, 5):
         if _label(parent) != _label(element):
             break
         element = parent
     return element
+
+
+def _take_brackets(link: Element) -> None:
+    """Move the brackets of `[<a>1</a>]` inside the link."""
+    before, after, label = link.previous_sibling, link.next_sibling, _label(link)
+    if (
+        isinstance(before, Text)
+        and isinstance(after, Text)
+        and (before.data[-1:], after.data[:1]) == ("[", "]")
+        and label
+    ):
+        before.data, after.data, link.text = before.data[:-1], after.data[1:], f"[{label}]"
 
 
 def _opens(block: Element, element: Element) -> bool:
@@ -106,6 +119,8 @@ def _pair_linked(body: Element, url: str, notes: _Notes) -> None:
     links = [link for link in body.select("a[href*='#']:not(pre *)") if _label(link)]
     if not links:
         return
+    for link in (*links, *body.select("a[name]:not(pre *)")):
+        _take_brackets(link)
     order = {element: at for at, element in enumerate(body.iter_elements())}
     targets = {attr(found, "id") or attr(found, "name"): found for found in reversed(body.select("[id], a[name]"))}
     starts: set[Element] = set()
@@ -131,17 +146,19 @@ def _pair_linked(body: Element, url: str, notes: _Notes) -> None:
 
 def _note_at(target: Element, starts: set[Element]) -> Element | None:
     """The element that holds the note which a link points at."""
+    if target.tag == "table" and len(cells := target.find_all("td", limit=3)) == 2:
+        target = cells[0]
     block = target.closest(BLOCKS)
-    if block is None or block.matches(f"{HEADINGS}, table, section, article, figure, ol, ul, [data-note]"):
+    if block is None or block.matches(f"{HEADINGS}, table, section, article, figure, ol, ul, [md-note]"):
         return None
     if target != block:
         line = next(node for node in (target, *target.ancestors) if node.parent == block)
         before = adjacent(line.previous_siblings)
-        if (before and before.matches("br, [data-note]")) or _opens(block, target):
-            if run := _line_of_notes(line, starts, first=not before or not before.matches("br, [data-note]")):
-                return run
-        else:
+        follows_break = before is not None and before.matches("br, [md-note]")
+        if not follows_break and not _opens(block, target):
             return None
+        if run := _line_of_notes(line, starts, first=not follows_break):
+            return run
     if _label(block) and (text := adjacent(block.next_siblings)):
         block.clear()
         return text
@@ -158,14 +175,12 @@ def _line_of_notes(line: Node, starts: set[Element], first: bool) -> Element | N
     else:
         if first:
             return None
-    return line.wrap_siblings(Element("div", {"data-note": ""}), until=last)
+    return line.wrap_siblings(Element("div", {"md-note": ""}), until=last)
 
 
 def _pair_by_number(body: Element, notes: _Notes) -> None:
     """Raised numbers that link nowhere, and notes further down that open with the same numbers."""
-    markers = [
-        found for found in body.select("sup:not(pre *, [data-note] *), label.footref") if _label(found).isdigit()
-    ]
+    markers = [found for found in body.select("sup:not(pre *, [md-note] *), label.footref") if _label(found).isdigit()]
     if not markers:
         return
     written = _numbered_notes(body, markers)
@@ -195,7 +210,7 @@ def _numbered_notes(body: Element, markers: list[Element]) -> dict[str, Element]
 
 def _pair_side_notes(body: Element, notes: _Notes) -> None:
     """A note written into the middle of its sentence moves to after the paragraph."""
-    listed = {words(note) for note in body.select("[data-note]:not([data-note] *)")}
+    listed = {words(note) for note in body.select("[md-note]:not([md-note] *)")}
     last_after: dict[Element, Element] = {}
     for side in body.select(_SIDE_NOTES):
         block = side.closest("p") or side.closest(BLOCKS)
@@ -239,8 +254,8 @@ def _mark(note: Element, label: str) -> None:
     for hiding in ("style", "hidden"):
         note.attrs.pop(hiding, None)
     if note.tag == "li":
-        note.attrs["data-was"] = "li"
+        note.attrs["md-was"] = "li"
         note.tag = "div"
-    if note.attr("data-note") is None:
+    if note.attr("md-note") is None:
         note = note.wrap_children(Element("div"))
-    note.attrs["data-note"] = label
+    note.attrs["md-note"] = label

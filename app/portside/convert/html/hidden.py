@@ -5,11 +5,12 @@ from itertools import islice
 
 from turbohtml import Element, Text
 
-from portside.convert.html.dom import adjacent, attr, children_of, names, parent_of, size, words
+from portside.convert.html.dom import adjacent, attr, children_of, is_crowded, names, parent_of, size, words
 from portside.convert.html.styles import Hiding, styled_hidden
 
 _SCREEN_READER_ONLY = (
-    ".sr-only, .visually-hidden, .visuallyhidden, .screen-reader-text, .screen-reader-only, .element-invisible"
+    ":is(.sr-only, .visually-hidden, .visuallyhidden, .screen-reader-text, .screen-reader-only, .element-invisible,"
+    "[class*=visible-sr], [class*=VisuallyHidden]):not([class*='m:not-sr'], [class*='d:not-sr'], [class*='g:not-sr'])"
 )
 _CONTROLS = ("aria-controls", "data-target", "data-bs-target", "data-tab", "href")
 _PANEL = re.compile(
@@ -26,7 +27,7 @@ _BUTTON = "button, summary, [role=button], [aria-expanded], [onclick]"
 def remove_hidden(body: Element, sheets: list[str], scripts: str) -> int:
     """Returns how many characters went. `scripts` is the source of the page's inline scripts."""
     hidden = styled_hidden(body, sheets)
-    for element in body.select("[hidden], dialog:not([open])"):
+    for element in body.select("[hidden], dialog:not([open]), [role=tooltip]"):
         hidden.setdefault(element, Hiding.FOLDED)
     hidden.update(dict.fromkeys(body.select(_SCREEN_READER_ONLY), Hiding.CONCEALED))
     if not hidden:
@@ -68,7 +69,7 @@ def _is_panel(element: Element, controlled: set[str]) -> bool:
         return True
     if element.tag == "dialog" or _OVERLAY.search(f"{role} {own_names}"):
         return False
-    if attr(element, "id") in controlled or _PANEL.search(own_names):
+    if attr(element, "id") in controlled or _PANEL.search(own_names) or element.has_class("active"):
         return True
     if element.matches("[role=region][aria-labelledby], [data-state=closed], [data-state=inactive], [x-show]"):
         return True
@@ -126,4 +127,4 @@ def _is_resized(element: Element) -> bool:
 def _names_an_icon(element: Element, count: int) -> bool:
     """Whether it is all that a table cell says, such as the "Yes" behind a tick."""
     cell = element.closest("td, th") if count <= 20 else None
-    return cell is not None and len(cell) < 10 and size(cell) == count
+    return cell is not None and not is_crowded(cell, 9) and size(cell) == count

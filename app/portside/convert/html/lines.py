@@ -2,7 +2,7 @@
 
 import re
 
-from portside.convert.html.marks import ANCHOR, BOLD, ITALIC, LITERAL, VERBATIM
+from portside.convert.html.marks import ANCHOR, BOLD, ITALIC, LITERAL, RULE, VERBATIM
 
 # Characters that draw nothing. Unicode's tag characters can spell out a whole hidden message; only flags need them.
 _INVISIBLE = re.compile(
@@ -26,6 +26,7 @@ def settle(markdown: str) -> tuple[str, dict[int, int]]:
     gap: str | None = None
     marker = ""
     broken = False
+    previous = RULE
     for line in markdown.split("\n"):
         if "\0#" in line:
             waiting += ANCHOR.findall(line)
@@ -39,7 +40,12 @@ def settle(markdown: str) -> tuple[str, dict[int, int]]:
                 elif lines and not marker:
                     gap = min(prefix.rstrip(), gap, key=len) if gap is not None else prefix.rstrip()
                 continue
+            if _is_redundant(text, previous):
+                continue
+            previous = text
             text = _escape(text, follows_text=gap is None and bool(lines))
+        else:
+            previous = ""
         if marker and len(prefix) >= len(marker) and not prefix[: len(marker)].strip(" >"):
             prefix = marker + prefix[len(marker) :]
         elif marker and lines and not prefix:
@@ -65,6 +71,11 @@ def _split(line: str) -> tuple[str, str]:
     if not text.isprintable():
         text = _ODD_SPACE.sub(" ", _INVISIBLE.sub("", text))
     return prefix, _SPACES.sub(" ", text.strip())
+
+
+def _is_redundant(text: str, previous: str) -> bool:
+    """Pages often hold a heading twice, once for each width of screen."""
+    return text == previous and (text == RULE or text.startswith(f"{VERBATIM}#"))
 
 
 def _escape(text: str, follows_text: bool) -> str:

@@ -10,8 +10,10 @@ LITERAL = "\0L"
 # What follows is meant as it stands, and needs no escape.
 VERBATIM = "\0V"
 LINE_BREAK = f"<{VERBATIM}br>"
+RULE = f"{VERBATIM}---"
 BOLD = ("\0B", "\0b")
 ITALIC = ("\0I", "\0i")
+HEADING = re.compile(f"{VERBATIM}#+ ")
 ANCHOR = re.compile("\0#([0-9]+);")
 _ANY = re.compile("\0(?:#[0-9]+;|.)")
 
@@ -26,6 +28,10 @@ def anchors_in(text: str) -> str:
 
 def unmarked(text: str) -> str:
     return _ANY.sub("", text) if "\0" in text else text
+
+
+def has_word(text: str) -> bool:
+    return re.search(r"\w", unmarked(text)) is not None
 
 
 def one_line(text: str) -> str:

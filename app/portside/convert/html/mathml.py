@@ -71,7 +71,7 @@ def _tex(element: Element, depth: int) -> str:
         return f"{opening}{', '.join(parts)}{closing}"
     if kind == "mlabeledtr" and parts:
         label = re.sub(r"\\text\{[()]\}|\\text\{\((.*)\)\}", r"\1", parts[0]).strip("() ")
-        return f"{' & '.join(parts[1:])} \\tag{{{label}}}"
+        return f"{' & '.join(parts[1:])} \\qquad ({label})"
     if kind == "mtable" and (len(parts) > 1 or " & " in "".join(parts)):
         environment = "aligned" if "right" in attr(element, "columnalign") else "matrix"
         return f"\\begin{{{environment}}} " + " \\\\ ".join(parts) + f" \\end{{{environment}}}"

@@ -1,11 +1,11 @@
-"""Replace each drawn formula by its TeX, as `<span data-tex=inline|display>`."""
+"""Replace each drawn formula by its TeX, as `<span md-tex=inline|display>`."""
 
 import re
 from urllib.parse import unquote, unquote_plus
 
 from turbohtml import Element
 
-from portside.convert.html.dom import adjacent, attr, discard, holding, outermost, parent_of, words
+from portside.convert.html.dom import adjacent, attr, discard, holding, is_crowded, outermost, parent_of, words
 from portside.convert.html.mathml import to_tex
 
 _MATHJAX_2_OUTPUT = (
@@ -41,7 +41,9 @@ def normalise_maths(body: Element) -> None:
     for image in body.select("img"):
         if tex := _tex_of_image(image):
             parent = parent_of(image)
-            alone = parent is not None and parent.tag in ("p", "div") and len(parent) < 4 and not words(parent)
+            alone = (
+                parent is not None and parent.tag in ("p", "div") and not is_crowded(parent, 1) and not words(parent)
+            )
             _replace(image, tex, alone and len(tex) > 20)
 
 
@@ -54,7 +56,7 @@ def _replace(formula: Element, tex: str, display: bool) -> None:
     if not tex:
         discard(formula)
         return
-    attrs = {"class": "math", "data-tex": "display" if display else "inline", "id": attr(formula, "id")}
+    attrs = {"class": "math", "md-tex": "display" if display else "inline", "id": attr(formula, "id")}
     formula.replace_with(holding("span", tex, attrs))
 
 

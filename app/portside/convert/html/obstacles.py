@@ -32,7 +32,8 @@ _WALL_WORDS = re.compile(
 )
 _WALL_PARTS = (
     "#challenge-form, #challenge-running, #challenge-error-text, #cf-wrapper, .cf-turnstile, .g-recaptcha, .h-captcha,"
-    "[id*=captcha i], form[action*=captcha i], iframe[src*=captcha i], iframe[src*=_Incapsula_], #anubis_challenge"
+    "[id*=captcha i], .captcha, [id*=turnstile],"
+    "form[action*=captcha i], iframe[src*=captcha i], iframe[src*=_Incapsula_], #anubis_challenge"
 )
 _WALL_SCRIPT = re.compile(r"_cf_chl_opt|captcha-delivery\.com|_pxAppId|awsWafCookieDomainList|gokuProps")
 _ORDINARY_FORM = "textarea:not([name*=captcha]), input[type=password], input[type=email]"

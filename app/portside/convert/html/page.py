@@ -8,7 +8,7 @@ from turbohtml import Element
 
 from portside.convert.html import deferred, footnotes, tidy
 from portside.convert.html.code_blocks import normalise_code
-from portside.convert.html.dom import attr
+from portside.convert.html.dom import attr, size
 from portside.convert.html.hidden import remove_hidden
 from portside.convert.html.markdown import write_markdown
 from portside.convert.html.maths import normalise_maths
@@ -22,6 +22,7 @@ from portside.errors import TooLargeError
 
 MAX_TAGS = 1_000_000
 
+_MOSTLY_HIDDEN = "Most of this page's text is hidden and was left out. A script may show it: try backend browser."
 _CHARSET = re.compile(r"charset\s*=\s*[\"']?([\w.:-]+)", re.IGNORECASE)
 _SELF_CLOSED = re.compile(rb"<(a|div|span|p|title|script|style|iframe|textarea|i|b|em|strong)(\s[^<>]*)?/>")
 
@@ -34,6 +35,7 @@ class Page:
     base_url: str
     metadata: Metadata
     hidden_chars: int
+    is_mostly_hidden: bool
     obstacle: Obstacle | None
     markdown_url: str | None
     notes: dict[str, Element]
@@ -81,6 +83,8 @@ def prepare(source: Source) -> Page:
     normalise_code(body)
     flatten_layout_tables(body)
     tidy.label_tabs(body)
+    tidy.claim_call_outs(body)
+    tidy.link_cards(body)
     tidy.separate_pieces(body)
     return Page(
         body=body,
@@ -88,6 +92,7 @@ def prepare(source: Source) -> Page:
         base_url=base_url,
         metadata=metadata,
         hidden_chars=hidden_chars,
+        is_mostly_hidden=hidden_chars > 2000 and hidden_chars > 3 * size(body),
         obstacle=obstacle,
         markdown_url=markdown_url if is_web(markdown_url) else None,
         notes=footnotes.copy_notes(body),
@@ -99,6 +104,7 @@ def finish(page: Page) -> Document:
     tidy.shape_blocks(page.body)
     written = write_markdown(page.body, page.base_url, page.url)
     obstacle, hidden = page.obstacle, page.hidden_chars
+    notice = obstacle.explanation if obstacle else _MOSTLY_HIDDEN if page.is_mostly_hidden else None
     return Document(
         text=written.text,
         title=page.title,
@@ -106,8 +112,8 @@ def finish(page: Page) -> Document:
         published=page.metadata.published,
         links=written.links,
         anchors=written.anchors,
-        warnings=(f"Removed {hidden:,} characters of hidden text.",) if hidden else (),
-        uncertainty=tuple(filter(None, (obstacle.explanation if obstacle else None, page.doubt))),
+        warnings=(f"Removed {hidden:,} character{'s' * (hidden > 1)} of hidden text.",) if hidden else (),
+        uncertainty=tuple(filter(None, (notice, page.doubt))),
         obstacle=obstacle.kind if obstacle else None,
         alternate_url=(obstacle.target if obstacle else None) or page.markdown_url,
     )

@@ -1,7 +1,7 @@
 """Which elements a page's own CSS hides, and how. Only simple rules are read, and a doubt keeps the text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from enum import Enum
 from typing import NamedTuple
@@ -25,6 +25,12 @@ class Hiding(Enum):
     ZERO_FONT = "zero font"
 
 
+class Block(NamedTuple):
+    order: int
+    selectors: str
+    declarations: str
+
+
 class Rule(NamedTuple):
     selector: str
     weight: tuple[bool, int, int, int]
@@ -34,9 +40,11 @@ class Rule(NamedTuple):
     properties: frozenset[str]
 
 
-_RELEVANT = re.compile(
-    r"display|visibility|opacity|font(?:-size)?\s*:\s*(?:0|1px)|-\d{3}|clip|overflow|transparent|scale\(0|background"
+_MAY_HIDE = re.compile(
+    r"display\s*:\s*none|hidden|collapse|-\d{3}|clip|(?:font|font-size|opacity)\s*:\s*(?:0|\.0|1p)"
+    r"|(?<!-)color\s*:\s*(?:transparent|white|#fff)"
 )
+_SHOWING = ("display", "visibility", "opacity", "height", "max-height")
 _ZERO = re.compile(r"0*\.?0+(?:[a-z]+|%)?")
 _TINY = re.compile(r"0*\.?0+(?:[a-z]+|%)?|(?:1|0?\.\d+)p[xt]|0?\.0\d*r?em")
 _FAR = re.compile(r"-(?:(?:999|\d{4,})(?:\.\d+)?p[xt]|\d{3,}(?:r?em|vw))")
@@ -44,7 +52,7 @@ _EMPTY_CLIP = re.compile(r"rect\((?:[01](?:px)?[ ,]*){4}\)|inset\((?:50|100)%\)"
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
 _PIECE = re.compile(r"([^{}]*+)(?:\{([^{}]*+)\}|([{}])|\Z)")
 _SIMPLE = re.compile(r"(?:(?:\\.|[\w.#-])++[ >]*+){1,5}")
-_SUBJECT = re.compile(r"([.#]?(?:\\.|[\w-])++)$")
+_NAME = re.compile(r"[.#]?(?:[\w-]++|\\.)++")
 _WIDE_SCREEN = re.compile(
     r"@(?:layer|supports)|@media\s+(?:only\s+)?(?:screen|all)\s*$|@media(?!.*(?:max-|print)).*min-width"
 )
@@ -81,19 +89,14 @@ def hiding_of(style: dict[str, str]) -> Hiding | None:
     return None
 
 
-def _shown_properties(style: dict[str, str]) -> frozenset[str]:
-    return frozenset(name for name in ("display", "visibility", "opacity", "height", "max-height") if name in style)
-
-
 def styled_hidden(body: Element, sheets: list[str]) -> dict[Element, Hiding]:
     hidden = _hidden_by_sheets(body, sheets)
     for element in body.select("[style]"):
-        if _RELEVANT.search(text := attr(element, "style").lower()):
-            style = declarations(text)
-            if hiding := hiding_of(style):
-                hidden[element] = hiding
-            elif "display" in style or "visibility" in style or "opacity" in style:
-                hidden.pop(element, None)
+        text = attr(element, "style").lower()
+        if _MAY_HIDE.search(text) and (hiding := hiding_of(declarations(text))):
+            hidden[element] = hiding
+        elif element in hidden and declarations(text).keys() & {"display", "visibility", "opacity"}:
+            del hidden[element]
     return hidden
 
 
@@ -103,42 +106,57 @@ def _blocks(sheet: str) -> Iterator[tuple[str, str]]:
     for head, block, brace in _PIECE.findall(_COMMENT.sub("", sheet)):
         if block:
             if applies[-1]:
-                yield head.rpartition(";")[2], block
+                yield head.rpartition(";")[2], block.lower()
         elif brace == "{":
             applies.append(applies[-1] and bool(_WIDE_SCREEN.match(head.rpartition(";")[2].strip()[:200])))
         elif brace and len(applies) > 1:
             applies.pop()
 
 
-def _rules(sheets: list[str]) -> dict[str, list[Rule]]:
+def _index(blocks: Iterable[Block]) -> dict[str, list[Rule]]:
     """Each rule under the last class, id or tag of its selector."""
     rules: dict[str, list[Rule]] = {}
-    for order, (selectors, block) in enumerate(found for sheet in sheets for found in _blocks(sheet)):
-        if not _RELEVANT.search(block):
-            continue
+    for order, selectors, block in blocks:
         style = declarations(block)
-        hiding, properties = hiding_of(style), _shown_properties(style)
+        hiding, properties = hiding_of(style), frozenset(style.keys() & _SHOWING)
         for selector in map(str.strip, selectors.split(",")) if hiding or properties else ():
-            named = len(selector) < 200 and ("." in selector or "#" in selector)
-            if named and _SIMPLE.fullmatch(selector) and (subject := _SUBJECT.search(selector)):
-                alike = rules.setdefault(subject[1].replace("\\", ""), [])
-                if len(alike) < MAX_RULES_PER_NAME:
-                    weight = ("!important" in block, selector.count("#"), selector.count("."), order)
-                    alike.append(Rule(selector, weight, hiding, properties))
+            if ("." in selector or "#" in selector) and _SIMPLE.fullmatch(selector):
+                weight = ("!important" in block, selector.count("#"), selector.count("."), order)
+                rules.setdefault(_subjects(selector)[-1], []).append(Rule(selector, weight, hiding, properties))
     return rules
 
 
+def _subjects(selectors: str) -> list[str]:
+    found: list[str] = _NAME.findall(selectors)
+    return [name.replace("\\", "") for name in found] if "\\" in selectors else found
+
+
+def _matching(element: Element, rules: dict[str, list[Rule]]) -> list[Rule]:
+    found = (rule for key in rules.keys() & _keys(element) for rule in rules[key][-MAX_RULES_PER_NAME:])
+    return [rule for rule in found if _matches(element, rule.selector)]
+
+
+def _keys(element: Element) -> list[str]:
+    return [element.tag, f"#{attr(element, 'id')}", *[f".{name}" for name in attr(element, "class").split()]]
+
+
 def _hidden_by_sheets(body: Element, sheets: list[str]) -> dict[Element, Hiding]:
-    rules = _rules(sheets)
-    hiders = {name for name, alike in rules.items() if any(rule.hiding for rule in alike)}
+    """Sheets are long, so the rules that show are read only for the elements that some rule hides."""
+    blocks = [Block(order, *found) for order, found in enumerate(found for sheet in sheets for found in _blocks(sheet))]
+    hiders = _index(block for block in blocks if _MAY_HIDE.search(block.declarations))
+    suspects = [
+        element
+        for element in (body.iter_elements() if hiders else ())
+        if not hiders.keys().isdisjoint(_keys(element)) and any(rule.hiding for rule in _matching(element, hiders))
+    ]
+    if not suspects:
+        return {}
+    keys = {key for element in suspects for key in _keys(element)}
+    rules = _index(block for block in blocks if not keys.isdisjoint(_subjects(block.selectors)))
     hidden: dict[Element, Hiding] = {}
-    for element in body.iter_elements() if hiders else ():
-        keys = [element.tag, f"#{attr(element, 'id')}", *[f".{name}" for name in attr(element, "class").split()]]
-        if hiders.isdisjoint(keys):
-            continue
-        matching = [rule for key in set(keys) for rule in rules.get(key, ()) if _matches(element, rule.selector)]
+    for element in suspects:
         shown: set[str] = set()
-        for rule in sorted(matching, key=lambda rule: rule.weight, reverse=True):
+        for rule in sorted(_matching(element, rules), key=lambda rule: rule.weight, reverse=True):
             if not rule.hiding:
                 shown |= rule.properties
             elif rule.hiding in (Hiding.CONCEALED, Hiding.ZERO_FONT) or shown.isdisjoint(rule.properties):

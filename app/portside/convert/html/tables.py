@@ -57,10 +57,12 @@ def _holds_data(table: Element, rows: list[list[Element]]) -> bool:
         return False
     if len(rows) > 1 and len(rows[0]) > 1 and all(cell.tag == "th" for cell in rows[0]):
         return True
-    if len(rows) < 2 or table.select_one("table, pre, h1, [data-note], [data-tex=display]"):
+    if len(rows) < 2 or table.select_one("table, pre, h1, [md-note], [md-tex=display]"):
         return False
     if any(cell.tag == "th" for row in rows for cell in row):
         return True
+    if size(table) == sum(map(size, table.select("a[href]"))):
+        return False
     filled = [[count for count in map(size, row) if count] for row in rows]
     if sum(len(row) > 1 for row in filled) < max(2, len(rows) / 3):
         return False

@@ -2,10 +2,11 @@
 
 import re
 from contextlib import suppress
+from itertools import islice
 
 from turbohtml import Element, Text
 
-from portside.convert.html.dom import BLOCKS, attr, discard, holding, outermost, parent_of, words
+from portside.convert.html.dom import BLOCKS, attr, discard, holding, is_crowded, outermost, parent_of, size, words
 
 _NOT_TEXT = (
     "script, style, template, title, link, meta, svg, canvas, rt, rp, select, datalist, noembed, noframes, map,"
@@ -40,9 +41,15 @@ def remove_non_text(body: Element) -> None:
             protected.replace_with(Text(address if address.isprintable() else ""))
 
 
+def claim_call_outs(body: Element) -> None:
+    """A call-out is part of the text, even where it is marked up as an aside."""
+    for aside in body.select(f"aside{_CALL_OUTS}"):
+        aside.tag = "div"
+
+
 def separate_pieces(body: Element) -> None:
     """Put a space between elements that only CSS keeps apart, such as a name and a date."""
-    for right in body.select(f"{_PIECES} + {_PIECES}:not(code *, [data-note-ref], [data-tex])"):
+    for right in body.select(f"{_PIECES} + {_PIECES}:not(code *, [md-note-ref], [md-tex])"):
         left = right.previous_sibling
         if not isinstance(left, Element):
             continue
@@ -69,6 +76,17 @@ def label_tabs(body: Element) -> None:
             discard(tab)
 
 
+def link_cards(body: Element) -> None:
+    """A card's only link may be an empty one laid over it. Its heading takes that link."""
+    for link in body.select("a[href]:not([href^='#']):empty"):
+        for card in islice(link.ancestors, 3):
+            if is_crowded(card, 20) or len(card.find_all("a", limit=2)) > 1:
+                break
+            if (heading := card.select_one("h2, h3, h4, h5")) and size(card) < 600:
+                heading.wrap_children(Element("a", {"href": attr(link, "href")}))
+                break
+
+
 def shape_blocks(body: Element) -> None:
     """Give each part the tag whose Markdown suits it."""
     for element in body.select(_UNKNOWN_BLOCKS):
@@ -93,7 +111,7 @@ def shape_blocks(body: Element) -> None:
 
 def _quote_call_out(call_out: Element) -> None:
     parent = parent_of(call_out)
-    if call_out.select_one("h1, h2, [data-note]") or not words(call_out) or (parent and parent.tag == "blockquote"):
+    if call_out.select_one("h1, h2, [md-note]") or not words(call_out) or (parent and parent.tag == "blockquote"):
         return
     title, text = call_out.select_one(_CALL_OUT_TITLE), words(call_out)
     parts = re.findall("[a-z]+", f"{attr(call_out, 'data-callout')} {attr(call_out, 'class')}".lower())

@@ -1,6 +1,7 @@
 """The addresses that links and images lead to."""
 
 import re
+from itertools import islice
 from urllib.parse import urljoin
 
 from turbohtml import Element
@@ -15,6 +16,8 @@ _TRACKER = re.compile(
     re.IGNORECASE,
 )
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):", re.IGNORECASE)
+_FROM_ROOT = re.compile(r"/(?![/\\])")
+_ORIGIN = re.compile(r"https?://[^/?#]+")
 _UNSAFE = re.compile(r"[\x00-\x20<>\"`|\\\x7f\x85\xa0\u2028\u2029]")
 _LINE_BREAKS = re.compile(r"[\t\r\n]")
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-actualsrc")
@@ -28,7 +31,10 @@ def is_web(url: str) -> bool:
 def resolve(reference: str, base_url: str) -> str:
     """The absolute URL without trackers, or "" for one that a reader cannot follow, such as `data:`."""
     url = _LINE_BREAKS.sub("", reference).strip()
-    if not is_web(url):
+    if _FROM_ROOT.match(url) and "/." not in url and (origin := _ORIGIN.match(base_url)):
+        # The common case, at a tenth of urljoin's cost.
+        url = origin[0] + url
+    elif not is_web(url):
         try:
             url = urljoin(base_url, url)
         except ValueError:
@@ -49,8 +55,8 @@ def image_source(image: Element) -> str:
     """The image's real address, where `src` may only be a placeholder for lazy loading."""
     sources = [attr(image, name).strip() for name in (*_LAZY_SOURCES, "src")]
     parent = parent_of(image)
-    offers = [image, *parent.select("source")[:4]] if parent and parent.tag == "picture" else [image]
-    for offer in offers:
+    siblings = islice(image.previous_siblings, 8) if parent and parent.tag == "picture" else ()
+    for offer in (image, *(sibling for sibling in siblings if isinstance(sibling, Element))):
         sources += [first.rstrip(",") for name in ("data-srcset", "srcset") for first in attr(offer, name).split()[:1]]
     if found := next((source for source in sources if source and not source.startswith("data:")), ""):
         return found

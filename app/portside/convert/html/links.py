@@ -1,0 +1,115 @@
+"""Write links, images and embedded frames, and list the links that were written."""
+
+import re
+from functools import cached_property
+
+from turbohtml import Element
+
+from portside.convert.html.dom import HEADINGS, attr, is_crowded, words
+from portside.convert.html.marks import HEADING, LITERAL, VERBATIM, anchors_in, has_word, one_line, unmarked
+from portside.convert.html.urls import IMAGE_FILE, image_source, is_web, resolve
+from portside.document import MAX_LINKS
+
+_PERMALINK = re.compile(r"[#¶§🔗⚓︎\ue000-\uf8ff\u200b\s]*|permalink|link|anchor", re.IGNORECASE)
+_IMAGE = re.compile(r"!\[([^\[\]]*+(?:\[[^\[\]]*+\][^\[\]]*+)*+)\](?:\([^\s]*\))?")
+_BLOCK_LINE = re.compile(f"[ >]|- |[0-9]+\\. |{LITERAL}|{VERBATIM}[|-]|\\$\\$")
+
+
+def _bracketed(text: str) -> str:
+    """Text that is safe between `[` and `]`."""
+    if "]" in re.sub(r"\[[^\[\]]*\]", "", text) or text.count("[") != text.count("]"):
+        text = re.sub(r"[\[\]]", r"\\\g<0>", text)
+    return f"{text} " if text.endswith("\\") else text
+
+
+def _destination(url: str) -> str:
+    return url.replace("(", "%28").replace(")", "%29") if re.search(r"[()]", re.sub(r"\([^()]*\)", "", url)) else url
+
+
+def _stands_alone(image: Element) -> bool:
+    holder = image.closest("figure, p")
+    return holder is not None and (holder.tag == "figure" or not (is_crowded(holder, 8) or words(holder)))
+
+
+class LinkWriter:
+    def __init__(self, body: Element, base_url: str, page_url: str) -> None:
+        self.body = body
+        self.base_url = base_url
+        self.page_url = resolve(page_url, "").partition("#")[0]
+        # The text of the first link to each URL.
+        self.listed: dict[str, str] = {}
+
+    def image(self, element: Element, _: str) -> str:
+        alt = one_line(attr(element, "alt"))
+        sides = [int(side) for name in ("width", "height") if re.fullmatch("[0-9]{1,5}", side := attr(element, name))]
+        if "emoji" in attr(element, "class") or (alt and not has_word(alt)):
+            return alt
+        if min(sides, default=100) <= 2:
+            return ""
+        is_icon = max(sides, default=100) < 100 or "avatar" in attr(element, "class") + attr(element, "src")[:300]
+        if not alt and (is_icon or not _stands_alone(element)):
+            return ""
+        source = "" if is_icon else image_source(element)
+        url = resolve(source, self.base_url) if source else ""
+        return f"![{_bracketed(alt)}]({_destination(url)})" if url else f"![{_bracketed(alt)}]" if alt else ""
+
+    def frame(self, element: Element, _: str) -> str:
+        url = resolve(attr(element, "src"), self.base_url) if attr(element, "src") else ""
+        label = one_line(attr(element, "title") or (attr(element, "name") or "Frame" if element.tag == "frame" else ""))
+        return f"\n\n{self._linked(label, url)}\n\n" if label and is_web(url) else ""
+
+    def link(self, element: Element, text: str) -> str:
+        reference = element.attr("href")
+        if reference is None:
+            return text
+        url, label = resolve(reference, self.base_url), unmarked(text).strip()
+        stays_here = reference.startswith("#") or url.partition("#")[0] == self.page_url
+        if "#" in reference and _PERMALINK.fullmatch(label) and (stays_here or not label.isalpha()):
+            return anchors_in(text)
+        in_title = element.closest(f"{HEADINGS}, dt") or HEADING.search(text)
+        if not url or not label or reference == "#" or url.startswith("mailto:?") or (stays_here and in_title):
+            return text
+        if element.select_one("img") and not element.text.strip():
+            if IMAGE_FILE.search(url):
+                return text
+            return self._linked_image(one_line(attr(element.select("img")[0], "alt")), reference, url)
+        inner = text.strip()
+        has_blocks = "\n" in inner and any(not line.strip() or _BLOCK_LINE.match(line) for line in inner.split("\n"))
+        if has_blocks or HEADING.search(text):
+            return self._linked_card(text, url)
+        return text.replace(inner, self._linked(one_line(inner), url), 1)
+
+    def _linked_image(self, alt: str, reference: str, url: str) -> str:
+        """A thumbnail mostly repeats the link on the title beside it."""
+        title = self._titles.get(reference)
+        if title is None:
+            return self._linked(alt, url) if alt else ""
+        return "" if alt in title else f"![{_bracketed(alt)}]"
+
+    @cached_property
+    def _titles(self) -> dict[str, str]:
+        return {attr(link, "href"): text for link in self.body.select("a[href]") if (text := unmarked(words(link)))}
+
+    def _linked_card(self, text: str, url: str) -> str:
+        """Markdown cannot link blocks, so the link goes on the heading, or else on the first line of text."""
+        lines = text.split("\n")
+        for at, line in enumerate(lines):
+            if heading := HEADING.match(line):
+                lines[at] = heading[0] + self._linked(line[heading.end() :], url)
+                break
+        else:
+            plain = (at for at, line in enumerate(lines) if has_word(line) and not _BLOCK_LINE.match(line))
+            first = next((at for at in plain if not lines[at].startswith("![")), None)
+            if first is None:
+                lines += ["", self._linked(url, url)]
+            else:
+                lines[first] = lines[first].replace(inner := lines[first].strip(), self._linked(inner, url), 1)
+        return "\n\n" + "\n".join(lines) + "\n\n"
+
+    def _linked(self, text: str, url: str) -> str:
+        label = unmarked(text)
+        if is_web(url) and len(self.listed) < MAX_LINKS and url.partition("#")[0] != self.page_url:
+            self.listed.setdefault(url, one_line(_IMAGE.sub("", label).replace("`", "")))
+        if label in (url, url.removeprefix("mailto:"), url.removesuffix("/")):
+            return f"{anchors_in(text)}<{url}>" if is_web(url) else text
+        return f"[{_bracketed(text)}]({_destination(url)})"
