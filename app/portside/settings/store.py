@@ -1,5 +1,6 @@
 """The settings of a running process, kept in step with their file."""
 
+import asyncio
 import logging
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,8 +8,9 @@ from pathlib import Path
 import platformdirs
 
 from portside.errors import InvalidRequestError
-from portside.settings.layers import Layer, environment_layers, file_layer, nest, resolve
+from portside.settings.layers import Layer, Tree, environment_layers, file_layer, flatten, nest, resolve
 from portside.settings.model import Settings
+from portside.settings.patching import apply_patch, check_keys_stay
 
 log = logging.getLogger(__name__)
 
@@ -28,25 +30,61 @@ class SettingsStore:
         self._load()
 
     def current(self) -> Settings:
-        if (stamp := self._file_stamp()) != self._stamp:
-            self._stamp = stamp
-            try:
-                self._load()
-                self.problem = None
-            except InvalidRequestError as error:
-                self.problem = f"{error} Until then the last good settings apply."
-                log.warning(self.problem)
+        if self._file_stamp() != self._stamp:
+            self._reload()
         return self._settings
 
+    def sources(self) -> dict[str, str]:
+        """For each key that is not left to its default, the file or the variable that has the last word."""
+        return {key: layer.source for layer in self.layers for key, _ in flatten(layer.values)}
+
+    def preview(self, patch: Tree) -> Settings:
+        """The settings that saving `patch` would give."""
+        return resolve(self._layers_around(self._patched(patch)))
+
+    async def save(self, patch: Tree) -> None:
+        """Writes `patch` into the file, whole or not at all. A None removes its key."""
+        await asyncio.to_thread(self._save, patch)
+        self._reload()
+
+    def _save(self, patch: Tree) -> None:
+        from portside.settings.saving import rewrite
+
+        # The file is patched as it is once the lock is held, since another service may have saved meanwhile.
+        rewrite(self.path, lambda: self._patched(patch))
+
+    def _patched(self, patch: Tree) -> Tree:
+        try:
+            stored = self._stored()
+            before = resolve(self._layers_around(stored))
+        except InvalidRequestError as error:
+            raise InvalidRequestError(f"Nothing was changed, because the file needs mending first. {error}") from None
+        values = apply_patch(stored, patch)
+        check_keys_stay(before, resolve(self._layers_around(values)), patch, self.sources())
+        return values
+
+    def _reload(self) -> None:
+        self._stamp = self._file_stamp()
+        try:
+            self._load()
+            self.problem = None
+        except InvalidRequestError as error:
+            self.problem = f"{error} Until then the last good settings apply."
+            log.warning(self.problem)
+
     def _load(self) -> None:
-        ca_file = self.environ.get("SSL_CERT_FILE", "")
-        # Like OpenSSL, pass over a stale SSL_CERT_FILE: it was not set with this program in mind.
-        layers = [Layer("SSL_CERT_FILE", nest("network.ca_file", ca_file))] if Path(ca_file).is_file() else []
-        if self._must_exist or self._stamp:
-            layers.append(file_layer(self.path))
-        layers += environment_layers(self.environ)
+        layers = self._layers_around(self._stored())
         self._settings = resolve(layers)
         self.layers = layers
+
+    def _stored(self) -> Tree:
+        return file_layer(self.path).values if self._must_exist or self._file_stamp() else {}
+
+    def _layers_around(self, stored: Tree) -> list[Layer]:
+        ca_file = self.environ.get("SSL_CERT_FILE", "")
+        # Like OpenSSL, pass over a stale SSL_CERT_FILE: it was not set with this program in mind.
+        weaker = [Layer("SSL_CERT_FILE", nest("network.ca_file", ca_file))] if Path(ca_file).is_file() else []
+        return [*weaker, Layer(str(self.path), stored), *environment_layers(self.environ)]
 
     def _file_stamp(self) -> tuple[int, int, int] | None:
         try:

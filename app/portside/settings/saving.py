@@ -1,0 +1,112 @@
+"""Rewriting the settings file, so that a reader sees the old one or the new one, and a person's layout stays."""
+
+import os
+import sys
+import tomllib
+from collections.abc import Callable, Mapping, MutableMapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import filelock
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+from tomlkit.items import InlineTable
+
+from portside.errors import BusyError, InvalidRequestError, TooLargeError
+from portside.settings.layers import Tree, flatten
+
+MAX_FILE_BYTES = 256 * 1024
+SECONDS_FOR_THE_LOCK = 10
+_BOM = "\ufeff"
+
+
+def rewrite(path: Path, new_values: Callable[[], Tree]) -> None:
+    """Makes the file hold `new_values()`, which runs while no other service can save. It blocks."""
+    # The link's target, so that a link stays one and every name of the file shares one lock.
+    target = Path(os.path.realpath(path))
+    try:
+        target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with filelock.FileLock(target.with_name(f".{target.name}.lock"), SECONDS_FOR_THE_LOCK, mode=0o600):
+            old = _read(target)
+            values = new_values()
+            new = edited(old.decode(), values).encode()
+            if len(new) > max(MAX_FILE_BYTES, len(old)):
+                raise TooLargeError(f"This would take {path} past {MAX_FILE_BYTES:,} bytes. Save less.")
+            if new != old:
+                _replace(target, old, new)
+    except filelock.Timeout:
+        raise BusyError(f"Another process is still saving {path}. Try again.") from None
+    except OSError as error:
+        raise InvalidRequestError(
+            f"Cannot save {path}: {error.strerror}. Make it and its folder writable, or name another with --config."
+        ) from None
+
+
+def edited(text: str, values: Tree) -> str:
+    """`text` with `values` in place of its own. Only the lines that differ change."""
+    body = text.removeprefix(_BOM)
+    line_end = "\r\n" if 0 < body.count("\n") == body.count("\r\n") else "\n"
+    with suppress(TOMLKitError, ValueError):
+        document = tomlkit.parse(body.replace(line_end, "\n"))
+        _update(document, tomllib.loads(body), values)
+        result = tomlkit.dumps(document).replace("\n", line_end)
+        # The writer is not the parser that loads the file, so that one has the last word.
+        if _leaves(tomllib.loads(result)) == _leaves(values):
+            return _BOM + result if text.startswith(_BOM) else result
+    raise InvalidRequestError("This change cannot be written into the settings file as it is. Make it by hand.")
+
+
+def _update(table: MutableMapping[str, Any], old: Tree, new: Tree) -> None:
+    for name in old.keys() - new.keys():
+        del table[name]
+    for name, value in new.items():
+        if not isinstance(value, Mapping):
+            # As text, since Python holds that 1 equals True.
+            if repr(value) != repr(old.get(name)):
+                table[name] = value
+        elif name in old:
+            _update(table[name], old[name], value)
+        elif _leaves(value):
+            table[name] = _new_table(value, inline=isinstance(table, InlineTable))
+
+
+def _new_table(values: Tree, *, inline: bool) -> MutableMapping[str, Any]:
+    table = tomlkit.inline_table() if inline else tomlkit.table()
+    _update(table, {}, values)
+    return table
+
+
+def _leaves(tree: Tree) -> dict[str, Any]:
+    return dict(flatten(tree))
+
+
+def _read(target: Path) -> bytes:
+    return target.read_bytes() if target.exists() else b""
+
+
+def _replace(target: Path, old: bytes, new: bytes) -> None:
+    # One name for every save, so that what a crash leaves is cleared by the next.
+    draft = target.with_name(f".{target.name}.new")
+    draft.unlink(missing_ok=True)
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(new)
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            _take_over(target, draft)
+        # An editor knows nothing of the lock.
+        if _read(target) != old:
+            raise BusyError(f"{target} was edited during the save, so nothing was saved. Try again.")
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _take_over(target: Path, draft: Path) -> None:
+    """A rename would pass over a read-only file, and a save by root would lock the file's owner out."""
+    target.open("r+b").close()
+    if sys.platform != "win32" and os.geteuid() == 0:
+        status = target.stat()
+        os.chown(draft, status.st_uid, status.st_gid)

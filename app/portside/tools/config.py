@@ -1,0 +1,115 @@
+"""config: the settings, and the few of them that a model may change."""
+
+import json
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from portside.entries import ConfigEntry
+from portside.errors import DisabledError, InvalidRequestError, NotAllowedError
+from portside.settings.layers import Tree, environment_layers, flatten, is_under
+from portside.settings.model import Settings
+from portside.settings.patching import OPTIONS, is_setting
+from portside.settings.view import masked, restart_notes
+from portside.tools.runtime import Runtime
+from portside.tools.tool import Args, Context, Tool
+from portside.validation import suggest
+
+MAX_PATCH_CHARS = 16_384
+# Not a setting: a model that lowered it could never raise it again.
+_TIMEOUT_MS = 30_000
+# A page can talk a model into anything, so no guard, endpoint or secret is here.
+OPEN_KEYS = (
+    *(f"{section}.timeout_ms" for section in ("fetch", "http", "crawl4ai", "crw", "download")),
+    *(f"{section}.max_chars" for section in ("fetch", "crawl4ai", "crw")),
+    "network.max_redirects",
+    "network.user_agent",
+    "search",
+    *OPTIONS,
+)
+
+
+class ConfigArgs(Args):
+    action: Literal["get", "set"] = "get"
+    patch: dict[str, Any] | None = Field(None, description='For set, such as {"search": {"max_results": 5}}')
+
+    @model_validator(mode="after")
+    def _patch_goes_with_set(self) -> Self:
+        if (self.action == "set") != (self.patch is not None):
+            raise ValueError('Give "patch" with the action "set", and only with it')
+        if len(json.dumps(self.patch, ensure_ascii=False)) > MAX_PATCH_CHARS:
+            raise ValueError(f'"patch" is longer than {MAX_PATCH_CHARS:,} characters. Send less')
+        return self
+
+
+async def run(args: ConfigArgs, context: Context) -> ConfigEntry:
+    runtime = context.runtime
+    if args.patch is None:
+        return _entry(context.settings, "The settings of this call", standing_notes(runtime))
+    if not runtime.store.current().server.allow_config_edit:
+        raise DisabledError(
+            "Changing settings is switched off. A person can turn it on in the console, or with "
+            "allow_config_edit = true under [server] in the settings file (server.allow_config_edit)."
+        )
+    _check_open(args.patch)
+    notes = await save(runtime, args.patch)
+    return _entry(runtime.store.current(), "Saved", notes, persisted=True)
+
+
+async def save(runtime: Runtime, patch: Tree) -> list[str]:
+    """Saves any patch. Returns what keeps a saved value from applying."""
+    await runtime.store.save(patch)
+    patched = dict(flatten(patch))
+    overridden = [
+        f"{key} was saved, but {layer.source} in the environment overrides it."
+        for layer in environment_layers(runtime.store.environ)
+        for key, _ in flatten(layer.values)
+        if is_under(key, patched)
+    ]
+    return overridden + standing_notes(runtime)
+
+
+def standing_notes(runtime: Runtime) -> list[str]:
+    """Where the running service differs from its file."""
+    restart = restart_notes(runtime.initial, runtime.store.current())
+    return [runtime.store.problem, *restart] if runtime.store.problem else restart
+
+
+def _check_open(patch: Tree) -> None:
+    for key, _ in flatten(patch):
+        if is_under(key, OPEN_KEYS):
+            continue
+        if not is_setting(key):
+            raise InvalidRequestError(f'patch: "{key[:100]}" is unknown. {suggest(key, OPEN_KEYS)}')
+        raise NotAllowedError(
+            f"The config tool may not set {key}, so nothing was saved. It sets only timeouts, max_chars, "
+            "max_redirects, user_agent, search.* and engines.<id>.options. A person can change the rest in the "
+            "console or the settings file."
+        )
+
+
+def _entry(settings: Settings, summary: str, notes: list[str], persisted: bool | None = None) -> ConfigEntry:
+    config = masked(settings)
+    del config["server"]["allow_config_edit"]
+    return ConfigEntry(engine="config", summary=summary, config=config, persisted=persisted, warnings=notes)
+
+
+def render(entry: ConfigEntry) -> str:
+    return "\n".join(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in flatten(entry.config))
+
+
+TOOL = Tool(
+    name="config",
+    description=(
+        "Show the settings, or change some. Secrets show only as set or not set. Once a person has allowed it, set "
+        "saves a patch of timeouts, max_chars, max_redirects, user_agent, search.* or engines.<id>.options, which "
+        "applies from the next call. A null puts a setting back to its default."
+    ),
+    args=ConfigArgs,
+    run=run,
+    render=render,
+    blank=lambda args: ConfigEntry(engine="config", persisted=None if args.patch is None else False),
+    default_timeout_ms=lambda args, settings: _TIMEOUT_MS,
+    positional="action",
+    read_only=False,
+)
