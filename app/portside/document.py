@@ -44,12 +44,16 @@ class Document:
         return replace(self, warnings=(*self.warnings, *warnings))
 
     def cut_at(self, max_chars: int, setting: str) -> Self:
-        """At most `max_chars` of the text, with a warning that names the `setting` behind that limit."""
-        if len(self.text) <= max_chars:
+        """At most `max_chars` UTF-16 units of the text, with a warning that names the `setting` behind that limit."""
+        if len(self.text) * 2 <= max_chars:
             return self
+        units = self.text[: max_chars + 1].encode("utf-16-le", "replace")
+        if len(units) <= max_chars * 2:
+            return self
+        text = units[: max_chars * 2].decode("utf-16-le", "ignore")
         return replace(
             self,
-            text=self.text[:max_chars],
+            text=text,
             truncated=True,
-            anchors={name: at for name, at in self.anchors.items() if at < max_chars},
+            anchors={name: at for name, at in self.anchors.items() if at < len(text)},
         ).with_warnings(f"The text was truncated at {max_chars:,} characters. To keep more, raise {setting}.")

@@ -43,6 +43,11 @@ def eventually(condition, seconds=20):
     return value
 
 
+def next_args(entry):
+    """The arguments of the call that the entry's last warning names."""
+    return json.loads(re.search(r"Next: \w+ (.*)$", entry["warnings"][-1])[1])
+
+
 def running(processes):
     alive = []
     for process in processes:

@@ -37,7 +37,7 @@ def command_first(words: list[str]) -> list[str]:
     if not words or not argv.mode or not (words[0].startswith("-") or argv.mode_at == 0):
         return words
     rest = iter(word for position, word in enumerate(words) if position != argv.mode_at)
-    ordered = [argv.mode]
+    ordered: list[str] = [argv.mode]
     for word in rest:
         value = next(rest, None) if word in VALUE_FLAGS else None
         ordered += [word] if value is None else [f"{word}={value}"] if value.startswith("-") else [word, value]

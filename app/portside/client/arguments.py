@@ -48,12 +48,12 @@ class QueryOptions(NetworkOptions, total=False):
     site: str
     freshness: Literal["day", "week", "month", "year"]
     language: str
+    merge: bool
     read: int
 
 
 class SearchOptions(QueryOptions, total=False):
     engine: str
-    merge: bool
     limit: int
 
 

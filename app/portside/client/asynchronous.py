@@ -86,6 +86,6 @@ class AsyncClient:
                 await self._http.post(f"{url}/invoke", content=wire.body_of(tool, options), headers=headers)
             )
         except httpx2.TransportError as error:
-            if await asyncio.to_thread(self._service.has_died) and may_retry and isinstance(error, httpx2.ConnectError):
+            if await asyncio.to_thread(self._service.has_died) and may_retry and wire.safe_to_repeat(tool, error):
                 return await self._invoke(tool, options, may_retry=False)
             raise wire.lost(error) from error

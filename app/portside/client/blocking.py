@@ -83,7 +83,6 @@ class Client:
         try:
             return wire.entry_of(self._http.post(f"{url}/invoke", content=wire.body_of(tool, options), headers=headers))
         except httpx2.TransportError as error:
-            # Only a call that never arrived is safe to send again.
-            if self._service.has_died() and may_retry and isinstance(error, httpx2.ConnectError):
+            if self._service.has_died() and may_retry and wire.safe_to_repeat(tool, error):
                 return self._invoke(tool, options, may_retry=False)
             raise wire.lost(error) from error

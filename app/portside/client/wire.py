@@ -52,6 +52,11 @@ def entry_of(response: httpx2.Response) -> Any:
     return entry
 
 
+def safe_to_repeat(tool: str, error: httpx2.TransportError) -> bool:
+    """A call that never arrived, or one that changes nothing."""
+    return isinstance(error, httpx2.ConnectError) or tool not in ("http_request", "download", "config")
+
+
 def lost(error: httpx2.TransportError) -> UnreachableError:
     return UnreachableError(f"The Portside service did not answer ({type(error).__name__}). Call again.")
 

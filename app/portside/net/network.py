@@ -4,8 +4,7 @@ import asyncio
 import socket
 import ssl
 import sys
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from ipaddress import ip_address
@@ -15,10 +14,11 @@ import httpcore2
 import httpx2
 from httpx2 import URL
 
-from portside.errors import InvalidRequestError, NotConfiguredError, TlsError, UnreachableError
+from portside.errors import NotConfiguredError, UnreachableError
+from portside.net.failures import transport_errors
 from portside.net.guard import Guard, matches
 from portside.net.proxies import Proxies
-from portside.net.urls import Address, authority, host_of, literal_address, port_of
+from portside.net.urls import Address, host_of, literal_address, port_of
 from portside.settings.model import NetworkSettings
 from portside.settings.values import parse_host_rule
 
@@ -192,38 +192,6 @@ class Network:
         if not addresses:
             return matches(guard.private_hosts, host_of(url), None, port_of(url))
         return any(guard.private_kind(host_of(url), address) for address in addresses)
-
-
-@contextmanager
-def transport_errors(url: URL, proxy: URL | None = None) -> Iterator[None]:
-    """Turns the failures of a connection into our errors."""
-    try:
-        yield
-    except httpcore2.LocalProtocolError:
-        raise InvalidRequestError("The request cannot be sent as HTTP. Check its method and headers.") from None
-    except (
-        httpcore2.NetworkError,
-        httpcore2.ProtocolError,
-        httpcore2.ProxyError,
-        httpcore2.TimeoutException,
-        OSError,
-    ) as error:
-        target = authority(host_of(url), port_of(url))
-        cause: BaseException = error
-        while not isinstance(cause, OSError) and cause.args and isinstance(cause.args[0], BaseException):
-            cause = cause.args[0]
-        if isinstance(cause, ssl.SSLCertVerificationError):
-            raise TlsError(
-                f"The certificate of {target} was not accepted: {cause.verify_message}. "
-                "If a private CA signed it, set network.ca_file or SSL_CERT_FILE."
-            ) from None
-        if isinstance(cause, ssl.SSLError):
-            raise TlsError(f"TLS with {target} failed: {cause.reason}. Check that it serves https.") from None
-        route = f" through the proxy {authority(host_of(proxy), port_of(proxy))}" if proxy else ""
-        reason = str(cause.__cause__ or cause)[:200].rstrip(".") or "it was closed"
-        raise UnreachableError(
-            f"The connection to {target}{route} failed: {reason}. Check the URL, or try again."
-        ) from None
 
 
 def _core_url(url: URL) -> httpcore2.URL:

@@ -1,6 +1,7 @@
 """The direct backend: our own HTTP request, then the converter."""
 
 import asyncio
+import re
 from dataclasses import replace
 
 from httpx2 import URL
@@ -15,6 +16,7 @@ from portside.net.urls import origin_of, parse_url, shown
 _ACCEPT_HTML = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 _ACCEPT_MARKDOWN = "text/markdown,text/html;q=0.9,application/xhtml+xml;q=0.9,*/*;q=0.8"
 _NOT_ACCEPTABLE = 406
+_FIRST_HEADING = re.compile(r"^# (.+)", re.MULTILINE)
 # The page's own Markdown is a nicety, and not worth a long wait.
 _SECONDS_FOR_MARKDOWN = 3
 
@@ -39,6 +41,9 @@ async def _get(job: Job, page: PageRequest, guard: Guard, accept: str) -> Docume
     async with job.open(Request(page.url, headers=headers), guard) as reply:
         body = await reply.read(job.settings.fetch.max_bytes, "fetch.max_bytes")
         document = await job.convert(page, body, reply.content_type, shown(reply.url), reply.status_code)
+    if not document.title and reply.content_type.startswith("text/markdown"):
+        heading = _FIRST_HEADING.search(document.text, 0, 2000)
+        document = replace(document, title=heading[1].strip() if heading else None)
     return replace(document, no_store="no-store" in reply.headers.get("cache-control", "").lower())
 
 
@@ -59,7 +64,7 @@ async def _framed(job: Job, page: PageRequest, guard: Guard, frame: Document) ->
     except PortsideError as error:
         return frame.with_warnings(f"The document inside the page could not be read. {error}")
     if not inner:
-        return frame
+        return frame.with_warnings(f"This is not the content. To read that, fetch {frame.alternate_url}")
     inner = replace(inner, title=inner.title or frame.title)
     return inner.with_warnings(f"{frame.final_url} only points to another document, and this is that document.")
 

@@ -1,5 +1,6 @@
 """http_request: any HTTP call, with the reply as it came."""
 
+import asyncio
 import json
 from typing import Annotated, Any
 
@@ -51,7 +52,7 @@ async def _send(args: HttpArgs, context: Context, entry: HttpEntry) -> Item:
         body = await reply.read(settings.fetch.max_bytes, "fetch.max_bytes")
         text = await context.workers.run(as_text, body, reply.content_type) if body else ""
         if args.json_schema is not None:
-            entry.warnings += await context.workers.run(mismatches, text or "", args.json_schema)
+            entry.warnings += await _schema_warnings(context, text or "", args.json_schema)
     if text is None:
         entry.warnings.append(
             f"The body is binary ({len(body):,} bytes) and was left out. "
@@ -68,6 +69,14 @@ async def _send(args: HttpArgs, context: Context, entry: HttpEntry) -> Item:
     )
     entry.warnings += document.warnings
     return Item(document, "direct")
+
+
+async def _schema_warnings(context: Context, text: str, schema: dict[str, Any]) -> list[str]:
+    """The request has had its effect by now, so a slow check must not cost its reply."""
+    try:
+        return await asyncio.wait_for(context.workers.run(mismatches, text, schema), context.seconds_left() * 0.8)
+    except TimeoutError:
+        return ["The body was not checked: jsonSchema took too long. Simplify its patterns."]
 
 
 def _request(args: HttpArgs) -> Request:

@@ -54,7 +54,7 @@ async def read(context: Context, entry: FetchEntry, item: Item, args: ReadArgs, 
     if args.query:
         await _read_passages(context, entry, item, args.query, args.limit or DEFAULT_LIMIT)
     elif args.outline:
-        _read_outline(entry, item, await outline_of(context, item), args.offset or 0, limit)
+        _read_outline(entry, item, await outline_of(context, item), args.offset, limit)
     elif args.section:
         found = find_section(await outline_of(context, item), args.section, item.document.anchors)
         _read_ranges(entry, item, [found], args, limit)
@@ -116,34 +116,51 @@ async def _read_passages(context: Context, entry: FetchEntry, item: Item, query:
     slices.hand_out(entry, item)
     entry.content = "\n\n[…]\n\n".join(passage.text for passage in entry.passages)
     if not found:
-        _read_outline(entry, item, await outline_of(context, item), 0, limit)
+        _read_outline(entry, item, await outline_of(context, item), None, limit)
         offer = "This is the outline instead. " if entry.outline else ""
-        entry.warnings.append(f"No passage matches the query. {offer}Try other words.")
+        entry.warnings.insert(0, f"No passage matches the query. {offer}Try other words.")
 
 
-def _read_outline(entry: FetchEntry, item: Item, outline: Outline, offset: int, limit: int) -> None:
-    """As many of the headings from `offset` on as fit in `limit`."""
+def _read_outline(entry: FetchEntry, item: Item, outline: Outline, offset: int | None, limit: int) -> None:
+    """The headings that fit in `limit`: the upper levels of the whole text, or with an `offset`, all from there on."""
     slices.hand_out(entry, item)
-    first = item.paged.index_of(offset)
+    first = item.paged.index_of(offset or 0)
+    headings = [heading for heading in outline.headings if heading.start >= first]
+    if offset is None and len(upper := _upper_levels(headings, limit)) < len(headings):
+        entry.warnings.append(
+            f"{len(headings) - len(upper)} deeper headings are left out. To list them, add an offset."
+        )
+        headings = upper
     lines: list[str] = []
     entry.outline, room = [], limit
-    for heading in outline.headings:
-        if heading.start < first:
-            continue
+    for heading in headings:
         listed = _listed(item, heading)
-        page = f", page {listed.page}" if listed.page else ""
-        line = f"{'#' * listed.level} {listed.title} (offset {listed.offset}, {listed.end - listed.offset} chars{page})"
+        line = _outline_line(listed.level, listed.title, listed.offset, listed.end, listed.page)
         room -= len(line) + 1
         if room < 0 and lines:
-            entry.hint = (
-                f"The outline goes on. {slices.next_call('fetch', cacheId=item.id, outline=True, offset=listed.offset)}"
-            )
+            onward = slices.next_call("fetch", cacheId=item.id, outline=True, offset=listed.offset)
+            entry.hint = f"The outline goes on. {onward}"
             break
         entry.outline.append(listed)
         lines.append(line)
     entry.content = "\n".join(lines)
     if not outline.headings:
         entry.warnings.append("The text has no headings. Read it with query, or with offset and limit.")
+
+
+def _upper_levels(headings: list[Heading], limit: int) -> list[Heading]:
+    """As many levels as fit, and at least enough to show more than a title."""
+    while len(headings) > limit // 20 or sum(len(_outline_line(*heading)) + 1 for heading in headings) > limit:
+        deepest = max(heading.level for heading in headings)
+        upper = [heading for heading in headings if heading.level < deepest]
+        if len(upper) < 2:
+            break
+        headings = upper
+    return headings
+
+
+def _outline_line(level: int, title: str, offset: int, end: int, page: int | None) -> str:
+    return f"{'#' * level} {title} (offset {offset}, {end - offset} chars{f', page {page}' if page else ''})"
 
 
 def _listed(item: Item, heading: Heading) -> OutlineItem:

@@ -1,0 +1,117 @@
+"""Origins that send too much, too slowly, or not what they said."""
+
+import asyncio
+import gzip
+import sys
+import threading
+import time
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+
+import brotli
+import psutil
+import pytest
+
+from portside.net.network import MAX_LARGE_BODIES
+from portside.net.reply import LARGE_BODY
+from tests.support.inprocess import tools
+from tests.support.pages import article
+from tests.support.service import Service
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+MIB = 2**20
+COMPRESS = {
+    "gzip": lambda data: gzip.compress(data, 1),
+    "deflate": lambda data: zlib.compress(data, 1),
+    "br": lambda data: brotli.compress(data, quality=1),
+    "zstd": zstd.compress,
+    "zstd, gzip": lambda data: gzip.compress(zstd.compress(data)),
+}
+
+
+@pytest.mark.parametrize("encoding", COMPRESS)
+def test_compressed_bodies_are_read(service, origin, encoding):
+    url = origin.serve("/", COMPRESS[encoding](b"squeezed"), "text/plain", headers={"Content-Encoding": encoding})
+    assert service.call("fetch", url=url)["content"] == "squeezed"
+
+
+def test_a_bomb_is_refused_at_the_limit_on_decoded_bytes(origin):
+    with Service() as service:
+        before = psutil.Process(service.process.pid).memory_info().rss
+        for encoding, compress in COMPRESS.items():
+            url = origin.serve("/", compress(bytes(256 * MIB)), headers={"Content-Encoding": encoding})
+            error = service.call("fetch", {"fetch": {"max_bytes": 5 * MIB}}, url=url)["error"]
+            assert (error["code"], "fetch.max_bytes" in error["message"]) == ("too_large", True)
+            assert psutil.Process(service.process.pid).memory_info().rss - before < 100 * MIB
+        assert service.call("fetch", url=origin.serve("/ok", article()))["status"] == "ok"
+
+
+def test_a_declared_length_past_the_limit_is_refused_unread(service, origin):
+    url = origin.on("/", lambda exchange: (exchange.reply(headers={"Content-Length": 10**12}), exchange.stall()))
+    assert service.call("fetch", url=url)["error"]["code"] == "too_large"
+    assert service.call("http_request", url=url, method="HEAD")["statusCode"] == 200
+
+
+def test_the_deadline_covers_the_whole_call_and_holds_up_no_other(service, origin):
+    def drip(exchange):
+        exchange.reply(headers={"Content-Length": 1000})
+        for _ in range(1000):
+            exchange.wfile.write(b"x")
+            time.sleep(0.2)
+
+    healthy = origin.serve("/healthy", "fine", "text/plain")
+    service.call("fetch", url=healthy)
+    slow = origin.on("/never", lambda exchange: exchange.stall()), origin.on("/drip", drip)
+    with ThreadPoolExecutor() as threads:
+        waiting = [threads.submit(service.call, "fetch", url=url, timeoutMs=2000) for url in slow]
+        assert service.call("fetch", url=healthy, fresh=True)["content"] == "fine"
+        assert not any(call.done() for call in waiting)
+        assert [call.result()["error"]["code"] for call in waiting] == ["timeout", "timeout"]
+
+
+@pytest.mark.parametrize(
+    "raw",
+    [
+        b"",
+        b"not http at all\r\n\r\n",
+        b"HTTP/1.1 200 OK\r\nContent-Length: 100\r\n\r\nshort",
+        b"HTTP/1.1 200 OK\r\nContent-Length: -1\r\n\r\n",
+        b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\nzz\r\n",
+        b"HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\nContent-Length: 5\r\n\r\nplain",
+        b"HTTP/1.1 200 OK\r\nContent-Encoding: " + b"gzip," * 20 + b"\r\nContent-Length: 1\r\n\r\nx",
+        b"HTTP/1.1 200 OK\r\nX-Long: " + b"x" * 500_000 + b"\r\n\r\n",
+    ],
+    ids=range(8),
+)
+def test_a_broken_reply_is_an_error_and_never_a_short_page(service, origin, raw):
+    def send(exchange):
+        exchange.close_connection = True
+        exchange.wfile.write(raw)
+
+    assert service.call("fetch", url=origin.on("/", send))["error"]["code"] == "unreachable"
+
+
+async def test_large_bodies_take_turns_and_small_ones_pass_them(origin):
+    release = threading.Event()
+
+    def large(exchange):
+        exchange.reply(b"x" * (LARGE_BODY + 1), "text/plain", headers={"Content-Length": LARGE_BODY + 2})
+        release.wait(30)
+        exchange.wfile.write(b"x")
+
+    async with tools(PORTSIDE_NETWORK__ALLOW_PRIVATE="true") as call:
+        url = origin.on("/large", large)
+        calls = [
+            asyncio.create_task(call("http_request", url=url, timeoutMs=90_000)) for _ in range(MAX_LARGE_BODIES + 1)
+        ]
+        async with asyncio.timeout(30):
+            while not call.runtime.network.large_bodies.locked():
+                await asyncio.sleep(0.01)
+        assert (await call("http_request", url=origin.serve("/small", "small", "text/plain")))["body"] == "small"
+        release.set()
+        assert {entry["contentLength"] for entry in await asyncio.gather(*calls)} == {LARGE_BODY + 2}
+        assert not call.runtime.network.large_bodies.locked()

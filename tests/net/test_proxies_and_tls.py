@@ -1,0 +1,75 @@
+import ssl
+
+import pytest
+
+from tests.support.inprocess import FakeInternet, tools
+from tests.support.proxies import MockProxy
+
+
+@pytest.mark.parametrize(
+    ("variable", "scheme"), [("HTTPS_PROXY", "http"), ("all_proxy", "socks5"), ("PORTSIDE_NETWORK__PROXY", "http")]
+)
+async def test_a_proxy_resolves_the_names_that_we_cannot(tls_origin, variable, scheme):
+    tls_origin.serve("/", "through", "text/plain")
+    with MockProxy(scheme, tls_origin.port) as proxy:
+        async with tools(SSL_CERT_FILE=tls_origin.ca_file, **{variable: proxy.url}) as call:
+            assert (await call("fetch", url="https://docs.test/"))["content"] == "through"
+    assert proxy.targets == ["docs.test:443"]
+
+
+async def test_a_proxys_password_goes_to_the_proxy_alone(tls_origin):
+    with MockProxy("http", tls_origin.port) as proxy:
+        address = proxy.url.replace("//", "//me:hunter2@")
+        async with tools(SSL_CERT_FILE=tls_origin.ca_file, HTTPS_PROXY=address) as call:
+            await call("http_request", url="https://docs.test/")
+    assert "Basic bWU6aHVudGVyMg==" in proxy.heads[0]
+    assert tls_origin.requests[0].headers["Proxy-Authorization"] is None
+
+
+@pytest.mark.parametrize("no_proxy", ["docs.test", "other.test, .test", "*", "docs.test:80"])
+async def test_no_proxy_is_honoured(origin, no_proxy):
+    internet = FakeInternet({"docs.test": ["93.184.216.34"]}, {80: origin.port})
+    with MockProxy("http", origin.port) as proxy:
+        async with tools(internet, HTTP_PROXY=proxy.url, NO_PROXY=no_proxy) as call:
+            await call("http_request", url="http://docs.test/")
+    assert (proxy.targets, len(origin.requests)) == ([], 1)
+
+
+async def test_behind_a_proxy_what_is_known_to_be_private_is_still_refused(origin):
+    with MockProxy("http", origin.port) as proxy:
+        async with tools(FakeInternet({"wiki.test": ["10.0.0.5"]}), HTTP_PROXY=proxy.url) as call:
+            for url in ("http://0x7f.1/", "http://localhost/", "http://wiki.test/", proxy.url):
+                assert (await call("http_request", url=url))["error"]["code"] == "blocked_address"
+    assert not proxy.targets
+
+
+@pytest.mark.parametrize("scheme", ["http", "socks5"])
+async def test_a_proxy_that_is_down_or_speaks_something_else_is_named(origin, scheme):
+    with MockProxy(scheme, 1) as closing_at_once:
+        for address in (f"{scheme}://127.0.0.1:1", closing_at_once.url):
+            async with tools(ALL_PROXY=address.replace("//", "//me:hunter2@")) as call:
+                error = (await call("fetch", url="https://docs.test/"))["error"]
+            assert error["code"] == "unreachable"
+            assert "through the proxy 127.0.0.1:" in error["message"]
+            assert "hunter2" not in error["message"]
+
+
+async def test_a_private_ca(tls_origin, tmp_path):
+    url = tls_origin.serve("/")
+    config = tmp_path / "mine.toml"
+    config.write_text(f"[network]\nca_file = '{tls_origin.ca_file}'\n")
+    opened = {"network": {"allow_private": True}}
+    for env in ({"SSL_CERT_FILE": tls_origin.ca_file}, {"PORTSIDE_CONFIG": str(config)}):
+        async with tools(FakeInternet({"wrong.test": ["127.0.0.1"]}), **env) as call:
+            assert (await call("http_request", opened, url=url))["statusCode"] == 200
+            wrong_name = await call("http_request", opened, url=url.replace("127.0.0.1", "wrong.test"))
+            assert wrong_name["error"]["code"] == "tls"
+    async with tools() as call:
+        error = (await call("http_request", opened, url=url))["error"]
+    assert (error["code"], "network.ca_file" in error["message"]) == ("tls", True)
+
+
+async def test_tls_1_2_is_accepted(tls_origin):
+    tls_origin.tls.maximum_version = ssl.TLSVersion.TLSv1_2
+    async with tools(SSL_CERT_FILE=tls_origin.ca_file, PORTSIDE_NETWORK__ALLOW_PRIVATE="true") as call:
+        assert (await call("http_request", url=tls_origin.serve("/")))["statusCode"] == 200
