@@ -16,7 +16,6 @@ from portside.search.outcome import Outcome, ask
 from portside.search.session import Session
 
 SLOW_S = 1.5
-# Cancelling an engine in mid-parse would kill its worker, so a loser that has its reply gets a moment to finish.
 _SECONDS_TO_FINISH = 0.2
 
 
@@ -37,8 +36,7 @@ class Chain:
         self._query = query
         self._waiting = deque(engines)
         self._running: dict[asyncio.Task[Outcome], _Run] = {}
-        # A cold worker starts while the first engine is being asked, not after it.
-        self._worker_ready = asyncio.create_task(job.workers.run(warm_up))
+        self._warming: list[asyncio.Task[None]] = []
 
     async def run(self, *, merge: bool) -> None:
         """Asks until one engine has a good answer or, to merge, asks all. It ends by the job's deadline."""
@@ -48,25 +46,34 @@ class Chain:
             while self._running and self._job.seconds_left():
                 finished = await self._wait()
                 if not merge and (winner := next((each for each in finished if each.is_good), None)):
-                    await self._dismiss_losers(winner)
-                    return
+                    for run in self._running.values():
+                        run.attempt.error = f"Not waited for: {winner.engine} answered first."
+                    break
                 for _ in finished:
                     self._start_next()
                 if self._seconds_until_slow() == 0:
                     self._start_next()
-            self._give_up()
+            else:
+                self._give_up()
+            await self._spare_workers()
         finally:
-            tasks = [*self._running, self._worker_ready]
+            tasks = [*self._running, *self._warming]
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
 
     def _start_next(self) -> None:
         if self._waiting:
-            session = Session(self._job, self._waiting.popleft(), self._query, self._worker_ready)
+            session = Session(self._job, self._waiting.popleft(), self._query, self._warm_worker)
             run = _Run(session, Attempt(engine=session.engine.id), time.monotonic())
             self._job.attempts.append(run.attempt)
             self._running[asyncio.create_task(ask(session, self._health))] = run
+
+    def _warm_worker(self) -> asyncio.Task[None]:
+        """A cold worker starts while the first engine is being asked, not after it."""
+        if not self._warming:
+            self._warming.append(asyncio.create_task(self._job.workers.run(warm_up)))
+        return self._warming[0]
 
     def _seconds_until_slow(self) -> float | None:
         """None when slowness would start nothing: two are racing already, or the next engine would spend a key."""
@@ -88,11 +95,11 @@ class Chain:
         run.attempt.error = str(outcome.error) if outcome.error else None
         self.outcomes.append(outcome)
 
-    async def _dismiss_losers(self, winner: Outcome) -> None:
-        for run in self._running.values():
-            run.attempt.error = f"Not waited for: {winner.engine} answered first."
-        if parsing := [task for task, run in self._running.items() if run.session.has_replied]:
-            await asyncio.wait(parsing, timeout=min(_SECONDS_TO_FINISH, self._job.seconds_left()))
+    async def _spare_workers(self) -> None:
+        """Cancelling a task kills the worker that it is using, so such a task gets a moment to finish."""
+        parsing = [task for task, run in self._running.items() if run.session.has_replied]
+        if busy := [*parsing, *self._warming]:
+            await asyncio.wait(busy, timeout=min(_SECONDS_TO_FINISH, self._job.seconds_left()))
 
     def _give_up(self) -> None:
         self.ran_out_of_time = bool(self._running)

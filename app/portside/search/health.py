@@ -3,6 +3,8 @@
 import math
 import time
 from collections.abc import Callable, Hashable
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
 from typing import NamedTuple
 
 from cachetools import LRUCache
@@ -26,6 +28,7 @@ class Target(NamedTuple):
 class _Rest(NamedTuple):
     until: float
     cause: type[PortsideError]
+    message: str
     blocks_in_a_row: int
 
 
@@ -38,8 +41,8 @@ class EngineHealth:
     def check(self, target: Target) -> None:
         """While the endpoint cools down, raises an error of the kind that began it."""
         if seconds := self._seconds_left(target):
-            cause = self._rests[target].cause
-            raise cause(f"{_outcome(cause).capitalize()} earlier, and cooling down for another {seconds} s.")
+            rest = self._rests[target]
+            raise rest.cause(f"Not asked: it is cooling down for another {seconds} s. Last time: {rest.message}")
 
     def answered(self, target: Target, hits: int) -> None:
         # A call that was already under way must not end a cool-down that began meanwhile.
@@ -47,7 +50,7 @@ class EngineHealth:
             self._rests.pop(target, None)
         self._last[target.engine] = target, f"found {hits} result{'' if hits == 1 else 's'}"
 
-    def failed(self, target: Target, error: PortsideError, retry_after: float | None) -> None:
+    def failed(self, target: Target, error: PortsideError, retry_after: str = "") -> None:
         self._last[target.engine] = target, _outcome(type(error))
         rest = self._rests.get(target)
         blocks = rest.blocks_in_a_row if rest else 0
@@ -55,10 +58,10 @@ class EngineHealth:
         seconds: float = RATE_LIMIT_S if isinstance(error, ProviderQuotaError) else 0
         if isinstance(error, BlockedError) and not left:
             seconds, blocks = min(FIRST_BLOCK_S * 2**blocks, LONGEST_BLOCK_S), blocks + 1
-        if retry_after is not None:
-            seconds = min(retry_after, LONGEST_RETRY_AFTER_S)
+        if (asked := _seconds_from_now(retry_after)) is not None:
+            seconds = min(asked, LONGEST_RETRY_AFTER_S)
         if seconds > left:
-            self._rests[target] = _Rest(self._clock() + seconds, type(error), blocks)
+            self._rests[target] = _Rest(self._clock() + seconds, type(error), str(error), blocks)
 
     def states(self) -> dict[str, str]:
         """A sentence on each engine that has been asked."""
@@ -74,5 +77,14 @@ class EngineHealth:
 
 
 def _outcome(cause: type[PortsideError]) -> str:
-    known = {BlockedError: "blocked", ProviderQuotaError: "rate-limited"}
+    known = {BlockedError: "blocked", ProviderQuotaError: "out of rate or credit"}
     return next((word for kind, word in known.items() if issubclass(cause, kind)), f"failed ({cause.code})")
+
+
+def _seconds_from_now(retry_after: str) -> float | None:
+    """The header is a number of seconds, or a date."""
+    if retry_after.strip().isdecimal():
+        return float(retry_after)
+    with suppress(ValueError, OverflowError):
+        return max(parsedate_to_datetime(retry_after).timestamp() - time.time(), 0)
+    return None

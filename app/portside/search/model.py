@@ -9,6 +9,7 @@ from portside.errors import ProviderError
 
 Freshness = Literal["day", "week", "month", "year"]
 DAYS: dict[Freshness, int] = {"day": 1, "week": 7, "month": 31, "year": 365}
+Params = Mapping[str, str | int | None]
 
 _OPERATOR = re.compile(
     r"(?<!\S)(?:-\w\S*|(?:site|filetype|ext|lang|language|loc|before|after):\S+|(?:intitle|inurl|intext):|OR\b|AND\b)"
@@ -63,7 +64,7 @@ class Ask:
     """A request, relative to the engine's endpoint. Parameters without a value are left out."""
 
     path: str
-    params: Mapping[str, str | int | None]
+    params: Params
     headers: Mapping[str, str] = field(default_factory=dict)
     # Send the parameters as a form.
     post: bool = False

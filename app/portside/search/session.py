@@ -1,10 +1,8 @@
 """One engine's part in one call: its settings, its requests, and the way to a worker."""
 
 import asyncio
-import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
-from email.utils import parsedate_to_datetime
+from contextlib import asynccontextmanager
 from typing import TypeVar, TypeVarTuple
 from urllib.parse import urlencode
 
@@ -29,18 +27,18 @@ MAX_REDIRECTS = 5
 
 
 class Session:
-    def __init__(self, job: Job, engine: Engine, query: Query, worker_ready: asyncio.Future[None]) -> None:
+    def __init__(self, job: Job, engine: Engine, query: Query, warm_worker: Callable[[], asyncio.Task[None]]) -> None:
         self.job = job
         self.engine = engine
         self.query = query
         self.endpoint, self.key = engine.account(job.settings, query)
         self.warnings: list[str] = []
         self.options = self._known_options()
-        # Seconds, if the engine named them.
-        self.retry_after: float | None = None
+        # The engine's word on when to ask again, in the form of the Retry-After header.
+        self.retry_after = ""
         # From its first reply on, any wait is ours and not the engine's.
         self.has_replied = False
-        self._worker_ready = worker_ready
+        self._warm_worker = warm_worker
 
     def ignore(self, *arguments: str) -> None:
         """Warns of those of the call's arguments that this engine cannot honour."""
@@ -72,13 +70,13 @@ class Session:
         except BlockedRedirectError:
             raise self._stray("in a circle, or to an unsafe URL") from None
         page = Page(reply.status_code, dict(reply.headers), body, without_user_info(self.endpoint))
-        if (seconds := _seconds_from_now(self.engine.retry_after(page))) is not None:
-            self.retry_after = seconds
+        self.retry_after = self.engine.retry_after(page) or self.retry_after
         return page
 
     @asynccontextmanager
     async def waiting(self) -> AsyncIterator[None]:
         """Around a wait for the engine. The time that a worker takes is not the engine's."""
+        self._warm_worker()
         timeout_ms = self.job.settings.search.engine_timeout_ms
         try:
             async with asyncio.timeout(timeout_ms / 1000):
@@ -90,7 +88,7 @@ class Session:
         self.has_replied = True
 
     async def in_worker(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
-        await asyncio.wait([self._worker_ready])
+        await asyncio.wait([self._warm_worker()])
         return await self.job.workers.run(function, *arguments)
 
     @property
@@ -98,7 +96,7 @@ class Session:
         return min(self.job.settings.fetch.max_bytes, MAX_REPLY_BYTES)
 
     async def _hop(self, request: httpx2.Request, guard: Guard) -> httpx2.Response:
-        """A redirect may move within the engine's site, as Bing's does to cn.bing.com, but the query goes no further."""
+        """A redirect may move within the engine's site, as Bing's does to cn.bing.com, and no further."""
         home, url = parse_url(self.endpoint), request.url
         if host_of(url) == self.engine.challenge_host:
             raise BlockedError
@@ -128,12 +126,3 @@ class Session:
             elif text := (",".join(value) if isinstance(value, list) else str(value)).strip():
                 options[name] = text
         return options
-
-
-def _seconds_from_now(retry_after: str) -> float | None:
-    """The header is a number of seconds, or a date."""
-    if retry_after.strip().isdecimal():
-        return float(retry_after)
-    with suppress(ValueError, OverflowError):
-        return max(parsedate_to_datetime(retry_after).timestamp() - time.time(), 0)
-    return None

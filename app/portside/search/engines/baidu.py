@@ -9,7 +9,7 @@ from turbohtml import Document
 
 from portside.convert.html.dom import attr, words
 from portside.search.engines.html_pages import HtmlEngine, dated_hit, navigation, text_at
-from portside.search.model import DAYS, Ask, Found, Hit
+from portside.search.model import DAYS, Ask, Found, Hit, Params
 
 if TYPE_CHECKING:
     from portside.search.session import Session
@@ -31,7 +31,7 @@ class Baidu(HtmlEngine):
         query = session.query
         session.ignore("language")
         now = int(time.time())
-        params = {
+        params: Params = {
             "wd": query.with_site,
             "ie": "utf-8",
             "rn": max(query.count, 10),

@@ -31,11 +31,16 @@ class Crw(Engine):
 
     async def search(self, session: "Session") -> Found:
         from portside.providers import crw
+        from portside.providers.endpoint import RateLimitedError
 
         job, query = session.job, session.query
-        async with session.waiting():
-            results = await crw.search(
-                job, query=query.with_site, count=query.count, freshness=query.freshness, language=query.language
-            )
-        hits = [Hit(row.url, row.title or "", row.snippet or "", iso_date(row.published or "")) for row in results.rows]
+        try:
+            async with session.waiting():
+                results = await crw.search(
+                    job, query=query.with_site, count=query.count, freshness=query.freshness, language=query.language
+                )
+        except RateLimitedError as error:
+            session.retry_after = error.retry_after
+            raise
+        hits = [Hit(row.url, row.title, row.snippet, iso_date(row.published or "")) for row in results.rows]
         return Found(hits, list(results.warnings), results.answer, results.truncated)

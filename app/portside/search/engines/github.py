@@ -11,7 +11,7 @@ from portside.errors import NotConfiguredError, PortsideError, ProviderAuthError
 from portside.search.dates import iso_date
 from portside.search.engines.base import Engine
 from portside.search.engines.json_replies import Json, check_status, json_of, object_in, rows_in, text_in
-from portside.search.model import DAYS, Ask, Found, Hit, Page
+from portside.search.model import DAYS, Ask, Found, Hit, Page, Params
 from portside.version import __version__
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ async def _search_index(session: "Session", index: str, sort: str) -> Found | Po
     query, text = session.query, session.query.text
     if query.freshness and index in _DATE_QUALIFIERS:
         text += f" {_DATE_QUALIFIERS[index]}:>={datetime.now(UTC).date() - timedelta(days=DAYS[query.freshness])}"
-    params = {"q": text, "per_page": query.count, "sort": sort if index in _SORTS.get(sort, ()) else None}
+    params: Params = {"q": text, "per_page": query.count, "sort": sort if index in _SORTS.get(sort, ()) else None}
     headers = {"accept": "application/vnd.github.text-match+json", "user-agent": f"Portside/{__version__}"}
     if session.key:
         headers["authorization"] = f"Bearer {session.key}"

@@ -9,7 +9,7 @@ from portside.search.dates import iso_date
 from portside.search.engines.base import Engine
 from portside.search.engines.json_replies import check_status, json_of, object_in, plain_text, rows_in, text_in
 from portside.search.hits import one_line
-from portside.search.model import Ask, BlockedError, Found, Hit, Page, Query
+from portside.search.model import Ask, BlockedError, Found, Hit, Page, Params, Query
 from portside.version import __version__
 
 if TYPE_CHECKING:
@@ -34,7 +34,13 @@ class Wikipedia(Engine):
         query = session.query
         is_that_edition = session.endpoint == f"https://{query.base_language}.wikipedia.org"
         session.ignore("freshness", *(() if is_that_edition else ("language",)))
-        params = {"action": "query", "list": "search", "format": "json", "srsearch": query.text, "srlimit": query.count}
+        params: Params = {
+            "action": "query",
+            "list": "search",
+            "format": "json",
+            "srsearch": query.text,
+            "srlimit": query.count,
+        }
         # Wikimedia refuses a program that poses as a browser, and asks for a way to reach whoever runs it.
         contact = re.sub(r"[^ -~]|[()]", "", session.options.get("contact", ""))[:200]
         about = "; ".join(filter(None, ("web search for an AI agent, run by its user", contact)))
