@@ -1,0 +1,1 @@
+"""An offline directory of well-known sites."""

@@ -1,0 +1,98 @@
+"""download: save a URL's body as a file."""
+
+from collections.abc import AsyncIterator, Callable
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from portside.entries import DownloadEntry
+from portside.errors import NotConfiguredError, UnsupportedContentError
+from portside.files.folders import temp_folder, workspace_folder
+from portside.net.client import Request
+from portside.net.urls import parse_url, shown
+from portside.settings.model import DownloadSettings
+from portside.tools.tool import Context, NetworkArgs, Tool
+
+
+class DownloadArgs(NetworkArgs):
+    url: str
+    dest: Literal["tmp", "workspace"] = "tmp"
+    filename: str | None = Field(None, max_length=1000, description="Default: the server's name for it")
+
+
+async def run(args: DownloadArgs, context: Context) -> DownloadEntry:
+    from portside.files import extensions
+    from portside.files.names import name_from_reply, parse_name
+    from portside.files.saving import NewFile
+
+    url, settings = parse_url(args.url), context.settings.download
+    folder = _folder(args, settings)
+    if asked := parse_name(args.filename or ""):
+        extensions.refuse_programs(asked.extension)
+    context.progress(f"Asking {url.host}")
+    # Asking for no compression gets the size for the progress bar, and a .tar.gz as it was packed.
+    request = Request(url, headers={"accept-encoding": "identity"})
+    async with NewFile() as file, context.open(request, await context.guard_for(url)) as reply:
+        chunks = reply.chunks(settings.max_bytes, "download.max_bytes")
+        head = await _at_least(extensions.HEAD_BYTES, chunks)
+        status = f"HTTP {reply.status_code} {reply.reason}".strip()
+        if not head:
+            raise UnsupportedContentError(f"The body is empty ({status}), so nothing was saved. Check the URL.")
+        given = asked or name_from_reply(reply.headers.get("content-disposition", ""), reply.url, url)
+        name, mismatch = extensions.settle(given, head[: extensions.HEAD_BYTES], reply.content_type)
+        await file.create(folder)
+        await file.write(head)
+        size, doing = len(head), f"Saving {name.spelled()}"
+        async for chunk in chunks:
+            await file.write(chunk)
+            size += len(chunk)
+            context.progress(doing, size, reply.declared_size)
+        path = await file.publish(name)
+    entry = _blank(args)
+    entry.path, entry.filename, entry.bytes = str(path), path.name, size
+    entry.final_url, entry.content_type = shown(reply.url), reply.content_type
+    entry.status_code, entry.status_text = reply.status_code, reply.reason
+    entry.summary = f"Saved {size:,} bytes as {path.name}"
+    if reply.status_code >= 300:
+        entry.warnings.append(f"The server answered {status}, so the file is probably its error page.")
+    if mismatch:
+        entry.warnings.append(mismatch)
+    elif args.filename and path.name != args.filename:
+        entry.warnings.append(f"The name was changed to {path.name}, to be safe, complete and not yet taken.")
+    return entry
+
+
+def _folder(args: DownloadArgs, settings: DownloadSettings) -> Callable[[], Path]:
+    if args.dest == "tmp":
+        return temp_folder
+    if not settings.workspace_dir:
+        raise NotConfiguredError('There is no workspace to save in. Set download.workspace_dir, or use dest "tmp".')
+    return partial(workspace_folder, settings.workspace_dir)
+
+
+async def _at_least(size: int, chunks: AsyncIterator[bytes]) -> bytes:
+    head = b""
+    while len(head) < size and (chunk := await anext(chunks, None)) is not None:
+        head += chunk
+    return head
+
+
+def _blank(args: DownloadArgs) -> DownloadEntry:
+    return DownloadEntry(engine="direct", url=args.url, dest=args.dest)
+
+
+TOOL = Tool(
+    name="download",
+    description=(
+        "Save a file from a URL to disk, and return its path. It never overwrites a file, and refuses executables and "
+        "scripts. To read a page or a document, use fetch."
+    ),
+    args=DownloadArgs,
+    run=run,
+    render=lambda entry: entry.path,
+    blank=_blank,
+    default_timeout_ms=lambda args, settings: settings.download.timeout_ms,
+    read_only=False,
+)
