@@ -59,6 +59,12 @@ FAMILIES = {
     + '</td><td class="code"><div class="container">'
     + each('<div class="line number{n}"><code>{line}</code></div>').replace("    ", "&nbsp;" * 4)
     + "</div></td></tr></table></div>",
+    "utility classes": '<pre><code class="python">'
+    + each('<span class="flex"><span class="w-8">{n}</span><span>{line}</span></span>')
+    + "</code></pre>",
+    "editor inside pre": '<pre><div><div>Python<button>Run</button></div><div class="cm-content">'
+    + each("<span>{line}</span>", "<br>")
+    + "</div></div></pre>",
     "prettify": '<pre class="prettyprint lang-python"><ol class="linenums">' + each("<li>{line}</li>") + "</ol></pre>",
     "code without pre": f'<div><code class="language-python" style="white-space: pre">{PLAIN}</code></div>',
     "header inside pre": "<pre><div><div>python</div><button>Copy</button></div><div>"
@@ -76,6 +82,10 @@ def test_numbers_that_are_code_stay():
         '<pre class="line-numbers"><code><span class="hljs-number">1</span>\n<span class="line">2</span></code></pre>'
     )
     assert text_of(markup) == "```\n1\n2\n```"
+
+
+def test_tokens_named_like_furniture_stay():
+    assert text_of('<pre><span class="token copy">copy</span>(<span class="num">2</span>)</pre>') == "```\ncopy(2)\n```"
 
 
 def test_code_in_a_list_is_indented_with_it():

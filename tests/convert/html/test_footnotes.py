@@ -18,6 +18,9 @@ STYLES = {
     "tufte": '<p>Claim<label for="s" class="sidenote-number"></label><input id="s" type="checkbox">'
     '<span class="sidenote">Proof.</span></p>',
     "brackets": '<p>Claim<span>[<a href="#f1n">1</a>]</span></p><p>[<a name="f1n">1</a>] Proof.</p>',
+    "latexml": '<p>Claim<span class="ltx_note"><sup>1</sup><span><sup>1</sup><span>1</span>Proof.</span></span></p>',
+    "by id": '<p>Claim<sup>1</sup></p><div id="footnote-1"><a href="javascript:;">1</a>. Proof.</div>',
+    "plain": "<p>Claim<sup>[1]</sup><p>[1] Proof.",
     "unlinked": "<p>Claim<sup>1</sup></p><h2>Notes</h2><ol><li>Proof.</ol>",
 }
 

@@ -26,6 +26,8 @@ from tests.convert.html.pages import convert, text_of
         ('<div class="alert alert-warning">Wet paint</div>', "> **Warning**\n>\n> Wet paint"),
         ("a<b><pre>x</pre></b><b><p>b</p></b>c", "a\n\n```\nx\n```\n\n**b**\n\nc"),
         ("<h2>a</h2><span>b</span><pre>x</pre><code>c</code>", "## a\n\nb\n\n```\nx\n```\n\n`c`"),
+        ('<div style="white-space:pre-wrap">a\nb\n\nc</div>', "a  \nb\n\nc"),
+        ("<ul><li><input type=checkbox checked disabled> done</ul>", "- [x] done"),
         ("<hr><p>a<hr><hr><h2>b</h2><h2>b</h2>", "a\n\n---\n\n## b"),
     ],
 )

@@ -14,6 +14,8 @@ INLINE = {
     "mediawiki": '<span class="mwe-math-element"><span style="display:none">'
     + ANNOTATED.format(r"{\displaystyle x^{2}}")
     + '</span><img alt="x" src="x.svg"></span>',
+    "mathjax 2, no script": '<span class="MathJax" data-mathml="<math><msup><mi>x</mi><mn>2</mn></msup></math>">'
+    "x2</span>",
     "not yet drawn": r'<span class="math inline">\(x^{2}\)</span>',
     "wordpress image": '<img class="latex" src="/latex.php?latex=x%5E%7B2%7D&bg=fff" alt="x^{2}">',
     "image without alt": '<img src="/latex.php?latex=x%5E%7B2%7D&bg=fff">',

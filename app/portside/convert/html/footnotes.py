@@ -24,11 +24,11 @@ from portside.convert.html.dom import (
 
 _MARKER = re.compile(r"[\[(]?\s*((?:note |nb |n )?\d{1,4}|[a-z]|[*†‡§]{1,3})\s*[\])]?[.:]?")
 _HINT = re.compile(r"fn|foot|ftn|note|cite", re.IGNORECASE)
-_BACK = re.compile(r"[↩↑^⤴↵⏎][\ufe0e\ufe0f]?\s?\d*|back|return", re.IGNORECASE)
+_BACK = re.compile(r"[↩↑^⤴↵⏎][\ufe0e\ufe0f]?\s?\d*|back|return|(?:jump|go back|back to) .{1,30}", re.IGNORECASE)
 _BACK_LINKS = "[role=doc-backlink], [class*=backref], [class*=backlink], [class*=footnote-back], .reversefootnote"
 _NOTE_LISTS = "aside > ol, ol[class*=footnote i], [class*=footnote i] > ol, [role=doc-endnotes] ol"
 _NOTES_TITLE = re.compile(r"(?:foot|end)?notes:?", re.IGNORECASE)
-_SIDE_NOTES = "span.sidenote, span.marginnote, span.footnote-text, span.inline-footnote, span.ltx_note_outer"
+_SIDE_NOTES = "span.sidenote, span.marginnote, span.footnote-text, span.inline-footnote, span.ltx_note, span.footnote"
 
 
 class _Notes:
@@ -66,6 +66,8 @@ def link_footnotes(body: Element, url: str) -> None:
     for listing in body.select("ol:has(> div[md-was=li]), ul:has(> div[md-was=li])"):
         if all(item.tag != "li" for item in children_of(listing)):
             listing.tag = "div"
+        for number, item in enumerate(children_of(listing), 1):
+            item.attrs["value"] = str(number)
 
 
 def copy_notes(body: Element) -> dict[str, Element]:
@@ -73,12 +75,21 @@ def copy_notes(body: Element) -> dict[str, Element]:
 
 
 def restore_notes(body: Element, copies: dict[str, Element]) -> None:
-    """A note stays as long as its reference does, even when it was pruned with the page's margins."""
-    kept = {attr(note, "md-note") for note in body.select("[md-note]") if words(note)} if copies else set()
-    for reference in body.select("[md-note-ref]") if copies else ():
-        if (label := attr(reference, "md-note-ref")) in copies and label not in kept:
-            kept.add(label)
-            body.append(copies[label])
+    """A note stays whole as long as its reference does, even if it was pruned with the page's margins."""
+    if not copies:
+        return
+    kept = {attr(note, "md-note"): note for note in body.select("[md-note]:not([md-note] *)")}
+    cited = {attr(reference, "md-note-ref") for reference in body.select("[md-note-ref]")}
+    following = Element("div")
+    body.append(following)
+    for label, note in reversed(copies.items()):
+        if label in kept:
+            kept[label].replace_with(note)
+        elif label in cited:
+            following.insert_before(note)
+        else:
+            continue
+        following = note
 
 
 def _label(node: Node) -> str:
@@ -199,6 +210,9 @@ def _numbered_notes(body: Element, markers: list[Element]) -> dict[str, Element]
         block = opener.closest(BLOCKS)
         if block and _label(opener).isdigit() and block.matches("p, div, li") and _opens(block, opener):
             found[_label(opener)] = block
+    for block in body.select("p, [id^=footnote-]"):
+        if number := re.fullmatch(r"footnote-([0-9]+)", attr(block, "id")) or re.match(r"\s*\[([0-9]+)\] ", block.text):
+            found[number[1]] = block
     titled = (title for title in body.select(HEADINGS) if _NOTES_TITLE.fullmatch(words(title)))
     for listing in (*body.select(_NOTE_LISTS), *(adjacent(title.next_siblings) for title in titled)):
         if listing and listing.tag == "ol":
@@ -214,13 +228,16 @@ def _pair_side_notes(body: Element, notes: _Notes) -> None:
     last_after: dict[Element, Element] = {}
     for side in body.select(_SIDE_NOTES):
         block = side.closest("p") or side.closest(BLOCKS)
-        if not block or not words(side):
+        if not block or len(words(side)) < 4 or side.select_one("[md-note-ref]") or side.closest("[md-note]"):
             continue
         for toggle in list(islice(side.previous_siblings, 4)):
             if isinstance(toggle, Element) and toggle.tag in ("label", "input"):
                 toggle.extract()
         opener = first_text(side)
         label = (_label(opener) if opener else "") or "*"
+        for repeat in side.select("sup, span")[:8]:
+            if _label(repeat) == label and _opens(side, repeat):
+                discard(repeat)
         _remove_label(side, label)
         if words(side) in listed:
             side.extract()
@@ -242,8 +259,10 @@ def _remove_label(note: Element, label: str) -> None:
             discard(link)
     note.remove(_BACK_LINKS)
     if opener := first_text(note):
-        number = rf"^\s*(?:\[\s*\]|[\[(]?{re.escape(label)}(?:[\])][.:]?|[.:](?!\d)|\s*$))"
+        number = rf"^\s*(?:\[\s*\]|[\[(]?{re.escape(label)}(?:[\])][.:]?|[.:](?!\d)|\s*$|\s(?=[A-Z])))"
         opener.data = re.sub(number, "", opener.data)
+        if not opener.data.strip() and (rest := first_text(note)):
+            rest.data = rest.data.removeprefix(". ")
         if opener.data.strip() in ("[", "(") and (holder := parent_of(opener)):
             for part in islice((holder, *holder.ancestors), 2):
                 if part != note and re.fullmatch(rf"[\[(](?:{re.escape(label)})?[\])]", words(part)):

@@ -55,7 +55,9 @@ class LinkWriter:
 
     def frame(self, element: Element, _: str) -> str:
         url = resolve(attr(element, "src"), self.base_url) if attr(element, "src") else ""
-        label = one_line(attr(element, "title") or (attr(element, "name") or "Frame" if element.tag == "frame" else ""))
+        label = one_line(attr(element, "title"))
+        if not label and (element.tag == "frame" or re.search("embed|player", url)):
+            label = "Embedded content"
         return f"\n\n{self._linked(label, url)}\n\n" if label and is_web(url) else ""
 
     def link(self, element: Element, text: str) -> str:

@@ -41,7 +41,7 @@ _UNDRAWN = ("annotation", "annotation-xml", "mphantom", "surd", "mspace")
 
 
 def to_tex(formula: Element) -> str:
-    return re.sub(r" (?=[_^}])", "", " ".join(_tex(formula, 0).split()))
+    return " ".join(_tex(formula, 0).split())
 
 
 def _kind(element: Element) -> str:
@@ -115,6 +115,7 @@ def _scripted(kind: str, base: str, scripts: list[str]) -> str:
 def _token(element: Element, kind: str) -> str:
     text = words(element) or "".join(map(_glyph, element.select("mjx-c, [data-c]")))
     if kind in ("mtext", "ms"):
+        text = re.sub(r"\s+", " ", element.text) if words(element) else text
         return "\\text{" + re.sub(r"[{}%#&$_]", r"\\\g<0>", text) + "}" if text else ""
     tex = _symbols(text)
     if _FUNCTIONS.fullmatch(tex):

@@ -3,6 +3,7 @@
 import re
 from urllib.parse import unquote, unquote_plus
 
+import turbohtml
 from turbohtml import Element
 
 from portside.convert.html.dom import adjacent, attr, discard, holding, is_crowded, outermost, parent_of, words
@@ -35,9 +36,10 @@ def normalise_maths(body: Element) -> None:
     for formula in outermost(body, _FORMULAS):
         if tex := _tex_of(formula):
             _replace(formula, tex, formula.matches(_DISPLAYED) or bool(formula.select_one(_DISPLAYED)))
-    for waiting in outermost(body, ".math, .arithmatex, .math-container, .math-tex"):
-        if not waiting.select_one("*") and _DELIMITED.fullmatch(words(waiting)):
-            _replace(waiting, waiting.text, False)
+    for waiting in outermost(body, ".math, .arithmatex, .math-container, .math-tex, d-math"):
+        is_tex = _DELIMITED.fullmatch(words(waiting)) or re.search(r"[\\^_]", waiting.text)
+        if is_tex and not waiting.select_one("*") and not waiting.closest("pre, code"):
+            _replace(waiting, waiting.text, waiting.matches(".display, [block], div"))
     for image in body.select("img"):
         if tex := _tex_of_image(image):
             parent = parent_of(image)
@@ -53,6 +55,7 @@ def _replace(formula: Element, tex: str, display: bool) -> None:
         tex, display = delimited[delimited.lastgroup or 0].strip(), display or delimited.lastgroup in ("b", "c")
     if wrapped := re.fullmatch(r"\{\\(?:display|text)style\s(.*)\}", tex, re.DOTALL):
         tex = wrapped[1].strip()
+    tex = tex.removeprefix("\\displaystyle ")
     if not tex:
         discard(formula)
         return
@@ -69,6 +72,8 @@ def _tex_of(formula: Element) -> str:
     for holder in filter(None, (formula, drawn)):
         if tex := next(filter(None, (attr(holder, name) for name in _SOURCE_ATTRIBUTES)), ""):
             return tex
+    if not drawn and (markup := attr(formula, "data-mathml")):
+        drawn = turbohtml.parse_fragment(markup).select_one("math")
     if drawn:
         return to_tex(drawn)
     if image := formula.select_one("img[alt]"):

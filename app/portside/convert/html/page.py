@@ -81,6 +81,7 @@ def prepare(source: Source) -> Page:
     hidden_chars = remove_hidden(body, sheets, signs.scripts)
     obstacle = find_obstacle(body, metadata.title, signs, source, base_url, hidden_chars)
     normalise_code(body)
+    tidy.keep_line_breaks(body)
     flatten_layout_tables(body)
     tidy.label_tabs(body)
     tidy.claim_call_outs(body)

@@ -6,11 +6,22 @@ from itertools import islice
 
 from turbohtml import Element, Text
 
-from portside.convert.html.dom import BLOCKS, attr, discard, holding, is_crowded, outermost, parent_of, size, words
+from portside.convert.html.dom import (
+    BLOCKS,
+    HEADINGS,
+    attr,
+    discard,
+    holding,
+    is_crowded,
+    outermost,
+    parent_of,
+    size,
+    words,
+)
 
 _NOT_TEXT = (
     "script, style, template, title, link, meta, svg, canvas, rt, rp, select, datalist, noembed, noframes, map,"
-    "input:not(li input[type=checkbox]), .mw-editsection, .headerlink, .material-icons, [class*=material-symbols]"
+    ".mw-editsection, .headerlink, .material-icons, [class*=material-symbols]"
 )
 _UNKNOWN_BLOCKS = "center, fieldset, legend, form, hgroup, dialog, address, search, textarea"
 _PIECES = ":is(a, span, button, label, time, small)"
@@ -45,6 +56,21 @@ def claim_call_outs(body: Element) -> None:
     """A call-out is part of the text, even where it is marked up as an aside."""
     for aside in body.select(f"aside{_CALL_OUTS}"):
         aside.tag = "div"
+
+
+def keep_line_breaks(body: Element) -> None:
+    """Prose that is styled to keep its newlines. turbohtml would take that style for a sign of code."""
+    styled = "[style*=white-space i], .whitespace-pre-wrap, .whitespace-pre-line"
+    for element in body.select(f":is({styled}):not(pre *)"):
+        style = attr(element, "style")
+        element.attrs.pop("style", None)
+        if element.tag == "pre" or not re.search(
+            r"(?i)white-?space(?::\s*|-)(?:pre|break)", style + attr(element, "class")
+        ):
+            continue
+        for text in [node for node in element if isinstance(node, Text) and "\n" in node.data.strip()]:
+            first, *rest = text.data.split("\n")
+            text.replace_with(Text(first), *(node for line in rest for node in (Element("br"), Text(line))))
 
 
 def separate_pieces(body: Element) -> None:
@@ -97,6 +123,11 @@ def shape_blocks(body: Element) -> None:
     for heading in body.select("[role=heading]:is(div, p, span)"):
         level = attr(heading, "aria-level")
         heading.tag = f"h{level}" if re.fullmatch("[1-6]", level) else "h2"
+    for sign in body.select(f":is({HEADINGS}) > span:last-child"):
+        if sign.text.strip() in ("#", "¶", "§") and re.search("anchor|link|hash", attr(sign, "class")):
+            sign.extract()
+    for box in body.select("li input[type=checkbox][disabled]"):
+        box.replace_with(Text("[ ] " if box.attr("checked") is None else "[x] "))
     for stray in body.select("li:not(ul *, ol *, menu *)"):
         stray.tag = "div"
     for call_out in outermost(body, _CALL_OUTS):
