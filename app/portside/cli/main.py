@@ -70,6 +70,8 @@ def build_parser(words: list[str]) -> ArgumentParser:
         # Making every tool's flags would slow the server's start.
         if words and words[0] in names:
             flags.add_flags(command, tool)
+        if tool.name == "doctor":
+            command.add_argument("--online", action="store_true", help="also ask each engine and provider in use")
     command = add("convert", "Convert a local file to Markdown")
     command.add_argument("file", type=Path, metavar="FILE")
     command.add_argument("--scope", choices=("main", "page"), default="main", help="page: everything visible")
@@ -88,6 +90,10 @@ def _run(words: list[str]) -> int:
     if options.command == "launcher":
         show(_launcher_path())
         return 0
+    if options.command == "doctor":
+        from portside.cli.doctor import run_doctor
+
+        return asyncio.run(run_doctor(options, dict(os.environ)))
     store = SettingsStore(options.config, dict(os.environ))
     match options.command:
         case "server" | "console":

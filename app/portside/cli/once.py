@@ -8,7 +8,7 @@ from typing import Literal
 from portside.cli.terminal import note, progress_display, show, show_json
 from portside.convert.dispatch import convert
 from portside.convert.source import Source
-from portside.entries import DoctorEntry, Entry, FetchEntry, PageLink, ResponseEntry
+from portside.entries import Entry, FetchEntry, PageLink, ResponseEntry
 from portside.errors import InvalidRequestError, TooLargeError
 from portside.settings.store import SettingsStore
 from portside.tools.call import Call, envelope, invoke
@@ -24,9 +24,8 @@ async def run_tool(store: SettingsStore, call: Call, *, as_json: bool) -> int:
             entry = await invoke(runtime, replace(call, disabled_tools=(), whole_text=True), progress)
     finally:
         await runtime.aclose()
-    _print(entry, "" if entry.error else call.tool.render(entry), started if as_json else None)
-    failed_check = isinstance(entry, DoctorEntry) and not all(check.ok for check in entry.checks)
-    return 1 if entry.error or failed_check else 0
+    print_entry(entry, "" if entry.error else call.tool.render(entry), started if as_json else None)
+    return 1 if entry.error else 0
 
 
 async def convert_file(store: SettingsStore, path: Path, scope: Literal["main", "page"], *, as_json: bool) -> int:
@@ -61,11 +60,11 @@ async def convert_file(store: SettingsStore, path: Path, scope: Literal["main", 
         warnings=list(document.warnings),
         uncertainty=list(document.uncertainty),
     )
-    _print(entry, document.text, started if as_json else None)
+    print_entry(entry, document.text, started if as_json else None)
     return 0
 
 
-def _print(entry: Entry, text: str, json_since: float | None) -> None:
+def print_entry(entry: Entry, text: str, json_since: float | None) -> None:
     if json_since is not None:
         show_json(envelope(entry.to_wire(), json_since))
     else:

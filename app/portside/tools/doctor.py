@@ -1,0 +1,49 @@
+"""doctor: what works in this installation, and how to mend what does not."""
+
+from textwrap import indent
+
+from portside.entries import Check, DoctorEntry
+from portside.tools.tool import Args, Context, Tool
+
+# Not a setting, since a wrong one is among the things to be found.
+_TIMEOUT_MS = 60_000
+
+
+class DoctorArgs(Args):
+    pass
+
+
+async def run(args: DoctorArgs, context: Context) -> DoctorEntry:
+    from portside.tools.checks import offline_checks
+
+    return report(await offline_checks(context))
+
+
+def report(checks: list[Check]) -> DoctorEntry:
+    failed = [check.name for check in checks if not check.ok]
+    summary = f"Failed: {', '.join(failed)}." if failed else f"All {len(checks)} checks passed."
+    return DoctorEntry(engine="doctor", summary=summary, checks=checks)
+
+
+def render(entry: DoctorEntry) -> str:
+    width = max((len(check.name) for check in entry.checks), default=0)
+    lines = []
+    for check in entry.checks:
+        start = f"{'ok' if check.ok else 'FAIL':4}  {check.name:{width}}  "
+        lines.append(start + indent(check.detail, " " * len(start)).lstrip())
+    return "\n".join((*lines, "", entry.summary))
+
+
+TOOL = Tool(
+    name="doctor",
+    description=(
+        "Check this installation. It covers the settings and where each came from, the browser, the converters, the "
+        "proxy, certificates, the guard, engines and providers. A failed check says how to mend it. It uses no network."
+    ),
+    args=DoctorArgs,
+    run=run,
+    render=render,
+    blank=lambda args: DoctorEntry(engine="doctor"),
+    default_timeout_ms=lambda args, settings: _TIMEOUT_MS,
+    positional=None,
+)
