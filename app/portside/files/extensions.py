@@ -45,6 +45,7 @@ _FAMILIES = [
         "html htm xhtml",
         "md markdown",
         "yaml yml",
+        "xml rss atom rdf",
     )
 ]
 # Countless formats are built on these, so a given extension that we do not know is believed.
@@ -54,7 +55,7 @@ _SIGNATURES = {
     "sh": rb"(?:\xef\xbb\xbf)?#! ?/",
     "macho": rb"\xfe\xed\xfa[\xce\xcf]|[\xce\xcf]\xfa\xed\xfe|\xca\xfe\xba\xbe",
     "elf": rb"\x7fELF",
-    "exe": rb"(?s)MZ.{0,62}\0",
+    "exe": rb"(?s)MZ(?:\x90|.{0,62}\0)",
     "lnk": rb"L\0\0\0\x01\x14\x02\0",
     "jar": rb"(?s)PK\x03\x04.{26}.{0,200}?META-INF/MANIFEST\.MF",
     "pdf": rb"\s*%PDF-",
@@ -106,6 +107,9 @@ def settle(given: Name, head: bytes, content_type: str) -> tuple[Name, str | Non
     refuse_programs(given.extension)
     claimed, media = given.extension.lower(), media_type(content_type)
     declared, signed = _declared(media), _signed(head, media)
+    # Many scripts send any file under their server's default type.
+    if claimed and declared == "html" and b"<" not in head[:100]:
+        declared = "txt"
     # A bare ZIP signature says less than a content type of its family, such as docx.
     found = declared if not signed or (signed == "zip" and _alike(signed, declared)) else signed
     refuse_programs(found)
@@ -151,7 +155,7 @@ def _alike(first: str, second: str) -> bool:
 def _may_hold(container: str, claimed: str) -> bool:
     if container in ("txt", "xml", "json"):
         return not filetype.get_type(ext=claimed)
-    return container in _CONTAINERS and not _is_known(claimed)
+    return container in _CONTAINERS and (claimed == "bin" or not _is_known(claimed))
 
 
 def _is_known(extension: str) -> bool:

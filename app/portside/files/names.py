@@ -30,9 +30,9 @@ class Name(NamedTuple):
     def spelled(self, copy: int = 0) -> str:
         """The file's name. A `copy` above 0 gives `a-1.png`, and `a-1.tar.gz`."""
         stem, tar = (self.stem[:-4], ".tar") if self.stem.endswith(".tar") else (self.stem, "")
-        stem = stem[:MAX_STEM_CHARS].encode()[:MAX_STEM_BYTES].decode(errors="ignore").rstrip(" .")
+        stem = stem[: MAX_STEM_CHARS - len(tar)].encode()[:MAX_STEM_BYTES].decode(errors="ignore").rstrip(" .")
         if _DEVICE.match(stem):
-            stem = f"_{stem[: MAX_STEM_CHARS - 1]}"
+            stem = f"_{stem}"[: MAX_STEM_CHARS - len(tar)]
         return f"{stem}{f'-{copy}' if copy else ''}{tar}.{self.extension}"
 
 
