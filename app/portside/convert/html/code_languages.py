@@ -13,8 +13,9 @@ COMMON_LANGUAGES = re.compile(
     r"|perl|php|powershell|python|ruby|rust|scala|sh|shell|sql|swift|toml|ts|tsx|typescript|xml|yaml"
 )
 _LANGUAGE = re.compile(
-    r"(?:^|\s)(?:language-|lang-|lang:|highlight-source-|highlight-text-|highlight-|brush:\s*|src-|gatsby-code-"
-    r"|sp-pristine sp-|(?:sourceCode|highlight|hljs|syntaxhighlighter(?:\s+nogutter)?)\s+(?=[a-z+#]+(?:\s|$)))([\w+#-]+)"
+    r"(?:^|\s)(?:language-|lang-|lang:|highlight-source-|highlight-text-|highlight-|brush:\s*|src-"
+    r"|gatsby-code-|sp-pristine sp-"
+    r"|(?:sourceCode|highlight|hljs|syntaxhighlighter(?:\s+nogutter)?)\s+(?=[a-z+#]+(?:\s|$)))([\w+#-]+)"
 )
 _NO_LANGUAGE = frozenset(
     {"none", "text", "txt", "plain", "plaintext", "default", "undefined", "nohighlight", "notranslate", "auto", "hljs"}
