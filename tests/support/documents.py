@@ -7,7 +7,11 @@ import docx
 from pypdf import PdfWriter
 from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
-FONTS = {"Regular": "Helvetica", "Bold": "Helvetica-Bold"}
+from portside.convert.dispatch import convert
+from portside.convert.source import Source
+
+FONTS = {"Regular": "Helvetica", "Bold": "Helvetica-Bold", "Mono": "Courier"}
+ODF_PREFIXES = {"office": "office", "text": "text", "table": "table", "draw": "drawing", "style": "style"}
 
 
 def text_at(x, y, text, size=11, font="Regular"):
@@ -55,9 +59,33 @@ def docx_bytes(*paragraphs, title=None):
     return saved(document.save)
 
 
-def zip_bytes(members):
+def odf_bytes(kind, body, styles="", **other_members):
+    """An OpenDocument file of a kind (text, presentation or spreadsheet) around the XML of its body."""
+    names = "".join(f' xmlns:{p}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for p, n in ODF_PREFIXES.items())
+    content = (
+        f'<office:document-content{names} xmlns:xlink="http://www.w3.org/1999/xlink">'
+        f"<office:automatic-styles>{styles}</office:automatic-styles>"
+        f"<office:body><office:{kind}>{body}</office:{kind}></office:body></office:document-content>"
+    )
+    return zip_bytes(
+        {"mimetype": f"application/vnd.oasis.opendocument.{kind}", "content.xml": content, **other_members}
+    )
+
+
+def converted(body, **options):
+    return convert(Source(body, **options))
+
+
+def edited(package, name, old, new):
+    """The zipped file with a piece of one member replaced."""
+    members = members_of(package)
+    assert old.encode() in members[name]
+    return zip_bytes({**members, name: members[name].replace(old.encode(), new.encode(), 1)})
+
+
+def zip_bytes(members, level=None):
     buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=level) as archive:
         for name, content in members.items():
             archive.writestr(name, content)
     return buffer.getvalue()

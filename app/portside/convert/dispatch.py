@@ -26,7 +26,7 @@ def as_text(body: bytes, content_type: str) -> str | None:
 def _converted(source: Source) -> Document:
     from portside.convert import refusals
     from portside.convert.decoding import decode
-    from portside.convert.kinds import binary_type, kind_of
+    from portside.convert.kinds import binary_type, kind_of, names_a_document
 
     if not source.body:
         return Document("")
@@ -50,6 +50,7 @@ def _converted(source: Source) -> Document:
         case "locked_office":
             raise refusals.locked("Office document")
         case "binary":
-            raise refusals.unsupported(binary_type(source.body, source.content_type))
+            found = binary_type(source.body, source.content_type)
+            raise refusals.damaged("document") if names_a_document(found, source.url) else refusals.unsupported(found)
         case _:
             return Document(decode(source.body, source.content_type, html=kind == "html"))

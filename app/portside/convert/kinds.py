@@ -18,6 +18,8 @@ MAX_CONTROL_SHARE = 0.02
 
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _TEXT_TYPE = re.compile(r"^text/|json|xml|script|yaml|toml|x-sh$|sql")
+_DOCUMENT_TYPE = re.compile(r"/pdf$|epub|openxmlformats-officedocument|opendocument\.(?:text|presentation|spreadsheet)")
+_DOCUMENT_EXTENSIONS = {"pdf", "docx", "pptx", "xlsx", "odt", "odp", "ods", "epub"}
 _HTML_TYPES = {"text/html", "application/xhtml+xml"}
 _HTML_EXTENSIONS = {"html", "htm", "xhtml", "shtml"}
 # Files that may well begin with a tag and are still not pages.
@@ -69,6 +71,12 @@ def binary_type(body: bytes, content_type: str) -> str:
     declared = media_type(content_type)
     believable = declared and not declared.startswith("text/")
     return filetype.guess_mime(body[:HEAD_BYTES]) or (declared if believable else "application/octet-stream")
+
+
+def names_a_document(found_type: str, url: str) -> bool:
+    """Whether a body that is not readable was meant to be one of our formats, and so is damaged rather than foreign."""
+    is_generic = found_type in ("application/octet-stream", "application/zip")
+    return bool(_DOCUMENT_TYPE.search(found_type)) or (is_generic and extension(url) in _DOCUMENT_EXTENSIONS)
 
 
 def media_type(content_type: str) -> str:

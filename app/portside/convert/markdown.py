@@ -22,6 +22,11 @@ def paragraph(escaped: str) -> str:
     return _BLOCK_MARKUP.sub(r"\\", escaped)
 
 
+def plain_text(text: str) -> str:
+    """Text with no known layout, line for line."""
+    return paragraph(escape("\n".join(line.strip() for line in text.splitlines())))
+
+
 def one_line(text: str) -> str:
     return " ".join(text.split())
 

@@ -15,7 +15,7 @@ MIB = 2**20
 MAX_MEMBERS = 20_000
 # For the parts that are held in memory, together. Sheets are streamed, and may be larger.
 MAX_HELD_BYTES = 64 * MIB
-MAX_STREAMED_BYTES = 1024 * MIB
+MAX_UNPACKED_BYTES = 1024 * MIB
 # Sheets of repeated cells reach about 300; deflate can do little more than 1,000.
 MAX_RATIO = 500
 RATIO_EXEMPT_BYTES = 10 * MIB
@@ -24,7 +24,7 @@ MAX_TAGS = 6_000_000
 MAX_INDEX_BYTES = 8 * MIB
 
 _MEDIA = re.compile(
-    r"(?:^|/)(?:media|embeddings|fonts|pictures|thumbnails|objectreplacements)/"
+    r"(?:^|/)(?:media|embeddings|fonts|pictures|thumbnails|objectreplacements)/(?!.*\.(?:xml|x?html?|rels)$)"
     r"|\.(?:png|jpe?g|gif|bmp|tiff?|webp|[ew]mf|mp[34]|m4a|wav|[ot]tf|woff2?|bin)$",
     re.IGNORECASE,
 )
@@ -52,8 +52,8 @@ class Package:
         return sum(info.file_size for info in self._text_members())
 
     def check_sizes(self) -> None:
-        if self.text_bytes > MAX_STREAMED_BYTES:
-            raise refusals.too_large("document", f"it unpacks to more than {MAX_STREAMED_BYTES // MIB:,} MiB")
+        if sum(info.file_size for info in self._members.values()) > MAX_UNPACKED_BYTES:
+            raise refusals.too_large("document", f"it unpacks to more than {MAX_UNPACKED_BYTES // MIB:,} MiB")
         packed = sum(info.compress_size for info in self._text_members())
         if self.text_bytes > max(RATIO_EXEMPT_BYTES, MAX_RATIO * min(packed, len(self.body))):
             raise refusals.too_large("document", f"it unpacks to more than {MAX_RATIO} times its size")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from importlib import import_module
 
 from portside.convert import refusals
-from portside.convert.kinds import binary_type, extension
+from portside.convert.kinds import binary_type, names_a_document
 from portside.convert.markdown import one_line
 from portside.convert.office.package import MAX_INDEX_BYTES, Package, beside, local_name
 from portside.convert.source import Source
@@ -27,10 +27,10 @@ def convert_package(source: Source) -> Document:
     try:
         package = Package(source.body)
         if package.is_encrypted:
-            raise refusals.locked("document") if _seems_a_document(source) else _unsupported(source)
+            raise _refusal(source, refusals.locked)
         kind, main = _identify(package)
         if kind is None:
-            raise refusals.damaged("document") if extension(source.url) in _READERS else _unsupported(source)
+            raise _refusal(source, refusals.damaged)
         if package.elements("META-INF/manifest.xml", "encryption-data"):
             raise refusals.locked(f"{kind} file")
         package.check_sizes()
@@ -41,7 +41,7 @@ def convert_package(source: Source) -> Document:
         raise
     except Exception as error:
         # zipfile, expat and openpyxl raise nearly anything on a broken file.
-        raise refusals.damaged("document") if kind or _seems_a_document(source) else _unsupported(source) from error
+        raise refusals.damaged(f"{kind} file") if kind else _refusal(source, refusals.damaged) from error
 
 
 def _identify(package: Package) -> tuple[str | None, str]:
@@ -65,13 +65,12 @@ def _head(package: Package, name: str) -> bytes:
     return next(package.chunks(name), b"") if name in package else b""
 
 
-def _seems_a_document(source: Source) -> bool:
+def _refusal(source: Source, reason: Callable[[str], PortsideError]) -> PortsideError:
+    """For an archive in which no document was found: `reason` if it seems to be one all the same."""
+    found = binary_type(source.body, source.content_type)
     # The first member's name is at this offset, even in an archive whose end is lost.
-    return source.body[30:].startswith(_FIRST_MEMBERS) or extension(source.url) in _READERS
-
-
-def _unsupported(source: Source) -> PortsideError:
-    return refusals.unsupported(binary_type(source.body, source.content_type))
+    cut_short = b"PK\x05\x06" not in source.body[-70_000:] and source.body[30:].startswith(_FIRST_MEMBERS)
+    return reason("document") if cut_short or names_a_document(found, source.url) else refusals.unsupported(found)
 
 
 def _with_metadata(document: Document, package: Package, part: str | None) -> Document:

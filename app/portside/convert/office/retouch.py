@@ -37,7 +37,10 @@ def word_part(xml: bytes) -> tuple[bytes, int]:
         shift = re.search(rb'<w:vertAlign w:val="(super|sub)script"', match[0])
         return _shifted_run(match[0], raised=shift[1] == b"super") if shift else match[0]
 
-    xml = _WORD_RUBY.sub(b"", xml)
+    if b"<w:ruby>" in xml:
+        # anydoc would drop the annotated word too, so its runs are lifted out of the run that holds them.
+        xml = re.sub(rb"</?w:rubyBase>", b"", _WORD_RUBY.sub(b"", xml))
+        xml = xml.replace(b"<w:ruby>", b"</w:r>").replace(b"</w:ruby>", b"<w:r>")
     return _WORD_RUN.sub(run, xml) if b"<w:vanish" in xml or b"<w:vertAlign" in xml else xml, hidden
 
 

@@ -69,7 +69,7 @@ def _streamed(package: Package, main: str) -> Iterator[Part]:
     import openpyxl
 
     related = package.related(main).values()
-    if sum(package.size(name) for kind, name in related if kind != "worksheet") > MAX_HELD_BYTES:
+    if sum(package.size(name) for kind, name in related if kind in ("sharedStrings", "styles")) > MAX_HELD_BYTES:
         raise refusals.too_large("workbook", f"its strings and styles unpack to more than {MAX_HELD_BYTES // MIB} MiB")
     # Reading every part here also puts it through the package's checks, which openpyxl would go around.
     bare = [any(_NO_VALUE.search(chunk) for chunk in package.chunks(name)) for _, name in related if name in package]

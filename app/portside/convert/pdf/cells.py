@@ -12,6 +12,8 @@ from portside.convert.pdf.paragraphs import BULLET
 # From a column's number to the runs in that cell.
 Row = dict[int, list[Run]]
 
+MAX_HEADER_WORDS = 5
+
 
 def gutters(runs: list[Run]) -> list[float]:
     """Where blank strips run down between the words. One line in eight may cross a strip, as a spanning cell does."""
@@ -67,6 +69,36 @@ def merged(lines: list[Row]) -> Row:
     return dict(row)
 
 
+def runs_in(row: Row) -> list[Run]:
+    return [run for cell in row.values() for run in cell]
+
+
+def header_above(rows: list[Row], others: list[Run]) -> Row:
+    """A header that stands outside the table's strokes, as it does where only the rows are underlined."""
+    if all(run.bold for run in runs_in(rows[0])):
+        return {}
+    cells = merged(rows)
+    columns = sorted(cells)
+    box, lefts = _box(cells), [around(run.box for run in cells[column]).left - 1 for column in columns[1:]]
+    margin = box.width / max(len(columns) - 1, 2)
+    above = [run for run in others if run.box.y < box.top and box.left - margin < run.box.x < box.right + margin]
+    top = box.top
+    taken: list[Run] = []
+    for line in rows_of(above)[:-4:-1]:
+        if top - line[0].box.bottom > 2.2 * line[0].size or any(len(run.words) > MAX_HEADER_WORDS for run in line):
+            break
+        top, taken = line[0].box.top, line + taken
+        # Names set to the left may stand over figures set to the right, so order counts for more than position.
+        if len(taken) == len(line) == len(columns) and all(
+            b.box.left - a.box.right > a.size for a, b in pairwise(line)
+        ):
+            return {column: [run] for column, run in zip(columns, line, strict=True)}
+        if len(line) > 1:
+            header = merged([{columns[bisect(lefts, run.box.x)]: [run]} for run in taken])
+            return header if len(header) >= max(2, len(columns) - 1) else {}
+    return {}
+
+
 def rows_from(lines: list[Row], edges: list[float]) -> list[Row]:
     """Lines gathered into rows: a line either starts one or holds the wrapped text of the row above."""
     if not lines:
@@ -115,8 +147,8 @@ def _is_figure(cell: list[Run]) -> bool:
 
 
 def _box(line: Row) -> Box:
-    return around(run.box for cell in line.values() for run in cell)
+    return around(run.box for run in runs_in(line))
 
 
 def _size(line: Row) -> float:
-    return max(run.size for cell in line.values() for run in cell)
+    return max(run.size for run in runs_in(line))

@@ -1,7 +1,9 @@
 """liteparse, which finds the text, the strokes and a first layout of each page."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
 from liteparse import LiteParse, ParseError
 from liteparse.types import AnnotationRect, LayoutBlock, ParsedPage, TextItem, WordBox
@@ -11,6 +13,8 @@ from portside.convert.pdf.page import Box, Page, Region, Run, Word
 
 # Memory grows with the batch, and the deadline is only seen between batches.
 BATCH_PAGES = 10
+# A page with more pieces of text, such as a map, is given as plain lines.
+MAX_RUNS = 5_000
 # A scan often carries a stamp or a page number as real text.
 MAX_STAMP_CHARS = 40
 
@@ -25,12 +29,20 @@ class EngineError(Exception):
 
 def read_pages(body: bytes, max_pages: int) -> Iterator[tuple[Page, int]]:
     """Each page that can be read, with the number of pages in the file."""
-    parser = LiteParse(
+    try:
+        for batch in _parser(max_pages=max_pages).parse_batches(body, BATCH_PAGES):
+            for parsed in batch.result.pages:
+                yield _page(_upright(parsed, body)), batch.total_pages
+    except ParseError as error:
+        raise EngineError(str(error)) from error
+
+
+def _parser(**options: Any) -> LiteParse:
+    return LiteParse(
         # OCR would download its data.
         ocr_enabled=False,
         output_format="markdown",
         quiet=True,
-        max_pages=max_pages,
         continue_on_page_error=True,
         # Its own filter ignores digits, and so deletes "Invoice 1001" from the top of each page.
         keep_headers_footers=True,
@@ -40,13 +52,19 @@ def read_pages(body: bytes, max_pages: int) -> Iterator[tuple[Page, int]]:
         extract_vector_graphics=True,
         extract_content_bounds=True,
         include_complexity=True,
+        **options,
     )
-    try:
-        for batch in parser.parse_batches(body, BATCH_PAGES):
-            for parsed in batch.result.pages:
-                yield _page(parsed), batch.total_pages
-    except ParseError as error:
-        raise EngineError(str(error)) from error
+
+
+def _upright(parsed: ParsedPage, body: bytes) -> ParsedPage:
+    """A page whose text mostly runs sideways or upside down is read again, turned. liteparse would drop its text."""
+    angles: Counter[int] = Counter({0: 0})
+    for item in parsed.text_items:
+        angles[round(item.rotation / 90) % 4 * 90] += len(item.text)
+    if not (angle := angles.most_common(1)[0][0]):
+        return parsed
+    parser = _parser(target_pages=str(parsed.page_num), page_orientation_corrections=[(parsed.page_num, angle)])
+    return next(iter(parser.parse(body).pages), parsed)
 
 
 def _page(parsed: ParsedPage) -> Page:
@@ -58,8 +76,8 @@ def _page(parsed: ParsedPage) -> Page:
         page.flaw = "scanned"
     elif 5 * sum(len(_UNMAPPED.findall(item.text)) for item in items) > max(chars, MAX_STAMP_CHARS):
         page.flaw = "garbled"
-    if 2 * sum(len(item.text) for item in items if _is_turned(item)) > chars:
-        page.markdown = parsed.markdown
+    if len(items) > MAX_RUNS:
+        page.markdown = markdown.plain_text(parsed.text)
         return page
     page.runs = list(_runs(items, parsed.blocks or []))
     page.links = [(_box(note.rect), note.uri) for note in parsed.annotations or [] if note.rect and note.uri]

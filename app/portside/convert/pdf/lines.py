@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
+from statistics import median
 
 from portside.convert.pdf.page import Box, Run, around, rows_of
 
@@ -18,7 +19,7 @@ _HYPHENATED = re.compile(r"(?<![\w/.-])[^\W\d_]{2,}-$")
 
 @dataclass
 class Line:
-    """A line of text, or a whole table or code block, which is then in `markdown`."""
+    """A line of text, or a whole table or code block, whose text is then in `markdown`."""
 
     runs: list[Run]
     markdown: str = ""
@@ -63,14 +64,18 @@ def lines_of(runs: list[Run], tables: list[Line]) -> list[Line]:
     regions: dict[int, list[Run]] = defaultdict(list)
     for run in runs:
         regions[run.region.rank].append(run)
-    blocks = [[Line(row) for column in _columns(region) for row in rows_of(column)] for region in regions.values()]
-    blocks += [[table] for table in tables]
-    blocks.sort(key=lambda block: (min(run.region.rank for run in block[0].runs), block[0].box.y))
-    return [line for block in blocks for line in block]
+    lines = [Line(row) for rank in sorted(regions) for column in _columns(regions[rank]) for row in rows_of(column)]
+    for table in tables:
+        lines.insert(next((n for n, line in enumerate(lines) if _place(line) > _place(table)), len(lines)), table)
+    return lines
+
+
+def _place(line: Line) -> tuple[int, float]:
+    return min(run.region.rank for run in line.runs), line.box.y
 
 
 def _columns(runs: list[Run], cuts: int = 3) -> list[list[Run]]:
-    """A block cut where a blank strip runs from its top to its bottom, with prose on both sides."""
+    """A block cut where a blank strip runs from its top to its bottom, between prose or two sizes of type."""
     columns: list[list[Run]] = []
     right = -math.inf
     for run in sorted(runs, key=lambda run: run.box.left):
@@ -79,7 +84,9 @@ def _columns(runs: list[Run], cuts: int = 3) -> list[list[Run]]:
         columns[-1].append(run)
         right = max(right, run.box.right)
     is_prose = all(max(len(line_text(row)) for row in rows_of(column)) > PROSE_CHARS for column in columns)
-    if is_prose and len(columns) > 1:
+    sizes = [median(run.size for run in column) for column in columns]
+    is_aside = max(sizes) > 1.2 * min(sizes) and all(sum(len(run.text) > 3 for run in each) > 1 for each in columns)
+    if len(columns) > 1 and (is_prose or is_aside):
         return columns[::-1] if is_right_to_left("".join(run.text for run in runs)) else columns
     # The strip may only begin below a title or a caption that is as wide as the page.
     rows = rows_of(runs)

@@ -85,7 +85,7 @@ class Page:
     # Horizontal and vertical strokes.
     rules: list[Box] = field(default_factory=list)
     links: list[tuple[Box, str]] = field(default_factory=list)
-    # The whole page, where its text cannot be had as upright runs.
+    # The whole page, where only its plain text could be had.
     markdown: str | None = None
     flaw: Literal["scanned", "garbled", "damaged"] | None = None
 

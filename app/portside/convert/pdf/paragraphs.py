@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from itertools import pairwise
 from statistics import median_low
 
-from portside.convert import markdown
 from portside.convert.pdf.lines import Line, is_right_to_left
 
 # Word's bullets are private-use characters of the Symbol and Wingdings fonts.
@@ -28,11 +27,6 @@ def paragraphs_of(lines: list[Line]) -> Iterator[list[Line]]:
                 paragraph = []
             paragraph.append(line)
         yield paragraph
-
-
-def plain_text(text: str) -> str:
-    """Text with no known layout, line for line."""
-    return markdown.paragraph(markdown.escape("\n".join(line.strip() for line in text.splitlines())))
 
 
 def _blocks(lines: list[Line]) -> Iterator[list[Line]]:

@@ -8,11 +8,11 @@ from itertools import groupby
 
 from portside.convert import refusals
 from portside.convert.kinds import pdf_start
+from portside.convert.markdown import plain_text
 from portside.convert.parts import Part, assemble, numbered
 from portside.convert.pdf.catalog import Catalog
 from portside.convert.pdf.engine import EngineError, read_pages
 from portside.convert.pdf.page import Page
-from portside.convert.pdf.paragraphs import plain_text
 from portside.convert.pdf.spelling import mend
 from portside.convert.pdf.writer import Writer
 from portside.convert.source import Source

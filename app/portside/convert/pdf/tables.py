@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 from statistics import median
 
 from portside.convert import markdown
-from portside.convert.pdf.cells import Row, gutters, lines_in_columns, merged, rows_from, split
+from portside.convert.pdf.cells import Row, gutters, header_above, lines_in_columns, merged, rows_from, runs_in, split
 from portside.convert.pdf.grids import Grid, outlines
 from portside.convert.pdf.lines import PROSE_CHARS, Line, line_text, unwrapped
 from portside.convert.pdf.page import Box, Page, Region, Run, around, rows_of
@@ -25,30 +25,31 @@ def take_tables(page: Page) -> tuple[list[Line], list[Run]]:
     found: list[Line] = []
     free = dict.fromkeys(page.runs)
 
-    def take(runs: list[Run], text: str) -> None:
-        if text:
-            found.append(Line(runs, text))
-            for run in runs:
-                del free[run]
+    def take(runs: list[Run], rows: list[Row], rendering: str = "") -> None:
+        rows = [row for row in rows if row]
+        if len(rows) < 2 or 2 * sum(len(row) > 1 for row in rows) < min(len(rows), 4):
+            return
+        header = {} if rendering else header_above(rows, list(free))
+        found.append(Line(runs_in(header) + runs, rendering or _rendered([header, *rows])))
+        for run in found[-1].runs:
+            del free[run]
 
     grids, stacks = outlines(page.rules)
     for grid in sorted(grids, key=lambda grid: -grid.box.width):
         runs = [run for run in free if grid.box.holds(run.box)]
-        take(runs, _rendered(_grid_rows(grid, runs)))
+        take(runs, _grid_rows(grid, runs))
     for stack in sorted(stacks, key=lambda stack: -stack[0].width):
         for bands in _tabular_stretches(stack, list(free)):
-            take([run for band in bands for run in band], _rendered(_banded_rows(bands)))
-    regions: dict[Region, list[Run]] = defaultdict(list)
-    for run in page.runs:
-        regions[run.region].append(run)
-    for region, runs in regions.items():
-        rest = [run for run in runs if run in free]
-        if region.kind == "table" and rest:
-            take(rest, _unruled(rest, region if rest == runs else None))
+            if all(run in free for band in bands for run in band):
+                take([run for band in bands for run in band], _banded_rows(bands))
+    for region in dict.fromkeys(run.region for run in page.runs if run.region.kind == "table"):
+        if runs := [run for run in free if run.region is region]:
+            take(runs, *_unruled(runs, region))
     for runs, edge in _labelled_texts(list(free)):
-        lines = lines_in_columns(runs, [edge])
+        lines = lines_in_columns([run for run in runs if run in free], [edge])
         starts = [n for n, line in enumerate(lines) if 0 in line]
-        take(runs, _rendered([merged(lines[start:end]) for start, end in pairwise([*starts, len(lines)])]))
+        rows = [merged(lines[start:end]) for start, end in pairwise([*starts, len(lines)])]
+        take([run for run in runs if run in free], rows)
     return found, list(free)
 
 
@@ -64,19 +65,13 @@ def _grid_rows(grid: Grid, runs: list[Run]) -> list[Row]:
     if len(rows) > 3:
         return rows
     # Invoices and papers often rule their columns, header and total, but not each row.
-    bands = ([run for cell in row.values() for run in cell] for row in rows[1:])
-    return rows[:1] + [row for band in bands for row in _rows_in_band(band, edges)]
+    return rows[:1] + [row for band in rows[1:] for row in _rows_in_band(runs_in(band), edges)]
 
 
 def _tabular_stretches(stack: list[Box], runs: list[Run]) -> Iterator[list[list[Run]]]:
     """The runs between each two rules, for every stretch of the stack that no prose or caption interrupts."""
-    top = stack[0]
-    bands = [[run for run in runs if box.holds(run.box)] for box in map(around, pairwise(stack))]
-    # Where each row is underlined, the header is above the first rule.
-    above = [run for run in runs if top._replace(top=top.y - 1.2 * run.size).holds(run.box)]
-    if gutters(above) and not all(run.bold for run in bands[0]):
-        bands.insert(0, above)
-    for tabular, group in groupby(filter(None, bands), key=lambda band: _is_tabular(band, top)):
+    bands = ([run for run in runs if box.holds(run.box)] for box in map(around, pairwise(stack)))
+    for tabular, group in groupby(filter(None, bands), key=lambda band: _is_tabular(band, stack[0])):
         stretch = list(group)
         if tabular and len(stretch) > 1 and len(rows_of(stretch[0])) <= MAX_HEADER_LINES:
             yield stretch
@@ -100,7 +95,7 @@ def _banded_rows(bands: list[list[Run]]) -> list[Row]:
     edges = max(gutters(header + below), gutters(below), key=len)
     lines = lines_in_columns(header, edges)
     # A header is one row, unless it has a cell that spans the columns of those below.
-    spanning = [n for n, line in enumerate(lines, 1) if any(len(split(r, edges)) > 1 for c in line.values() for r in c)]
+    spanning = [n for n, line in enumerate(lines, 1) if any(len(split(run, edges)) > 1 for run in runs_in(line))]
     rows = [merged(lines[start:end]) for start, end in pairwise([0, *spanning[-1:], len(lines)])]
     if len(body) == 1:
         return rows + rows_from(lines_in_columns(body[0], edges), edges)
@@ -113,16 +108,15 @@ def _rows_in_band(band: list[Run], edges: list[float]) -> list[Row]:
     return rows if sum(len(row) > 1 for row in rows) > 1 else [merged(rows)]
 
 
-def _unruled(runs: list[Run], region: Region | None) -> str:
-    """A table that the engine found. Its own rendering stands only where it saw more columns and repeats nothing."""
+def _unruled(runs: list[Run], region: Region) -> tuple[list[Row], str]:
+    """A table that the engine found; and its own rendering, if it saw more columns and holds just this text."""
     edges = gutters(runs)
     lines = lines_in_columns(runs, edges)
     if len(edges) == 1 and all(_runs_on([line[n] for line in lines if n in line]) for n in (0, 1)):
-        return ""
+        return [], ""
     letters = sum(letter.isalnum() for run in runs for letter in run.text)
-    if region and region.columns > len(edges) + 1 and sum(map(str.isalnum, region.markdown)) == letters:
-        return region.markdown
-    return _rendered(rows_from(lines, edges))
+    is_better = region.columns > len(edges) + 1 and sum(map(str.isalnum, region.markdown)) == letters
+    return rows_from(lines, edges), region.markdown if is_better else ""
 
 
 def _runs_on(column: list[list[Run]]) -> bool:
@@ -156,10 +150,6 @@ def _label_edge(line: list[Run]) -> list[float]:
 
 
 def _rendered(rows: list[Row]) -> str:
-    """Nothing, if too few rows have two cells for this to be a table."""
-    rows = [row for row in rows if row]
-    if len(rows) < 2 or 2 * sum(len(row) > 1 for row in rows) < min(len(rows), 4):
-        return ""
     width = max(column for row in rows for column in row) + 1
     return markdown.table([[_cell_text(row.get(column, [])) for column in range(width)] for row in rows])
 

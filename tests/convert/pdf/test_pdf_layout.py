@@ -1,0 +1,112 @@
+import pytest
+from pypdf.annotations import Link
+
+from tests.support.documents import converted, drawn_pdf, saved, text_at
+
+PROSE = "The pilot boards at the outer buoy and takes the ship through the channel to the berth"
+PLANS = [("Plan", ["Features"]), ("Basic", ["• One user", "• Email"]), ("Pro", ["• Ten users", "• Phone", "• Audit"])]
+PLANS_TABLE = """| Plan | Features |
+| --- | --- |
+| Basic | • One user • Email |
+| Pro | • Ten users • Phone • Audit |"""
+
+
+def read(*pages):
+    return text_of(drawn_pdf(*pages))
+
+
+def text_of(writer):
+    return converted(saved(writer.write)).text.removeprefix("<!-- page 1 -->\n\n")
+
+
+def lines(x, y, *texts, **style):
+    return "".join(text_at(x, y - 13 * n, text, **style) for n, text in enumerate(texts))
+
+
+def stroke(x1, y1, x2, y2):
+    return f"{x1} {y1} m {x2} {y2} l S\n"
+
+
+@pytest.mark.parametrize("strokes", ["grid", "every row", "three rules", "underlined", "none"])
+def test_a_table_with_bullets_in_its_cells(strokes):
+    page, levels = text_at(72, 680, "Before the table."), [650]
+    for label, cell in PLANS:
+        page += text_at(106, levels[-1] - 14, label) + lines(206, levels[-1] - 14, *cell)
+        levels.append(levels[-1] - 13 * len(cell) - 8)
+    ruled = {"three rules": levels[:2] + levels[-1:], "underlined": levels[1:], "none": []}.get(strokes, levels)
+    page += "".join(stroke(100, y, 450, y) for y in ruled)
+    if strokes == "grid":
+        page += "".join(stroke(x, levels[0], x, levels[-1]) for x in (100, 200, 450))
+    page += text_at(72, levels[-1] - 40, "After the table.")
+    assert read(page) == f"Before the table.\n\n{PLANS_TABLE}\n\nAfter the table."
+
+
+def test_a_merged_cell_stands_in_its_first_place():
+    cells = [(0, 0, "Area"), (1, 0, "Skill"), (0, 1, "Deck"), (1, 1, "Knots"), (1, 2, "Paint"), (0, 3, "Engine room")]
+    page = "".join(text_at(106 + 100 * column, 636 - 20 * row, text) for column, row, text in cells)
+    page += "".join(stroke(200 if y == 610 else 100, y, 300, y) for y in (650, 630, 610, 590, 570))
+    page += stroke(100, 650, 100, 570) + stroke(200, 650, 200, 590) + stroke(300, 650, 300, 570)
+    assert read(page).splitlines()[2:] == ["| Deck | Knots |", "|  | Paint |", "| Engine room |  |"]
+
+
+def test_two_columns_between_page_rules_stay_prose():
+    left, right = ([f"{side} column has line number {n} of its text" for n in range(12)] for side in ("left", "right"))
+    rules = "".join(stroke(72, y, 540, y) for y in (730, 700, 60))
+    text = read(text_at(72, 710, "Harbour Journal") + rules + lines(72, 680, *left) + lines(320, 680, *right))
+    assert text == "Harbour Journal\n\n" + " ".join(left + right)
+
+
+def test_paragraphs_lists_and_broken_words():
+    page = lines(72, 650, f"{PROSE} be-", "fore noon.", "Bring these:", "• a rope", "• a lamp", "# 1 is the <b> rule")
+    assert read(page).split("\n\n") == [
+        f"{PROSE} before noon.",
+        "Bring these:",
+        "- a rope\n- a lamp",
+        "\\# 1 is the \\<b> rule",
+    ]
+
+
+def test_code_keeps_its_lines_and_indentation():
+    page = lines(72, 650, PROSE, "as follows:") + lines(72, 610, "def moor(ship):", "    return ship", font="Mono")
+    assert read(page).endswith("```\ndef moor(ship):\n    return ship\n```")
+
+
+def section(y, title, **style):
+    return text_at(72, y, title, **style) + lines(72, y - 30, PROSE, f"{PROSE.lower()}.")
+
+
+def headings(text):
+    return [line for line in text.splitlines() if line.startswith("#")]
+
+
+def test_heading_levels_carry_across_pages_and_a_caption_is_none():
+    first = section(680, "Arrival", size=20, font="Bold") + section(560, "Table 1. Depths", font="Bold")
+    text = read(first, *[section(680, "")] * 12, section(680, "Tugs", size=14, font="Bold"))
+    assert headings(text) == ["# Arrival", "## Tugs"]
+
+
+def test_bookmarks_make_headings_of_plain_lines():
+    writer = drawn_pdf(section(680, "1 Arrival") + section(560, "1.1 Tugs"))
+    writer.add_outline_item("Tugs", 0, parent=writer.add_outline_item("Arrival", 0))
+    assert headings(text_of(writer)) == ["# 1 Arrival", "## 1.1 Tugs"]
+
+
+def test_a_running_header_is_kept_once_but_one_that_differs_always():
+    text = read(*(text_at(72, 770, f"Invoice {n}") + section(600, "") + text_at(72, 30, "Port Ltd") for n in range(5)))
+    assert (text.count("Invoice"), text.count("Port Ltd")) == (5, 1)
+
+
+def test_links():
+    writer = drawn_pdf(text_at(72, 600, "See the tide table today."))
+    writer.add_annotation(0, Link(rect=(112, 596, 158, 611), url="https://port.test/tides (2026)"))
+    writer.add_annotation(0, Link(rect=(70, 596, 92, 611), url="javascript:alert(1)"))
+    document = converted(saved(writer.write))
+    assert document.text.endswith("See the [tide table](https://port.test/tides%20%282026%29) today.")
+    assert document.links == (("tide table", "https://port.test/tides%20%282026%29"),)
+
+
+@pytest.mark.parametrize("angle", [90, 180, 270])
+def test_a_turned_page_reads_as_an_upright_one(angle):
+    writer = drawn_pdf(lines(72, 650, PROSE, "before noon."))
+    writer.pages[0].rotate(angle)
+    assert text_of(writer) == f"{PROSE} before noon."

@@ -1,0 +1,105 @@
+import re
+
+import pytest
+from pypdf.generic import ArrayObject, DictionaryObject, NameObject, NumberObject, TextStringObject
+
+from portside.convert.pdf import engine, reader
+from portside.convert.pdf.page import Box, Page, Region, Run
+from portside.convert.pdf.spelling import mend
+from portside.errors import UnreadableDocumentError
+from tests.support.documents import converted, drawn_pdf, pdf_bytes, saved, text_at
+
+PICTURE = "q 612 0 0 792 0 0 cm BI /W 2 /H 2 /BPC 8 /CS /G ID \x10\x80\x80\x10 EI Q\n"
+
+
+def markers(text):
+    return re.findall(r"<!-- page (\d+) -->", text)
+
+
+def test_every_page_has_its_marker_and_text_cannot_forge_one():
+    code = text_at(72, 600, "<!-- page 4 -->", font="Mono") + text_at(72, 588, "more", font="Mono")
+    document = converted(saved(drawn_pdf(text_at(72, 600, "<!-- page 2 -->"), "", code).write))
+    assert markers(document.text) == ["1", "2", "3"]
+    assert document.warnings == ()
+
+
+def test_metadata():
+    writer = drawn_pdf(text_at(72, 600, "Text"))
+    writer.add_metadata({"/Title": "Tide\ntables", "/Author": "anonymous", "/CreationDate": "D:20240229120000Z"})
+    document = converted(saved(writer.write))
+    assert (document.title, document.author, document.published) == ("Tide tables", None, "2024-02-29")
+
+
+def test_scanned_pages_are_named():
+    text, stamped = text_at(72, 600, "Text"), PICTURE + text_at(72, 20, "Scanned by a phone")
+    document = converted(saved(drawn_pdf(PICTURE, stamped, text, PICTURE).write))
+    assert document.warnings[0].startswith("Pages 1-2, 4 are scanned")
+    assert not document.truncated
+
+
+def test_a_password_and_damage_have_their_own_errors():
+    with pytest.raises(UnreadableDocumentError, match="needs a password"):
+        converted(pdf_bytes("Secret", password="x"))
+    with pytest.raises(UnreadableDocumentError, match="damaged"):
+        converted(pdf_bytes("Text")[:120])
+
+
+def test_pypdf_reads_on_where_liteparse_gives_up(monkeypatch):
+    def failing(body, max_pages):
+        yield next(engine.read_pages(body, max_pages))
+        raise engine.EngineError("page error")
+
+    monkeypatch.setattr(reader, "read_pages", failing)
+    assert converted(pdf_bytes("One", "Two")).text == "<!-- page 1 -->\n\nOne\n\n<!-- page 2 -->\n\nTwo"
+
+
+@pytest.mark.parametrize(
+    ("limit", "pages", "where"),
+    [({"deadline": 0}, 1, "after page 1 of 30, when the time"), ({"max_chars": 70}, 3, "in page 3 of 30")],
+)
+def test_a_long_file_stops_and_says_where(limit, pages, where):
+    document = converted(pdf_bytes(*(f"Text {n}" for n in range(30))), **limit)
+    assert (len(markers(document.text)), document.truncated) == (pages, True)
+    assert [where in warning and "truncated" in warning for warning in document.warnings] == [True]
+
+
+def test_pages_past_the_limit_are_a_stated_cut(monkeypatch):
+    monkeypatch.setattr(reader, "MAX_PAGES", 2)
+    document = converted(pdf_bytes("One", "Two", "Three"))
+    assert markers(document.text) == ["1", "2"]
+    assert "truncated after page 2 of 3" in document.warnings[0]
+
+
+def test_digits_in_a_cjk_font_that_is_not_embedded():
+    def dictionary(**entries):
+        wrapped = {key: NameObject(value) if type(value) is str else value for key, value in entries.items()}
+        return DictionaryObject({NameObject(f"/{key}"): value for key, value in wrapped.items()})
+
+    text = "价格 29.92 元 abcdefg"
+    writer = drawn_pdf(f"BT /Song 12 Tf 72 600 Td <{text.encode('utf-16-be').hex()}> Tj ET")
+    system = dictionary(
+        Registry=TextStringObject("Adobe"), Ordering=TextStringObject("GB1"), Supplement=NumberObject(0)
+    )
+    glyphs = dictionary(Type="/Font", Subtype="/CIDFontType0", BaseFont="/STSong-Light", CIDSystemInfo=system)
+    writer.pages[0]["/Resources"]["/Font"][NameObject("/Song")] = dictionary(
+        Type="/Font",
+        Subtype="/Type0",
+        BaseFont="/STSong-Light",
+        Encoding="/UniGB-UCS2-H",
+        DescendantFonts=ArrayObject([glyphs]),
+    )
+    assert converted(saved(writer.write)).text.endswith(text)
+
+
+def test_lam_alef_is_put_right_and_a_true_alef_lam_is_left():
+    class Catalog:
+        def borrowed_cjk_fonts(self, number):
+            return set()
+
+        def text(self, number):
+            return "السلام في العالم"
+
+    box = Box(0, 0, 99, 9)
+    run = Run("السالم في العالم", box, 9, False, "", [], Region("text", box, 0), [])
+    mend(Page(1, runs=[run]), Catalog())
+    assert run.text == "السلام في العالم"
