@@ -44,14 +44,12 @@ def install_command() -> str:
 
 
 def _installed(environ: Mapping[str, str]) -> Iterator[Path]:
-    """Where installers put a browser that is not on PATH."""
-    if sys.platform == "darwin":
-        for folder in (Path("/Applications"), _home(environ) / "Applications"):
-            yield from (folder / f"{name}.app/Contents/MacOS/{name}" for name in _MAC_APPS)
-    elif sys.platform == "win32":
-        folders = [environ[name] for name in ("PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA") if name in environ]
-        for pattern in _WINDOWS_PROGRAMS:
-            yield from (found for folder in folders for found in Path(folder).glob(pattern))
+    """Where the installers of macOS and Windows put a browser, which is not on PATH."""
+    for folder in (Path("/Applications"), _home(environ) / "Applications"):
+        yield from (folder / f"{name}.app/Contents/MacOS/{name}" for name in _MAC_APPS)
+    folders = [environ[name] for name in ("PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA") if name in environ]
+    for pattern in _WINDOWS_PROGRAMS:
+        yield from (found for folder in folders for found in Path(folder).glob(pattern))
 
 
 def _downloaded(environ: Mapping[str, str]) -> Iterator[Path]:

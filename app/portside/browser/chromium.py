@@ -1,0 +1,132 @@
+"""The one browser: started on first use, closed when idle, replaced after a crash, and lent a page at a time."""
+
+import asyncio
+from collections.abc import AsyncIterator, Coroutine, Mapping
+from contextlib import asynccontextmanager, suppress
+from typing import Any, TypeVar
+
+from playwright.async_api import BrowserContext, Error, Page
+
+from portside.browser.launch import Chromium
+from portside.errors import AbortedError, UnreachableError
+from portside.net.forward_proxy import ForwardProxy
+from portside.settings.model import BrowserSettings
+
+Result = TypeVar("Result")
+
+# A browser that takes longer than this to open or close a page has hung, and is replaced.
+_SECONDS_TO_ANSWER = 20
+_SECONDS_TO_CLOSE = 5
+_SECONDS_TO_CLOSE_AT_EXIT = 0.3
+
+
+def crashed() -> UnreachableError:
+    return UnreachableError("The browser crashed, or the page ran out of memory. Try again, or use the direct backend.")
+
+
+class Browser:
+    """Playwright's work goes on when its caller is cancelled, so whatever opens something runs in a task of ours."""
+
+    def __init__(self, settings: BrowserSettings, environ: Mapping[str, str]) -> None:
+        self.settings = settings
+        self.environ = environ
+        self._chromium: Chromium | None = None
+        self._changing = asyncio.Lock()
+        self._turns = asyncio.Semaphore(settings.max_pages)
+        self._lent = 0
+        self._idle_timer: asyncio.TimerHandle | None = None
+        self._tasks: set[asyncio.Task[Any]] = set()
+        self._closed = False
+
+    @property
+    def open_contexts(self) -> int:
+        return len(self._chromium.browser.contexts) if self._chromium and self._chromium.is_alive else 0
+
+    @asynccontextmanager
+    async def page(self, proxy: ForwardProxy, user_agent: str, ca_file: str) -> AsyncIterator[Page]:
+        """A page in a fresh context, whose only way out is `proxy`. It is closed behind the caller's back."""
+        await self._turns.acquire()
+        self._lent += 1
+        if self._idle_timer:
+            self._idle_timer.cancel()
+        opening = self._spawn(self._open(proxy, user_agent, ca_file))
+        try:
+            yield (await asyncio.shield(opening))[1]
+        finally:
+            self._spawn(self._take_back(opening))
+
+    async def aclose(self) -> None:
+        self._closed = True
+        if self._idle_timer:
+            self._idle_timer.cancel()
+        async with self._changing:
+            await self._stop(_SECONDS_TO_CLOSE_AT_EXIT)
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    async def _open(self, proxy: ForwardProxy, user_agent: str, ca_file: str) -> tuple[Chromium, Page]:
+        # A browser that died while idle may be found out only now, so a failure gets a second, fresh one.
+        for _ in range(2):
+            chromium = await self._running(ca_file)
+            try:
+                async with asyncio.timeout(_SECONDS_TO_ANSWER):
+                    context = await chromium.browser.new_context(
+                        proxy={"server": proxy.url, "bypass": "<-loopback>"},
+                        user_agent=user_agent,
+                        accept_downloads=False,
+                        service_workers="block",
+                    )
+                    return chromium, await context.new_page()
+            except (Error, TimeoutError):
+                chromium.is_alive = False
+        raise crashed()
+
+    async def _take_back(self, opening: asyncio.Task[tuple[Chromium, Page]]) -> None:
+        try:
+            # The caller has had the error, if there was one.
+            with suppress(Exception):
+                chromium, page = await opening
+                await self._close(chromium, page.context)
+        finally:
+            self._turns.release()
+            self._lent -= 1
+            if not (self._lent or self._closed):
+                self._idle_timer = asyncio.get_running_loop().call_later(
+                    self.settings.idle_s, lambda: self._spawn(self._stop_if_idle())
+                )
+
+    async def _close(self, chromium: Chromium, context: BrowserContext) -> None:
+        try:
+            await asyncio.wait_for(context.close(), _SECONDS_TO_ANSWER)
+        except TimeoutError:
+            chromium.is_alive = False
+
+    async def _running(self, ca_file: str) -> Chromium:
+        async with self._changing:
+            if self._closed:
+                raise AbortedError("The service is shutting down. Call again once it has been restarted.")
+            if self._chromium and self._chromium.is_alive:
+                return self._chromium
+            await self._stop(_SECONDS_TO_CLOSE_AT_EXIT)
+            self._chromium = Chromium()
+            try:
+                await self._chromium.start(self.settings, self.environ, ca_file)
+            except Exception:
+                await self._stop(_SECONDS_TO_CLOSE_AT_EXIT)
+                raise
+            return self._chromium
+
+    async def _stop_if_idle(self) -> None:
+        async with self._changing:
+            if not self._lent:
+                await self._stop(_SECONDS_TO_CLOSE)
+
+    async def _stop(self, patience_s: float) -> None:
+        chromium, self._chromium = self._chromium, None
+        if chromium:
+            await chromium.stop(patience_s)
+
+    def _spawn(self, work: Coroutine[Any, Any, Result]) -> asyncio.Task[Result]:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task

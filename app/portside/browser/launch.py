@@ -1,0 +1,112 @@
+"""One run of Chromium and of Playwright's driver, which ends it and removes its profile if we are killed."""
+
+import asyncio
+import json
+import os
+import re
+import sys
+import tempfile
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from playwright.async_api import Browser, Error, Playwright, async_playwright
+
+from portside.browser.locate import find_browser, install_command
+from portside.errors import NotConfiguredError
+from portside.settings.model import BrowserSettings
+
+MAX_SCRIPT_HEAP_MIB = 1024
+
+_FLAGS = (
+    # Chromium resolves no name itself, and its own traffic goes to a proxy that therefore cannot be found.
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--proxy-server=http://no-way-out.invalid",
+    "--proxy-bypass-list=<-loopback>",
+    # UDP would go around the proxy. The headless shell knows the first flag by its second name.
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--disable-quic",
+    "--blink-settings=imagesEnabled=false",
+    "--disable-remote-fonts",
+    "--disable-gpu",
+    "--disable-blink-features=AutomationControlled",
+    f"--js-flags=--max-old-space-size={MAX_SCRIPT_HEAP_MIB}",
+)
+# All that a browser needs of the environment. The rest may hold secrets, ours or the host's.
+_INHERITED = re.compile(
+    r"PATH|HOME|USER|LOGNAME|LANG|LANGUAGE|LC_\w+|TZ|TMPDIR|TE?MP|XDG_\w+|FONTCONFIG_\w+|LD_LIBRARY_PATH"
+    r"|CHROME_DEVEL_SANDBOX|SYSTEM(?:ROOT|DRIVE)|WINDIR|USERPROFILE|(?:LOCAL)?APPDATA|PROGRAM(?:DATA|FILES.*)",
+    re.IGNORECASE,
+)
+_CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----([^-]+)-----END")
+
+
+class Chromium:
+    browser: Browser
+
+    def __init__(self) -> None:
+        self._driver: Playwright | None = None
+        self._profile: tempfile.TemporaryDirectory[str] | None = None
+        self.is_alive = False
+
+    async def start(self, settings: BrowserSettings, environ: Mapping[str, str], ca_file: str) -> None:
+        # Chromium refuses to run its sandbox as root.
+        sandbox = settings.sandbox and (sys.platform == "win32" or os.geteuid() != 0)
+        executable = find_browser(settings, environ)
+        options: dict[str, Any] = {
+            "executable_path": executable,
+            "args": _FLAGS,
+            "ignore_default_args": ["--disable-popup-blocking"],
+            "chromium_sandbox": sandbox,
+            "env": {name: value for name, value in environ.items() if _INHERITED.fullmatch(name)},
+            # Ctrl-C reaches the whole process group, and it is ours to act on.
+            "handle_sigint": False,
+            "timeout": 60_000,
+        }
+        try:
+            self._driver = await async_playwright().start()
+            if ca_file:
+                context = await self._driver.chromium.launch_persistent_context(self._trusting(ca_file), **options)
+                assert context.browser
+                self.browser = context.browser
+            else:
+                self.browser = await self._driver.chromium.launch(**options)
+        except Error as error:
+            raise _cannot_start(executable, error.message, sandbox) from None
+        self.is_alive = True
+        self.browser.on("disconnected", lambda _: setattr(self, "is_alive", False))
+
+    async def stop(self, patience_s: float) -> None:
+        """Asks Chromium to close. The driver, told to stop while that is still going on, kills it."""
+        self.is_alive = False
+        if hasattr(self, "browser"):
+            with suppress(Error, TimeoutError):
+                await asyncio.wait_for(self.browser.close(), patience_s)
+        if self._driver:
+            await self._driver.stop()
+        if self._profile:
+            self._profile.cleanup()
+
+    def _trusting(self, ca_file: str) -> str:
+        """A profile whose extra trust anchors are the file's. Chains, names and dates are verified as ever."""
+        anchors = ["".join(body.split()) for body in _CERTIFICATE.findall(Path(ca_file).read_text("latin-1"))]
+        self._profile = tempfile.TemporaryDirectory(prefix="portside-profile-", ignore_cleanup_errors=True)
+        preferences = Path(self._profile.name, "Default", "Preferences")
+        preferences.parent.mkdir()
+        preferences.write_text(json.dumps({"certificates": {"ca_certificates": anchors}}))
+        return self._profile.name
+
+
+def _cannot_start(executable: str, log: str, sandbox: bool) -> NotConfiguredError:
+    if sandbox and re.search(r"sandboxing failed|no usable sandbox|SUID sandbox|new namespace", log, re.IGNORECASE):
+        return NotConfiguredError(
+            f"{executable} cannot start its sandbox here. Allow unprivileged user namespaces, or, inside a container "
+            "that you trust to hold it, set browser.sandbox to false."
+        )
+    said = re.findall(r"\[err\] (.+)", log) or log.splitlines()[:1]
+    return NotConfiguredError(
+        f"{executable} did not start ({said[-1][:200].strip()}). Set browser.executable to a working Chromium, "
+        f"or install one with: {install_command()}"
+    )

@@ -1,0 +1,70 @@
+"""The browser backend: the page as it stands once its scripts have run, through the usual converter."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from portside.browser.chromium import Browser
+from portside.browser.navigation import Response, too_large
+from portside.browser.settle import settle
+from portside.browser.tab import Tab, visit
+from portside.document import Document
+from portside.errors import InvalidUrlError
+from portside.job import Job, PageRequest
+from portside.net.client import Request
+from portside.net.urls import parse_url, shown
+
+RENDERED_TYPE = "text/html; charset=utf-8"
+
+
+@dataclass(frozen=True)
+class Rendered:
+    # Its body is the serialised DOM, in UTF-8.
+    response: Response
+    warnings: list[str]
+    # The site called it HTML, but it is a file, which parsing has spoilt.
+    is_mislabelled: bool
+
+
+async def render_page(job: Job, browser: Browser, page: PageRequest) -> Document:
+    async def read(tab: Tab) -> Rendered:
+        await tab.open(page.url, page.wait_for)
+        unfinished = await settle(tab, page.wait_for)
+        return await snapshot(tab, "source" if page.format == "raw" else "text", unfinished)
+
+    found = await visit(job, browser, page.url, read)
+    if isinstance(found, Rendered) and found.is_mislabelled:
+        found = await _download(job, page, found.response.url)
+    if isinstance(found, Rendered):
+        response, content_type, warnings = found.response, RENDERED_TYPE, found.warnings
+    else:
+        response, content_type, warnings = found, found.content_type, []
+    document = await job.convert(page, response.body, content_type, response.url, response.status_code)
+    return replace(document, content_type=response.content_type, no_store=response.no_store).with_warnings(*warnings)
+
+
+async def snapshot(tab: Tab, purpose: Literal["source", "text", "data"], unfinished: str | None) -> Rendered:
+    """`unfinished` is the warning of a wait that was in vain. Such a page must not answer a later call."""
+    max_bytes = tab.job.settings.fetch.max_bytes
+    # The converter takes a short page with scripts for a shell, which a page that has rendered something is not.
+    keep_scripts = purpose != "text" or (await tab.run("look", None))["state"] == "blank"
+    dom = await tab.run(
+        "serialise", {"maxChars": max_bytes, "asSeen": purpose != "source", "keepScripts": keep_scripts}
+    )
+    if dom is None or len(body := dom["html"].encode(errors="replace")) > max_bytes:
+        raise too_large(max_bytes)
+    response = tab.navigation.response
+    if not response or dom["url"].startswith("chrome-error:"):
+        raise tab.navigation.error_for("it showed an error page")
+    try:
+        url = shown(parse_url(dom["url"]))
+    except InvalidUrlError:
+        url = response.url
+    response = replace(response, url=url, body=body, no_store=response.no_store or bool(unfinished))
+    return Rendered(response, [*filter(None, [unfinished]), *tab.warnings()], dom["isFile"])
+
+
+async def _download(job: Job, page: PageRequest, url: str) -> Response:
+    async with job.open(Request(parse_url(url)), await job.guard_for(page.url)) as reply:
+        body = await reply.read(job.settings.fetch.max_bytes, "fetch.max_bytes")
+    no_store = "no-store" in reply.headers.get("cache-control", "").lower()
+    return Response(shown(reply.url), reply.status_code, reply.content_type, no_store, body)

@@ -1,0 +1,53 @@
+// How far the page has come: see `Look` in settle.py.
+(selector) => {
+  const FEW_LETTERS = 400;
+  // Enough to know that a page is full. Past this, its size is judged without asking what is visible.
+  const MAX_NODES = 5000;
+  const FURNITURE = "nav, header, footer, aside, [role=navigation], [role=banner], [role=contentinfo]";
+  const SPINNER = "[aria-busy=true], [role=progressbar]:not([aria-valuenow]), progress:not([value])," +
+    "[class*=spinner i], [class*=skeleton i], [class~=loading i], [class~=loader i], #loading, #loader, #spinner";
+  const MAIN = "main, article, [role=main], #root, #app, #__next, #__nuxt, #content, #main, app-root";
+  const WAITING = /^\W*(loading|please wait|just a moment|one moment|checking your browser|verifying|redirecting|fetching|chargement|cargando|carregando|wird geladen|загрузка|正在加载|加载中|載入中|読み込み中|로딩)/i;
+
+  let letters = 0, own = 0, nodes = 0, spinner = false, hollow = false, matched = false;
+  const walk = (node, inFurniture) => {
+    for (let child = node.firstChild; child && nodes++ < MAX_NODES; child = child.nextSibling) {
+      if (child.nodeType === Node.TEXT_NODE) {
+        const text = child.data.trim();
+        if (text.length < 80 && WAITING.test(text)) {
+          spinner = true;
+        } else {
+          // Digits are left out, so that a clock is neither content nor growth.
+          const count = text.replace(/[\s\d:.]/g, "").length;
+          letters += count;
+          own += inFurniture ? 0 : count;
+        }
+      } else if (child.nodeType === Node.ELEMENT_NODE && isShown(child)) {
+        const before = letters, furniture = inFurniture || child.matches(FURNITURE);
+        spinner ||= child.matches(SPINNER);
+        for (const part of [child.shadowRoot, child.contentDocument?.body, child]) if (part) walk(part, furniture);
+        hollow ||= letters === before && nodes < MAX_NODES && child.matches(MAIN);
+      }
+    }
+  };
+  const isShown = (element) =>
+    element.checkVisibility({ visibilityProperty: true }) || getComputedStyle(element).display === "contents";
+  const holds = (root) =>
+    Boolean(root.querySelector(selector)) ||
+    [...root.querySelectorAll("*")].some((element) => element.shadowRoot && holds(element.shadowRoot));
+  const asks = (question) => !dispatchEvent(new Event(question, { cancelable: true }));
+
+  if (document.body) walk(document.body, false);
+  if (nodes >= MAX_NODES) letters = own = Math.max(letters, document.body.textContent.replace(/[\s\d]/g, "").length);
+  if (selector) matched = holds(document);
+  const few = own < FEW_LETTERS, awaited = spinner || hollow;
+  const refresh = parseFloat(document.querySelector("meta[http-equiv=refresh i]")?.content);
+  return {
+    state: !own || (few && spinner) || (own < 100 && hollow) ? "blank" : few || awaited ? "thin" : "full",
+    letters,
+    parsing: document.readyState === "loading",
+    timer_due: refresh <= 5 || asks("portside-timer-due"),
+    has_timers: asks("portside-has-timers"),
+    matched,
+  };
+}

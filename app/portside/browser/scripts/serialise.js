@@ -1,0 +1,114 @@
+// The DOM as HTML, with open shadow roots in place, or null if that is longer than `maxChars`.
+// With `asSeen`, frames of the same origin are in place too, and what the style sheets hide is written as inline
+// style, in the forms that convert/html/styles.py reads. The converter decides what to keep of it.
+({ maxChars, asSeen, keepScripts }) => {
+  const VOID = new Set("area base br col embed frame hr img input link meta source track wbr".split(" "));
+  const RAW = new Set("script style noscript xmp noembed noframes".split(" "));
+  const UNSEEN = new Set("style noscript noframes template".split(" "));
+  const UNSTYLED = new Set("html head body title meta link base script svg math select".split(" "));
+  const INLINE = new Set("a b button em i label small span strong time".split(" "));
+  const ESCAPES = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
+  const CLEAR = /^rgba\(.*, 0\)$/;
+  const TOO_LONG = Symbol();
+
+  const parts = [];
+  let size = 0;
+  const write = (text) => {
+    if ((size += text.length) > maxChars) throw TOO_LONG;
+    parts.push(text);
+  };
+  const escaped = (text, special) => text.replace(special, (character) => ESCAPES[character]);
+
+  const hiding = (element, style) => {
+    if (style.display === "none") return "display:none";
+    const isVisible = (inner) => getComputedStyle(inner).visibility === "visible";
+    if (style.visibility !== "visible" && ![...element.querySelectorAll("*")].some(isVisible)) return "visibility:hidden";
+    const isPlaced = style.position === "absolute" || style.position === "fixed";
+    if (parseFloat(style.textIndent) <= -999 || isOffScreen(element, style, isPlaced)) return "text-indent:-9999px";
+    if (isPlaced && style.clip !== "auto") return `clip:${style.clip}`;
+    if (/^inset\((50|100)%\)/.test(style.clipPath)) return `clip-path:${style.clipPath}`;
+    if (/hidden|clip/.test(style.overflow) && !/inline$|contents/.test(style.display) && isFlat(element)) {
+      return "overflow:hidden;height:0";
+    }
+    if (style.opacity !== "0") return "";
+    const fadesIn = style.animationName !== "none" || style.transform !== "none" || parseFloat(style.transitionDuration);
+    return fadesIn ? "" : "opacity:0";
+  };
+  const isOffScreen = (element, style, isPlaced) => {
+    const isMoved = style.position === "relative" && Math.min(parseFloat(style.left), parseFloat(style.top)) <= -999;
+    if (!isPlaced && !isMoved && !(parseFloat(style.marginLeft) <= -999)) return false;
+    const box = element.getBoundingClientRect();
+    return Math.min(box.left + scrollX, box.top + scrollY) <= -999 && Math.min(box.right + scrollX, box.bottom + scrollY) <= 0;
+  };
+  const isFlat = (element) => element.offsetHeight <= 1 || element.offsetWidth <= 1;
+
+  // The plain colour behind an element's text, or null where a picture or another layer may lie between.
+  const backdropOf = (style, outer) => {
+    if (style.backgroundImage !== "none") return null;
+    if (!CLEAR.test(style.backgroundColor)) return style.backgroundColor;
+    return style.position === "static" && style.display !== "grid" ? outer : null;
+  };
+  const isLegible = (style, backdrop) => {
+    if (parseFloat(style.fontSize) <= 1 || style.visibility !== "visible") return false;
+    if (style.textShadow !== "none" || parseFloat(style.webkitTextStrokeWidth)) return true;
+    return !backdrop || !(style.color === backdrop || CLEAR.test(style.color));
+  };
+
+  // `outer` is what a node takes from its parent: whether styles still matter, the backdrop, and legibility.
+  const writeNode = (node, outer) => {
+    if (node.nodeType === Node.ELEMENT_NODE) return writeElement(node, outer);
+    if (node.nodeType !== Node.TEXT_NODE) return;
+    const text = escaped(node.data, /[&<>]/g);
+    write(outer.illegible && text.trim() ? `<span style="font-size:0">${text}</span>` : text);
+  };
+
+  const writeElement = (element, outer) => {
+    let tag = element.localName;
+    if (tag === "slot" && element.getRootNode().host) {
+      return element.assignedNodes({ flatten: true }).forEach((node) => writeNode(node, outer));
+    }
+    if (asSeen && UNSEEN.has(tag)) return;
+    if (tag === "script" && !keepScripts && !/json|math/i.test(element.type)) return;
+
+    const attributes = new Map([...element.attributes].map(({ name, value }) => [name, value]));
+    let inner = { styled: outer.styled && !["head", "svg", "math", "select"].includes(tag) }, gap = "";
+    if (outer.styled) {
+      const style = getComputedStyle(element), hidden = UNSTYLED.has(tag) ? "" : hiding(element, style);
+      const backdrop = backdropOf(style, outer.backdrop);
+      if (hidden) attributes.set("style", hidden);
+      // The page's own inline style may have been overruled.
+      else if (/none|hidden/.test(attributes.get("style"))) attributes.set("style", `${attributes.get("style")};display:${style.display};visibility:visible`);
+      inner = /^(display|visibility)/.test(hidden) || !inner.styled ? {} : { styled: true, backdrop, illegible: !isLegible(style, backdrop) };
+      // Boxes side by side would read as one word: "60" and "125" as "60125".
+      if (INLINE.has(tag) && /^(block|flex|grid)/.test(style.display) && !style.whiteSpace.startsWith("pre")) gap = " ";
+    }
+    if (element.ownerDocument !== document) {
+      for (const name of ["href", "src"]) if (typeof element[name] === "string" && attributes.has(name)) attributes.set(name, element[name]);
+    }
+    const framed = asSeen && element.contentDocument?.body?.textContent.trim() ? element.contentDocument.body : null;
+    if (framed) tag = "div";
+    if (asSeen && tag === "frameset") tag = element === document.body ? "body" : "div";
+
+    write(`${gap}<${tag}`);
+    for (const [name, value] of attributes) write(` ${name}="${escaped(value, /[&"]/g)}"`);
+    write(tag === "pre" && element.firstChild?.data?.startsWith("\n") ? ">\n" : ">");
+    if (VOID.has(tag)) return;
+    if (RAW.has(tag)) write(element.textContent.replaceAll(new RegExp(`</(?=${tag})`, "gi"), "<\\/"));
+    else for (const child of (framed ?? element.shadowRoot ?? (tag === "template" ? element.content : element)).childNodes) writeNode(child, inner);
+    write(`</${tag}>${gap}`);
+  };
+
+  try {
+    if (document.doctype) write(`<!DOCTYPE ${document.doctype.name}>`);
+    const root = document.documentElement;
+    const canvas = root && getComputedStyle(root).colorScheme.includes("dark") ? null : "rgb(255, 255, 255)";
+    if (root) writeElement(root, { styled: asSeen, backdrop: canvas });
+  } catch (error) {
+    if (error === TOO_LONG) return null;
+    throw error;
+  }
+  const start = !document.doctype && !document.head?.firstChild && document.body?.firstChild?.data;
+  const isFile = document.contentType !== "text/html" ? !document.contentType.includes("html")
+    : /^\s*(%PDF-|PK\x03\x04|\{\s*"|\[\s*[{["\d])/.test(start || "");
+  return { html: parts.join(""), url: location.href, isFile };
+}

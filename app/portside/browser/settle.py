@@ -1,0 +1,85 @@
+"""When a page is ready. The less it shows, the longer it is given; a page with nothing under way is read at once."""
+
+import asyncio
+import time
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from portside.browser.tab import Tab
+
+QUIET_S = 0.2
+_POLL_S = 0.04
+
+
+class Patience(NamedTuple):
+    """In seconds."""
+
+    # For one request to finish.
+    request: float
+    # For timers, sockets, workers and polling, from the start of the wait.
+    timers: float
+    # For a page that never stops growing or asking.
+    total: float
+
+
+_PATIENCE = {
+    "blank": Patience(request=20, timers=8, total=20),
+    "thin": Patience(request=5, timers=5, total=10),
+    "full": Patience(request=3, timers=0, total=6),
+}
+
+
+@dataclass(frozen=True)
+class Look:
+    """What scripts/look.js sees."""
+
+    # Blank is nothing but menus or a spinner. Thin is a few lines, or more around a spinner or an empty main part.
+    state: Literal["blank", "thin", "full"]
+    letters: int
+    parsing: bool
+    # Whether a timer is set to run once, soon; and whether there is any timer at all.
+    timer_due: bool
+    has_timers: bool
+    matched: bool
+
+
+async def settle(tab: Tab, wait_for: str | None = None) -> str | None:
+    """Waits for the selector, or else for the content. If that was in vain, returns the warning."""
+    look = await _look(tab, wait_for)
+    while wait_for and not look.matched:
+        if tab.is_out_of_time:
+            return f"Nothing matched waitFor {wait_for[:100]!r} in time, so this is the page as it stood."
+        look = await _look(tab, wait_for, pause=True)
+    if wait_for and look.state != "blank" and not look.parsing:
+        return None
+    began = active = time.monotonic()
+    most_letters = look.letters
+    while not tab.is_out_of_time:
+        # Only a look that began after the quiet has seen all that came before it.
+        now, before = time.monotonic() + _POLL_S, look
+        look = await _look(tab, None, pause=True)
+        # A ticking clock or a carousel changes the text, but does not keep adding to it.
+        if look.letters > most_letters or look.state != before.state:
+            most_letters = look.letters
+            tab.traffic.note_growth()
+            active = time.monotonic()
+        if _is_expecting(tab, look, began):
+            active = time.monotonic()
+        if now - max(active, tab.traffic.last_activity) >= QUIET_S:
+            return None
+        if now - began > _PATIENCE[look.state].total:
+            return "The page was still changing, so this may not be all of it. To wait for one part, give waitFor."
+    return "The page was still loading as time ran out, so this may not be all of it. Give a larger timeoutMs."
+
+
+def _is_expecting(tab: Tab, look: Look, began: float) -> bool:
+    patience, now = _PATIENCE[look.state], time.monotonic()
+    if look.parsing or any(now - started < patience.request for started in tab.traffic.pending.values()):
+        return True
+    anything_runs = look.has_timers or tab.traffic.has_channel
+    return now - began < patience.timers and (look.timer_due or (look.state == "blank" and anything_runs))
+
+
+async def _look(tab: Tab, wait_for: str | None, *, pause: bool = False) -> Look:
+    await asyncio.sleep(_POLL_S if pause else 0)
+    return Look(**await tab.run("look", wait_for))

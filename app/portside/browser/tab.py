@@ -1,0 +1,148 @@
+"""One call's visit to one URL: its proxy, its page, and the ways in which the visit can end early."""
+
+import asyncio
+import json
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import cache
+from importlib.resources import files
+from typing import Any, TypeVar
+
+from httpx2 import URL
+from playwright.async_api import CDPSession, Error, Page, Request
+
+from portside.browser.chromium import Browser, crashed
+from portside.browser.navigation import Navigation, Response
+from portside.browser.traffic import Traffic
+from portside.errors import InvalidRequestError, PortsideError, TimedOutError, UnreadableDocumentError
+from portside.job import Job
+from portside.net.forward_proxy import ForwardProxy
+
+Result = TypeVar("Result")
+
+# A page may load this many times `fetch.max_bytes` in all, and never less than the floor.
+TRAFFIC_FACTOR = 4
+TRAFFIC_FLOOR = 32 * 1024 * 1024
+MAX_REFUSALS_SHOWN = 10
+# Waiting stops this long before the deadline, or a third of the time if that is less, to read and convert the page.
+_SECONDS_TO_FINISH = 2.5
+_TRIES_BETWEEN_DOCUMENTS = 20
+
+
+@cache
+def script(name: str) -> str:
+    return (files(__package__) / "scripts" / f"{name}.js").read_text("utf-8")
+
+
+class Tab:
+    def __init__(self, job: Job, page: Page, session: CDPSession, proxy: ForwardProxy) -> None:
+        self.job = job
+        self.page = page
+        self.traffic = Traffic(page)
+        self.navigation = Navigation(session, proxy, job.settings, self._end)
+        # The `time.monotonic()` at which to stop waiting and take what is there.
+        self.patience_ends = job.deadline - min(_SECONDS_TO_FINISH, job.seconds_left() / 3)
+        self.ended: asyncio.Future[Response | PortsideError] = asyncio.get_running_loop().create_future()
+        self._session = session
+        self._proxy = proxy
+        page.on("crash", lambda _: self._end(crashed()))
+        page.on("close", lambda _: self._end(crashed()))
+        page.on("requestfailed", self._on_failed)
+        page.context.on("page", _close_pop_up)
+
+    async def open(self, url: URL, wait_for: str | None) -> None:
+        """Returns once the document has begun to arrive."""
+        await asyncio.gather(self.navigation.watch(), self.page.add_init_script(script("timers")))
+        if wait_for and not await self.run("is_selector", wait_for):
+            raise InvalidRequestError(
+                f'waitFor: {wait_for[:100]!r} is not a CSS selector. Give one such as "#results li" or ".price".'
+            )
+        self.job.progress(f"Rendering {url.host}")
+        failure = (await self._session.send("Page.navigate", {"url": str(url)})).get("errorText")
+        if failure and not self.navigation.response:
+            raise self.navigation.error_for(failure)
+
+    async def run(self, name: str, *arguments: object, in_page_world: bool = False) -> Any:
+        """Calls one of our scripts. In a world of its own, as is usual, the page cannot change what it does."""
+        call = {
+            "expression": f"({script(name)})(...{json.dumps(arguments)})",
+            "returnByValue": True,
+            "awaitPromise": True,
+        }
+        for _ in range(_TRIES_BETWEEN_DOCUMENTS):
+            try:
+                if not in_page_world:
+                    where = {"frameId": self.navigation.frame_id, "worldName": "portside"}
+                    world = await self._session.send("Page.createIsolatedWorld", where)
+                    call["contextId"] = world["executionContextId"]
+                reply = await self._session.send("Runtime.evaluate", call)
+            except Error:
+                await asyncio.sleep(0.05)
+                continue
+            if "exceptionDetails" in reply and not in_page_world:
+                raise UnreadableDocumentError("The rendered page cannot be read. Try the direct backend.")
+            return reply["result"].get("value")
+        raise crashed()
+
+    @property
+    def is_out_of_time(self) -> bool:
+        return time.monotonic() >= self.patience_ends
+
+    def warnings(self) -> list[str]:
+        refusals = self._proxy.refusals()
+        warnings = [f"A request of the page was blocked. {refusal}" for refusal in refusals[:MAX_REFUSALS_SHOWN]]
+        if len(refusals) > MAX_REFUSALS_SHOWN:
+            warnings.append(f"Requests to {len(refusals) - MAX_REFUSALS_SHOWN} more hosts were blocked.")
+        if self._proxy.is_spent:
+            warnings.append("The page loads too much, and was cut off. To allow more, raise fetch.max_bytes.")
+        return [*dict.fromkeys(self.navigation.warnings), *warnings]
+
+    def _end(self, outcome: Response | PortsideError) -> None:
+        if not self.ended.done():
+            self.ended.set_result(outcome)
+
+    def _on_failed(self, request: Request) -> None:
+        # A navigation is aborted when another takes its place, or when we keep the page that is on show.
+        if request.is_navigation_request() and request.failure != "net::ERR_ABORTED":
+            with suppress(Error):
+                if request.frame == self.page.main_frame:
+                    self._end(self.navigation.error_for(request.failure or ""))
+
+
+async def visit(job: Job, browser: Browser, url: URL, read: Callable[[Tab], Awaitable[Result]]) -> Result | Response:
+    """What `read` makes of a fresh tab, or the file that the URL turns out to be."""
+    guard = await job.guard_for(url)
+    # A refusal or a bad CA file should not cost the start of a browser.
+    await job.network.check(url, guard)
+    _ = job.network.tls
+    proxy = ForwardProxy(job.network, guard, max(TRAFFIC_FACTOR * job.settings.fetch.max_bytes, TRAFFIC_FLOOR))
+    async with proxy, browser.page(proxy, job.settings.network.user_agent, job.network.ca_file) as page:
+        try:
+            tab = Tab(job, page, await page.context.new_cdp_session(page), proxy)
+            return await _unless_ended(tab, asyncio.ensure_future(read(tab)))
+        except Error:
+            raise crashed() from None
+
+
+async def _unless_ended(tab: Tab, reading: asyncio.Future[Result]) -> Result | Response:
+    racing: list[asyncio.Future[Any]] = [reading, tab.ended]
+    try:
+        # Just ahead of the call's own deadline, whose error could not name the cause.
+        await asyncio.wait(racing, timeout=tab.job.seconds_left() - 0.05, return_when=asyncio.FIRST_COMPLETED)
+        if tab.ended.done():
+            if isinstance(outcome := tab.ended.result(), PortsideError):
+                raise outcome
+            return outcome
+        if reading.done():
+            return reading.result()
+        cause = "the page's scripts keep it busy" if tab.navigation.response else "the site did not answer"
+        raise TimedOutError(f"The browser ran out of time: {cause}. Try the direct backend, or a larger timeoutMs.")
+    finally:
+        reading.cancel()
+        await asyncio.gather(reading, return_exceptions=True)
+
+
+async def _close_pop_up(page: Page) -> None:
+    with suppress(Error):
+        await page.close()

@@ -1,0 +1,64 @@
+"""Which of a page's requests may still bring content. Heartbeats, trackers and images never do."""
+
+import re
+import time
+from collections import Counter
+
+from playwright.async_api import Page, Request
+
+from portside.read.json_data.noise import is_tracker
+
+_CONTENT_TYPES = ("document", "script", "stylesheet", "xhr", "fetch")
+# Timestamps and random numbers, which make a repeated request look new.
+_CACHE_BUSTER = re.compile(r"\d{9,}")
+# So many requests to one path, with nothing new on the page, are polling.
+_FRUITLESS_REQUESTS = 3
+
+
+class Traffic:
+    def __init__(self, page: Page) -> None:
+        # When each request that is still open began.
+        self.pending: dict[Request, float] = {}
+        self.started = 0
+        self.last_activity = time.monotonic()
+        # Whether content may come without a request that we wait for: by polling, a socket or a worker.
+        self.has_channel = False
+        self._page = page
+        self._seen: set[int] = set()
+        self._since_growth: Counter[str] = Counter()
+        page.on("request", self._on_start)
+        page.on("requestfinished", self._on_end)
+        page.on("requestfailed", self._on_end)
+        page.on("websocket", self._on_channel)
+        page.on("worker", self._on_channel)
+
+    def note_growth(self) -> None:
+        self._since_growth.clear()
+
+    def _on_start(self, request: Request) -> None:
+        if request.resource_type == "eventsource":
+            self.has_channel = True
+        if request.resource_type not in _CONTENT_TYPES or is_tracker(request.url, self._page.url):
+            return
+        if request.resource_type in ("xhr", "fetch") and self._is_polling(request):
+            self.has_channel = True
+            return
+        self.started += 1
+        self.pending[request] = self.last_activity = time.monotonic()
+
+    def _is_polling(self, request: Request) -> bool:
+        identity = hash((_CACHE_BUSTER.sub("", request.url), request.post_data_buffer))
+        is_repeat = identity in self._seen
+        self._seen.add(identity)
+        path = request.url.partition("?")[0]
+        # Requests that go out side by side are a batch, not a poll.
+        if not any(other.url.partition("?")[0] == path for other in self.pending):
+            self._since_growth[path] += 1
+        return is_repeat or self._since_growth[path] > _FRUITLESS_REQUESTS
+
+    def _on_end(self, request: Request) -> None:
+        if self.pending.pop(request, None):
+            self.last_activity = time.monotonic()
+
+    def _on_channel(self, _: object) -> None:
+        self.has_channel = True

@@ -1,0 +1,179 @@
+"""The browser's only way out: an HTTP proxy that lives for one call and connects under that call's guard."""
+
+import asyncio
+import base64
+import secrets
+from asyncio import StreamReader, StreamWriter
+from contextlib import suppress
+from typing import Self
+
+import httpcore2
+import httpx2
+from httpx2 import URL
+
+from portside.errors import BlockedAddressError, NotAllowedError, PortsideError, TooLargeError
+from portside.net.guard import Guard
+from portside.net.network import Network
+from portside.net.tunnel import Stream, open_tunnel
+from portside.net.urls import authority, host_of, parse_url, port_of
+
+MAX_UPLOAD_BYTES = 16 * 1024 * 1024
+MAX_FAILURES = 200
+_MAX_HEAD_BYTES = 256 * 1024
+_CHUNK = 65_536
+_HOP_BY_HOP = (b"connection", b"keep-alive", b"proxy-", b"transfer-encoding")
+_CHALLENGE = (
+    b"HTTP/1.1 407 Proxy Authentication Required\r\n"
+    b'Proxy-Authenticate: Basic realm="portside"\r\nContent-Length: 0\r\nConnection: close\r\n\r\n'
+)
+
+Headers = list[tuple[bytes, bytes]]
+
+
+class ForwardProxy:
+    """It listens on loopback, where anything could find it, so it serves only the holder of its random password."""
+
+    username = "portside"
+
+    def __init__(self, network: Network, guard: Guard, max_bytes: int) -> None:
+        self.password = secrets.token_hex(16)
+        self.url = ""
+        # Why each `host:port` could not be reached. The browser itself only learns that it could not.
+        self.failures: dict[str, PortsideError] = {}
+        self._network = network
+        self._guard = guard
+        self._max_bytes = max_bytes
+        self._received = 0
+        self._connections: set[asyncio.Task[None]] = set()
+
+    async def __aenter__(self) -> Self:
+        self._server = await asyncio.start_server(self._accept, "127.0.0.1", 0, limit=_MAX_HEAD_BYTES)
+        self.url = f"http://127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._server.close()
+        for connection in self._connections:
+            connection.cancel()
+        await asyncio.gather(*self._connections, return_exceptions=True)
+
+    @property
+    def is_spent(self) -> bool:
+        return self._received > self._max_bytes
+
+    def refusals(self) -> list[str]:
+        """What the guard said, once for each host and port."""
+        errors = self.failures.values()
+        return [str(error) for error in errors if isinstance(error, BlockedAddressError | NotAllowedError)]
+
+    def failure_of(self, url: URL) -> PortsideError | None:
+        return self.failures.get(authority(host_of(url), port_of(url)))
+
+    def _accept(self, reader: StreamReader, writer: StreamWriter) -> None:
+        if not self._server.is_serving():
+            writer.close()
+            return
+        connection = asyncio.create_task(self._serve(reader, writer))
+        self._connections.add(connection)
+        connection.add_done_callback(self._connections.discard)
+        connection.add_done_callback(lambda _: writer.transport.abort() if connection.cancelled() else writer.close())
+
+    async def _serve(self, reader: StreamReader, writer: StreamWriter) -> None:
+        """One request. A failure gets no reply, so that a page cannot take our words for a site's."""
+        # uvloop reports a write to a closed socket as a RuntimeError.
+        with suppress(OSError, EOFError, ValueError, RuntimeError, asyncio.LimitOverrunError, PortsideError):
+            method, target, headers = _parse_head(await reader.readuntil(b"\r\n\r\n"))
+            if not self._has_password(headers):
+                writer.write(_CHALLENGE)
+                return
+            # A tunnel does not tell its scheme, which only chooses the upstream proxy.
+            scheme = "http" if target.endswith(":80") else "https"
+            url = parse_url(f"{scheme}://{target}" if method == "CONNECT" else target)
+            try:
+                self._count(b"")
+                if method == "CONNECT":
+                    await self._tunnel(url, reader, writer)
+                else:
+                    await self._forward(method, url, headers, reader, writer)
+            except PortsideError as error:
+                if len(self.failures) < MAX_FAILURES:
+                    self.failures[authority(host_of(url), port_of(url))] = error
+
+    def _has_password(self, headers: Headers) -> bool:
+        expected = b"Basic " + base64.b64encode(f"{self.username}:{self.password}".encode())
+        return secrets.compare_digest(_header(headers, b"proxy-authorization"), expected)
+
+    async def _tunnel(self, url: URL, reader: StreamReader, writer: StreamWriter) -> None:
+        async def upload(stream: Stream) -> None:
+            while data := await reader.read(_CHUNK):
+                await stream.write(data)
+
+        async def download(stream: Stream) -> None:
+            while data := await stream.read(_CHUNK):
+                await self._deliver(data, writer)
+
+        stream = await open_tunnel(self._network, url, self._guard)
+        try:
+            writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
+            await _until_one_ends(asyncio.create_task(upload(stream)), asyncio.create_task(download(stream)))
+        finally:
+            await stream.aclose()
+
+    async def _forward(
+        self, method: str, url: URL, headers: Headers, reader: StreamReader, writer: StreamWriter
+    ) -> None:
+        async def relay(request: httpx2.Request) -> None:
+            response = await self._network.send(request, self._guard)
+            try:
+                lines = [b": ".join(header) for header in _end_to_end(response.headers.raw)]
+                status = b"HTTP/1.1 %d %s" % (response.status_code, response.reason_phrase.encode())
+                writer.write(b"\r\n".join([status, *lines, b"Connection: close", b"", b""]))
+                async for data in response.aiter_raw():
+                    await self._deliver(data, writer)
+            finally:
+                await response.aclose()
+
+        length = int(_header(headers, b"content-length") or 0)
+        if length > MAX_UPLOAD_BYTES:
+            return
+        request = httpx2.Request(method, url, headers=_end_to_end(headers), content=await reader.readexactly(length))
+        # The browser sends nothing more, so the read ends when it hangs up.
+        await _until_one_ends(asyncio.create_task(relay(request)), asyncio.create_task(reader.read(1)))
+
+    async def _deliver(self, data: bytes, writer: StreamWriter) -> None:
+        self._count(data)
+        writer.write(data)
+        await writer.drain()
+
+    def _count(self, data: bytes) -> None:
+        self._received += len(data)
+        if self.is_spent:
+            raise TooLargeError(
+                f"The page loads more than {self._max_bytes:,} bytes. To allow it, raise fetch.max_bytes."
+            )
+
+
+async def _until_one_ends(*tasks: asyncio.Task[object]) -> None:
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+    with suppress(httpcore2.NetworkError):
+        done.pop().result()
+
+
+def _parse_head(head: bytes) -> tuple[str, str, Headers]:
+    first, *lines = head.rstrip().split(b"\r\n")
+    method, target, _ = first.decode("ascii").split(" ")
+    fields = (line.partition(b":") for line in lines)
+    return method, target, [(name, value.strip()) for name, _, value in fields]
+
+
+def _header(headers: Headers, wanted: bytes) -> bytes:
+    return next((value for name, value in headers if name.lower() == wanted), b"")
+
+
+def _end_to_end(headers: Headers) -> Headers:
+    return [(name, value) for name, value in headers if not name.lower().startswith(_HOP_BY_HOP)]

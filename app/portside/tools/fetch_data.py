@@ -1,0 +1,132 @@
+"""fetch_data: the exact values behind a page, from the JSON that it loads or carries."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from portside.entries import DataEntry, Endpoint, Table
+from portside.errors import InvalidRequestError, NotFoundError
+from portside.net.urls import parse_url
+from portside.read.cache import Item
+from portside.read.json_data.overview import overview
+from portside.read.json_data.rows import first_with, pick
+from portside.read.json_data.sources import Source, choose
+from portside.tools.data_sources import CATALOGUE, Catalogue, from_text, load
+from portside.tools.slices import next_call
+from portside.tools.tool import Context, Offset, Tool, UrlOrCacheArgs
+
+DEFAULT_ITEMS = 20
+MAX_FIELDS = 50
+MAX_FIELD_CHARS = 300
+
+
+class DataArgs(UrlOrCacheArgs):
+    api: str | None = Field(None, max_length=2000, description="Part of a source's path")
+    fields: list[Annotated[str, Field(max_length=MAX_FIELD_CHARS)]] = Field(
+        [], max_length=MAX_FIELDS, description='Such as "data.list[].title"'
+    )
+    max_items: Annotated[int, Field(ge=1)] = DEFAULT_ITEMS
+    offset: Offset = 0
+    wait_for: str | None = Field(None, max_length=1000, description="CSS selector")
+
+
+async def run(args: DataArgs, context: Context) -> DataEntry:
+    item = await _item(args, context)
+    catalogue: Catalogue = item.parts[CATALOGUE]
+    document = item.document
+    entry = DataEntry(
+        engine=item.engine,
+        url=args.url,
+        final_url=document.final_url,
+        status_code=document.status_code,
+        content_type=document.content_type,
+        title=document.title,
+        warnings=list(document.warnings) if args.url else [],
+        endpoints=[
+            Endpoint(path=source.path, source=source.kind, bytes=source.size, has_array=source.has_array)
+            for source in catalogue.sources
+        ],
+    )
+    if not context.whole_text:
+        entry.cache_id = item.id
+        context.runtime.cache.keep(item, handed_out=True)
+    try:
+        source = choose(catalogue.sources, args.api) if args.api else catalogue.default
+        if args.url:
+            catalogue.default = source
+        await (_read_rows if args.fields else _describe)(context, entry, item, catalogue, source, args)
+    except (InvalidRequestError, NotFoundError) as error:
+        again = (
+            f' Ask again with cacheId "{item.id}", which saves loading the page.' if args.url and entry.cache_id else ""
+        )
+        raise type(error)(f"{error}{again}") from None
+    return entry
+
+
+async def _item(args: DataArgs, context: Context) -> Item:
+    if args.url is not None:
+        return await load(context, parse_url(args.url), args.wait_for)
+    item = context.runtime.cache.get(args.cache_id or "")
+    return item if CATALOGUE in item.parts else await from_text(context, item)
+
+
+async def _describe(
+    context: Context, entry: DataEntry, item: Item, catalogue: Catalogue, source: Source, args: DataArgs
+) -> None:
+    pages = source.pages(item.document.text)
+    found = await context.workers.run(overview, pages, source, catalogue.sources, catalogue.left_out)
+    entry.selected, entry.content, entry.structure = source.path, found.content, found.structure
+    entry.summary = f"{len(catalogue.sources)} JSON source(s); the structure of {source.path}"
+    if context.whole_text:
+        entry.warnings.append(f"Pick values with --fields, such as: {','.join(found.suggested_fields)}")
+    else:
+        onward = next_call("fetch_data", cacheId=item.id, api=source.path, fields=found.suggested_fields)
+        entry.hint = f"Pick the fields that you need, or another source with api. {onward}"
+
+
+async def _read_rows(
+    context: Context, entry: DataEntry, item: Item, catalogue: Catalogue, source: Source, args: DataArgs
+) -> None:
+    text, asked = item.document.text, (args.fields, args.offset, args.max_items)
+    try:
+        picked = await context.workers.run(pick, source.pages(text), *asked)
+    except InvalidRequestError:
+        others = [] if args.api else [other for other in catalogue.sources if other is not source]
+        at = await context.workers.run(first_with, [other.pages(text) for other in others], args.fields)
+        if at is None:
+            raise
+        entry.warnings.append(f"{source.path} lacks these fields, so they are from {others[at].path}.")
+        source = others[at]
+        picked = await context.workers.run(pick, source.pages(text), *asked)
+    entry.selected, entry.content = source.path, picked.content
+    entry.tables = [Table(columns=table.columns, rows=table.rows, total=table.total) for table in picked.tables]
+    longest = max(entry.tables, key=lambda table: table.total)
+    entry.summary = f"{len(longest.rows)} of {longest.total} row(s) from {source.path}"
+    if picked.shortened:
+        entry.warnings.append(f"Values of {', '.join(picked.shortened)} are too large, and were cut in the table too.")
+    if picked.next_offset and context.whole_text:
+        entry.warnings.append(f"There are more rows. Raise --max-items, or go on with --offset {picked.next_offset}.")
+    elif picked.next_offset:
+        onward = next_call(
+            "fetch_data",
+            cacheId=item.id,
+            api=source.path,
+            fields=args.fields,
+            offset=picked.next_offset,
+            maxItems=None if args.max_items == DEFAULT_ITEMS else args.max_items,
+        )
+        entry.hint = f"There are {longest.total - picked.next_offset} more rows. {onward}"
+
+
+TOOL = Tool(
+    name="fetch_data",
+    description=(
+        "Get the exact numbers and lists behind a page, from the JSON that it loads or embeds. Call it with url to see "
+        "the structure and a menu of sources, then with the cacheId and fields to get rows; offset goes on from a row. "
+        "Use it when fetch runs figures together or misses a list."
+    ),
+    args=DataArgs,
+    run=run,
+    render=lambda entry: entry.content,
+    blank=lambda args: DataEntry(engine="cache" if args.cache_id else "browser", url=args.url),
+)
