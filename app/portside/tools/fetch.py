@@ -44,7 +44,7 @@ async def fetch_with(backend: Backend, args: PageArgs, context: Context) -> Fetc
     slices.describe(entry, item)
     entry.title, entry.author, entry.published = document.title, document.author, document.published
     entry.uncertainty = list(document.uncertainty)
-    entry.summary = f"HTTP {document.status_code}, {item.paged.length:,} characters"
+    entry.summary = f"HTTP {document.status_code or 'status unknown'}, {item.paged.length:,} characters"
     await reading.read(context, entry, item, args, fragment)
     slices.finish(context, entry, item)
     return entry
