@@ -2,12 +2,20 @@
 
 from turbohtml import Element
 
-FURNITURE = "nav, footer, aside, [role=navigation], [role=banner], [role=contentinfo]"
+from portside.convert.html.main_content.blocks import Blocks
+from portside.convert.html.main_content.features import Features
+from portside.convert.html.main_content.layout import Layout
+from portside.convert.html.main_content.model import Model, shipped_model
+from portside.convert.html.main_content.pruning import prune
+from portside.convert.html.main_content.selection import choose
 
 
-def keep_main_content(body: Element, title: str | None) -> str | None:
-    """Prune `body` in place. Returns a note for the reader when more than the main content was kept."""
-    if sum(len(part.text.strip()) for part in body.select(FURNITURE)) >= len(body.text.strip()):
-        return "The main content could not be told from the rest, so the whole page is returned."
-    body.remove(FURNITURE)
-    return None
+def keep_main_content(body: Element, title: str | None, model: Model | None = None) -> str | None:
+    """Prune `body` in place. Returns a note for the reader when more than the main content may be left."""
+    blocks = Blocks(body)
+    if not blocks:
+        return None
+    layout = Layout(blocks, title)
+    kept, note = choose(layout, (model or shipped_model()).predict(Features(layout)))
+    prune(layout, kept)
+    return note

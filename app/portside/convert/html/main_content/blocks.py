@@ -1,0 +1,146 @@
+"""A page as flat arrays: its blocks of text, and the elements around them.
+
+An element covers a run of consecutive blocks, so a sum over its content is a difference of running totals, and
+a question about ancestors is answered by doubling jumps. Nothing recurses, however deep the page is nested.
+"""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+from turbohtml import Element, Node, Text
+
+from portside.convert.html.main_content.arrays import Array, numbered, running_total
+from portside.convert.html.main_content.characters import count_characters
+
+HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+INLINE = frozenset(
+    {"a", "abbr", "acronym", "b", "bdi", "bdo", "big", "br", "cite", "code", "data", "del", "dfn", "em", "font", "i"}
+    | {"img", "ins", "kbd", "label", "mark", "nobr", "picture", "q", "ruby", "s", "samp", "small", "source", "span"}
+    | {"strike", "strong", "sub", "sup", "time", "tt", "u", "var", "wbr"}
+)
+
+
+class Blocks:
+    """`len()` counts the blocks. Only elements that hold text are listed, in page order, the body first."""
+
+    def __init__(self, body: Element) -> None:
+        self.elements = [body]
+        self.tags = ["body"]
+        # The text nodes that make up the blocks.
+        self.pieces: list[Text] = []
+        # Each outermost element without text, its parent, and how many pieces come before it.
+        self.textless: list[tuple[Element, int, int]] = []
+        texts, holders, cuts, spans = self._walk(body)
+
+        # Where each block starts among the pieces, and where the last one ends.
+        self.cuts = np.array(sorted({0, *cuts}))
+        self.texts = [" ".join(texts[start:end]) for start, end in pairwise(self.cuts.tolist())]
+        if not texts:
+            return
+
+        # Per piece.
+        counts = count_characters(texts)
+        self.piece_size = counts["size"]
+        self.piece_holder = np.array(holders)
+        self.piece_block = np.repeat(np.arange(len(self)), np.diff(self.cuts))
+
+        # Per element: its parent, the run of blocks that it reaches into, and whether it holds all of them.
+        self.parent, first_piece, end_piece = np.array(spans).reshape(-1, 3).T
+        self.first, self.end = self.piece_block[first_piece], self.piece_block[end_piece - 1] + 1
+        self.is_whole = (self.cuts[self.first] == first_piece) & (self.cuts[self.end] == end_piece)
+        self._tag_names, self._tag_numbers = list(dict.fromkeys(self.tags)), numbered(self.tags)
+        self._jumps = [self.parent]
+        while (jump := self._jumps[-1][self._jumps[-1]]).any():
+            self._jumps.append(jump)
+        self._jumps.append(jump)
+
+        # Per block: the innermost element around its first piece, and around all of it.
+        self.opener = self.piece_holder[self.cuts[:-1]]
+        self.owner = self.nearest(self.is_whole)[self.opener]
+        self.counts = {name: np.add.reduceat(values, self.cuts[:-1]) for name, values in counts.items()}
+        self.size = self.counts.pop("size").astype(float)
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def _walk(self, body: Element) -> tuple[list[str], list[int], list[int], list[int]]:
+        """Each piece's text and element, the cuts, and for each element its parent, first piece and end."""
+        elements, tags, pieces, textless = self.elements, self.tags, self.pieces, self.textless
+        texts: list[str] = []
+        holders: list[int] = []
+        cuts: list[int] = []
+        spans = [0, 0, 0]
+        last_break = -1
+        stack: list[tuple[Iterator[Node], int, int]] = [(iter(body), 0, 0)]
+        while stack:
+            children, at, textless_before = stack[-1]
+            for node in children:
+                if type(node) is Text:
+                    if text := node.data.strip():
+                        pieces.append(node)
+                        texts.append(text)
+                        holders.append(at)
+                elif type(node) is Element:
+                    tag, before = node.tag, len(pieces)
+                    if tag not in INLINE or (tag == "br" and last_break == before):
+                        cuts.append(before)
+                    if tag == "br":
+                        last_break = before
+                    stack.append((iter(node), len(elements), len(textless)))
+                    elements.append(node)
+                    tags.append(tag)
+                    spans += (at, before, before)
+                    break
+            else:
+                stack.pop()
+                spans[3 * at + 2] = end = len(pieces)
+                if tags[at] not in INLINE:
+                    cuts.append(end)
+                if at and spans[3 * at + 1] == end:
+                    textless[textless_before:] = [(elements.pop(), spans[3 * at], end)]
+                    del tags[at], spans[3 * at :]
+        return texts, holders, cuts, spans
+
+    def tagged(self, *names: str) -> Array:
+        """Per element: whether its tag is one of `names`."""
+        flags: Array = np.array([name in names for name in self._tag_names])[self._tag_numbers]
+        return flags
+
+    def matching(self, selector: str) -> Array:
+        """Per element: whether it matches the CSS `selector`."""
+        if found := set(self.elements[0].select(selector)):
+            return np.array([element in found for element in self.elements])
+        return np.zeros(len(self.elements), dtype=bool)
+
+    def total(self, values: Array) -> Array:
+        """Per element: the sum of its blocks' `values`."""
+        sums = running_total(values)
+        totals: Array = sums[self.end] - sums[self.first]
+        return totals
+
+    def inherited(self, values: Array, combine: np.ufunc = np.maximum) -> Array:
+        """Per element: `values` combined over itself and its ancestors. For a sum, the body's must be zero."""
+        for jump in self._jumps:
+            values = combine(values, values[jump])
+        return values
+
+    def nearest(self, flags: Array) -> Array:
+        """Per element: itself or its closest ancestor that is flagged, or else the body."""
+        return self.inherited(np.arange(len(flags)) * flags)
+
+    def around(self, flags: Array) -> Array:
+        """Per block: the innermost flagged element around it, or else the body."""
+        elements: Array = self.nearest(flags)[self.owner]
+        return elements
+
+    def within(self, flags: Array) -> Array:
+        """Per block: whether it lies in a flagged element."""
+        inside: Array = self.inherited(flags)[self.owner]
+        return inside
+
+    def share_within(self, flags: Array) -> Array:
+        """Per block: the share of its text that lies in flagged elements, such as links."""
+        inside = self.inherited(flags)[self.piece_holder]
+        shares: Array = np.add.reduceat(self.piece_size * inside, self.cuts[:-1]) / self.size
+        return shares

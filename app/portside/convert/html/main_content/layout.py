@@ -1,0 +1,86 @@
+"""What the blocks of a page are: links, prose, headings, repeated parts, and the title."""
+
+import numpy as np
+from turbohtml import Element
+
+from portside.convert.html.main_content.arrays import Array, group_total, next_flagged, numbered, opens_group
+from portside.convert.html.main_content.blocks import HEADINGS, INLINE, Blocks
+from portside.convert.html.main_content.words import FURNITURE, Words, name_of, role_bits, role_mask
+
+MAX_TITLE_CHARS = 300
+_NO_DIGITS = str.maketrans("", "", "0123456789")
+
+
+def _trigrams(text: str) -> set[str]:
+    return {text[at : at + 3] for at in range(len(text) - 2)}
+
+
+def _style_of(element: Element) -> str:
+    """The first class names a template; later ones, and numbers, tell its uses apart."""
+    return (element.attr("class") or "").lstrip().partition(" ")[0].translate(_NO_DIGITS)
+
+
+class Layout:
+    def __init__(self, blocks: Blocks, title: str | None) -> None:
+        self.blocks = blocks
+        self.place = np.arange(len(blocks))
+
+        # Per block.
+        self.link = blocks.share_within(blocks.tagged("a"))
+        self.is_heading = blocks.within(blocks.tagged(*HEADINGS))
+        self.box = blocks.around(~blocks.tagged(*INLINE))
+        self.text_number = numbered(blocks.texts)
+        self.is_copy = ~opens_group(self.text_number, np.ones(len(blocks), dtype=bool))
+        self.text_words = Words(blocks.texts)
+        # How much of it is running text. Never quite zero, so that it can serve as a weight.
+        self.prose = blocks.size * (1 - self.link) * np.clip((blocks.size - 30) / 70, 0, 1) * ~self.is_copy + 1e-3
+        self.section_start = np.maximum.accumulate(self.place * self.is_heading)
+        self.section_end = next_flagged(self.is_heading)
+
+        # Per element.
+        self.text_size = blocks.total(blocks.size)
+        self.link_share = blocks.total(blocks.size * self.link) / self.text_size
+        self.prose_share = blocks.total(self.prose) / self.prose.sum()
+        self.length = blocks.end - blocks.first
+        self.depth = blocks.inherited(np.sign(np.arange(len(blocks.tags))), np.add)
+        self.style = numbered(zip(blocks.tags, map(_style_of, blocks.elements), strict=True))
+        # Twins are siblings of one style, such as the posts of a thread.
+        self.family = np.unique(blocks.parent * len(self.style) + self.style, return_inverse=True)[1]
+        self.twins = group_total(self.family)
+
+        # The id of a heading or of one section among several is its topic, which may well be "cookies" or "footer".
+        has_topic = blocks.tagged(*HEADINGS) | (blocks.matching("section:not([class])") & (self.twins > 1))
+        names = list(map(name_of, blocks.elements, has_topic.tolist()))
+        self.name = numbered(names)
+        self.name_words = Words(list(dict.fromkeys(names)))
+        self._roles = role_bits(self.name_words)[self.name]
+        # The classes of the body describe the whole page, as in "has-sidebar".
+        self._roles[0] = 0
+        self.is_furniture = self.having(*FURNITURE) & ~(blocks.tagged("aside") & self.having("call-out"))
+
+        # Blocks share a path when the same styles lead to them. The styles are scattered so that their sums differ.
+        paths = blocks.inherited((self.style * 2654435761 % 1000003) ** 2, np.add)
+        self.path = np.unique(paths[blocks.owner], return_inverse=True)[1]
+        self.title_at, self.title_match = self._find_title((title or "").lower()[:MAX_TITLE_CHARS])
+
+    def having(self, *roles: str) -> Array:
+        """Per element: whether its name gives it one of these `ROLES`."""
+        flags: Array = self._roles & role_mask(*roles) > 0
+        return flags
+
+    def joining(self, start: int, end: int) -> Array:
+        """Per block: the innermost element that also holds the blocks from `start` to `end`."""
+        return self.blocks.around((self.blocks.first <= start) & (self.blocks.end >= end))
+
+    def _find_title(self, title: str) -> tuple[int, float]:
+        """The block most likely to be the page's own heading, and how likely."""
+        blocks, wanted = self.blocks, _trigrams(title)
+        likeness = np.zeros(len(blocks))
+        for at in np.flatnonzero((blocks.size < 200) & (self.is_heading | (self.link < 0.5) & (blocks.size > 15))):
+            text = blocks.texts[at][:MAX_TITLE_CHARS].lower()
+            if text[:12] in title or (self.is_heading[at] and text[-8:] in title):
+                found = _trigrams(text)
+                likeness[at] = 2 * len(found & wanted) / (len(found) + len(wanted) + 1)
+        is_h1 = blocks.within(blocks.tagged("h1"))
+        scores = likeness + 0.5 * is_h1 + 0.15 * self.is_heading * (likeness > 0.3) - 0.3 * self.link
+        return int(scores.argmax()), float(scores.max())

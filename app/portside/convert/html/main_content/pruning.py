@@ -1,0 +1,60 @@
+"""Take the blocks that were not kept out of the tree."""
+
+import numpy as np
+from turbohtml import Element
+
+from portside.convert.html.main_content.arrays import Array
+from portside.convert.html.main_content.blocks import INLINE
+from portside.convert.html.main_content.layout import Layout
+from portside.convert.html.main_content.structure import Region
+from portside.convert.html.main_content.words import FURNITURE, Words, name_of, role_bits, role_mask
+
+MEDIA = ("img", "iframe", "video", "audio", "hr")
+
+
+def prune(layout: Layout, kept: Array) -> None:
+    blocks, region = layout.blocks, Region(layout, kept)
+    _prune_media(layout, kept, region)
+
+    has_own_text = np.bincount(layout.box, kept, len(blocks.elements)) > 0
+    illustrations = _illustrations(layout, kept, region)
+    for at in np.flatnonzero((region.held == 0) & (region.held[blocks.parent] > 0)).tolist():
+        element = blocks.elements[at]
+        if at in illustrations and (image := element.select_one("img")):
+            element.replace_with(Element("div", None, [image]))
+        elif has_own_text[blocks.parent[at]] and blocks.tags[at] not in INLINE:
+            # The text on either side must not run together.
+            element.replace_with(Element("div"))
+        else:
+            element.extract()
+    for at in np.flatnonzero(~kept[blocks.piece_block] & (region.held[blocks.piece_holder] > 0)).tolist():
+        blocks.pieces[at].data = ""
+
+
+def _illustrations(layout: Layout, kept: Array, region: Region) -> set[int]:
+    """Dropped elements that are no more than a caption in the content. Their image stays."""
+    is_caption = layout.blocks.within(layout.having("caption")) | (region.is_amid & (layout.link < 0.5))
+    is_inside = region.is_open & (region.share[region.home] > 0.5) & (layout.length[region.gap] <= 3)
+    return set(region.gap[~kept & is_caption & is_inside].tolist())
+
+
+def _prune_media(layout: Layout, kept: Array, region: Region) -> None:
+    """The model judges only text, so an image goes by the company it keeps."""
+    blocks = layout.blocks
+    found = [
+        (element, parent, piece)
+        for element, parent, piece in blocks.textless
+        if region.held[parent] and next(element.iter_elements(MEDIA, include_self=True), None)
+    ]
+    if not found:
+        return
+    elements, parent, piece = zip(*found, strict=True)
+    names = Words(list(map(name_of, elements)))
+    is_furniture = role_bits(names) & role_mask(*FURNITURE) > 0
+    # Whether the piece before it and the piece after it are kept.
+    beside = np.concatenate([[False], kept[blocks.piece_block], [False]])
+    before, after = beside[np.array(piece)], beside[np.array(piece) + 1]
+    is_header = np.array([element.tag == "header" for element in elements]) & (np.array(parent) == 0)
+    stays = (before & after) | ((region.share[np.array(parent)] > 0.5) & (before | after | (np.array(parent) > 0)))
+    for at in np.flatnonzero(is_furniture | is_header | ~stays):
+        elements[at].extract()

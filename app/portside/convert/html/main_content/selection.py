@@ -1,0 +1,66 @@
+"""Turn each block's chance of being main content into a choice."""
+
+import numpy as np
+
+from portside.convert.html.main_content.arrays import Array, running_total
+from portside.convert.html.main_content.layout import Layout
+from portside.convert.html.main_content.structure import complete
+
+# A page with no more styles of element than this has no clutter beyond what it names as such.
+PLAIN_STYLES = 30
+# With a lower expected F1, the model is guessing.
+UNSURE = 0.45
+# "Almost nothing" is under this many characters, and under this share of the text outside furniture.
+LITTLE_SIZE, LITTLE_SHARE = 200, 0.2
+
+UNSURE_NOTE = (
+    "The main content was hard to tell from the rest of this page, so more of the page is included. "
+    "To read all of it, set scope to page."
+)
+
+
+def choose(layout: Layout, chances: Array) -> tuple[Array, str | None]:
+    """Which blocks to keep, and a note if that is more than the model chose."""
+    blocks = layout.blocks
+    threshold, expected = _best_cut(chances, blocks.size)
+    kept = chances >= threshold
+    # A mere class name on most of the page, such as "with-sidebar", says nothing.
+    is_named = blocks.tagged("nav", "footer", "aside") | (layout.prose_share < 0.5)
+    possible = ~blocks.within(layout.is_furniture & is_named)
+    if not possible.any():
+        return ~possible, UNSURE_NOTE
+    if layout.style.max() < PLAIN_STYLES and (plain := _plain_content(layout, kept, possible)).any():
+        return complete(layout, plain), None
+    if blocks.size @ kept < min(LITTLE_SIZE, LITTLE_SHARE * blocks.size @ possible):
+        return complete(layout, kept | possible), UNSURE_NOTE
+    if expected < UNSURE:
+        return complete(layout, chances >= threshold / 2), UNSURE_NOTE
+    return complete(layout, kept), None
+
+
+def _best_cut(chances: Array, size: Array) -> tuple[float, float]:
+    """The lowest chance worth keeping, and the F1 to expect from keeping down to it."""
+    order = np.argsort(-chances)
+    found = (chances * size)[order].cumsum()
+    expected = 2 * found / (found[-1] + size[order].cumsum() + 1)
+    return chances[order[expected.argmax()]], expected.max()
+
+
+def _plain_content(layout: Layout, kept: Array, possible: Array) -> Array:
+    """All of the article, or else of the page, but for furniture, comments and the rows of links around it."""
+    blocks, place = layout.blocks, layout.place
+    is_article = blocks.tagged("article") | layout.having("main")
+    is_outside = ~blocks.inherited(is_article)
+    is_small_ad = layout.having("promotion", "popup") & (layout.text_size < LITTLE_SIZE) & (layout.prose_share < 0.5)
+    kept = kept & ~blocks.within(blocks.tagged("nav") | (blocks.tagged("footer") & is_outside) | is_small_ad)
+
+    held = blocks.total(kept * blocks.size)
+    is_banner = blocks.tagged("header") & is_outside & (blocks.total(place == layout.title_at) == 0)
+    wanted = possible & ~blocks.within((layout.having("comment") | is_banner) & (held == 0))
+    if len(articles := np.flatnonzero(is_article & (held >= 0.9 * held[0]))):
+        inside: Array = (place >= blocks.first[articles[0]]) & (place < blocks.end[articles[0]])
+    else:
+        count = running_total(kept | (wanted & (layout.link < 0.5) & ["©" not in text for text in blocks.texts]))
+        inside = (count[1:] > 0) & (count[:-1] < count[-1])
+    content: Array = kept | (wanted & inside)
+    return content

@@ -1,0 +1,104 @@
+"""Words as hashes: those of a block's text, and those that the page's author used to name an element."""
+
+import re
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from turbohtml import Element
+
+from portside.convert.html.main_content.arrays import Array
+from portside.convert.html.main_content.characters import code_points
+
+# Only the start of a text or a name is read.
+MAX_CHARS = 200
+# What an element is for, by the words in its name. A tag counts as the word "tag" followed by its name.
+ROLES = {
+    "navigation": "tagnav nav navbar navigation menu menubar megamenu breadcrumb breadcrumbs pagination pager skip",
+    "footer": "tagfooter footer contentinfo copyright colophon",
+    "header": "tagheader header masthead banner hero topbar",
+    "sidebar": "tagaside sidebar complementary rail",
+    "related": "related recommended recommendations popular trending recent latest similar upsell teaser recirc",
+    "comment": "comment comments respond discussion replies",
+    "promotion": "ad ads advert advertisement sponsor sponsored promo cta newsletter subscribe signup donate paywall",
+    "sharing": "share sharing social follow reactions",
+    "popup": "tagdialog cookie cookies consent gdpr modal popup dialog",
+    "details": "tagtime meta byline date time timestamp published tags categories",
+    "author": "author user username hnuser nickname poster creator",
+    "caption": "tagfigure tagfigcaption caption credit credits gallery photo",
+    "article": "tagarticle article entry story prose markdown richtext rte wysiwyg",
+    "post": "post message reply answer thread topic comment comtr",
+    "product": "product products price",
+    "review": "review reviews testimonial testimonials rating",
+    "question": "tagdetails faq faqs accordion",
+    "card": "card tile carousel slider slide swiper",
+    "call-out": "admonition callout note tip warning caution",
+    "main": "tagmain main",
+}
+FURNITURE = ("navigation", "footer", "sidebar", "related", "promotion", "sharing", "popup")
+_MULTIPLIERS = np.cumprod(np.full(32, 0x9E3779B1, dtype=np.uint32), dtype=np.uint32)
+_PROFILE = re.compile(r"/(?:u|users?|members?|profiles?|people)[/?.]|/@\w+/?$")
+
+
+def name_of(element: Element, without_id: bool = False) -> str:
+    tag, attr = element.tag, element.attr
+    if tag == "a" and _PROFILE.search(attr("href") or ""):
+        return "taga user"
+    own = None if without_id else attr("id")
+    names = ("tag" + tag, own, attr("role"), attr("itemprop"), attr("aria-label"), attr("data-testid"), attr("class"))
+    return " ".join(filter(None, names))
+
+
+class Words:
+    """The different words of each text, as pairs of `rows` and `hashes`. Case is ignored, and camelCase is split."""
+
+    def __init__(self, texts: list[str]) -> None:
+        texts = [text[:MAX_CHARS] for text in texts]
+        codes = code_points(f" {' '.join(texts)} ")
+        upper, lower = (codes >= 65) & (codes <= 90), (codes >= 97) & (codes <= 122)
+        is_letter = upper | lower | ((codes >= 0xC0) & (codes < 0x2000))
+        letters = np.flatnonzero(is_letter)
+        opens = ~is_letter[letters - 1] | (upper[letters] & lower[letters - 1])
+        starts = np.flatnonzero(opens)
+        places = np.arange(len(letters)) - starts[opens.cumsum() - 1]
+        hashes = np.add.reduceat((codes[letters] | 32) * _MULTIPLIERS.take(places, mode="wrap"), starts)
+        rows = np.cumsum([len(text) + 1 for text in texts]).searchsorted(letters[starts])
+        pairs = np.sort((hashes.astype(np.int64) & 0x7FFFFFFF) << 32 | rows)
+        pairs = pairs[np.diff(pairs, prepend=-1) > 0]
+        self.hashes, self.rows = pairs >> 32, pairs & 0xFFFFFFFF
+        self.count = len(texts)
+        # A word says less among many, and a text in another language, whose words are unknown, scores zero.
+        self.strengths = np.bincount(self.rows)[self.rows] ** -0.5
+
+
+class Lexicon(NamedTuple):
+    """A value for each known word."""
+
+    # Sorted.
+    hashes: Array
+    values: Array
+
+    def look_up(self, words: Words) -> Array:
+        at = self.hashes.searchsorted(words.hashes).clip(max=len(self.hashes) - 1)
+        return np.where(self.hashes[at] == words.hashes, self.values[at], 0)
+
+    def score(self, words: Words) -> Array:
+        return np.bincount(words.rows, self.look_up(words) * words.strengths, words.count)
+
+
+@cache
+def _role_lexicon() -> Lexicon:
+    words = Words(list(ROLES.values()))
+    hashes, at = np.unique(words.hashes, return_inverse=True)
+    return Lexicon(hashes, np.bincount(at, 1 << words.rows).astype(np.int64))
+
+
+def role_mask(*roles: str) -> int:
+    return sum(1 << list(ROLES).index(role) for role in roles)
+
+
+def role_bits(names: Words) -> Array:
+    """For each name, one bit for each of `ROLES` that it has a word of."""
+    bits = np.zeros(names.count, dtype=np.int64)
+    np.bitwise_or.at(bits, names.rows, _role_lexicon().look_up(names))
+    return bits
