@@ -21,6 +21,7 @@ BING = Target("bing", "endpoint")
         ("does caffeine affect sleep", "DOES Definition & Meaning - what the word is for", "UNRELATED"),
         ("rust async traits", "Rust on Steam: the survival game", "UNRELATED"),
         ("rust lifetimes", "Rust on Steam: the survival game", "DOUBTFUL"),
+        ("impact of the high school education movement on skilled wages", "The impact of high doses", "DOUBTFUL"),
         ("kubernets ingres", "Ingress | Kubernetes", "RELATED"),
         ("stackoverflow", "Stack Overflow", "RELATED"),
         ("Widget.resizeTo", "The resize_to method of a widget", "RELATED"),

@@ -40,6 +40,7 @@ def test_the_user_agent_is_the_impersonated_one_unless_it_is_set(engines):
     engines.settings["network"] = {"user_agent": "Mozilla/5.0 Firefox/160.0"}
     engines.search()
     chrome, firefox = (seen.headers for seen in engines.seen("bing"))
+    assert "Upgrade" not in chrome
     version = chrome["User-Agent"].partition("Chrome/")[2].partition(".")[0]
     assert f'"Chromium";v="{version}"' in chrome["Sec-Ch-Ua"] and chrome["Accept"].startswith("text/html")
     assert (firefox.get_all("User-Agent"), firefox["Sec-Ch-Ua"]) == (["Mozilla/5.0 Firefox/160.0"], None)

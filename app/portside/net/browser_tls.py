@@ -13,7 +13,7 @@ from typing import Any, cast
 
 import certifi
 import httpx2
-from curl_cffi import AsyncSession, CurlECode, CurlError, CurlOpt
+from curl_cffi import AsyncSession, CurlECode, CurlError, CurlHttpVersion, CurlOpt
 from curl_cffi.requests.session import HttpMethod
 from httpx2 import URL
 
@@ -72,6 +72,9 @@ async def send(network: Network, max_bytes: int, request: httpx2.Request, guard:
 async def _route(network: Network, url: URL, proxy: URL | None, guard: Guard) -> dict[CurlOpt, Any]:
     """The options that pin the connection to checked addresses. The empty strings keep libcurl from the environment."""
     options: dict[CurlOpt, Any] = {CurlOpt.PROXY: "", CurlOpt.NOPROXY: ""}
+    if url.scheme == "http":
+        # libcurl would offer an upgrade to HTTP/2, which no browser does and some servers choke on.
+        options[CurlOpt.HTTP_VERSION] = CurlHttpVersion.V1_1
     if sys.platform != "linux":
         options |= {CurlOpt.SSL_OPTIONS: _NATIVE_CA, CurlOpt.PROXY_SSL_OPTIONS: _NATIVE_CA}
     if proxy:

@@ -56,6 +56,9 @@ class Chain:
             else:
                 self._give_up()
             await self._spare_workers()
+        except asyncio.CancelledError:
+            self._give_up()
+            raise
         finally:
             tasks = [*self._running, *self._warming]
             for task in tasks:

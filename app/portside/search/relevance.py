@@ -43,7 +43,8 @@ def judge(query: Query, hits: Sequence[Hit], home_language: str | None = None) -
     words = set(terms.values())
     first_word_only = len(words) > 1 and {terms[term] for each in shared for term in each} == {min(words)}
     widespread = sum(map(bool, shared)) >= _SHARE_OF_HITS * len(hits)
-    substantial = max(map(len, shared)) >= (2 if len(terms) > 2 else 1)
+    # The longer the query, the more of its words any page holds by chance.
+    substantial = max(map(len, shared)) >= (1 if len(terms) < 3 else 2 if len(terms) < 7 else 3)
     if widespread and substantial and not first_word_only:
         return Verdict.RELATED
     asked = _language(query.topic, any_trace=True)

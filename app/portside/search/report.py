@@ -7,6 +7,7 @@ from portside.errors import PortsideError, ProviderError, TimedOutError
 from portside.job import Job
 from portside.search.chain import Chain
 from portside.search.hits import fuse
+from portside.search.model import BlockedError
 from portside.search.outcome import Outcome
 from portside.search.relevance import Verdict
 
@@ -28,7 +29,7 @@ def report(job: Job, chain: Chain, count: int, *, merge: bool, named: bool) -> S
     used = [outcome for outcome in outcomes if outcome.is_good] or doubtful
     used = used if merge else used[:1]
     if not (used or empty):
-        raise outcomes[0].error if named and outcomes[0].error else _all_failed(outcomes, chain.ran_out_of_time)
+        raise _failure(outcomes, named, chain.ran_out_of_time)
     for outcome in doubtful:
         if used[0].is_good:
             outcome.error = ProviderError("Its results seem unrelated to the query.")
@@ -69,7 +70,11 @@ def _answer(used: Sequence[Outcome], count: int) -> SearchEntry:
     )
 
 
-def _all_failed(outcomes: Sequence[Outcome], ran_out_of_time: bool) -> PortsideError:
+def _failure(outcomes: Sequence[Outcome], named: bool, ran_out_of_time: bool) -> PortsideError:
+    if named and (error := outcomes[0].error):
+        if isinstance(error, BlockedError):
+            error = ProviderError(f"{error} Leave out engine, so that another one can answer.")
+        return error
     causes = " ".join(f"{outcome.engine}: {outcome.error}" for outcome in outcomes)
     if ran_out_of_time:
         return TimedOutError(f"No engine answered in time. {causes}")

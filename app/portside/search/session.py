@@ -1,6 +1,7 @@
 """One engine's part in one call: its settings, its requests, and the way to a worker."""
 
 import asyncio
+import re
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import TypeVar, TypeVarTuple
@@ -47,8 +48,8 @@ class Session:
 
     async def send(self, ask: Ask) -> Page:
         encoded = urlencode({name: value for name, value in ask.params.items() if value is not None})
-        url = parse_url(self.endpoint).copy_with(query=None, fragment=None)
-        url = url.copy_with(path=url.path.rstrip("/") + ask.path, query=None if ask.post else encoded.encode())
+        base = re.split("[?#]", self.endpoint)[0].rstrip("/")
+        url = parse_url(base + ask.path).copy_with(query=None if ask.post else encoded.encode())
         form = {"content-type": "application/x-www-form-urlencoded", **ask.headers}
         request = Request(url, "POST", form, encoded.encode()) if ask.post else Request(url, headers=ask.headers)
         network = self.job.network

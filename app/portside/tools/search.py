@@ -17,7 +17,7 @@ from portside.tools.search_read import read_top
 from portside.tools.tool import Context, Limit, NetworkArgs, Tool
 
 # The chain stops this long before the call does, so that each engine's cause is still told.
-_SECONDS_TO_REPORT = 0.1
+_SECONDS_TO_REPORT = 0.2
 
 
 def _checked_query(text: str) -> str:
