@@ -58,7 +58,18 @@ def test_a_reply_over_max_bytes_is_refused(service, provider):
 
 @pytest.mark.parametrize("status", [200, 502])
 @pytest.mark.parametrize(
-    "body", ["<html>Gateway</html>", b"\xff\xfe\x00", "", "[]", "null", {}, {"results": [7], "data": {"markdown": 7}}]
+    "body",
+    [
+        "<html>Gateway</html>",
+        b"\xff\xfe\x00",
+        "",
+        "[]",
+        "null",
+        "[" * 5000,
+        {},
+        {"results": [7], "data": {"markdown": 7}},
+    ],
+    ids=lambda body: str(body)[:20],
 )
 def test_a_reply_that_is_not_theirs(service, provider, body, status):
     provider.answer(body, status)

@@ -4,7 +4,7 @@ from portside.document import Document
 from portside.errors import NotConfiguredError
 from portside.job import Job, PageRequest
 from portside.providers.crawl4ai_replies import NAME, URL_SETTING, read_crawl, read_md, read_version
-from portside.providers.endpoint import Endpoint
+from portside.providers.endpoint import Endpoint, Response
 from portside.providers.handover import hand_over
 from portside.providers.pages import Order
 from portside.settings import Settings
@@ -52,14 +52,19 @@ async def ping(job: Job) -> str:
 async def _crawl(job: Job, endpoint: Endpoint, order: Order) -> Document:
     main_only = order.scope == "main"
     config = {"crawler_config": _MAIN_CONTENT} if main_only else {}
-    read, response = read_crawl, await endpoint.send(job, "/crawl", {"urls": [order.url], **config})
-    if response.status in _NO_SUCH_ROUTE:
-        # This route percent-decodes the URL once before it fetches it.
-        payload = {"url": order.url.replace("%", "%25"), "f": "fit" if main_only else "raw"}
-        read, response = read_md, await endpoint.send(job, "/md", payload)
+    async with endpoint.open(job, "/crawl", {"urls": [order.url], **config}) as response:
+        if response.status not in _NO_SUCH_ROUTE:
+            return await job.workers.run(read_crawl, await _body_of(job, endpoint, response), order)
+    # This route percent-decodes the URL once before it fetches it.
+    payload = {"url": order.url.replace("%", "%25"), "f": "fit" if main_only else "raw"}
+    async with endpoint.open(job, "/md", payload) as response:
+        return await job.workers.run(read_md, await _body_of(job, endpoint, response), order)
+
+
+async def _body_of(job: Job, endpoint: Endpoint, response: Response) -> bytes:
     if response.status != 200:
         raise await endpoint.failure(job, response, _HIDDEN_CAUSE if response.status == 500 else "Try another backend.")
-    return await job.workers.run(read, response.body, order)
+    return response.body
 
 
 def _endpoint(settings: Settings) -> Endpoint:

@@ -44,10 +44,10 @@ async def search(job: Job, *, query: str, count: int, freshness: str | None, lan
     if job.settings.crw.answer:
         # The answer is written from the results' pages, and is skipped unless they are scraped.
         payload |= {"answer": True, "scrapeOptions": {"formats": ["markdown"]}}
-    response = await endpoint.send(job, "/v1/search", payload)
-    if response.status != 200:
-        raise await _failure(job, endpoint, response, "Try again, or try another engine.")
-    return await job.workers.run(read_search, response.body, count, endpoint.max_chars)
+    async with endpoint.open(job, "/v1/search", payload) as response:
+        if response.status != 200:
+            raise await _failure(job, endpoint, response, "Try again, or try another engine.")
+        return await job.workers.run(read_search, response.body, count, endpoint.max_chars)
 
 
 async def ping(job: Job) -> str:
@@ -62,12 +62,12 @@ async def ping(job: Job) -> str:
 async def _scrape(job: Job, endpoint: Endpoint, order: Order) -> Document:
     formats = ["rawHtml", "markdown"] if order.format == "raw" else ["markdown"]
     payload = {"url": order.url, "formats": formats, "onlyMainContent": order.scope == "main"}
-    response = await endpoint.send(job, "/v1/scrape", payload)
-    if response.status == 422 and await job.workers.run(is_unreachable_target, response.body):
-        raise UnreachableError(f"{NAME} could not reach the page. Check the URL, or try the direct backend.")
-    if response.status != 200:
-        raise await _failure(job, endpoint, response, "Try another backend.")
-    return await job.workers.run(read_scrape, response.body, order)
+    async with endpoint.open(job, "/v1/scrape", payload) as response:
+        if response.status == 422 and await job.workers.run(is_unreachable_target, response.body):
+            raise UnreachableError(f"{NAME} could not reach the page. Check the URL, or try the direct backend.")
+        if response.status != 200:
+            raise await _failure(job, endpoint, response, "Try another backend.")
+        return await job.workers.run(read_scrape, response.body, order)
 
 
 async def _failure(job: Job, endpoint: Endpoint, response: Response, advice: str) -> PortsideError:

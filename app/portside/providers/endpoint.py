@@ -1,7 +1,8 @@
 """A request to a provider, and the failures that mean the same for each."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 
 from httpx2 import URL, Headers
@@ -58,18 +59,28 @@ class Endpoint:
         return not self.is_cloud and await job.network.check(self.url, job.network.endpoint_guard(self.url))
 
     async def send(self, job: Job, path: str, payload: Mapping[str, object] | None = None) -> Response:
-        """Posts the payload, or without one sends a GET. It never retries, since a request may cost credits."""
+        """For a request whose reply is small."""
+        async with self.open(job, path, payload) as response:
+            return response
+
+    @asynccontextmanager
+    async def open(self, job: Job, path: str, payload: Mapping[str, object] | None) -> AsyncIterator[Response]:
+        """Posts the payload, or without one sends a GET. It never retries, since a request may cost credits.
+
+        A large body counts against the bound on memory until the block is left.
+        """
         job.progress(f"Asking {self.name}")
         headers = {"accept": "application/json", "content-type": "application/json", **self.credentials}
         method, body = ("GET", None) if payload is None else ("POST", json.dumps(payload).encode())
         # A redirect would take the target's URL to a host that no setting names.
         request = Request(parse_url(self.base_url + path), method, headers, body, follow_redirects=False)
-        try:
-            async with job.open(request, job.network.endpoint_guard(self.url)) as reply:
+        async with AsyncExitStack() as stack:
+            try:
+                reply = await stack.enter_async_context(job.open(request, job.network.endpoint_guard(self.url)))
                 body = await reply.read(job.settings.fetch.max_bytes, "fetch.max_bytes")
-        except UnreachableError as error:
-            raise UnreachableError(f"{self.name} did not answer at {self.url_setting}. {error}") from None
-        return Response(reply.status_code, reply.headers, body)
+            except UnreachableError as error:
+                raise UnreachableError(f"{self.name} did not answer at {self.url_setting}. {error}") from None
+            yield Response(reply.status_code, reply.headers, body)
 
     async def failure(
         self, job: Job, response: Response, advice: str = "Try again, or try another way."

@@ -43,7 +43,7 @@ class Fields:
 def parse(body: bytes, service: str, url_setting: str) -> Fields:
     try:
         value = json.loads(body)
-    except ValueError:
+    except (ValueError, RecursionError):
         value = None
     if not isinstance(value, dict):
         raise ProviderError(f"The reply of {service} is not a JSON object. Check that {url_setting} points at its API.")
@@ -54,7 +54,7 @@ def cause_in(body: bytes) -> str:
     """What the body of a failed request says, if it is JSON."""
     try:
         reply = Fields(json.loads(body))
-    except ValueError:
+    except (ValueError, RecursionError):
         return ""
     problems = [remark for problem in reply.objects("detail") for remark in problem.remarks("msg")]
     return next(iter((*reply.remarks("detail", "error", "message"), *problems)), "")

@@ -16,6 +16,8 @@ MAX_LABEL_CHARS = 500
 
 # A link's destination, and its title if it has one.
 _DESTINATION = re.compile(r'(?<=\]\()([^\s()<>#][^\s()<>]*+)(?: "[^"\n]{0,500}")?(?=\))')
+# Enough to find MAX_LINKS distinct ones among repeats and images.
+_MAX_RESOLVED = 20 * MAX_LINKS
 _GONE = (404, 410)
 
 
@@ -63,7 +65,8 @@ def _links(markdown: str, base_url: str, others: Iterable[Link]) -> tuple[Link, 
         return ""
 
     prose = "\n".join(markdown[block.start : block.end] for block in scan_blocks(markdown) if block.kind != Kind.CODE)
-    found = {link.url: link for link in links_in(_DESTINATION.sub(lambda match: absolute(match[1]), prose))}
+    resolved = _DESTINATION.sub(lambda match: absolute(match[1]), prose, count=_MAX_RESOLVED)
+    found = {link.url: link for link in links_in(resolved)}
     for link in others:
         if len(found) < MAX_LINKS and link.url and (url := absolute(link.url)).startswith(("http://", "https://")):
             found.setdefault(url, Link(link.text, url))
