@@ -22,9 +22,10 @@ class Workers:
     def __init__(self, count: int, environ: Mapping[str, str]) -> None:
         self._turns = asyncio.Semaphore(count)
         # Each worker is one core's worth of work; NumPy's thread pool would only cost memory.
-        self._environ = {**environ, "OPENBLAS_NUM_THREADS": "1"}
+        self._environ = {**environ, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
         self._idle: list[Process] = []
-        self._alive: set[Process] = set()
+        # Every process until it has ended and been reaped, the killed ones too.
+        self._endings: dict[Process, asyncio.Task[int]] = {}
 
     async def run(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
         """Calls a module-level function in a worker. A crash may not be this call's doing, so it gets a second one."""
@@ -42,10 +43,9 @@ class Workers:
         return result
 
     async def aclose(self) -> None:
-        processes = list(self._alive)
-        for process in processes:
-            self._kill(process)
-        await asyncio.gather(*(process.wait() for process in processes))
+        for process in self._endings:
+            _kill(process)
+        await asyncio.gather(*self._endings.values())
 
     async def _exchange(self, call: bytes) -> bytes | None:
         """The reply, or None if the worker died."""
@@ -61,7 +61,7 @@ class Workers:
             pass
         finally:
             if reply is None or len(call) > _RETIRING_SIZE:
-                self._kill(process)
+                _kill(process)
             else:
                 self._idle.append(process)
         return reply
@@ -71,7 +71,6 @@ class Workers:
             process = self._idle.pop()
             if process.returncode is None:
                 return process
-            self._kill(process)
         # -P: a file in the host's working folder must not be imported in place of a library.
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", worker.__name__),
@@ -81,10 +80,11 @@ class Workers:
             env=self._environ,
             limit=1024 * 1024,
         )
-        self._alive.add(process)
+        self._endings[process] = asyncio.create_task(process.wait())
+        self._endings[process].add_done_callback(lambda _: self._endings.pop(process))
         return process
 
-    def _kill(self, process: Process) -> None:
-        self._alive.discard(process)
-        with suppress(ProcessLookupError):
-            process.kill()
+
+def _kill(process: Process) -> None:
+    with suppress(ProcessLookupError):
+        process.kill()
