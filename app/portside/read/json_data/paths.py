@@ -22,6 +22,7 @@ _TOKEN = re.compile(
     r"""\[\s*(?:(?P<quoted>"(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*")|'(?P<single>[^']*)'"""
     r"""|(?P<index>-?[0-9]{1,9})|(?P<each>[*:]?))\s*\]|(?P<key>\[?[^.\[]+|\[)"""
 )
+_ROOT = re.compile(r"^\$(?=[.\[]|$)")
 _PLAIN_KEY = re.compile(r"(?!\$$|\*$)[^\s.\[\],|](?:[^.\[\],|\x00-\x1f]*[^\s.\[\],|])?")
 
 
@@ -36,9 +37,10 @@ def spelled(path: Path) -> str:
 
 def resolve(field: str, root: Any) -> Path | None:
     """The steps that the field means here, or None if it leads to nothing."""
-    tokens = _tokens(field.strip())
-    found = _follow(tokens, [root])
-    return _follow(tokens[1:], [root]) if found is None and tokens[:1] == ["$"] else found
+    field = field.strip()
+    found = _follow(_tokens(_ROOT.sub("", field)), [root])
+    # "$" is the root, unless only a key of that name makes sense.
+    return _follow(_tokens(field), [root]) if found is None else found
 
 
 def select(nodes: list[Any], step: Step) -> list[Any]:

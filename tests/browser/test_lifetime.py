@@ -1,0 +1,111 @@
+import asyncio
+import os
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import psutil
+import pytest
+
+from tests.support.browser import STORY, app
+from tests.support.inprocess import tools
+from tests.support.service import LOOPBACK_ONLY, Service, eventually, running
+
+
+def browsers(processes):
+    found = []
+    for process in processes:
+        with suppress(psutil.Error):
+            words = " ".join(process.cmdline())
+            found += [process] if "--remote-debugging-pipe" in words and "--type=" not in words else []
+    return found
+
+
+async def until(condition):
+    async with asyncio.timeout(30):
+        while not condition():
+            await asyncio.sleep(0.02)
+
+
+async def test_nothing_piles_up_after_timeouts_cancellations_loops_and_crashes(origin):
+    good = origin.serve("/", app("show(STORY)"))
+    stalled = origin.on("/stalled", lambda exchange: exchange.stall())
+    looping = origin.serve("/loop", app("for (;;);"))
+    me = psutil.Process()
+    others = me.children(recursive=True)
+    async with tools(**LOOPBACK_ONLY) as call:
+        browser = call.runtime.browser
+
+        async def render(url, **args):
+            entry = await call("fetch", url=url, backend="browser", fresh=True, **args)
+            return entry["error"]["code"] if "error" in entry else entry["content"]
+
+        async def stalled_call():
+            origin.requests.clear()
+            task = asyncio.create_task(render(stalled))
+            await until(lambda: origin.requests)
+            return task
+
+        assert await render(good) == STORY
+        await until(lambda: not browser.open_contexts)
+        tasks = len(asyncio.all_tasks())
+
+        timeouts = [render(looping, timeoutMs=3000), *(render(stalled, timeoutMs=ms) for ms in (1, 30, 150, 1500))]
+        assert await asyncio.gather(*timeouts) == ["timeout"] * 5
+        (await stalled_call()).cancel()
+        assert await render(good) == STORY
+
+        for victim in (lambda chromium: chromium, lambda chromium: chromium.parent()):
+            interrupted = await stalled_call()
+            (chromium,) = browsers(set(me.children(recursive=True)) - set(others))
+            victim(chromium).kill()
+            assert await interrupted == "unreachable"
+            assert await render(good) == STORY
+
+        await until(lambda: not browser.open_contexts and len(asyncio.all_tasks()) <= tasks)
+    eventually(lambda: not running(set(me.children(recursive=True)) - set(others)))
+
+
+def test_twenty_pages_leave_no_process_when_idle_and_max_pages_holds(origin):
+    at_once, open_now = [], set()
+
+    def page(exchange):
+        open_now.add(exchange.seen.target)
+        at_once.append(len(open_now))
+        exchange.reply(app("fetch('/done' + location.search).then(() => show(STORY))"))
+
+    def done(exchange):
+        open_now.discard(exchange.seen.target.replace("/done", "/"))
+        exchange.reply("ok")
+
+    origin.on("/", page)
+    origin.on("/done", done)
+    stalled = origin.on("/stalled", lambda exchange: exchange.stall())
+    calls = [(f"{origin.url}/?n={at}", 120_000) if at % 4 else (stalled, 1000) for at in range(20)]
+    with Service(LOOPBACK_ONLY | {"PORTSIDE_BROWSER__IDLE_S": "1", "PORTSIDE_BROWSER__MAX_PAGES": "3"}) as service:
+        assert service.children() == []
+        with ThreadPoolExecutor(8) as pool:
+            entries = pool.map(lambda c: service.call("fetch", url=c[0], timeoutMs=c[1], backend="browser"), calls)
+            outcomes = [entry["content"] or entry["error"]["code"] for entry in entries]
+        assert outcomes == ["timeout", STORY, STORY, STORY] * 5
+        assert max(at_once) <= 3
+        eventually(lambda: all("python" in child.name().lower() for child in service.children()))
+        assert service.call("fetch", url=f"{origin.url}/?again", backend="browser")["content"] == STORY
+        assert "Traceback" not in service.log()
+
+
+@pytest.mark.parametrize("ending", ["terminate", "kill"])
+def test_the_browser_has_no_secrets_and_goes_with_the_service_even_mid_loop(origin, tmp_path_factory, ending):
+    folder = tmp_path_factory.mktemp("t")
+    secrets = {"PORTSIDE_ENGINES__BRAVE__API_KEY": "secret-one", "CRW_API_KEY": "secret-two"}
+    url = origin.serve("/", app("fetch('/started'); setTimeout(() => { for (;;); }, 200)"))
+    with Service(LOOPBACK_ONLY | secrets | {"TMPDIR": str(folder)}) as service, ThreadPoolExecutor(1) as pool:
+        pool.submit(service.call, "fetch", url=url, backend="browser", waitFor="#never")
+        eventually(lambda: any(seen.path == "/started" for seen in origin.requests), 60)
+        children = service.children()
+        (chromium,) = browsers(children)
+        assert "secret-" not in str(chromium.environ()) + str(chromium.cmdline())
+        assert ("--no-sandbox" in " ".join(chromium.cmdline())) == (os.geteuid() == 0)
+        assert list(folder.glob("playwright*"))
+        getattr(service.process, ending)()
+        eventually(lambda: not running(children))
+        assert list(folder.glob("playwright*")) == []
