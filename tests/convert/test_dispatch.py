@@ -43,6 +43,7 @@ def test_html_is_converted_under_any_type_but_plain_text(content_type, lead):
         ("<urlset>\n  <url/>\n</urlset>", "application/xml", ""),
         ('<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"/>', "application/rdf+xml", ""),
         ("<svg><title>Dot</title></svg>", "image/svg+xml", ""),
+        ("name,n\nZoë\0,2\n", "", ""),
         ("BMW and MZ are makes.", "", ""),
         ("\x1b[31mred\x1b[0m\x0c", "application/octet-stream", ""),
         ("", "image/png", ""),

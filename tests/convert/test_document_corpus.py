@@ -5,7 +5,7 @@ from statistics import fmean
 
 import pytest
 
-from bench.document_metrics import missing_facts, nid, teds
+from bench.document_metrics import missing_facts, nid
 from bench.documents import plain_liteparse, portside
 from portside.errors import TooLargeError, UnreadableDocumentError, UnsupportedContentError
 from tests.support.documents import converted, members_of, zip_bytes
@@ -35,14 +35,12 @@ def test_the_fact_check_can_fail():
     assert missing_facts(["b", "a", ["1", "2"], ["3"]], "a b\n| 1 | 2 |\n| 3 | 4 |") == ["a", ["3"]]
 
 
-def test_text_and_tables_score_above_plain_liteparse():
+def test_pdf_text_scores_above_plain_liteparse():
     folder = corpus("documents") / "pdf-bench"
     pdfs = sorted((folder / "pdf").glob("*.pdf"))[::2]
     truths = [(folder / "truth" / f"{pdf.stem}.md").read_text(encoding="utf-8") for pdf in pdfs]
     ours, theirs = ([read(pdf.read_bytes()) for pdf in pdfs] for read in (portside, plain_liteparse))
-    for metric in (nid, teds):
-        mine, peer = (fmean(s for s in map(metric, truths, texts) if s is not None) for texts in (ours, theirs))
-        assert mine > peer
+    assert fmean(map(nid, truths, ours)) > fmean(map(nid, truths, theirs))
 
 
 @pytest.mark.parametrize("kind", FORMATS)

@@ -93,8 +93,9 @@ def test_at_most_six_categories():
     assert read(rss(f"<item>{categories}</item>")).text.endswith("Categories: 0, 1, 2, 3, 4, 5")
 
 
-def test_at_most_500_items():
-    document = read(rss("".join(item(f"Ship {n}") for n in range(1, 601))))
+@pytest.mark.parametrize("end", ["</item>", ""])
+def test_at_most_500_items(end):
+    document = read(rss("".join(f"<item><title>Ship {n}</title>{end}" for n in range(1, 601))))
     assert document.text.endswith("## 500. Ship 500")
     assert document.truncated
     assert "truncated after item 500 of 600" in document.warnings[0]

@@ -35,8 +35,8 @@ def convert_feed(source: Source) -> Document:
     if not entries and not feed.get("title"):
         # Such as an ontology, which has the same root element as an RDF feed.
         return Document(text)
-    title, entries = _line(feed, "title") or "Feed", entries[:MAX_ITEMS]
-    total = max(total, len(entries))
+    total, entries = max(total, len(entries)), entries[:MAX_ITEMS]
+    title = _line(feed, "title") or "Feed"
 
     def parts() -> Iterator[Part]:
         yield Part(_header(feed, title, source.url), "the feed's description")
@@ -61,7 +61,7 @@ def convert_feed(source: Source) -> Document:
 
 
 def _leading_items(text: str) -> tuple[str, int]:
-    """The feed without its later items, and how many it had. Its DTD goes too, so that no entity can be expanded."""
+    """The feed without its later items, and their total if any went. Its DTD goes too, so no entity is expanded."""
     root = ROOT.match(text)
     xml = text[text.rfind("<", 0, root.start(1)) :] if root else text
     ends = [match.end() for match in _ITEM_END.finditer(xml)]

@@ -4,7 +4,6 @@ import json
 import re
 from pathlib import PurePosixPath
 from typing import Literal
-from urllib.parse import urlsplit
 
 import filetype
 
@@ -84,12 +83,12 @@ def media_type(content_type: str) -> str:
 
 
 def extension(url: str) -> str:
-    return PurePosixPath(urlsplit(url).path).suffix[1:].lower()
+    return PurePosixPath(re.split("[?#]", url)[0]).suffix[1:].lower()
 
 
 def _is_binary(body: bytes, head: str, declared: str) -> bool:
     controls = len(_CONTROL.findall(head))
-    if controls > MAX_CONTROL_SHARE * len(head):
+    if controls > 1 + MAX_CONTROL_SHARE * len(head):
         return True
     # A signature alone is not enough: some are as short as "BM" or "MZ", which can begin a sentence.
     signature = filetype.guess_mime(body[:HEAD_BYTES]) if body else None

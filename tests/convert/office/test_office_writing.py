@@ -34,6 +34,12 @@ def test_docx_powers_survive_and_hidden_text_does_not():
     assert "hidden" in document.warnings[0]
 
 
+def test_docx_symbols_and_unbreakable_hyphens():
+    run = '<w:t>10</w:t><w:noBreakHyphen/><w:t>20</w:t><w:sym w:font="Symbol" w:char="F06D"/><w:t>g</w:t>'
+    run += '<w:sym w:font="Symbol" w:char="F0B1"/><w:t>2</w:t>'
+    assert converted(edited(docx_bytes("X"), BODY, "<w:t>X</w:t>", run)).text == "10-20μg±2"
+
+
 def test_ruby_readings_stay_out_of_the_text():
     word = "<w:ruby><w:rt><w:r><w:t>やま</w:t></w:r></w:rt><w:rubyBase><w:r><w:t>山</w:t></w:r></w:rubyBase></w:ruby>"
     assert converted(edited(docx_bytes("X"), BODY, "<w:t>X</w:t>", word)).text == "山"

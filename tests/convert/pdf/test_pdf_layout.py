@@ -87,7 +87,8 @@ def test_heading_levels_carry_across_pages_and_a_caption_is_none():
 
 def test_bookmarks_make_headings_of_plain_lines():
     writer = drawn_pdf(section(680, "1 Arrival") + section(560, "1.1 Tugs"))
-    writer.add_outline_item("Tugs", 0, parent=writer.add_outline_item("Arrival", 0))
+    parent = writer.add_outline_item(title="Arrival", page_number=0)
+    writer.add_outline_item(title="Tugs", page_number=0, parent=parent)
     assert headings(text_of(writer)) == ["# 1 Arrival", "## 1.1 Tugs"]
 
 

@@ -23,6 +23,13 @@ _WORD_RUBY, _ODF_RUBY = _element(b"w:rt"), _element(b"text:ruby-text")
 _ODF_STYLE, _ODF_CHART_DATA = _element(b"style:style"), _element(b"table:table")
 _RUN_TEXT = re.compile(rb"(<[wa]:t(?: [^<>]*)?>)([^<]+)")
 _HIDDEN = re.compile(rb'<w:vanish(?: w:val="(?:1|true|on)")? ?/>')
+_SYMBOL = re.compile(rb'<w:sym w:font="Symbol" w:char="[Ff0]0([0-9A-Fa-f]{2})" ?/>')
+_SYMBOL_FONT = {
+    **dict(enumerate("ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ", 0x41)),
+    **dict(enumerate("αβχδεφγηιϕκλμνοπθρστυϖωξψζ", 0x61)),
+    **dict(enumerate("↔←↑→↓°±″≥×∝∂•÷≠≡≈", 0xAB)),
+    **{0x2D: "−", 0xA2: "′", 0xA3: "≤", 0xA5: "∞", 0xD6: "√"},
+}
 
 
 def word_part(xml: bytes) -> tuple[bytes, int]:
@@ -37,6 +44,9 @@ def word_part(xml: bytes) -> tuple[bytes, int]:
         shift = re.search(rb'<w:vertAlign w:val="(super|sub)script"', match[0])
         return _shifted_run(match[0], raised=shift[1] == b"super") if shift else match[0]
 
+    # anydoc drops these elements, so that 10-20 would read as 1020 and µg as g.
+    xml = re.sub(rb"<w:noBreakHyphen ?/>", b"<w:t>-</w:t>", xml)
+    xml = _SYMBOL.sub(lambda sign: b"<w:t>%b</w:t>" % _SYMBOL_FONT.get(int(sign[1], 16), "").encode(), xml)
     if b"<w:ruby>" in xml:
         # anydoc would drop the annotated word too, so its runs are lifted out of the run that holds them.
         xml = re.sub(rb"</?w:rubyBase>", b"", _WORD_RUBY.sub(b"", xml))
