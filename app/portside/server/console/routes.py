@@ -1,9 +1,69 @@
-"""The console's routes."""
+"""The console's routes: its files, which anyone may read, and its API, which needs the key in the console's link."""
 
-from starlette.routing import BaseRoute
+import asyncio
+from importlib import import_module
+from pathlib import Path
 
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Route
+
+from portside.errors import PortsideError
+from portside.server.access import bears
+from portside.server.replies import error_reply, json_reply, read_json, unless_hung_up
 from portside.tools.runtime import Runtime
+
+_STATIC = Path(__file__).with_name("static")
+# Not from `mimetypes`: on Windows it asks the registry, which may call a script plain text.
+_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; "
+        "form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+    ),
+    "Cache-Control": "no-store",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+    # Else a browser may look up the host of every link in a fetched page.
+    "X-DNS-Prefetch-Control": "off",
+    "X-Frame-Options": "DENY",
+}
 
 
 def console_routes(runtime: Runtime, key: str) -> list[BaseRoute]:
-    return []
+    async def api(request: Request) -> Response:
+        reply = await _answer(runtime, request) if bears(request.headers, key) else _locked()
+        reply.headers.update(_HEADERS)
+        return reply
+
+    return [
+        Route("/", _file),
+        Route("/console/static/{name}", _file),
+        Route("/console/{action:path}", api, methods=["GET", "POST"]),
+    ]
+
+
+async def _file(request: Request) -> Response:
+    name = request.path_params.get("name", "index.html")
+    for file in _STATIC.iterdir():
+        if file.name == name and file.suffix in _TYPES:
+            return Response(file.read_bytes(), media_type=_TYPES[file.suffix], headers=_HEADERS)
+    raise HTTPException(404)
+
+
+def _locked() -> Response:
+    return error_reply("The console's key is missing or wrong. Open the link that `portside console` prints.", 401)
+
+
+async def _answer(runtime: Runtime, request: Request) -> Response:
+    # It brings in every engine and provider, so it waits for the first request, and loads off the loop.
+    actions = (await asyncio.to_thread(import_module, "portside.server.console.actions")).ACTIONS
+    if request.method != "POST" or request.path_params["action"] not in actions:
+        raise HTTPException(404)
+    try:
+        work = actions[request.path_params["action"]](runtime, await read_json(request))
+        return json_reply(await unless_hung_up(request, work))
+    except PortsideError as error:
+        return error_reply(str(error), 400)

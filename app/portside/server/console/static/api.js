@@ -1,0 +1,34 @@
+import { t } from "./language.js";
+
+// The key comes in the link's fragment, which no server sees. It leaves the address bar, and lasts as long as the tab.
+export function takeKey() {
+  if (location.hash.length < 2) return;
+  sessionStorage.setItem("key", location.hash.slice(1));
+  history.replaceState(null, "", "/");
+}
+
+export async function ask(action, body = {}, signal = null) {
+  let response;
+  try {
+    const headers = { Authorization: `Bearer ${sessionStorage.getItem("key")}` };
+    response = await fetch(`/console/${action}`, { method: "POST", headers, body: JSON.stringify(body), signal });
+  } catch (error) {
+    throw new Error(t(error.name === "AbortError" ? "cancelled" : "unreachable"));
+  }
+  if (response.status === 401) throw new Error(t("locked"));
+  if (response.status >= 500) throw new Error(`HTTP ${response.status}`);
+  const reply = JSON.parse(await response.text(), keepDigits);
+  if (reply.error) throw new Error(reply.error);
+  return reply;
+}
+
+// A long id in a page's data has more digits than a JavaScript number holds.
+const keepDigits = (key, value, context) =>
+  context && Number.isInteger(value) && !Number.isSafeInteger(value) ? JSON.rawJSON(context.source) : value;
+
+// For a POSIX shell. The token is named, never written.
+export function curlLine(call, needsToken) {
+  const token = needsToken ? ' -H "Authorization: Bearer $PORTSIDE_TOKEN"' : "";
+  const quoted = JSON.stringify(call).replaceAll("'", "'\\''");
+  return `curl -s ${location.origin}/invoke${token} -d '${quoted}'`;
+}

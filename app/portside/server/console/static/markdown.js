@@ -1,0 +1,21 @@
+// Builds a document from the service's Markdown events: a text, [tag, attributes] to open, or null to close.
+import { h, link } from "./dom.js";
+
+const TAGS = new Set(
+  "p h1 h2 h3 h4 h5 h6 ul ol li blockquote pre code em strong s hr br mark table thead tbody tr th td".split(" "),
+);
+// A browser gives up on a tree that is thousands deep.
+const DEEPEST = 64;
+
+export function markdownView(events) {
+  const open = [h("article.prose")];
+  for (const event of events) {
+    const parent = open[Math.min(open.length, DEEPEST) - 1];
+    if (event === null) open.pop();
+    else if (typeof event === "string") parent.append(event);
+    else open.push(parent.appendChild(element(...event)));
+  }
+  return open[0];
+}
+
+const element = (tag, { href, start }) => (tag === "a" ? link(href) : h(TAGS.has(tag) ? tag : "span", { start }));
