@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from itertools import cycle
 from typing import Any, NamedTuple
 
 import psutil
@@ -15,10 +16,12 @@ import psutil
 from bench import harness
 from bench.harness import Connection
 
+# Each kind of call, with its weight in the mix.
 HEALTHY = {"page": 30, "query": 8, "slices": 8, "http": 20, "pdf": 3, "data": 4, "search": 6, "argv": 5, "browser": 0.6}
 FAULTS = {"stall": 2, "reset": 2, "drip": 2, "loop": 2, "short": 2, "excess": 2, "hang up": 3}
 IDLE_S = 1
-SECONDS_BETWEEN_KILLS = 3
+SECONDS_BETWEEN_KILLS = 2
+WORKER, CHROMIUM = "portside.convert.worker", "--remote-debugging-pipe"
 
 
 class Level(NamedTuple):
@@ -79,13 +82,12 @@ async def caller(port: int, origin: str, jobs: Iterator[tuple[str, str]], report
 
 
 async def kill_now_and_then(service: psutil.Process, report: Report) -> None:
-    while True:
-        for what, mark in (("worker", "portside.convert.worker"), ("Chromium", "--remote-debugging-pipe")):
-            await asyncio.sleep(SECONDS_BETWEEN_KILLS / 2)
-            with suppress(psutil.Error):
-                if victims := [child for child in service.children(recursive=True) if mark in child.cmdline()]:
-                    victims[0].kill()
-                    report.kills[what] += 1
+    for mark in cycle([WORKER, WORKER, CHROMIUM, WORKER, WORKER]):
+        await asyncio.sleep(SECONDS_BETWEEN_KILLS)
+        with suppress(psutil.Error):
+            if victims := [child for child in service.children(recursive=True) if mark in child.cmdline()]:
+                victims[0].kill()
+                report.kills["worker" if mark == WORKER else "Chromium"] += 1
 
 
 async def level(service: psutil.Process, port: int, origin: str) -> Level:
@@ -95,7 +97,7 @@ async def level(service: psutil.Process, port: int, origin: str) -> Level:
     for _ in range(60):
         await asyncio.sleep(IDLE_S / 2)
         with suppress(psutil.Error):
-            if all("portside.convert.worker" in child.cmdline() for child in service.children(recursive=True)):
+            if all(WORKER in child.cmdline() for child in service.children(recursive=True)):
                 break
     # Pooled connections come and go within their own bound.
     pooled = sum(each.raddr.port == int(origin.rpartition(":")[2]) for each in service.net_connections() if each.raddr)

@@ -115,3 +115,20 @@ async def test_large_bodies_take_turns_and_small_ones_pass_them(origin):
         release.set()
         assert {entry["contentLength"] for entry in await asyncio.gather(*calls)} == {LARGE_BODY + 2}
         assert not call.runtime.network.large_bodies.locked()
+
+
+def test_bytes_past_the_declared_length_are_not_the_next_calls_reply(service, origin):
+    reply = b"HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\n"
+    lying = origin.on("/lying", lambda exchange: exchange.wfile.write(reply + b"first" + reply + b"stray"))
+    assert service.call("http_request", url=lying)["body"] == "first"
+    assert service.call("http_request", url=origin.serve("/", "own"), method="POST")["body"] == "own"
+
+
+@pytest.mark.parametrize(("method", "status"), [("GET", "ok"), ("POST", "unavailable")])
+def test_only_a_safe_request_is_repeated_when_a_kept_connection_is_dropped(service, origin, method, status):
+    def once_a_connection(exchange):
+        exchange.close_connection = hasattr(exchange, "served")
+        exchange.served = exchange.close_connection or exchange.reply()
+
+    url = origin.on("/", once_a_connection)
+    assert [service.call("http_request", url=url, method=method)["status"] for _ in range(2)] == ["ok", status]

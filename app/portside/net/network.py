@@ -4,7 +4,7 @@ import asyncio
 import socket
 import ssl
 import sys
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from ipaddress import ip_address
@@ -15,6 +15,7 @@ import httpx2
 from httpx2 import URL
 
 from portside.errors import NotConfiguredError, UnreachableError
+from portside.net.exchange import core_url, exchange
 from portside.net.failures import transport_errors
 from portside.net.guard import Guard, matches
 from portside.net.proxies import Proxies
@@ -116,16 +117,7 @@ class Network:
             await self.check(url, guard)
         pool = await self._pool(self.endpoint_guard(proxy) if proxy else guard, proxy)
         with transport_errors(url, proxy):
-            response = await pool.handle_async_request(
-                httpcore2.Request(request.method, _core_url(url), headers=request.headers.raw, content=request.content)
-            )
-        return httpx2.Response(
-            response.status,
-            headers=response.headers,
-            stream=_Body(response, url),
-            extensions=response.extensions,
-            request=request,
-        )
+            return await exchange(pool, request)
 
     @cached_property
     def tls(self) -> ssl.SSLContext:
@@ -165,7 +157,7 @@ class Network:
 
     def _core_proxy(self, proxy: URL) -> httpcore2.Proxy:
         return httpcore2.Proxy(
-            _core_url(proxy),
+            core_url(proxy),
             auth=(proxy.username.encode(), proxy.password.encode()) if proxy.userinfo else None,
             ssl_context=self.tls if proxy.scheme == "https" else None,
         )
@@ -194,10 +186,6 @@ class Network:
         return any(guard.private_kind(host_of(url), address) for address in addresses)
 
 
-def _core_url(url: URL) -> httpcore2.URL:
-    return httpcore2.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path)
-
-
 class _GuardedBackend(httpcore2.AsyncNetworkBackend):
     def __init__(self, network: Network, guard: Guard) -> None:
         self._network = network
@@ -205,17 +193,3 @@ class _GuardedBackend(httpcore2.AsyncNetworkBackend):
 
     async def connect_tcp(self, host: str, port: int, *_: Any, **__: Any) -> httpcore2.AsyncNetworkStream:
         return await self._network.connect(host, port, self._guard)
-
-
-class _Body(httpx2.AsyncByteStream):
-    def __init__(self, response: httpcore2.Response, url: URL) -> None:
-        self._response = response
-        self._url = url
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        with transport_errors(self._url):
-            async for chunk in self._response.aiter_stream():
-                yield chunk
-
-    async def aclose(self) -> None:
-        await self._response.aclose()

@@ -1,0 +1,71 @@
+"""One request on a pooled connection, which the request before it may have left in any state."""
+
+from collections.abc import AsyncIterator
+from operator import attrgetter
+
+import httpcore2
+import httpx2
+from httpx2 import URL
+
+from portside.net.failures import transport_errors
+
+_SAFE_TO_REPEAT = ("GET", "HEAD", "OPTIONS")
+_trailing_data = attrgetter("stream._stream._connection._h11_state.trailing_data")
+
+
+def core_url(url: URL) -> httpcore2.URL:
+    return httpcore2.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path)
+
+
+async def exchange(pool: httpcore2.AsyncConnectionPool, request: httpx2.Request) -> httpx2.Response:
+    """A server may close an idle connection just as we use it. Like a browser, we then ask on another."""
+    connected = False
+
+    async def trace(event: str, details: object) -> None:
+        nonlocal connected
+        connected |= event.endswith("connect_tcp.started")
+
+    outgoing = httpcore2.Request(
+        request.method,
+        core_url(request.url),
+        headers=request.headers.raw,
+        content=request.content,
+        extensions={"trace": trace},
+    )
+    while True:
+        try:
+            response = await pool.handle_async_request(outgoing)
+        except (httpcore2.RemoteProtocolError, httpcore2.NetworkError):
+            if connected or request.method not in _SAFE_TO_REPEAT:
+                raise
+        else:
+            body = _Body(response, request.url)
+            return httpx2.Response(
+                response.status, headers=response.headers, stream=body, extensions=response.extensions, request=request
+            )
+
+
+class _Body(httpx2.AsyncByteStream):
+    def __init__(self, response: httpcore2.Response, url: URL) -> None:
+        self._response = response
+        self._url = url
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        with transport_errors(self._url):
+            async for chunk in self._response.aiter_stream():
+                yield chunk
+
+    async def aclose(self) -> None:
+        try:
+            if self._has_surplus():
+                await self._response.extensions["network_stream"].aclose()
+        finally:
+            await self._response.aclose()
+
+    def _has_surplus(self) -> bool:
+        """The library would read bytes sent past the declared length as the next call's reply."""
+        try:
+            return bool(_trailing_data(self._response)[0])
+        except AttributeError:
+            # It has no public way to ask. Should its insides change, no connection is trusted again.
+            return True
