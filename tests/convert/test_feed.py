@@ -108,3 +108,8 @@ def test_entities_are_never_expanded(tmp_path):
     text = read(dtd + rss(item("Ship &a; &b;"))).text
     assert "## 1. Ship" in text
     assert "EXPANDED" not in text
+
+
+def test_a_stray_closing_tag_leaves_an_item_without_a_body():
+    feed = b"<feed><title>Log</title><entry><title>One</title><name>A</author><title>Hi</content></entry></feed>"
+    assert "## 1. " in converted(feed).text

@@ -114,7 +114,7 @@ def _item(entry: Any, number: int, feed_url: str) -> str:
     return _joined(
         f"## {number}. {markdown.escape(_line(entry, 'title')) or '(untitled)'}",
         "\n".join(filter(None, (markdown.paragraph(byline), *details))),
-        _body(max(texts, key=lambda text: len(text.get("value", ""))), url or feed_url),
+        _body(max(texts, key=lambda text: len(text.get("value") or "")), url or feed_url),
     )
 
 
