@@ -134,6 +134,14 @@ async def test_a_link_stays_a_link_and_the_file_becomes_private(path, tmp_path):
     assert stat.S_IMODE(target.stat().st_mode) == 0o600
 
 
+@pytest.mark.skipif(sys.platform == "win32" or os.geteuid() != 0, reason="needs root")
+async def test_a_save_by_root_leaves_everything_to_the_files_owner(path):
+    store = store_of(path, COMMENTED)
+    os.chown(path, 10001, 10001)
+    await store.save({"search": {"max_results": 7}})
+    assert {file.stat().st_uid for file in path.parent.iterdir()} == {10001}
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="moves the config folder with XDG_CONFIG_HOME")
 async def test_the_first_save_makes_the_default_file(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "new"))

@@ -25,9 +25,11 @@ def rewrite(path: Path, new_values: Callable[[], Tree]) -> None:
     """Makes the file hold `new_values()`, which runs while no other service can save. It blocks."""
     # The link's target, so that a link stays one and every name of the file shares one lock.
     target = Path(os.path.realpath(path))
+    lock = target.with_name(f".{target.name}.lock")
     try:
         target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with filelock.FileLock(target.with_name(f".{target.name}.lock"), SECONDS_FOR_THE_LOCK, mode=0o600):
+        with filelock.FileLock(lock, SECONDS_FOR_THE_LOCK, mode=0o600):
+            _give_to_owner(target, lock)
             old = _read(target)
             values = new_values()
             new = edited(old.decode(), values).encode()
@@ -94,8 +96,10 @@ def _replace(target: Path, old: bytes, new: bytes) -> None:
             file.write(new)
             file.flush()
             os.fsync(file.fileno())
+        _give_to_owner(target, draft)
         if target.exists():
-            _take_over(target, draft)
+            # A rename would pass over a file that was made read-only.
+            target.open("r+b").close()
         # An editor knows nothing of the lock.
         if _read(target) != old:
             raise BusyError(f"{target} was edited during the save, so nothing was saved. Try again.")
@@ -104,9 +108,10 @@ def _replace(target: Path, old: bytes, new: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-def _take_over(target: Path, draft: Path) -> None:
-    """A rename would pass over a read-only file, and a save by root would lock the file's owner out."""
-    target.open("r+b").close()
-    if sys.platform != "win32" and os.geteuid() == 0:
+def _give_to_owner(target: Path, made: Path) -> None:
+    """A save by root must not lock the file's owner out."""
+    if sys.platform != "win32" and os.geteuid() == 0 and target.exists():
         status = target.stat()
-        os.chown(draft, status.st_uid, status.st_gid)
+        # A container's root, or a network drive's, may not give files away.
+        with suppress(PermissionError):
+            os.lchown(made, status.st_uid, status.st_gid)
