@@ -93,8 +93,8 @@ def _text_task(example: Example) -> Task:
 def _opener_task(example: Example) -> Task:
     layout = example.features.layout
     end = np.where(layout.is_heading, layout.section_end, (layout.place + NEIGHBOURS).clip(max=len(layout.place)))
-    totals = running_total(np.column_stack([example.weight * example.target, example.weight]))
-    wanted, weight = (totals[end] - totals[:-1]).clip(0).T
+    totals = map(running_total, (example.weight * example.target, example.weight))
+    wanted, weight = (total[end] - total[:-1] for total in totals)
     opens = np.where(layout.is_heading, 1, 0.15 * (layout.blocks.size < 50))
     return layout.text_words, wanted / (weight + 1e-9), np.sqrt(weight) * opens, np.zeros(len(weight))
 

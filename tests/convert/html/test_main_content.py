@@ -250,6 +250,35 @@ def test_a_listing_keeps_its_items_with_their_links(title, model):
     assert_holds(text, *(f"[Boat {number}](https://example.com/item/{number})" for number in range(12)))
 
 
+def test_comments_are_a_thread_only_under_a_short_opening():
+    comments = "".join(
+        f'<div class="comment"><span class="user">{author}</span><p>Reply by {author}: {SENTENCES[0]}</p></div>'
+        for author in POSTS
+    )
+    model = Marked("That is point")
+    assert_holds(
+        read_with(model, f"{paragraphs(0, 1)}<div>{comments}</div>").text, *(f"Reply by {name}" for name in POSTS)
+    )
+    assert "Reply by" not in read_with(model, f"{paragraphs(0, 6)}<div>{comments}</div>").text
+
+
+def test_a_shop_keeps_its_goods_though_the_model_prefers_the_text_about_them():
+    card = '<div class="tile"><a href="/q">View</a><p><a href="/boat/{0}">Rowing boat {0}</a></p><p>${0}00</p></div>'
+    content = f"<h1>Boats</h1><div>{''.join(map(card.format, range(1, 7)))}</div>{paragraphs(0, 4)}"
+    text = read_with(Marked("That is point"), content).text
+    assert_holds(text, *(part for number in range(1, 7) for part in (f"/boat/{number})", f"${number}00")))
+
+
+def test_a_section_may_be_about_cookies_or_navigation():
+    sections = (
+        f'<section id="{topic}"><h2 id="{topic}-title">On {topic}</h2><pre>set_{topic}()</pre></section>'
+        for topic in ("cookies", "navigation")
+    )
+    content = f"<article>{paragraphs(0, 3)}{''.join(sections)}{paragraphs(3, 6)}</article>"
+    text = read_with(Marked("That is point"), content).text
+    assert_holds(text, "## On cookies", "set_cookies()", "## On navigation", "set_navigation()")
+
+
 def test_keeping_almost_nothing_returns_more_with_a_note():
     document = read_with(Marked("Welcome"), f"<p>Welcome</p><div>{paragraphs(0, 6)}</div>")
     assert_holds(document.text, *map(prose, range(6)))

@@ -1,6 +1,8 @@
 """Small operations on arrays with one entry for each block or element."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -11,8 +13,8 @@ Array = NDArray[Any]
 
 def numbered(keys: Iterable[Hashable]) -> Array:
     """The same number for equal keys, counting up from 0 in order of first appearance."""
-    numbers: dict[Hashable, int] = {}
-    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype=np.intp)
+    numbers: dict[Hashable, int] = defaultdict(count().__next__)
+    return np.fromiter(map(numbers.__getitem__, keys), np.intp)
 
 
 def group_total(groups: Array, values: Array | None = None) -> Array:
@@ -23,16 +25,17 @@ def group_total(groups: Array, values: Array | None = None) -> Array:
 
 def opens_group(groups: Array, flags: Array) -> Array:
     """Whether an entry is the first flagged one of its group."""
-    flagged = np.flatnonzero(flags)
-    firsts = np.zeros(len(flags), dtype=bool)
-    firsts[flagged[np.unique(groups[flagged], return_index=True)[1]]] = True
-    return firsts
+    places = np.arange(len(flags))
+    firsts = np.full(groups.max() + 1, len(flags))
+    np.minimum.at(firsts, groups[flags], places[flags])
+    opens: Array = firsts[groups] == places
+    return opens
 
 
 def running_total(values: Array) -> Array:
     """The sum of the entries before each place, and last of them all."""
-    sums = np.zeros((len(values) + 1, *values.shape[1:]))
-    np.cumsum(values, axis=0, out=sums[1:])
+    sums = np.zeros(len(values) + 1)
+    values.cumsum(out=sums[1:])
     return sums
 
 

@@ -51,9 +51,8 @@ class Blocks:
         self.is_whole = (self.cuts[self.first] == first_piece) & (self.cuts[self.end] == end_piece)
         self._tag_names, self._tag_numbers = list(dict.fromkeys(self.tags)), numbered(self.tags)
         self._jumps = [self.parent]
-        while (jump := self._jumps[-1][self._jumps[-1]]).any():
-            self._jumps.append(jump)
-        self._jumps.append(jump)
+        while self._jumps[-1].any():
+            self._jumps.append(self._jumps[-1][self._jumps[-1]])
 
         # Per block: the innermost element around its first piece, and around all of it.
         self.opener = self.piece_holder[self.cuts[:-1]]
@@ -104,8 +103,7 @@ class Blocks:
 
     def tagged(self, *names: str) -> Array:
         """Per element: whether its tag is one of `names`."""
-        flags: Array = np.array([name in names for name in self._tag_names])[self._tag_numbers]
-        return flags
+        return np.array([name in names for name in self._tag_names]).take(self._tag_numbers)
 
     def matching(self, selector: str) -> Array:
         """Per element: whether it matches the CSS `selector`."""

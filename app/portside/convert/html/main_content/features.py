@@ -129,7 +129,7 @@ class Features:
         # How much of the page the closest element of each kind holds: a "sidebar" around it all is no sidebar.
         shares = np.concatenate([[-1], layout.prose_share[1:]])
         for flags in (*(blocks.tagged(*tags) for tags in LANDMARKS), *map(layout.having, ROLES)):
-            yield shares[blocks.nearest(flags)[blocks.opener]]
+            yield shares[blocks.nearest(flags)[blocks.opener]] if flags.any() else -1
         for box in self.containers:
             yield from (layout.prose_share[box], layout.length[box], layout.twins[box])
             yield (layout.place - blocks.first[box]) / layout.length[box]

@@ -1,7 +1,6 @@
 """What the blocks of a page are: links, prose, headings, repeated parts, and the title."""
 
 import numpy as np
-from turbohtml import Element
 
 from portside.convert.html.main_content.arrays import Array, group_total, next_flagged, numbered, opens_group
 from portside.convert.html.main_content.blocks import HEADINGS, INLINE, Blocks
@@ -15,9 +14,10 @@ def _trigrams(text: str) -> set[str]:
     return {text[at : at + 3] for at in range(len(text) - 2)}
 
 
-def _style_of(element: Element) -> str:
+def _styles(tags: list[str], classes: list[str]) -> Array:
     """The first class names a template; later ones, and numbers, tell its uses apart."""
-    return (element.attr("class") or "").lstrip().partition(" ")[0].translate(_NO_DIGITS)
+    templates = {names: names.lstrip().partition(" ")[0].translate(_NO_DIGITS) for names in set(classes)}
+    return numbered(zip(tags, map(templates.get, classes), strict=True))
 
 
 class Layout:
@@ -43,7 +43,7 @@ class Layout:
         self.prose_share = blocks.total(self.prose) / self.prose.sum()
         self.length = blocks.end - blocks.first
         self.depth = blocks.inherited(np.sign(np.arange(len(blocks.tags))), np.add)
-        self.style = numbered(zip(blocks.tags, map(_style_of, blocks.elements), strict=True))
+        self.style = _styles(blocks.tags, [element.attr("class") or "" for element in blocks.elements])
         # Twins are siblings of one style, such as the posts of a thread.
         self.family = np.unique(blocks.parent * len(self.style) + self.style, return_inverse=True)[1]
         self.twins = group_total(self.family)

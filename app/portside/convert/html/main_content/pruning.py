@@ -6,7 +6,7 @@ from turbohtml import Element
 from portside.convert.html.main_content.arrays import Array
 from portside.convert.html.main_content.blocks import INLINE
 from portside.convert.html.main_content.layout import Layout
-from portside.convert.html.main_content.structure import Region
+from portside.convert.html.main_content.region import Region
 from portside.convert.html.main_content.words import FURNITURE, Words, name_of, role_bits, role_mask
 
 MEDIA = ("img", "iframe", "video", "audio", "hr")

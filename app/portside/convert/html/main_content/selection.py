@@ -27,14 +27,14 @@ def choose(layout: Layout, chances: Array) -> tuple[Array, str | None]:
     # A mere class name on most of the page, such as "with-sidebar", says nothing.
     is_named = blocks.tagged("nav", "footer", "aside") | (layout.prose_share < 0.5)
     possible = ~blocks.within(layout.is_furniture & is_named)
-    if not possible.any():
+    if not possible.any() and layout.prose.sum() < LITTLE_SIZE:
         return ~possible, UNSURE_NOTE
     if layout.style.max() < PLAIN_STYLES and (plain := _plain_content(layout, kept, possible)).any():
         return complete(layout, plain), None
     if blocks.size @ kept < min(LITTLE_SIZE, LITTLE_SHARE * blocks.size @ possible):
         return complete(layout, kept | possible), UNSURE_NOTE
     if expected < UNSURE:
-        return complete(layout, chances >= threshold / 2), UNSURE_NOTE
+        return complete(layout, chances >= 0.75 * threshold), UNSURE_NOTE
     return complete(layout, kept), None
 
 

@@ -1,0 +1,74 @@
+"""Threads and listings: runs of like posts or items. Each rule names more blocks to keep."""
+
+import numpy as np
+
+from portside.convert.html.main_content.arrays import Array, group_total, opens_group
+from portside.convert.html.main_content.layout import Layout
+from portside.convert.html.main_content.region import LABEL_SIZE, Region
+
+# An item of a listing has no more blocks than this.
+ITEM_LENGTH = 30
+# Less text than this is an opening post or a shop's introduction, not an article.
+OPENING_SIZE = 600
+
+
+def replies(layout: Layout, region: Region) -> Array:
+    """Comments that say more than the few lines they answer are a thread."""
+    is_comment = layout.having("comment") & (layout.twins > 1) & (layout.length > 1)
+    found = region.opened(layout.blocks.within(is_comment) & (layout.link < 0.5) & ~region.kept)
+    return found & bool(region.held[0] < min(OPENING_SIZE, layout.prose @ found))
+
+
+def goods(layout: Layout, region: Region) -> Array:
+    """The name and price of each item in a grid that follows the title, when only the text about them was kept."""
+    blocks = layout.blocks
+    is_price = blocks.counts["currency"] > 0
+    is_item = (blocks.total(is_price) > 0) & (layout.link_share > 0) & (blocks.first > layout.title_at)
+    is_item &= (layout.length > 1) & (layout.length <= ITEM_LENGTH)
+    is_item &= group_total(layout.family, is_item) > 3
+    is_item &= layout.family == np.bincount(layout.family, is_item * layout.text_size).argmax()
+    inside = region.opened(blocks.within(is_item))
+    if (
+        not inside.any()
+        or region.held[is_item].any()
+        or layout.prose[layout.title_at : inside.argmax()].sum() > OPENING_SIZE
+    ):
+        return region.kept
+    item = blocks.around(is_item)
+    link_size = blocks.size * inside * (layout.link > 0.5)
+    longest = np.zeros(len(is_item))
+    np.maximum.at(longest, item, link_size)
+    return opens_group(item, inside & (link_size == longest[item])) | opens_group(item, inside & is_price)
+
+
+def other_posts(layout: Layout, region: Region) -> Array:
+    """Where most posts or items of a run are kept, so are the same parts of the others."""
+    blocks, family, path = layout.blocks, layout.family, layout.path
+    is_run = (layout.twins > 2) & (2 * group_total(family, layout.length > 1) > layout.twins)
+    is_run &= 2 * group_total(family, region.held > 0) >= layout.twins
+    usually_kept = 2 * group_total(path, region.kept * blocks.size) > group_total(path, blocks.size)
+    return region.opened(blocks.within(is_run) & usually_kept)
+
+
+def authors(layout: Layout, region: Region) -> Array:
+    """The first name in each of several posts."""
+    blocks = layout.blocks
+    is_author = layout.having("author") & (layout.prose_share < 0.5)
+    is_name = region.opened((blocks.share_within(is_author) > 0) & (blocks.size < LABEL_SIZE))
+    first = opens_group(blocks.around((region.held > 0) & (layout.length > 1)), is_name)
+    return first & (group_total(layout.style[blocks.nearest(is_author)[blocks.opener]], first) > 1)
+
+
+def item_titles(layout: Layout, region: Region) -> Array:
+    """What heads each kept item: its linked heading, or else its first link, or else its first line."""
+    blocks = layout.blocks
+    is_item = (region.held > 0) & (layout.length > 1) & (layout.length <= ITEM_LENGTH)
+    item = blocks.around(is_item & (group_total(layout.family, is_item) > 1))
+    is_label = (item > 0) & region.is_open & (blocks.size < LABEL_SIZE)
+    # "Reply" and "Add to cart" stand in every item.
+    is_label &= 2 * group_total(layout.text_number) <= np.maximum(layout.twins[item], 4)
+    is_link = layout.link > 0.5
+    titles = np.zeros(len(blocks), dtype=bool)
+    for kind in (is_link & layout.is_heading, is_link, layout.place == blocks.first[item]):
+        titles |= opens_group(item, is_label & kind & (group_total(item, titles) == 0))
+    return titles & (group_total(layout.path, titles) > 1)
