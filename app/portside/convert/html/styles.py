@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from enum import Enum
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from turbohtml import Element
 
 from portside.convert.html.dom import attr
 
-# Keeps the work linear when thousands of rules name one class.
+# These keep the work linear when a page has thousands of rules that match.
 MAX_RULES_PER_NAME = 16
+MAX_HIDING_RULES = 1000
 
 
 class Hiding(Enum):
@@ -45,14 +46,15 @@ _MAY_HIDE = re.compile(
     r"|(?<!-)color\s*:\s*(?:transparent|white|#fff)"
 )
 _SHOWING = ("display", "visibility", "opacity", "height", "max-height")
+_MAY_SHOW = re.compile(r"display|visibility|opacity|(?<!e-)height")
 _ZERO = re.compile(r"0*\.?0+(?:[a-z]+|%)?")
 _TINY = re.compile(r"0*\.?0+(?:[a-z]+|%)?|(?:1|0?\.\d+)p[xt]|0?\.0\d*r?em")
 _FAR = re.compile(r"-(?:(?:999|\d{4,})(?:\.\d+)?p[xt]|\d{3,}(?:r?em|vw))")
 _EMPTY_CLIP = re.compile(r"rect\((?:[01](?:px)?[ ,]*){4}\)|inset\((?:50|100)%\)")
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
-_PIECE = re.compile(r"([^{}]*+)(?:\{([^{}]*+)\}|([{}])|\Z)")
 _SIMPLE = re.compile(r"(?:(?:\\.|[\w.#-])++[ >]*+){1,5}")
-_NAME = re.compile(r"[.#]?(?:[\w-]++|\\.)++")
+_NAME = re.compile(r"[.#](?:[\w-]++|\\.)++")
+_NAME_OR_TAG = re.compile(r"[.#]?(?:[\w-]++|\\.)++")
 _WIDE_SCREEN = re.compile(
     r"@(?:layer|supports)|@media\s+(?:only\s+)?(?:screen|all)\s*$|@media(?!.*(?:max-|print)).*min-width"
 )
@@ -100,63 +102,74 @@ def styled_hidden(body: Element, sheets: list[str]) -> dict[Element, Hiding]:
     return hidden
 
 
-def _blocks(sheet: str) -> Iterator[tuple[str, str]]:
-    """The selectors and declarations of the rules that apply on a desktop screen."""
+def _blocks(sheet: str, used: set[str]) -> Iterator[tuple[str, str]]:
+    """The selectors and declarations of the rules that apply on a desktop screen and name a `used` class or id."""
     applies = [True]
-    for head, block, brace in _PIECE.findall(_COMMENT.sub("", sheet)):
-        if block:
-            if applies[-1]:
-                yield head.rpartition(";")[2], block.lower()
-        elif brace == "{":
-            applies.append(applies[-1] and bool(_WIDE_SCREEN.match(head.rpartition(";")[2].strip()[:200])))
-        elif brace and len(applies) > 1:
-            applies.pop()
+    for piece in _COMMENT.sub("", sheet).split("}"):
+        *heads, block = piece.split("{")
+        if not heads:
+            if len(applies) > 1:
+                applies.pop()
+            continue
+        selectors = heads.pop().rpartition(";")[2]
+        for at_rule in heads:
+            applies.append(applies[-1] and bool(_WIDE_SCREEN.match(at_rule.rpartition(";")[2].strip()[:200])))
+        if applies[-1] and (names := _names(selectors)):
+            could_match = not used.isdisjoint(names) if "," in selectors else used.issuperset(names)
+            if could_match:
+                yield selectors, block.lower()
 
 
-def _index(blocks: Iterable[Block]) -> dict[str, list[Rule]]:
-    """Each rule under the last class, id or tag of its selector."""
+def _index(blocks: Iterable[Block], used: set[str]) -> dict[str, list[Rule]]:
+    """Each rule that could match, under the last class, id or tag of its selector."""
     rules: dict[str, list[Rule]] = {}
     for order, selectors, block in blocks:
-        style = declarations(block)
-        hiding, properties = hiding_of(style), frozenset(style.keys() & _SHOWING)
-        for selector in map(str.strip, selectors.split(",")) if hiding or properties else ():
-            if ("." in selector or "#" in selector) and _SIMPLE.fullmatch(selector):
-                weight = ("!important" in block, selector.count("#"), selector.count("."), order)
-                rules.setdefault(_subjects(selector)[-1], []).append(Rule(selector, weight, hiding, properties))
-    return rules
+        possible = [
+            selector
+            for selector in map(str.strip, selectors.split(","))
+            if (named := _names(selector)) and used.issuperset(named) and _SIMPLE.fullmatch(selector)
+        ]
+        style = declarations(block) if possible else {}
+        hiding, properties = hiding_of(style) if style else None, frozenset(style.keys() & _SHOWING)
+        for selector in possible if hiding or properties else ():
+            weight = ("!important" in block, selector.count("#"), selector.count("."), order)
+            subject = _NAME_OR_TAG.findall(selector)[-1].replace("\\", "")
+            rules.setdefault(subject, []).append(Rule(selector, weight, hiding, properties))
+    return {subject: found[-MAX_RULES_PER_NAME:] for subject, found in rules.items()}
 
 
-def _subjects(selectors: str) -> list[str]:
+def _names(selectors: str) -> list[str]:
     found: list[str] = _NAME.findall(selectors)
     return [name.replace("\\", "") for name in found] if "\\" in selectors else found
 
 
+def _used_names(body: Element) -> set[str]:
+    classes, ids = (" ".join(set(cast(list[str], body.xpath(f"//@{name}")))).split() for name in ("class", "id"))
+    return {f".{name}" for name in set(classes)} | {f"#{name}" for name in ids}
+
+
 def _matching(element: Element, rules: dict[str, list[Rule]]) -> list[Rule]:
-    found = (rule for key in rules.keys() & _keys(element) for rule in rules[key][-MAX_RULES_PER_NAME:])
-    return [rule for rule in found if _matches(element, rule.selector)]
-
-
-def _keys(element: Element) -> list[str]:
-    return [element.tag, f"#{attr(element, 'id')}", *[f".{name}" for name in attr(element, "class").split()]]
+    keys = [element.tag, f"#{attr(element, 'id')}", *[f".{name}" for name in attr(element, "class").split()]]
+    return [rule for key in rules.keys() & keys for rule in rules[key] if _matches(element, rule.selector)]
 
 
 def _hidden_by_sheets(body: Element, sheets: list[str]) -> dict[Element, Hiding]:
-    """Sheets are long, so the rules that show are read only for the elements that some rule hides."""
-    blocks = [Block(order, *found) for order, found in enumerate(found for sheet in sheets for found in _blocks(sheet))]
-    hiders = _index(block for block in blocks if _MAY_HIDE.search(block.declarations))
-    suspects = [
-        element
-        for element in (body.iter_elements() if hiders else ())
-        if not hiders.keys().isdisjoint(_keys(element)) and any(rule.hiding for rule in _matching(element, hiders))
-    ]
+    """Sheets are long and a page uses little of them, so each step reads only what the one before has left."""
+    used = _used_names(body) if sheets else set()
+    found = (block for sheet in sheets for block in _blocks(sheet, used))
+    blocks = [Block(order, *block) for order, block in enumerate(found)]
+    hiders = _index((block for block in blocks if _MAY_HIDE.search(block.declarations)), used)
+    selectors = [rule.selector for rules in hiders.values() for rule in rules if rule.hiding][:MAX_HIDING_RULES]
+    # Unlike a bare list, `:is` passes over a selector that is not valid.
+    suspects = body.select(f":is({', '.join(selectors)})") if selectors else []
     if not suspects:
         return {}
-    keys = {key for element in suspects for key in _keys(element)}
-    rules = _index(block for block in blocks if not keys.isdisjoint(_subjects(block.selectors)))
+    rules = _index((block for block in blocks if _MAY_SHOW.search(block.declarations)), used)
     hidden: dict[Element, Hiding] = {}
     for element in suspects:
         shown: set[str] = set()
-        for rule in sorted(_matching(element, rules), key=lambda rule: rule.weight, reverse=True):
+        matching = {*_matching(element, hiders), *_matching(element, rules)}
+        for rule in sorted(matching, key=lambda rule: rule.weight, reverse=True):
             if not rule.hiding:
                 shown |= rule.properties
             elif rule.hiding in (Hiding.CONCEALED, Hiding.ZERO_FONT) or shown.isdisjoint(rule.properties):
