@@ -6,6 +6,7 @@ import pytest
 from portside.errors import InvalidRequestError
 from portside.settings import Settings
 from portside.settings.layers import flatten, for_call
+from portside.settings.secrets import scrub
 from portside.settings.store import SettingsStore
 
 EXAMPLE = Path(__file__).parents[2] / "config.example.toml"
@@ -94,3 +95,8 @@ def test_a_call_that_moves_an_endpoint_must_bring_its_own_key(load):
     assert key(answer=True) == key(base_url="http://a.test/") == "stored"
     assert key(base_url="http://b.test") == ""
     assert key(base_url="http://b.test", api_key="own") == "own"
+
+
+def test_user_info_is_scrubbed_in_every_form_that_it_is_sent_in(load):
+    settings = load("[crw]\nbase_url = 'http://me:p%40ssword@a.test'")
+    assert scrub("p%40ssword, p@ssword, Basic bWU6cEBzc3dvcmQ=", settings) == "[secret], [secret], Basic [secret]"

@@ -1,5 +1,6 @@
 """The last line of defence for secrets: another service's error message may repeat the key that it was sent."""
 
+from base64 import b64encode
 from collections.abc import Iterator
 from urllib.parse import unquote, urlsplit
 
@@ -30,4 +31,5 @@ def _secrets(settings: Settings) -> Iterator[str]:
         if "@" in url:
             parts = urlsplit(url)
             password = parts.password or parts.username or ""
-            yield from (password, unquote(password))
+            basic = b64encode(unquote(f"{parts.username}:{parts.password or ''}").encode()).decode()
+            yield from (password, unquote(password), basic)

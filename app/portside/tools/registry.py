@@ -1,14 +1,8 @@
 """Every tool, by name."""
 
-from importlib import import_module
-from importlib.util import find_spec
-from typing import get_args
-
-from portside.settings.model import ToolName
+from portside.tools import config, crawl4ai, crw, doctor, download, fetch, fetch_data, http_request, search, sitemap
 from portside.tools.tool import AnyTool
 
-TOOLS: dict[str, AnyTool] = {
-    name: import_module(f"portside.tools.{name}").TOOL
-    for name in get_args(ToolName)
-    if find_spec(f"portside.tools.{name}")
-}
+_MODULES = (fetch, http_request, search, crawl4ai, crw, fetch_data, sitemap, download, config, doctor)
+
+TOOLS: dict[str, AnyTool] = {module.TOOL.name: module.TOOL for module in _MODULES}
