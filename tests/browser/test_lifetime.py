@@ -47,7 +47,7 @@ async def test_nothing_piles_up_after_timeouts_cancellations_loops_and_crashes(o
 
         assert await render(good) == STORY
         await until(lambda: not browser.open_contexts)
-        tasks = len(asyncio.all_tasks())
+        tasks, descriptors = len(asyncio.all_tasks()), me.num_fds()
 
         timeouts = [render(looping, timeoutMs=3000), *(render(stalled, timeoutMs=ms) for ms in (1, 30, 150, 1500))]
         assert await asyncio.gather(*timeouts) == ["timeout"] * 5
@@ -62,6 +62,8 @@ async def test_nothing_piles_up_after_timeouts_cancellations_loops_and_crashes(o
             assert await render(good) == STORY
 
         await until(lambda: not browser.open_contexts and len(asyncio.all_tasks()) <= tasks)
+        await call.runtime.network.aclose()
+        await until(lambda: me.num_fds() <= descriptors)
     eventually(lambda: not running(set(me.children(recursive=True)) - set(others)))
 
 
@@ -108,4 +110,4 @@ def test_the_browser_has_no_secrets_and_goes_with_the_service_even_mid_loop(orig
         assert list(folder.glob("playwright*"))
         getattr(service.process, ending)()
         eventually(lambda: not running(children))
-        assert list(folder.glob("playwright*")) == []
+        assert list(folder.iterdir()) == []

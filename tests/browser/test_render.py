@@ -1,3 +1,5 @@
+import gzip
+
 import pytest
 
 from tests.support.browser import STORY, after, app
@@ -171,3 +173,20 @@ def test_dialogs_pop_ups_and_downloads_do_not_hang_and_media_is_skipped(render, 
 def test_max_bytes_bounds_the_page(render, origin, body, content_type, headers):
     entry = render(origin.serve("/", body, content_type, headers=headers), {"fetch": {"max_bytes": 10_000}})
     assert entry["error"]["code"] == "too_large"
+
+
+def test_a_compressed_page_is_bounded_by_its_decoded_size(render, origin):
+    url = origin.serve("/", gzip.compress(b"<p>" + b"a " * 50_000_000, 1), headers={"Content-Encoding": "gzip"})
+    assert render(url, {"fetch": {"max_bytes": 1_000_000}})["error"]["code"] == "too_large"
+
+
+def test_a_page_cannot_upset_the_reading_by_redefining_things(render, origin):
+    form = "<form><input name=attributes><input name=childNodes><input name=matches>In a form</form>"
+    script = "show(STORY); JSON.stringify = Array.prototype.map = window.Map = window.getComputedStyle = null"
+    entry = render(origin.serve("/", app(script, f'<div id="app"></div>{form}')), scope="page")
+    assert entry["content"] == f"{STORY}\n\nIn a form"
+
+
+def test_a_page_drawn_late_by_animation_frames_is_awaited(render, origin):
+    script = "(function draw(now) { now > 2000 ? show('42') : requestAnimationFrame(draw) })(0)"
+    assert render(origin.serve("/", app(script)))["content"] == "42"

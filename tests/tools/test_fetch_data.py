@@ -69,8 +69,8 @@ def test_json_is_captured_however_it_is_asked_for_and_labelled(data, origin, oth
             fetch(path).then(reply => reply.text());
         fetch("/unread");
         const xhr = new XMLHttpRequest(); xhr.open("POST", "/xhr"); xhr.send();
-        new Worker(URL.createObjectURL(new Blob([`fetch("{origin.url}/worker").then(r => r.text()).then(postMessage)`])))
-            .onmessage = () => show(STORY);
+        const work = `fetch("{origin.url}/worker").then(r => r.text()).then(postMessage)`;
+        new Worker(URL.createObjectURL(new Blob([work]))).onmessage = () => show(STORY);
     """
     body = f'<div id="app"></div><script src="/app.js"></script><script src="{other_origin.url}/jsonp?cb=got"></script>'
     entry = data(url=origin.serve("/", app(script, body)))
@@ -119,7 +119,7 @@ def test_embedded_json_is_listed_even_if_computed_or_removed(data, origin):
 )
 def test_no_data_comes_with_its_reason(data, origin, path, reason):
     origin.serve("/plain", f"<p>{STORY}</p><script>const sizes = [1, 2]; window.dataLayer = [{{a: 1}}]</script>")
-    origin.serve("/form", LOGIN_FORM + '<script>window.config = {"locale": "en"}</script>')
+    origin.serve("/form", LOGIN_FORM + NEXT_DATA)
     origin.redirect("/private", origin.serve("/login", LOGIN_FORM + NEXT_DATA))
     origin.serve("/api", {"error": "who are you?"}, status=401)
     origin.serve("/denied", app("fetch('/api').then(r => r.text()).then(show)"))
@@ -187,3 +187,8 @@ def test_the_command_line_prints_rows_and_how_to_go_on(origin):
     done = run_cli("fetch-data", url, "--fields", "[].n,[].word", "--max-items", 2)
     assert (done.returncode, done.stdout) == (0, "[]: rows 1-2 of 3\nn | word\n0 | é\n1 | é\n")
     assert "--offset 2" in done.stderr
+
+
+def test_an_error_reply_is_not_passed_off_as_data(service, origin):
+    assert "HTTP 404" in service.call("fetch_data", url=origin.serve("/a", {"error": 1}, status=404))["warnings"][0]
+    assert service.call("fetch_data", url=origin.serve("/b", {"error": 1}, status=401))["error"]["code"] == "no_data"

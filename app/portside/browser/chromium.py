@@ -16,8 +16,6 @@ Result = TypeVar("Result")
 
 # A browser that takes longer than this to open or close a page has hung, and is replaced.
 _SECONDS_TO_ANSWER = 20
-_SECONDS_TO_CLOSE = 5
-_SECONDS_TO_CLOSE_AT_EXIT = 0.3
 
 
 def crashed() -> UnreachableError:
@@ -60,7 +58,7 @@ class Browser:
         if self._idle_timer:
             self._idle_timer.cancel()
         async with self._changing:
-            await self._stop(_SECONDS_TO_CLOSE_AT_EXIT)
+            await self._stop()
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
     async def _open(self, proxy: ForwardProxy, user_agent: str, ca_file: str) -> tuple[Chromium, Page]:
@@ -106,24 +104,24 @@ class Browser:
                 raise AbortedError("The service is shutting down. Call again once it has been restarted.")
             if self._chromium and self._chromium.is_alive:
                 return self._chromium
-            await self._stop(_SECONDS_TO_CLOSE_AT_EXIT)
+            await self._stop()
             self._chromium = Chromium()
             try:
                 await self._chromium.start(self.settings, self.environ, ca_file)
             except Exception:
-                await self._stop(_SECONDS_TO_CLOSE_AT_EXIT)
+                await self._stop()
                 raise
             return self._chromium
 
     async def _stop_if_idle(self) -> None:
         async with self._changing:
             if not self._lent:
-                await self._stop(_SECONDS_TO_CLOSE)
+                await self._stop()
 
-    async def _stop(self, patience_s: float) -> None:
+    async def _stop(self) -> None:
         chromium, self._chromium = self._chromium, None
         if chromium:
-            await chromium.stop(patience_s)
+            await chromium.stop()
 
     def _spawn(self, work: Coroutine[Any, Any, Result]) -> asyncio.Task[Result]:
         task = asyncio.create_task(work)

@@ -18,8 +18,20 @@ from portside.errors import NotConfiguredError
 from portside.settings.model import BrowserSettings
 
 MAX_SCRIPT_HEAP_MIB = 1024
+_SECONDS_TO_CLOSE = 0.05
 
+_UNWANTED_FEATURES = (
+    # For each context, Chromium would render its address bar's menus and start a spare process.
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,PreloadTopChromeWebUI,SpareRendererForSitePerProcess",
+    # Our list replaces Playwright's. These of its entries change how a page loads.
+    "HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,AvoidCorsURLLoaderRestartOnRedirect,PaintHolding",
+    "AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,ThirdPartyStoragePartitioning",
+    "TcpPortRandomizationWin,msForceBrowserSignIn,msEdgeUpdateLaunchServicesPreferredVersion",
+    # These would ask for Google's hosts through a call's proxy, or look for devices.
+    "OptimizationHints,AimEnabled,PreconnectToSearch,AutofillServerCommunication,Translate,LensOverlay,MediaRouter",
+)
 _FLAGS = (
+    f"--disable-features={','.join(_UNWANTED_FEATURES)}",
     # Chromium resolves no name itself, and its own traffic goes to a proxy that therefore cannot be found.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--proxy-server=http://no-way-out.invalid",
@@ -28,9 +40,13 @@ _FLAGS = (
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--disable-quic",
-    "--blink-settings=imagesEnabled=false",
+    # No images; and a mouse, so that pages take their desktop form.
+    "--blink-settings=imagesEnabled=false,primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,"
+    "availablePointerTypes=4",
     "--disable-remote-fonts",
     "--disable-gpu",
+    # The first lets us ask where the profile is. The second keeps pages from being told.
+    "--enable-automation",
     "--disable-blink-features=AutomationControlled",
     f"--js-flags=--max-old-space-size={MAX_SCRIPT_HEAP_MIB}",
 )
@@ -73,21 +89,34 @@ class Chromium:
                 self.browser = context.browser
             else:
                 self.browser = await self._driver.chromium.launch(**options)
+            await self._remove_singleton_socket()
         except Error as error:
             raise _cannot_start(executable, error.message, sandbox) from None
         self.is_alive = True
         self.browser.on("disconnected", lambda _: setattr(self, "is_alive", False))
 
-    async def stop(self, patience_s: float) -> None:
-        """Asks Chromium to close. The driver, told to stop while that is still going on, kills it."""
+    async def stop(self) -> None:
+        """The driver kills a Chromium that is still closing when it is told to stop. There is nothing to save."""
         self.is_alive = False
         if hasattr(self, "browser"):
             with suppress(Error, TimeoutError):
-                await asyncio.wait_for(self.browser.close(), patience_s)
+                await asyncio.wait_for(self.browser.close(), _SECONDS_TO_CLOSE)
         if self._driver:
             await self._driver.stop()
         if self._profile:
             self._profile.cleanup()
+
+    async def _remove_singleton_socket(self) -> None:
+        """It is for a second Chromium on this profile. It lies in a folder of its own, which a killed one leaves."""
+        session = await self.browser.new_browser_cdp_session()
+        with suppress(Error, OSError):
+            for word in (await session.send("Browser.getBrowserCommandLine"))["arguments"]:
+                if word.startswith("--user-data-dir="):
+                    folder = Path(word.partition("=")[2], "SingletonSocket").readlink().parent
+                    for name in ("SingletonSocket", "SingletonCookie"):
+                        (folder / name).unlink()
+                    folder.rmdir()
+        await session.detach()
 
     def _trusting(self, ca_file: str) -> str:
         """A profile whose extra trust anchors are the file's. Chains, names and dates are verified as ever."""

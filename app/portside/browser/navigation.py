@@ -65,10 +65,14 @@ class Navigation:
         self._settings = settings
         self._end = end
         self._hops: list[URL] = []
+        self._request_id = ""
+        self._decoded_bytes = 0
 
     async def watch(self) -> None:
         self._session.on("Fetch.requestPaused", self._on_held)
         self._session.on("Fetch.authRequired", self._on_challenge)
+        self._session.on("Network.dataReceived", self._on_data)
+        await self._session.send("Network.enable", {"maxTotalBufferSize": 0, "maxPostDataSize": 1})
         self.frame_id = (await self._session.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
         await self._session.send("Fetch.enable", {"patterns": _HELD, "handleAuthRequests": True})
 
@@ -91,6 +95,13 @@ class Navigation:
         if "TOO_MANY_REDIRECTS" in code:
             return BlockedRedirectError(f"The browser gave up on the redirects at {shown(url)}. Ask for that URL.")
         return error or UnreachableError(f"The browser could not load {target} ({code}). Check the URL, or try again.")
+
+    def _on_data(self, event: Event) -> None:
+        """The proxy counts bytes as they travel, and a compressed page may inflate a thousandfold."""
+        if event["requestId"] == self._request_id:
+            self._decoded_bytes += event["dataLength"]
+            if self._decoded_bytes > self._settings.fetch.max_bytes:
+                self._end(too_large(self._settings.fetch.max_bytes))
 
     async def _on_challenge(self, event: Event) -> None:
         """Chromium keeps the proxy's password for the whole context. A site that asks for one gets none."""
@@ -156,7 +167,7 @@ class Navigation:
         if length.isdecimal() and int(length) > self._settings.fetch.max_bytes:
             raise too_large(self._settings.fetch.max_bytes)
         if is_page and not (is_attachment or is_empty):
-            self.response = response
+            self.response, self._request_id, self._decoded_bytes = response, event.get("networkId", ""), 0
             return True
         self._end(response if is_empty else replace(response, body=await self._read(event)))
         return False

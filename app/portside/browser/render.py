@@ -59,6 +59,7 @@ async def snapshot(tab: Tab, purpose: Literal["source", "text", "data"], unfinis
         url = shown(parse_url(dom["url"]))
     except InvalidUrlError:
         url = response.url
+        unfinished = "The page's script sent the browser away to a page that has no URL. Try the direct backend."
     response = replace(response, url=url, body=body, no_store=response.no_store or bool(unfinished))
     return Rendered(response, [*filter(None, [unfinished]), *tab.warnings()], dom["isFile"])
 

@@ -9,6 +9,8 @@ from portside.browser.tab import Tab
 
 QUIET_S = 0.2
 _POLL_S = 0.04
+# A blank page may be busy in ways that we do not see, such as compiling or reading its database.
+_UNSEEN_WORK_S = 1
 
 
 class Patience(NamedTuple):
@@ -76,7 +78,7 @@ def _is_expecting(tab: Tab, look: Look, began: float) -> bool:
     patience, now = _PATIENCE[look.state], time.monotonic()
     if look.parsing or any(now - started < patience.request for started in tab.traffic.pending.values()):
         return True
-    anything_runs = look.has_timers or tab.traffic.has_channel
+    anything_runs = look.has_timers or tab.traffic.has_channel or now - began < _UNSEEN_WORK_S
     return now - began < patience.timers and (look.timer_due or (look.state == "blank" and anything_runs))
 
 

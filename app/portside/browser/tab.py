@@ -15,7 +15,7 @@ from playwright.async_api import CDPSession, Error, Page, Request
 from portside.browser.chromium import Browser, crashed
 from portside.browser.navigation import Navigation, Response
 from portside.browser.traffic import Traffic
-from portside.errors import InvalidRequestError, PortsideError, TimedOutError, UnreadableDocumentError
+from portside.errors import InvalidRequestError, PortsideError, TimedOutError, TooLargeError, UnreadableDocumentError
 from portside.job import Job
 from portside.net.forward_proxy import ForwardProxy
 
@@ -24,6 +24,7 @@ Result = TypeVar("Result")
 # A page may load this many times `fetch.max_bytes` in all, and never less than the floor.
 TRAFFIC_FACTOR = 4
 TRAFFIC_FLOOR = 32 * 1024 * 1024
+MAX_REQUESTS = 5000
 MAX_REFUSALS_SHOWN = 10
 # Waiting stops this long before the deadline, or a third of the time if that is less, to read and convert the page.
 _SECONDS_TO_FINISH = 2.5
@@ -46,8 +47,10 @@ class Tab:
         self.ended: asyncio.Future[Response | PortsideError] = asyncio.get_running_loop().create_future()
         self._session = session
         self._proxy = proxy
+        self._requests = 0
         page.on("crash", lambda _: self._end(crashed()))
         page.on("close", lambda _: self._end(crashed()))
+        page.on("request", self._on_request)
         page.on("requestfailed", self._on_failed)
         page.context.on("page", _close_pop_up)
 
@@ -101,6 +104,11 @@ class Tab:
     def _end(self, outcome: Response | PortsideError) -> None:
         if not self.ended.done():
             self.ended.set_result(outcome)
+
+    def _on_request(self, _: Request) -> None:
+        self._requests += 1
+        if self._requests > MAX_REQUESTS:
+            self._end(TooLargeError(f"The page makes more than {MAX_REQUESTS:,} requests. Try the direct backend."))
 
     def _on_failed(self, request: Request) -> None:
         # A navigation is aborted when another takes its place, or when we keep the page that is on show.

@@ -26,6 +26,7 @@ class Traffic:
         self._page = page
         self._seen: set[int] = set()
         self._since_growth: Counter[str] = Counter()
+        self._open_paths: Counter[str] = Counter()
         page.on("request", self._on_start)
         page.on("requestfinished", self._on_end)
         page.on("requestfailed", self._on_end)
@@ -44,21 +45,27 @@ class Traffic:
             self.has_channel = True
             return
         self.started += 1
+        self._open_paths[_path(request)] += 1
         self.pending[request] = self.last_activity = time.monotonic()
 
     def _is_polling(self, request: Request) -> bool:
         identity = hash((_CACHE_BUSTER.sub("", request.url), request.post_data_buffer))
         is_repeat = identity in self._seen
         self._seen.add(identity)
-        path = request.url.partition("?")[0]
+        path = _path(request)
         # Requests that go out side by side are a batch, not a poll.
-        if not any(other.url.partition("?")[0] == path for other in self.pending):
+        if not self._open_paths[path]:
             self._since_growth[path] += 1
         return is_repeat or self._since_growth[path] > _FRUITLESS_REQUESTS
 
     def _on_end(self, request: Request) -> None:
         if self.pending.pop(request, None):
+            self._open_paths[_path(request)] -= 1
             self.last_activity = time.monotonic()
 
     def _on_channel(self, _: object) -> None:
         self.has_channel = True
+
+
+def _path(request: Request) -> str:
+    return request.url.partition("?")[0]

@@ -22,7 +22,7 @@ from portside.tools.tool import Context
 CATALOGUE = "catalogue"
 # The share of the cache that one page's JSON may take.
 _CACHE_SHARE = 0.75
-# A page with a password field is a login wall only if it shows no more than this.
+# A login page seldom shows more than this.
 _LOGIN_PAGE_CHARS = 1000
 _LOGIN_PATH = re.compile(
     r"(?<![a-z])(?:log[-_]?[io]n|sign[-_]?in|passport|sso|o?auth(?:orize)?)(?![a-z])", re.IGNORECASE
@@ -143,6 +143,8 @@ async def _item(
         document = document.with_warnings(f"{sifted.dropped} source(s) were too large or too deeply nested to keep.")
     if reason := await _obstacle(context, url, body, document, sifted, failures):
         raise NoDataError(" ".join([reason, *document.warnings]))
+    if document.status_code >= 400:
+        document = document.with_warnings(f"The URL answered HTTP {document.status_code}: this may be only its error.")
     engine = next(attempt.engine for attempt in reversed(context.attempts) if not attempt.error)
     return _catalogued(replace(document, title=sifted.title), sifted, engine)
 
@@ -154,19 +156,22 @@ async def _obstacle(
     asked, final = host_and_path(str(url)), host_and_path(document.final_url)
     sent_to_login = sifted.is_page and _LOGIN_PATH.search("".join(final)) and not _LOGIN_PATH.search("".join(asked))
     no_login = "Portside has no login. Use a public source, or http_request with credentials."
-    if sent_to_login or document.status_code == 401:
-        return f"The page is behind a login wall ({document.final_url[:200]}, HTTP {document.status_code}). {no_login}"
-    has_listing = any(source.has_rows for source in sifted.sources)
-    if sifted.is_page and not has_listing:
+    if document.status_code == 401 or (document.status_code == 403 and sifted.sources and not sifted.is_page):
+        return f"The URL is behind a login wall, or closed to us (HTTP {document.status_code}). {no_login}"
+    was_denied = any(status in _DENIED for status in failures.values())
+    # Login pages carry JSON of their own, so only a listing that the page asked for speaks against a wall.
+    has_listing = any(source.has_rows and source.kind == "network" for source in sifted.sources)
+    if sifted.is_page and (sent_to_login or was_denied or not has_listing):
         page = PageRequest(url, scope="page")
         seen = await context.convert(page, body.content, body.content_type, body.url, document.status_code)
         if seen.obstacle == "wall":
             return "The page is a bot wall, not the content. Try another source."
-        if sifted.asks_for_password and len(seen.text) <= _LOGIN_PAGE_CHARS:
-            return f"The page is a login wall: it asks for a password. {no_login}"
+        # Any one sign also shows on ordinary pages, so it takes two.
+        if sum((bool(sent_to_login), sifted.asks_for_password, len(seen.text) <= _LOGIN_PAGE_CHARS)) >= 2:
+            return f"The page is a login wall ({document.final_url[:200]}). {no_login}"
     if sifted.sources:
         return None
-    if any(status in _DENIED for status in failures.values()):
+    if was_denied:
         return f"The page's data is behind a login wall. {no_login}"
     status = f" (HTTP {document.status_code})" if document.status_code >= 400 else ""
     if not sifted.is_page:

@@ -8,6 +8,9 @@
     "[class*=spinner i], [class*=skeleton i], [class~=loading i], [class~=loader i], #loading, #loader, #spinner";
   const MAIN = "main, article, [role=main], #root, #app, #__next, #__nuxt, #content, #main, app-root";
   const WAITING = /^\W*(loading|please wait|just a moment|one moment|checking your browser|verifying|redirecting|fetching|chargement|cargando|carregando|wird geladen|загрузка|正在加载|加载中|載入中|読み込み中|로딩)/i;
+  const CLOCK = /\d:\d\d|^\d{10,13}$/;
+  // A form's fields hide its methods of the same name.
+  const is = (element, kind) => Element.prototype.matches.call(element, kind);
 
   let letters = 0, own = 0, nodes = 0, spinner = false, hollow = false, matched = false;
   const walk = (node, inFurniture) => {
@@ -16,17 +19,17 @@
         const text = child.data.trim();
         if (text.length < 80 && WAITING.test(text)) {
           spinner = true;
-        } else {
-          // Digits are left out, so that a clock is neither content nor growth.
-          const count = text.replace(/[\s\d:.]/g, "").length;
+        } else if (text.length > 40 || !CLOCK.test(text)) {
+          // A number counts as one letter, so that a counter does not look like growth.
+          const count = text.replace(/\d[\d.,]*/g, "0").replace(/\s/g, "").length;
           letters += count;
           own += inFurniture ? 0 : count;
         }
       } else if (child.nodeType === Node.ELEMENT_NODE && isShown(child)) {
-        const before = letters, furniture = inFurniture || child.matches(FURNITURE);
-        spinner ||= child.matches(SPINNER);
+        const before = letters, furniture = inFurniture || is(child, FURNITURE);
+        spinner ||= is(child, SPINNER);
         for (const part of [child.shadowRoot, child.contentDocument?.body, child]) if (part) walk(part, furniture);
-        hollow ||= letters === before && nodes < MAX_NODES && child.matches(MAIN);
+        hollow ||= letters === before && nodes < MAX_NODES && is(child, MAIN);
       }
     }
   };

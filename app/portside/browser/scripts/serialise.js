@@ -17,6 +17,8 @@
     if ((size += text.length) > maxChars) throw TOO_LONG;
     parts.push(text);
   };
+  // A form's fields hide its properties of the same name.
+  const real = (node, name) => Reflect.get(Object.getPrototypeOf(node), name, node);
   const escaped = (text, special) => text.replace(special, (character) => ESCAPES[character]);
 
   const hiding = (element, style) => {
@@ -70,22 +72,29 @@
     if (asSeen && UNSEEN.has(tag)) return;
     if (tag === "script" && !keepScripts && !/json|math/i.test(element.type)) return;
 
-    const attributes = new Map([...element.attributes].map(({ name, value }) => [name, value]));
+    const attributes = new Map([...real(element, "attributes")].map(({ name, value }) => [name, value]));
     let inner = { styled: outer.styled && !["head", "svg", "math", "select"].includes(tag) }, gap = "";
     if (outer.styled) {
       const style = getComputedStyle(element), hidden = UNSTYLED.has(tag) ? "" : hiding(element, style);
       const backdrop = backdropOf(style, outer.backdrop);
-      if (hidden) attributes.set("style", hidden);
-      // The page's own inline style may have been overruled.
-      else if (/none|hidden/.test(attributes.get("style"))) attributes.set("style", `${attributes.get("style")};display:${style.display};visibility:visible`);
-      inner = /^(display|visibility)/.test(hidden) || !inner.styled ? {} : { styled: true, backdrop, illegible: !isLegible(style, backdrop) };
+      if (hidden) {
+        attributes.set("style", hidden);
+      } else if (/none|hidden/.test(attributes.get("style"))) {
+        // A style sheet may have overruled the inline style.
+        attributes.set("style", `${attributes.get("style")};display:${style.display};visibility:visible`);
+      }
+      if (/^(display|visibility)/.test(hidden)) inner = {};
+      if (inner.styled) inner = { styled: true, backdrop, illegible: !isLegible(style, backdrop) };
       // Boxes side by side would read as one word: "60" and "125" as "60125".
       if (INLINE.has(tag) && /^(block|flex|grid)/.test(style.display) && !style.whiteSpace.startsWith("pre")) gap = " ";
     }
     if (element.ownerDocument !== document) {
-      for (const name of ["href", "src"]) if (typeof element[name] === "string" && attributes.has(name)) attributes.set(name, element[name]);
+      for (const name of ["href", "src"]) {
+        if (attributes.has(name) && typeof element[name] === "string") attributes.set(name, element[name]);
+      }
     }
     const framed = asSeen && element.contentDocument?.body?.textContent.trim() ? element.contentDocument.body : null;
+    const holder = framed ?? element.shadowRoot ?? (tag === "template" ? element.content : element);
     if (framed) tag = "div";
     if (asSeen && tag === "frameset") tag = element === document.body ? "body" : "div";
 
@@ -94,7 +103,7 @@
     write(tag === "pre" && element.firstChild?.data?.startsWith("\n") ? ">\n" : ">");
     if (VOID.has(tag)) return;
     if (RAW.has(tag)) write(element.textContent.replaceAll(new RegExp(`</(?=${tag})`, "gi"), "<\\/"));
-    else for (const child of (framed ?? element.shadowRoot ?? (tag === "template" ? element.content : element)).childNodes) writeNode(child, inner);
+    else for (const child of real(holder, "childNodes")) writeNode(child, inner);
     write(`</${tag}>${gap}`);
   };
 

@@ -25,6 +25,11 @@
     others.add(id);
     return id;
   });
+  let lastFrame = -Infinity;
+  wrap("requestAnimationFrame", (ask, self, given) => {
+    lastFrame = performance.now();
+    return ask.apply(window, given);
+  });
   for (const name of ["clearTimeout", "clearInterval"]) {
     wrap(name, (clear, self, [id]) => {
       due.delete(id);
@@ -33,5 +38,7 @@
     });
   }
   addEventListener("portside-timer-due", (event) => due.size && event.preventDefault());
-  addEventListener("portside-has-timers", (event) => due.size + others.size && event.preventDefault());
+  addEventListener("portside-has-timers", (event) => {
+    if (due.size || others.size || performance.now() - lastFrame < 500) event.preventDefault();
+  });
 })();

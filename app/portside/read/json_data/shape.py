@@ -36,6 +36,7 @@ class Shape:
         rows = self.rows.path if self.rows else None
         top = [field for field in self.fields if 0 < len(field.path) <= 2 and EACH not in field.path]
         top = [field for field in top if len(field.path) == 2 or not self._is_opened(field)]
+        top = [field for field in top if (*field.path, EACH) != rows]
         inner = self._leaves(rows) if rows else [leaf for leaf in self._leaves(()) if len(leaf.path) > 2]
         heading = [f"{spelled(rows)}: {len(self.rows.values):,} rows"] if self.rows and rows else []
         detailed = "\n".join([*map(_line, top), *heading, *map(_line, inner)]) or _line(self.fields[0])
