@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bench.corpora import news_score, pages_score, read_samples, strip_markdown
-from portside.convert.html.main_content import keep_main_content
+from portside.convert.html.main_content import MAX_BLOCKS, keep_main_content
 from portside.convert.html.main_content.model import WEIGHTS
 from portside.convert.html.page import convert_html, finish, prepare
 from portside.convert.source import Source
@@ -110,6 +110,11 @@ def test_a_small_page_drops_furniture_that_has_only_a_class():
     <div><h1>Tide gauge</h1>{paragraphs(0, 2)}<div class="ad">CLUTTER: buy now!</div>{paragraphs(2, 4)}</div>
     <div class="related"><a href="/a">CLUTTER story</a></div><div class="footer">CLUTTER Press</div>"""
     assert_holds(read(html), "# Tide gauge", *map(prose, range(4)))
+
+
+@pytest.mark.parametrize("content", ["<p>The office is open.</p><p>Call us now.</p>", "<pre>depth = 12</pre>"])
+def test_a_page_with_little_to_say_is_not_padded_with_its_banners(content):
+    assert_holds(read(busy_page(f"<h1>Tide gauge</h1>{content}")), "# Tide gauge", *re.findall(">([^<]+)", content))
 
 
 def test_a_page_of_links_keeps_them():
@@ -295,6 +300,12 @@ def test_a_page_that_is_only_a_menu_is_returned_with_a_note():
     body = turbohtml.parse(f"<nav>{links('Go to', 5)}</nav>").find("body")
     assert keep_main_content(body, None)
     assert body.text.count("Go to") == 5
+
+
+def test_a_page_too_long_for_the_model_loses_only_its_furniture():
+    document = read_with(Marked("Nothing"), "<p>Line.</p>" * MAX_BLOCKS)
+    assert document.text.split() == ["Line."] * MAX_BLOCKS
+    assert document.uncertainty
 
 
 def test_deep_nesting_is_no_obstacle():

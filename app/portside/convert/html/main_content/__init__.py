@@ -7,7 +7,10 @@ from portside.convert.html.main_content.features import Features
 from portside.convert.html.main_content.layout import Layout
 from portside.convert.html.main_content.model import Model, shipped_model
 from portside.convert.html.main_content.pruning import prune
-from portside.convert.html.main_content.selection import choose
+from portside.convert.html.main_content.selection import choose, choose_without_model
+
+# The features take about 3 kB a block, and the model was never shown a page of this length.
+MAX_BLOCKS = 20_000
 
 
 def keep_main_content(body: Element, title: str | None, model: Model | None = None) -> str | None:
@@ -16,6 +19,9 @@ def keep_main_content(body: Element, title: str | None, model: Model | None = No
     if not blocks:
         return None
     layout = Layout(blocks, title)
-    kept, note = choose(layout, (model or shipped_model()).predict(Features(layout)))
+    if len(blocks) > MAX_BLOCKS:
+        kept, note = choose_without_model(layout)
+    else:
+        kept, note = choose(layout, (model or shipped_model()).predict(Features(layout)))
     prune(layout, kept)
     return note

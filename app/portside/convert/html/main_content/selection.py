@@ -8,6 +8,7 @@ from portside.convert.html.main_content.structure import complete
 
 # A page with no more styles of element than this has no clutter beyond what it names as such.
 PLAIN_STYLES = 30
+LIKELY = 0.7
 # With a lower expected F1, the model is guessing.
 UNSURE = 0.45
 # "Almost nothing" is under this many characters, and under this share of the text outside furniture.
@@ -22,11 +23,10 @@ UNSURE_NOTE = (
 def choose(layout: Layout, chances: Array) -> tuple[Array, str | None]:
     """Which blocks to keep, and a note if that is more than the model chose."""
     blocks = layout.blocks
+    chances = _settle_doubts(layout, chances)
     threshold, expected = _best_cut(chances, blocks.size)
     kept = chances >= threshold
-    # A mere class name on most of the page, such as "with-sidebar", says nothing.
-    is_named = blocks.tagged("nav", "footer", "aside") | (layout.prose_share < 0.5)
-    possible = ~blocks.within(layout.is_furniture & is_named)
+    possible = _outside_furniture(layout)
     if not possible.any() and layout.prose.sum() < LITTLE_SIZE:
         return ~possible, UNSURE_NOTE
     if layout.style.max() < PLAIN_STYLES and (plain := _plain_content(layout, kept, possible)).any():
@@ -36,6 +36,26 @@ def choose(layout: Layout, chances: Array) -> tuple[Array, str | None]:
     if expected < UNSURE:
         return complete(layout, chances >= 0.75 * threshold), UNSURE_NOTE
     return complete(layout, kept), None
+
+
+def choose_without_model(layout: Layout) -> tuple[Array, str | None]:
+    """Drop only what the page itself names as furniture."""
+    possible = _outside_furniture(layout)
+    return possible | ~possible.any(), None if layout.style.max() < PLAIN_STYLES else UNSURE_NOTE
+
+
+def _outside_furniture(layout: Layout) -> Array:
+    # A mere class name on most of the page, such as "with-sidebar", says nothing.
+    is_named = layout.blocks.tagged("nav", "footer", "aside") | (layout.prose_share < 0.5)
+    return ~layout.blocks.within(layout.is_furniture & is_named)
+
+
+def _settle_doubts(layout: Layout, chances: Array) -> Array:
+    """Where the model hesitates over furniture or over links above the title, they are what they seem."""
+    blocks, is_likely = layout.blocks, chances > LIKELY
+    is_doubted = (blocks.total(is_likely) == 0) & (2 * blocks.total(chances * blocks.size) < layout.text_size)
+    is_menu = (layout.place < layout.title_at) & (layout.title_match > LIKELY) & (layout.link > 0.5) & ~is_likely
+    return np.where(blocks.within(layout.is_furniture & is_doubted) | is_menu, 0.3 * chances, chances)
 
 
 def _best_cut(chances: Array, size: Array) -> tuple[float, float]:
