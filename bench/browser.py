@@ -9,6 +9,7 @@ from statistics import median
 
 from playwright.sync_api import sync_playwright
 
+from portside.browser.launch import FEATURES_OFF
 from portside.browser.locate import find_browser
 from portside.settings.model import BrowserSettings
 from tests.support.browser import STORY, app, serve_ranking
@@ -18,6 +19,7 @@ from tests.support.service import Service
 ROUNDS = 11
 # Time for either browser to finish closing its last page, which would slow the other.
 PAUSE_S = 0.5
+LOOPBACK_ONLY = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
 FIELDS = ["data.list[].title", "data.list[].stat.view"]
 
 
@@ -31,28 +33,34 @@ def timed(work):
 def rendering(service, origin):
     origin.serve("/story", {"text": STORY})
     url = origin.serve("/", app("fetch('/story').then(r => r.json()).then(story => show(story.text))"))
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=find_browser(BrowserSettings(), os.environ),
-            args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"],
-        )
 
-        def bare():
+    def ours():
+        seconds, entry = timed(lambda: service.call("fetch", url=url, backend="browser", fresh=True))
+        assert entry["content"] == STORY
+        return seconds
+
+    def bare(browser):
+        def read():
             page = browser.new_page()
             page.goto(url, wait_until="networkidle")
-            return page, page.inner_text("#app")
+            assert page.inner_text("#app") == STORY
+            return page
 
-        rounds = []
-        for _ in range(ROUNDS + 1):
-            ours, entry = timed(lambda: service.call("fetch", url=url, backend="browser", fresh=True))
-            theirs, (page, text) = timed(bare)
-            page.close()
-            assert entry["content"] == text == STORY
-            rounds.append((ours, theirs))
-    ours, theirs = map(median, zip(*rounds[1:], strict=True))
-    print(
-        f"client-rendered page: {ours * 1000:.0f} ms; bare Playwright {theirs * 1000:.0f} ms; ratio {ours / theirs:.2f}"
-    )
+        seconds, page = timed(read)
+        page.close()
+        return seconds
+
+    with sync_playwright() as playwright:
+        executable = find_browser(BrowserSettings(), os.environ)
+        baselines = {
+            name: playwright.chromium.launch(executable_path=executable, args=[*LOOPBACK_ONLY, *flags])
+            for name, flags in (("bare Playwright", []), ("the same with our features off", [FEATURES_OFF]))
+        }
+        rounds = [(ours(), *map(bare, baselines.values())) for _ in range(ROUNDS + 1)]
+    own, *others = map(median, zip(*rounds[1:], strict=True))
+    print(f"client-rendered page: {own * 1000:.0f} ms")
+    for name, seconds in zip(baselines, others, strict=True):
+        print(f"  {name}: {seconds * 1000:.0f} ms; ratio {own / seconds:.2f}")
 
 
 def data(service, origin):

@@ -190,3 +190,8 @@ def test_a_page_cannot_upset_the_reading_by_redefining_things(render, origin):
 def test_a_page_drawn_late_by_animation_frames_is_awaited(render, origin):
     script = "(function draw(now) { now > 2000 ? show('42') : requestAnimationFrame(draw) })(0)"
     assert render(origin.serve("/", app(script)))["content"] == "42"
+
+
+def test_white_text_is_kept_when_the_sheet_with_its_background_is_refused(render, origin):
+    page = f'<link rel="stylesheet" href="http://localhost:{origin.port}/dark.css"><p style="color: white">{STORY}</p>'
+    assert render(origin.serve("/", page), {"network": {"allowlist": ["127.0.0.1"]}})["content"] == STORY

@@ -30,8 +30,9 @@ _UNWANTED_FEATURES = (
     # These would ask for Google's hosts through a call's proxy, or look for devices.
     "OptimizationHints,AimEnabled,PreconnectToSearch,AutofillServerCommunication,Translate,LensOverlay,MediaRouter",
 )
+FEATURES_OFF = f"--disable-features={','.join(_UNWANTED_FEATURES)}"
 _FLAGS = (
-    f"--disable-features={','.join(_UNWANTED_FEATURES)}",
+    FEATURES_OFF,
     # Chromium resolves no name itself, and its own traffic goes to a proxy that therefore cannot be found.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--proxy-server=http://no-way-out.invalid",

@@ -47,9 +47,13 @@ async def snapshot(tab: Tab, purpose: Literal["source", "text", "data"], unfinis
     max_bytes = tab.job.settings.fetch.max_bytes
     # The converter takes a short page with scripts for a shell, which a page that has rendered something is not.
     keep_scripts = purpose != "text" or (await tab.run("look", None))["state"] == "blank"
-    dom = await tab.run(
-        "serialise", {"maxChars": max_bytes, "asSeen": purpose != "source", "keepScripts": keep_scripts}
-    )
+    options = {
+        "maxChars": max_bytes,
+        "asSeen": purpose != "source",
+        "keepScripts": keep_scripts,
+        "lostStyleSheet": tab.traffic.lost_style_sheet,
+    }
+    dom = await tab.run("serialise", options)
     if dom is None or len(body := dom["html"].encode(errors="replace")) > max_bytes:
         raise too_large(max_bytes)
     response = tab.navigation.response

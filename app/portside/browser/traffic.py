@@ -23,6 +23,7 @@ class Traffic:
         self.last_activity = time.monotonic()
         # Whether content may come without a request that we wait for: by polling, a socket or a worker.
         self.has_channel = False
+        self.lost_style_sheet = False
         self._page = page
         self._seen: set[int] = set()
         self._since_growth: Counter[str] = Counter()
@@ -59,6 +60,7 @@ class Traffic:
         return is_repeat or self._since_growth[path] > _FRUITLESS_REQUESTS
 
     def _on_end(self, request: Request) -> None:
+        self.lost_style_sheet |= request.resource_type == "stylesheet" and bool(request.failure)
         if self.pending.pop(request, None):
             self._open_paths[_path(request)] -= 1
             self.last_activity = time.monotonic()

@@ -1,7 +1,7 @@
 // The DOM as HTML, with open shadow roots in place, or null if that is longer than `maxChars`.
 // With `asSeen`, frames of the same origin are in place too, and what the style sheets hide is written as inline
 // style, in the forms that convert/html/styles.py reads. The converter decides what to keep of it.
-({ maxChars, asSeen, keepScripts }) => {
+({ maxChars, asSeen, keepScripts, lostStyleSheet }) => {
   const VOID = new Set("area base br col embed frame hr img input link meta source track wbr".split(" "));
   const RAW = new Set("script style noscript xmp noembed noframes".split(" "));
   const UNSEEN = new Set("style noscript noframes template".split(" "));
@@ -44,11 +44,12 @@
   };
   const isFlat = (element) => element.offsetHeight <= 1 || element.offsetWidth <= 1;
 
-  // The plain colour behind an element's text, or null where a picture or another layer may lie between.
+  // The plain colour behind an element's text, or null where a picture or another layer may lie between, or a
+  // background that a lost style sheet would have given.
   const backdropOf = (style, outer) => {
     if (style.backgroundImage !== "none") return null;
     if (!CLEAR.test(style.backgroundColor)) return style.backgroundColor;
-    return style.position === "static" && style.display !== "grid" ? outer : null;
+    return !lostStyleSheet && style.position === "static" && style.display !== "grid" ? outer : null;
   };
   const isLegible = (style, backdrop) => {
     if (parseFloat(style.fontSize) <= 1 || style.visibility !== "visible") return false;
