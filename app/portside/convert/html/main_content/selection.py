@@ -46,7 +46,7 @@ def choose_without_model(layout: Layout) -> tuple[Array, str | None]:
 
 def _outside_furniture(layout: Layout) -> Array:
     # A mere class name on most of the page, such as "with-sidebar", says nothing.
-    is_named = layout.blocks.tagged("nav", "footer", "aside") | (layout.prose_share < 0.5)
+    is_named = layout.blocks.tagged("nav", "footer", "aside") | (2 * layout.text_size < layout.text_size[0])
     return ~layout.blocks.within(layout.is_furniture & is_named)
 
 
