@@ -1,15 +1,20 @@
 """Validation of outside input, with errors that name the field and suggest the nearest real one."""
 
+import codecs
+import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
-from pydantic_core import ErrorDetails
+from pydantic_core import ErrorDetails, from_json
 
 from portside.errors import InvalidRequestError
 
 Model = TypeVar("Model", bound=BaseModel)
+
+# An escaped backslash, a surrogate pair, or (captured) a surrogate on its own.
+_ESCAPES = re.compile(rb"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
 
 
 def validate(model: type[Model], data: object, where: str) -> Model:
@@ -19,6 +24,14 @@ def validate(model: type[Model], data: object, where: str) -> Model:
     except ValidationError as error:
         problems = [_describe(model, problem) for problem in error.errors()[:3]]
         raise InvalidRequestError(f"{where}: {' '.join(problems)}") from None
+
+
+def parse_json(data: bytes) -> Any:
+    """Raises ValueError. Half an emoji, which JavaScript writes when it cuts a string, becomes U+FFFD."""
+    data = data.removeprefix(codecs.BOM_UTF8)
+    if b"\\ud" in data or b"\\uD" in data:
+        data = _ESCAPES.sub(lambda escape: rb"\ufffd" if escape[1] else escape[0], data)
+    return from_json(data, allow_inf_nan=False)
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

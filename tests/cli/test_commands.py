@@ -152,3 +152,9 @@ def test_a_terminal_sees_progress_but_no_escape_sequence_from_a_page(origin, tmp
 @posix_only
 def test_on_a_terminal_the_server_suggests_a_call(tmp_path):
     assert "curl -s 127.0.0.1:" in on_a_terminal(tmp_path, ["server"], b"Console: http://127.0.0.1:")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="arguments are bytes only on POSIX")
+def test_a_body_that_is_not_utf_8_is_sent_as_typed(origin):
+    run_cli("http", origin.serve("/"), "-d", os.fsdecode(b"caf\xe9"))
+    assert origin.requests[0].body == b"caf\xe9"

@@ -38,6 +38,8 @@ def test_it_spawns_a_guarded_service_reads_a_long_text_and_stops_it(origin):
         url = origin.serve("/", text, "text/plain; charset=utf-8")
         assert "".join(client.iter_text(client.fetch(url))) == text
         assert "".join(client.iter_text(client.http_request(url, method="POST", follow_redirects=False))) == text
+    with pytest.raises(RuntimeError, match="closed"):
+        client.fetch(url)
     assert not running([process])
 
 

@@ -222,3 +222,13 @@ async def test_the_allowlist_binds_every_hop(internet, origin):
 def test_the_service_never_connects_to_its_own_port(service, host):
     entry = service.call("http_request", url=f"http://{host}:{service.port}/shutdown", method="POST")
     assert code(entry) == "blocked_address"
+
+
+async def test_an_international_name_on_the_allowlist_is_the_one_in_the_url(internet):
+    internet.names |= {"xn--fa-hia.test": [PUBLIC], "fass.test": [PUBLIC]}
+    async with tools(internet) as call:
+        entries = [
+            await call("http_request", network(allowlist=["Faß.test"]), url=f"http://{host}.test/")
+            for host in ("faß", "fass")
+        ]
+    assert [code(entry) for entry in entries] == [None, "not_allowed"]

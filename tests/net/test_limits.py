@@ -12,8 +12,8 @@ import brotli
 import psutil
 import pytest
 
-from portside.net.network import MAX_LARGE_BODIES
-from portside.net.reply import LARGE_BODY
+from portside.net import reply
+from portside.net.reply import LARGE_AT_ONCE, LARGE_BODY
 from tests.support.inprocess import tools
 from tests.support.pages import article
 from tests.support.service import Service
@@ -29,7 +29,6 @@ COMPRESS = {
     "deflate": lambda data: zlib.compress(data, 1),
     "br": lambda data: brotli.compress(data, quality=1),
     "zstd": zstd.compress,
-    "zstd, gzip": lambda data: gzip.compress(zstd.compress(data)),
 }
 
 
@@ -54,6 +53,8 @@ def test_a_declared_length_past_the_limit_is_refused_unread(service, origin):
     url = origin.on("/", lambda exchange: (exchange.reply(headers={"Content-Length": 10**12}), exchange.stall()))
     assert service.call("fetch", url=url)["error"]["code"] == "too_large"
     assert service.call("http_request", url=url, method="HEAD")["statusCode"] == 200
+    unchanged = origin.serve("/same", status=304, headers={"Content-Length": 10**12})
+    assert service.call("http_request", url=unchanged)["statusCode"] == 304
 
 
 def test_the_deadline_covers_the_whole_call_and_holds_up_no_other(service, origin):
@@ -82,10 +83,9 @@ def test_the_deadline_covers_the_whole_call_and_holds_up_no_other(service, origi
         b"HTTP/1.1 200 OK\r\nContent-Length: -1\r\n\r\n",
         b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\nzz\r\n",
         b"HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\nContent-Length: 5\r\n\r\nplain",
-        b"HTTP/1.1 200 OK\r\nContent-Encoding: " + b"gzip," * 20 + b"\r\nContent-Length: 1\r\n\r\nx",
         b"HTTP/1.1 200 OK\r\nX-Long: " + b"x" * 500_000 + b"\r\n\r\n",
     ],
-    ids=range(8),
+    ids=range(7),
 )
 def test_a_broken_reply_is_an_error_and_never_a_short_page(service, origin, raw):
     def send(exchange):
@@ -95,31 +95,39 @@ def test_a_broken_reply_is_an_error_and_never_a_short_page(service, origin, raw)
     assert service.call("fetch", url=origin.on("/", send))["error"]["code"] == "unreachable"
 
 
-async def test_large_bodies_take_turns_and_small_ones_pass_them(origin):
+def test_a_body_compressed_twice_is_refused_unread(service, origin):
+    url = origin.serve("/", gzip.compress(gzip.compress(b"") * 10**5), headers={"Content-Encoding": "gzip, GZIP"})
+    assert service.call("fetch", url=url)["error"]["code"] == "too_large"
+
+
+@pytest.mark.parametrize(("shared_bytes", "other_size"), [(1, 100), (reply.SHARED_BYTES, 2 * LARGE_BODY)])
+async def test_stalled_large_bodies_hold_up_no_small_one_nor_any_while_there_is_memory(
+    origin, monkeypatch, shared_bytes, other_size
+):
+    monkeypatch.setattr(reply, "SHARED_BYTES", shared_bytes)
     release = threading.Event()
 
-    def large(exchange):
+    def stalling(exchange):
         exchange.reply(b"x" * (LARGE_BODY + 1), "text/plain", headers={"Content-Length": LARGE_BODY + 2})
-        release.wait(30)
+        release.wait(90)
         exchange.wfile.write(b"x")
 
     async with tools(PORTSIDE_NETWORK__ALLOW_PRIVATE="true") as call:
-        url = origin.on("/large", large)
-        calls = [
-            asyncio.create_task(call("http_request", url=url, timeoutMs=90_000)) for _ in range(MAX_LARGE_BODIES + 1)
-        ]
+        url, memory = origin.on("/stalling", stalling), call.runtime.network.body_memory
+        calls = [asyncio.create_task(call("http_request", url=url, timeoutMs=90_000)) for _ in range(LARGE_AT_ONCE + 1)]
         async with asyncio.timeout(30):
-            while not call.runtime.network.large_bodies.locked():
+            while memory.held < len(calls) * (LARGE_BODY + 1):
                 await asyncio.sleep(0.01)
-        assert (await call("http_request", url=origin.serve("/small", "small", "text/plain")))["body"] == "small"
+        assert memory.turns.locked() == (shared_bytes == 1)
+        assert (await call("http_request", url=origin.serve("/", "y" * other_size, "text/plain")))["status"] == "ok"
         release.set()
         assert {entry["contentLength"] for entry in await asyncio.gather(*calls)} == {LARGE_BODY + 2}
-        assert not call.runtime.network.large_bodies.locked()
+        assert (memory.held, memory.turns.locked()) == (0, False)
 
 
 def test_bytes_past_the_declared_length_are_not_the_next_calls_reply(service, origin):
-    reply = b"HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\n"
-    lying = origin.on("/lying", lambda exchange: exchange.wfile.write(reply + b"first" + reply + b"stray"))
+    head = b"HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\n"
+    lying = origin.on("/lying", lambda exchange: exchange.wfile.write(head + b"first" + head + b"stray"))
     assert service.call("http_request", url=lying)["body"] == "first"
     assert service.call("http_request", url=origin.serve("/", "own"), method="POST")["body"] == "own"
 

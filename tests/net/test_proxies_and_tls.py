@@ -73,3 +73,24 @@ async def test_tls_1_2_is_accepted(tls_origin):
     tls_origin.tls.maximum_version = ssl.TLSVersion.TLSv1_2
     async with tools(SSL_CERT_FILE=tls_origin.ca_file, PORTSIDE_NETWORK__ALLOW_PRIVATE="true") as call:
         assert (await call("http_request", url=tls_origin.serve("/")))["statusCode"] == 200
+
+
+async def test_a_name_with_a_trailing_dot_matches_its_certificate(tls_origin):
+    internet = FakeInternet({"docs.test": ["93.184.216.34"]}, {443: tls_origin.port})
+    async with tools(internet, SSL_CERT_FILE=tls_origin.ca_file) as call:
+        assert (await call("http_request", url="https://docs.test./"))["status"] == "ok"
+
+
+async def test_a_proxy_variable_that_is_no_url_is_named():
+    async with tools(HTTP_PROXY="http://999.1.1.1:1") as call:
+        assert (await call("fetch", url="http://docs.test/"))["error"]["code"] == "not_configured"
+
+
+async def test_a_name_that_was_private_once_cannot_then_go_through_the_proxy(origin):
+    answers = [["10.0.0.5"], []]
+    with MockProxy("http", origin.port) as proxy:
+        async with tools(FakeInternet({"rebind.test": lambda: answers.pop(0)}), HTTP_PROXY=proxy.url) as call:
+            settings = {"network": {"private_hosts": ["wiki.test"]}}
+            assert (await call("http_request", settings, url="http://rebind.test/"))["status"] == "unavailable"
+            assert not proxy.targets
+            assert (await call("http_request", settings, url="http://wiki.test/"))["status"] == "ok"

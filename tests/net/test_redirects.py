@@ -121,3 +121,11 @@ async def test_the_protocol_lock_allows_only_upgrades(origin, tls_origin):
         assert (await call("http_request", url=up))["statusCode"] == 200
         assert "network.protocol_lock" in (await call("http_request", url=down))["error"]["message"]
         assert (await call("http_request", {"network": {"protocol_lock": False}}, url=down))["statusCode"] == 200
+
+
+@pytest.mark.parametrize(("encoding", "path"), [("utf-8", "/%E4%B8%AD"), ("gbk", "/%D6%D0")])
+def test_a_location_and_a_cookie_outside_ascii_keep_their_bytes(service, origin, encoding, path):
+    raw = "中".encode(encoding).decode("latin-1")
+    url = origin.redirect("/", f"/{raw}", headers={"Set-Cookie": f"set={raw}", "X-Other": "caf\xe9"})
+    service.call("http_request", url=url, headers={"Cookie": "own=1"})
+    assert (origin.requests[1].target, origin.requests[1].headers.get_all("Cookie")) == (path, [f"own=1; set={raw}"])

@@ -57,6 +57,8 @@ def test_a_list_in_the_environment_is_json_or_commas(load, text):
         ("[search]\nengines = ['gogle']", "'duckduckgo'"),
         ("[network]\nallowlist = ['https://a.test/docs']", "no scheme or path"),
         ("[network]\nca_file = 'absent.pem'", "no file at absent.pem"),
+        ("[network]\nca_file = '~nobody-here/ca.pem'", "no file at"),
+        ("[network]\nallowlist = ['.a.test']", "*.example.com"),
         ("[crawl4ai]\nurl = 'localhost:11235'", "http://"),
         ("[server]\nport = 80", '"server.port" is unknown'),
         ('[network]\nca_file = "C:\\Users\\me.pem"', "line 2"),

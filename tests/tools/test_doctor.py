@@ -62,7 +62,7 @@ async def test_each_setting_is_shown_with_its_source(examine):
         ("settings", {"file": "[fetch]\ntimeout = 1\n"}, 'Did you mean "timeout_ms"'),
         ("browser", {"PORTSIDE_BROWSER__EXECUTABLE": "no-such-browser"}, "playwright install chromium"),
         ("converters", {}, "PDF. Install Portside again"),
-        ("proxy", {"HTTPS_PROXY": "ftp://127.0.0.1:9"}, "starts with http://"),
+        ("proxy", {"HTTPS_PROXY": "ftp://127.0.0.1:9"}, "http://host:port"),
         ("certificates", {"PORTSIDE_NETWORK__CA_FILE": __file__}, "Correct network.ca_file"),
         ("engine brave", {"PORTSIDE_SEARCH__ENGINES": "brave"}, "engines.brave.api_key"),
         ("provider crawl4ai", {"PORTSIDE_FETCH__ESCALATE": "crawl4ai"}, "Set crawl4ai.url"),

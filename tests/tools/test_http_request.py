@@ -74,3 +74,10 @@ def test_a_schema_that_takes_for_ever_does_not_lose_the_reply(service, origin):
     service.call("http_request", url=url)
     entry = service.call("http_request", url=url, jsonSchema={"pattern": "^(a+)+$"}, timeoutMs=3000)
     assert (entry["statusCode"], "not checked" in entry["warnings"][0]) == (200, True)
+
+
+def test_a_schema_that_cannot_be_applied_does_not_lose_the_reply(service, origin):
+    schema = {"$schema": "http://json-schema.org/draft-04/schema#", "patternProperties": {"(": {}}}
+    for body in ('{"a": 1}', "[" * 5000 + "]" * 5000):
+        entry = service.call("http_request", url=origin.serve("/", body, "application/json"), jsonSchema=schema)
+        assert (entry["body"], "not checked" in entry["warnings"][0]) == (body, True)

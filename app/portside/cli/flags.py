@@ -1,6 +1,5 @@
 """A tool's command, generated from its declaration."""
 
-import json
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from collections.abc import Mapping
 from typing import Any
@@ -10,6 +9,7 @@ from portside.settings.layers import merge
 from portside.tools.argv.variables import settings_from
 from portside.tools.argv.words import VALUE_FLAGS, as_strings, scan
 from portside.tools.tool import AnyTool
+from portside.validation import parse_json
 
 # Short flags, and dsh-network's spellings.
 _ALIASES = {
@@ -117,7 +117,7 @@ def _header(text: str) -> tuple[str, str]:
 
 def _json_object(text: str) -> dict[str, Any]:
     try:
-        value = json.loads(text)
+        value = parse_json(text.encode())
     except ValueError as error:
         raise ArgumentTypeError(f"not JSON ({error})") from None
     if not isinstance(value, dict):

@@ -31,7 +31,11 @@ class AsyncClient:
         self._http = httpx2.AsyncClient(**wire.HTTP_OPTIONS)
 
     async def __aenter__(self) -> Self:
-        await asyncio.to_thread(self._service.address)
+        try:
+            await asyncio.to_thread(self._service.address)
+        except asyncio.CancelledError:
+            await self.aclose()
+            raise
         return self
 
     async def __aexit__(self, *exception: object) -> None:

@@ -29,11 +29,14 @@ class Service:
         self._token = token or (secrets.token_urlsafe(24) if self._owned else None)
         self._config = config
         self._process: subprocess.Popen[bytes] | None = None
+        self._stopped = False
         self._lock = threading.Lock()
 
     def address(self) -> Address:
         """Starts our own service if it is not running, which blocks until it is ready."""
         with self._lock:
+            if self._stopped:
+                raise RuntimeError("This client is closed. Make a new one.")
             if self._owned and (self._process is None or self._process.poll() is not None):
                 self._reap()
                 self._spawn()
@@ -48,6 +51,7 @@ class Service:
 
     def stop(self) -> None:
         with self._lock:
+            self._stopped = True
             if process := self._process:
                 for ask in (self._ask_to_shut_down, process.terminate, process.kill):
                     if process.poll() is None:

@@ -16,6 +16,8 @@ def mismatches(text: str, schema: dict[str, Any]) -> list[str]:
         value = json.loads(text)
     except ValueError:
         return ["The body is not JSON, so it does not match jsonSchema."]
+    except RecursionError:
+        return ["The body was not checked against jsonSchema: it is nested too deeply."]
     try:
         kind = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
         kind.check_schema(schema)
@@ -25,7 +27,7 @@ def mismatches(text: str, schema: dict[str, Any]) -> list[str]:
         return [f"The body was not checked: jsonSchema is not valid at {error.json_path}: {error.message[:200]}."]
     except referencing.exceptions.Unresolvable:
         return ["The body was not checked: jsonSchema has a $ref that points outside it. Put the definition inside."]
-    except (RecursionError, TypeError, AttributeError, ValueError, ArithmeticError):
+    except Exception:
         # The request has been sent by now, and its reply must not be lost to a strange schema.
         return ["The body was not checked: jsonSchema cannot be applied to it. Simplify the schema."]
     return [f"The body does not match jsonSchema at {error.json_path}: {error.message[-200:]}." for error in errors]

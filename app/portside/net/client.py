@@ -1,9 +1,11 @@
 """One request and its redirects, followed as browsers follow them, with every hop checked."""
 
 import base64
+import string
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
+from urllib.parse import quote
 
 import httpx2
 from httpx2 import URL
@@ -43,6 +45,8 @@ async def open_url(
     while request.follow_redirects and response.status_code in _REDIRECTS and "location" in response.headers:
         await response.aclose()
         redirects += 1
+        # Latin-1 carries any bytes through unchanged.
+        response.headers.encoding = "latin-1"
         cookies.extract_cookies(response)
         request = _redirected(request, response)
         check_redirect(response.request.url, request.url, redirects, settings)
@@ -50,7 +54,7 @@ async def open_url(
             response = await send(_to_httpx(request, cookies), guard)
         except (BlockedAddressError, NotAllowedError) as error:
             raise type(error)(f"The page redirects to {shown(request.url)}. {error}") from None
-    reply = Reply(response, redirects, network.large_bodies)
+    reply = Reply(response, redirects, network.body_memory)
     try:
         yield reply
     finally:
@@ -84,16 +88,30 @@ def _with_default_headers(request: Request, settings: NetworkSettings) -> Reques
 
 def _to_httpx(request: Request, cookies: httpx2.Cookies) -> httpx2.Request:
     # Some firewalls take lower-case names over HTTP/1.1 as the mark of a bot.
-    headers = [(name.title().encode(), value.encode()) for name, value in request.headers.items() if name != "cookie"]
-    hop = httpx2.Request(request.method, request.url, headers=headers, content=request.body, cookies=cookies)
-    if own := request.headers.get("cookie"):
-        hop.headers.encoding = "utf-8"
-        hop.headers["Cookie"] = "; ".join([own, *hop.headers.get_list("cookie")])
+    headers = [
+        (name.title().encode(), value.encode(errors="surrogateescape")) for name, value in request.headers.items()
+    ]
+    hop = httpx2.Request(request.method, request.url, headers=headers, content=request.body)
+    if cookies:
+        hop.headers.encoding = "latin-1"
+        own = hop.headers.pop("cookie", None)
+        cookies.set_cookie_header(hop)
+        if own:
+            hop.headers["Cookie"] = "; ".join([own, *hop.headers.get_list("cookie")])
     return hop
 
 
+def _location(response: httpx2.Response) -> str:
+    """Bytes that are not UTF-8 go back as they came, percent-encoded."""
+    raw = response.headers.get_list("location")[0].encode("latin-1")
+    try:
+        return raw.decode()
+    except UnicodeDecodeError:
+        return quote(raw, safe=string.punctuation)
+
+
 def _redirected(request: Request, response: httpx2.Response) -> Request:
-    location = response.headers.get_list("location")[0]
+    location = _location(response)
     try:
         url = parse_url(location, request.url)
     except InvalidUrlError:

@@ -8,6 +8,7 @@ import httpx2
 from httpx2 import URL
 
 from portside.net.failures import transport_errors
+from portside.net.urls import host_of
 
 _SAFE_TO_REPEAT = ("GET", "HEAD", "OPTIONS")
 _trailing_data = attrgetter("stream._stream._connection._h11_state.trailing_data")
@@ -30,7 +31,7 @@ async def exchange(pool: httpcore2.AsyncConnectionPool, request: httpx2.Request)
         core_url(request.url),
         headers=request.headers.raw,
         content=request.content,
-        extensions={"trace": trace},
+        extensions={"trace": trace, "sni_hostname": host_of(request.url)},
     )
     while True:
         try:

@@ -19,6 +19,7 @@ from portside.net.exchange import core_url, exchange
 from portside.net.failures import transport_errors
 from portside.net.guard import Guard, matches
 from portside.net.proxies import Proxies
+from portside.net.reply import BodyMemory
 from portside.net.urls import Address, host_of, literal_address, port_of
 from portside.settings.model import NetworkSettings
 from portside.settings.values import parse_host_rule
@@ -27,8 +28,6 @@ Resolver = Callable[[str], Awaitable[list[str]]]
 Connector = Callable[[str, int], Awaitable[httpcore2.AsyncNetworkStream]]
 
 MAX_POOLS = 16
-# How many bodies past `reply.LARGE_BODY` may be in memory at once.
-MAX_LARGE_BODIES = 6
 # How long one address may take while the host has others.
 _SECONDS_AN_ADDRESS = 3
 # On a network that has only a proxy, local look-ups may never answer.
@@ -56,7 +55,7 @@ class Network:
     ) -> None:
         self.proxies = Proxies(settings.proxy, environ)
         self.ca_file = settings.ca_file
-        self.large_bodies = asyncio.Semaphore(MAX_LARGE_BODIES)
+        self.body_memory = BodyMemory()
         self._own_port = own_port
         self._resolver = resolver
         self._connector = connector
@@ -128,6 +127,8 @@ class Network:
             import truststore
 
             context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        # From Python 3.13 on, this flag refuses many a company's CA that browsers and curl accept.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         try:
             if self.ca_file and self.ca_file != ssl.get_default_verify_paths().cafile:
                 context.load_verify_locations(self.ca_file)

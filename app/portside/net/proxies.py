@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
-from httpx2 import URL
+from httpx2 import URL, InvalidURL
 
 from portside.errors import NotConfiguredError
 from portside.net.guard import matches
@@ -37,5 +37,8 @@ class Proxies:
             return None
         try:
             return URL(checked_proxy(proxy))
-        except ValueError as error:
-            raise NotConfiguredError(f"The proxy variable for {url.scheme} is not usable. {error}.") from None
+        except (ValueError, InvalidURL):
+            raise NotConfiguredError(
+                f"The proxy for {url.scheme} is not a usable URL. Correct network.proxy or the proxy variable: "
+                "write http://host:port or socks5://host:port."
+            ) from None

@@ -132,6 +132,7 @@ def _listed(tool: AnyTool) -> types.Tool:
 
 def _compact(field: dict[str, Any]) -> dict[str, Any]:
     """Only what helps a model to call the tool, since it pays for the list on every turn."""
-    merged = field.get("anyOf", [{}])[0] | field
+    choices = [choice for choice in field.get("anyOf", ()) if choice != {"type": "null"}]
+    merged = (choices[0] if len(choices) == 1 else {}) | field
     kept = {key: merged[key] for key in ("type", "enum", "description", "items", "default") if merged.get(key)}
     return kept | ({"maximum": merged["maximum"]} if merged.get("maximum", 2**53) < 2**31 else {})

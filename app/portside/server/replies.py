@@ -5,12 +5,12 @@ import json
 from collections.abc import AsyncIterator, Coroutine
 from typing import Any, TypeVar
 
-from pydantic_core import from_json
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response, StreamingResponse
 
 from portside.errors import InvalidRequestError
+from portside.validation import parse_json
 
 MAX_BODY_BYTES = 4 * 1024 * 1024
 # The dsh-network host gives up after 70 s without a byte, though it allows a download 110 s.
@@ -38,7 +38,7 @@ async def read_json(request: Request) -> dict[str, Any]:
             raise HTTPException(413, "The request is larger than 4 MiB. Send less.")
     example = 'Send an object such as {"tool": "fetch", "args": {"url": "https://example.com"}}.'
     try:
-        value = from_json(body.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False)
+        value = parse_json(bytes(body))
     except ValueError as error:
         raise InvalidRequestError(f"The body is not JSON: {error}. {example}") from None
     if not isinstance(value, dict):

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -20,9 +21,7 @@ class SettingsStore:
 
     def __init__(self, path: str | None, environ: Mapping[str, str]) -> None:
         named = path or environ.get("PORTSIDE_CONFIG")
-        self.path = (
-            Path(named).expanduser() if named else platformdirs.user_config_path("portside", False) / "config.toml"
-        )
+        self.path = Path(os.path.expanduser(named or platformdirs.user_config_path("portside", False) / "config.toml"))
         self.environ = environ
         self.problem: str | None = None
         self._must_exist = bool(named)
@@ -83,7 +82,7 @@ class SettingsStore:
     def _layers_around(self, stored: Tree) -> list[Layer]:
         ca_file = self.environ.get("SSL_CERT_FILE", "")
         # Like OpenSSL, pass over a stale SSL_CERT_FILE: it was not set with this program in mind.
-        weaker = [Layer("SSL_CERT_FILE", nest("network.ca_file", ca_file))] if Path(ca_file).is_file() else []
+        weaker = [Layer("SSL_CERT_FILE", nest("network.ca_file", ca_file))] if os.path.isfile(ca_file) else []
         return [*weaker, Layer(str(self.path), stored), *environment_layers(self.environ)]
 
     def _file_stamp(self) -> tuple[int, int, int] | None:

@@ -1,11 +1,12 @@
 """The kinds of value that settings take, each forgiving of the way people type it."""
 
+import os
 import re
 from ipaddress import IPv4Network, IPv6Network, ip_network
-from pathlib import Path
 from typing import Annotated, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
+import idna
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
 
 MAX_TIMEOUT_MS = 120_000
@@ -24,7 +25,7 @@ def parse_host_rule(entry: str) -> HostRule:
     try:
         return HostRule(None, ip_network(entry, strict=False), None)
     except ValueError:
-        parts = re.fullmatch(r"(?:\[([0-9a-fA-F:.]+)\]|((?:\*\.)?[\w.-]+|\*))(?::(\d{1,5}))?", entry)
+        parts = re.fullmatch(r"(?:\[([0-9a-fA-F:.]+)\]|((?:\*\.)?[\w-]+(?:\.[\w-]+)*\.?|\*))(?::(\d{1,5}))?", entry)
     if not parts:
         raise ValueError(
             'Write a host such as "example.com", "*.example.com" or "localhost:3000", with no scheme or path'
@@ -33,7 +34,9 @@ def parse_host_rule(entry: str) -> HostRule:
     try:
         return HostRule(None, ip_network(host), port)
     except ValueError:
-        return HostRule(host.lower().rstrip(".").encode("idna").decode(), None, port)
+        labels = host.lower().rstrip(".").split(".")
+        # As URLs are encoded. Python's own codec is the older IDNA, for which "faß" is "fass".
+        return HostRule(".".join(each if each.isascii() else idna.alabel(each).decode() for each in labels), None, port)
 
 
 def without_user_info(url: str) -> str:
@@ -68,9 +71,9 @@ def _header_text(text: str) -> str:
 
 
 def _existing_file(path: str) -> str:
-    if path and not Path(path).expanduser().is_file():
+    if path and not os.path.isfile(os.path.expanduser(path)):
         raise ValueError(f"There is no file at {path}. Correct the path")
-    return path and str(Path(path).expanduser())
+    return os.path.expanduser(path)
 
 
 def _split_commas(value: object) -> object:

@@ -88,7 +88,9 @@ def _request(args: HttpArgs) -> Request:
         is_json = text.lstrip().startswith(("{", "["))
         headers.setdefault("content-type", "application/json" if is_json else "text/plain; charset=utf-8")
     method = args.method or ("GET" if text is None else "POST")
-    return Request(parse_url(args.url or ""), method, headers, text.encode() if text else None, args.follow_redirects)
+    # On the command line, bytes that are not UTF-8 arrive as escapes, and are sent as they were typed.
+    body = text.encode(errors="surrogateescape") if text else None
+    return Request(parse_url(args.url or ""), method, headers, body, args.follow_redirects)
 
 
 TOOL = Tool(

@@ -152,3 +152,9 @@ async def test_any_argv_gives_an_entry_and_never_an_internal_error(argv, env):
         reply = await invoke_argv(call.runtime, {"argv": argv, "env": env})
         assert "internal" not in [record.outcome for record in call.runtime.recent]
     assert reply["results"] or reply["help"]
+
+
+def test_half_an_emoji_is_replaced_and_the_job_runs(service, origin):
+    argv = ["-X", "POST", origin.serve("/"), OPEN, "-d", "😀\ud83d \\ud83d", "--headers", '{"X-A": "\\ud83d"}']
+    assert service.http.post("/invoke", content=json.dumps({"argv": argv})).json()["ok"]
+    assert origin.requests[0].body.decode() == "😀\ufffd \\ud83d"

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from portside.errors import InvalidRequestError
 from portside.settings.model import ToolName
+from portside.validation import parse_json
 
 _MODES: dict[str, ToolName] = {
     "search": "search",
@@ -88,8 +89,8 @@ def number(text: str | None, lowest: int, highest: int = 2**53) -> int | None:
 
 def json_object(text: str | None, name: str) -> dict[str, object]:
     try:
-        value = json.loads(text or "{}")
-    except (ValueError, RecursionError):
+        value = parse_json((text or "{}").encode())
+    except ValueError:
         value = None
     if not isinstance(value, dict):
         raise InvalidRequestError(f'{name} is not a JSON object. Write it as {{"name": "value"}}.')
