@@ -110,6 +110,6 @@ import sys
 from portside.convert.dispatch import Source, convert
 assert "turbohtml" not in sys.modules
 convert(Source({PAGE.encode()!r}))
-assert not {{"liteparse", "pypdf", "anydoc", "openpyxl", "docx", "feedparser"}} & set(sys.modules)
+assert not {{"pypdfium2", "pypdf", "anydoc", "openpyxl", "docx", "feedparser"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)

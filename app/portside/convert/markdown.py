@@ -14,7 +14,7 @@ _LINK = re.compile(r"(?<![!\\])\[((?:\\.|[^\\\[\]\n]){1,500})\]\(<?(https?://(?:
 
 def escape(text: str) -> str:
     """Text that cannot become a tag or a link. Stars and underscores stay, as escaping them would only cost tokens."""
-    return _INLINE_MARKUP.sub(r"\\\g<0>", text)
+    return _INLINE_MARKUP.sub(r"\\\g<0>", text) if "<" in text or "](" in text else text
 
 
 def paragraph(escaped: str) -> str:

@@ -2,16 +2,13 @@ import datetime
 
 import openpyxl
 import pytest
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
+from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 from portside.convert.office import sheets, xlsx
 from portside.errors import TooLargeError
-from tests.support.documents import converted, odf_bytes, saved
-
-
-@pytest.fixture(params=["whole", "streamed"])
-def either_reader(request, monkeypatch):
-    if request.param == "streamed":
-        monkeypatch.setattr(xlsx, "MAX_FORMATTED_BYTES", 0)
+from tests.support.documents import converted, members_of, odf_bytes, saved, zip_bytes
 
 
 def workbook(rows):
@@ -22,7 +19,6 @@ def workbook(rows):
     return book
 
 
-@pytest.mark.usefixtures("either_reader")
 def test_a_sheet_as_people_lay_it_out():
     day = datetime.date(2024, 2, 29)
     book = workbook([[], [None, "Harbour fees"], [], [None, "Ship", None, "Fee"], [None, "a|b", None, 0.1 + 0.2]])
@@ -35,7 +31,6 @@ def test_a_sheet_as_people_lay_it_out():
     ]
 
 
-@pytest.mark.usefixtures("either_reader")
 def test_empty_and_hidden_sheets_are_named_and_filtered_rows_kept():
     book = workbook([])
     rates = book.create_sheet("R&D <old>")
@@ -45,11 +40,55 @@ def test_empty_and_hidden_sheets_are_named_and_filtered_rows_kept():
     assert converted(saved(book.save)).text == "## Fees_2026\n\n## R&D \\<old> (hidden)\n\n| a | b |\n| --- | --- |"
 
 
-@pytest.mark.usefixtures("either_reader")
 def test_a_long_sheet_stops_and_says_where():
     document = converted(saved(workbook([[n, n] for n in range(100)]).save), max_chars=100)
     assert (len(document.text), document.truncated) == (100, True)
     assert 'truncated at 100 characters, in filled row 8 of sheet "Fees_2026"' in document.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("value", "code", "shown"),
+    [
+        (-1234.5, "#,##0.00;(#,##0.00)", "(1,234.50)"),
+        (1234.5, '"$"#,##0', "$1,235"),
+        (501, "00000", "00501"),
+        (-5, "0.0;[Red]0.0", "-5.0"),
+        (-5, "0.0;[Red]-0.0", "-5.0"),
+        (7, ";;;", "7"),
+    ],
+)
+def test_number_formats_hold_all_through_a_long_sheet(monkeypatch, value, code, shown):
+    monkeypatch.setattr(xlsx, "BATCH_CELLS", 7)
+    book = workbook([[n, value] for n in range(10)])
+    for each in book.active["B"]:
+        each.number_format = code
+    assert converted(saved(book.save)).text.splitlines()[4:] == [f"| {n} | {shown} |" for n in range(1, 10)]
+
+
+def test_rows_are_whole_across_the_chunks_of_a_large_part():
+    rows = [[n, f"ship {n}"] for n in range(6000)]
+    assert converted(saved(workbook(rows).save)).text.splitlines()[4:] == [f"| {n} | {s} |" for n, s in rows[1:]]
+
+
+def test_powers_line_breaks_and_dates_from_1904():
+    power = CellRichText("10", TextBlock(InlineFont(vertAlign="superscript"), "6"))
+    book = workbook([[power, "a\nb", datetime.date(2024, 2, 29)]])
+    book.epoch = CALENDAR_MAC_1904
+    assert "| 10⁶ | a<br>b | 2024-02-29 |" in converted(saved(book.save)).text
+
+
+def test_a_missing_sheet_is_named():
+    book = workbook([["a"]])
+    book.create_sheet("Rates")
+    members = members_of(saved(book.save))
+    del members["xl/worksheets/sheet2.xml"]
+    assert converted(zip_bytes(members)).warnings == ("These sheets are missing from the file: Rates.",)
+
+
+def test_a_row_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(xlsx, "MAX_ROW_BYTES", 100)
+    with pytest.raises(TooLargeError, match="one row"):
+        converted(saved(workbook([list(range(16_000))]).save))
 
 
 def test_cells_at_opposite_corners():

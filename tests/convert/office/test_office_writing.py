@@ -40,6 +40,20 @@ def test_docx_symbols_and_unbreakable_hyphens():
     assert converted(edited(docx_bytes("X"), BODY, "<w:t>X</w:t>", run)).text == "10-20μg±2"
 
 
+def test_docx_check_boxes_and_raised_letters():
+    field = '<w:fldChar w:fldCharType="begin"><w:ffData><w:checkBox>{}</w:checkBox></w:ffData></w:fldChar>'
+    field += '</w:r><w:r><w:fldChar w:fldCharType="end"/></w:r><w:r>'
+    run = '<w:sym w:font="Wingdings" w:char="F0FE"/>' + field.format("<w:checked/>") + field.format("")
+    run += '<w:t>10</w:t></w:r><w:r><w:rPr><w:vertAlign w:val="superscript"/></w:rPr><w:t>2x</w:t>'
+    assert converted(edited(docx_bytes("X"), BODY, "<w:t>X</w:t>", run)).text == "☑☒☐10^{2x}"
+
+
+def test_odt_comments_and_boxes_do_not_run_into_the_text():
+    comment = "<office:annotation><text:p>Check this</text:p></office:annotation>"
+    box = "<draw:custom-shape><text:p>Box</text:p></draw:custom-shape>"
+    assert converted(odf_bytes("text", f"<text:p>{box}Pay {comment}60</text:p>")).text == "Box\\\nPay 60"
+
+
 def test_ruby_readings_stay_out_of_the_text():
     word = "<w:ruby><w:rt><w:r><w:t>やま</w:t></w:r></w:rt><w:rubyBase><w:r><w:t>山</w:t></w:r></w:rubyBase></w:ruby>"
     assert converted(edited(docx_bytes("X"), BODY, "<w:t>X</w:t>", word)).text == "山"

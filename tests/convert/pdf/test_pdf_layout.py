@@ -111,3 +111,89 @@ def test_a_turned_page_reads_as_an_upright_one(angle):
     writer = drawn_pdf(lines(72, 650, PROSE, "before noon."))
     writer.pages[0].rotate(angle)
     assert text_of(writer) == f"{PROSE} before noon."
+
+
+ACCOUNTS = [("Item", "2023", "2022"), ("Sales", "298,085", "316,199"), ("Costs", "(29,915)", "-7"), ("Net", "6", "5")]
+
+
+def accounts(top=650):
+    """With the figures set to the right, far from their labels."""
+    return "".join(
+        text_at(72, top - 20 * n, label)
+        + text_at(440 - 6 * len(a), top - 20 * n, a)
+        + text_at(520 - 6 * len(b), top - 20 * n, b)
+        for n, (label, a, b) in enumerate(ACCOUNTS)
+    )
+
+
+@pytest.mark.parametrize(
+    "decoration",
+    [
+        "",
+        "".join(f"q .9 g 70 {y} 460 20 re f Q\n" for y in (624, 584)),
+        "".join(stroke(70, y, 530, y) for y in (664, 644, 624, 604)),
+    ],
+    ids=["none", "stripes", "rules above the rows"],
+)
+def test_a_financial_statement_keeps_every_row(decoration):
+    rows = read(decoration + accounts()).splitlines()
+    assert rows[:1] + rows[2:] == [f"| {' | '.join(row)} |" for row in ACCOUNTS]
+
+
+def test_a_currency_sign_goes_with_the_figure_after_it():
+    cells = [(72, "Sales"), (300, "$"), (340, "298"), (370, "$"), (410, "316")]
+    page = "".join(text_at(x, y, text) for y in (650, 630, 610) for x, text in cells)
+    assert read(page).endswith("| Sales | $298 | $316 |")
+
+
+def test_wrapped_cells_of_a_small_grid_stay_one_row():
+    page = (
+        lines(106, 636, "Field")
+        + lines(206, 636, "Place")
+        + lines(106, 616, "Employer", "Acme")
+        + lines(206, 616, "State", "NY")
+    )
+    page += "".join(stroke(100, y, 300, y) for y in (650, 630, 595)) + "".join(
+        stroke(x, 650, x, 595) for x in (100, 200, 300)
+    )
+    assert read(page).endswith("| Employer Acme | State NY |")
+
+
+def test_numbered_formulas_are_no_table():
+    page = "".join(text_at(200, y, "f(x)") + text_at(240, y, "= 2x") + text_at(500, y, "(1)") for y in (650, 630, 610))
+    assert "|" not in read(page)
+
+
+def test_a_footer_that_is_drawn_first_is_read_last():
+    assert read(text_at(72, 40, "Port Ltd") + text_at(72, 600, PROSE)) == f"{PROSE}\n\nPort Ltd"
+
+
+def test_columns_that_are_drawn_a_line_of_each_at_a_time():
+    left, right = ([f"{side} column has line number {n} of its text" for n in range(6)] for side in ("left", "right"))
+    page = "".join(text_at(72, 680 - 13 * n, left[n]) + text_at(320, 680 - 13 * n, right[n]) for n in range(6))
+    assert read(page) == " ".join(left + right)
+
+
+def test_a_stamp_up_the_margin_stays_out_of_the_text():
+    stamp = "q 0 1 -1 0 40 560 cm " + text_at(0, 0, "Received 1 Jan", size=18) + "Q\n"
+    page = text_at(72, 600, PROSE) + stamp + text_at(72, 587, "before noon.")
+    assert read(page) == f"{PROSE} before noon.\n\nReceived 1 Jan"
+
+
+def test_a_running_header_and_a_bold_lead_in_are_no_headings():
+    header = text_at(72, 700, "Harbour Journal", size=13) + text_at(520, 700, "7", size=13)
+    lead_in = "BT /Bold 11 Tf 72 560 Td (Payment ) Tj /Regular 11 Tf (within 30 days) Tj ET\n"
+    assert headings(read(header + section(680, "") + lead_in + section(540, ""))) == []
+
+
+def test_a_compound_keeps_its_hyphen_at_the_end_of_a_line():
+    assert read(lines(72, 650, f"{PROSE} well-", "known and well-known.")).count("well-known") == 2
+
+
+def test_code_keeps_its_blank_lines_and_a_lone_command_is_code():
+    page = (
+        lines(72, 650, "a = 1", "", "b = 2", font="Mono")
+        + text_at(72, 590, PROSE)
+        + text_at(72, 560, "# ls <dir>", font="Mono")
+    )
+    assert read(page) == f"```\na = 1\n\nb = 2\n```\n\n{PROSE}\n\n```\n# ls <dir>\n```"

@@ -1,15 +1,18 @@
 import re
 
 import pytest
-from pypdf.generic import ArrayObject, DictionaryObject, NameObject, NumberObject, TextStringObject
+from pypdf.generic import ArrayObject, DictionaryObject, NameObject, NumberObject, RectangleObject, TextStringObject
 
 from portside.convert.pdf import engine, reader
-from portside.convert.pdf.page import Box, Page, Region, Run
-from portside.convert.pdf.spelling import mend
 from portside.errors import UnreadableDocumentError
 from tests.support.documents import converted, drawn_pdf, pdf_bytes, saved, text_at
 
 PICTURE = "q 612 0 0 792 0 0 cm BI /W 2 /H 2 /BPC 8 /CS /G ID \x10\x80\x80\x10 EI Q\n"
+
+
+def dictionary(**entries):
+    wrapped = {key: NameObject(value) if type(value) is str else value for key, value in entries.items()}
+    return DictionaryObject({NameObject(f"/{key}"): value for key, value in wrapped.items()})
 
 
 def markers(text):
@@ -44,10 +47,9 @@ def test_a_password_and_damage_have_their_own_errors():
         converted(pdf_bytes("Text")[:120])
 
 
-def test_pypdf_reads_on_where_liteparse_gives_up(monkeypatch):
+def test_pypdf_reads_on_where_pdfium_gives_up(monkeypatch):
     def failing(body, max_pages):
         yield next(engine.read_pages(body, max_pages))
-        raise engine.EngineError("page error")
 
     monkeypatch.setattr(reader, "read_pages", failing)
     assert converted(pdf_bytes("One", "Two")).text == "<!-- page 1 -->\n\nOne\n\n<!-- page 2 -->\n\nTwo"
@@ -71,10 +73,6 @@ def test_pages_past_the_limit_are_a_stated_cut(monkeypatch):
 
 
 def test_digits_in_a_cjk_font_that_is_not_embedded():
-    def dictionary(**entries):
-        wrapped = {key: NameObject(value) if type(value) is str else value for key, value in entries.items()}
-        return DictionaryObject({NameObject(f"/{key}"): value for key, value in wrapped.items()})
-
     text = "价格 29.92 元 abcdefg"
     writer = drawn_pdf(f"BT /Song 12 Tf 72 600 Td <{text.encode('utf-16-be').hex()}> Tj ET")
     system = dictionary(
@@ -91,15 +89,31 @@ def test_digits_in_a_cjk_font_that_is_not_embedded():
     assert converted(saved(writer.write)).text.endswith(text)
 
 
-def test_lam_alef_is_put_right_and_a_true_alef_lam_is_left():
-    class Catalog:
-        def borrowed_cjk_fonts(self, number):
-            return set()
+def test_what_is_filled_into_a_form_stands_beside_its_label():
+    def field(name, rect, **entries):
+        entries |= {"Subtype": NameObject("/Widget"), "T": TextStringObject(name), "Rect": RectangleObject(rect)}
+        return writer.add_annotation(0, dictionary(**entries)).indirect_reference
 
-        def text(self, number):
-            return "السلام في العالم"
+    def box(name, y, state):
+        return field(
+            name, (72, y - 2, 83, y + 9), FT="/Btn", V=state, AS=state, AP=dictionary(N=dictionary(Yes=dictionary()))
+        )
 
-    box = Box(0, 0, 99, 9)
-    run = Run("السالم في العالم", box, 9, False, "", [], Region("text", box, 0), [])
-    mend(Page(1, runs=[run]), Catalog())
-    assert run.text == "السلام في العالم"
+    writer = drawn_pdf(text_at(72, 600, "Name:") + text_at(86, 560, "Pilot") + text_at(86, 520, "Tug"))
+    typed = {"V": TextStringObject("Ada Lovelace"), "DA": TextStringObject("/Regular 11 Tf 0 g")}
+    fields = [field("name", (130, 596, 300, 612), FT="/Tx", **typed), box("a", 560, "/Yes"), box("b", 520, "/Off")]
+    writer.root_object[NameObject("/AcroForm")] = dictionary(
+        Fields=ArrayObject(fields), DR=writer.pages[0]["/Resources"]
+    )
+    assert converted(saved(writer.write)).text.endswith("Name: Ada Lovelace\n\n☒ Pilot\n\n☐ Tug")
+
+
+def test_pages_are_read_across_batches(monkeypatch):
+    monkeypatch.setattr(engine, "BATCH_PAGES", 2)
+    assert [page.runs[0].text for page, _ in engine.read_pages(pdf_bytes(*"abcde"), 9)] == list("abcde")
+
+
+@pytest.mark.parametrize("limit", ["MAX_RUNS", "MAX_LETTERS"])
+def test_a_crowded_page_is_plain_lines(monkeypatch, limit):
+    monkeypatch.setattr(engine, limit, 1)
+    assert converted(pdf_bytes("one\ntwo")).text.endswith("one\ntwo")

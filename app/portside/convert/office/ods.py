@@ -7,13 +7,12 @@ from xml.etree.ElementTree import Element, XMLPullParser
 
 from portside.convert import markdown, refusals
 from portside.convert.office.package import MIB, Package, local_name
-from portside.convert.office.sheets import MAX_COLUMNS, Row, sheet_parts
+from portside.convert.office.sheets import MAX_COLUMNS, MAX_ROW_BYTES, Row, sheet_parts
 from portside.convert.parts import Part, assemble
 from portside.convert.source import Source
 from portside.document import Document
 
 MAX_DEPTH = 256
-MAX_ROW_BYTES = 16 * MIB
 MAX_ROWS = 2**24
 
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"

@@ -6,11 +6,7 @@ They look for the usual namespace prefixes. A file with others is still read, on
 import re
 
 from portside.convert.office.package import beside
-
-_SCRIPTS = {
-    True: str.maketrans("0123456789+-−()n", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁽⁾ⁿ"),
-    False: str.maketrans("0123456789+-−()", "₀₁₂₃₄₅₆₇₈₉₊₋₋₍₎"),
-}
+from portside.convert.signs import shifted, symbols
 
 
 def _element(tag: bytes) -> re.Pattern[bytes]:
@@ -23,13 +19,10 @@ _WORD_RUBY, _ODF_RUBY = _element(b"w:rt"), _element(b"text:ruby-text")
 _ODF_STYLE, _ODF_CHART_DATA = _element(b"style:style"), _element(b"table:table")
 _RUN_TEXT = re.compile(rb"(<[wa]:t(?: [^<>]*)?>)([^<]+)")
 _HIDDEN = re.compile(rb'<w:vanish(?: w:val="(?:1|true|on)")? ?/>')
-_SYMBOL = re.compile(rb'<w:sym w:font="Symbol" w:char="[Ff0]0([0-9A-Fa-f]{2})" ?/>')
-_SYMBOL_FONT = {
-    **dict(enumerate("ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ", 0x41)),
-    **dict(enumerate("αβχδεφγηιϕκλμνοπθρστυϖωξψζ", 0x61)),
-    **dict(enumerate("↔←↑→↓°±″≥×∝∂•÷≠≡≈", 0xAB)),
-    **{0x2D: "−", 0xA2: "′", 0xA3: "≤", 0xA5: "∞", 0xD6: "√"},
-}
+_SYMBOL = re.compile(rb'<w:sym w:font="([^"<]*)" w:char="[Ff0]0([0-9A-Fa-f]{2})" ?/>')
+_FIELD_START = _element(b"w:fldChar")
+_TICKED = re.compile(rb'<w:checked(?: w:val="(?:1|true|on)")? ?/>|<w:default w:val="(?:1|true|on)" ?/>(?!<w:checked)')
+_ODF_COMMENT, _ODF_PAGE_NUMBER = _element(b"office:annotation"), _element(b"text:page-number")
 
 
 def word_part(xml: bytes) -> tuple[bytes, int]:
@@ -46,12 +39,23 @@ def word_part(xml: bytes) -> tuple[bytes, int]:
 
     # anydoc drops these elements, so that 10-20 would read as 1020 and µg as g.
     xml = re.sub(rb"<w:noBreakHyphen ?/>", b"<w:t>-</w:t>", xml)
-    xml = _SYMBOL.sub(lambda sign: b"<w:t>%b</w:t>" % _SYMBOL_FONT.get(int(sign[1], 16), "").encode(), xml)
+    xml = _SYMBOL.sub(_symbol, xml)
+    if b"<w:checkBox>" in xml:
+        xml = _FIELD_START.sub(_check_box, xml)
     if b"<w:ruby>" in xml:
         # anydoc would drop the annotated word too, so its runs are lifted out of the run that holds them.
         xml = re.sub(rb"</?w:rubyBase>", b"", _WORD_RUBY.sub(b"", xml))
         xml = xml.replace(b"<w:ruby>", b"</w:r>").replace(b"</w:ruby>", b"<w:r>")
     return _WORD_RUN.sub(run, xml) if b"<w:vanish" in xml or b"<w:vertAlign" in xml else xml, hidden
+
+
+def _symbol(sign: re.Match[bytes]) -> bytes:
+    return b"<w:t>%b</w:t>" % symbols(sign[1].decode(errors="replace")).get(0xF000 + int(sign[2], 16), "").encode()
+
+
+def _check_box(field: re.Match[bytes]) -> bytes:
+    box = "☒" if _TICKED.search(field[0]) else "☐"
+    return b"<w:t>%b</w:t>%b" % (box.encode(), field[0]) if b"<w:checkBox>" in field[0] else field[0]
 
 
 def slide_part(xml: bytes) -> bytes:
@@ -63,8 +67,14 @@ def slide_part(xml: bytes) -> bytes:
 
 
 def odf_content(parts: dict[str, bytes]) -> bytes:
-    """content.xml without ruby readings, and with each chart's data in place of the chart."""
-    xml = _ODF_RUBY.sub(b"", parts.get("content.xml", b""))
+    """content.xml without ruby readings and comments, and with each chart's data in place of the chart."""
+    xml = parts.get("content.xml", b"")
+    for unwanted in (_ODF_RUBY, _ODF_COMMENT, _ODF_PAGE_NUMBER):
+        xml = unwanted.sub(b"", xml)
+    # anydoc would join a box's last word to the text that follows the box.
+    xml = re.sub(
+        rb"</draw:(?:text-box></draw:frame|custom-shape)>(?=[^<\s]|<text:span)", rb"\g<0><text:line-break/>", xml
+    )
     raised = {
         name[1]: position[1] not in (b"sub", b"-")
         for style in _ODF_STYLE.findall(xml + parts.get("styles.xml", b""))
@@ -92,7 +102,5 @@ def _shifted_run(run: bytes, *, raised: bool) -> bytes:
 
 
 def _shifted(text: bytes, *, raised: bool) -> bytes:
-    """anydoc drops raising and lowering, so that 10⁶ would read as 106. Words, as in "1st", are left as they are."""
-    letters = text.decode(errors="replace")
-    table = _SCRIPTS[raised]
-    return letters.translate(table).encode() if all(ord(c) in table or c in " ,." for c in letters) else text
+    """anydoc drops raising and lowering."""
+    return shifted(text.decode(errors="replace"), raised=raised).encode()

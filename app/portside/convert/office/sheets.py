@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Iterator
 
 from portside.convert import markdown
+from portside.convert.office.package import MIB
 from portside.convert.parts import Part
 
 # From a column's number to the Markdown of its cell, for filled cells only.
 Row = dict[int, str]
 
 MAX_COLUMNS = 16_384
+MAX_ROW_BYTES = 16 * MIB
 # A table's columns are those that are filled among this many cells.
 LOOK_AHEAD_CELLS = 20_000
 MAX_TITLE_ROWS = 5

@@ -1,110 +1,133 @@
-"""Excel workbooks. anydoc shows numbers as Excel does, but holds the whole file; openpyxl streams a large one."""
+"""Excel workbooks, streamed."""
 
-import datetime
-import io
 import re
-import warnings
 from collections.abc import Iterator
-from typing import Any
+from functools import lru_cache
+from itertools import islice
+from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
 
 from portside.convert import markdown, refusals
-from portside.convert.office import engine
-from portside.convert.office.package import MAX_HELD_BYTES, MIB, Package
-from portside.convert.office.sheets import Row, sheet_parts
+from portside.convert.office.numbers import Number, NumberFormats
+from portside.convert.office.package import MAX_HELD_BYTES, MIB, Package, local_name
+from portside.convert.office.sheets import MAX_ROW_BYTES, Row, sheet_parts
 from portside.convert.parts import Part, assemble
+from portside.convert.signs import shifted
 from portside.convert.source import Source
 from portside.document import Document
-from portside.errors import TooLargeError
 
-# anydoc needs about 30 times the size of the XML.
-MAX_FORMATTED_BYTES = 5 * MIB
+# Numbers are formatted many at a time.
+BATCH_CELLS = 20_000
 
-_BARE_FORMULA = re.compile(
-    rb'<((?:\w+:)?)c\b((?: (?!t=)[\w:]+="[^"<]*")*+)(?: t="(?!str")\w+")?([^<>]*)>\s*'
-    rb"<\1f\b[^<>]*>([^<]+)</\1f>\s*(?:<\1v ?/>|<\1v></\1v>)?\s*</\1c>"
-)
-_NO_VALUE = re.compile(rb"f>\s*(?:<(?:\w+:)?v ?/>|<(?:\w+:)?v></|</(?:\w+:)?c>)")
-_HIDING = re.compile(rb' (?:hidden="(?:1|true)"|state="(?:veryH|h)idden")(?=[^<>]{0,400}>)')
+_ENCODED_LETTER = re.compile(r"_x(00[0-9A-Fa-f]{2})_")
 
 
 def read_xlsx(package: Package, main: str, source: Source) -> Document:
-    if package.text_bytes <= MAX_FORMATTED_BYTES:
-        try:
-            return assemble(_formatted(package, main, source.url), source)
-        except TooLargeError:
-            # A few cells far apart are too large a grid for anydoc. A true bomb is refused again below.
-            pass
-    with warnings.catch_warnings(action="ignore"):
-        document = assemble(_streamed(package, main), source)
-    return document.with_warnings("In a workbook this large, numbers appear as stored, not as their cells show them.")
-
-
-def _formatted(package: Package, main: str, url: str) -> Iterator[Part]:
-    parts = {name: _revealed(xml) for name, xml in package.text_parts().items()}
-    lead, *rest = re.split(r"^## (.*)$", engine.to_markdown(parts, "xlsx", url), flags=re.MULTILINE)
-    # anydoc leaves out empty sheets, and the name of an only sheet.
-    tables = list(zip(rest[::2], rest[1::2], strict=True))[::-1]
-    sheets = package.elements(main, "sheet")
-    if not sheets:
+    related, sheets = package.related(main), package.elements(main, "sheet")
+    named = dict(related.values())
+    if package.size(named.get("sharedStrings", "")) > MAX_HELD_BYTES:
+        raise refusals.too_large("workbook", f"its strings unpack to more than {MAX_HELD_BYTES // MIB} MiB")
+    strings = [_text(each) for each in _children(package, named.get("sharedStrings", ""), "sst")]
+    since_1904 = any(each.get("date1904") in ("1", "true") for each in package.elements(main, "workbookPr"))
+    formats = NumberFormats(_format_of_each_style(package, named.get("styles", "")), since_1904=since_1904)
+    names = [next((related.get(v, ("", ""))[1] for k, v in sheet.items() if k.endswith("}id")), "") for sheet in sheets]
+    lost = [sheet.get("name", "") for sheet, name in zip(sheets, names, strict=True) if name not in package]
+    if len(lost) == len(sheets):
         raise refusals.damaged("xlsx file")
-    for sheet in sheets:
-        name, table, lead = sheet.get("name", ""), lead, ""
-        if tables and (_bare(tables[-1][0]) == _bare(name) or sheet is sheets[-1]):
-            table = tables.pop()[1]
-        cells = engine.table_rows(table.strip()) if table.strip() else []
-        rows = ({column: cell for column, cell in enumerate(row) if cell} for row in cells)
-        yield from sheet_parts(name, rows, hidden=sheet.get("state", "visible") != "visible")
+
+    def parts() -> Iterator[Part]:
+        for sheet, name in zip(sheets, names, strict=True):
+            rows = _rows(_children(package, name, "sheetData"), strings, formats)
+            yield from sheet_parts(sheet.get("name", ""), rows, hidden=sheet.get("state", "visible") != "visible")
+
+    document = assemble(parts(), source)
+    notice = f"These sheets are missing from the file: {', '.join(lost[:50])}."
+    return document.with_warnings(notice) if lost else document
 
 
-def _bare(name: str) -> str:
-    return re.sub(r"[\s\\]|amp;", "", name)
+def _children(package: Package, name: str, tag: str) -> Iterator[Element]:
+    """Those of the part's root, or of an element directly in it. Each is forgotten once it has been given."""
+    if name not in package:
+        return
+    builder = TreeBuilder()
+    # Holding the top of the tree lets it be read while it grows, which is far quicker than an event for each tag.
+    top, parser = builder.start("top", {}), XMLParser(target=builder)
+    holder, held = None, 0
+    for chunk in package.chunks(name):
+        parser.feed(chunk)
+        held += len(chunk)
+        if holder is None:
+            holder = next((e for root in top for e in (root, *islice(root, 20)) if local_name(e.tag) == tag), None)
+        if holder is not None and holder is not top[0] and holder is not top[0][-1]:
+            break
+        if holder is not None and len(holder) > 1:
+            yield from holder[:-1]
+            del holder[:-1]
+            held = 0
+        if held > MAX_ROW_BYTES:
+            raise refusals.too_large("workbook", f"one row or string takes more than {MAX_ROW_BYTES // MIB} MiB")
+    else:
+        parser.close()
+    yield from () if holder is None else holder
 
 
-def _revealed(xml: bytes) -> bytes:
-    """With what is hidden or filtered out shown, and with a formula that has no stored value shown as its text."""
-    return _BARE_FORMULA.sub(rb'<\1c\2\3 t="inlineStr"><\1is><\1t>=\4</\1t></\1is></\1c>', _HIDING.sub(b"", xml))
+def _format_of_each_style(package: Package, styles: str) -> list[str | int]:
+    """A format's code, or the number of one that is built in."""
+    codes = {each.get("numFmtId"): each.get("formatCode", "") for each in _children(package, styles, "numFmts")}
+    numbers = (each.get("numFmtId", "0") for each in _children(package, styles, "cellXfs"))
+    return [codes.get(number) or int(number) for number in numbers]
 
 
-def _streamed(package: Package, main: str) -> Iterator[Part]:
-    import openpyxl
-
-    related = package.related(main).values()
-    if sum(package.size(name) for kind, name in related if kind in ("sharedStrings", "styles")) > MAX_HELD_BYTES:
-        raise refusals.too_large("workbook", f"its strings and styles unpack to more than {MAX_HELD_BYTES // MIB} MiB")
-    # Reading every part here also puts it through the package's checks, which openpyxl would go around.
-    bare = [any(_NO_VALUE.search(chunk) for chunk in package.chunks(name)) for _, name in related if name in package]
-
-    def load(*, values: bool) -> Any:
-        return openpyxl.load_workbook(io.BytesIO(package.body), read_only=True, data_only=values, keep_links=False)
-
-    book = load(values=True)
-    formulas = load(values=False) if any(bare) else None
-    for sheet in book.worksheets:
-        rows = _rows(sheet, formulas[sheet.title] if formulas else None)
-        yield from sheet_parts(sheet.title, rows, hidden=sheet.sheet_state != "visible")
-
-
-def _rows(sheet: Any, formulas: Any) -> Iterator[Row]:
-    # The size that a sheet declares is often wrong.
-    for each in filter(None, (sheet, formulas)):
-        each.reset_dimensions()
-    formula_rows = formulas.iter_rows(values_only=True) if formulas else iter(())
-    for cells in sheet.iter_rows():
-        written = next(formula_rows, ())
-        row = {column: _shown(cell) for column, cell in enumerate(cells) if cell.value is not None}
-        for column, formula in enumerate(written):
-            if isinstance(formula, str) and column not in row and cells[column].data_type != "str":
-                row[column] = formula
-        yield {column: cell for column, text in row.items() if (cell := markdown.cell(text))}
+def _rows(elements: Iterator[Element], strings: list[str], formats: NumberFormats) -> Iterator[Row]:
+    rows: list[Row] = []
+    numbers: list[tuple[Row, int, Number]] = []
+    cells = 0
+    for element in elements:
+        row: Row = {}
+        rows.append(row)
+        column, space = 0, element.tag.removesuffix("row")
+        for cell in element:
+            column = _column(place.rstrip("0123456789")) if (place := cell.get("r")) else column + 1
+            kind, value = cell.get("t", "n"), cell.findtext(f"{space}v")
+            if kind == "n" and value:
+                numbers.append((row, column, Number(value, cell.get("s", "0"))))
+            elif text := strings[int(value)] if kind == "s" and value else _other_value(cell, space, kind, value):
+                row[column] = text
+        cells += len(element) + 1
+        if cells >= BATCH_CELLS:
+            yield from _filled(rows, numbers, formats)
+            rows, numbers, cells = [], [], 0
+    yield from _filled(rows, numbers, formats)
 
 
-def _shown(cell: Any) -> str:
-    match value := cell.value:
-        case bool():
-            return str(value).upper()
-        case int() | float():
-            return f"{value * 100:.12g}%" if cell.number_format.endswith("%") else f"{value:.15g}"
-        case datetime.datetime():
-            return value.isoformat(" ", "seconds").removesuffix(" 00:00:00")
-        case _:
-            return str(value)
+def _filled(rows: list[Row], numbers: list[tuple[Row, int, Number]], formats: NumberFormats) -> list[Row]:
+    for (row, column, _), text in zip(numbers, formats.shown([number for _, _, number in numbers]), strict=True):
+        row[column] = text
+    return rows
+
+
+def _other_value(cell: Element, space: str, kind: str, value: str | None) -> str:
+    if value:
+        return ("FALSE" if value in ("0", "false") else "TRUE") if kind == "b" else markdown.cell(value)
+    if (inline := cell.find(f"{space}is")) is not None:
+        return _text(inline)
+    # A formula that gives empty text has a stored value all the same.
+    formula = None if kind == "str" and value is not None else cell.findtext(f"{space}f")
+    return markdown.cell(f"={formula}") if formula else ""
+
+
+def _text(string: Element) -> str:
+    """Without its phonetic reading."""
+    text = ""
+    for child in string:
+        if child.tag.endswith("}t"):
+            text += child.text or ""
+        elif child.tag.endswith("}r"):
+            shift, piece = child.find("{*}rPr/{*}vertAlign"), child.findtext("{*}t", "")
+            position = "baseline" if shift is None else shift.get("val")
+            text += piece if position == "baseline" else shifted(piece, raised=position == "superscript")
+    return markdown.cell(_ENCODED_LETTER.sub(lambda code: chr(int(code[1], 16)), text) if "_x" in text else text)
+
+
+@lru_cache(maxsize=1024)
+def _column(letters: str) -> int:
+    return sum((ord(letter) - 64) * 26**place for place, letter in enumerate(reversed(letters[:3].upper())))

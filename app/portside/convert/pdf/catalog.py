@@ -1,4 +1,4 @@
-"""pypdf, for what liteparse does not give: metadata, bookmarks and a second reading of the text."""
+"""pypdf, for metadata, bookmarks and a second reading of the text."""
 
 import io
 import logging
@@ -53,21 +53,6 @@ class Catalog:
         with suppress(Exception):
             return self._reader.pages[number - 1].extract_text()
         return None
-
-    def borrowed_cjk_fonts(self, number: int) -> set[str]:
-        """The page's fonts with a named East Asian encoding, which a reader is usually expected to supply."""
-        with suppress(Exception):
-            resources: Any = self._reader.pages[number - 1]["/Resources"]
-            fonts = (font.get_object() for font in resources["/Font"].values())
-            return {
-                described["/BaseFont"][1:]
-                for font in fonts
-                if font["/Subtype"] == "/Type0"
-                and isinstance(name := font["/Encoding"], str)
-                and "Identity" not in name
-                for described in (font, font["/DescendantFonts"][0].get_object())
-            }
-        return set()
 
 
 def _flattened(outline: list[Any], level: int) -> Iterator[tuple[int, Any]]:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import replace
 from itertools import groupby, pairwise
 
-from portside.convert.pdf.lines import is_right_to_left, line_text
+from portside.convert.pdf.lines import line_text
 from portside.convert.pdf.page import Box, Run, around, rows_of
 from portside.convert.pdf.paragraphs import BULLET
 
@@ -40,9 +40,8 @@ def split(run: Run, edges: list[float]) -> list[tuple[int, Run]]:
     columns = [(n, list(words)) for n, words in groupby(run.words, key=lambda word: bisect(edges, word.box.x))]
     if len(columns) == 1:
         return [(columns[0][0], run)]
-    step = -1 if is_right_to_left(run.text) else 1
     return [
-        (n, replace(run, text=" ".join(w.text for w in words[::step]), box=around(w.box for w in words), words=words))
+        (n, replace(run, text=" ".join(w.text for w in words), box=around(w.box for w in words), words=words))
         for n, words in columns
     ]
 
@@ -85,7 +84,9 @@ def header_above(rows: list[Row], others: list[Run]) -> Row:
     top = box.top
     taken: list[Run] = []
     for line in rows_of(above)[:-4:-1]:
-        if top - line[0].box.bottom > 2.2 * line[0].size or any(len(run.words) > MAX_HEADER_WORDS for run in line):
+        if top - line[0].box.bottom > 2.2 * line[0].size or any(
+            len(run.words) > MAX_HEADER_WORDS or run.size > 1.2 * _size(rows[0]) for run in line
+        ):
             break
         top, taken = line[0].box.top, line + taken
         # Names set to the left may stand over figures set to the right, so order counts for more than position.
@@ -119,8 +120,11 @@ def rows_from(lines: list[Row], edges: list[float]) -> list[Row]:
 def _is_new_row(line: Row, row: list[Row], limits: list[float], *, padded: bool) -> bool:
     above = row[-1]
     shared = [column for column in line if column in above and not BULLET.match(line[column][0].text)]
-    if any(_is_figure(above[column]) and _is_figure(line[column]) for column in shared):
+    if any(is_figure(above[column]) and is_figure(line[column]) for column in shared):
         return len(line) > 1
+    is_terse = len(shared) == len(limits) > 2 and all(len(run.words) == 1 for run in runs_in(line) + runs_in(above))
+    if is_terse or (len(line) > 1 and 0 in line and line[0][0].typed):
+        return True
     if any(line[n][0].text[:1].islower() and not row[0].get(n, line[n])[0].text[:1].islower() for n in line):
         return False
     roomy = [n for n in shared if above[n][-1].box.right + line[n][0].words[0].box.width + 2 * _size(line) < limits[n]]
@@ -141,7 +145,7 @@ def _phrases(line: list[Run]) -> list[Box]:
     return [box for box in phrases if box.width > 0]
 
 
-def _is_figure(cell: list[Run]) -> bool:
+def is_figure(cell: list[Run]) -> bool:
     text = line_text(cell)
     return any(map(str.isdigit, text)) and not any(map(str.isalpha, text)) and not text.endswith((",", "-"))
 

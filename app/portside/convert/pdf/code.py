@@ -1,45 +1,52 @@
 """Lines in a typewriter font, set as code with their indentation."""
 
-import re
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from portside.convert import markdown
+from portside.convert.pdf.bidi import in_reading_order
 from portside.convert.pdf.lines import Line
-from portside.convert.pdf.page import Run, rows_of
 
 MAX_INDENT = 120
 
-_TYPEWRITER = re.compile(r"courier|mono(?!type)|monl|consol|menlo|cmtt|sftt|typewriter|code", re.IGNORECASE)
-
 
 def with_code_fenced(lines: list[Line]) -> Iterator[Line]:
-    for is_code, group in groupby(lines, key=lambda line: not line.markdown and all(map(_is_typed, line.runs))):
-        stretch = list(group)
-        if is_code and len(stretch) > 1:
-            runs = [run for line in stretch for run in line.runs]
-            yield Line(runs, markdown.fenced(_typed(runs)))
-        else:
-            yield from stretch
+    for is_code, group in groupby(
+        lines, key=lambda line: not line.markdown and all(run.typed and not run.is_turned for run in line.runs)
+    ):
+        for stretch in _by_column(list(group)):
+            if is_code and (len(stretch) > 1 or _stands_alone(stretch[0], lines)):
+                yield Line([run for line in stretch for run in line.runs], markdown.fenced(_typed(stretch)))
+            else:
+                yield from stretch
 
 
-def _is_typed(run: Run) -> bool:
-    """A run has the font of its first letter, so the widths of its other words are checked too."""
-    if not _TYPEWRITER.search(run.font):
-        return False
-    widths = [word.box.width / len(word.text) for word in run.words if len(word.text) > 2]
-    return not widths or min(widths) > 0.85 * max(widths)
+def _stands_alone(line: Line, lines: list[Line]) -> bool:
+    """A command on a line of its own, rather than the end of a sentence."""
+    near = line.box._replace(top=line.box.top - 0.3 * line.size)
+    return " " in line.text and not any(
+        other is not line and other.box.top < near.top < other.box.bottom and other.box.shares_columns_with(near)
+        for other in lines
+    )
 
 
-def _typed(runs: list[Run]) -> str:
-    left = min(run.box.left for run in runs)
+def _by_column(lines: list[Line]) -> list[list[Line]]:
+    tops = [n for n, (above, line) in enumerate(pairwise(lines), 1) if line.box.bottom < above.box.top]
+    return [lines[start:end] for start, end in pairwise([0, *tops, len(lines)])]
+
+
+def _typed(stretch: list[Line]) -> str:
+    runs = [run for line in stretch for run in line.runs]
     longest = max((word for run in runs for word in run.words), key=lambda word: len(word.text))
     letter_width = max(longest.box.width / max(len(longest.text), 1), 1)
     lines = []
-    for row in rows_of(runs):
+    left = min(run.box.left for run in runs)
+    for above, row in zip([stretch[0], *stretch], stretch, strict=False):
+        if row.box.y - above.box.y > 1.9 * row.size:
+            lines.append("")
         line = ""
-        for word in (word for run in row for word in run.words):
+        for word in (word for run in row.runs for word in run.words):
             gap = min(round((word.box.left - left) / letter_width) - len(line), MAX_INDENT)
             line += " " * max(gap, bool(line)) + word.text
-        lines.append(line)
+        lines.append(in_reading_order(line))
     return "\n".join(lines)

@@ -32,16 +32,24 @@ class Grid:
         return row, column
 
 
-def outlines(rules: list[Box]) -> tuple[list[Grid], list[list[Box]]]:
-    """The grids of crossing strokes; and the stacks of other horizontal strokes that are equally wide, from the top."""
-    across = _joined(rule for rule in rules if rule.height < 1 < rule.width)
-    down = [_mirrored(rule) for rule in _joined(_mirrored(rule) for rule in rules if rule.width < 1 < rule.height)]
+def outlines(rules: list[Box], edges: list[Box]) -> tuple[list[Grid], list[list[Box]]]:
+    """The grids of crossing strokes; and the stacks of other horizontal strokes that are equally wide, from the top.
+
+    Shaded cells make a grid too, but stripes make no stack, as they leave out the first or the last row.
+    """
+    strokes = rules + edges
+    across = _joined(rule for rule in strokes if rule.height < 1 < rule.width)
+    down = [_mirrored(rule) for rule in _joined(_mirrored(rule) for rule in strokes if rule.width < 1 < rule.height)]
     if len(across) + len(down) > MAX_RULES:
         return [], []
     grids = [grid for grid in _connected(across, down) if len(grid.xs) > 2 and len(grid.ys) > 2]
-    in_grids = {rule for grid in grids for rule in grid.across}
     stacks: list[list[Box]] = []
-    for rule in (rule for rule in across if rule not in in_grids):
+    for rule in _joined(rule for rule in rules if rule.height < 1 < rule.width)[:MAX_RULES]:
+        if any(
+            grid.box.top - SNAP <= rule.y <= grid.box.bottom + SNAP and grid.box.shares_columns_with(rule)
+            for grid in grids
+        ):
+            continue
         for stack in stacks:
             if abs(stack[0].left - rule.left) + abs(stack[0].right - rule.right) <= 2 * SNAP:
                 stack.append(rule)

@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 
 from portside.convert.pdf.catalog import Bookmark
-from portside.convert.pdf.lines import Line
-from portside.convert.pdf.page import Page
-from portside.convert.pdf.paragraphs import BULLET
+from portside.convert.pdf.lines import PROSE_CHARS, Line
+from portside.convert.pdf.page import NOWHERE, Page
+from portside.convert.pdf.paragraphs import BULLET, is_entry
 
 MAX_CHARS = 200
 MAX_LINES = 3
@@ -16,8 +17,7 @@ MARGIN = 0.08
 _CAPTION = re.compile(r"(?:fig(?:ure)?|table|chart|diagram|exhibit|图|表)\.? ?[\d:]|(?:source|note)s?:", re.IGNORECASE)
 _SECTION_NUMBER = re.compile(r"\d+(?:\.\d+)*")
 _LABEL = re.compile(r"^(?:(?:chapter|section|part|appendix) \w+\W*|[\dA-Z][\d.]*\.? )", re.IGNORECASE)
-# A run has the font of its first letter, so "Note: it rains" looks bold throughout.
-_BOLD_LEAD_IN = re.compile(r"[^\W\d]{3}[.:] \S|[.,;]$")
+_FIGURE = re.compile(r"fig|chart|diagram|source|图", re.IGNORECASE)
 
 
 class Headings:
@@ -30,43 +30,46 @@ class Headings:
         self._bookmark_size = 0.0
         # How prominent each heading is that the text is now under, since the latest bookmark.
         self._open: list[tuple[float, int]] = []
-        self._page_height = 0.0
+        self._paper = NOWHERE
+        self._first_line: Line | None = None
 
     def turn_to(self, page: Page, lines: list[Line], bookmarks: list[Bookmark]) -> None:
-        for line in lines:
-            self._styles[round(line.size, 1), line.bold] += len(line.text)
+        for run in (run for line in lines if line.text for run in line.runs):
+            self._styles[round(run.size, 1), run.bold] += len(run.text)
         self._bookmarks = {_key(bookmark.title): bookmark.level for bookmark in bookmarks}
-        self._page_height = page.height
+        self._paper, self._first_line = page.box, next(iter(lines), None)
 
     def level(self, paragraph: list[Line], text: str, following: Line | None) -> int:
         """From 1 to 6, or 0 for a paragraph that is no heading."""
         first = paragraph[0]
-        if len(text) > MAX_CHARS or len(paragraph) > MAX_LINES:
+        if len(text) > MAX_CHARS or len(paragraph) > MAX_LINES or first.runs[0].is_turned or is_entry(first):
             return 0
         (body_size, body_bold), _ = self._styles.most_common(1)[0]
         bold, large = first.bold and not body_bold, first.size > 1.12 * body_size
-        in_header = first.box.bottom < MARGIN * self._page_height and not large
-        if not in_header and _key(text) and (level := self._bookmarks.pop(_key(text), 0)):
+        in_header = not large and first.box.bottom < self._paper.top + MARGIN * self._paper.height
+        is_sentence = text.endswith((".", ",", ";"))
+        may_be_marked = not in_header and (bold or large or not is_sentence) and _key(text)
+        if may_be_marked and (level := self._bookmarks.pop(_key(text), 0)):
             self._bookmark_level, self._bookmark_size, self._open = level, first.size, []
             return min(level, 6)
-        in_footer = first.box.top > (1 - MARGIN) * self._page_height
-        if (
-            in_footer
-            or _CAPTION.match(text)
-            or BULLET.match(text)
-            or 3 * sum(map(str.isalpha, text)) < len(text)
-            or "://" in text
-        ):
+        if first.box.top > self._paper.bottom - MARGIN * self._paper.height or not _reads_as_title(first, text):
             return 0
-        if bold and not large:
-            stands_out = first.region.kind == "heading" or (
-                first.size > 0.9 * body_size and not _BOLD_LEAD_IN.search(text) and following is not None
-            )
+        if bold and large:
+            stands_out = True
+        elif following is None or is_sentence or text[0].islower():
+            stands_out = False
+        elif bold:
+            stands_out = first.size > 0.9 * body_size or (first is self._first_line and not in_header)
         else:
-            # Large lettering just above a figure's caption belongs to the figure.
-            in_figure = following is not None and _CAPTION.match(following.text) and not following.text.startswith("T")
-            stands_out = (bold and large) or (first.region.kind == "heading" and not in_figure and not in_header)
-        return self._nested(first.size, text) if stands_out and (not text[0].islower() or (bold and large)) else 0
+            # The lettering of a figure is often large too, but has no text under it.
+            leads_text = following.markdown or len(following.text) > PROSE_CHARS or following.text[:1] == "•"
+            stands_out = (
+                large
+                and following.size < first.size
+                and not _FIGURE.match(following.text)
+                and (bool(leads_text) or first.size > 1.4 * body_size)
+            )
+        return self._nested(first.size, text) if stands_out else 0
 
     def _nested(self, size: float, text: str) -> int:
         number = _SECTION_NUMBER.match(text)
@@ -77,6 +80,14 @@ class Headings:
             self._open.pop()
         self._open.append(prominence)
         return min(self._bookmark_level + len(self._open), 6)
+
+
+def _reads_as_title(line: Line, text: str) -> bool:
+    letters = sum(map(str.isalpha, text))
+    is_scattered = any(b.box.left - a.box.right > 3 * line.size for a, b in pairwise(line.runs))
+    return letters >= max(2, len(text) / 3) and not (
+        is_scattered or _CAPTION.match(text) or BULLET.match(text) or "://" in text
+    )
 
 
 def _key(title: str) -> str:

@@ -1,8 +1,12 @@
-"""What is on a PDF page. Lengths are points, from the top left corner."""
+"""What is on a PDF page. Lengths are points, to the right and downwards."""
 
+import math
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
+
+CJK = re.compile("[\u2e80-\u9fff\uf900-\ufaff\ufe10-\ufe4f\uff00-\uffef]")
 
 
 class Box(NamedTuple):
@@ -38,9 +42,21 @@ class Box(NamedTuple):
         return self.left < other.right and other.left < self.right
 
 
+NOWHERE = Box(0, 0, 0, 0)
+
+
 def around(boxes: Iterable[Box]) -> Box:
     lefts, tops, rights, bottoms = zip(*boxes, strict=True)
     return Box(min(lefts), min(tops), max(rights), max(bottoms))
+
+
+def turned(box: Box, angle: int) -> Box:
+    """Where the box is once the page is turned with the clock by so many degrees."""
+    if not angle:
+        return box
+    cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(angle))
+    corners = [(x * cos - y * sin, x * sin + y * cos) for x in (box.left, box.right) for y in (box.top, box.bottom)]
+    return around(Box(x, y, x, y) for x, y in corners)
 
 
 @dataclass(slots=True)
@@ -50,40 +66,31 @@ class Word:
 
 
 @dataclass(slots=True, eq=False)
-class Region:
-    """A block as the layout engine sees it."""
-
-    kind: Literal["text", "heading", "table"]
-    box: Box
-    # Its place in the engine's reading order.
-    rank: int
-    # Only for a table.
-    markdown: str = ""
-    columns: int = 0
-
-
-@dataclass(slots=True, eq=False)
 class Run:
-    """Text on one line, with no wide gap in it."""
+    """Text on one line, with no wide gap in it. Its letters are in the order shown, from left to right."""
 
     text: str
     box: Box
     size: float
     bold: bool
-    font: str
-    # The character codes in the file, one to a character of the text.
-    codes: list[int]
-    region: Region
+    # In a typewriter font.
+    typed: bool
     words: list[Word]
+    # Its place in the order of drawing.
+    rank: int = 0
+    # At an angle to the rest of the page, so that its box only says roughly where it is.
+    is_turned: bool = False
 
 
 @dataclass
 class Page:
     number: int
-    height: float = 0
+    box: Box = NOWHERE
     runs: list[Run] = field(default_factory=list)
     # Horizontal and vertical strokes.
     rules: list[Box] = field(default_factory=list)
+    # Those of filled shapes.
+    edges: list[Box] = field(default_factory=list)
     links: list[tuple[Box, str]] = field(default_factory=list)
     # The whole page, where only its plain text could be had.
     markdown: str | None = None

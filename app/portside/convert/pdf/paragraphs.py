@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from itertools import pairwise
 from statistics import median_low
 
-from portside.convert.pdf.lines import Line, is_right_to_left
+from portside.convert.pdf.bidi import is_right_to_left
+from portside.convert.pdf.lines import Line
 
 # Word's bullets are private-use characters of the Symbol and Wingdings fonts.
 BULLET = re.compile(r"[•◦▪▫■□●○‣⁃·∙➢➤⮚►▶❖\uf000-\uf0ff]\s*|[-–*]\s+")
 _NUMBER = re.compile(r"(?:\(?(?:\d{1,3}|[a-z]|[ivx]{1,5}|[IVX]{1,5})[.)](?!\d|\w\.)|\[\d+\] |\d+(?:\.\d+)+ [A-Z])")
 _SENTENCE_END = re.compile(r"[.!?:;。！？：][\"'”’)\]\d]*$")
-_CONTENTS_ENTRY = re.compile(r"(?:\. ?){4}\s*\w+$")
+LEADER = re.compile(r"(?:\. ?){5,}")
+_PAGE_NUMBER = re.compile(r"\d{1,4}|[ivx]{1,5}")
 # As a share of the font's size: from one line to the next in double-spaced text.
 _MAX_PITCH = 2.5
 
@@ -27,6 +29,16 @@ def paragraphs_of(lines: list[Line]) -> Iterator[list[Line]]:
                 paragraph = []
             paragraph.append(line)
         yield paragraph
+
+
+def is_entry(line: Line) -> bool:
+    """Whether a page number stands apart at one end, as in a table of contents or a running header."""
+    ends = [line.runs[:2], line.runs[:-3:-1]] if len(line.runs) > 1 else []
+    return bool(LEADER.search(line.text)) or any(
+        _PAGE_NUMBER.fullmatch(end.text)
+        and max(end.box.left - near.box.right, near.box.left - end.box.right) > 4 * line.size
+        for end, near in ends
+    )
 
 
 def _blocks(lines: list[Line]) -> Iterator[list[Line]]:
@@ -46,12 +58,14 @@ def _blocks(lines: list[Line]) -> Iterator[list[Line]]:
 def _continues_block(before: Line, line: Line, usual_pitch: float) -> bool:
     if before.markdown or line.markdown:
         return False
+    if before.runs[0].is_turned or line.runs[0].is_turned:
+        return before.runs[0].is_turned == line.runs[0].is_turned and before.size == line.size
     if before.box.is_level_with(line.box):
         return before.bold == line.bold or line.box.left - before.box.right < line.size
     if abs(before.size - line.size) > 0.06 * line.size:
         return False
     pitch = (line.box.y - before.box.y) / line.size
-    if _runs_on(before, line):
+    if _runs_on(before, line) and before.bold == line.bold:
         # A sentence also goes on at the top of the next column.
         return pitch < _MAX_PITCH
     return 0 < pitch < max(usual_pitch + 0.25, 1.45) and before.box.shares_columns_with(line.box)
@@ -65,13 +79,13 @@ def _starts_paragraph(line: Line, paragraph: list[Line], edge: float) -> bool:
     in_list = bool(BULLET.match(paragraph[0].text) or _NUMBER.match(paragraph[0].text))
     if bullet := BULLET.match(line.text):
         return in_list or ended or not bullet[0].startswith(("-", "–")) or _leaves_room(before, line, edge)
-    if (_NUMBER.match(line.text) and (in_list or ended)) or _CONTENTS_ENTRY.search(before.text[-30:]):
+    if (_NUMBER.match(line.text) and (in_list or ended)) or is_entry(before):
         return True
+    if before.bold != line.bold:
+        return not _runs_on(before, line) or _leaves_room(before, line, edge) or line.runs[0].typed
     if _runs_on(before, line):
         return False
-    if before.bold != line.bold:
-        return ended or _leaves_room(before, line, edge) or before.region is not line.region
-    if before.region.kind == line.region.kind == "heading" or (line.bold and not ended):
+    if line.bold and not ended:
         return False
     indent = line.box.left - before.box.left
     if abs(indent) > 0.8 * line.size and ended and (len(paragraph) > 1 or (indent > 0) != in_list):

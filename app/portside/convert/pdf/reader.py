@@ -11,9 +11,8 @@ from portside.convert.kinds import pdf_start
 from portside.convert.markdown import plain_text
 from portside.convert.parts import Part, assemble, numbered
 from portside.convert.pdf.catalog import Catalog
-from portside.convert.pdf.engine import EngineError, read_pages
+from portside.convert.pdf.engine import read_pages
 from portside.convert.pdf.page import Page
-from portside.convert.pdf.spelling import mend
 from portside.convert.pdf.writer import Writer
 from portside.convert.source import Source
 from portside.document import Document
@@ -39,7 +38,6 @@ def convert_pdf(source: Source) -> Document:
         nonlocal page_count
         writer = Writer()
         for page, page_count in _pages(body, catalog):
-            mend(page, catalog)
             yield numbered("page", page.number, page_count, writer.write(page, catalog.bookmarks[page.number]))
             if page.flaw:
                 flaws[page.flaw].append(page.number)
@@ -58,16 +56,12 @@ def convert_pdf(source: Source) -> Document:
 
 
 def _pages(body: bytes, catalog: Catalog) -> Iterator[tuple[Page, int]]:
-    """Every page, with the number of pages. Those that liteparse cannot read come from pypdf."""
+    """Every page, with the number of pages. Those that PDFium cannot read come from pypdf."""
     done, total = 0, catalog.page_count
-    try:
-        for page, total in read_pages(body, MAX_PAGES):
-            yield from ((_second_reading(number, catalog), total) for number in range(done + 1, page.number))
-            yield page, total
-            done = page.number
-    except EngineError as error:
-        if re.search("password|security", str(error), re.IGNORECASE):
-            raise refusals.locked("PDF") from error
+    for page, total in read_pages(body, MAX_PAGES):
+        yield from ((_second_reading(number, catalog), total) for number in range(done + 1, page.number))
+        yield page, total
+        done = page.number
     yield from ((_second_reading(number, catalog), total) for number in range(done + 1, min(total, MAX_PAGES) + 1))
 
 

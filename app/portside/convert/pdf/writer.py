@@ -1,17 +1,20 @@
 """Pages written as Markdown."""
 
+import re
 from itertools import groupby, pairwise
 
 from portside.convert import markdown
+from portside.convert.pdf.bidi import in_reading_order
 from portside.convert.pdf.catalog import Bookmark
 from portside.convert.pdf.code import with_code_fenced
 from portside.convert.pdf.headings import MARGIN, Headings
-from portside.convert.pdf.lines import Line, lines_of, unwrapped
+from portside.convert.pdf.lines import Line, unwrapped
+from portside.convert.pdf.order import lines_of
 from portside.convert.pdf.page import Page
 from portside.convert.pdf.paragraphs import BULLET, paragraphs_of
 from portside.convert.pdf.tables import take_tables
 
-MAX_LINKS_A_PAGE = 200
+_COMPOUND = re.compile(r"\b\w+-\w+")
 
 
 class Writer:
@@ -20,6 +23,7 @@ class Writer:
     def __init__(self) -> None:
         self._headings = Headings()
         self._margin_texts: set[tuple[str, int]] = set()
+        self._compounds: set[str] = set()
 
     def write(self, page: Page, bookmarks: list[Bookmark]) -> str:
         if page.markdown is not None:
@@ -27,11 +31,14 @@ class Writer:
         tables, runs = take_tables(page)
         lines = list(with_code_fenced(self._without_repeats(lines_of(runs, tables), page)))
         self._headings.turn_to(page, lines, bookmarks)
+        self._compounds.update(
+            word.lower() for line in lines if "-" in line.text for word in _COMPOUND.findall(line.text)
+        )
         paragraphs = list(paragraphs_of(lines))
         pieces: list[str] = []
         indents: list[float] = []
         for paragraph, following in pairwise([*paragraphs, []]):
-            first, text = paragraph[0], unwrapped([line.text for line in paragraph])
+            first, text = paragraph[0], unwrapped([line.text for line in paragraph], self._compounds)
             separator = "\n\n"
             bullet = BULLET.match(text)
             if first.markdown:
@@ -53,9 +60,7 @@ class Writer:
         marginal = {
             id(line): (line.text, round(line.box.y))
             for line in lines
-            if line.text
-            and not MARGIN * page.height < line.box.y < (1 - MARGIN) * page.height
-            and _is_apart(line, lines)
+            if line.text and abs(line.box.y - page.box.y) > (0.5 - MARGIN) * page.box.height and _is_apart(line, lines)
         }
         kept = [line for line in lines if marginal.get(id(line)) not in self._margin_texts]
         self._margin_texts.update(marginal.values())
@@ -68,19 +73,14 @@ def _is_apart(line: Line, lines: list[Line]) -> bool:
 
 def _linked(text: str, paragraph: list[Line], page: Page) -> str:
     """The text escaped, with the words under each of the page's web links made into a link."""
-    links = [
-        (box, url)
-        for box, url in page.links[:MAX_LINKS_A_PAGE]
-        if url.lower().startswith(("http://", "https://", "mailto:"))
-        and any(box.top < line.box.y < box.bottom for line in paragraph)
-    ]
+    links = [(box, url) for box, url in page.links if any(box.top < line.box.y < box.bottom for line in paragraph)]
     words = (word for line in paragraph for run in line.runs for word in run.words) if links else ()
     pieces, done, at = [], 0, 0
     for url, group in groupby(words, key=lambda word: next((url for box, url in links if box.holds(word.box)), "")):
         spans = []
         for word in group:
             # A word is not found if it was broken across lines.
-            if (start := text.find(word.text, at, at + len(word.text) + 40)) >= 0:
+            if (start := text.find(in_reading_order(word.text), at, at + len(word.text) + 40)) >= 0:
                 at = start + len(word.text)
                 spans.append((start, at))
         if url and spans and (label := text[spans[0][0] : at].rstrip(".,;:")):

@@ -1,0 +1,81 @@
+"""Numbers as their cells show them. anydoc knows Excel's formats, so it is given a small workbook of just those."""
+
+import re
+from typing import NamedTuple
+from xml.sax.saxutils import quoteattr
+
+from portside.convert import markdown
+from portside.convert.office import engine
+
+_SPACE = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
+_KINDS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+_FIRST_OWN_FORMAT = 164
+_DECIMAL = re.compile(r"-?\d+(?:\.\d*)?(?:[eE][-+]?\d+)?", re.ASCII)
+_COLOURED_ONLY = re.compile(r"[^;]*;\[(?:red|color ?\d+)\][^;(\-−▲△▼]*(?:;|$)", re.IGNORECASE)
+
+
+class Number(NamedTuple):
+    stored: str
+    style: str
+
+
+class NumberFormats:
+    def __init__(self, formats: list[str | int], *, since_1904: bool) -> None:
+        self._formats = {str(style): code for style, code in enumerate(formats) if code not in (0, "General")}
+        self._since_1904 = since_1904
+
+    def shown(self, numbers: list[Number]) -> list[str]:
+        styled = list({n: None for n in numbers if n.style in self._formats and _DECIMAL.fullmatch(n.stored)})
+        texts = dict(zip(styled, self._formatted(styled), strict=True))
+        # A format may hide its number.
+        return [texts.get(number) or _plain(number.stored) for number in numbers]
+
+    def _formatted(self, numbers: list[Number]) -> list[str]:
+        if not numbers:
+            return []
+        codes = {code: n for n, code in enumerate({self._formats[number.style] for number in numbers})}
+        # The first column keeps a row whose number shows as nothing.
+        rows = "".join(
+            f'<row><c><v>0</v></c><c s="{codes[self._formats[style]] + 1}"><v>{stored}</v></c></row>'
+            for stored, style in numbers
+        )
+        table = engine.to_markdown(self._workbook(list(codes), rows), "xlsx", "")
+        texts = ["".join(row[1:]) for row in engine.table_rows(table)[-len(numbers) :]]
+        return [self._signed(text, number) for text, number in zip(texts, numbers, strict=True)]
+
+    def _signed(self, text: str, number: Number) -> str:
+        """Some formats show that a number is negative only by its colour."""
+        is_unsigned = number.stored.startswith("-") and text and _COLOURED_ONLY.match(str(self._formats[number.style]))
+        return f"-{text}" if is_unsigned else text
+
+    def _workbook(self, codes: list[str | int], rows: str) -> dict[str, bytes]:
+        ids = [code if isinstance(code, int) else _FIRST_OWN_FORMAT + n for n, code in enumerate(codes)]
+        own = "".join(
+            f'<numFmt numFmtId="{n}" formatCode={quoteattr(code)}/>'
+            for n, code in zip(ids, codes, strict=True)
+            if isinstance(code, str)
+        )
+        styles = "".join(f'<xf numFmtId="{n}"/>' for n in (0, *ids))
+        parts = {
+            "_rels/.rels": _relationships(officeDocument="xl/workbook.xml"),
+            "xl/_rels/workbook.xml.rels": _relationships(worksheet="sheet.xml", styles="styles.xml"),
+            "xl/workbook.xml": f'<workbook {_SPACE} xmlns:r="{_KINDS}"><workbookPr date1904="{self._since_1904:d}"/>'
+            '<sheets><sheet name="A" sheetId="1" r:id="worksheet"/></sheets></workbook>',
+            "xl/styles.xml": f"<styleSheet {_SPACE}><numFmts>{own}</numFmts><cellXfs>{styles}</cellXfs></styleSheet>",
+            "xl/sheet.xml": f"<worksheet {_SPACE}><sheetData>{rows}</sheetData></worksheet>",
+        }
+        return {name: xml.encode() for name, xml in parts.items()}
+
+
+def _relationships(**targets: str) -> str:
+    links = "".join(f'<Relationship Id="{kind}" Type="{_KINDS}/{kind}" Target="{to}"/>' for kind, to in targets.items())
+    return (
+        f'<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">{links}</Relationships>'
+    )
+
+
+def _plain(stored: str) -> str:
+    """Excel shows 15 digits, which hides the error in 0.1 + 0.2."""
+    if not _DECIMAL.fullmatch(stored):
+        return markdown.cell(stored)
+    return stored if stored.isdecimal() else f"{float(stored):.15g}"

@@ -1,0 +1,54 @@
+"""What lies over a page: web links and the fields of a form."""
+
+import ctypes
+from collections.abc import Iterator
+
+import pypdfium2  # type: ignore[import-untyped]
+from pypdfium2 import raw
+
+from portside.convert.pdf.page import Box
+
+MAX_ANNOTATIONS = 2_000
+
+
+def flatten(
+    document: pypdfium2.PdfDocument, sheet: pypdfium2.PdfPage, index: int
+) -> tuple[pypdfium2.PdfPage, list[tuple[Box, bool]]]:
+    """The page, with what is filled in or typed onto it as ordinary text; and its check boxes, ticked or not."""
+    kinds, rect = set(), raw.FS_RECTF()
+    boxes = []
+    for n in range(min(raw.FPDFPage_GetAnnotCount(sheet), MAX_ANNOTATIONS)):
+        kinds.add(raw.FPDFAnnot_GetSubtype(note := raw.FPDFPage_GetAnnot(sheet, n)))
+        field = raw.FPDFAnnot_GetFormFieldType(document.formenv, note) if document.formenv else None
+        is_shown = not raw.FPDFAnnot_GetFlags(note) & raw.FPDF_ANNOT_FLAG_HIDDEN
+        if (
+            field in (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
+            and is_shown
+            and raw.FPDFAnnot_GetRect(note, rect)
+        ):
+            boxes.append((_box(rect), bool(raw.FPDFAnnot_IsChecked(document.formenv, note))))
+            # Its own tick would be a stray letter or a shape.
+            raw.FPDFAnnot_SetFlags(note, raw.FPDF_ANNOT_FLAG_HIDDEN)
+        raw.FPDFPage_CloseAnnot(note)
+    if kinds & {raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_FREETEXT}:
+        raw.FPDFPage_Flatten(sheet, raw.FLAT_NORMALDISPLAY)
+        sheet.close()
+        sheet = document[index]
+    return sheet, boxes
+
+
+def web_links(document: pypdfium2.PdfDocument, sheet: pypdfium2.PdfPage) -> Iterator[tuple[Box, str]]:
+    position, link, rect = ctypes.c_int(), raw.FPDF_LINK(), raw.FS_RECTF()
+    while raw.FPDFLink_Enumerate(sheet, position, link):
+        action = raw.FPDFLink_GetAction(link)
+        if action and raw.FPDFLink_GetAnnotRect(link, rect):
+            address = ctypes.create_string_buffer(raw.FPDFAction_GetURIPath(document, action, None, 0) or 1)
+            raw.FPDFAction_GetURIPath(document, action, address, len(address))
+            url = address.value.decode(errors="replace")
+            if url.lower().startswith(("http://", "https://", "mailto:")):
+                yield _box(rect), url
+
+
+def _box(rect: raw.FS_RECTF) -> Box:
+    (left, right), (top, bottom) = sorted((rect.left, rect.right)), sorted((-rect.top, -rect.bottom))
+    return Box(left, top, right, bottom)

@@ -1,0 +1,36 @@
+"""Arabic and Hebrew. A PDF only says where each letter stands, so the order of reading is worked out from that."""
+
+import re
+import unicodedata
+
+_LETTERS = "\u0590-\u065f\u066d-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
+RIGHT_TO_LEFT = re.compile(f"[{_LETTERS}]")
+
+_LATIN = rf"[^\W\d_{_LETTERS}]"
+_NUMBER = r"[$€£]?\d+(?:[.,:/\u066b\u066c-]\d+)*%?"
+_LEFT_TO_RIGHT_STRETCH = re.compile(rf"{_LATIN}(?:[^{_LETTERS}()]*(?:{_LATIN}|\d))?|{_NUMBER}")
+_RIGHT_TO_LEFT_STRETCH = re.compile(rf"[{_LETTERS}](?:[\W\d{_LETTERS}]*[{_LETTERS}])?")
+_STOP_AT_LEFT = re.compile(f"[.!:][{_LETTERS}]")
+_PRESENTATION_FORM = re.compile("[\ufb1d-\ufdff\ufe70-\ufefc]")
+# Files disagree on whether a bracket is named for its shape or its meaning, so its neighbours decide.
+_OPENING, _CLOSING = re.compile(r"(?<!\S)[()](?:(?=\w)| (?=[^()]{1,80}\S[()]))"), re.compile(r"(?<=\S)[()](?!\w)")
+
+
+def is_right_to_left(text: str) -> bool:
+    count = len(RIGHT_TO_LEFT.findall(text))
+    return count > 0 and 2 * count > sum(map(str.isalpha, text))
+
+
+def in_reading_order(shown: str) -> str:
+    """A line whose letters are given from left to right."""
+    if not RIGHT_TO_LEFT.search(shown):
+        return shown
+    if is_right_to_left(shown) or _STOP_AT_LEFT.match(shown):
+        return _reversed(shown)
+    return _RIGHT_TO_LEFT_STRETCH.sub(lambda stretch: _reversed(stretch[0]), shown)
+
+
+def _reversed(shown: str) -> str:
+    text = _LEFT_TO_RIGHT_STRETCH.sub(lambda stretch: stretch[0][::-1], shown)[::-1]
+    text = _PRESENTATION_FORM.sub(lambda form: unicodedata.normalize("NFKC", form[0]), text)
+    return _CLOSING.sub(")", _OPENING.sub("(", re.sub(r"%(\d[\d.,]*)", r"\1%", text)))

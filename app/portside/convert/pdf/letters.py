@@ -1,0 +1,112 @@
+"""A page's letters, in the order in which they are drawn, as pieces of words that each have one style."""
+
+import ctypes
+import math
+import re
+from collections.abc import Iterator
+from itertools import groupby, repeat
+from typing import NamedTuple
+
+import pypdfium2  # type: ignore[import-untyped]
+from pypdfium2 import raw
+
+from portside.convert.pdf.bidi import RIGHT_TO_LEFT
+from portside.convert.pdf.page import Box, turned
+from portside.convert.signs import symbols
+
+_BOLD = re.compile(r"bold|black|heavy|demi|-medi(?!um)|cmbx|cmssbx|sf[bs]x|[.-]b$", re.IGNORECASE)
+_TYPEWRITER = re.compile(r"courier|mono(?!type)|monl|consol|menlo|cm\w*tt|sftt|typewriter|(?<!uni)code", re.IGNORECASE)
+# PDFium writes a hyphen at the end of a line as \x02, with no break after it.
+_WORD = re.compile(r"[^\s\x02]+\x02?|\x02")
+_LETTER = re.compile(r"[^\r\n]")
+_CLEANED = dict.fromkeys([*range(32), 0xFEFF, 0xFFFE, 0xFFFF, 0x200B]) | {2: "-"}
+
+
+class Style(NamedTuple):
+    size: float
+    # Degrees, against the clock.
+    angle: int
+    baseline: float
+    bold: bool
+    typed: bool
+    font: str
+
+
+class Piece(NamedTuple):
+    text: str
+    # Measured with the page turned so that the text is upright.
+    left: float
+    right: float
+    style: Style
+    after_space: bool
+
+    @property
+    def box(self) -> Box:
+        size, baseline = self.style.size, self.style.baseline
+        return Box(self.left, baseline - 0.9 * size, self.right, baseline + 0.22 * size)
+
+
+def pieces_of(letters: pypdfium2.PdfTextPage) -> Iterator[Piece]:
+    """A call for every letter would be slow, so only the two ends of a word are looked at where they are alike."""
+    page = _Letters(letters)
+    # PDFium's own order for Arabic and Hebrew is often wrong, so there each letter is given with its place.
+    for word in (_LETTER if RIGHT_TO_LEFT.search(page.text) else _WORD).finditer(page.text):
+        start, end = word.span()
+        owner = page.owner(start)
+        if word[0].isspace() and (not any(owner) or raw.FPDFText_IsGenerated(page.handle, start)):
+            # PDFium's own guess at a space, whose place means nothing.
+            continue
+        if end - start == 1 or owner == page.owner(end - 1):
+            yield page.piece(start, end, owner)
+            continue
+        for owner, group in groupby(range(start, end), key=page.owner):
+            places = list(group)
+            yield page.piece(places[0], places[-1] + 1, owner)
+
+
+class _Letters:
+    def __init__(self, letters: pypdfium2.PdfTextPage) -> None:
+        self.handle = letters.raw
+        codes = map(raw.FPDFText_GetUnicode, repeat(self.handle), range(letters.count_chars()))
+        self.text = "".join([chr(code) if code < 0x110000 else "\ufffd" for code in codes])
+        self._styles: dict[bytes, Style] = {}
+        self._rect = raw.FS_RECTF()
+
+    def owner(self, index: int) -> bytes:
+        """The address of the object that draws this letter."""
+        return bytes(raw.FPDFText_GetTextObject(self.handle, index))
+
+    def piece(self, start: int, end: int, owner: bytes) -> Piece:
+        style = self._styles.get(owner) or self._styles.setdefault(owner, self._style(start))
+        first, last = self._box(start, style.angle), self._box(end - 1, style.angle)
+        text = self.text[start:end]
+        if not (text.isascii() and text.isprintable()):
+            # A letter beyond the first 65,536 may come as two halves.
+            text = (
+                text.translate(_CLEANED)
+                .translate(symbols(style.font))
+                .encode("utf-16", "surrogatepass")
+                .decode("utf-16", "replace")
+            )
+        return Piece(text, min(first.left, last.left), max(first.right, last.right), style, self.text[start - 1] == " ")
+
+    def _box(self, index: int, angle: int) -> Box:
+        rect = self._rect
+        raw.FPDFText_GetLooseCharBox(self.handle, index, rect)
+        return turned(Box(rect.left, -rect.top, rect.right, -rect.bottom), angle)
+
+    def _style(self, index: int) -> Style:
+        matrix, x, y, name = raw.FS_MATRIX(), ctypes.c_double(), ctypes.c_double(), ctypes.create_string_buffer(128)
+        raw.FPDFText_GetMatrix(self.handle, index, matrix)
+        raw.FPDFText_GetCharOrigin(self.handle, index, x, y)
+        raw.FPDFText_GetFontInfo(self.handle, index, name, len(name), None)
+        font = name.value.decode(errors="replace").rpartition("+")[2]
+        size, along = raw.FPDFText_GetFontSize(self.handle, index), math.hypot(matrix.a, matrix.b)
+        angle = round(math.degrees(math.atan2(matrix.b * size, matrix.a * size)) / 10) * 10 % 360 if along else 0
+        size = abs(size * (matrix.a * matrix.d - matrix.b * matrix.c)) / (along or 1)
+        if (height := self._box(index, angle).height) > 4 * size or size < 2:
+            # A font of bitmaps has no size of its own, and one letter says little about it.
+            heights = [self._box(n, angle).height for n in range(index, min(index + 30, len(self.text)))]
+            size = max(height, *heights, 1)
+        baseline = turned(Box(x.value, -y.value, x.value, -y.value), angle).top
+        return Style(size, angle, baseline, bool(_BOLD.search(font)), bool(_TYPEWRITER.search(font)), font)

@@ -1,0 +1,87 @@
+"""The order in which a page is read. It is the order of drawing, except where that is plainly wrong."""
+
+import math
+from collections.abc import Iterator
+from graphlib import TopologicalSorter
+from heapq import heappop, heappush
+from itertools import chain, pairwise
+
+from portside.convert.pdf.bidi import is_right_to_left
+from portside.convert.pdf.lines import PROSE_CHARS, Line, line_text
+from portside.convert.pdf.page import Run, around, rows_of
+
+# More than this is a map or a chart.
+MAX_BLOCKS = 300
+
+
+def lines_of(runs: list[Run], tables: list[Line]) -> list[Line]:
+    upright = _with_strays_in_place([run for run in runs if not run.is_turned])
+    starts = sorted(min(run.rank for run in table.runs) for table in tables)
+    blocks = [
+        [Line(row) for row in rows_of(column)] for block in _blocks(upright, starts) for column in _columns(block)
+    ]
+    blocks += ([table] for table in tables)
+    blocks.sort(key=lambda block: min(run.rank for line in block for run in line.runs))
+    ordered = blocks if len(blocks) > MAX_BLOCKS else _from_the_top(blocks)
+    return [*chain(*ordered), *(Line([run]) for run in runs if run.is_turned)]
+
+
+def _with_strays_in_place(runs: list[Run]) -> list[Run]:
+    """A word that is drawn later than its line goes with that line, as does the value beside a form's label."""
+    for row in rows_of(runs):
+        for before, run in pairwise(row):
+            gap = (run.box.left - before.box.right) / run.size
+            is_value = before.text.endswith(":") and max(len(before.words), len(run.words)) < 5 and gap < 12
+            if -0.3 < gap < 0.6 or (is_value and gap > 0):
+                run.rank = before.rank
+    return sorted(runs, key=lambda run: run.rank)
+
+
+def _blocks(runs: list[Run], tables: list[int]) -> Iterator[list[Run]]:
+    """Runs that are drawn one after another, each beside the last or just below it."""
+    block = runs[:1]
+    for before, run in pairwise(runs):
+        drop = (run.box.y - before.box.y) / max(run.size, before.size)
+        if not -0.8 < drop < 2.6 or any(before.rank < table < run.rank for table in tables):
+            yield block
+            block = []
+        block.append(run)
+    if block:
+        yield block
+
+
+def _columns(runs: list[Run]) -> list[list[Run]]:
+    """Some programs draw two columns of prose a line of each at a time. A blank strip between them gives that away."""
+    columns: list[list[Run]] = []
+    right = -math.inf
+    for run in sorted(runs, key=lambda run: run.box.left):
+        if run.box.left > right + 0.6 * run.size:
+            columns.append([])
+        columns[-1].append(run)
+        right = max(right, run.box.right)
+    if len(columns) == 1 or any(run.typed for run in runs):
+        return [runs]
+    is_prose = all(sum(len(line_text(row)) > PROSE_CHARS for row in rows_of(column)) > 2 for column in columns)
+    return columns[:: -1 if is_right_to_left("".join(run.text for run in runs)) else 1] if is_prose else [runs]
+
+
+def _from_the_top(blocks: list[list[Line]]) -> Iterator[list[Line]]:
+    """A block waits for all those that stand above it, as a footer that is drawn first must."""
+    boxes = [around(line.box for line in block) for block in blocks]
+    sorter = TopologicalSorter(
+        {
+            n: [
+                m
+                for m, other in enumerate(boxes)
+                if other.bottom < box.top + 1 and other.y < box.y and other.shares_columns_with(box)
+            ]
+            for n, box in enumerate(boxes)
+        }
+    )
+    sorter.prepare()
+    ready: list[int] = []
+    while sorter.is_active():
+        for n in sorter.get_ready():
+            heappush(ready, n)
+        sorter.done(n := heappop(ready))
+        yield blocks[n]

@@ -1,0 +1,128 @@
+"""Where text with no strokes around it lines up as a table."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain, pairwise
+from statistics import median
+
+from portside.convert.pdf.cells import Row, gutters, is_figure, lines_in_columns
+from portside.convert.pdf.lines import PROSE_CHARS, line_text
+from portside.convert.pdf.page import Run, rows_of
+from portside.convert.pdf.paragraphs import BULLET, LEADER
+
+# As shares of the font's size: the widest gap between two rows, and how far up the next cell of a row may start.
+MAX_ROW_GAP = 2.2
+MAX_CELL_HEIGHT = 14
+
+_ITEM_NUMBER = re.compile(r"[(\[]?(?:\d{1,3}(?:\.\d+)*|[A-Za-z]|[ivxIVX]+)[.)\]]?|\W")
+_FORMULA_NUMBER = re.compile(r"\(\d+(?:\.\d+)?[a-z]?\)")
+_RELATION = re.compile("[=≤≥∼≈∈·∂]")
+
+
+def is_code(runs: list[Run]) -> bool:
+    """A program's output keeps its columns in a code block."""
+    lines = rows_of(runs)
+    return 2 * sum(all(run.typed for run in line) for line in lines) > len(lines)
+
+
+def aligned_stretches(runs: list[Run]) -> Iterator[list[Run]]:
+    for column in _page_columns([run for run in runs if not run.is_turned]):
+        lines, start = rows_of(column), 0
+        while start < len(lines):
+            end = _end_of_table(lines, start)
+            stretch = list(chain(*lines[start:end]))
+            if end - start > 1 and _is_table(stretch):
+                yield stretch
+            start = end
+
+
+def _page_columns(runs: list[Run]) -> Iterator[list[Run]]:
+    """The drawing jumps far up where a new column of the page begins. A table may be drawn by columns too."""
+    columns: list[list[Run]] = [runs[:1]]
+    for before, run in pairwise(runs):
+        if before.box.y - run.box.y > MAX_CELL_HEIGHT * run.size and any(
+            len(each.words) > 5 for each in columns[-1][-30:]
+        ):
+            columns.append([])
+        columns[-1].append(run)
+    yield from columns
+
+
+def _end_of_table(lines: list[list[Run]], start: int) -> int:
+    """A table runs on for as long as its lines keep clear of the gaps in the lines above."""
+    gaps = _gaps(lines[start])
+    end = start + 1
+    for n in range(start + 1, len(lines) if gaps else 0):
+        above, line = lines[n - 1], lines[n]
+        size = min(line[0].size, above[0].size)
+        drop = (line[0].box.top - above[0].box.bottom) / size
+        narrowed = [rest for gap in gaps if (rest := _clear_of(gap, line))]
+        if (
+            drop > MAX_ROW_GAP
+            or 3 * len(narrowed) < 2 * len(gaps)
+            or not 0.65 < line[0].size / lines[start][0].size < 1.25
+            or n > end + 2
+        ):
+            break
+        if n > start + 2 and len(line) > 2 and [run.text for run in line] == [run.text for run in lines[start]]:
+            break
+        gaps = max(narrowed, _gaps(line), key=len) if n == start + 1 else narrowed
+        if len(line) > 1 or (end == n and drop < 0.35):
+            end = n + 1
+    return end
+
+
+def _gaps(line: list[Run]) -> list[tuple[float, float]]:
+    """The blanks between a line's runs."""
+    return [
+        (a.box.right, b.box.left)
+        for a, b in pairwise(line)
+        if b.box.left - a.box.right > 0.8 * b.size and not BULLET.fullmatch(a.text)
+    ]
+
+
+def _clear_of(gap: tuple[float, float], line: list[Run]) -> tuple[float, float] | None:
+    """The widest part of a blank that this line leaves blank too."""
+    left, right = gap
+    sides = [
+        left,
+        *(x for run in line if run.box.right > left and run.box.left < right for x in (run.box.left, run.box.right)),
+        right,
+    ]
+    widest = max(zip(sides[::2], sides[1::2], strict=True), key=lambda part: part[1] - part[0])
+    return widest if widest[1] - widest[0] > 0.5 * line[0].size else None
+
+
+def _is_table(runs: list[Run]) -> bool:
+    edges = gutters(runs)
+    lines = lines_in_columns(runs, edges)
+    rows = [line for line in lines if len(line) > 1]
+    if not edges or len(rows) < (2 if len(edges) > 1 else 3) or is_code(runs):
+        return False
+    if 2 * sum(bool(LEADER.search(line_text(line))) for line in rows_of(runs)) > len(rows) and sum(
+        is_figure([run]) for run in runs
+    ) < 2.5 * len(rows):
+        return False
+    is_formula = any(_FORMULA_NUMBER.fullmatch(run.text) for run in runs) and any(
+        _RELATION.search(run.text) for run in runs
+    )
+    if is_formula or 3 * sum(run.text == "=" for run in runs) > len(rows):
+        return False
+    columns = [[line_text(line[n]) for line in lines if n in line] for n in range(len(edges) + 1)]
+    if len(edges) == 1 and all(_ITEM_NUMBER.fullmatch(text) for text in columns[0]):
+        return False
+    return not all(map(_runs_on, columns)) and (len(edges) > 1 or _is_labelled(lines, columns))
+
+
+def _is_labelled(lines: list[Row], columns: list[list[str]]) -> bool:
+    """Two columns are a table if one holds figures or short labels. Otherwise they are two texts, side by side."""
+    figures = sum(is_figure(line[1]) for line in lines if 1 in line)
+    return 2 * figures > len(columns[1]) or median(len(text.split()) for text in columns[0] or [""]) <= 4
+
+
+def _runs_on(texts: list[str]) -> bool:
+    """Whether the lines read as one text, such as a paragraph or the caption beside it."""
+    going_on = sum(text[:1].islower() for text in texts[1:])
+    if len(texts) > 5 and 1.5 * going_on > len(texts) and any(text.endswith(".") for text in texts):
+        return True
+    return median(map(len, texts or [""])) > PROSE_CHARS and 3 * going_on >= len(texts)
