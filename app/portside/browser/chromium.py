@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Coroutine, Mapping
 from contextlib import asynccontextmanager, suppress
+from itertools import count
 from typing import Any, TypeVar
 
 from playwright.async_api import BrowserContext, Error, Page
@@ -16,6 +17,8 @@ Result = TypeVar("Result")
 
 # A browser that takes longer than this to open or close a page has hung, and is replaced.
 _SECONDS_TO_ANSWER = 20
+# A page can leave it a long backlog. If no other call would suffer, a new browser is quicker than waiting.
+_SECONDS_TO_CLOSE = 4
 
 
 def crashed() -> UnreachableError:
@@ -31,7 +34,9 @@ class Browser:
         self._chromium: Chromium | None = None
         self._changing = asyncio.Lock()
         self._turns = asyncio.Semaphore(settings.max_pages)
+        # Pages from the start of their opening to the end of their closing, and those of them that a call is reading.
         self._lent = 0
+        self._in_use: set[object] = set()
         self._idle_timer: asyncio.TimerHandle | None = None
         self._tasks: set[asyncio.Task[Any]] = set()
         self._closed = False
@@ -49,8 +54,11 @@ class Browser:
             self._idle_timer.cancel()
         opening = self._spawn(self._open(proxy, user_agent, ca_file))
         try:
-            yield (await asyncio.shield(opening))[1]
+            _, page = await asyncio.shield(opening)
+            self._in_use.add(opening)
+            yield page
         finally:
+            self._in_use.discard(opening)
             self._spawn(self._take_back(opening))
 
     async def aclose(self) -> None:
@@ -93,10 +101,15 @@ class Browser:
                 )
 
     async def _close(self, chromium: Chromium, context: BrowserContext) -> None:
-        try:
-            await asyncio.wait_for(context.close(), _SECONDS_TO_ANSWER)
-        except TimeoutError:
-            chromium.is_alive = False
+        closing = self._spawn(_close_quietly(context))
+        for waited in count(_SECONDS_TO_CLOSE, _SECONDS_TO_CLOSE):
+            if (await asyncio.wait([closing], timeout=_SECONDS_TO_CLOSE))[0]:
+                return
+            if not self._in_use or waited >= _SECONDS_TO_ANSWER:
+                break
+        async with self._changing:
+            if self._chromium is chromium:
+                await self._stop()
 
     async def _running(self, ca_file: str) -> Chromium:
         async with self._changing:
@@ -128,3 +141,8 @@ class Browser:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         return task
+
+
+async def _close_quietly(context: BrowserContext) -> None:
+    with suppress(Error):
+        await context.close()

@@ -12,7 +12,7 @@ import turbohtml
 from portside.convert.html.dom import attr
 from portside.read.json_data.values import DECODER
 
-MAX_ASSIGNMENTS = 200
+MAX_ASSIGNMENTS = 1000
 # A plain variable is taken for data only if it is this long. Shorter ones are a program's own constants.
 _VARIABLE_CHARS = 200
 

@@ -7,7 +7,9 @@
   const SPINNER = "[aria-busy=true], [role=progressbar]:not([aria-valuenow]), progress:not([value])," +
     "[class*=spinner i], [class*=skeleton i], [class~=loading i], [class~=loader i], #loading, #loader, #spinner";
   const MAIN = "main, article, [role=main], #root, #app, #__next, #__nuxt, #content, #main, app-root";
-  const WAITING = /^\W*(loading|please wait|just a moment|one moment|checking your browser|verifying|redirecting|fetching|chargement|cargando|carregando|wird geladen|загрузка|正在加载|加载中|載入中|読み込み中|로딩)/i;
+  const WAITING = new RegExp(
+    "^[^\\p{L}]*(loading|please wait|just a moment|one moment|checking your browser|verifying|redirecting|fetching" +
+    "|chargement|cargando|carregando|wird geladen|загрузка|正在加载|加载中|載入中|読み込み中|로딩)", "iu");
   const CLOCK = /\d:\d\d|^\d{10,13}$/;
   // A form's fields hide its methods of the same name.
   const is = (element, kind) => Element.prototype.matches.call(element, kind);

@@ -24,7 +24,7 @@
   const hiding = (element, style) => {
     if (style.display === "none") return "display:none";
     const isVisible = (inner) => getComputedStyle(inner).visibility === "visible";
-    if (style.visibility !== "visible" && ![...element.querySelectorAll("*")].some(isVisible)) return "visibility:hidden";
+    if (!isVisible(element) && ![...element.querySelectorAll("*")].some(isVisible)) return "visibility:hidden";
     const isPlaced = style.position === "absolute" || style.position === "fixed";
     if (parseFloat(style.textIndent) <= -999 || isOffScreen(element, style, isPlaced)) return "text-indent:-9999px";
     if (isPlaced && style.clip !== "auto") return `clip:${style.clip}`;
@@ -33,14 +33,15 @@
       return "overflow:hidden;height:0";
     }
     if (style.opacity !== "0") return "";
-    const fadesIn = style.animationName !== "none" || style.transform !== "none" || parseFloat(style.transitionDuration);
-    return fadesIn ? "" : "opacity:0";
+    const moves = style.animationName !== "none" || style.transform !== "none";
+    return moves || parseFloat(style.transitionDuration) ? "" : "opacity:0";
   };
   const isOffScreen = (element, style, isPlaced) => {
     const isMoved = style.position === "relative" && Math.min(parseFloat(style.left), parseFloat(style.top)) <= -999;
     if (!isPlaced && !isMoved && !(parseFloat(style.marginLeft) <= -999)) return false;
     const box = element.getBoundingClientRect();
-    return Math.min(box.left + scrollX, box.top + scrollY) <= -999 && Math.min(box.right + scrollX, box.bottom + scrollY) <= 0;
+    const isFarOut = (start, end, scrolled) => start + scrolled <= -999 && end + scrolled <= 0;
+    return isFarOut(box.left, box.right, scrollX) || isFarOut(box.top, box.bottom, scrollY);
   };
   const isFlat = (element) => element.offsetHeight <= 1 || element.offsetWidth <= 1;
 
