@@ -55,6 +55,11 @@ def timeout_for(backend: Backend, settings: Settings) -> int:
     return providers.get(backend, settings.fetch.timeout_ms)
 
 
+def _blank(args: FetchArgs) -> FetchEntry:
+    backend = "direct" if args.backend in (None, "auto") else str(args.backend)
+    return FetchEntry(engine="cache" if args.cache_id else backend, url=args.url)
+
+
 TOOL = Tool(
     name="fetch",
     description=(
@@ -65,6 +70,6 @@ TOOL = Tool(
     args=FetchArgs,
     run=lambda args, context: fetch_with(args.backend or context.settings.fetch.backend, args, context),
     render=reading.render,
-    blank=lambda args: FetchEntry(engine="cache" if args.cache_id else "direct", url=args.url),
+    blank=_blank,
     default_timeout_ms=lambda args, settings: timeout_for(args.backend or settings.fetch.backend, settings),
 )

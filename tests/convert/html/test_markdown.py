@@ -78,3 +78,10 @@ def test_anchors_land_on_their_lines():
         "code": "```",
         "row": "| 1 | 2 |",
     }
+
+
+@pytest.mark.parametrize("level", ["<ul><li>", "<blockquote>", "<ol><li><blockquote>"])
+def test_a_deep_thread_stays_markdown(level):
+    text = text_of("".join(f"{level}<p>reply{depth}</p>" for depth in range(30)))
+    assert "<" not in text
+    assert [line.split()[-1] for line in text.splitlines() if "reply" in line] == [f"reply{n}" for n in range(30)]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from turbohtml import Element, Markdown, Text
 
 from portside.convert.html import marks
-from portside.convert.html.dom import BLOCKS, attr, words
+from portside.convert.html.dom import BLOCKS, attr, parent_of, words
 from portside.convert.html.lines import settle
 from portside.convert.html.links import LinkWriter
 from portside.convert.html.marks import (
@@ -26,6 +26,9 @@ from portside.document import Link
 
 # Of a longer heading, only the first line is the title.
 MAX_HEADING_CHARS = 200
+# A quote counts one and a list two. Any deeper, turbohtml would write HTML in place of Markdown.
+MAX_NESTING = 16
+_NESTING = "ul, ol, menu, blockquote"
 
 # Converters are chosen by tag, so formulas and notes get tags of their own, which no other element may have.
 _OWN_TAGS = {"x-tex, x-note": "span", "span[md-tex]": "x-tex", "div[md-note]:not([md-note] *)": "x-note"}
@@ -46,17 +49,27 @@ class Written(NamedTuple):
 def write_markdown(body: Element, base_url: str, page_url: str) -> Written:
     """The tree is spent afterwards."""
     names = _mark_anchors(body)
-    for selector, tag in (
-        ("x-tex, x-note", "span"),
-        ("span[md-tex]", "x-tex"),
-        ("div[md-note]:not([md-note] *)", "x-note"),
-    ):
+    _flatten_deep_nesting(body)
+    for selector, tag in _OWN_TAGS.items():
         for element in body.select(selector):
             element.tag = tag
     links = LinkWriter(body, base_url, page_url)
     text, landings = settle(body.to_markdown(_Writer(links).options()))
     anchors = {name: at for number, at in reversed(landings.items()) for name in names[number]}
     return Written(text, tuple(Link(label, url) for url, label in links.listed.items()), anchors)
+
+
+def _flatten_deep_nesting(body: Element) -> None:
+    """The deepest replies of a thread become plain paragraphs."""
+    depths: dict[Element | None, int] = {None: 0}
+    for element in body.select(_NESTING):
+        outer = parent_of(element)
+        depths[element] = depths.get(outer and outer.closest(_NESTING), 0) + (1 if element.tag == "blockquote" else 2)
+    for element, depth in depths.items():
+        if element and depth > MAX_NESTING:
+            element.tag = "div"
+    for item in body.select("div > li") if max(depths.values()) > MAX_NESTING else ():
+        item.tag = "div"
 
 
 def _mark_anchors(body: Element) -> list[list[str]]:
