@@ -197,3 +197,32 @@ def test_code_keeps_its_blank_lines_and_a_lone_command_is_code():
         + text_at(72, 560, "# ls <dir>", font="Mono")
     )
     assert read(page) == f"```\na = 1\n\nb = 2\n```\n\n{PROSE}\n\n```\n# ls <dir>\n```"
+
+
+def test_columns_of_which_the_right_one_is_drawn_first():
+    left, right = ([f"{side} column has line number {n} of its text" for n in range(6)] for side in ("left", "right"))
+    assert read(lines(320, 680, *right) + lines(72, 680, *left)) == " ".join(left + right)
+
+
+def test_prose_beside_a_table_stays_out_of_it():
+    prose = [f"the column has line number {n} of its text" for n in range(6)]
+    table = "".join(text_at(320 + 70 * c, 680 - 13 * n, f"{c}.{n}") for n in range(6) for c in range(3))
+    assert read(lines(72, 680, *prose) + table).startswith(" ".join(prose) + "\n\n| 0.0 | 1.0 | 2.0 |")
+
+
+def test_a_running_header_is_no_row_of_the_table_below_it():
+    header = text_at(72, 680, "Annual report") + text_at(520, 680, "7")
+    assert read(header + accounts()).startswith("Annual report 7\n\n| Item | 2023 | 2022 |")
+
+
+def test_loosely_justified_lines_are_no_table():
+    assert "|" not in read("".join(text_at(72 + 51 * n, y, "harbour") for y in (650, 637) for n in range(4)))
+
+
+def test_a_shadow_is_not_read_twice():
+    page = text_at(72.4, 699.6, "Tides") + lines(72, 600, *(f"Line {n}." for n in range(9))) + text_at(72, 700, "Tides")
+    assert read(page).count("Tides") == 1
+
+
+def test_a_title_that_two_slides_share_is_kept_on_both():
+    assert read(*[text_at(72, 760, "Results", size=20) + section(600, "")] * 2).count("Results") == 2

@@ -39,6 +39,10 @@ def test_raised_and_lowered_text(before, small, rise, written):
     assert read(page) == f"Some {written} here"
 
 
+def test_a_footnote_mark_as_large_as_its_text():
+    assert read("BT /Regular 6 Tf 72 600 Td 2.5 Ts (5) Tj 0 Ts (2019 was dry) Tj ET") == "⁵2019 was dry"
+
+
 def test_dashes_and_quotes_are_kept():
     assert read(text_at(72, 600, "“Berths” 5–10—all")) == "“Berths” 5–10—all"
 

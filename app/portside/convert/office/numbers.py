@@ -1,7 +1,6 @@
 """Numbers as their cells show them. anydoc knows Excel's formats, so it is given a small workbook of just those."""
 
 import re
-from typing import NamedTuple
 from xml.sax.saxutils import quoteattr
 
 from portside.convert import markdown
@@ -14,9 +13,8 @@ _DECIMAL = re.compile(r"-?\d+(?:\.\d*)?(?:[eE][-+]?\d+)?", re.ASCII)
 _COLOURED_ONLY = re.compile(r"[^;]*;\[(?:red|color ?\d+)\][^;(\-−▲△▼]*(?:;|$)", re.IGNORECASE)
 
 
-class Number(NamedTuple):
-    stored: str
-    style: str
+# As it is stored, and its cell's style.
+Number = tuple[str, str]
 
 
 class NumberFormats:
@@ -25,27 +23,27 @@ class NumberFormats:
         self._since_1904 = since_1904
 
     def shown(self, numbers: list[Number]) -> list[str]:
-        styled = list({n: None for n in numbers if n.style in self._formats and _DECIMAL.fullmatch(n.stored)})
+        styled = list({n: None for n in numbers if n[1] in self._formats and _DECIMAL.fullmatch(n[0])})
         texts = dict(zip(styled, self._formatted(styled), strict=True))
         # A format may hide its number.
-        return [texts.get(number) or _plain(number.stored) for number in numbers]
+        return [texts.get(number) or _plain(number[0]) for number in numbers]
 
     def _formatted(self, numbers: list[Number]) -> list[str]:
         if not numbers:
             return []
-        codes = {code: n for n, code in enumerate({self._formats[number.style] for number in numbers})}
+        codes = {code: n for n, code in enumerate({self._formats[style] for _, style in numbers})}
         # The first column keeps a row whose number shows as nothing.
         rows = "".join(
             f'<row><c><v>0</v></c><c s="{codes[self._formats[style]] + 1}"><v>{stored}</v></c></row>'
             for stored, style in numbers
         )
         table = engine.to_markdown(self._workbook(list(codes), rows), "xlsx", "")
-        texts = ["".join(row[1:]) for row in engine.table_rows(table)[-len(numbers) :]]
-        return [self._signed(text, number) for text, number in zip(texts, numbers, strict=True)]
+        texts = [row.removeprefix("| 0 |").removesuffix("|").strip() for row in table.split("\n")[-len(numbers) :]]
+        return [self._signed(text, *number) for text, number in zip(texts, numbers, strict=True)]
 
-    def _signed(self, text: str, number: Number) -> str:
+    def _signed(self, text: str, stored: str, style: str) -> str:
         """Some formats show that a number is negative only by its colour."""
-        is_unsigned = number.stored.startswith("-") and text and _COLOURED_ONLY.match(str(self._formats[number.style]))
+        is_unsigned = stored.startswith("-") and text and _COLOURED_ONLY.match(str(self._formats[style]))
         return f"-{text}" if is_unsigned else text
 
     def _workbook(self, codes: list[str | int], rows: str) -> dict[str, bytes]:
@@ -76,6 +74,6 @@ def _relationships(**targets: str) -> str:
 
 def _plain(stored: str) -> str:
     """Excel shows 15 digits, which hides the error in 0.1 + 0.2."""
-    if not _DECIMAL.fullmatch(stored):
-        return markdown.cell(stored)
-    return stored if stored.isdecimal() else f"{float(stored):.15g}"
+    if stored.isdecimal():
+        return stored
+    return f"{float(stored):.15g}" if _DECIMAL.fullmatch(stored) else markdown.cell(stored)

@@ -85,11 +85,12 @@ def _rows(elements: Iterator[Element], strings: list[str], formats: NumberFormat
         row: Row = {}
         rows.append(row)
         column, space = 0, element.tag.removesuffix("row")
+        value_tag = f"{space}v"
         for cell in element:
             column = _column(place.rstrip("0123456789")) if (place := cell.get("r")) else column + 1
-            kind, value = cell.get("t", "n"), cell.findtext(f"{space}v")
+            kind, value = cell.get("t", "n"), cell.findtext(value_tag)
             if kind == "n" and value:
-                numbers.append((row, column, Number(value, cell.get("s", "0"))))
+                numbers.append((row, column, (value, cell.get("s", "0"))))
             elif text := strings[int(value)] if kind == "s" and value else _other_value(cell, space, kind, value):
                 row[column] = text
         cells += len(element) + 1

@@ -88,6 +88,9 @@ def header_above(rows: list[Row], others: list[Run]) -> Row:
             len(run.words) > MAX_HEADER_WORDS or run.size > 1.2 * _size(rows[0]) for run in line
         ):
             break
+        # A running header, with its page number.
+        if len(line) == 2 < len(columns) and any(run.text.isdecimal() and len(run.text) < 4 for run in line):
+            break
         top, taken = line[0].box.top, line + taken
         # Names set to the left may stand over figures set to the right, so order counts for more than position.
         if len(taken) == len(line) == len(columns) and all(

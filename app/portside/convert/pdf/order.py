@@ -22,6 +22,9 @@ def lines_of(runs: list[Run], tables: list[Line]) -> list[Line]:
     ]
     blocks += ([table] for table in tables)
     blocks.sort(key=lambda block: min(run.rank for line in block for run in line.runs))
+    for n in range(len(blocks) - 1):
+        if _is_column_before(blocks[n + 1], blocks[n]):
+            blocks[n : n + 2] = blocks[n + 1], blocks[n]
     ordered = blocks if len(blocks) > MAX_BLOCKS else _from_the_top(blocks)
     return [*chain(*ordered), *(Line([run]) for run in runs if run.is_turned)]
 
@@ -63,6 +66,18 @@ def _columns(runs: list[Run]) -> list[list[Run]]:
         return [runs]
     is_prose = all(sum(len(line_text(row)) > PROSE_CHARS for row in rows_of(column)) > 2 for column in columns)
     return columns[:: -1 if is_right_to_left("".join(run.text for run in runs)) else 1] if is_prose else [runs]
+
+
+def _is_column_before(block: list[Line], other: list[Line]) -> bool:
+    """Whether the two are columns side by side, of which this is read first."""
+    if (
+        min(len(block), len(other)) < 5
+        or abs(block[0].box.y - other[0].box.y) > 2 * block[0].size
+        or block[0].size != other[0].size
+    ):
+        return False
+    left, right = (other, block) if is_right_to_left(block[0].text) else (block, other)
+    return max(line.box.right for line in left) < min(line.box.left for line in right)
 
 
 def _from_the_top(blocks: list[list[Line]]) -> Iterator[list[Line]]:

@@ -39,7 +39,16 @@ def runs_of(pieces: Iterable[Piece], paper: Box, drawing: Drawing) -> tuple[list
             elif not _continues_downwards(runs, run):
                 runs.append(with_bullet(run, dots) if dots else run)
     shown = [run for run in runs if run.box.shares_columns_with(paper) and paper.top < run.box.y < paper.bottom]
-    return [replace(run, rank=rank) for rank, run in enumerate(shown)], angle
+    return [replace(run, rank=rank) for rank, run in enumerate(_once_each(shown))], angle
+
+
+def _once_each(runs: list[Run]) -> Iterator[Run]:
+    """Text may be drawn again almost in the same place, to look bold or to cast a shadow."""
+    places: dict[str, Box] = {}
+    for run in runs:
+        twin, places[run.text] = places.get(run.text), run.box
+        if not twin or abs(twin.x - run.box.x) + abs(twin.y - run.box.y) > 0.2 * run.size:
+            yield run
 
 
 def _lines(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:

@@ -6,9 +6,9 @@ from itertools import chain, pairwise
 from statistics import median
 
 from portside.convert.pdf.cells import Row, gutters, is_figure, lines_in_columns
-from portside.convert.pdf.lines import PROSE_CHARS, line_text
+from portside.convert.pdf.lines import PROSE_CHARS, Line, line_text
 from portside.convert.pdf.page import Run, rows_of
-from portside.convert.pdf.paragraphs import BULLET, LEADER
+from portside.convert.pdf.paragraphs import BULLET, LEADER, is_entry
 
 # As shares of the font's size: the widest gap between two rows, and how far up the next cell of a row may start.
 MAX_ROW_GAP = 2.2
@@ -26,7 +26,7 @@ def is_code(runs: list[Run]) -> bool:
 
 
 def aligned_stretches(runs: list[Run]) -> Iterator[list[Run]]:
-    for column in _page_columns([run for run in runs if not run.is_turned]):
+    for column in _page_columns(_without_header([run for run in runs if not run.is_turned])):
         lines, start = rows_of(column), 0
         while start < len(lines):
             end = _end_of_table(lines, start)
@@ -36,16 +36,34 @@ def aligned_stretches(runs: list[Run]) -> Iterator[list[Run]]:
             start = end
 
 
-def _page_columns(runs: list[Run]) -> Iterator[list[Run]]:
-    """The drawing jumps far up where a new column of the page begins. A table may be drawn by columns too."""
+def _without_header(runs: list[Run]) -> list[Run]:
+    """A running header and its page number would be taken for a first row."""
+    if len(lines := rows_of(runs)) < 2:
+        return runs
+    first, second = lines[:2]
+    is_header = len(first) == 2 and second[0].box.top - first[0].box.bottom > first[0].size and is_entry(Line(first))
+    return [run for run in runs if run not in first] if is_header else runs
+
+
+def _page_columns(runs: list[Run]) -> list[list[Run]]:
+    """The drawing jumps up where a new column of the page begins. It also does so for a table's next cell."""
     columns: list[list[Run]] = [runs[:1]]
-    for before, run in pairwise(runs):
-        if before.box.y - run.box.y > MAX_CELL_HEIGHT * run.size and any(
-            len(each.words) > 5 for each in columns[-1][-30:]
+    for n, (before, run) in enumerate(pairwise(runs), 1):
+        rise = (before.box.y - run.box.y) / run.size
+        if (
+            rise > 2
+            and any(len(each.words) > 5 for each in columns[-1][-30:])
+            and (rise > MAX_CELL_HEIGHT or _starts_rows(runs[n : n + 12], before))
         ):
             columns.append([])
         columns[-1].append(run)
-    yield from columns
+    return columns
+
+
+def _starts_rows(runs: list[Run], beside: Run) -> bool:
+    """Whether whole rows are drawn to the right of this text, which is then none of their cells."""
+    steps = "".join("-" if b.box.is_level_with(a.box) else "v" for a, b in pairwise(runs))
+    return steps.count("-v-") > 1 and all(run.box.left > beside.box.right for run in runs)
 
 
 def _end_of_table(lines: list[list[Run]], start: int) -> int:
@@ -107,6 +125,14 @@ def _is_table(runs: list[Run]) -> bool:
         _RELATION.search(run.text) for run in runs
     )
     if is_formula or 3 * sum(run.text == "=" for run in runs) > len(rows):
+        return False
+    # Justified text has wide gaps too, where few words fit on a line.
+    widths = [(right - left) / line[0].size for line in rows_of(runs) for left, right in _gaps(line)]
+    if (
+        len(rows) < 4
+        and median(widths or [0]) < 1.6
+        and not any(is_figure([run]) and len(run.words) == 1 and not run.text.endswith(".") for run in runs)
+    ):
         return False
     columns = [[line_text(line[n]) for line in lines if n in line] for n in range(len(edges) + 1)]
     if len(edges) == 1 and all(_ITEM_NUMBER.fullmatch(text) for text in columns[0]):

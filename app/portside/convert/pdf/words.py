@@ -21,7 +21,9 @@ def spelt(word: list[Piece], main: Piece) -> str:
     stretches: list[tuple[int, str]] = []
     for piece in word:
         rise = (main.style.baseline - piece.style.baseline) / main.style.size
-        shift = (rise > 0.15) - (rise < -0.08) if piece.style.size < 0.9 * main.style.size else 0
+        # The mark of a footnote in small type may be no smaller than its text.
+        is_script = piece.style.size < 0.9 * main.style.size or (rise > 0.25 and piece.text.isdecimal())
+        shift = (rise > 0.15) - (rise < -0.08) if is_script else 0
         before = stretches.pop()[1] if stretches and stretches[-1][0] == shift else ""
         stretches.append((shift, before + piece.text))
     text = ""

@@ -2,6 +2,7 @@
 
 import re
 from itertools import groupby, pairwise
+from statistics import median
 
 from portside.convert import markdown
 from portside.convert.pdf.bidi import in_reading_order
@@ -57,10 +58,15 @@ class Writer:
 
     def _without_repeats(self, lines: list[Line], page: Page) -> list[Line]:
         """A running header or footer is kept the first time. It must be the same, letter for letter, to be dropped."""
+        # A slide's title may repeat too, but is larger than the rest.
+        largest = 1.15 * median([line.size for line in lines] or [0])
         marginal = {
             id(line): (line.text, round(line.box.y))
             for line in lines
-            if line.text and abs(line.box.y - page.box.y) > (0.5 - MARGIN) * page.box.height and _is_apart(line, lines)
+            if line.text
+            and line.size < largest
+            and abs(line.box.y - page.box.y) > (0.5 - MARGIN) * page.box.height
+            and _is_apart(line, lines)
         }
         kept = [line for line in lines if marginal.get(id(line)) not in self._margin_texts]
         self._margin_texts.update(marginal.values())
