@@ -113,5 +113,5 @@ def test_it_listens_on_loopback_only(service):
 def test_start_up_imports_nothing_heavy():
     script = "import sys, portside.cli.main, portside.server.lifecycle; print(*sys.modules)"
     modules = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
-    heavy = {"numpy", "turbohtml", "liteparse", "pypdf", "openpyxl", "playwright", "mcp", "curl_cffi", "jsonschema"}
+    heavy = {"numpy", "turbohtml", "pypdfium2", "pypdf", "anydoc", "playwright", "mcp", "curl_cffi", "jsonschema"}
     assert not modules & heavy

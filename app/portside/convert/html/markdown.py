@@ -65,9 +65,9 @@ def _flatten_deep_nesting(body: Element) -> None:
     for element in body.select(_NESTING):
         outer = parent_of(element)
         depths[element] = depths.get(outer and outer.closest(_NESTING), 0) + (1 if element.tag == "blockquote" else 2)
-    for element, depth in depths.items():
-        if element and depth > MAX_NESTING:
-            element.tag = "div"
+    for nested, depth in depths.items():
+        if nested and depth > MAX_NESTING:
+            nested.tag = "div"
     for item in body.select("div > li") if max(depths.values()) > MAX_NESTING else ():
         item.tag = "div"
 
