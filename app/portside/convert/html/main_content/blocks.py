@@ -46,7 +46,7 @@ class Blocks:
         self.piece_block = np.repeat(np.arange(len(self)), np.diff(self.cuts))
 
         # Per element: its parent, the run of blocks that it reaches into, and whether it holds all of them.
-        self.parent, first_piece, end_piece = np.array(spans).reshape(-1, 3).T
+        self.parent, first_piece, end_piece = np.fromiter(spans, np.intp).reshape(-1, 3).T
         self.first, self.end = self.piece_block[first_piece], self.piece_block[end_piece - 1] + 1
         self.is_whole = (self.cuts[self.first] == first_piece) & (self.cuts[self.end] == end_piece)
         self._tag_names, self._tag_numbers = list(dict.fromkeys(self.tags)), numbered(self.tags)
@@ -86,6 +86,7 @@ class Blocks:
                         cuts.append(before)
                     if tag == "br":
                         last_break = before
+                        continue
                     stack.append((iter(node), len(elements), len(textless)))
                     elements.append(node)
                     tags.append(tag)
@@ -108,7 +109,7 @@ class Blocks:
     def matching(self, selector: str) -> Array:
         """Per element: whether it matches the CSS `selector`."""
         if found := set(self.elements[0].select(selector)):
-            return np.array([element in found for element in self.elements])
+            return np.fromiter(map(found.__contains__, self.elements), bool)
         return np.zeros(len(self.elements), dtype=bool)
 
     def total(self, values: Array) -> Array:
@@ -119,8 +120,8 @@ class Blocks:
 
     def inherited(self, values: Array, combine: np.ufunc = np.maximum) -> Array:
         """Per element: `values` combined over itself and its ancestors. For a sum, the body's must be zero."""
-        for jump in self._jumps:
-            values = combine(values, values[jump])
+        for jump in self._jumps if np.count_nonzero(values) else ():
+            values = combine(values, values.take(jump))
         return values
 
     def nearest(self, flags: Array) -> Array:

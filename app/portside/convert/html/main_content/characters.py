@@ -38,7 +38,7 @@ def _kind_table() -> Array:
 
 def count_characters(texts: list[str]) -> dict[str, Array]:
     """How often each text has each kind of sign, and under "size" its length in Latin characters."""
-    rows = np.repeat(np.arange(len(texts)) * len(KINDS), [len(text) for text in texts])
+    rows = np.repeat(np.arange(len(texts)) * len(KINDS), np.fromiter(map(len, texts), np.intp))
     cells = rows + _kind_table().take(code_points("".join(texts)), mode="clip")
     table = np.bincount(cells, minlength=len(texts) * len(KINDS)).reshape(-1, len(KINDS))
     counts = dict(zip(KINDS, table.T, strict=True))

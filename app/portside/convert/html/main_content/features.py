@@ -75,9 +75,12 @@ class Features:
             stacked[at] = column
         return stacked
 
-    def _means(self, values: Array, weights: Array) -> Columns:
-        sums, totals = running_total(values * weights), running_total(weights)
-        yield from (sums[self._ends] - sums[self._starts]) / np.maximum(totals[self._ends] - totals[self._starts], 1)
+    def _means(self, weights: Array, *measures: Array) -> Columns:
+        totals, *sums = (
+            total.take(self._ends) - total.take(self._starts)
+            for total in map(running_total, (weights, *(values * weights for values in measures)))
+        )
+        yield from np.concatenate(sums / np.maximum(totals, 1))
 
     def _own(self) -> Columns:
         layout, blocks, size = self.layout, self.blocks, self.blocks.size
@@ -89,11 +92,9 @@ class Features:
         yield np.diff(blocks.cuts)
         yield from (blocks.share_within(blocks.tagged(*tags)) for tags in (("b", "strong"), ("i", "em"), ("code",)))
         yield from (blocks.tagged(*tags)[layout.box] for tags in TAG_KINDS)
-        for values in (layout.link, layout.prose / size):
-            yield from self._means(values, size)
+        yield from self._means(size, layout.link, layout.prose / size)
         is_control = blocks.within(blocks.tagged("button", "label"))
-        for values in (size, layout.is_heading, ends_sentence, self._images(), is_control):
-            yield from self._means(values, np.ones(len(blocks)))
+        yield from self._means(np.ones(len(blocks)), size, layout.is_heading, ends_sentence, self._images(), is_control)
 
     def _images(self) -> Array:
         """How many images stand next to each block."""
@@ -129,7 +130,7 @@ class Features:
         # How much of the page the closest element of each kind holds: a "sidebar" around it all is no sidebar.
         shares = np.concatenate([[-1], layout.prose_share[1:]])
         for flags in (*(blocks.tagged(*tags) for tags in LANDMARKS), *map(layout.having, ROLES)):
-            yield shares[blocks.nearest(flags)[blocks.opener]] if flags.any() else -1
+            yield shares[blocks.nearest(flags)[blocks.opener]]
         for box in self.containers:
             yield from (layout.prose_share[box], layout.length[box], layout.twins[box])
             yield (layout.place - blocks.first[box]) / layout.length[box]
@@ -137,7 +138,7 @@ class Features:
     def _repetition(self) -> Columns:
         layout, blocks, path = self.layout, self.blocks, self.layout.path
         copies = group_total(layout.text_number)
-        yield from (copies, layout.is_copy, *self._means(copies > 1, blocks.size))
+        yield from (copies, layout.is_copy, *self._means(blocks.size, copies > 1))
         yield from (layout.twins[layout.box], blocks.inherited(layout.twins * (layout.length > 1))[blocks.owner])
         count, prose = group_total(path), group_total(path, layout.prose) / layout.prose.sum()
         yield from (count, prose, prose.max(), prose / prose.max())
@@ -169,7 +170,7 @@ class Features:
     def _words(self, lexicons: Lexicons) -> Columns:
         layout, blocks = self.layout, self.blocks
         own, opening = lexicons.texts.score(layout.text_words), lexicons.openers.score(layout.text_words)
-        yield from (own, preceding(own), following(own), *self._means(own, np.sqrt(blocks.size)))
+        yield from (own, preceding(own), following(own), *self._means(np.sqrt(blocks.size), own))
         yield from (opening[blocks.first[box]] for box in self.containers[:3])
         headings = opening * layout.is_heading
         yield headings[layout.section_start]

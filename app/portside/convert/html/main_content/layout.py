@@ -4,7 +4,7 @@ import numpy as np
 
 from portside.convert.html.main_content.arrays import Array, group_total, next_flagged, numbered, opens_group
 from portside.convert.html.main_content.blocks import HEADINGS, INLINE, Blocks
-from portside.convert.html.main_content.words import FURNITURE, Words, name_of, role_bits, role_mask
+from portside.convert.html.main_content.words import FURNITURE, OTHERWISE_NAMED, Words, name_of, role_bits, role_mask
 
 MAX_TITLE_CHARS = 300
 _NO_DIGITS = str.maketrans("", "", "0123456789")
@@ -43,14 +43,18 @@ class Layout:
         self.prose_share = blocks.total(self.prose) / self.prose.sum()
         self.length = blocks.end - blocks.first
         self.depth = blocks.inherited(np.sign(np.arange(len(blocks.tags))), np.add)
-        self.style = _styles(blocks.tags, [element.attr("class") or "" for element in blocks.elements])
+        classes = [element.attr("class") or "" for element in blocks.elements]
+        self.style = _styles(blocks.tags, classes)
         # Twins are siblings of one style, such as the posts of a thread.
         self.family = np.unique(blocks.parent * len(self.style) + self.style, return_inverse=True)[1]
         self.twins = group_total(self.family)
 
         # The id of a heading or of one section among several is its topic, which may well be "cookies" or "footer".
         has_topic = blocks.tagged(*HEADINGS) | (blocks.matching("section:not([class])") & (self.twins > 1))
-        names = list(map(name_of, blocks.elements, has_topic.tolist()))
+        # Most elements are named by their class alone, and asking each for every attribute is slow.
+        names = [f"tag{tag} {names}" for tag, names in zip(blocks.tags, classes, strict=True)]
+        for at in np.flatnonzero(blocks.matching(OTHERWISE_NAMED)).tolist():
+            names[at] = name_of(blocks.elements[at], has_topic[at])
         self.name = numbered(names)
         self.name_words = Words(list(dict.fromkeys(names)))
         self._roles = role_bits(self.name_words)[self.name]

@@ -8,24 +8,29 @@ from portside.convert.html.main_content.region import LABEL_SIZE, Region
 
 # An item of a listing has no more blocks than this.
 ITEM_LENGTH = 30
+GRID_ITEMS = 4
 # Less text than this is an opening post or a shop's introduction, not an article.
 OPENING_SIZE = 600
 
 
 def replies(layout: Layout, region: Region) -> Array:
     """Comments that say more than the few lines they answer are a thread."""
+    if region.held[0] >= OPENING_SIZE:
+        return region.kept
     is_comment = layout.having("comment") & (layout.twins > 1) & (layout.length > 1)
     found = region.opened(layout.blocks.within(is_comment) & (layout.link < 0.5) & ~region.kept)
-    return found & bool(region.held[0] < min(OPENING_SIZE, layout.prose @ found))
+    return found & bool(region.held[0] < layout.prose @ found)
 
 
 def goods(layout: Layout, region: Region) -> Array:
     """The name and price of each item in a grid that follows the title, when only the text about them was kept."""
     blocks = layout.blocks
     is_price = blocks.counts["currency"] > 0
+    if is_price.sum() < GRID_ITEMS:
+        return region.kept
     is_item = (blocks.total(is_price) > 0) & (layout.link_share > 0) & (blocks.first > layout.title_at)
     is_item &= (layout.length > 1) & (layout.length <= ITEM_LENGTH)
-    is_item &= group_total(layout.family, is_item) > 3
+    is_item &= group_total(layout.family, is_item) >= GRID_ITEMS
     is_item &= layout.family == np.bincount(layout.family, is_item * layout.text_size).argmax()
     inside = region.opened(blocks.within(is_item))
     if (

@@ -21,7 +21,10 @@ def complete(layout: Layout, kept: Array) -> Array:
 def _set_pieces(layout: Layout, region: Region) -> Array:
     """Code, formulas, tables, answers and call-outs that stand by kept text, with their labels."""
     blocks = layout.blocks
-    is_piece = blocks.within(blocks.matching("pre, table, details, [data-tex=display]") | layout.having("call-out"))
+    is_marked = blocks.matching("[data-tex=display]") | layout.having("call-out")
+    is_piece = blocks.within(blocks.tagged("pre", "table", "details") | is_marked)
+    if region.kept[is_piece].all():
+        return is_piece
     pieces = blocks.total(is_piece * blocks.size)
     is_just_pieces = (pieces > 0) & (layout.text_size - pieces < np.maximum(pieces, LABEL_SIZE))
     is_content = 2 * region.held >= blocks.total(blocks.size * (region.kept | ~is_piece))
@@ -44,7 +47,7 @@ def _wholes(layout: Layout, region: Region) -> Array:
     blocks = layout.blocks
     items = blocks.total(opens_group(blocks.around(blocks.tagged("li", "dt", "dd")), blocks.size > 0))
     is_simple_list = blocks.tagged("ul", "ol", "dl") & (layout.length <= 2 * items)
-    is_whole = blocks.matching("table, details, [data-note]") & (region.held > 0)
+    is_whole = (blocks.tagged("table", "details") | blocks.matching("[data-note]")) & (region.held > 0)
     return blocks.within(is_whole | (is_simple_list & (region.share > 0.1)))
 
 
@@ -65,7 +68,7 @@ def _headings(layout: Layout, region: Region) -> Array:
     rank = blocks.inherited(levels)[blocks.owner]
     box_end = blocks.end[blocks.around(blocks.total(~layout.is_heading) > 0)]
     end = np.zeros(len(blocks), dtype=int)
-    for level in range(1, len(HEADINGS) + 1):
+    for level in set(rank[layout.is_heading].tolist()):
         end = np.where(rank == level, next_flagged(layout.is_heading & (rank <= level)), end)
     text = next_flagged(region.kept)
     # Not the heading of a list of links that was dropped.

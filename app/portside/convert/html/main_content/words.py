@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from turbohtml import Element
 
-from portside.convert.html.main_content.arrays import Array
+from portside.convert.html.main_content.arrays import Array, preceding
 from portside.convert.html.main_content.characters import code_points
 
 # Only the start of a text or a name is read.
-MAX_CHARS = 200
+MAX_CHARS = 140
 # What an element is for, by the words in its name. A tag counts as the word "tag" followed by its name.
 ROLES = {
     "navigation": "tagnav nav navbar navigation menu menubar megamenu breadcrumb breadcrumbs pagination pager skip",
@@ -37,16 +37,20 @@ ROLES = {
 }
 FURNITURE = ("navigation", "footer", "sidebar", "related", "promotion", "sharing", "popup")
 _MULTIPLIERS = np.cumprod(np.full(32, 0x9E3779B1, dtype=np.uint32), dtype=np.uint32)
+_NAMING = ("id", "role", "itemprop", "aria-label", "data-testid")
 _PROFILE = re.compile(r"/(?:u|users?|members?|profiles?|people)[/?.]|/@\w+/?$")
+# The elements whose name may be more than their tag and class.
+OTHERWISE_NAMED = ", ".join(
+    [f"[{name}]" for name in _NAMING]
+    + [f"a[href*='/{start}']" for start in ("u/", "user", "member", "profile", "people", "@")]
+)
 
 
 def name_of(element: Element, without_id: bool = False) -> str:
-    tag, attr = element.tag, element.attr
-    if tag == "a" and _PROFILE.search(attr("href") or ""):
+    if element.tag == "a" and _PROFILE.search(element.attr("href") or ""):
         return "taga user"
-    own = None if without_id else attr("id")
-    names = ("tag" + tag, own, attr("role"), attr("itemprop"), attr("aria-label"), attr("data-testid"), attr("class"))
-    return " ".join(filter(None, names))
+    names = filter(None, map(element.attr, _NAMING[1:] if without_id else _NAMING))
+    return f"tag{' '.join((element.tag, *names))} {element.attr('class') or ''}"
 
 
 class Words:
@@ -62,9 +66,9 @@ class Words:
         starts = np.flatnonzero(opens)
         places = np.arange(len(letters)) - starts[opens.cumsum() - 1]
         hashes = np.add.reduceat((codes[letters] | 32) * _MULTIPLIERS.take(places, mode="wrap"), starts)
-        rows = np.cumsum([len(text) + 1 for text in texts]).searchsorted(letters[starts])
+        rows = (np.fromiter(map(len, texts), np.intp) + 1).cumsum().searchsorted(letters[starts])
         pairs = np.sort((hashes.astype(np.int64) & 0x7FFFFFFF) << 32 | rows)
-        pairs = pairs[np.diff(pairs, prepend=-1) > 0]
+        pairs = pairs[pairs != preceding(pairs)]
         self.hashes, self.rows = pairs >> 32, pairs & 0xFFFFFFFF
         self.count = len(texts)
         # A word says less among many, and a text in another language, whose words are unknown, scores zero.
