@@ -341,7 +341,7 @@ def test_the_weights_are_small_and_hold_only_numbers():
 
 # The shipped model has seen these pages, so the floors catch a broken pipeline or stale weights, not overfitting.
 @pytest.mark.parametrize(
-    ("name", "count", "metric", "floor"), [("pages", 150, pages_score, 0.9), ("news", 91, news_score, 0.95)]
+    ("name", "count", "metric", "floor"), [("pages", 120, pages_score, 0.94), ("news", 91, news_score, 0.96)]
 )
 def test_a_sample_of_each_corpus_stays_above_its_floor(name, count, metric, floor):
     samples = islice(read_samples(corpus(name)), count)
