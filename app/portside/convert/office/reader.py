@@ -40,7 +40,7 @@ def convert_package(source: Source) -> Document:
     except (PortsideError, ImportError, MemoryError):
         raise
     except Exception as error:
-        # zipfile, expat and openpyxl raise nearly anything on a broken file.
+        # zipfile and expat raise nearly anything on a broken file.
         raise refusals.damaged(f"{kind} file") if kind else _refusal(source, refusals.damaged) from error
 
 
