@@ -346,3 +346,21 @@ def test_the_weights_are_small_and_hold_only_numbers():
 def test_a_sample_of_each_corpus_stays_above_its_floor(name, count, metric, floor):
     samples = islice(read_samples(corpus(name)), count)
     assert metric((strip_markdown(convert_html(one.source).text), one.text) for one in samples).f1 >= floor
+
+
+def test_a_list_that_a_sentence_announces_stays_though_it_is_all_links():
+    pages = "<ul><li><a href=/fees>Mooring fees</a><li><a href=/fuel>Fuel prices</a></ul>"
+    content = f"{paragraphs(0, 3)}<p>For what each of these costs, see the pages below:</p>{pages}{links('CLUTTER', 3)}"
+    assert_holds(read_with(Marked("That is point", "pages below"), content).text, "/fees)", "/fuel)")
+
+
+def test_a_product_keeps_its_price():
+    offer = '<div class="price"><p>€149</p><p>€199</p></div>'
+    content = f'<h1>Tide gauge</h1>{offer}{paragraphs(0, 3)}<p class="price">CLUTTER €5</p>'
+    assert_holds(read_with(Marked("That is point"), content).text, "€149", "€199")
+
+
+def test_a_page_without_text_says_so():
+    assert convert_html(source("<title>Forum</title><div class=splash></div>")).uncertainty == (
+        "The page shows no text.",
+    )

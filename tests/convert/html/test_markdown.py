@@ -18,7 +18,7 @@ from tests.convert.html.pages import convert, text_of
         ('<div><h3>Boat</h3><a href="/x"></a></div>', "### [Boat](https://site.test/x)"),
         ('<a href="/x"><img src="b.png" alt="Boat"></a><a href="/x">Boat</a>', "[Boat](https://site.test/x)"),
         ('<a href="/a b(">x]</a>', r"[x\]](https://site.test/a%20b%28)"),
-        ('<img src="data:image/png;base64,AAAA" alt="Map">', "![Map]"),
+        ('<img src="data:image/png;base64,AAAA" alt="Map">', "![Map]()"),
         ('<img src="data:," data-src="/m.png" alt="Map">', "![Map](https://site.test/m.png)"),
         ("<span>Ada</span><span>3 May</span> <span>un</span><span>broken</span>", "Ada 3 May unbroken"),
         ("<dl><dt>Term<dd>Meaning</dl>", "**Term**\n\nMeaning"),

@@ -51,7 +51,7 @@ class LinkWriter:
             return ""
         source = "" if is_icon else image_source(element)
         url = resolve(source, self.base_url) if source else ""
-        return f"![{_bracketed(alt)}]({_destination(url)})" if url else f"![{_bracketed(alt)}]" if alt else ""
+        return f"![{_bracketed(alt)}]({_destination(url)})" if url or alt else ""
 
     def frame(self, element: Element, _: str) -> str:
         url = resolve(attr(element, "src"), self.base_url) if attr(element, "src") else ""
@@ -86,7 +86,7 @@ class LinkWriter:
         title = self._titles.get(reference)
         if title is None:
             return self._linked(alt, url) if alt else ""
-        return "" if alt in title else f"![{_bracketed(alt)}]"
+        return "" if alt in title else f"![{_bracketed(alt)}]()"
 
     @cached_property
     def _titles(self) -> dict[str, str]:

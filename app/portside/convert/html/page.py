@@ -106,6 +106,7 @@ def finish(page: Page) -> Document:
     written = write_markdown(page.body, page.base_url, page.url)
     obstacle, hidden = page.obstacle, page.hidden_chars
     notice = obstacle.explanation if obstacle else _MOSTLY_HIDDEN if page.is_mostly_hidden else None
+    notice = notice or (None if written.text else "The page shows no text.")
     return Document(
         text=written.text,
         title=page.title,

@@ -3,16 +3,28 @@
 import numpy as np
 
 from portside.convert.html.main_content import runs
-from portside.convert.html.main_content.arrays import Array, group_total, next_flagged, opens_group, running_total
+from portside.convert.html.main_content.arrays import (
+    Array,
+    group_total,
+    next_flagged,
+    opens_group,
+    preceding,
+    running_total,
+)
 from portside.convert.html.main_content.blocks import HEADINGS
 from portside.convert.html.main_content.layout import Layout
 from portside.convert.html.main_content.region import LABEL_SIZE, Region
+
+# A line that announces a list is a sentence, where "Tags:" and "Share this:" are not.
+SENTENCE_SIZE = 30
+# A product's price is a short line within this many blocks of its title.
+PRICE_SIZE, PRICE_DISTANCE = 40, 30
 
 
 def complete(layout: Layout, kept: Array) -> Array:
     region = Region(layout, kept)
     of_runs = (runs.replies, runs.goods, runs.other_posts, runs.authors, runs.item_titles)
-    for rule in (*of_runs, _set_pieces, _holes, _wholes, _panels, _headings, _title):
+    for rule in (*of_runs, _set_pieces, _holes, _announced, _price, _wholes, _panels, _headings, _title):
         if (rule_kept := region.kept | rule(layout, region)).sum() > region.kept.sum():
             region = Region(layout, rule_kept)
     return region.kept
@@ -40,6 +52,25 @@ def _holes(layout: Layout, region: Region) -> Array:
     is_list = layout.blocks.tagged("ul", "ol", "dl") & (layout.link_share < 0.5)
     wanted = is_odd_one | (is_list[region.gap] & (region.share[region.home] > 0.5))
     return region.opened(wanted & region.is_amid)
+
+
+def _announced(layout: Layout, region: Region) -> Array:
+    """The list after a kept sentence that ends in a colon, even if it is all links."""
+    blocks = layout.blocks
+    announces = region.kept & (blocks.size > SENTENCE_SIZE) & [text[-1] in ":：" for text in blocks.texts]
+    is_announced = blocks.tagged("ul", "ol", "dl") & (preceding(announces) > 0)[blocks.first]
+    return region.opened(blocks.within(is_announced)) if is_announced.any() else region.kept
+
+
+def _price(layout: Layout, region: Region) -> Array:
+    """The first price under a product's title, and a reduced one beside it."""
+    blocks, distance = layout.blocks, layout.place - layout.title_at
+    is_price = (blocks.counts["currency"] > 0) & (blocks.size < PRICE_SIZE) & (layout.link < 0.5)
+    is_price &= (distance > 0) & (distance <= PRICE_DISTANCE)
+    if not is_price.any():
+        return region.kept
+    is_price = region.opened(is_price & (blocks.share_within(layout.having("product")) > 0))
+    return is_price & (layout.place <= is_price.argmax() + 2)
 
 
 def _wholes(layout: Layout, region: Region) -> Array:
