@@ -3,9 +3,11 @@
 import argparse
 import asyncio
 import time
-from collections.abc import Callable, Iterator
-from contextlib import AbstractAsyncContextManager
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, AsyncExitStack
+from dataclasses import dataclass, field
 from functools import partial
+from itertools import product
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -16,8 +18,8 @@ from bench.contenders import CORES, Contender
 from bench.corpora import Sample, load_news, news_score, strip_markdown
 
 CALLERS = 16
-# A contender goes through the pages again until this has passed, so that a quick one is measured for long enough.
-SECONDS_A_MEASURE = 8
+# A shared machine's speed drifts, so the contenders take turns: by the page for latency, by the pass for throughput.
+PASSES = 8
 
 Start = Callable[[int], AbstractAsyncContextManager[Contender]]
 
@@ -30,55 +32,73 @@ class Result(NamedTuple):
     peak_mb: float
 
 
-def rounds(urls: list[str]) -> Iterator[str]:
-    end = time.monotonic() + SECONDS_A_MEASURE
-    while time.monotonic() < end:
-        yield from urls
+@dataclass
+class Tally:
+    texts: dict[str, str] = field(default_factory=dict)
+    page_ms: list[float] = field(default_factory=list)
+    pass_s: list[float] = field(default_factory=list)
+    peak_mb: float = 0
+
+    def result(self, samples: list[Sample]) -> Result:
+        pairs = zip(map(strip_markdown, self.texts.values()), (sample.text for sample in samples), strict=True)
+        latency = median(self.page_ms), harness.percentile_95(self.page_ms)
+        return Result(news_score(pairs).f1, *latency, len(samples) / median(self.pass_s), self.peak_mb)
 
 
-async def in_parallel(contender: Contender, urls: Iterator[str]) -> int:
-    async def caller() -> int:
-        return len([await contender.fetch(url) for url in urls])
-
-    return sum(await asyncio.gather(*(caller() for _ in range(CALLERS))))
-
-
-async def measure(start: Start, samples: list[Sample], origin: str) -> Result:
-    urls = [f"{origin}/news/{sample.id}" for sample in samples]
-    texts, times = {}, []
-    async with start(1) as contender:
-        for url in urls[:5]:
+async def in_parallel(contender: Contender, urls: list[str]) -> None:
+    async def caller() -> None:
+        for url in waiting:
             await contender.fetch(url)
-        for url in rounds(urls):
+
+    waiting = iter(urls)
+    await asyncio.gather(*(caller() for _ in range(CALLERS)))
+
+
+async def measure(starts: dict[str, Start], urls: list[str], passes: int) -> dict[str, Tally]:
+    tallies = {name: Tally() for name in starts}
+    async with AsyncExitStack() as stack:
+        running = {name: await stack.enter_async_context(start(1)) for name, start in starts.items()}
+        for url, contender in product(urls[:5], running.values()):
+            await contender.fetch(url)
+        for url, (name, contender) in product(urls * passes, running.items()):
             started = time.perf_counter()
-            texts[url] = await contender.fetch(url)
-            times.append((time.perf_counter() - started) * 1000)
-    async with start(CORES) as contender:
+            tallies[name].texts[url] = await contender.fetch(url)
+            tallies[name].page_ms.append((time.perf_counter() - started) * 1000)
+    async with AsyncExitStack() as stack:
+        running = {name: await stack.enter_async_context(start(CORES)) for name, start in starts.items()}
         # Reading memory costs CPU, so it has a pass of its own, which also warms the processes up.
-        with harness.memory_samples(contender.processes) as memory:
-            await in_parallel(contender, iter(urls))
-        started = time.perf_counter()
-        rate = await in_parallel(contender, rounds(urls)) / (time.perf_counter() - started)
-    quality = news_score((strip_markdown(texts[url]), sample.text) for url, sample in zip(urls, samples, strict=True))
-    return Result(quality.f1, median(times), harness.percentile_95(times), rate, max(memory) / harness.MB)
+        for name, contender in running.items():
+            with harness.memory_samples(contender.processes) as memory:
+                await in_parallel(contender, urls)
+            tallies[name].peak_mb = max(memory) / harness.MB
+        for _, (name, contender) in product(range(passes), running.items()):
+            started = time.perf_counter()
+            await in_parallel(contender, urls)
+            tallies[name].pass_s.append(time.perf_counter() - started)
+    return tallies
 
 
 async def compare(options: argparse.Namespace) -> None:
     samples = load_news()
     with harness.origin("--news") as origin:
+        urls = [f"{origin}/news/{sample.id}" for sample in samples]
         starts: dict[str, Start] = {
             "Portside": contenders.portside,
             "fastCRW": partial(contenders.fastcrw, options.crw, origin),
         }
         if options.python:
             starts["trafilatura"] = partial(contenders.trafilatura, options.python)
-            starts["mcp-server-fetch"] = partial(contenders.mcp_server_fetch, options.python)
-        print(f"{len(samples)} pages, {CORES} cores, {CALLERS} callers for throughput")
-        print(f"{'':18}{'F1':>7}{'median ms':>11}{'95th ms':>10}{'pages/s':>10}{'peak MB':>10}")
-        results = {}
-        for name, start in starts.items():
-            result = results[name] = await measure(start, samples, origin)
-            print("{:18}{:7.3f}{:11.1f}{:10.1f}{:10.1f}{:10.0f}".format(name, *result), flush=True)
+        tallies = await measure(starts, urls, PASSES)
+        if options.python:
+            # It is many times slower than the rest, so one pass tells enough.
+            tallies |= await measure(
+                {"mcp-server-fetch": partial(contenders.mcp_server_fetch, options.python)}, urls, 1
+            )
+    results = {name: tally.result(samples) for name, tally in tallies.items()}
+    print(f"{len(samples)} pages, {CORES} cores, {CALLERS} callers for throughput")
+    print(f"{'':18}{'F1':>7}{'median ms':>11}{'95th ms':>10}{'pages/s':>10}{'peak MB':>10}")
+    for name, result in results.items():
+        print("{:18}{:7.3f}{:11.1f}{:10.1f}{:10.1f}{:10.0f}".format(name, *result))
     ratios = (ours / theirs for ours, theirs in zip(results["Portside"], results["fastCRW"], strict=True))
     print("{:18}{:7.2f}{:11.2f}{:10.2f}{:10.2f}{:10.2f}".format("Portside/fastCRW", *ratios))
     if options.chart:

@@ -23,7 +23,8 @@ _OBSTACLES = {
 async def obtain(context: Context, page: PageRequest, backend: Backend, *, fresh: bool = False) -> tuple[Item, bool]:
     """The page's item, and whether it was reused. The caller hands it to `Cache.keep`."""
     cache = context.runtime.cache
-    key = (page, backend, context.settings)
+    # The URL as text comes first, which makes telling two keys apart cheap.
+    key = (str(page.url), page, backend, context.settings)
     if not fresh and (item := cache.reusable(key)):
         return item, True
     document, engine = await _fetch(context, page, backend)

@@ -364,3 +364,8 @@ def test_a_page_without_text_says_so():
     assert convert_html(source("<title>Forum</title><div class=splash></div>")).uncertainty == (
         "The page shows no text.",
     )
+
+
+def test_a_formula_at_the_end_of_kept_text_stays():
+    formula = '<div><math display="block"><msup><mi>x</mi><mn>2</mn></msup></math></div>'
+    assert_holds(read_with(Marked("That is point"), f"<article>{paragraphs(0, 3)}{formula}</article>").text, "x^{2}")

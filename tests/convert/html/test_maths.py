@@ -61,3 +61,7 @@ def test_an_ordinary_image_is_no_formula():
 
 def test_powers_and_indexes_do_not_run_into_their_base():
     assert text_of("10<sup>6</sup> H<sub>2</sub>O 2<sup>n+1</sup> 1<sup>st</sup>") == "10⁶ H₂O 2^(n+1) 1st"
+
+
+def test_a_displayed_formula_with_commands_and_scripts_stays_displayed():
+    assert text_of(r'<p>So <script type="math/tex; mode=display">\sum_i x^2</script>') == "So\n\n$$\n\\sum_i x^2\n$$"

@@ -32,7 +32,7 @@ ANALYTICS = '<script src="https://stats.test/analytics.js"></script>'
 def test_what_a_page_is(markup, status_code, obstacle):
     document = convert(markup, status_code=status_code)
     assert document.obstacle == obstacle
-    assert bool(document.uncertainty) == bool(obstacle)
+    assert bool(document.uncertainty) == bool(obstacle or not document.text)
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,7 @@ def open_shadow_roots(body: Element) -> None:
 def settle_noscript(body: Element) -> None:
     """Keep a `noscript` that holds most of the text. Of the others, only an image's address is of use."""
     fallbacks = outermost(body, "noscript")
-    total = size(body) if fallbacks else 0
+    total = size(body) if any(size(fallback) >= MIN_NOSCRIPT_CHARS for fallback in fallbacks) else 0
     for fallback in fallbacks:
         if (count := size(fallback)) >= MIN_NOSCRIPT_CHARS and 2 * count > total:
             fallback.tag = "div"

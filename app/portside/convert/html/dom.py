@@ -1,6 +1,7 @@
 """Small questions about a tree that several steps ask."""
 
 from collections.abc import Iterable
+from itertools import accumulate
 
 from turbohtml import Axis, Element, Node, Text
 
@@ -16,6 +17,11 @@ def words(node: Node) -> str:
 def size(node: Node) -> int:
     """How many characters it shows."""
     return len("".join(node.text.split()))
+
+
+def is_longer(node: Node, most: int) -> bool:
+    """Whether it shows more than `most` characters. On a whole page, this is far quicker than `size`."""
+    return any(total > most for total in accumulate(len("".join(text.split())) for text in node.strings))
 
 
 def attr(element: Element, name: str) -> str:

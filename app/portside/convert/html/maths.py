@@ -36,7 +36,7 @@ def normalise_maths(body: Element) -> None:
     for formula in outermost(body, _FORMULAS):
         if tex := _tex_of(formula):
             _replace(formula, tex, formula.matches(_DISPLAYED) or bool(formula.select_one(_DISPLAYED)))
-    for waiting in outermost(body, ".math, .arithmatex, .math-container, .math-tex, d-math"):
+    for waiting in outermost(body, ".math:not([md-tex]), .arithmatex, .math-container, .math-tex, d-math"):
         is_tex = _DELIMITED.fullmatch(words(waiting)) or re.search(r"[\\^_]", waiting.text)
         if is_tex and not waiting.select_one("*") and not waiting.closest("pre, code"):
             _replace(waiting, waiting.text, waiting.matches(".display, [block], div"))

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import turbohtml
 from turbohtml import Element
 
-from portside.convert.html.dom import attr, outermost, size, words
+from portside.convert.html.dom import attr, is_longer, outermost, size, words
 from portside.convert.html.urls import is_web, resolve
 from portside.convert.source import Source
 
@@ -88,7 +88,7 @@ def find_obstacle(
     body: Element, title: str | None, signs: Signs, source: Source, base_url: str, hidden_chars: int
 ) -> Obstacle | None:
     """`body` is the page with only its visible text left."""
-    if source.status_code in (404, 410) or size(body) > MAX_OBSTACLE_CHARS:
+    if source.status_code in (404, 410) or is_longer(body, MAX_OBSTACLE_CHARS):
         return None
     text = words(body)
     if _is_wall(body, title or "", f"{text} {signs.noscript}", signs, source.status_code):

@@ -8,7 +8,7 @@ from turbohtml import Element
 
 from portside.convert.html import deferred, footnotes, tidy
 from portside.convert.html.code_blocks import normalise_code
-from portside.convert.html.dom import attr, size
+from portside.convert.html.dom import attr, is_longer
 from portside.convert.html.hidden import remove_hidden
 from portside.convert.html.markdown import write_markdown
 from portside.convert.html.maths import normalise_maths
@@ -93,7 +93,7 @@ def prepare(source: Source) -> Page:
         base_url=base_url,
         metadata=metadata,
         hidden_chars=hidden_chars,
-        is_mostly_hidden=hidden_chars > 2000 and hidden_chars > 3 * size(body),
+        is_mostly_hidden=hidden_chars > 2000 and not is_longer(body, hidden_chars // 3),
         obstacle=obstacle,
         markdown_url=markdown_url if is_web(markdown_url) else None,
         notes=footnotes.copy_notes(body),

@@ -61,9 +61,8 @@ class Network(NamedTuple):
         return scaled
 
     def predict(self, rows: Array) -> Array:
-        # Row by row: a whole matrix product would wake the BLAS threads, which then spin for longer than it took.
-        hidden = np.maximum(np.vecmat(self.inputs(rows), self.first) + self.first_bias, 0)
-        hidden = np.maximum(np.vecmat(hidden, self.second) + self.second_bias, 0)
+        hidden = np.maximum(self.inputs(rows) @ self.first + self.first_bias, 0)
+        hidden = np.maximum(hidden @ self.second + self.second_bias, 0)
         return sigmoid(hidden @ self.last + self.last_bias)
 
 

@@ -33,7 +33,7 @@ def complete(layout: Layout, kept: Array) -> Array:
 def _set_pieces(layout: Layout, region: Region) -> Array:
     """Code, formulas, tables, answers and call-outs that stand by kept text, with their labels."""
     blocks = layout.blocks
-    is_marked = blocks.matching("[data-tex=display]") | layout.having("call-out")
+    is_marked = blocks.matching("[md-tex=display]") | layout.having("call-out")
     is_piece = blocks.within(blocks.tagged("pre", "table", "details") | is_marked)
     if region.kept[is_piece].all():
         return is_piece
@@ -78,7 +78,7 @@ def _wholes(layout: Layout, region: Region) -> Array:
     blocks = layout.blocks
     items = blocks.total(opens_group(blocks.around(blocks.tagged("li", "dt", "dd")), blocks.size > 0))
     is_simple_list = blocks.tagged("ul", "ol", "dl") & (layout.length <= 2 * items)
-    is_whole = (blocks.tagged("table", "details") | blocks.matching("[data-note]")) & (region.held > 0)
+    is_whole = (blocks.tagged("table", "details") | blocks.matching("[md-note]")) & (region.held > 0)
     return blocks.within(is_whole | (is_simple_list & (region.share > 0.1)))
 
 
