@@ -74,7 +74,7 @@ def test_it_outlives_a_stdin_that_is_no_pipe_and_a_stderr_that_nobody_reads(tmp_
         url = f"http://127.0.0.1:{json.loads(process.stdout.readline())['port']}"
         with httpx2.Client(base_url=url, trust_env=False, verify=False, timeout=30) as http:
             # Each is refused by the allowlist and logs about 300 bytes: more in all than a pipe holds.
-            call = {"tool": "fetch", "args": {"url": "http://" + "a" * 60 + ("." + "a" * 60) * 3}}
+            call = {"tool": "fetch", "args": {"url": "http://" + ("a" * 58 + ".") * 4 + "localhost"}}
             codes = {http.post("/invoke", json=call).json()["results"][0]["error"]["code"] for _ in range(400)}
             assert codes == {"not_allowed"}
             http.post("/shutdown")

@@ -49,7 +49,7 @@ async def test_a_conversation(connect, origin):
         assert "Next:" not in rest
 
         for args, named in (
-            ({"url": "http://outside.test/"}, "network.allowlist"),
+            ({"url": "http://127.0.0.2:1/"}, "network.allowlist"),
             ({"url": origin.url, "settings": {}}, "settings"),
         ):
             text, failed = await text_of(client, "fetch", **args)

@@ -51,7 +51,7 @@ class Args(BaseModel):
 
 
 class NetworkArgs(Args):
-    timeout_ms: Annotated[int, Field(ge=1, le=MAX_TIMEOUT_MS, description="Deadline of the whole call")] | None = None
+    timeout_ms: Annotated[int, Field(ge=1, le=MAX_TIMEOUT_MS, description="Deadline, in milliseconds")] | None = None
 
 
 class UrlOrCacheArgs(NetworkArgs):
