@@ -18,6 +18,7 @@ from portside.convert.html.dom import (
     size,
     words,
 )
+from portside.convert.html.tables import rows_of
 
 MAX_TITLE_CHARS = 60
 
@@ -38,7 +39,10 @@ _GUTTER_NAME = re.compile(
     re.IGNORECASE,
 )
 _NUMBERS = re.compile(r"[\d\s.:|]*")
-_MAYBE_GUTTER = "[class*=line i], [class*=gutter i], [class*=ln], [class*=num], .select-none, [style*=user-select]"
+_MAYBE_GUTTER = (
+    "[class*=line i], [class*=gutter i], [class*=ln], [class*=num], .select-none, [style*=user-select],"
+    "[aria-hidden=true]"
+)
 _CONTROLS = (
     "button, [role=button], [role=tooltip], [class*=copy-b i], [class*=copyb i], [class*=clipboard], div.copy, a.copy,"
     "div[class*=header i], div[class*=toolbar i], .twoslash-popup-container, .hljs-button"
@@ -63,7 +67,11 @@ def normalise_code(body: Element) -> None:
 
 def _find_blocks(body: Element) -> None:
     """Rename to `pre` whatever else holds a block of code, and drop the column of numbers beside one."""
-    for cell in body.select("td:first-child:has(+ td pre, + td.code, + td[class*=-code])"):
+    cells = body.select("td:first-child:has(+ td pre, + td.code, + td[class*=-code], + td:last-child > code)")
+    for table in {cell.closest("table") for cell in cells if cell.text.strip() == "2"}:
+        if table:
+            _join_numbered_rows(table)
+    for cell in cells:
         numbers = source_of(cell).split() if _NUMBERS.fullmatch(cell.text) else ["text"]
         if all(map(str.isdigit, numbers)) and (cell.select_one("pre") or _GUTTER_NAME.search(attr(cell, "class"))):
             cell.extract()
@@ -80,6 +88,19 @@ def _find_blocks(body: Element) -> None:
     for code in body.select("code:not(pre *), div[style*=white-space]:is([class*=code i], [style*=mono]):not(pre *)"):
         if _is_block(code):
             code.wrap(Element("pre"))
+
+
+def _join_numbered_rows(table: Element) -> None:
+    """A table with a row for each line, after its number, is one block."""
+    rows = rows_of(table)
+    if (
+        rows
+        and all(len(row) == 2 and row[0].text.strip() == str(number) for number, row in enumerate(rows, 1))
+        and (_GUTTER_NAME.search(attr(rows[0][0], "class")) or re.search("code|highlight", attr(table, "class")))
+    ):
+        lines = (source_of(cell.select_one("pre, code") or cell) for _, cell in rows)
+        language = language_of(table)
+        table.replace_with(holding("pre", "\n".join(lines), {"data-language": language}))
 
 
 def _is_block(code: Element) -> bool:
@@ -104,6 +125,9 @@ def _remove_furniture(block: Element) -> None:
     for control in block.select(_CONTROLS):
         if not control.select_one("code, pre"):
             discard(control)
+    for label in block.select("[class*=copy i]:not(.token, [class*=hljs])"):
+        if label.text.strip() and not _LABEL.sub("", label.text):
+            discard(label)
     for part in block.select(_MAYBE_GUTTER):
         if _is_gutter(part):
             discard(part)
@@ -119,7 +143,7 @@ def _remove_furniture(block: Element) -> None:
 def _is_gutter(part: Element) -> bool:
     if part.tag == "code" or not _NUMBERS.fullmatch(part.text) or not part.text.strip():
         return False
-    if re.search(r"user-select:\s*none", attr(part, "style")):
+    if re.search(r"user-select:\s*none", attr(part, "style")) or attr(part, "aria-hidden") == "true":
         return True
     # A whole line may be named for its number, and hold nothing but a number.
     return bool(_GUTTER_NAME.search(attr(part, "class"))) and not part.has_class("code-line")

@@ -52,7 +52,11 @@ def remove_hidden(body: Element, sheets: list[str], scripts: str) -> int:
         if not (stays and count):
             removed += count
             gone.update(element.iter_elements())
-            element.extract()
+            if element.tag in ("td", "th") and hiding is not Hiding.FOLDED:
+                # The cells after it stay in their columns.
+                element.clear()
+            else:
+                element.extract()
     return removed
 
 
@@ -77,9 +81,19 @@ def _is_panel(element: Element, controlled: set[str]) -> bool:
     if element.tag != "span" and before and _is_opener(before):
         return True
     parent = parent_of(element)
+    if element.tag != "span" and before and before.tag != "p" and parent and _is_entry(parent):
+        return True
+    if element.tag == "pre" and before and before.tag == "pre":
+        return True
     if element.tag in ("span", "p") or not parent:
         return False
     return bool(_GROUP.search(names(parent))) or _has_selected_twin(element)
+
+
+def _is_entry(element: Element) -> bool:
+    """Whether it is one question and its answer, in an FAQ or an accordion."""
+    group = parent_of(element)
+    return not is_crowded(element, 2) and bool(re.search("faq|accordion", names(element) + names(group or element)))
 
 
 def _is_opener(element: Element) -> bool:

@@ -11,6 +11,8 @@ _INVISIBLE = re.compile(
 )
 _ODD_SPACE = re.compile("[\xa0\x0b\x0c\r\x1c-\x1f\x85\u2028\u2029]")
 _CONTAINERS = re.compile(r"(?:[ >]|(?:[-*+]|[0-9]{1,9}[.)])(?: |$))*+")
+# An item's marker ends in one space, so this is text, such as the answer "42."
+_LAST_NUMBER = re.compile(r"[0-9]{1,9}[.)](?:  )?$")
 _OPENS_BLOCK = re.compile(r"```|~~~|#{1,6}(?: |$)|\[\^[^\]]{1,20}\]:")
 _UNDERLINE = re.compile(r"=+|-+")
 _HTML_BLOCK = re.compile(r"<(?=!--|(?:script|style|pre|textarea)\b)", re.IGNORECASE)
@@ -67,6 +69,8 @@ def _split(line: str) -> tuple[str, str]:
     """The markers of the quotes and lists around a line, and its text."""
     found = _CONTAINERS.match(line)
     prefix = found[0] if found else ""
+    if len(prefix) == len(line) and (number := _LAST_NUMBER.search(line)):
+        prefix = line[: number.start()]
     text = line[len(prefix) :]
     if not text.isprintable():
         text = _ODD_SPACE.sub(" ", _INVISIBLE.sub("", text))

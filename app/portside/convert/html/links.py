@@ -3,7 +3,7 @@
 import re
 from functools import cached_property
 
-from turbohtml import Element
+from turbohtml import Element, Text
 
 from portside.convert.html.dom import HEADINGS, attr, is_crowded, words
 from portside.convert.html.marks import HEADING, LITERAL, VERBATIM, anchors_in, has_word, one_line, unmarked
@@ -79,7 +79,10 @@ class LinkWriter:
         has_blocks = "\n" in inner and any(not line.strip() or _BLOCK_LINE.match(line) for line in inner.split("\n"))
         if has_blocks or HEADING.search(text):
             return self._linked_card(text, url)
-        return text.replace(inner, self._linked(one_line(inner), url), 1)
+        # Straight after "!", a link would be read as an image.
+        before = element.previous_sibling
+        gap = " " if isinstance(before, Text) and before.data.endswith("!") else ""
+        return text.replace(inner, gap + self._linked(one_line(inner), url), 1)
 
     def _linked_image(self, alt: str, reference: str, url: str) -> str:
         """A thumbnail mostly repeats the link on the title beside it."""

@@ -104,7 +104,12 @@ def _formula(element: Element, _: str) -> str:
     tex = unmarked(element.text)
     if attr(element, "md-tex") == "display" and not element.closest("td, th, a, h1, h2, h3, h4, h5, h6"):
         lines = "\n".join(filter(None, map(str.strip, tex.split("\n"))))
+        # Alone on a line, a sign would underline a heading.
+        lines = re.sub(r"(?m)^([-+=*>]+)\n", r"\1 ", lines)
         return f"\n\n{anchors_in(element.text)}$$\n{lines}\n$$\n\n"
+    if "\\|" in tex and element.closest("td, th"):
+        # A cell escapes its pipes, after which a norm could not be told from a line break and a bar.
+        tex = re.sub(r"(?<!\\)\\\|", r"\\Vert ", tex)
     return f"{anchors_in(element.text)}${one_line(re.sub(r'(?<![^ ])%.*', '', tex))}$"
 
 

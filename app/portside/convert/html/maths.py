@@ -37,6 +37,10 @@ def normalise_maths(body: Element) -> None:
         if tex := _tex_of(formula):
             _replace(formula, tex, formula.matches(_DISPLAYED) or bool(formula.select_one(_DISPLAYED)))
     for waiting in outermost(body, ".math:not([md-tex]), .arithmatex, .math-container, .math-tex, d-math"):
+        if number := waiting.select_one(".eqno"):
+            number.remove(".headerlink")
+            label = words(number.extract()).strip("()")
+            waiting.insert_after(holding("p", f"({label})"))
         is_tex = _DELIMITED.fullmatch(words(waiting)) or re.search(r"[\\^_]", waiting.text)
         if is_tex and not waiting.select_one("*") and not waiting.closest("pre, code"):
             _replace(waiting, waiting.text, waiting.matches(".display, [block], div"))

@@ -18,6 +18,8 @@ MAX_HIDING_RULES = 1000
 class Hiding(Enum):
     # As a closed panel is.
     FOLDED = "folded"
+    # The same, but it keeps its place.
+    BLANK = "blank"
     # As a part is that fades in on scrolling.
     FADED = "faded"
     # As only text that is never meant to be seen is.
@@ -43,14 +45,19 @@ class Rule(NamedTuple):
 
 _MAY_HIDE = re.compile(
     r"display\s*:\s*none|hidden|collapse|-\d{3}|clip|(?:font|font-size|opacity)\s*:\s*(?:0|\.0|1p)"
-    r"|(?<!-)color\s*:\s*(?:transparent|white|#fff)"
+    r"|(?<!-)color\s*:\s*(?:transparent|white|#fff|rgba?\((?:255|[\d, ]*, ?0\)))|scale\(0\)|9999"
 )
 _SHOWING = ("display", "visibility", "opacity", "height", "max-height")
 _MAY_SHOW = re.compile(r"display|visibility|opacity|(?<!e-)height")
 _ZERO = re.compile(r"0*\.?0+(?:[a-z]+|%)?")
 _TINY = re.compile(r"0*\.?0+(?:[a-z]+|%)?|(?:1|0?\.\d+)p[xt]|0?\.0\d*r?em")
 _FAR = re.compile(r"-(?:(?:999|\d{4,})(?:\.\d+)?p[xt]|\d{3,}(?:r?em|vw))")
-_EMPTY_CLIP = re.compile(r"rect\((?:[01](?:px)?[ ,]*){4}\)|inset\((?:50|100)%\)")
+_BEYOND = re.compile(r"(?:9999|\d{5,})px")
+_VANISHED = re.compile(r"scale\(0\)|translate[xy]?\(-?(?:9999|\d{5,})px")
+_FAINT = re.compile(r"0*\.?0+%?|0?\.0[01]\d*")
+_RGB = re.compile(r"rgba?\((\d{1,3})[, ]+(\d{1,3})[, ]+(\d{1,3})(?:[,/ ]+([\d.]+%?))?\)")
+_COLOURS = {"white": "#fff", "black": "#000"}
+_EMPTY_CLIP = re.compile(r"rect\((?:[01](?:px)?[ ,]*){4}\)|inset\((?:50|100)%\)|circle\(0(?:px|%)?\)")
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
 _SIMPLE = re.compile(r"(?:(?:\\.|[\w.#-])++[ >]*+){1,5}")
 _NAME = re.compile(r"[.#](?:[\w-]++|\\.)++")
@@ -69,33 +76,49 @@ def declarations(style: str) -> dict[str, str]:
 def hiding_of(style: dict[str, str]) -> Hiding | None:
     get = style.get
     placed = get("position") in ("absolute", "fixed", "relative")
-    moves = ("text-indent", "margin-left", *(("left", "top", "right") if placed else ()))
-    clipped = get("overflow") in ("hidden", "clip")
+    moves = ("text-indent", "margin-left", "margin-top", *(("left", "top", "right") if placed else ()))
+    clipped = not {"hidden", "clip"}.isdisjoint(map(get, ("overflow", "overflow-x", "overflow-y")))
     if any(_FAR.fullmatch(get(name, "")) for name in moves) or _EMPTY_CLIP.match(get("clip") or get("clip-path", "")):
         return Hiding.CONCEALED
-    if get("display") == "none" or get("visibility") in ("hidden", "collapse"):
+    if placed and any(_BEYOND.fullmatch(get(name, "")) for name in ("left", "right")):
+        return Hiding.CONCEALED
+    if get("display") == "none" or get("content-visibility") == "hidden":
         return Hiding.FOLDED
+    if get("visibility") in ("hidden", "collapse"):
+        return Hiding.BLANK
     # A box with no height but with padding is how a video keeps its shape.
-    flat = clipped and not any(name.startswith("padding") for name in style)
+    flat = clipped and all(_ZERO.fullmatch(value) for name, value in style.items() if name.startswith("padding"))
     if flat and any(_TINY.fullmatch(get(name, "")) for name in ("height", "max-height", "width", "max-width")):
         return Hiding.FOLDED
     if _TINY.fullmatch(get("font-size") or get("font", "").partition("/")[0]):
         return Hiding.ZERO_FONT
-    colour, background = get("color"), get("background-color") or get("background")
+    colour, background = _colour(get("color", "")), _colour(get("background-color") or get("background", ""))
     if colour and colour not in ("inherit", "initial", "unset") and colour == background:
         return Hiding.ZERO_FONT
     if colour == "transparent" and not any("background" in name or "text-s" in name for name in style):
         return Hiding.ZERO_FONT
-    if _ZERO.fullmatch(get("opacity", "")) and not any(name.startswith(_ANIMATED) for name in style):
+    if _FAINT.fullmatch(get("opacity", "")) and not any(name.startswith(_ANIMATED) for name in style):
+        return Hiding.FADED
+    if _VANISHED.search(get("transform", "")) and not style.keys() & {"transition", "animation", "opacity"}:
         return Hiding.FADED
     return None
+
+
+def _colour(value: str) -> str:
+    """One spelling for each colour."""
+    value = _COLOURS.get(value, value)
+    if found := _RGB.fullmatch(value):
+        if _ZERO.fullmatch(found[4] or ""):
+            return "transparent"
+        return value if found[4] else "#" + "".join(f"{int(part):02x}" for part in found.groups()[:3])
+    return "#" + "".join(2 * digit for digit in value[1:]) if len(value) == 4 and value[0] == "#" else value
 
 
 def styled_hidden(body: Element, sheets: list[str]) -> dict[Element, Hiding]:
     hidden = _hidden_by_sheets(body, sheets)
     for element in body.select("[style]"):
         text = attr(element, "style").lower()
-        if _MAY_HIDE.search(text) and (hiding := hiding_of(declarations(text))):
+        if (_MAY_HIDE.search(text) or "background" in text) and (hiding := hiding_of(declarations(text))):
             hidden[element] = hiding
         elif element in hidden and declarations(text).keys() & {"display", "visibility", "opacity"}:
             del hidden[element]

@@ -107,12 +107,15 @@ def _resolve_spans(rows: list[list[Element]], texts: Mapping[Element, str]) -> G
     slots: list[dict[int, Element]] = [{} for _ in rows]
     # A column in which no cell with content starts only pads the others.
     columns: set[int] = set()
+    # A cell spans no further than its `thead` or `tbody`.
+    groups = [row[0].closest("thead, tbody, tfoot, table") if row else None for row in rows]
+    ends = {group: at + 1 for at, group in enumerate(groups)}
     for top, row in enumerate(rows):
         left = 0
         for cell in row:
             while left in slots[top]:
                 left += 1
-            width, height = _span(cell, "colspan", MAX_COLSPAN), _span(cell, "rowspan", len(rows) - top)
+            width, height = _span(cell, "colspan", MAX_COLSPAN), _span(cell, "rowspan", ends[groups[top]] - top)
             budget -= height * (len(texts[cell]) + width * min(len(texts[cell]) + 1, MAX_REPEATED_CHARS) // 4 + width)
             if budget < 0:
                 return None

@@ -9,10 +9,13 @@ from turbohtml import Element, Text
 from portside.convert.html.dom import (
     BLOCKS,
     HEADINGS,
+    adjacent,
     attr,
+    children_of,
     discard,
     holding,
     is_crowded,
+    is_longer,
     outermost,
     parent_of,
     size,
@@ -34,8 +37,9 @@ _CALL_OUT_TITLE = "[class*=title i], [class*=heading i], [class*=header i], td.i
 
 
 def remove_non_text(body: Element) -> None:
-    for icon in body.select("td :is(svg, i, span)[aria-label]"):
-        if not words(icon) and len(label := attr(icon, "aria-label")) <= 20:
+    for icon in body.select("td :is(svg, i[title], i[aria-label], span[aria-label])"):
+        label = attr(icon, "aria-label") or attr(icon, "title") or words(icon)
+        if (icon.tag == "svg" or not words(icon)) and 0 < len(label) <= 20 and _may_name_cell(icon):
             icon.insert_after(Text(label))
     body.remove(_NOT_TEXT)
     for embedded in body.select("embed[src], object[data]"):
@@ -52,10 +56,16 @@ def remove_non_text(body: Element) -> None:
             protected.replace_with(Text(address if address.isprintable() else ""))
 
 
+def _may_name_cell(icon: Element) -> bool:
+    """Beside other text, a mere title is a tooltip."""
+    cell = icon.closest("td")
+    return bool(attr(icon, "aria-label")) or (cell is not None and not is_longer(cell, size(icon)))
+
+
 def claim_call_outs(body: Element) -> None:
-    """A call-out is part of the text, even where it is marked up as an aside."""
-    for aside in body.select(f"aside{_CALL_OUTS}"):
-        aside.tag = "div"
+    """A call-out or the source of a quote is part of the text, even where it is marked up as an aside or a footer."""
+    for part in body.select(f"aside{_CALL_OUTS}, blockquote > footer"):
+        part.tag = "div"
 
 
 def keep_line_breaks(body: Element) -> None:
@@ -97,9 +107,20 @@ def label_tabs(body: Element) -> None:
     for at, panel in enumerate(panels):
         tab = by_id.pop(attr(panel, "aria-labelledby") or " ", None) or by_panel.pop(attr(panel, "id") or " ", None)
         tab = tab or (tabs[at] if len(tabs) == len(panels) else None)
-        if tab and words(panel) and not tab.select_one("h2, h3, h4") and 0 < len(label := words(tab)) < 80:
-            panel.insert(0, Element("p", None, [holding("strong", label)]))
-            discard(tab)
+        _label_panel(panel, tab)
+    for group in body.select(".tab-content, .tabbed-content"):
+        # Without roles, the tabs are the row just before the panels.
+        row = adjacent(group.previous_siblings)
+        if row and not group.select_one("[role=tabpanel]") and re.search("tab|pills", attr(row, "class")):
+            tabs, panels = row.select("a, button, label"), children_of(group)
+            for panel, tab in zip(panels, tabs, strict=True) if len(tabs) == len(panels) else ():
+                _label_panel(panel, tab)
+
+
+def _label_panel(panel: Element, tab: Element | None) -> None:
+    if tab and words(panel) and not tab.select_one("h2, h3, h4") and 0 < len(label := words(tab)) < 80:
+        panel.insert(0, Element("p", None, [holding("strong", label)]))
+        discard(tab)
 
 
 def link_cards(body: Element) -> None:
@@ -117,7 +138,7 @@ def shape_blocks(body: Element) -> None:
     """Give each part the tag whose Markdown suits it."""
     for element in body.select(_UNKNOWN_BLOCKS):
         element.tag = "div"
-    for button in body.select("button, clipboard-copy"):
+    for button in body.select("button, clipboard-copy, a[class*=copy i]"):
         if re.fullmatch(r"(?i)cop(?:y|ied)(?: \w+){0,2}!?|复制(?:代码)?|[×✕x]", words(button)):
             discard(button)
     for heading in body.select("[role=heading]:is(div, p, span)"):
@@ -126,8 +147,14 @@ def shape_blocks(body: Element) -> None:
     for sign in body.select(f":is({HEADINGS}) > span:last-child"):
         if sign.text.strip() in ("#", "¶", "§") and re.search("anchor|link|hash", attr(sign, "class")):
             sign.extract()
-    for box in body.select("li input[type=checkbox][disabled]"):
+    for box in body.select("input[type=checkbox][disabled]:is(li *, td *)"):
         box.replace_with(Text("[ ] " if box.attr("checked") is None else "[x] "))
+    for countdown in body.select("ol[reversed]"):
+        items = [item for item in children_of(countdown) if item.tag == "li"]
+        start = attr(countdown, "start")
+        for at, item in enumerate(items):
+            number = (int(start) if re.fullmatch("[0-9]{1,9}", start) else len(items)) - at
+            item.attrs["value"] = attr(item, "value") or str(number)
     for stray in body.select("li:not(ul *, ol *, menu *)"):
         stray.tag = "div"
     for call_out in outermost(body, _CALL_OUTS):

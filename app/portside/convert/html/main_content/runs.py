@@ -55,12 +55,32 @@ def other_posts(layout: Layout, region: Region) -> Array:
     return region.opened(blocks.within(is_run) & usually_kept)
 
 
+def scattered_posts(layout: Layout, region: Region) -> Array:
+    """The same for posts that are not siblings, such as replies to replies, or a question and its answers."""
+    blocks, style = layout.blocks, layout.style
+    is_post = layout.having("post", "comment") & (layout.length > 1)
+    count = group_total(style, is_post)
+    is_post &= (count > 1) & (2 * group_total(style, is_post & (region.held > 0)) >= count)
+    if region.kept[inside := blocks.within(is_post)].all():
+        return region.kept
+    part = np.unique((style * len(style) + style[blocks.parent])[layout.box], return_inverse=True)[1]
+    size = blocks.size * inside
+    return region.opened(inside & (2 * group_total(part, region.kept * size) > group_total(part, size)))
+
+
 def authors(layout: Layout, region: Region) -> Array:
-    """The first name in each of several posts."""
+    """The first name in each of several posts, and the first link to a profile, even in a post's footer or margin."""
     blocks = layout.blocks
     is_author = layout.having("author") & (layout.prose_share < 0.5)
-    is_name = region.opened((blocks.share_within(is_author) > 0) & (blocks.size < LABEL_SIZE))
-    first = opens_group(blocks.around((region.held > 0) & (layout.length > 1)), is_name)
+    is_name = (blocks.share_within(is_author) > 0) & (blocks.size < LABEL_SIZE)
+    if not is_name.any():
+        return region.kept
+    post = blocks.around((region.held > 0) & (layout.length > 1))
+    is_post = (layout.having("post", "comment") | blocks.tagged("article")) & (region.held > 0)
+    is_post &= group_total(layout.style, is_post) > 1
+    is_name &= region.is_open | is_post[post]
+    is_profile = blocks.within(is_post) & (blocks.share_within(is_author & blocks.tagged("a")) > 0)
+    first = opens_group(post, is_name) | opens_group(post, is_name & is_profile)
     return first & (group_total(layout.style[blocks.nearest(is_author)[blocks.opener]], first) > 1)
 
 

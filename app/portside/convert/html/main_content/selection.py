@@ -80,7 +80,8 @@ def _plain_content(layout: Layout, kept: Array, possible: Array) -> Array:
     if len(articles := np.flatnonzero(is_article & (held >= 0.9 * held[0]))):
         inside: Array = (place >= blocks.first[articles[0]]) & (place < blocks.end[articles[0]])
     else:
-        count = running_total(kept | (wanted & (layout.link < 0.5) & ["©" not in text for text in blocks.texts]))
+        is_text = (layout.link < 0.5) & (~layout.is_heading | (place <= layout.title_at))
+        count = running_total(kept | (wanted & is_text & ["©" not in text for text in blocks.texts]))
         inside = (count[1:] > 0) & (count[:-1] < count[-1])
     content: Array = kept | (wanted & inside)
     return content

@@ -23,11 +23,24 @@ PRICE_SIZE, PRICE_DISTANCE = 40, 30
 
 def complete(layout: Layout, kept: Array) -> Array:
     region = Region(layout, kept)
-    of_runs = (runs.replies, runs.goods, runs.other_posts, runs.authors, runs.item_titles)
-    for rule in (*of_runs, _set_pieces, _holes, _announced, _price, _wholes, _panels, _headings, _title):
+    of_runs = (runs.replies, runs.goods, runs.other_posts, runs.scattered_posts, runs.authors, runs.item_titles)
+    for rule in (*of_runs, _topics, _set_pieces, _holes, _announced, _price, _wholes, _panels, _headings, _title):
         if (rule_kept := region.kept | rule(layout, region)).sum() > region.kept.sum():
             region = Region(layout, rule_kept)
     return region.kept
+
+
+def _topics(layout: Layout, region: Region) -> Array:
+    """A section or a table amid kept text that is named for its topic, which may well be "cookies" or "menu"."""
+    blocks = layout.blocks
+    is_dropped = layout.is_furniture & (region.held == 0) & (layout.link_share < 0.5) & (layout.length > 1)
+    is_dropped &= region.share[blocks.parent] > 0.5
+    if not is_dropped.any():
+        return region.kept
+    is_topic = is_dropped & blocks.tagged("table") & region.is_amid[blocks.first]
+    for at in np.flatnonzero(is_dropped & layout.is_heading[blocks.first] & (layout.twins > 1)).tolist():
+        is_topic[at] |= blocks.elements[at].attr("id") == "-".join(blocks.texts[blocks.first[at]].lower().split())
+    return blocks.within(is_topic)
 
 
 def _set_pieces(layout: Layout, region: Region) -> Array:
