@@ -1,0 +1,72 @@
+"""Runs schemathesis against our OpenAPI document, with only loopback to reach: `python -m bench.api_fuzz PATH_TO_ST`.
+
+Left to itself it seldom makes a call that gets as far as a tool, so each tool then has a run of its own, with
+valid arguments and URLs that lead to a local origin.
+"""
+
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from bench import harness
+from portside.server.openapi import openapi_document
+
+CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+
+
+def narrowed(call: dict[str, Any], origin: str) -> dict[str, Any]:
+    document = json.loads(json.dumps(openapi_document()))
+    args = document["components"]["schemas"][call["properties"]["args"]["$ref"].rpartition("/")[2]]
+    args["properties"].pop("cacheId", None)
+    if "url" in args["properties"]:
+        args["properties"]["url"] = {"enum": [f"{origin}/{kind}/a" for kind in ("long", "json", "pdf", "loop")]}
+        args["required"] = ["url"]
+    body = call | {"properties": {name: call["properties"][name] for name in ("tool", "args")}}
+    document["paths"]["/invoke"]["post"]["requestBody"]["content"]["application/json"]["schema"] = body
+    return dict(document)
+
+
+def main(st: str) -> None:
+    calls = openapi_document()["paths"]["/invoke"]["post"]["requestBody"]["content"]["application/json"]["schema"]
+    with tempfile.TemporaryDirectory() as folder, harness.origin() as origin:
+        settings, log, schema = (Path(folder, name) for name in ("config.toml", "log", "schema.json"))
+        settings.write_text(
+            f"network.private_hosts = ['127.0.0.1']\nsearch.engines = ['searxng']\nserver.disabled_tools = []\n"
+            f"engines.searxng.endpoint = '{origin}/engine'\ncrw.base_url = '{origin}'\ncrawl4ai.url = '{origin}'\n"
+        )
+        server = ["sh", "-c", 'exec "$0" server --config "$1" 2>"$2"', harness.PORTSIDE, str(settings), str(log)]
+        with harness.listening(server, TMPDIR=folder) as (_, port):
+
+            def run(document: dict[str, Any], *options: str) -> int:
+                schema.write_text(json.dumps(document))
+                command = [
+                    st,
+                    "run",
+                    str(schema),
+                    "--url",
+                    f"http://127.0.0.1:{port}",
+                    "--checks",
+                    CHECKS,
+                    "--seed",
+                    "1",
+                ]
+                result = subprocess.run([*command, *options], cwd=folder, capture_output=True, text=True)
+                print(result.stdout[-3000:] if result.returncode else re.findall(r"\d+ generated.*", result.stdout))
+                return result.returncode
+
+            failures = run(openapi_document(), "--exclude-path", "/shutdown", "--phases", "coverage,fuzzing")
+            only_valid = ("--include-path", "/invoke", "--phases", "fuzzing", "--mode", "positive", "-n", "200")
+            failures += sum(run(narrowed(call, origin), *only_valid) for call in calls["anyOf"][:-1])
+        outcomes = Counter(line.split()[-3] for line in log.read_text().splitlines() if line.endswith(" ms"))
+    print(f"{outcomes.total()} reached a tool: {dict(outcomes)}")
+    raise SystemExit(bool(failures or outcomes["internal"]))
+
+
+if __name__ == "__main__":
+    harness.isolate()
+    main(sys.argv[1])
