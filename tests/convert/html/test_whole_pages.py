@@ -131,3 +131,20 @@ def test_a_thread_keeps_every_post_with_its_author(post):
 def test_the_heading_of_dropped_links_goes_with_them():
     side = '<div class="side"><h3>Hot</h3><a href="/1">One</a> <a href="/2">Two</a></div>'
     assert main_text(f"<div><h1>Guide</h1><p>{OPENING}</p></div>{side}") == f"# Guide\n\n{OPENING}"
+
+
+@pytest.mark.parametrize(
+    ("markup", "markdown"),
+    [
+        (
+            '<h2>FAQ</h2><button aria-controls="a">Refunds?</button><div id="a" hidden><p>Within 30 days.</p></div>',
+            "## FAQ\n\nRefunds?\n\nWithin 30 days.",
+        ),
+        ('<div><div class="bar">src/a.js</div><div><pre>run()</pre></div></div>', "src/a.js\n\n```\nrun()\n```"),
+        ('<div class="alert alert-danger" role="alert">Careful now.</div>', "> **Danger**\n>\n> Careful now."),
+    ],
+)
+def test_labels_stay_on_a_page_of_many_styles(markup, markdown):
+    links = "".join(f'<div class="{"x" * length}"><a href="/{length}">Part</a></div>' for length in range(1, 36))
+    text = main_text(f"<nav>{links}</nav><main><h1>Guide</h1><p>{OPENING}</p>{markup}<p>{CLOSING}</p></main>")
+    assert text == f"# Guide\n\n{OPENING}\n\n{markdown}\n\n{CLOSING}"

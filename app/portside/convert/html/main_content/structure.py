@@ -1,10 +1,13 @@
 """What a reader needs whole, whatever the model says of its parts. Each rule names more blocks to keep."""
 
+import re
+
 import numpy as np
 
 from portside.convert.html.main_content import runs
 from portside.convert.html.main_content.arrays import (
     Array,
+    following,
     group_total,
     next_flagged,
     opens_group,
@@ -19,12 +22,25 @@ from portside.convert.html.main_content.region import LABEL_SIZE, Region
 SENTENCE_SIZE = 30
 # A product's price is a short line within this many blocks of its title.
 PRICE_SIZE, PRICE_DISTANCE = 40, 30
+_FILE_NAME = re.compile(r"[\w./-]*\.\w+")
 
 
 def complete(layout: Layout, kept: Array) -> Array:
     region = Region(layout, kept)
     of_runs = (runs.replies, runs.goods, runs.other_posts, runs.scattered_posts, runs.authors, runs.item_titles)
-    for rule in (*of_runs, _topics, _set_pieces, _holes, _announced, _price, _wholes, _panels, _headings, _title):
+    for rule in (
+        *of_runs,
+        _topics,
+        _set_pieces,
+        _holes,
+        _announced,
+        _price,
+        _wholes,
+        _panels,
+        _labels,
+        _headings,
+        _title,
+    ):
         if (rule_kept := region.kept | rule(layout, region)).sum() > region.kept.sum():
             region = Region(layout, rule_kept)
     return region.kept
@@ -103,6 +119,22 @@ def _panels(layout: Layout, region: Region) -> Array:
     # A product's reviews often have a tab of their own.
     is_tab &= blocks.total(blocks.within(layout.having("review", "comment") & (region.held == 0))) == 0
     return region.opened(blocks.within(is_tab | (layout.having("question") & (region.share > 0.4))))
+
+
+def _labels(layout: Layout, region: Region) -> Array:
+    """The question on the button that opens a kept answer, a code block's file name, and an alert amid kept text."""
+    blocks = layout.blocks
+    is_hole = region.opened(~region.kept & (layout.link < 0.5))
+    wanted = np.zeros(len(blocks), dtype=bool)
+    is_code = blocks.within(blocks.tagged("pre"))
+    for at in np.flatnonzero(is_hole & (following(region.kept) > 0) & (blocks.size < LABEL_SIZE)).tolist():
+        text, element = blocks.texts[at], blocks.elements[blocks.owner[at]]
+        is_question = text[-1] in "?？؟" and element.closest("button, [role=button], [aria-controls]") is not None
+        wanted[at] = is_question or (is_code[at + 1] and _FILE_NAME.fullmatch(text) is not None)
+    for at in set(region.gap[is_hole & region.is_amid & (region.share[region.home] > 0.5)].tolist()):
+        if blocks.elements[at].has_class("alert"):
+            wanted[blocks.first[at] : blocks.end[at]] = True
+    return wanted
 
 
 def _headings(layout: Layout, region: Region) -> Array:
