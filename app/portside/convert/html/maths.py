@@ -23,7 +23,9 @@ _DISPLAYED = (
 )
 _DELIMITED = re.compile(r"\\\((?P<a>.*)\\\)|\\\[(?P<b>.*)\\\]|\$\$(?P<c>.*)\$\$|\$(?P<d>[^$]*)\$", re.DOTALL)
 _COMMAND = re.compile(r"\\(?:[a-zA-Z]{2,}\s*[{_^(]|(?:alpha|beta|pi|sum|int|infty|cdot|times|leq?|geq?|to|in)\b)")
-_IMAGE_HINT = re.compile(r"latex|(?<![a-z])(?:tex|math|maths)(?![a-z])|mimetex|equation|formula|cht=tx", re.IGNORECASE)
+_IMAGE_HINT = re.compile(
+    r"latex|tex(?<![a-z]tex)(?![a-z])|math(?<![a-z]math)s?(?![a-z])|mimetex|equation|formula|cht=tx"
+)
 _IN_QUERY = re.compile(r"[?&](?:latex|tex|chl|math|formula|eq|from)=([^&]+)")
 
 
@@ -91,7 +93,7 @@ def _tex_of_image(image: Element) -> str:
         alt and image.matches(".latex, .tex, .math, .math > *, .ql-img-inline-formula, [eeimg]")
     ):
         return alt.strip()
-    if source.startswith("data:") or not _IMAGE_HINT.search(source):
+    if source.startswith("data:") or not _IMAGE_HINT.search(source.lower()):
         return ""
     if found := _IN_QUERY.search(source):
         tex = unquote_plus(found[1])

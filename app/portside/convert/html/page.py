@@ -122,7 +122,7 @@ def finish(page: Page) -> Document:
 
 
 def _parse(source: Source) -> turbohtml.Document:
-    if source.body.count(b"<") > MAX_TAGS:
+    if len(source.body) > MAX_TAGS and source.body.count(b"<") > MAX_TAGS:
         raise TooLargeError(f"The page has more than {MAX_TAGS:,} tags. To read its source, set format to raw.")
     markup = source.body
     if "xhtml" in source.content_type.lower():

@@ -43,12 +43,13 @@ class Rule(NamedTuple):
     properties: frozenset[str]
 
 
+# Each choice opens with a plain letter, which lets the search skip ahead.
 _MAY_HIDE = re.compile(
-    r"display\s*:\s*none|hidden|collapse|-\d{3}|clip|(?:font|font-size|opacity)\s*:\s*(?:0|\.0|1p)"
-    r"|(?<!-)color\s*:\s*(?:transparent|white|#fff|rgba?\((?:255|[\d, ]*, ?0\)))|scale\(0\)|9999"
+    r"display\s*:\s*none|hidden|collapse|-\d{3}|clip|font(?:-size)?\s*:\s*(?:\.?0|1p)|opacity\s*:\s*\.?0"
+    r"|color(?<!-color)\s*:\s*(?:transparent|white|#fff|rgba?\((?:255|[\d, ]*, ?0\)))|scale\(0\)|9999"
 )
 _SHOWING = ("display", "visibility", "opacity", "height", "max-height")
-_MAY_SHOW = re.compile(r"display|visibility|opacity|(?<!e-)height")
+_MAY_SHOW = re.compile(r"display|visibility|opacity|height(?<!e-height)")
 _ZERO = re.compile(r"0*\.?0+(?:[a-z]+|%)?")
 _TINY = re.compile(r"0*\.?0+(?:[a-z]+|%)?|(?:1|0?\.\d+)p[xt]|0?\.0\d*r?em")
 _FAR = re.compile(r"-(?:(?:999|\d{4,})(?:\.\d+)?p[xt]|\d{3,}(?:r?em|vw))")

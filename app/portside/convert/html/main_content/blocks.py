@@ -1,7 +1,7 @@
 """A page as flat arrays: its blocks of text, and the elements around them.
 
 An element covers a run of consecutive blocks, so a sum over its content is a difference of running totals, and
-a question about ancestors is answered by doubling jumps. Nothing recurses, however deep the page is nested.
+a question about ancestors is answered by a running maximum or by doubling jumps. Nothing recurses, however deep the page is nested.
 """
 
 from collections.abc import Iterator
@@ -46,7 +46,10 @@ class Blocks:
         self.piece_block = np.repeat(np.arange(len(self)), np.diff(self.cuts))
 
         # Per element: its parent, the run of blocks that it reaches into, and whether it holds all of them.
-        self.parent, first_piece, end_piece = np.fromiter(spans, np.intp).reshape(-1, 3).T
+        self.parent, first_piece, end_piece = np.fromiter(spans, np.intp).reshape(-1, 3).T.copy()
+        self._place = np.arange(len(self.elements))
+        # An element's descendants follow it directly, up to here.
+        self._after = first_piece.searchsorted(end_piece)
         self.first, self.end = self.piece_block[first_piece], self.piece_block[end_piece - 1] + 1
         self.is_whole = (self.cuts[self.first] == first_piece) & (self.cuts[self.end] == end_piece)
         self._tag_names, self._tag_numbers = list(dict.fromkeys(self.tags)), numbered(self.tags)
@@ -126,7 +129,15 @@ class Blocks:
 
     def nearest(self, flags: Array) -> Array:
         """Per element: itself or its closest ancestor that is flagged, or else the body."""
-        return self.inherited(np.arange(len(flags)) * flags)
+        found = np.where(flags, self._place, self.parent)
+        for _ in self._jumps[1:]:
+            found = found.take(found)
+        return found
+
+    def covered(self, flags: Array) -> Array:
+        """Per element: whether it is flagged or lies in one that is."""
+        inside: Array = np.maximum.accumulate(self._after * flags) > self._place
+        return inside
 
     def around(self, flags: Array) -> Array:
         """Per block: the innermost flagged element around it, or else the body."""
@@ -135,11 +146,11 @@ class Blocks:
 
     def within(self, flags: Array) -> Array:
         """Per block: whether it lies in a flagged element."""
-        inside: Array = self.inherited(flags)[self.owner]
+        inside: Array = self.covered(flags)[self.owner]
         return inside
 
     def share_within(self, flags: Array) -> Array:
         """Per block: the share of its text that lies in flagged elements, such as links."""
-        inside = self.inherited(flags)[self.piece_holder]
+        inside = self.covered(flags)[self.piece_holder]
         shares: Array = np.add.reduceat(self.piece_size * inside, self.cuts[:-1]) / self.size
         return shares

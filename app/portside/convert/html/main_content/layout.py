@@ -1,5 +1,7 @@
 """What the blocks of a page are: links, prose, headings, repeated parts, and the title."""
 
+import re
+
 import numpy as np
 
 from portside.convert.html.main_content.arrays import Array, group_total, next_flagged, numbered, opens_group
@@ -7,7 +9,7 @@ from portside.convert.html.main_content.blocks import HEADINGS, INLINE, Blocks
 from portside.convert.html.main_content.words import FURNITURE, OTHERWISE_NAMED, Words, name_of, role_bits, role_mask
 
 MAX_TITLE_CHARS = 300
-_NO_DIGITS = str.maketrans("", "", "0123456789")
+_DIGITS = re.compile("[0-9]")
 
 
 def _trigrams(text: str) -> set[str]:
@@ -16,7 +18,7 @@ def _trigrams(text: str) -> set[str]:
 
 def _styles(tags: list[str], classes: list[str]) -> Array:
     """The first class names a template; later ones, and numbers, tell its uses apart."""
-    templates = {names: names.lstrip().partition(" ")[0].translate(_NO_DIGITS) for names in set(classes)}
+    templates = {names: _DIGITS.sub("", names.lstrip().partition(" ")[0]) for names in set(classes)}
     return numbered(zip(tags, map(templates.get, classes), strict=True))
 
 

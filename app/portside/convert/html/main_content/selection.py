@@ -70,7 +70,7 @@ def _plain_content(layout: Layout, kept: Array, possible: Array) -> Array:
     """All of the article, or else of the page, but for furniture, comments and the rows of links around it."""
     blocks, place = layout.blocks, layout.place
     is_article = blocks.tagged("article") | layout.having("main")
-    is_outside = ~blocks.inherited(is_article)
+    is_outside = ~blocks.covered(is_article)
     is_small_ad = layout.having("promotion", "popup") & (layout.text_size < LITTLE_SIZE) & (layout.prose_share < 0.5)
     kept = kept & ~blocks.within(blocks.tagged("nav") | (blocks.tagged("footer") & is_outside) | is_small_ad)
 

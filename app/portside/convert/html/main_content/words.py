@@ -97,6 +97,7 @@ def _role_lexicon() -> Lexicon:
     return Lexicon(hashes, np.bincount(at, 1 << words.rows).astype(np.int64))
 
 
+@cache
 def role_mask(*roles: str) -> int:
     return sum(1 << list(ROLES).index(role) for role in roles)
 
