@@ -50,6 +50,7 @@ _MAY_HIDE = re.compile(
 )
 _SHOWING = ("display", "visibility", "opacity", "height", "max-height")
 _MAY_SHOW = re.compile(r"display|visibility|opacity|height(?<!e-height)")
+_MAY_MATTER = re.compile(f"{_MAY_HIDE.pattern}|{_MAY_SHOW.pattern}")
 _ZERO = re.compile(r"0*\.?0+(?:[a-z]+|%)?")
 _TINY = re.compile(r"0*\.?0+(?:[a-z]+|%)?|(?:1|0?\.\d+)p[xt]|0?\.0\d*r?em")
 _FAR = re.compile(r"-(?:(?:999|\d{4,})(?:\.\d+)?p[xt]|\d{3,}(?:r?em|vw))")
@@ -138,26 +139,33 @@ def _blocks(sheet: str, used: set[str]) -> Iterator[tuple[str, str]]:
         selectors = heads.pop().rpartition(";")[2]
         for at_rule in heads:
             applies.append(applies[-1] and bool(_WIDE_SCREEN.match(at_rule.rpartition(";")[2].strip()[:200])))
-        if applies[-1] and (names := _names(selectors)):
-            could_match = not used.isdisjoint(names) if "," in selectors else used.issuperset(names)
-            if could_match:
-                yield selectors, block.lower()
+        if not applies[-1]:
+            continue
+        if "," in selectors:
+            # A long list costs more to read than its declarations do.
+            could_match = bool(_MAY_MATTER.search(block.lower())) and not used.isdisjoint(_names(selectors))
+        else:
+            first = _NAME.search(selectors)
+            could_match = first is not None and first[0].replace("\\", "") in used
+        if could_match:
+            yield selectors, block.lower()
 
 
-def _index(blocks: Iterable[Block], used: set[str]) -> dict[str, list[Rule]]:
-    """Each rule that could match, under the last class, id or tag of its selector."""
+def _index(blocks: Iterable[Block], used: set[str], subjects: set[str] | None = None) -> dict[str, list[Rule]]:
+    """Each rule that could match, under its subject: the last class, id or tag of its selector."""
     rules: dict[str, list[Rule]] = {}
     for order, selectors, block in blocks:
         possible = [
-            selector
+            (selector, _NAME_OR_TAG.findall(selector)[-1].replace("\\", ""))
             for selector in map(str.strip, selectors.split(","))
-            if (named := _names(selector)) and used.issuperset(named) and _SIMPLE.fullmatch(selector)
+            if _SIMPLE.fullmatch(selector) and (named := _names(selector)) and used.issuperset(named)
         ]
-        style = declarations(block) if possible else {}
-        hiding, properties = hiding_of(style) if style else None, frozenset(style.keys() & _SHOWING)
-        for selector in possible if hiding or properties else ():
+        if not possible or (subjects is not None and subjects.isdisjoint(subject for _, subject in possible)):
+            continue
+        style = declarations(block)
+        hiding, properties = hiding_of(style), frozenset(style.keys() & _SHOWING)
+        for selector, subject in possible if hiding or properties else ():
             weight = ("!important" in block, selector.count("#"), selector.count("."), order)
-            subject = _NAME_OR_TAG.findall(selector)[-1].replace("\\", "")
             rules.setdefault(subject, []).append(Rule(selector, weight, hiding, properties))
     return {subject: found[-MAX_RULES_PER_NAME:] for subject, found in rules.items()}
 
@@ -172,9 +180,14 @@ def _used_names(body: Element) -> set[str]:
     return {f".{name}" for name in set(classes)} | {f"#{name}" for name in ids}
 
 
+def _subjects(element: Element) -> list[str]:
+    return [element.tag, f"#{attr(element, 'id')}", *[f".{name}" for name in attr(element, "class").split()]]
+
+
 def _matching(element: Element, rules: dict[str, list[Rule]]) -> list[Rule]:
-    keys = [element.tag, f"#{attr(element, 'id')}", *[f".{name}" for name in attr(element, "class").split()]]
-    return [rule for key in rules.keys() & keys for rule in rules[key] if _matches(element, rule.selector)]
+    return [
+        rule for key in rules.keys() & _subjects(element) for rule in rules[key] if _matches(element, rule.selector)
+    ]
 
 
 def _hidden_by_sheets(body: Element, sheets: list[str]) -> dict[Element, Hiding]:
@@ -188,7 +201,8 @@ def _hidden_by_sheets(body: Element, sheets: list[str]) -> dict[Element, Hiding]
     suspects = body.select(f":is({', '.join(selectors)})") if selectors else []
     if not suspects:
         return {}
-    rules = _index((block for block in blocks if _MAY_SHOW.search(block.declarations)), used)
+    subjects = {subject for element in suspects for subject in _subjects(element)}
+    rules = _index((block for block in blocks if _MAY_SHOW.search(block.declarations)), used, subjects)
     hidden: dict[Element, Hiding] = {}
     for element in suspects:
         shown: set[str] = set()
