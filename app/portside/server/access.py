@@ -17,7 +17,7 @@ def bears(headers: Headers, secret: str) -> bool:
 
 
 class AccessCheck:
-    """Pure ASGI, which costs far less a request than FastAPI's own kind of middleware."""
+    """Pure ASGI, which costs far less a request than Starlette's own kind of middleware."""
 
     def __init__(self, app: ASGIApp, token: str) -> None:
         self._app = app

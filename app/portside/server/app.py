@@ -6,9 +6,10 @@ import time
 from collections.abc import Callable
 from importlib import import_module
 
-from fastapi import FastAPI, Request, Response
+from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -24,10 +25,8 @@ from portside.version import __version__
 
 
 def create_app(runtime: Runtime, *, token: str, console_key: str, stop: Callable[[], None]) -> ASGIApp:
-    app = FastAPI(openapi_url=None, redirect_slashes=False)
     born = time.monotonic()
 
-    @app.post("/invoke")
     async def invoke_tool(request: Request) -> Response:
         body = await read_json(request)
         if "tool" not in body and body.keys() & {"argv", "env"}:
@@ -38,7 +37,6 @@ def create_app(runtime: Runtime, *, token: str, console_key: str, stop: Callable
         entry = await unless_hung_up(request, invoke(runtime, parse_call(body, runtime.store.current())))
         return json_reply(envelope(entry.to_wire(), started))
 
-    @app.get("/content")
     async def content(request: Request) -> Response:
         if not (cache_id := request.query_params.get("c")):
             raise InvalidRequestError('"c" is required. Pass a cacheId, as in /content?c=ID.')
@@ -47,29 +45,34 @@ def create_app(runtime: Runtime, *, token: str, console_key: str, stop: Callable
         text, part = cut(runtime.cache.get(cache_id), offset, limit)
         return json_reply({"body": text, "slice": part.to_wire()})
 
-    @app.get("/health")
-    async def health() -> Response:
+    async def health(_: Request) -> Response:
         uptime_ms = round((time.monotonic() - born) * 1000)
         cache = runtime.cache.stats()
         return json_reply(
             {"ok": True, "pid": os.getpid(), "uptimeMs": uptime_ms, "version": __version__, "cache": cache}
         )
 
-    @app.post("/shutdown")
-    async def shutdown() -> Response:
+    async def shutdown(_: Request) -> Response:
         stop()
         return json_reply({"ok": True})
 
-    @app.get("/openapi.json")
-    async def openapi() -> Response:
+    async def openapi(_: Request) -> Response:
         from portside.server.openapi import openapi_document
 
         return json_reply(openapi_document())
 
-    app.router.routes.append(Route("/mcp", _LazyMcp(runtime)))
-    app.router.routes.extend(console_routes(runtime, console_key))
-    for kind in (InvalidRequestError, CacheMissError, HTTPException, ClientDisconnect):
-        app.add_exception_handler(kind, _refusal)
+    routes = [
+        Route("/invoke", invoke_tool, methods=["POST"]),
+        Route("/content", content),
+        Route("/health", health),
+        Route("/shutdown", shutdown, methods=["POST"]),
+        Route("/openapi.json", openapi),
+        Route("/mcp", _LazyMcp(runtime)),
+        *console_routes(runtime, console_key),
+    ]
+    refused = (InvalidRequestError, CacheMissError, HTTPException, ClientDisconnect)
+    app = Starlette(routes=routes, exception_handlers=dict.fromkeys(refused, _refusal))
+    app.router.redirect_slashes = False
     return AccessCheck(app, token)
 
 
