@@ -122,6 +122,29 @@ def test_a_page_of_links_keeps_them():
     assert_holds(read(plain_page(f"<h1>Index</h1><ul>{items}</ul>")), *(f"/file-{number})" for number in range(30)))
 
 
+def long_menu(label):
+    items = "".join(f'<li><a href="/{number}">{label} {number}</a></li>' for number in range(60))
+    return f'<ul class="menu">{items}</ul>'
+
+
+def test_a_long_menu_goes_whole():
+    article = f"<article><h1>Tide gauge</h1>{paragraphs(0, 6)}</article>"
+    text = read(f"<header>{long_menu('CLUTTER')}</header>{article}<div>{long_menu('CLUTTER')}</div>")
+    assert text == "\n\n".join(["# Tide gauge", *map(prose, range(6))])
+
+
+def test_a_long_menu_stays_whole_when_its_first_entries_do():
+    page = prepare(source(busy_page(paragraphs(0, 9)) + long_menu("Port")))
+    keep_main_content(page.body, page.title, Marked("That is point", "Port"))
+    assert_holds(finish(page).text, *(f"[Port {number}]" for number in range(60)))
+
+
+@pytest.mark.parametrize("content", ["<p>Choose a port to see its tides.</p>{}", "<nav>{}</nav>"])
+def test_a_menu_that_is_all_a_page_offers_stays(content):
+    text = read(plain_page(f"<h1>Ports</h1>{content.format(long_menu('Port'))}", "Ports"))
+    assert_holds(text, *(f"[Port {number}]" for number in range(60)))
+
+
 @both_pages
 @pytest.mark.parametrize("part", ["<p>Line {0}.</p>", "<section><h2>Part {0}</h2><p>Line {0}. {1}</p></section>"])
 def test_hundreds_of_similar_parts_all_stay(page, part):

@@ -24,14 +24,14 @@ MAX_TITLE_CHARS = 60
 
 # Editors and highlighters that draw code line by line, with no `pre` around it.
 _LINE_CONTAINERS = (
-    ".cm-content, .CodeMirror-code, .monaco-editor .view-lines, .ace_text-layer, .syntaxhighlighter td.code,"
-    ".crayon-pre, .urvanov-syntax-highlighter-pre, .react-code-lines, .enlighter, .dp-highlighter > ol, .w3-code,"
-    "div.fragment:has(> div.line), xmp, listing"
+    "div:is(.cm-content, .CodeMirror-code, .monaco-editor .view-lines, .ace_text-layer, .crayon-pre, .enlighter,"
+    ".urvanov-syntax-highlighter-pre, .react-code-lines, .w3-code, .fragment:has(> div.line)),"
+    ".syntaxhighlighter td.code, .dp-highlighter > ol, xmp, listing"
 )
 _EDITOR_PARTS = (
-    ".cm-gutters, .CodeMirror-gutter-wrapper, .CodeMirror-measure, .CodeMirror textarea, .ace_gutter, .enlighter-raw,"
+    "div:is(.cm-gutters, .CodeMirror-gutter-wrapper, .CodeMirror-measure, .ace_gutter, .enlighter-raw,"
     ".monaco-editor .margin, .react-line-numbers, .line-numbers-wrapper, .syntaxhighlighter .toolbar,"
-    ".code-toolbar > .toolbar"
+    ".code-toolbar > .toolbar), .CodeMirror textarea"
 )
 _CODE_CELLS = "td.blob-code, td.hljs-ln-code, td.code-line, td.line-content, td.lines-code"
 _GUTTER_NAME = re.compile(

@@ -12,6 +12,7 @@ from turbohtml import Element, Node, Text
 
 from portside.convert.html.main_content.arrays import Array, numbered, running_total
 from portside.convert.html.main_content.characters import count_characters
+from portside.convert.html.main_content.menus import find_menus, sample_of
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 INLINE = frozenset(
@@ -74,6 +75,7 @@ class Blocks:
         cuts: list[int] = []
         spans = [0, 0, 0]
         last_break = -1
+        menus = find_menus(body)
         stack: list[tuple[Iterator[Node], int, int]] = [(iter(body), 0, 0)]
         while stack:
             children, at, textless_before = stack[-1]
@@ -90,7 +92,8 @@ class Blocks:
                     if tag == "br":
                         last_break = before
                         continue
-                    stack.append((iter(node), len(elements), len(textless)))
+                    inner = sample_of(node) if tag == "ul" and node in menus else iter(node)
+                    stack.append((inner, len(elements), len(textless)))
                     elements.append(node)
                     tags.append(tag)
                     spans += (at, before, before)

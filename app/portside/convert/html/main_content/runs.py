@@ -11,6 +11,8 @@ ITEM_LENGTH = 30
 GRID_ITEMS = 4
 # Less text than this is an opening post or a shop's introduction, not an article.
 OPENING_SIZE = 600
+# An index has a title or a line of text, and then at least this many links.
+INDEX_LINKS = 8
 
 
 def replies(layout: Layout, region: Region) -> Array:
@@ -20,6 +22,16 @@ def replies(layout: Layout, region: Region) -> Array:
     is_comment = layout.having("comment") & (layout.twins > 1) & (layout.length > 1)
     found = region.opened(layout.blocks.within(is_comment) & (layout.link < 0.5) & ~region.kept)
     return found & bool(region.held[0] < layout.prose @ found)
+
+
+def index(layout: Layout, region: Region) -> Array:
+    """The menu that follows a title, when the page has next to nothing else: a site map, or a table of contents."""
+    blocks, kept = layout.blocks, np.flatnonzero(region.kept)
+    if region.held[0] >= LABEL_SIZE or not region.kept[layout.title_at]:
+        return region.kept
+    is_menu = layout.having("navigation") & ~blocks.covered(layout.having("footer", "sidebar", "header"))
+    is_next = (blocks.first == kept[-1] + 1) & (region.held[blocks.parent] > 0)
+    return blocks.within(is_menu & is_next & (layout.length >= INDEX_LINKS))
 
 
 def goods(layout: Layout, region: Region) -> Array:

@@ -40,6 +40,7 @@ def complete(layout: Layout, kept: Array) -> Array:
         _labels,
         _headings,
         _title,
+        runs.index,
     ):
         if (rule_kept := region.kept | rule(layout, region)).sum() > region.kept.sum():
             region = Region(layout, rule_kept)
