@@ -31,7 +31,8 @@ def draw(points: dict[str, tuple[float, float]]) -> str:
     for position, (name, (ms, f1)) in enumerate(points.items()):
         colour = INK if position else OURS
         parts.append(f'<circle cx="{x(ms)}" cy="{y(f1)}" r="6" fill="{colour}"/>')
-        parts.append(text(x(ms), y(f1) + 22, name, style=f'fill="{colour}" font-weight="600"'))
+        # Ours is named below its dot and the peers above theirs, so that close neighbours stay apart.
+        parts.append(text(x(ms), y(f1) + (-12 if position else 22), name, style=f'fill="{colour}" font-weight="600"'))
     parts.append(text(LEFT - 40, 26, "Article text of news pages, F1 (higher is better)", "start"))
     parts.append(text((LEFT + RIGHT) / 2, HEIGHT - 14, "Median milliseconds from URL to Markdown (log scale)"))
     opening = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {HEIGHT}" width="{WIDTH}"'
