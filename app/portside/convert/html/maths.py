@@ -14,8 +14,8 @@ _MATHJAX_2_OUTPUT = (
 )
 _SOURCE_ATTRIBUTES = ("data-tex", "data-latex", "data-math", "data-formula", "data-expr", "alttext")
 _FORMULAS = (
-    "math, mjx-container, .katex, .katex-display, .mwe-math-element, .ztext-math, math-renderer, [data-latex],"
-    f"span[data-math], div[data-math], {_MATHJAX_2_OUTPUT}"
+    "math, mjx-container, math-renderer, [data-latex],"
+    f":is(span, div):is(.katex, .katex-display, .mwe-math-element, .ztext-math, [data-math], {_MATHJAX_2_OUTPUT})"
 )
 _DISPLAYED = (
     "[display=block], [display=true], .katex-display, .mwe-math-fallback-image-display, .MathJax_Display,"
