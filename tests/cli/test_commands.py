@@ -91,6 +91,11 @@ def test_disabled_tools_do_not_bind_the_command_line(origin):
     assert run_cli("fetch", origin.serve("/", "text", "text/plain"), env=env).stdout == "text\n"
 
 
+def test_the_settings_file_may_be_named_before_the_command(tmp_path):
+    (tmp_path / "mine.toml").write_text("[fetch]\ntimeout_ms = 4321\n")
+    assert "4321" in run_cli("--config", str(tmp_path / "mine.toml"), "config").stdout
+
+
 def test_dsh_networks_spellings_and_variables(origin):
     url = origin.serve("/", "text", "text/plain")
     env = {"DSH_NETWORK_USER_AGENT": "Old/1", "DSH_NETWORK_MAX_BODY_CHARS": "3"}

@@ -43,6 +43,16 @@ def test_it_spawns_a_guarded_service_reads_a_long_text_and_stops_it(origin):
     assert not running([process])
 
 
+@pytest.mark.parametrize("limit", [100, 20_000])
+def test_reading_on_ends_with_the_section_or_the_pages(service, origin, limit):
+    pages = [f"<!-- page {number} -->\n\n# Part {number}\n\n{f'Text {number}. ' * 50}\n\n" for number in (1, 2, 3, 4)]
+    url = origin.serve("/", "".join(pages), "text/markdown")
+    with Client(port=service.port) as client:
+        assert "".join(client.iter_text(client.fetch(url, pages="1,3", limit=limit))) == pages[0] + pages[2]
+        section = "".join(client.iter_text(client.fetch(url, section="Part 2", limit=limit)))
+        assert (section.count("Text 2."), section.count("Text 3.")) == (50, 0)
+
+
 def test_failures_are_exceptions(service, origin):
     with Client(port=service.port) as client:
         with pytest.raises(portside.BlockedAddressError, match="private_hosts") as raised:

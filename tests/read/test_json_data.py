@@ -106,7 +106,7 @@ def test_any_field_gives_rows_or_a_coded_error(document, fields):
 def test_every_path_that_is_shown_can_be_asked_for(document):
     shape = Shape(root := parse_pages([json.dumps(document)]))
     assert all(resolve(spelled(field.path), root) == field.path for field in shape.fields)
-    assert picked(document, *shape.suggested()).tables
+    assert not shape.suggested() or picked(document, *shape.suggested()).tables
     assert shape.describe(1000)
 
 
@@ -131,10 +131,31 @@ def test_pages_of_one_listing_are_one_source_in_order():
         ("/graphql", ["a"], '{"query": "Q", "variables": {"after": null}}'),
         ("/graphql", ["b"], '{"query": "Q", "variables": {"after": "z9"}}'),
         ("/graphql", ["c"], '{"query": "Q", "variables": {"after": "a1"}}'),
-        ("/price?t=1", {"now": "old"}),
-        ("/price?t=2", {"now": "new"}),
+        ("/price?t=1790000001", {"now": "old"}),
+        ("/price?t=1790000002", {"now": "new"}),
     )
     assert values == {"/a": {"columns": ["n"], "rows": list("abc")}, "/graphql": list("abc"), "/price": {"now": "new"}}
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "count"),
+    [
+        ("pagination[page]=1&pagination[pageSize]=9", "pagination[page]=2&pagination[pageSize]=9", 1),
+        ("current=1&size=10", "current=2&size=10", 1),
+        ("_start=0&_end=10", "_start=10&_end=20", 1),
+        ("p=2", "p=3", 1),
+        ("from=20", "from=40", 1),
+        ("size=9", "size=10", 2),
+        ("t=1", "t=2", 2),
+        ("p=101", "p=205", 2),
+        ("from=2019", "from=2020", 2),
+    ],
+)
+def test_only_paging_joins_calls(first, second, count):
+    sources, values = sources_of((f"/a?{first}", ["x"]), (f"/a?{second}", ["y"]))
+    assert len(sources) == count
+    assert sorted(row for rows in values.values() for row in rows) == ["x", "y"]
+    assert count == 1 or values[choose(sources, second).path] == ["y"]
 
 
 def test_other_calls_to_one_path_stay_apart_and_arrays_come_first():
@@ -167,4 +188,7 @@ def test_tracking_is_left_out_but_data_with_such_names_is_not():
     assert is_tracker("https://www.google-analytics.com/j/x", "https://shop.test/")
     assert is_receipt("https://shop.test/log/web", '{"code": 0}')
     assert not is_tracker("https://shop.test/api/tracking/123", "https://shop.test/")
+    assert is_receipt("https://shop.test/collect", '{"ok": true}')
+    assert not is_tracker("https://shop.test/api/user/collect", "https://shop.test/")
+    assert not is_receipt("https://shop.test/api/user/collect", '[{"id": 1}]')
     assert not is_receipt("https://shop.test/api/events", '[{"id": 1}]')

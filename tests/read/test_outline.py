@@ -138,6 +138,21 @@ def test_a_section_is_found_however_its_name_is_typed(name, body):
     assert section(name).split("\n")[2] == body
 
 
+@pytest.mark.parametrize(
+    ("headings", "name"),
+    [
+        (["3.1.1", "3.2"], "3.11"),
+        (["Version 3.1.1"], "version 3.11"),
+        (["Step 1", "Step 2"], "Step 4"),
+        (["Step 1: Test", "Step 2: Test"], "Step 4: Test"),
+        (["1. Step", "2. Step"], "4. Step"),
+    ],
+)
+def test_another_number_is_another_section(headings, name):
+    with pytest.raises(NotFoundError):
+        find_section(build_outline("".join(f"# {title}\n\nText.\n\n" for title in headings)), name, {})
+
+
 def test_a_section_has_its_subsections():
     assert section("C") == "## C\n\nPlain.\n\n### Example\n\nTwo.\n\n"
 

@@ -240,3 +240,9 @@ def test_passages_are_ordered_ranges_within_the_limit(texts, query, limit):
 def test_a_word_of_the_text_is_found_under_any_limit(before, after, limit):
     found = quotes(f"{before}\n zebra \n{after}", "zebra", limit)
     assert any("zebra"[:limit] in quote for quote in found)
+
+
+@pytest.mark.parametrize("label", ["**Can I get a refund?**", "Can I get a refund?", "**Refund**", "For a refund:"])
+@pytest.mark.parametrize("answer", ["Yes, within thirty days. Keep the receipt.", "- Write to us\n- Send it back"])
+def test_a_question_a_term_or_a_lead_in_comes_with_what_follows(label, answer):
+    assert quotes(f"{FILLER}{label}\n\n{answer}\n\n{FILLER}", "refund", 100)[0].startswith(f"{label}\n\n{answer}")

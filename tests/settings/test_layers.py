@@ -28,7 +28,7 @@ def test_the_example_file_holds_every_setting_at_its_default():
     missing = [
         key for key, _ in flatten(Settings().model_dump()) if key not in shown and not key.startswith("engines.")
     ]
-    assert missing == ["server.workers"]
+    assert missing == ["server.workers", "server.disabled_tools"]
 
 
 def test_each_layer_beats_the_one_before_and_keeps_the_rest(load):

@@ -6,7 +6,7 @@ from collections import Counter
 
 from playwright.async_api import Page, Request
 
-from portside.read.json_data.noise import is_tracker
+from portside.read.json_data.noise import is_tracker, may_be_beacon
 
 _CONTENT_TYPES = ("document", "script", "stylesheet", "xhr", "fetch")
 # Timestamps and random numbers, which make a repeated request look new.
@@ -40,7 +40,8 @@ class Traffic:
     def _on_start(self, request: Request) -> None:
         if request.resource_type == "eventsource":
             self.has_channel = True
-        if request.resource_type not in _CONTENT_TYPES or is_tracker(request.url, self._page.url):
+        is_noise = is_tracker(request.url, self._page.url) or (request.method == "POST" and may_be_beacon(request.url))
+        if request.resource_type not in _CONTENT_TYPES or is_noise:
             return
         if request.resource_type in ("xhr", "fetch") and self._is_polling(request):
             self.has_channel = True

@@ -33,6 +33,8 @@ _GUARD_FLAGS = {
 
 def command_first(words: list[str]) -> list[str]:
     """dsh-network lets the mode word stand anywhere or nowhere, and lets a flag's value start with a dash."""
+    if words[:1] == ["--config"] and len(words) > 2:
+        return [*command_first(words[2:]), *words[:2]]
     argv = scan(words)
     if not words or not argv.mode or not (words[0].startswith("-") or argv.mode_at == 0):
         return words

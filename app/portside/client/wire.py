@@ -1,11 +1,12 @@
 """Requests and replies, as both clients make and read them."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
 import httpx2
-from pydantic.alias_generators import to_camel
+from pydantic.alias_generators import to_camel, to_snake
 
 from portside import entries
 from portside.errors import InvalidRequestError, NotAllowedError, TooLargeError, UnreachableError, error_for
@@ -67,7 +68,8 @@ def text_of(entry: entries.FetchEntry | entries.HttpEntry) -> str:
 
 def onward(entry: entries.FetchEntry | entries.HttpEntry) -> tuple[str, dict[str, Any]] | None:
     """The tool and the options that read the next slice, if there is one."""
-    if not (entry.cache_slice and entry.cache_slice.more):
+    # Only the hint knows where a section or a range of pages ends. No page can forge it, since it holds the id.
+    hint = re.search(rf'Next: (\w+) (\{{"cacheId": "{entry.cache_id}".*)', "".join(entry.warnings[-1:]))
+    if not (entry.cache_id and hint):
         return None
-    tool = "fetch" if isinstance(entry, entries.FetchEntry) else "http_request"
-    return tool, {"cache_id": entry.cache_id, "offset": entry.cache_slice.end, "limit": 20_000}
+    return hint[1], {to_snake(name): value for name, value in json.loads(hint[2]).items()} | {"limit": 20_000}

@@ -32,9 +32,10 @@ _WORDS = {"true": "true", "!0": "true", "false": "false", "!1": "false"}
 _ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|(.))", re.DOTALL)
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
 _SCRIPT_WRAPPERS = (("<!--", "-->"), ("/*", "*/"), ("//", ""), ("<![CDATA[", "]]>"), ("*/", "/*"), ("", "//"))
+# A login box in the frame of a page is no wall.
 _PASSWORD_FIELD = (
-    "input[type=password i]:not(:is([hidden], dialog:not([open]), template, [style*='display:none'],"
-    "[style*='display: none'], [style*='visibility:hidden']) *)"
+    "input[type=password i]:not(:is(header, nav, aside, footer, [hidden], dialog:not([open]), template,"
+    "[style*='display:none'], [style*='display: none'], [style*='visibility:hidden']) *)"
 )
 
 

@@ -16,12 +16,15 @@ from portside.read.ranking import Ranking
 _SMALL_BLOCK = 600
 # The rows that come with a match in a table's header.
 _FIRST_ROWS = 5
+# What comes with a question or a lead-in, of a long block after it.
+_FIRST_UNITS = 2
 # How many units on each side of a match are taken from a long row.
 _ROW_REACH = 4
 # After this many units that did not fit, the room that is left is not worth filling.
 _MAX_MISSES = 12
 # More white space than this between two units keeps them apart.
 _GAP = re.compile(r"\s{0,80}")
+_BOLD = re.compile(r"\*\*[^*]+\*\*")
 
 
 class Selection:
@@ -51,15 +54,28 @@ class Selection:
         if kind == Kind.HEADING:
             return self._offer_heading(unit)
         block = self._block(unit)
-        is_small = self._index.ends[block[-1]] - self._index.starts[block[0]] <= _SMALL_BLOCK
+        is_small = self._length(block) <= _SMALL_BLOCK
         if kind == Kind.CODE:
             return self._take_whole(block) or (not (is_small and self._chosen) and self._take([unit]))
         if kind == Kind.TABLE:
             return (is_small and self._take(block)) or self._offer_row(unit, block)
-        introduces = self._text[self._index.ends[unit] - 1] in ":：" and unit == block[-1]
-        if introduces and unit + 1 < len(self._index.kinds) and self._index.kinds[unit + 1] == Kind.CODE:
-            return self._take([unit], self._block(unit + 1)) or self._take([unit])
+        if introduced := self._introduced(unit, block):
+            whole = self._index.kinds[unit + 1] == Kind.CODE or self._length(introduced) <= _SMALL_BLOCK
+            if (whole and self._take([unit], introduced)) or self._take([unit], introduced[:_FIRST_UNITS]):
+                return True
         return self._take([unit])
+
+    def _introduced(self, unit: int, block: range) -> range | None:
+        """The block that a lead-in, a question or a term in bold stands before. Alone, these answer nothing."""
+        kinds = self._index.kinds
+        if unit != block[-1] or unit + 1 == len(kinds) or kinds[unit + 1] == Kind.HEADING:
+            return None
+        text = self._text[self._index.starts[unit] : self._index.ends[unit]].rstrip()
+        is_label = len(block) == 1 and (text.endswith(("?", "？")) or _BOLD.fullmatch(text))
+        return self._block(unit + 1) if is_label or text.endswith((":", "：")) else None
+
+    def _length(self, units: range) -> int:
+        return int(self._index.ends[units[-1]] - self._index.starts[units[0]])
 
     def _offer_row(self, unit: int, table: range) -> bool:
         header = table[0]

@@ -14,7 +14,8 @@ _NUMBERING = re.compile(
     r"(?P<number>\d+(?:\.\d+)*|[a-z](?:\.\d+)+|(?:[ivxlc]+|[a-z])(?=[.):] ))(?:[.):]? |[.、)](?!\d)|\Z)"
     r"|第?[一二三四五六七八九十百\d]+[章节節、]"
 )
-_NOT_IN_KEY = re.compile(r"[^\w+#\u0900-\u0e7f\u3099\u309a]|_")
+# A point between digits stays, since 3.11 is not 3.1.1.
+_NOT_IN_KEY = re.compile(r"(?!(?<=\d)\.\d)[^\w+#\u0900-\u0e7f\u3099\u309a]|_")
 _NOT_IN_SLUG = re.compile(r"[^\w\- \u0300-\u036f\u0900-\u0e7f]")
 # difflib is slow, so it sees only this many titles, and this much of each.
 _SHORTLIST = 200
@@ -69,7 +70,11 @@ class Titles:
     def loosely(self, name: str) -> int | None:
         lower, key, bare, number = _spellings(plain_text(name))
         tries = [(self._lower, lower), (self._slugs, lower), (self._keys, key), (self._bare, key)]
-        tries.append((self._bare, bare) if bare else (self._numbers, number))
+        if not bare:
+            tries.append((self._numbers, number))
+        elif not number or self._bare.find(f"\n{bare}\n") == self._bare.rfind(f"\n{bare}\n"):
+            # A wrong number is forgiven only where no other title differs by its number alone.
+            tries.append((self._bare, bare))
         return next((row for column, cell in tries if (row := _row(column, cell)) is not None), None)
 
     def nearest(self, name: str, count: int) -> list[int]:

@@ -22,6 +22,13 @@ _FUNCTION_LIST = """
 """
 # Frequent in other languages that have the Latin script, and rare in English.
 _FOREIGN_WORDS = frozenset(_FUNCTION_LIST.split())
+# They say which kind of page is wanted, and that page seldom says them of itself.
+_KIND_OF_PAGE = re.compile(
+    r"\b(?:official|web ?site|home ?page|docs|documentation|latest|news|today)\b|官方网站|官网|首页|公式サイト",
+    re.IGNORECASE,
+)
+# As in k8s and i18n.
+_NUMERONYM = re.compile(r"([a-z])([1-9][0-9]?)([a-z])")
 
 
 class Verdict(Enum):
@@ -36,7 +43,7 @@ class Verdict(Enum):
 def judge(query: Query, hits: Sequence[Hit], home_language: str | None = None) -> Verdict:
     """`home_language` is the one in which the engine answers any query."""
     analyzer = Analyzer()
-    terms = _terms(query.topic)
+    terms = _terms(_KIND_OF_PAGE.sub(" ", query.topic)) or _terms(query.topic)
     if not terms or not hits:
         return Verdict.RELATED
     shared = [_shared(terms, hit, analyzer) for hit in hits]
@@ -80,6 +87,9 @@ def _shared(terms: dict[str, int], hit: Hit, analyzer: Analyzer) -> set[str]:
     run_on = "".join(words).casefold()
 
     def is_there(term: str) -> bool:
+        # Only in a short query: among many words, some would always pass for an abbreviation.
+        if len(terms) < 3 and _abbreviates(term.casefold(), split_words(hit.title.casefold())):
+            return True
         if is_unspaced(term):
             return term in run_on
         own = analyzer.terms(term)
@@ -91,6 +101,15 @@ def _shared(terms: dict[str, int], hit: Hit, analyzer: Analyzer) -> set[str]:
         )
 
     return set(filter(is_there, terms))
+
+
+def _abbreviates(term: str, words: Sequence[str]) -> bool:
+    """Such as k8s for Kubernetes, NYT for New York Times and 北大 for 北京大学."""
+    if is_unspaced(term):
+        return bool(re.search(".{0,2}".join(map(re.escape, term)), "".join(words)))
+    if short := _NUMERONYM.fullmatch(term):
+        return any((word[0], len(word) - 2, word[-1]) == (short[1], int(short[2]), short[3]) for word in words)
+    return len(term) > 2 and term in "".join(word[0] for word in words if not is_stop_word(word))
 
 
 def _language(text: str, *, any_trace: bool = False) -> str:

@@ -77,10 +77,11 @@ async def _describe(
     found = await context.workers.run(overview, pages, source, catalogue.sources, catalogue.left_out)
     entry.selected, entry.content, entry.structure = source.path, found.content, found.structure
     entry.summary = f"{len(catalogue.sources)} JSON source(s); the structure of {source.path}"
+    fields = found.suggested_fields or ["PATH"]
     if context.whole_text:
-        entry.warnings.append(f"Pick values with --fields, such as: {','.join(found.suggested_fields)}")
+        entry.warnings.append(f"Pick values with --fields, such as: {','.join(fields)}")
     else:
-        onward = next_call("fetch_data", cacheId=item.id, api=source.path, fields=found.suggested_fields)
+        onward = next_call("fetch_data", cacheId=item.id, api=args.api, fields=fields)
         entry.hint = f"Pick the fields that you need, or another source with api. {onward}"
 
 
@@ -110,7 +111,7 @@ async def _read_rows(
         onward = next_call(
             "fetch_data",
             cacheId=item.id,
-            api=source.path,
+            api=args.api,
             fields=args.fields,
             offset=picked.next_offset,
             maxItems=None if args.max_items == DEFAULT_ITEMS else args.max_items,

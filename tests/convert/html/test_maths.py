@@ -16,6 +16,7 @@ INLINE = {
     + '</span><img alt="x" src="x.svg"></span>',
     "mathjax 2, no script": '<span class="MathJax" data-mathml="<math><msup><mi>x</mi><mn>2</mn></msup></math>">'
     "x2</span>",
+    "quill": '<span class="ql-formula" data-value="x^{2}"></span>',
     "not yet drawn": r'<span class="math inline">\(x^{2}\)</span>',
     "wordpress image": '<img class="latex" src="/latex.php?latex=x%5E%7B2%7D&bg=fff" alt="x^{2}">',
     "image without alt": '<img src="/latex.php?latex=x%5E%7B2%7D&bg=fff">',
@@ -37,6 +38,7 @@ def test_a_displayed_formula_stands_alone():
     ("mathml", "tex"),
     [
         ("<mfrac><mi>α</mi><msqrt><mn>2</mn></msqrt></mfrac>", r"\frac{\alpha}{\sqrt{2}}"),
+        ("<mmultiscripts><mi>C</mi><mprescripts/><mn>6</mn><mn>14</mn></mmultiscripts>", "{}_{6}^{14}{C}"),
         ("<mroot><mi>x</mi><mn>3</mn></mroot>", r"\sqrt[3]{x}"),
         ("<munderover><mo>∑</mo><mi>i</mi><mi>n</mi></munderover>", r"\sum_{i}^{n}"),
         ("<mover><mi>v</mi><mo>→</mo></mover><mo>∈</mo><mi>ℝ</mi>", r"\vec{v} \in \mathbb{R}"),

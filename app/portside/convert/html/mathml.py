@@ -64,6 +64,10 @@ def _tex(element: Element, depth: int) -> str:
         return f"\\sqrt[{parts[1]}]{{{parts[0]}}}"
     if kind in _SCRIPTS and len(parts) == len(_SCRIPTS[kind]) + 1:
         return _scripted(kind, parts[0], parts[1:])
+    if kind == "mmultiscripts" and parts and element.tag == kind:
+        kinds = [part.tag for part in children_of(element)]
+        split = kinds.index("mprescripts") if "mprescripts" in kinds else len(parts)
+        return f"{_indices(parts[split + 1 :])}{{{parts[0]}}}{_indices(parts[1:split])}"
     if kind == "mfenced":
         opening, closing = (
             _symbols(element.attr(name, usual) or "") for name, usual in (("open", "("), ("close", ")"))
@@ -110,6 +114,12 @@ def _scripted(kind: str, base: str, scripts: list[str]) -> str:
     if not base or (re.search(r"[ _^]", base) and not base.endswith((")", "]"))):
         base = f"{{{base}}}"
     return base + "".join(f"{sign}{{{script}}}" for sign, script in zip(_SCRIPTS[kind], scripts, strict=True))
+
+
+def _indices(scripts: list[str]) -> str:
+    """Pairs of a lower and an upper script, each on an empty base."""
+    pairs = zip(scripts[::2], scripts[1::2], strict=False)
+    return "".join("{}" + f"_{{{low}}}" * bool(low) + f"^{{{high}}}" * bool(high) for low, high in pairs)
 
 
 def _token(element: Element, kind: str) -> str:

@@ -12,10 +12,11 @@ from portside.convert.html.mathml import to_tex
 _MATHJAX_2_OUTPUT = (
     ".MathJax_Preview, .MathJax, .MathJax_Display, .MathJax_SVG, .MathJax_SVG_Display, .MathJax_CHTML, .MJXc-display"
 )
-_SOURCE_ATTRIBUTES = ("data-tex", "data-latex", "data-math", "data-formula", "data-expr", "alttext")
+_SOURCE_ATTRIBUTES = ("data-tex", "data-latex", "data-math", "data-formula", "data-expr", "data-value", "alttext")
 _FORMULAS = (
     "math, mjx-container, math-renderer, [data-latex],"
-    f":is(span, div):is(.katex, .katex-display, .mwe-math-element, .ztext-math, [data-math], {_MATHJAX_2_OUTPUT})"
+    f":is(span, div):is(.katex, .katex-display, .mwe-math-element, .ztext-math, .ql-formula, [data-math],"
+    f"{_MATHJAX_2_OUTPUT})"
 )
 _DISPLAYED = (
     "[display=block], [display=true], .katex-display, .mwe-math-fallback-image-display, .MathJax_Display,"

@@ -41,7 +41,13 @@ _MOUNT_POINTS = (
     "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, #q-app, #react-root, #app-root, app-root, [data-reactroot],"
     "[ng-app], [ng-view], [ui-view], router-view, router-outlet"
 )
-_LOADING = re.compile(r"(?:(?:loading|please wait)(?: \w+){0,2}|正在加载|加载中|読み込み中)[\s.…]*", re.IGNORECASE)
+_LOADING = re.compile(
+    r"(?:(?:(?:loading|please wait|redirecting)(?: \w+){0,2}|正在加载|加载中|请稍[候后等]|読み込み中)[\s.…,，!]*){1,2}",
+    re.IGNORECASE,
+)
+_PLACEHOLDER = re.compile(r"\{\{[^{}]{1,80}\}\}")
+_TEMPLATED = "#app, #root, [ng-app], [v-cloak], [ng-cloak]"
+_FRAME = "nav, header, footer, a, [class*=footer i], [id*=footer i], [class*=cookie i], [id*=cookie i], [id*=consent i]"
 _NEEDS_SCRIPT = re.compile(
     r"(?:enable|requires?|turn on|without|启用|开启) ?javascript"
     r"|javascript (?:is|must be|to be) (?:required|disabled|enabled)",
@@ -131,7 +137,9 @@ def _main_frame(body: Element, text: str) -> Element | None:
 def _is_shell(body: Element, text: str, signs: Signs, hidden_chars: int) -> bool:
     if not text:
         return not body.select_one("img, video, audio") or bool(body.select_one(_MOUNT_POINTS))
-    content = size(body) - sum(map(size, outermost(body, "nav, header, footer, a")))
+    content = size(body) - sum(map(size, outermost(body, _FRAME)))
+    if _PLACEHOLDER.search(text) and _PLACEHOLDER.search(" ".join(map(words, body.select(_TEMPLATED)))):
+        return not body.select_one("pre, code")
     if content > 200:
         return False
     if hidden_chars > max(300, 4 * size(body)) or _NEEDS_SCRIPT.search(text):

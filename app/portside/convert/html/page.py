@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import turbohtml
 from turbohtml import Element
 
-from portside.convert.html import deferred, footnotes, tidy
+from portside.convert.html import deferred, footnotes, pieces, tidy
 from portside.convert.html.code_blocks import normalise_code
 from portside.convert.html.dom import attr, is_longer
 from portside.convert.html.hidden import remove_hidden
+from portside.convert.html.icons import name_icons
+from portside.convert.html.lists import label_lists
 from portside.convert.html.markdown import write_markdown
 from portside.convert.html.maths import normalise_maths
 from portside.convert.html.metadata import Metadata, read_metadata
@@ -75,6 +77,7 @@ def prepare(source: Source) -> Page:
     deferred.open_shadow_roots(body)
     # Formulas and notes come before hidden text is removed, since a page often hides their source.
     normalise_maths(body)
+    name_icons(body)
     tidy.remove_non_text(body)
     deferred.settle_noscript(body)
     footnotes.link_footnotes(body, source.url)
@@ -86,7 +89,8 @@ def prepare(source: Source) -> Page:
     tidy.label_tabs(body)
     tidy.claim_call_outs(body)
     tidy.link_cards(body)
-    tidy.separate_pieces(body)
+    pieces.mark_struck(body)
+    pieces.separate_pieces(body)
     return Page(
         body=body,
         url=source.url,
@@ -102,6 +106,7 @@ def prepare(source: Source) -> Page:
 
 def finish(page: Page) -> Document:
     footnotes.restore_notes(page.body, page.notes)
+    label_lists(page.body)
     tidy.shape_blocks(page.body)
     written = write_markdown(page.body, page.base_url, page.url)
     obstacle, hidden = page.obstacle, page.hidden_chars

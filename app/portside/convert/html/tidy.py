@@ -15,7 +15,6 @@ from portside.convert.html.dom import (
     discard,
     holding,
     is_crowded,
-    is_longer,
     outermost,
     parent_of,
     size,
@@ -27,7 +26,6 @@ _NOT_TEXT = (
     ".mw-editsection, .headerlink, .material-icons, [class*=material-symbols]"
 )
 _UNKNOWN_BLOCKS = "center, fieldset, legend, form, hgroup, dialog, address, search, textarea"
-_PIECES = ":is(a, span, button, label, time, small)"
 _CALL_OUT_KINDS = ("note", "tip", "hint", "info", "important", "warning", "caution", "danger", "attention")
 _CALL_OUTS = (
     ":is(div, aside, section):is(.admonition, .admonitionblock, .theme-admonition, .callout, .markdown-alert,"
@@ -37,10 +35,6 @@ _CALL_OUT_TITLE = "[class*=title i], [class*=heading i], [class*=header i], td.i
 
 
 def remove_non_text(body: Element) -> None:
-    for icon in body.select("td :is(svg, i[title], i[aria-label], span[aria-label])"):
-        label = attr(icon, "aria-label") or attr(icon, "title") or words(icon)
-        if (icon.tag == "svg" or not words(icon)) and 0 < len(label) <= 20 and _may_name_cell(icon):
-            icon.insert_after(Text(label))
     body.remove(_NOT_TEXT)
     for embedded in body.select("embed[src], object[data]"):
         if embedded.parent is not None:
@@ -54,12 +48,6 @@ def remove_non_text(body: Element) -> None:
             key, *masked = bytes.fromhex(attr(protected, "data-cfemail"))
             address = bytes(byte ^ key for byte in masked).decode()
             protected.replace_with(Text(address if address.isprintable() else ""))
-
-
-def _may_name_cell(icon: Element) -> bool:
-    """Beside other text, a mere title is a tooltip."""
-    cell = icon.closest("td")
-    return bool(attr(icon, "aria-label")) or (cell is not None and not is_longer(cell, size(icon)))
 
 
 def claim_call_outs(body: Element) -> None:
@@ -81,21 +69,6 @@ def keep_line_breaks(body: Element) -> None:
         for text in [node for node in element if isinstance(node, Text) and "\n" in node.data.strip()]:
             first, *rest = text.data.split("\n")
             text.replace_with(Text(first), *(node for line in rest for node in (Element("br"), Text(line))))
-
-
-def separate_pieces(body: Element) -> None:
-    """Put a space between elements that only CSS keeps apart, such as a name and a date."""
-    for right in body.select(f"{_PIECES} + {_PIECES}:not(code *, [md-note-ref], [md-tex])"):
-        left = right.previous_sibling
-        if not isinstance(left, Element):
-            continue
-        end, start = left.text[-2:], right.text[:2]
-        if not end or not start or end[-1].isspace() or not start[0].isalnum():
-            continue
-        are_controls = left.tag != "span" and right.tag != "span"
-        starts_anew = (start[0].isupper() and not end[-1].isupper()) or start[0].isdigit() != end[-1].isdigit()
-        if are_controls or (starts_anew and len(end) > 1 and (end[-1].isalnum() or start[0].isupper())):
-            right.insert_before(Text(" "))
 
 
 def label_tabs(body: Element) -> None:
@@ -149,12 +122,6 @@ def shape_blocks(body: Element) -> None:
             sign.extract()
     for box in body.select("input[type=checkbox][disabled]:is(li *, td *)"):
         box.replace_with(Text("[ ] " if box.attr("checked") is None else "[x] "))
-    for countdown in body.select("ol[reversed]"):
-        items = [item for item in children_of(countdown) if item.tag == "li"]
-        start = attr(countdown, "start")
-        for at, item in enumerate(items):
-            number = (int(start) if re.fullmatch("[0-9]{1,9}", start) else len(items)) - at
-            item.attrs["value"] = attr(item, "value") or str(number)
     for stray in body.select("li:not(ul *, ol *, menu *)"):
         stray.tag = "div"
     for call_out in outermost(body, _CALL_OUTS):

@@ -9,7 +9,7 @@ _TRACKER_HOSTS = re.compile(
     r"|taboola\.com|outbrain\.com|cookielaw\.org|onetrust\.com|cloudflareinsights\.com|mc\.yandex\.ru|hm\.baidu\.com"
     r"|cnzz\.com|umeng\.com|mmstat\.com|data\.bilibili\.com)$"
 )
-_TRACKER_PATH = re.compile(r"/(?:collect|beacon|telemetry|pixel|rum)(?:\.\w+)?/?$", re.IGNORECASE)
+_BEACON_PATH = re.compile(r"/(?:collect|beacon|telemetry|pixel|rum)(?:\.\w+)?/?$", re.IGNORECASE)
 _REPORTING_PATH = re.compile(
     r"(?<![a-z])(?:log(?:s|ger|ging)?|track(?:ing|er)?|analytics|metrics|ping|heartbeat|report|events?)(?![a-z])",
     re.IGNORECASE,
@@ -24,8 +24,13 @@ _RECEIPT_CHARS = 64
 
 
 def is_tracker(url: str, page_url: str) -> bool:
-    host, path = host_and_path(url)
-    return bool(_TRACKER_PATH.search(path) or (_TRACKER_HOSTS.search(host) and host != host_and_path(page_url)[0]))
+    host = host_and_path(url)[0]
+    return bool(_TRACKER_HOSTS.search(host) and host != host_and_path(page_url)[0])
+
+
+def may_be_beacon(url: str) -> bool:
+    """Only its answer can tell: /user/collect may list a user's collection."""
+    return bool(_BEACON_PATH.search(host_and_path(url)[1]))
 
 
 def is_asset(url: str) -> bool:
@@ -34,7 +39,9 @@ def is_asset(url: str) -> bool:
 
 def is_receipt(url: str, text: str) -> bool:
     """Whether it only acknowledges something that the page reported."""
-    return len(text) <= _RECEIPT_CHARS and "[" not in text and bool(_REPORTING_PATH.search(host_and_path(url)[1]))
+    if "[" in text:
+        return False
+    return may_be_beacon(url) or (len(text) <= _RECEIPT_CHARS and bool(_REPORTING_PATH.search(host_and_path(url)[1])))
 
 
 def host_and_path(url: str) -> tuple[str, str]:

@@ -2,24 +2,29 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
 # Names are compared in lower case, without punctuation.
 _COUNTER = re.compile(
-    r"p|pn|pg|paged|(?:cur|current)?page(?:no|num|number|index|idx)?|(?:page)?offset|skip|start(?:index|at)?|from"
+    r"(?:pagination)?(?:p|pn|pg|paged|current|(?:cur|current)?page(?:no|num|number|index|idx)?|(?:page)?offset|skip"
+    r"|start(?:index|at)?|from)"
 )
+# These may as well be a product's id or a year.
+_DOUBTFUL_COUNTERS = ("p", "from", "start")
 _CURSOR = re.compile(
     r".*cursor|after|before|next|(?:next)?page(?:token|key)?|nexttoken|continuation(?:token)?|offset|marker"
     r"|(?:max|min|since|last|after|before)(?:id|time)|startingafter|freshidx"
 )
 _INCIDENTAL = re.compile(
-    r"(?:page|per)(?:size|page|limit)|nonce|signature|wrid|callback|cb|jsonp|jsoncallback|requestid"
+    r"(?:pagination)?(?:page|per|pagination)(?:size|page|limit)|nonce|signature|wrid|callback|cb|jsonp|jsoncallback|requestid"
 )
-# These may also mean something, as in t=news or size=XL, but not when they are a number.
-_INCIDENTAL_NUMBER = re.compile(r"limit|size|count|num|rows|take|first|ps|t|ts|timestamp|r|rnd|rand|random|wts")
+# These may also mean something, as in first=Ada or t=2, but not when they are a number of this form.
+_PAGE_SIZE = re.compile(r"(?:limit|rows|take|first|ps)=[0-9]+")
+_CACHE_BUSTER = re.compile(r"(?:t|ts|timestamp|r|rnd|rand|random|wts)=(?:[0-9]{9,}|0\.[0-9]{6,})")
 _MAX_PARAMETER_DEPTH = 6
 
 
@@ -49,15 +54,25 @@ def identify(url: str, body: str) -> Identity:
             place += [(word, value)] if value else []
         elif not _is_incidental(name, word, value):
             fixed.append((name, value))
-    parameters = "&".join(f"{name}={value}" for name, value in fixed)
+    doubtful = [(word, value) for word, value in place if word in _DOUBTFUL_COUNTERS]
+    parameters = "&".join(f"{name}={value}" for name, value in fixed + doubtful)
     return Identity((address, *sorted(fixed)), tuple(sorted(place)), number, parameters)
+
+
+def are_pages(identities: Sequence[Identity]) -> bool:
+    """Whether calls that differ only in their place are pages. A doubtful counter must count from the beginning."""
+    numbers = sorted({int(value) for each in identities for word, value in each.place if word in _DOUBTFUL_COUNTERS})
+    if len(numbers) < 2:
+        return True
+    step = min(after - before for before, after in pairwise(numbers))
+    return numbers[0] <= 2 * step and all(number % step <= 1 for number in numbers)
 
 
 def _is_incidental(name: str, word: str, value: str) -> bool:
     """Whether it is a page's size, a cache buster or a signature."""
-    if name == "_" or _INCIDENTAL.fullmatch(word) or (word == "sign" and len(value) >= 16):
+    if name in ("_", "_end") or _INCIDENTAL.fullmatch(word) or (word == "sign" and len(value) >= 16):
         return True
-    return bool(_INCIDENTAL_NUMBER.fullmatch(word) and re.fullmatch(r"[0-9.]+", value))
+    return bool(_PAGE_SIZE.fullmatch(f"{word}={value}") or _CACHE_BUSTER.fullmatch(f"{word}={value}"))
 
 
 def _flat(name: str, value: Any, depth: int) -> Iterator[tuple[str, str]]:

@@ -1,5 +1,6 @@
 """What fields a value has, in few words."""
 
+import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
@@ -12,6 +13,8 @@ MAX_PATHS = 5000
 _KEYED_ROWS = 12
 _EXAMPLE_CHARS = 30
 _SUGGESTED_FIELDS = 4
+# A suggestion reaches the model as our own words, so it has no room for a sentence of the page.
+_PLAIN_PATH = re.compile(r"(?=.{1,80}\Z)(?:[\w@$-]{0,24}+(?:[.\[\]*]|\Z))+")
 _NAMES = ("title", "name", "headline", "label", "text")
 
 
@@ -53,8 +56,8 @@ class Shape:
         """A few fields to begin with: those that name a row, and then the first."""
         leaves = self._leaves(self.rows.path if self.rows else ())
         leaves.sort(key=lambda leaf: (len(leaf.path), leaf.path[-1] not in _NAMES))
-        names = [name for leaf in leaves if len(name := spelled(leaf.path)) <= 200]
-        return names[:_SUGGESTED_FIELDS] or [cut(spelled(self.rows.path if self.rows else ()), 200)]
+        paths = [leaf.path for leaf in leaves] or [self.rows.path if self.rows else ()]
+        return [name for path in paths if _PLAIN_PATH.fullmatch(name := spelled(path))][:_SUGGESTED_FIELDS]
 
     def nearest(self, field: str, count: int = 5) -> list[str]:
         def likeness(name: str) -> float:

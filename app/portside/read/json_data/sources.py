@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from portside.errors import NotFoundError, TooLargeError
 from portside.read.json_data.noise import host_and_path
-from portside.read.json_data.requests import identify
+from portside.read.json_data.requests import Identity, are_pages, identify
 from portside.read.json_data.values import DECODER, cut, joined, levels, too_deep, well_formed
 
 MAX_SOURCES = 200
@@ -132,18 +132,23 @@ def choose(sources: Sequence[Source], api: str) -> Source:
 
 def _listings(pieces: Iterable[Found]) -> list[list[Found]]:
     """Each listing's pages, in order. Of a page that was asked for again, the last answer counts."""
-    listings: dict[object, dict[object, tuple[int, Found]]] = {}
+    groups: dict[object, dict[object, tuple[Identity, Found]]] = {}
     for piece in pieces:
         if piece.kind == "embedded":
-            listings[piece.name, piece.text] = {(): (0, piece)}
-            continue
-        identity = identify(piece.name, piece.request_body)
-        pages = listings.setdefault(identity.listing, {})
-        if identity.place not in pages or piece.has_array or not pages[identity.place][1].has_array:
-            pages[identity.place] = (identity.number or 0, piece)
-    ordered = ([page for _, page in sorted(pages.values(), key=lambda pair: pair[0])] for pages in listings.values())
-    # A first page is often asked for both with and without its number.
-    return [list({page.text: page for page in pages}.values()) for pages in ordered]
+            identity = Identity((piece.name, piece.text), (), None, "")
+        else:
+            identity = identify(piece.name, piece.request_body)
+        calls = groups.setdefault(identity.listing, {})
+        if identity.place not in calls or piece.has_array or not calls[identity.place][1].has_array:
+            calls[identity.place] = (identity, piece)
+    listings = []
+    for calls in groups.values():
+        ordered = sorted(calls.values(), key=lambda call: call[0].number or 0)
+        # A first page is often asked for both with and without its number.
+        pages = list({page.text: page for _, page in ordered}.values())
+        joins = any(page.has_array for page in pages) and are_pages([identity for identity, _ in ordered])
+        listings += [pages] if joins else [[page] for page in pages]
+    return listings
 
 
 def _source(pages: list[Found]) -> Source:

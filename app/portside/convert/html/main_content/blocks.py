@@ -1,7 +1,8 @@
 """A page as flat arrays: its blocks of text, and the elements around them.
 
 An element covers a run of consecutive blocks, so a sum over its content is a difference of running totals, and
-a question about ancestors is answered by a running maximum or by doubling jumps. Nothing recurses, however deep the page is nested.
+a question about ancestors is answered by a running maximum or by doubling jumps. Nothing recurses, however deep
+the page is nested.
 """
 
 from collections.abc import Iterator

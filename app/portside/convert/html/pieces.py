@@ -1,0 +1,73 @@
+"""Inline elements that only a style sheet keeps apart or strikes out. Run together, "60" and "125" would read 60125."""
+
+import re
+
+from turbohtml import Element, Text
+
+from portside.convert.html.dom import attr
+
+_PIECES = "a, span, button, label, time, small"
+_LABELS = ("b", "strong", "code", "del", "s")
+# Told by an inline style, or by the class that CSS frameworks have for it.
+_ROW = re.compile(r"display:\s*(?:inline-)?(?:flex|grid)|(?:^| )(?:d-)?(?:inline-)?(?:flex|grid)(?: |$)")
+_BOXES = "span:is(.block, .d-block, .badge, [style*='display:block'], [style*='display: block']):not(code *)"
+_STRUCK = (
+    ":is(span, div, p, li, td):is([style*=line-through], .line-through, .text-decoration-line-through)"
+    ":not(pre *, del *, s *, :has(del, s))"
+)
+_CENTS = re.compile(r"fraction|cents|decimal", re.IGNORECASE)
+
+
+def separate_pieces(body: Element) -> None:
+    for box in body.select(_BOXES):
+        # Letters are often boxed one by one, to be animated.
+        if len(box.text) > 1:
+            box.insert_before(Text(" "))
+            box.insert_after(Text(" "))
+    for right in body.select(
+        f":is({_PIECES}, {', '.join(_LABELS)}) + :is({_PIECES}, ins):not(code *, [md-note-ref], [md-tex])"
+    ):
+        if isinstance(left := right.previous_sibling, Element) and (joint := _joint(left, right)):
+            right.insert_before(Text(joint))
+
+
+def mark_struck(body: Element) -> None:
+    """An old price must not read as the current one."""
+    for element in body.select(_STRUCK):
+        if element.tag == "span":
+            element.tag = "del"
+        else:
+            element.wrap_children(Element("del"))
+
+
+def _joint(left: Element, right: Element) -> str:
+    end, start = left.text, right.text
+    if not end or not start or end[-1].isspace():
+        return ""
+    if end[-1].isdigit() and re.fullmatch(r"\d\d", start) and _CENTS.search(attr(right, "class")):
+        return "."
+    if left.tag in ("del", "s"):
+        return " " if start[0] not in ".,;:!?)" else ""
+    return " " if start[0].isalnum() and (_starts_anew(end, start) or _are_boxes(left, right, end, start)) else ""
+
+
+def _starts_anew(end: str, start: str) -> bool:
+    """Whether the letters alone tell, as between a name and a date."""
+    changes = (start[0].isupper() and not end[-1].isupper()) or start[0].isdigit() != end[-1].isdigit()
+    return changes and len(end) > 1 and (end[-1].isalnum() or start[0].isupper())
+
+
+def _are_boxes(left: Element, right: Element, end: str, start: str) -> bool:
+    """Word processors cut text into spans anywhere, so it takes more than that to part two."""
+    if "span" not in (left.tag, right.tag) and left.tag not in _LABELS:
+        return True
+    if not end[-1].isalnum() or len(end) == len(start) == 1:
+        return False
+    if isinstance(row := left.parent, Element) and _ROW.search(f"{attr(row, 'class')} {attr(row, 'style')}"):
+        return True
+    if " " in end or " " in start:
+        return False
+    if end[0].isdigit() and end[-1].isdigit():
+        return start[0].isdigit() or len(start) > 2
+    are_unlike = left.tag == "code" or len({attr(left, "class"), attr(right, "class")} - {""}) == 2
+    return are_unlike and (end + start).isascii() and min(len(end), len(start)) > 2
