@@ -1,4 +1,5 @@
 import datetime
+import re
 
 import openpyxl
 import pytest
@@ -29,6 +30,17 @@ def test_a_sheet_as_people_lay_it_out():
         *("## Fees_2026", "", "Harbour fees", "", "| Ship | Fee |", "| --- | --- |"),
         *("| a\\|b | 0.3 |", "| 2024-02-29 | 25% |", "| TRUE | =SUM(D5:D7) |"),
     ]
+
+
+@pytest.mark.parametrize(("is_uncalculated", "shown"), [(True, "=A1*2"), (False, "0")])
+def test_a_zero_that_only_holds_a_formulas_place_is_no_result(is_uncalculated, shown):
+    book = workbook([[0, "=A1*2"]])
+    book.calculation.fullCalcOnLoad = is_uncalculated
+    members = members_of(saved(book.save))
+    sheet = "xl/worksheets/sheet1.xml"
+    members[sheet], count = re.subn(rb"<v ?/>|<v></v>", b"<v>0</v>", members[sheet])
+    assert count == 1
+    assert f"| 0 | {shown} |" in converted(zip_bytes(members)).text
 
 
 def test_empty_and_hidden_sheets_are_named_and_filtered_rows_kept():

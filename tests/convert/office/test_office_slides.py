@@ -1,4 +1,6 @@
-from tests.support.documents import converted, edited, odf_bytes, zip_bytes
+import pytest
+
+from tests.support.documents import converted, edited, members_of, odf_bytes, zip_bytes
 
 OFFICE = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 NAMES = (
@@ -54,3 +56,35 @@ def test_an_odp_chart_gives_its_data():
     page = '<draw:page><draw:frame><draw:object xlink:href="./Object 1"/></draw:frame></draw:page>'
     text = converted(odf_bytes("presentation", page, **{"Object 1/content.xml": chart})).text
     assert text == "<!-- slide 1 -->\n\n| Tons | 12 |\n| --- | --- |"
+
+
+def points(tag, values, code="General"):
+    listed = "".join(f'<c:pt idx="{at}"><c:v>{value}</c:v></c:pt>' for at, value in enumerate(values))
+    cache = f'<c:formatCode>{code}</c:formatCode><c:ptCount val="{len(values)}"/>{listed}'
+    return f"<c:{tag}><c:numRef><c:numCache>{cache}</c:numCache></c:numRef></c:{tag}>"
+
+
+@pytest.mark.parametrize(
+    ("kind", "series", "rows"),
+    [
+        ("lineChart", [points("cat", [45351], "m/d/yyyy") + points("val", [7])], ["| 2024-02-29 | 7 |"]),
+        (
+            "scatterChart",
+            [points("xVal", [1.5]) + points("yVal", [7]), points("xVal", [4]) + points("yVal", [1])],
+            ["| 1.5 | 7 |  |", "| 4 |  | 1 |"],
+        ),
+    ],
+)
+def test_a_pptx_chart_gives_its_dates_and_points(kind, series, rows):
+    space = "http://schemas.openxmlformats.org/drawingml/2006/chart"
+    frame = (
+        f'<p:graphicFrame><a:graphic><a:graphicData uri="{space}"><c:chart xmlns:c="{space}" r:id="r0"/>'
+        "</a:graphicData></a:graphic></p:graphicFrame></p:spTree>"
+    )
+    name = "<c:tx><c:v>Tons</c:v></c:tx>"
+    plot = f"<c:plotArea><c:{kind}>{''.join(f'<c:ser>{name}{each}</c:ser>' for each in series)}</c:{kind}></c:plotArea>"
+    members = members_of(edited(pptx_bytes(["One"]), "ppt/slides/slide9.xml", "</p:spTree>", frame)) | {
+        "ppt/slides/_rels/slide9.xml.rels": relationships("chart", ["../chart.xml"]),
+        "ppt/chart.xml": f'<c:chartSpace xmlns:c="{space}"><c:chart>{plot}</c:chart></c:chartSpace>',
+    }
+    assert converted(zip_bytes(members)).text.splitlines()[-len(rows) :] == rows

@@ -40,6 +40,14 @@ def test_docx_symbols_and_unbreakable_hyphens():
     assert converted(edited(docx_bytes("X"), BODY, "<w:t>X</w:t>", run)).text == "10-20μg±2"
 
 
+def test_docx_letters_in_the_symbol_font_are_greek():
+    file = docx.Document()
+    paragraph = file.add_paragraph("Dose ")
+    paragraph.add_run("< 5 m").font.name = "Symbol"
+    paragraph.add_run("g")
+    assert converted(saved(file.save)).text == "Dose < 5 μg"
+
+
 def test_docx_check_boxes_and_raised_letters():
     field = '<w:fldChar w:fldCharType="begin"><w:ffData><w:checkBox>{}</w:checkBox></w:ffData></w:fldChar>'
     field += '</w:r><w:r><w:fldChar w:fldCharType="end"/></w:r><w:r>'
@@ -98,6 +106,15 @@ def test_epub_chapters_in_spine_order():
     document = converted(book_bytes(first, '<h1>Two</h1><p><a href="https://port.test/">Port</a></p>'))
     assert document.text == "# One\n\n山, next, map\n\n# Two\n\n[Port](https://port.test/)"
     assert (document.title, document.author) == ("Log book", "Ada, Bo")
+
+
+def test_epub_notes_and_page_numbers_do_not_join_the_text():
+    chapter = (
+        '<p>In 1812<a epub:type="noteref" href="#a">1</a> and <span epub:type="pagebreak">57</span>1813'
+        '<a epub:type="noteref" href="end.xhtml#b">2</a>, see <a href="#top">above</a>.</p>'
+        '<aside epub:type="footnote" id="a"><p>Or so.</p></aside>'
+    )
+    assert converted(book_bytes(chapter)).text == "In 1812[^1] and 1813[2], see above.\n\n[^1]: Or so."
 
 
 def test_epub_stops_at_the_deadline():

@@ -140,7 +140,9 @@ def _pair_linked(body: Element, url: str, notes: _Notes) -> None:
         page, _, fragment = attr(link, "href").partition("#")
         marker = _whole_marker(link)
         raised = marker.tag == "sup" or marker.select_one("sup") or link.text.strip().startswith("[")
-        hinted = _HINT.search(f"{fragment} {names(link)} {names(marker)} {attr(link, 'role')}")
+        hinted = _HINT.search(
+            f"{fragment} {names(link)} {names(marker)} {attr(link, 'role')} {attr(link, 'epub:type')}"
+        )
         if not (raised or hinted) or (page and not hinted and not url.partition("#")[0].endswith(page)):
             continue
         wanted = [unquote(fragment)] if fragment else [attr(marker, name) for name in marker.attrs if "data-" in name]

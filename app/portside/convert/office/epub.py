@@ -12,7 +12,12 @@ from portside.convert.source import Source
 from portside.document import Document
 
 # A reference to another file of the book leads nowhere once it is one text. A link keeps its words.
-_INNER_LINK = re.compile(r"""(<a\b[^<>]*?)\shref\s*=\s*(?:"(?!https?:|mailto:)[^"<]*"|'(?!https?:|mailto:)[^'<]*')""")
+_INNER_LINK = re.compile(
+    r"""(<a\b(?!(?=[^<>]*?noteref)[^<>]*?href=.#)[^<>]*?)\shref\s*=\s*(?:"(?!https?:|mailto:)[^"<]*"|'(?!https?:|mailto:)[^'<]*')"""
+)
+_PAGE_NUMBER = re.compile(r"<span\b(?=[^<>]*?(?:type=.pagebreak|doc-pagebreak))[^<>]*(?<!/)>[^<]{0,20}</span>")
+# A note in another chapter cannot be paired, but its number must stay apart from the word or figure before it.
+_NOTE_ELSEWHERE = re.compile(r"""(?<!<sup>)<a\b(?=[^<>]*?noteref)(?![^<>]*?href=["']#)[^<>]*>(\w{1,4})</a>""")
 _INNER_IMAGE = re.compile(r"!\[((?:\\.|[^\\\[\]\n])*)\]\((?!https?:)[^()\n]*\)")
 
 
@@ -29,7 +34,8 @@ def read_epub(package: Package, main: str, source: Source) -> Document:
 
     def parts() -> Iterator[Part]:
         for number, name in enumerate(chapters, 1):
-            markup = _INNER_LINK.sub(r"\1", decode(package.read(name), "", html=True))
+            markup = _PAGE_NUMBER.sub("", decode(package.read(name), "", html=True))
+            markup = _INNER_LINK.sub(r"\1", _NOTE_ELSEWHERE.sub(r"[\1]", markup))
             yield Part(_INNER_IMAGE.sub(r"\1", fragment_to_markdown(markup)), f"chapter {number} of {len(chapters)}")
 
     document = assemble(parts(), source)

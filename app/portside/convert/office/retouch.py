@@ -3,26 +3,28 @@
 They look for the usual namespace prefixes. A file with others is still read, only without them.
 """
 
+import html
 import re
 
 from portside.convert.office.package import beside
 from portside.convert.signs import shifted, symbols
 
 
-def _element(tag: bytes) -> re.Pattern[bytes]:
+def element(tag: bytes) -> re.Pattern[bytes]:
     """An element up to its end tag. One with another of its kind inside is passed over, which keeps this linear."""
     return re.compile(rb"<%b(?: [^<>]*)?(?<!/)>(?:[^<]++|<(?!/?%b[ >]))*+</%b>" % (tag, tag, tag))
 
 
-_WORD_RUN, _SLIDE_RUN = _element(b"w:r"), _element(b"a:r")
-_WORD_RUBY, _ODF_RUBY = _element(b"w:rt"), _element(b"text:ruby-text")
-_ODF_STYLE, _ODF_CHART_DATA = _element(b"style:style"), _element(b"table:table")
+_WORD_RUN, _SLIDE_RUN = element(b"w:r"), element(b"a:r")
+_WORD_RUBY, _ODF_RUBY = element(b"w:rt"), element(b"text:ruby-text")
+_ODF_STYLE, _ODF_CHART_DATA = element(b"style:style"), element(b"table:table")
 _RUN_TEXT = re.compile(rb"(<[wa]:t(?: [^<>]*)?>)([^<]+)")
 _HIDDEN = re.compile(rb'<w:vanish(?: w:val="(?:1|true|on)")? ?/>')
 _SYMBOL = re.compile(rb'<w:sym w:font="([^"<]*)" w:char="[Ff0]0([0-9A-Fa-f]{2})" ?/>')
-_FIELD_START = _element(b"w:fldChar")
+_SIGN_FONT = re.compile(rb'w:ascii="(Symbol|Wingdings)"|<a:latin typeface="(Symbol|Wingdings)"')
+_FIELD_START = element(b"w:fldChar")
 _TICKED = re.compile(rb'<w:checked(?: w:val="(?:1|true|on)")? ?/>|<w:default w:val="(?:1|true|on)" ?/>(?!<w:checked)')
-_ODF_COMMENT, _ODF_PAGE_NUMBER = _element(b"office:annotation"), _element(b"text:page-number")
+_ODF_COMMENT, _ODF_PAGE_NUMBER = element(b"office:annotation"), element(b"text:page-number")
 
 
 def word_part(xml: bytes) -> tuple[bytes, int]:
@@ -34,8 +36,9 @@ def word_part(xml: bytes) -> tuple[bytes, int]:
         if _HIDDEN.search(match[0]) and _RUN_TEXT.search(match[0]):
             hidden += 1
             return b""
-        shift = re.search(rb'<w:vertAlign w:val="(super|sub)script"', match[0])
-        return _shifted_run(match[0], raised=shift[1] == b"super") if shift else match[0]
+        xml = _in_its_font(match[0])
+        shift = re.search(rb'<w:vertAlign w:val="(super|sub)script"', xml)
+        return _shifted_run(xml, raised=shift[1] == b"super") if shift else xml
 
     # anydoc drops these elements, so that 10-20 would read as 1020 and µg as g.
     xml = re.sub(rb"<w:noBreakHyphen ?/>", b"<w:t>-</w:t>", xml)
@@ -46,7 +49,21 @@ def word_part(xml: bytes) -> tuple[bytes, int]:
         # anydoc would drop the annotated word too, so its runs are lifted out of the run that holds them.
         xml = re.sub(rb"</?w:rubyBase>", b"", _WORD_RUBY.sub(b"", xml))
         xml = xml.replace(b"<w:ruby>", b"</w:r>").replace(b"</w:ruby>", b"<w:r>")
-    return _WORD_RUN.sub(run, xml) if b"<w:vanish" in xml or b"<w:vertAlign" in xml else xml, hidden
+    needs_care = b"<w:vanish" in xml or b"<w:vertAlign" in xml or _SIGN_FONT.search(xml)
+    return _WORD_RUN.sub(run, xml) if needs_care else xml, hidden
+
+
+def _in_its_font(run: bytes) -> bytes:
+    """In the Symbol font "m" shows as μ, and 5 μg must not read as 5 mg."""
+    if not (font := _SIGN_FONT.search(run)):
+        return run
+    signs = symbols((font[1] or font[2]).decode())
+    signs |= {code & 0xFF: sign for code, sign in signs.items() if code & 0xFF < 0x80}
+
+    def text(match: re.Match[bytes]) -> bytes:
+        return match[1] + html.escape(html.unescape(match[2].decode(errors="replace")).translate(signs)).encode()
+
+    return _RUN_TEXT.sub(text, run)
 
 
 def _symbol(sign: re.Match[bytes]) -> bytes:
@@ -60,8 +77,9 @@ def _check_box(field: re.Match[bytes]) -> bytes:
 
 def slide_part(xml: bytes) -> bytes:
     def run(match: re.Match[bytes]) -> bytes:
-        shift = re.search(rb' baseline="(-?)[1-9]', match[0])
-        return _shifted_run(match[0], raised=not shift[1]) if shift else match[0]
+        xml = _in_its_font(match[0])
+        shift = re.search(rb' baseline="(-?)[1-9]', xml)
+        return _shifted_run(xml, raised=not shift[1]) if shift else xml
 
     return _SLIDE_RUN.sub(run, xml)
 

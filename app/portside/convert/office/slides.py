@@ -5,7 +5,7 @@ import re
 import secrets
 
 from portside.convert import refusals
-from portside.convert.office import engine, retouch
+from portside.convert.office import charts, engine, retouch
 from portside.convert.office.package import Package
 from portside.convert.parts import assemble, numbered
 from portside.convert.source import Source
@@ -23,7 +23,8 @@ _PAGE = (
 
 
 def read_pptx(package: Package, main: str, source: Source) -> Document:
-    parts, related, token = package.text_parts(), package.related(main), secrets.token_hex()
+    parts = {name: charts.chart_part(xml) for name, xml in package.text_parts().items()}
+    related, token = package.related(main), secrets.token_hex()
     names = {name.lower(): name for name in parts}
     ids = [value for slide in package.elements(main, "sldId") for key, value in slide.items() if key.endswith("}id")]
     for number, slide_id in enumerate(ids, 1):

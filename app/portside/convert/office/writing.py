@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from portside.convert import markdown
-from portside.convert.office import engine, retouch
+from portside.convert.office import charts, engine, retouch
 from portside.convert.office.package import Package, packed
 from portside.convert.parts import Part, assemble
 from portside.convert.source import Source
@@ -22,7 +22,7 @@ def read_odt(package: Package, main: str, source: Source) -> Document:
 def read_docx(package: Package, main: str, source: Source) -> Document:
     parts, hidden = package.text_parts(), 0
     for name in parts:
-        parts[name], count = retouch.word_part(parts[name])
+        parts[name], count = retouch.word_part(charts.chart_part(parts[name]))
         hidden += count
     notes = [f"Text marked as hidden was left out, in {hidden:,} place(s)."] if hidden else []
     try:

@@ -29,6 +29,8 @@ def read_xlsx(package: Package, main: str, source: Source) -> Document:
     strings = [_text(each) for each in _children(package, named.get("sharedStrings", ""), "sst")]
     since_1904 = any(each.get("date1904") in ("1", "true") for each in package.elements(main, "workbookPr"))
     formats = NumberFormats(_format_of_each_style(package, named.get("styles", "")), since_1904=since_1904)
+    # Libraries that write formulas store 0 for each, and ask Excel to work them out.
+    is_uncalculated = any(each.get("fullCalcOnLoad") in ("1", "true") for each in package.elements(main, "calcPr"))
     names = [next((related.get(v, ("", ""))[1] for k, v in sheet.items() if k.endswith("}id")), "") for sheet in sheets]
     lost = [sheet.get("name", "") for sheet, name in zip(sheets, names, strict=True) if name not in package]
     if len(lost) == len(sheets):
@@ -36,7 +38,7 @@ def read_xlsx(package: Package, main: str, source: Source) -> Document:
 
     def parts() -> Iterator[Part]:
         for sheet, name in zip(sheets, names, strict=True):
-            rows = _rows(_children(package, name, "sheetData"), strings, formats)
+            rows = _rows(_children(package, name, "sheetData"), strings, formats, is_uncalculated)
             yield from sheet_parts(sheet.get("name", ""), rows, hidden=sheet.get("state", "visible") != "visible")
 
     document = assemble(parts(), source)
@@ -77,7 +79,9 @@ def _format_of_each_style(package: Package, styles: str) -> list[str | int]:
     return [codes.get(number) or int(number) for number in numbers]
 
 
-def _rows(elements: Iterator[Element], strings: list[str], formats: NumberFormats) -> Iterator[Row]:
+def _rows(
+    elements: Iterator[Element], strings: list[str], formats: NumberFormats, is_uncalculated: bool
+) -> Iterator[Row]:
     rows: list[Row] = []
     numbers: list[tuple[Row, int, Number]] = []
     cells = 0
@@ -89,6 +93,8 @@ def _rows(elements: Iterator[Element], strings: list[str], formats: NumberFormat
         for cell in element:
             column = _column(place.rstrip("0123456789")) if (place := cell.get("r")) else column + 1
             kind, value = cell.get("t", "n"), cell.findtext(value_tag)
+            if value == "0" and is_uncalculated and cell.findtext(f"{space}f"):
+                value = None
             if kind == "n" and value:
                 numbers.append((row, column, (value, cell.get("s", "0"))))
             elif text := strings[int(value)] if kind == "s" and value else _other_value(cell, space, kind, value):
