@@ -98,6 +98,12 @@ def test_content_that_a_script_reveals_is_kept():
     assert PARAGRAPHS[9] in convert(f'<p>Harbour news</p><div hidden id="late">{STORY}</div>{script}').text
 
 
+@pytest.mark.parametrize(("seen", "is_kept"), [("", True), ("<h1>Harbour news</h1>", False)])
+def test_a_cloak_over_the_pages_only_title_is_lifted_however_long_the_menus_are(seen, is_kept):
+    cloaked = f'<div style="display:none"><h1>Rope</h1><p>{"Twelve strands of hemp. " * 50}</p></div>'
+    assert ("hemp" in convert(f"<nav>{STORY * 3}</nav>{seen}{cloaked}").text) == is_kept
+
+
 def test_content_that_an_unknown_script_may_reveal_is_a_shell():
     assert convert(f'<p>Harbour news</p><div hidden>{STORY}</div><script src="app.js"></script>').obstacle == "shell"
 

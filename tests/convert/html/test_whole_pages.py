@@ -148,3 +148,13 @@ def test_labels_stay_on_a_page_of_many_styles(markup, markdown):
     links = "".join(f'<div class="{"x" * length}"><a href="/{length}">Part</a></div>' for length in range(1, 36))
     text = main_text(f"<nav>{links}</nav><main><h1>Guide</h1><p>{OPENING}</p>{markup}<p>{CLOSING}</p></main>")
     assert text == f"# Guide\n\n{OPENING}\n\n{markdown}\n\n{CLOSING}"
+
+
+def test_a_post_is_signed_with_its_authors_name_and_not_the_initial_in_their_portrait():
+    posts = "".join(
+        f'<article class="post"><aside class="user"><div><a class="avatar" href="/u/{name}">{name[0].upper()}</a></div>'
+        f'<div><a class="username" href="/u/{name}">{name}</a></div></aside><div class="body">{text}</div></article>'
+        for name, text in POSTS.items()
+    )
+    text = main_text(f"<main><h1>Guide</h1>{posts}</main>")
+    assert all(f"[{name}]" in text for name in POSTS)

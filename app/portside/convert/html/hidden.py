@@ -8,6 +8,8 @@ from turbohtml import Element, Text
 from portside.convert.html.dom import adjacent, attr, children_of, is_crowded, names, parent_of, size, words
 from portside.convert.html.styles import Hiding, styled_hidden
 
+MIN_CLOAKED_CHARS = 1000
+
 _SCREEN_READER_ONLY = (
     ":is(.sr-only, .visually-hidden, .visuallyhidden, .screen-reader-text, .screen-reader-only, .element-invisible,"
     "[class*=visible-sr], [class*=VisuallyHidden]):not([class*='m:not-sr'], [class*='d:not-sr'], [class*='g:not-sr'])"
@@ -48,6 +50,7 @@ def remove_hidden(body: Element, sheets: list[str], scripts: str) -> int:
                 (hiding is Hiding.FADED and _fades_in(element))
                 or _is_panel(element, controlled)
                 or (2 * count > total and _is_revealed(element, scripts))
+                or (count > MIN_CLOAKED_CHARS and _holds_the_title(element, body))
             )
         if not (stays and count):
             removed += count
@@ -123,6 +126,13 @@ def _is_revealed(element: Element, scripts: str) -> bool:
         return True
     name = attr(element, "id")
     return bool(name) and any(f"{before}{name}{quote}" in scripts for quote in "'\"" for before in (quote, "#"))
+
+
+def _holds_the_title(element: Element, body: Element) -> bool:
+    """The same for a page whose menus outweigh it: its only `h1` is behind the cloak."""
+    if element.matches("dialog, [role=dialog]") or _OVERLAY.search(names(element)) or not element.select_one("h1"):
+        return False
+    return len(element.select("h1")) == len(body.select("h1"))
 
 
 def _fades_in(element: Element) -> bool:

@@ -11,6 +11,8 @@ ITEM_LENGTH = 30
 GRID_ITEMS = 4
 # Less text than this is an opening post or a shop's introduction, not an article.
 OPENING_SIZE = 600
+# What stands in for a missing portrait is no name.
+INITIALS_SIZE = 1
 # An index has a title or a line of text, and then at least this many links.
 INDEX_LINKS = 8
 
@@ -84,7 +86,7 @@ def authors(layout: Layout, region: Region) -> Array:
     """The first name in each of several posts, and the first link to a profile, even in a post's footer or margin."""
     blocks = layout.blocks
     is_author = layout.having("author") & (layout.prose_share < 0.5)
-    is_name = (blocks.share_within(is_author) > 0) & (blocks.size < LABEL_SIZE)
+    is_name = (blocks.share_within(is_author) > 0) & (blocks.size > INITIALS_SIZE) & (blocks.size < LABEL_SIZE)
     if not is_name.any():
         return region.kept
     post = blocks.around((region.held > 0) & (layout.length > 1))
@@ -101,7 +103,7 @@ def item_titles(layout: Layout, region: Region) -> Array:
     blocks = layout.blocks
     is_item = (region.held > 0) & (layout.length > 1) & (layout.length <= ITEM_LENGTH)
     item = blocks.around(is_item & (group_total(layout.family, is_item) > 1))
-    is_label = (item > 0) & region.is_open & (blocks.size < LABEL_SIZE)
+    is_label = (item > 0) & region.is_open & (blocks.size > INITIALS_SIZE) & (blocks.size < LABEL_SIZE)
     # "Reply" and "Add to cart" stand in every item.
     is_label &= 2 * group_total(layout.text_number) <= np.maximum(layout.twins[item], 4)
     is_link = layout.link > 0.5
