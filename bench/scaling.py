@@ -8,12 +8,13 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
+from statistics import median
 from typing import Any, NamedTuple
 
 from bench import harness
 from bench.documents import WORDS, write_pdf, write_workbook
 
-REPEATS = 3
+REPEATS = 7
 
 
 def sentence(chance: random.Random) -> str:
@@ -56,20 +57,27 @@ CASES = {
 }
 
 
-async def cost(case: Case, tiny: str, url: str) -> tuple[float, float]:
-    """The best milliseconds of a few calls, and the megabytes that the first adds to a warm service at its peak."""
+async def call_ms(connection: harness.Connection, case: Case, url: str) -> float:
+    started = time.perf_counter()
+    entry = await connection.call(case.tool, url=url, timeoutMs=120_000, **case.args)
+    assert entry["status"] == "ok" and not entry.get("truncated"), entry["summary"]
+    return (time.perf_counter() - started) * 1000
+
+
+async def median_ms(case: Case, urls: list[str]) -> list[float]:
+    """The sizes take turns, so that a change in the machine's speed falls on both alike."""
+    with harness.portside() as (_, port), closing(harness.Connection(port)) as connection:
+        _warm_up, *rounds = [[await call_ms(connection, case, url) for url in urls] for _ in range(1 + REPEATS)]
+    return [median(times) for times in zip(*rounds, strict=True)]
+
+
+async def added_mb(case: Case, tiny: str, url: str) -> float:
+    """What one call adds to a warm service at its peak."""
     with harness.portside() as (service, port), closing(harness.Connection(port)) as connection:
-
-        async def call(url: str) -> float:
-            started = time.perf_counter()
-            entry = await connection.call(case.tool, url=url, timeoutMs=120_000, **case.args)
-            assert entry["status"] == "ok" and not entry.get("truncated"), entry["summary"]
-            return (time.perf_counter() - started) * 1000
-
-        await call(tiny)
+        await call_ms(connection, case, tiny)
         with harness.memory_samples([service], every_s=0.002) as memory:
-            await call(url)
-        return min([await call(url) for _ in range(REPEATS)]), (max(memory) - memory[0]) / harness.MB
+            await call_ms(connection, case, url)
+    return (max(memory) - memory[0]) / harness.MB
 
 
 async def main() -> None:
@@ -80,7 +88,8 @@ async def main() -> None:
         with harness.origin("--folder", folder) as origin:
             for name, case in CASES.items():
                 tiny, *urls = (f"{origin}/file/{name}{size}" for size in (3, case.size, case.size * 10))
-                (ms, mb), (ms_10, mb_10) = [await cost(case, tiny, url) for url in urls]
+                ms, ms_10 = await median_ms(case, urls)
+                mb, mb_10 = [await added_mb(case, tiny, url) for url in urls]
                 print(f"{name:9}{ms:7.0f} to {ms_10:5.0f} ms = {ms_10 / ms:4.1f}", end="")
                 print(f"{mb:8.1f} to {mb_10:5.1f} MB = {mb_10 / mb:4.1f}", flush=True)
 
