@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -26,6 +27,19 @@ async def until(condition):
             await asyncio.sleep(0.02)
 
 
+@pytest.fixture
+async def _driver_may_die():
+    """Playwright leaves a killed driver's error in a future that nobody reads, which asyncio reports once freed."""
+    loop, reported = asyncio.get_running_loop(), []
+    usual = loop.get_exception_handler()
+    loop.set_exception_handler(lambda _, context: reported.append(str(context.get("exception", context["message"]))))
+    yield
+    gc.collect()
+    loop.set_exception_handler(usual)
+    assert set(reported) <= {"Connection closed while reading from the driver"}
+
+
+@pytest.mark.usefixtures("_driver_may_die")
 async def test_nothing_piles_up_after_timeouts_cancellations_loops_and_crashes(origin):
     good = origin.serve("/", app("show(STORY)"))
     stalled = origin.on("/stalled", lambda exchange: exchange.stall())
