@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import psutil
 import pytest
+from playwright.async_api import Browser, BrowserContext
 
 from tests.support.browser import STORY, app
 from tests.support.inprocess import tools
@@ -125,3 +126,24 @@ def test_the_browser_has_no_secrets_and_goes_with_the_service_even_mid_loop(orig
         getattr(service.process, ending)()
         eventually(lambda: not running(children))
         assert list(folder.iterdir()) == []
+
+
+@pytest.mark.parametrize(("owner", "step"), [(Browser, "new_browser_cdp_session"), (BrowserContext, "new_page")])
+async def test_a_browser_that_dies_while_a_page_opens_is_replaced_within_the_call(origin, monkeypatch, owner, step):
+    me = psutil.Process()
+    others = set(me.children(recursive=True))
+    usual = getattr(owner, step)
+
+    async def die_unanswered(_):
+        """What Playwright does when the browser dies at the wrong moment."""
+        monkeypatch.setattr(owner, step, usual)
+        (chromium,) = browsers(set(me.children(recursive=True)) - others)
+        chromium.kill()
+        await asyncio.Event().wait()
+
+    monkeypatch.setattr(owner, step, die_unanswered)
+    monkeypatch.setattr("portside.browser.launch.SECONDS_TO_ANSWER", 600)
+    async with tools(**LOOPBACK_ONLY) as call:
+        entry = await call("fetch", url=origin.serve("/", app("show(STORY)")), backend="browser", timeoutMs=60_000)
+    assert entry["content"] == STORY
+    assert getattr(owner, step) is usual

@@ -8,15 +8,13 @@ from typing import Any, TypeVar
 
 from playwright.async_api import BrowserContext, Error, Page
 
-from portside.browser.launch import Chromium
+from portside.browser.launch import SECONDS_TO_ANSWER, Chromium
 from portside.errors import AbortedError, UnreachableError
 from portside.net.forward_proxy import ForwardProxy
 from portside.settings.model import BrowserSettings
 
 Result = TypeVar("Result")
 
-# A browser that takes longer than this to open or close a page has hung, and is replaced.
-_SECONDS_TO_ANSWER = 20
 # A page can leave it a long backlog. If no other call would suffer, a new browser is quicker than waiting.
 _SECONDS_TO_CLOSE = 4
 
@@ -74,7 +72,7 @@ class Browser:
         for _ in range(2):
             chromium = await self._running(ca_file)
             try:
-                async with asyncio.timeout(_SECONDS_TO_ANSWER):
+                async with chromium.answering():
                     context = await chromium.browser.new_context(
                         proxy={"server": proxy.url, "bypass": "<-loopback>"},
                         user_agent=user_agent,
@@ -105,7 +103,7 @@ class Browser:
         for waited in count(_SECONDS_TO_CLOSE, _SECONDS_TO_CLOSE):
             if (await asyncio.wait([closing], timeout=_SECONDS_TO_CLOSE))[0]:
                 return
-            if not self._in_use or waited >= _SECONDS_TO_ANSWER:
+            if not self._in_use or waited >= SECONDS_TO_ANSWER:
                 break
         async with self._changing:
             if self._chromium is chromium:

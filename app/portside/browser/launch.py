@@ -6,8 +6,8 @@ import os
 import re
 import sys
 import tempfile
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,8 @@ from portside.errors import NotConfiguredError
 from portside.settings.model import BrowserSettings
 
 MAX_SCRIPT_HEAP_MIB = 1024
+# A browser that takes longer than this to open or close a page has hung, and is replaced.
+SECONDS_TO_ANSWER = 20
 _SECONDS_TO_CLOSE = 0.05
 
 _UNWANTED_FEATURES = (
@@ -90,11 +92,29 @@ class Chromium:
                 self.browser = context.browser
             else:
                 self.browser = await self._driver.chromium.launch(**options)
-            await self._remove_singleton_socket()
         except Error as error:
             raise _cannot_start(executable, error.message, sandbox) from None
         self.is_alive = True
         self.browser.on("disconnected", lambda _: setattr(self, "is_alive", False))
+        # If it has died already, opening a page finds that out and replaces it.
+        with suppress(Error, TimeoutError):
+            async with self.answering():
+                await self._remove_singleton_socket()
+
+    @asynccontextmanager
+    async def answering(self) -> AsyncIterator[None]:
+        """Raises TimeoutError if the browser hangs or dies. Playwright never answers some requests to a dead one."""
+        async with asyncio.timeout(SECONDS_TO_ANSWER if self.browser.is_connected() else 0) as deadline:
+
+            def give_up(_: Browser) -> None:
+                if not deadline.expired():
+                    deadline.reschedule(0)
+
+            self.browser.on("disconnected", give_up)
+            try:
+                yield
+            finally:
+                self.browser.remove_listener("disconnected", give_up)
 
     async def stop(self) -> None:
         """The driver kills a Chromium that is still closing when it is told to stop. There is nothing to save."""
