@@ -94,7 +94,8 @@ async def level(service: psutil.Process, port: int, origin: str) -> Level:
     """Once the browser has closed for idleness, and every worker's place is filled again."""
     jobs = iter([("page", f"level{random.random()}") for _ in range(32)])
     await asyncio.gather(*(caller(port, origin, jobs, Report()) for _ in range(16)))
-    for _ in range(60):
+    # A browser that was killed as it started is given up only after its time to answer.
+    for _ in range(120):
         await asyncio.sleep(IDLE_S / 2)
         with suppress(psutil.Error):
             if all(WORKER in child.cmdline() for child in service.children(recursive=True)):

@@ -10,6 +10,7 @@ from playwright.async_api import Browser, BrowserContext
 
 from tests.support.browser import STORY, app
 from tests.support.inprocess import tools
+from tests.support.needs import program
 from tests.support.service import LOOPBACK_ONLY, Service, eventually, running
 
 
@@ -147,3 +148,14 @@ async def test_a_browser_that_dies_while_a_page_opens_is_replaced_within_the_cal
         entry = await call("fetch", url=origin.serve("/", app("show(STORY)")), backend="browser", timeoutMs=60_000)
     assert entry["content"] == STORY
     assert getattr(owner, step) is usual
+
+
+@pytest.mark.skipif(psutil.WINDOWS, reason="the browser is wrapped in a shell script")
+async def test_a_browser_that_dies_as_it_starts_gets_a_second_try(origin, tmp_path):
+    wrapper = tmp_path / "dies-once"
+    wrapper.write_text(f'#!/bin/sh\nmkdir "$0.died" && kill -9 $$\nexec "{program("chromium")}" "$@"\n')
+    wrapper.chmod(0o755)
+    async with tools(**LOOPBACK_ONLY, PORTSIDE_BROWSER__EXECUTABLE=str(wrapper)) as call:
+        entry = await call("fetch", url=origin.serve("/", app("show(STORY)")), backend="browser", timeoutMs=60_000)
+    assert entry["content"] == STORY
+    assert (tmp_path / "dies-once.died").exists()

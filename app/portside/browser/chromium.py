@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from playwright.async_api import BrowserContext, Error, Page
 
 from portside.browser.launch import SECONDS_TO_ANSWER, Chromium
-from portside.errors import AbortedError, UnreachableError
+from portside.errors import AbortedError, NotConfiguredError, UnreachableError
 from portside.net.forward_proxy import ForwardProxy
 from portside.settings.model import BrowserSettings
 
@@ -68,9 +68,14 @@ class Browser:
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
     async def _open(self, proxy: ForwardProxy, user_agent: str, ca_file: str) -> tuple[Chromium, Page]:
-        # A browser that died while idle may be found out only now, so a failure gets a second, fresh one.
-        for _ in range(2):
-            chromium = await self._running(ca_file)
+        # A browser may die as it starts, or have died while idle, so a failure gets a second, fresh one.
+        for is_last_try in (False, True):
+            try:
+                chromium = await self._running(ca_file)
+            except NotConfiguredError:
+                if is_last_try:
+                    raise
+                continue
             try:
                 async with chromium.answering():
                     context = await chromium.browser.new_context(

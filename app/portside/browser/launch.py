@@ -18,7 +18,7 @@ from portside.errors import NotConfiguredError
 from portside.settings.model import BrowserSettings
 
 MAX_SCRIPT_HEAP_MIB = 1024
-# A browser that takes longer than this to open or close a page has hung, and is replaced.
+# A browser that takes longer than this to start, or to open or close a page, has hung, and is replaced.
 SECONDS_TO_ANSWER = 20
 _SECONDS_TO_CLOSE = 0.05
 
@@ -82,7 +82,7 @@ class Chromium:
             "env": {name: value for name, value in environ.items() if _INHERITED.fullmatch(name)},
             # Ctrl-C reaches the whole process group, and it is ours to act on.
             "handle_sigint": False,
-            "timeout": 60_000,
+            "timeout": SECONDS_TO_ANSWER * 1000,
         }
         try:
             self._driver = await async_playwright().start()
