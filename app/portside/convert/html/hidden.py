@@ -130,9 +130,11 @@ def _is_revealed(element: Element, scripts: str) -> bool:
 
 def _holds_the_title(element: Element, body: Element) -> bool:
     """The same for a page whose menus outweigh it: its only `h1` is behind the cloak."""
-    if element.matches("dialog, [role=dialog]") or _OVERLAY.search(names(element)) or not element.select_one("h1"):
+    if element.matches("dialog, [role=dialog]") or _OVERLAY.search(names(element)):
         return False
-    return len(element.select("h1")) == len(body.select("h1"))
+    # One more than its own settles it. Counting them all, for each hidden block, would be quadratic.
+    own = len(element.select("h1"))
+    return own > 0 and len(body.find_all("h1", limit=own + 1)) == own
 
 
 def _fades_in(element: Element) -> bool:
