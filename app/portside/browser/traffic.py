@@ -40,8 +40,7 @@ class Traffic:
     def _on_start(self, request: Request) -> None:
         if request.resource_type == "eventsource":
             self.has_channel = True
-        is_noise = is_tracker(request.url, self._page.url) or (request.method == "POST" and may_be_beacon(request.url))
-        if request.resource_type not in _CONTENT_TYPES or is_noise:
+        if request.resource_type not in _CONTENT_TYPES or self._is_noise(request):
             return
         if request.resource_type in ("xhr", "fetch") and self._is_polling(request):
             self.has_channel = True
@@ -49,6 +48,9 @@ class Traffic:
         self.started += 1
         self._open_paths[_path(request)] += 1
         self.pending[request] = self.last_activity = time.monotonic()
+
+    def _is_noise(self, request: Request) -> bool:
+        return is_tracker(request.url, self._page.url) or (request.method == "POST" and may_be_beacon(request.url))
 
     def _is_polling(self, request: Request) -> bool:
         identity = hash((_CACHE_BUSTER.sub("", request.url), request.post_data_buffer))

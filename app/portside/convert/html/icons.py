@@ -19,27 +19,28 @@ _SIGN = re.compile(
 
 def name_icons(body: Element) -> None:
     for icon in body.select(f"td {_ICONS}"):
-        if label := _label(icon) or ("" if _is_beside_text(icon) or icon.closest("a, button") else _sign(icon)):
+        if label := _cell_text(icon):
             icon.replace_with(Text(label))
     # Ticks alone are mere bullets. They say something in a list that has crosses too.
     signs = {icon: _sign(icon) for icon in body.select(f"li {_ICONS}:first-child:not(a *, button *)")}
     lists = {icon.closest("ul, ol") for icon, sign in signs.items() if sign == "✗"}
-    for icon, sign in signs.items() if lists else ():
+    for icon, sign in signs.items():
         if sign and icon.closest("ul, ol") in lists:
             icon.replace_with(Text(f"{sign} "))
 
 
-def _label(icon: Element) -> str:
-    """Beside other text, a mere title is a tooltip."""
-    if icon.tag != "svg" and words(icon):
-        return ""
-    label = attr(icon, "aria-label") or ("" if _is_beside_text(icon) else attr(icon, "title") or words(icon))
-    return label if len(label) <= MAX_LABEL_CHARS else ""
-
-
-def _is_beside_text(icon: Element) -> bool:
+def _cell_text(icon: Element) -> str:
     cell = icon.closest("td")
-    return cell is None or is_longer(cell, size(icon))
+    if cell is None or is_longer(cell, size(icon)):
+        # Beside other text, a mere title is a tooltip.
+        return _as_label(icon, attr(icon, "aria-label"))
+    label = _as_label(icon, attr(icon, "aria-label") or attr(icon, "title") or words(icon))
+    return label or ("" if icon.closest("a, button") else _sign(icon))
+
+
+def _as_label(icon: Element, name: str) -> str:
+    shows_text = icon.tag != "svg" and words(icon)
+    return "" if shows_text or len(name) > MAX_LABEL_CHARS else name
 
 
 def _sign(icon: Element) -> str:

@@ -27,10 +27,10 @@ def read_xlsx(package: Package, main: str, source: Source) -> Document:
     if package.size(named.get("sharedStrings", "")) > MAX_HELD_BYTES:
         raise refusals.too_large("workbook", f"its strings unpack to more than {MAX_HELD_BYTES // MIB} MiB")
     strings = [_text(each) for each in _children(package, named.get("sharedStrings", ""), "sst")]
-    since_1904 = any(each.get("date1904") in ("1", "true") for each in package.elements(main, "workbookPr"))
+    since_1904 = _is_set(package.elements(main, "workbookPr"), "date1904")
     formats = NumberFormats(_format_of_each_style(package, named.get("styles", "")), since_1904=since_1904)
     # Libraries that write formulas store 0 for each, and ask Excel to work them out.
-    is_uncalculated = any(each.get("fullCalcOnLoad") in ("1", "true") for each in package.elements(main, "calcPr"))
+    is_uncalculated = _is_set(package.elements(main, "calcPr"), "fullCalcOnLoad")
     names = [next((related.get(v, ("", ""))[1] for k, v in sheet.items() if k.endswith("}id")), "") for sheet in sheets]
     lost = [sheet.get("name", "") for sheet, name in zip(sheets, names, strict=True) if name not in package]
     if len(lost) == len(sheets):
@@ -44,6 +44,10 @@ def read_xlsx(package: Package, main: str, source: Source) -> Document:
     document = assemble(parts(), source)
     notice = f"These sheets are missing from the file: {', '.join(lost[:50])}."
     return document.with_warnings(notice) if lost else document
+
+
+def _is_set(elements: list[Element], flag: str) -> bool:
+    return any(each.get(flag) in ("1", "true") for each in elements)
 
 
 def _children(package: Package, name: str, tag: str) -> Iterator[Element]:
