@@ -24,15 +24,15 @@ from pathlib import Path
 
 from bench import harness
 from bench.corpora import corpus_folder, read_samples
+from portside.api.errors import PortsideError
 from portside.convert.dispatch import convert
-from portside.convert.page_data import Body, Haul, sift
 from portside.convert.source import Source
-from portside.errors import PortsideError
+from portside.data.overview import overview
+from portside.data.page_data import Body, Haul, sift
+from portside.data.rows import pick
 from portside.net.urls import parse_url, shown
-from portside.read.json_data.overview import overview
-from portside.read.json_data.rows import pick
-from portside.read.outline import build_outline, find_section
-from portside.read.passages import build_index, find_passages
+from portside.reading.outline import build_outline, find_section
+from portside.reading.passages import build_index, find_passages
 from portside.search.engines import ENGINES
 from portside.search.engines.base import inspect
 from portside.search.model import Page, Query

@@ -14,7 +14,7 @@ from collections import Counter
 from pathlib import Path
 from statistics import mean, median
 
-from portside.read.passages import build_index, find_passages
+from portside.reading.passages import build_index, find_passages
 
 LIMITS = (1000, 2000, 4000)
 LONG_TEXT = 3_000_000

@@ -21,7 +21,7 @@ HEALTHY = {"page": 30, "query": 8, "slices": 8, "http": 20, "pdf": 3, "data": 4,
 FAULTS = {"stall": 2, "reset": 2, "drip": 2, "loop": 2, "short": 2, "excess": 2, "hang up": 3}
 IDLE_S = 1
 SECONDS_BETWEEN_KILLS = 2
-WORKER, CHROMIUM = "portside.convert.worker", "--remote-debugging-pipe"
+WORKER, CHROMIUM = "portside.workers.process", "--remote-debugging-pipe"
 
 
 class Level(NamedTuple):

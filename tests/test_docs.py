@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
+from portside.api.errors import PortsideError
 from portside.cli import flags
 from portside.cli.main import build_parser
-from portside.errors import PortsideError
+from portside.runtime.invoke import parse_call
 from portside.settings import Settings
-from portside.tools.call import parse_call
 from tests.support.needs import program
 from tests.support.pages import long_article
 from tests.support.service import LOOPBACK_ONLY, PORTSIDE, clean_environment

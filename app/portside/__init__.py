@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from portside.errors import (
+from portside.api.errors import (
     AbortedError,
     BlockedAddressError,
     BlockedRedirectError,
@@ -27,7 +27,7 @@ from portside.errors import (
     UnreadableDocumentError,
     UnsupportedContentError,
 )
-from portside.version import __version__
+from portside.api.version import __version__
 
 if TYPE_CHECKING:
     from portside.client.asynchronous import AsyncClient

@@ -8,16 +8,16 @@ from typing import Literal, Protocol
 
 from httpx2 import URL
 
+from portside.api.document import Document
+from portside.api.entries import Attempt
 from portside.convert.dispatch import convert
 from portside.convert.source import Source
-from portside.convert.workers import Workers
-from portside.document import Document
-from portside.entries import Attempt
 from portside.net.client import Request, open_url
 from portside.net.guard import Guard
 from portside.net.network import Network
 from portside.net.reply import Reply
 from portside.settings import Settings
+from portside.workers.pool import Workers
 
 # The share of the time left after which a long document stops, so that the part that is done gets back in time.
 _CONVERSION_SHARE = 0.8

@@ -1,7 +1,7 @@
 import pytest
 
+from portside.api.errors import NotConfiguredError
 from portside.browser.locate import find_browser
-from portside.errors import NotConfiguredError
 from portside.settings.model import BrowserSettings
 from tests.support.service import LOOPBACK_ONLY, Service
 

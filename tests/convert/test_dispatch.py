@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
+from portside.api.errors import UnreadableDocumentError, UnsupportedContentError
 from portside.convert.dispatch import as_text
-from portside.errors import UnreadableDocumentError, UnsupportedContentError
 from tests.support.documents import converted, docx_bytes, pdf_bytes, zip_bytes
 
 PAGE = "<html><head><title>Tides</title></head><body><h1>High water</h1><p>At <b>noon</b>.</p></body></html>"

@@ -7,7 +7,7 @@ import pytest
 
 from bench.document_metrics import missing_facts, nid
 from bench.documents import plain_liteparse, portside
-from portside.errors import TooLargeError, UnreadableDocumentError, UnsupportedContentError
+from portside.api.errors import TooLargeError, UnreadableDocumentError, UnsupportedContentError
 from tests.support.documents import converted, members_of, zip_bytes
 from tests.support.needs import corpus
 

@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from portside.errors import NotAllowedError
+from portside.api.errors import NotAllowedError
 from portside.files.extensions import settle
 from portside.files.names import parse_name
 

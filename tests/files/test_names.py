@@ -6,7 +6,7 @@ from httpx2 import URL
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from portside.errors import NotAllowedError
+from portside.api.errors import NotAllowedError
 from portside.files.extensions import settle
 from portside.files.names import name_from_reply, parse_name
 

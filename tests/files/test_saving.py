@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from portside.errors import NotAllowedError, NotConfiguredError
+from portside.api.errors import NotAllowedError, NotConfiguredError
 from portside.files.folders import temp_folder
 from portside.files.names import Name
 from portside.files.saving import NewFile

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from portside.errors import BlockedAddressError, InvalidUrlError
+from portside.api.errors import BlockedAddressError, InvalidUrlError
 from portside.net.guard import Guard
 from portside.net.urls import host_of, literal_address, parse_url
 from tests.support.inprocess import FakeInternet, tools

@@ -1,6 +1,6 @@
 import pytest
 
-from portside.errors import ProviderAuthError, ProviderError
+from portside.api.errors import ProviderAuthError, ProviderError
 from portside.providers import crawl4ai
 from tests.providers.replay import PAGE, TARGET, Crawl4ai, code_of, recordings, sent
 

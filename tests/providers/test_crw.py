@@ -1,6 +1,6 @@
 import pytest
 
-from portside.errors import ProviderAuthError, ProviderError
+from portside.api.errors import ProviderAuthError, ProviderError
 from portside.providers import crw
 from portside.providers.endpoint import RateLimitedError
 from tests.providers.replay import PAGE, TARGET, Crw, code_of, recordings, sent

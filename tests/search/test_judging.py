@@ -5,7 +5,7 @@ from email.utils import format_datetime
 
 import pytest
 
-from portside.errors import ProviderError, UnreachableError
+from portside.api.errors import ProviderError, UnreachableError
 from portside.search.dates import iso_date
 from portside.search.health import EngineHealth, Target
 from portside.search.model import BlockedError, Hit, Query

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from portside.errors import InvalidRequestError
+from portside.api.errors import InvalidRequestError
 from portside.settings import Settings
 from portside.settings.layers import flatten, for_call
 from portside.settings.secrets import scrub

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from portside.errors import BusyError, InvalidRequestError, TooLargeError
+from portside.api.errors import BusyError, InvalidRequestError, TooLargeError
 from portside.settings import saving
 from portside.settings.layers import flatten
 from portside.settings.patching import apply_patch

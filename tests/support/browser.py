@@ -4,8 +4,8 @@ import json
 import os
 import time
 
+from portside.api.errors import NotConfiguredError
 from portside.browser.locate import find_browser
-from portside.errors import NotConfiguredError
 from portside.settings.model import BrowserSettings
 from tests.support.needs import absent
 

@@ -5,9 +5,9 @@ import tempfile
 from contextlib import asynccontextmanager
 
 from portside.net.network import Network, system_connector
+from portside.runtime.invoke import invoke, parse_call
+from portside.runtime.runtime import Runtime
 from portside.settings.store import SettingsStore
-from portside.tools.call import invoke, parse_call
-from portside.tools.runtime import Runtime
 from tests.support.service import clean_environment
 
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from portside.errors import InvalidRequestError
+from portside.api.errors import InvalidRequestError
 from portside.settings.layers import nest
 from portside.settings.model import Settings
 from portside.settings.view import values_of

@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
+from portside.api.errors import UnreadableDocumentError
 from portside.convert import samples
-from portside.errors import UnreadableDocumentError
 from tests.support.inprocess import FakeInternet, tools
 from tests.support.needs import program
 from tests.support.service import run_cli
@@ -28,7 +28,7 @@ def examine(monkeypatch):
             call.runtime.store.path.write_text(file)
             return by_name(await call("doctor", settings))
 
-    monkeypatch.setattr("portside.convert.workers.Workers.run", convert)
+    monkeypatch.setattr("portside.workers.pool.Workers.run", convert)
     return checks
 
 

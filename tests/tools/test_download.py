@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from portside.tools.call import invoke, parse_call
+from portside.runtime.invoke import invoke, parse_call
 from tests.support.inprocess import tools
 from tests.support.service import LOOPBACK_ONLY, Service, eventually, run_cli
 

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 from playwright.async_api import BrowserContext, Error, Page
 
+from portside.api.errors import AbortedError, NotConfiguredError, UnreachableError
 from portside.browser.launch import SECONDS_TO_ANSWER, Chromium
-from portside.errors import AbortedError, NotConfiguredError, UnreachableError
 from portside.net.forward_proxy import ForwardProxy
 from portside.settings.model import BrowserSettings
 

@@ -13,8 +13,8 @@ from typing import Any
 
 from playwright.async_api import Browser, Error, Playwright, async_playwright
 
+from portside.api.errors import NotConfiguredError
 from portside.browser.locate import find_browser, install_command
-from portside.errors import NotConfiguredError
 from portside.settings.model import BrowserSettings
 
 MAX_SCRIPT_HEAP_MIB = 1024

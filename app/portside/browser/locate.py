@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from portside.errors import NotConfiguredError
+from portside.api.errors import NotConfiguredError
 from portside.settings.model import BrowserSettings
 
 _COMMANDS = ("chromium", "google-chrome", "google-chrome-stable", "chrome", "microsoft-edge", "chromium-browser")

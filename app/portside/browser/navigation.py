@@ -9,7 +9,7 @@ from typing import Any
 from httpx2 import URL
 from playwright.async_api import CDPSession, Error
 
-from portside.errors import (
+from portside.api.errors import (
     BlockedAddressError,
     BlockedRedirectError,
     NotAllowedError,

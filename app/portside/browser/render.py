@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from portside.api.document import Document
+from portside.api.errors import InvalidUrlError
 from portside.browser.chromium import Browser
 from portside.browser.navigation import Response, too_large
 from portside.browser.settle import settle
 from portside.browser.tab import Tab, visit
-from portside.document import Document
-from portside.errors import InvalidUrlError
 from portside.job import Job, PageRequest
 from portside.net.client import Request
 from portside.net.urls import parse_url, shown

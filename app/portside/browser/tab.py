@@ -12,10 +12,16 @@ from typing import Any, TypeVar
 from httpx2 import URL
 from playwright.async_api import CDPSession, Error, Page, Request
 
+from portside.api.errors import (
+    InvalidRequestError,
+    PortsideError,
+    TimedOutError,
+    TooLargeError,
+    UnreadableDocumentError,
+)
 from portside.browser.chromium import Browser, crashed
 from portside.browser.navigation import Navigation, Response
 from portside.browser.traffic import Traffic
-from portside.errors import InvalidRequestError, PortsideError, TimedOutError, TooLargeError, UnreadableDocumentError
 from portside.job import Job
 from portside.net.forward_proxy import ForwardProxy
 

@@ -6,7 +6,7 @@ from collections import Counter
 
 from playwright.async_api import Page, Request
 
-from portside.read.json_data.noise import is_tracker, may_be_beacon
+from portside.browser.noise import is_tracker, may_be_beacon
 
 _CONTENT_TYPES = ("document", "script", "stylesheet", "xhr", "fetch")
 # Timestamps and random numbers, which make a repeated request look new.

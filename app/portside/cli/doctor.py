@@ -5,18 +5,18 @@ import time
 from argparse import Namespace
 from collections.abc import Mapping
 
+from portside.api.entries import Check, DoctorEntry, Entry
+from portside.api.errors import InvalidRequestError
 from portside.cli import flags
 from portside.cli.once import print_entry
 from portside.cli.terminal import progress_display
-from portside.entries import Check, DoctorEntry, Entry
-from portside.errors import InvalidRequestError
+from portside.doctor.checks import engines_in_use, providers_in_use
+from portside.runtime.invoke import Call, invoke, parse_call
+from portside.runtime.runtime import Runtime
+from portside.runtime.trials import try_engine, try_provider
 from portside.settings.model import Settings
 from portside.settings.store import SettingsStore
-from portside.tools.call import Call, invoke, parse_call
-from portside.tools.checks import engines_in_use, providers_in_use
 from portside.tools.doctor import TOOL, render, report
-from portside.tools.online_checks import try_engine, try_provider
-from portside.tools.runtime import Runtime
 
 
 async def run_doctor(options: Namespace, environ: Mapping[str, str]) -> int:

@@ -4,12 +4,12 @@ from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, BooleanOptiona
 from collections.abc import Mapping
 from typing import Any
 
-from portside.errors import InvalidRequestError
+from portside.api.errors import InvalidRequestError
+from portside.api.validation import parse_json
+from portside.dsh.variables import settings_from
+from portside.dsh.words import VALUE_FLAGS, as_strings, scan
 from portside.settings.layers import merge
-from portside.tools.argv.variables import settings_from
-from portside.tools.argv.words import VALUE_FLAGS, as_strings, scan
 from portside.tools.tool import AnyTool
-from portside.validation import parse_json
 
 # Short flags, and dsh-network's spellings.
 _ALIASES = {

@@ -8,13 +8,13 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import NoReturn
 
+from portside.api.errors import InvalidRequestError, NotConfiguredError, PortsideError
+from portside.api.version import __version__
 from portside.cli import flags, once
 from portside.cli.terminal import note, show
-from portside.errors import InvalidRequestError, NotConfiguredError, PortsideError
+from portside.runtime.invoke import parse_call
 from portside.settings.store import SettingsStore
-from portside.tools.call import parse_call
 from portside.tools.registry import TOOLS
-from portside.version import __version__
 
 _TOOL_ALIASES = {
     "http_request": ["http"],
@@ -99,7 +99,7 @@ def _run(words: list[str]) -> int:
         case "server" | "console":
             return _serve(store, options)
         case "mcp":
-            from portside.server.mcp import serve_stdio
+            from portside.mcp.server import serve_stdio
 
             return serve_stdio(store)
         case "convert":

@@ -5,14 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
+from portside.api.entries import Entry, FetchEntry, PageLink, ResponseEntry
+from portside.api.errors import InvalidRequestError, TooLargeError
 from portside.cli.terminal import note, progress_display, show, show_json
 from portside.convert.dispatch import convert
 from portside.convert.source import Source
-from portside.entries import Entry, FetchEntry, PageLink, ResponseEntry
-from portside.errors import InvalidRequestError, TooLargeError
+from portside.runtime.invoke import Call, envelope, invoke
+from portside.runtime.runtime import Runtime
 from portside.settings.store import SettingsStore
-from portside.tools.call import Call, envelope, invoke
-from portside.tools.runtime import Runtime
 
 
 async def run_tool(store: SettingsStore, call: Call, *, as_json: bool) -> int:

@@ -7,9 +7,7 @@ from typing import Any, Literal, Self, Unpack, cast
 
 import httpx2
 
-from portside.client import arguments, wire
-from portside.client.service import Service
-from portside.entries import (
+from portside.api.entries import (
     ConfigEntry,
     DataEntry,
     DoctorEntry,
@@ -19,6 +17,8 @@ from portside.entries import (
     SearchEntry,
     SitemapEntry,
 )
+from portside.client import arguments, wire
+from portside.client.service import Service
 
 
 class AsyncClient:

@@ -6,9 +6,7 @@ from typing import Any, Literal, Self, Unpack, cast
 
 import httpx2
 
-from portside.client import arguments, wire
-from portside.client.service import Service
-from portside.entries import (
+from portside.api.entries import (
     ConfigEntry,
     DataEntry,
     DoctorEntry,
@@ -18,6 +16,8 @@ from portside.entries import (
     SearchEntry,
     SitemapEntry,
 )
+from portside.client import arguments, wire
+from portside.client.service import Service
 
 
 class Client:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import httpx2
 
-from portside.errors import InvalidRequestError, UnreachableError
+from portside.api.errors import InvalidRequestError, UnreachableError
 
 _SECONDS_TO_START = 30
 _SECONDS_TO_STOP = 1.5

@@ -8,8 +8,8 @@ from typing import Any
 import httpx2
 from pydantic.alias_generators import to_camel, to_snake
 
-from portside import entries
-from portside.errors import InvalidRequestError, NotAllowedError, TooLargeError, UnreachableError, error_for
+from portside.api import entries
+from portside.api.errors import InvalidRequestError, NotAllowedError, TooLargeError, UnreachableError, error_for
 
 HTTP_OPTIONS: dict[str, Any] = {
     # Past the longest deadline that a call can have.

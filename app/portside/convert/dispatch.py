@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from portside.api.document import Document
 from portside.convert.source import Source
-from portside.document import Document
 
 
 def convert(source: Source) -> Document:

@@ -10,13 +10,13 @@ from urllib.parse import urljoin
 
 import feedparser
 
+from portside.api.document import Document
 from portside.convert import markdown
 from portside.convert.decoding import decode
 from portside.convert.html.fragment import fragment_to_markdown, fragment_to_text
 from portside.convert.kinds import ROOT
 from portside.convert.parts import Part, assemble
 from portside.convert.source import Source
-from portside.document import Document
 
 MAX_ITEMS = 500
 MAX_BODY_CHARS = 8000

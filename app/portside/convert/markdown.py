@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, zip_longest
 from urllib.parse import quote
 
-from portside.document import MAX_LINKS, Link
+from portside.api.document import MAX_LINKS, Link
 
 _INLINE_MARKUP = re.compile(r"<(?=[A-Za-z/?])|(?<=<)!|(?<=\])\(")
 _BLOCK_MARKUP = re.compile(r"^(?=#{1,6}(?: |$)|>|\||```|~~~|[-=_* ]+$)", re.MULTILINE)

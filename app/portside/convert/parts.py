@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
+from portside.api.document import Document
 from portside.convert.markdown import links_in
 from portside.convert.source import Source
-from portside.document import Document
 
 _FORGED_MARKER = re.compile(r"<!(?=--\s*(?:page|slide)\b)", re.IGNORECASE)
 

@@ -1,6 +1,6 @@
 """Why a file cannot be read, in the same words for every format."""
 
-from portside.errors import TooLargeError, UnreadableDocumentError, UnsupportedContentError
+from portside.api.errors import TooLargeError, UnreadableDocumentError, UnsupportedContentError
 
 
 def unsupported(media_type: str) -> UnsupportedContentError:

@@ -5,8 +5,8 @@ import re
 
 import filetype
 
+from portside.api.errors import NotAllowedError
 from portside.convert.kinds import media_type
-from portside.errors import NotAllowedError
 from portside.files.names import Name
 
 HEAD_BYTES = 8192

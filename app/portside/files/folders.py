@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from portside.errors import NotAllowedError
+from portside.api.errors import NotAllowedError
 
 _OWNER_ONLY = 0o700
 

@@ -10,7 +10,7 @@ from itertools import count
 from pathlib import Path
 from typing import BinaryIO, Self, TypeVar, TypeVarTuple
 
-from portside.errors import NotConfiguredError
+from portside.api.errors import NotConfiguredError
 from portside.files.names import Name
 
 Result = TypeVar("Result")

@@ -17,7 +17,7 @@ from curl_cffi import AsyncSession, CurlECode, CurlError, CurlHttpVersion, CurlO
 from curl_cffi.requests.session import HttpMethod
 from httpx2 import URL
 
-from portside.errors import NotConfiguredError, PortsideError, TlsError, TooLargeError, UnreachableError
+from portside.api.errors import NotConfiguredError, PortsideError, TlsError, TooLargeError, UnreachableError
 from portside.net.guard import Guard
 from portside.net.network import Network
 from portside.net.urls import authority, host_of, literal_address, port_of, shown

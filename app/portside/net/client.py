@@ -10,7 +10,7 @@ from urllib.parse import quote
 import httpx2
 from httpx2 import URL
 
-from portside.errors import BlockedAddressError, BlockedRedirectError, InvalidUrlError, NotAllowedError
+from portside.api.errors import BlockedAddressError, BlockedRedirectError, InvalidUrlError, NotAllowedError
 from portside.net.guard import Guard
 from portside.net.network import Network
 from portside.net.reply import Reply

@@ -8,7 +8,7 @@ import httpcore2
 import socksio
 from httpx2 import URL
 
-from portside.errors import InvalidRequestError, TlsError, UnreachableError
+from portside.api.errors import InvalidRequestError, TlsError, UnreachableError
 from portside.net.urls import authority, host_of, port_of
 
 _CONNECTION_FAILURES = (

@@ -11,7 +11,7 @@ import httpcore2
 import httpx2
 from httpx2 import URL
 
-from portside.errors import BlockedAddressError, NotAllowedError, PortsideError, TooLargeError
+from portside.api.errors import BlockedAddressError, NotAllowedError, PortsideError, TooLargeError
 from portside.net.guard import Guard
 from portside.net.network import Network
 from portside.net.tunnel import Stream, open_tunnel

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from portside.errors import BlockedAddressError, NotAllowedError
+from portside.api.errors import BlockedAddressError, NotAllowedError
 from portside.net.addresses import Kind, classify, destination
 from portside.net.urls import Address, authority, literal_address
 from portside.settings.values import HostRule

@@ -14,7 +14,7 @@ import httpcore2
 import httpx2
 from httpx2 import URL
 
-from portside.errors import NotConfiguredError, UnreachableError
+from portside.api.errors import NotConfiguredError, UnreachableError
 from portside.net.exchange import core_url, exchange
 from portside.net.failures import transport_errors
 from portside.net.guard import Guard, matches

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from httpx2 import URL, InvalidURL
 
-from portside.errors import NotConfiguredError
+from portside.api.errors import NotConfiguredError
 from portside.net.guard import matches
 from portside.net.urls import host_of, literal_address, port_of
 from portside.settings.values import HostRule, checked_proxy, parse_host_rule

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 
 import httpx2
 
-from portside.errors import TooLargeError, UnreachableError
+from portside.api.errors import TooLargeError, UnreachableError
 from portside.net.urls import shown
 
 LARGE_BODY = 2 * 1024 * 1024

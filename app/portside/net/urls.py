@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from httpx2 import URL, InvalidURL
 
-from portside.errors import InvalidUrlError
+from portside.api.errors import InvalidUrlError
 
 if TYPE_CHECKING:
     from publicsuffixlist import PublicSuffixList

@@ -13,9 +13,9 @@ from urllib.parse import quote
 
 import Stemmer
 
-from portside.entries import Portal
-from portside.errors import NotFoundError
-from portside.read.terms import is_stop_word
+from portside.api.entries import Portal
+from portside.api.errors import NotFoundError
+from portside.reading.terms import is_stop_word
 
 _DOMAIN_HIT, _TEXT_HIT, _CATEGORY_HIT = 6, 5, 2
 # A word this long also counts inside a domain, as "overflow" does. A shorter one would find "go" in "google".

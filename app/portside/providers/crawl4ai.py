@@ -1,7 +1,7 @@
 """A Crawl4AI server as a fetch backend."""
 
-from portside.document import Document
-from portside.errors import NotConfiguredError
+from portside.api.document import Document
+from portside.api.errors import NotConfiguredError
 from portside.job import Job, PageRequest
 from portside.providers.crawl4ai_replies import NAME, URL_SETTING, read_crawl, read_md, read_version
 from portside.providers.endpoint import Endpoint, Response

@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from portside.document import Document, Link
-from portside.errors import ProviderError
+from portside.api.document import Document, Link
+from portside.api.errors import ProviderError
 from portside.providers.fields import Fields, parse
 from portside.providers.pages import Order, finish, label
 

@@ -1,7 +1,7 @@
 """fastCRW, in the cloud or self-hosted, as a fetch backend and a search engine."""
 
-from portside.document import Document
-from portside.errors import DisabledError, NotConfiguredError, PortsideError, ProviderQuotaError, UnreachableError
+from portside.api.document import Document
+from portside.api.errors import DisabledError, NotConfiguredError, PortsideError, ProviderQuotaError, UnreachableError
 from portside.job import Job, PageRequest
 from portside.net.urls import host_of, parse_url
 from portside.providers.crw_replies import NAME, URL_SETTING, is_unreachable_target, read_scrape, read_search

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from portside.document import Document
-from portside.errors import ProviderError
+from portside.api.document import Document
+from portside.api.errors import ProviderError
 from portside.providers.fields import Fields, parse
 from portside.providers.pages import Order, finish, label
 

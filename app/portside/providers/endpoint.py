@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from httpx2 import URL, Headers
 
-from portside.errors import (
+from portside.api.errors import (
     PortsideError,
     ProviderAuthError,
     ProviderError,

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from portside.errors import ProviderError
+from portside.api.errors import ProviderError
 
 _MAX_REMARK_CHARS = 300
 _MAX_REMARKS = 10

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from httpx2 import URL
 
-from portside.document import Document
-from portside.errors import BlockedAddressError, BlockedRedirectError, InvalidUrlError, NotAllowedError
+from portside.api.document import Document
+from portside.api.errors import BlockedAddressError, BlockedRedirectError, InvalidUrlError, NotAllowedError
 from portside.job import Job, PageRequest
 from portside.net.client import check_redirect
 from portside.net.guard import Guard

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from typing import Literal
 from urllib.parse import urljoin
 
+from portside.api.document import MAX_LINKS, Document, Link
+from portside.api.errors import ProviderError
 from portside.convert.markdown import links_in, one_line
-from portside.document import MAX_LINKS, Document, Link
-from portside.errors import ProviderError
-from portside.read.blocks import Kind, scan_blocks
+from portside.reading.blocks import Kind, scan_blocks
 
 MAX_LABEL_CHARS = 500
 

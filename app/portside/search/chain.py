@@ -6,8 +6,8 @@ from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from portside.entries import Attempt
-from portside.errors import TimedOutError
+from portside.api.entries import Attempt
+from portside.api.errors import TimedOutError
 from portside.job import Job
 from portside.search.engines.base import Engine, warm_up
 from portside.search.health import EngineHealth

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from cachetools import LRUCache
 
-from portside.errors import PortsideError, ProviderQuotaError
+from portside.api.errors import PortsideError, ProviderQuotaError
 from portside.search.model import BlockedError
 
 FIRST_BLOCK_S = 300

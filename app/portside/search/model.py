@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from portside.errors import ProviderError
+from portside.api.errors import ProviderError
 
 Freshness = Literal["day", "week", "month", "year"]
 DAYS: dict[Freshness, int] = {"day": 1, "week": 7, "month": 31, "year": 365}

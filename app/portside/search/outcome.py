@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from portside.errors import PortsideError, ProviderError
+from portside.api.errors import PortsideError, ProviderError
 from portside.search.engines.base import inspect
 from portside.search.health import EngineHealth, Target
 from portside.search.hits import is_on_site

@@ -9,7 +9,7 @@ from enum import Enum, auto
 from itertools import groupby, pairwise
 from urllib.parse import unquote
 
-from portside.read.terms import Analyzer, is_stop_word, is_unspaced, split_words
+from portside.reading.terms import Analyzer, is_stop_word, is_unspaced, split_words
 from portside.search.model import Hit, Query
 
 _MAX_TERMS = 32

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from portside.entries import SearchEntry, SearchItem
-from portside.errors import PortsideError, ProviderError, TimedOutError
+from portside.api.entries import SearchEntry, SearchItem
+from portside.api.errors import PortsideError, ProviderError, TimedOutError
 from portside.job import Job
 from portside.search.chain import Chain
 from portside.search.hits import fuse

@@ -9,7 +9,8 @@ from urllib.parse import urlencode
 
 import httpx2
 
-from portside.errors import BlockedAddressError, BlockedRedirectError, ProviderError, TimedOutError, TooLargeError
+from portside.api.errors import BlockedAddressError, BlockedRedirectError, ProviderError, TimedOutError, TooLargeError
+from portside.api.validation import suggest
 from portside.job import Job
 from portside.net.client import Request, open_url
 from portside.net.guard import Guard
@@ -18,7 +19,6 @@ from portside.search.engines.base import Engine
 from portside.search.model import Ask, BlockedError, Page, Query
 from portside.settings.model import MIB, NetworkSettings
 from portside.settings.values import without_user_info
-from portside.validation import suggest
 
 Result = TypeVar("Result")
 Arguments = TypeVarTuple("Arguments")

@@ -13,15 +13,15 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from portside.errors import CacheMissError, InvalidRequestError
-from portside.read.paging import DEFAULT_LIMIT, MAX_LIMIT
+from portside.api.errors import CacheMissError, InvalidRequestError
+from portside.api.version import __version__
+from portside.reading.slices import cut
+from portside.runtime.invoke import envelope, invoke, parse_call
+from portside.runtime.runtime import Runtime
 from portside.server.access import AccessCheck
 from portside.server.console.routes import console_routes
 from portside.server.replies import error_reply, json_reply, read_json, reply_without_silence, unless_hung_up
-from portside.tools.call import envelope, invoke, parse_call
-from portside.tools.runtime import Runtime
-from portside.tools.slices import cut
-from portside.version import __version__
+from portside.store.paging import DEFAULT_LIMIT, MAX_LIMIT
 
 
 def create_app(runtime: Runtime, *, token: str, console_key: str, stop: Callable[[], None]) -> ASGIApp:
@@ -30,7 +30,7 @@ def create_app(runtime: Runtime, *, token: str, console_key: str, stop: Callable
     async def invoke_tool(request: Request) -> Response:
         body = await read_json(request)
         if "tool" not in body and body.keys() & {"argv", "env"}:
-            from portside.tools.argv.adapter import invoke_argv
+            from portside.dsh.adapter import invoke_argv
 
             return await reply_without_silence(request, invoke_argv(runtime, body))
         started = time.monotonic()
@@ -85,7 +85,7 @@ class _LazyMcp:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if not self._app:
-            mcp = await asyncio.to_thread(import_module, "portside.server.mcp")
+            mcp = await asyncio.to_thread(import_module, "portside.mcp.server")
             self._app = self._app or mcp.HttpTransport(self._runtime)
         await self._app(scope, receive, send)
 

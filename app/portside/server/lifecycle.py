@@ -15,11 +15,11 @@ from typing import Any, NoReturn
 
 import uvicorn
 
-from portside.errors import InvalidRequestError
+from portside.api.errors import InvalidRequestError
+from portside.runtime.logs import start_logging
+from portside.runtime.runtime import Runtime
 from portside.server.app import create_app
-from portside.server.logs import start_logging
 from portside.settings.store import SettingsStore
-from portside.tools.runtime import Runtime
 
 KEEP_ALIVE_S = 75
 _SECONDS_TO_CLOSE = 0.7

@@ -6,10 +6,10 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import JsonSchemaMode, models_json_schema
 
-from portside import entries
+from portside.api import entries
+from portside.api.version import __version__
 from portside.settings import Settings
 from portside.tools.registry import TOOLS
-from portside.version import __version__
 
 Schema = dict[str, Any]
 

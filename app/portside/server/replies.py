@@ -9,8 +9,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response, StreamingResponse
 
-from portside.errors import InvalidRequestError
-from portside.validation import parse_json
+from portside.api.errors import InvalidRequestError
+from portside.api.validation import parse_json
 
 MAX_BODY_BYTES = 4 * 1024 * 1024
 # The dsh-network host gives up after 70 s without a byte, though it allows a download 110 s.

@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from portside.errors import InvalidRequestError
+from portside.api.errors import InvalidRequestError
+from portside.api.validation import validate
 from portside.settings.model import EnginesSettings, Settings
-from portside.validation import validate
 
 Tree = Mapping[str, Any]
 

@@ -5,11 +5,11 @@ from typing import Any
 
 from pydantic import SecretStr
 
-from portside.errors import InvalidRequestError
+from portside.api.errors import InvalidRequestError
+from portside.api.validation import suggest, validate
 from portside.settings.layers import SECRET_OF_ENDPOINT, Tree, flatten, is_under, merge, nest
 from portside.settings.model import EnginesSettings, Settings
 from portside.settings.view import HIDDEN_USER_INFO, URL_KEYS, values_of
-from portside.validation import suggest, validate
 
 OPTIONS = tuple(f"engines.{engine}.options" for engine in EnginesSettings.model_fields)
 

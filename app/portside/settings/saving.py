@@ -13,7 +13,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import InlineTable
 
-from portside.errors import BusyError, InvalidRequestError, TooLargeError
+from portside.api.errors import BusyError, InvalidRequestError, TooLargeError
 from portside.settings.layers import Tree, flatten
 
 MAX_FILE_BYTES = 256 * 1024

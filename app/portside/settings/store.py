@@ -8,7 +8,7 @@ from pathlib import Path
 
 import platformdirs
 
-from portside.errors import InvalidRequestError
+from portside.api.errors import InvalidRequestError
 from portside.settings.layers import Layer, Tree, environment_layers, file_layer, flatten, nest, resolve
 from portside.settings.model import Settings
 from portside.settings.patching import apply_patch, check_keys_stay

@@ -5,15 +5,15 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from portside.entries import ConfigEntry
-from portside.errors import DisabledError, InvalidRequestError, NotAllowedError
+from portside.api.entries import ConfigEntry
+from portside.api.errors import DisabledError, InvalidRequestError, NotAllowedError
+from portside.api.validation import suggest
+from portside.runtime.runtime import Runtime
 from portside.settings.layers import Tree, environment_layers, flatten, is_under
 from portside.settings.model import Settings
 from portside.settings.patching import OPTIONS, is_setting
 from portside.settings.view import masked, restart_notes
-from portside.tools.runtime import Runtime
 from portside.tools.tool import Args, Context, Tool
-from portside.validation import suggest
 
 MAX_PATCH_CHARS = 16_384
 # Not a setting: a model that lowered it could never raise it again.

@@ -1,7 +1,7 @@
 """crawl4ai: fetch, with Crawl4AI as the backend."""
 
-from portside.entries import FetchEntry
-from portside.tools import reading
+from portside.api.entries import FetchEntry
+from portside.reading import ways as reading
 from portside.tools.fetch import PageArgs, fetch_with
 from portside.tools.tool import Tool
 

@@ -4,9 +4,10 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from portside.entries import FetchEntry, SearchEntry
+from portside.api.entries import FetchEntry, SearchEntry
+from portside.reading import ways as reading
 from portside.search.model import Freshness
-from portside.tools import reading, search
+from portside.tools import search
 from portside.tools.fetch import PageArgs, fetch_with
 from portside.tools.search import SearchArgs
 from portside.tools.tool import Context, Tool

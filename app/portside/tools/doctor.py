@@ -2,7 +2,7 @@
 
 from textwrap import indent
 
-from portside.entries import Check, DoctorEntry
+from portside.api.entries import Check, DoctorEntry
 from portside.tools.tool import Args, Context, Tool
 
 # Not a setting, since a wrong one is among the things to be found.
@@ -14,7 +14,7 @@ class DoctorArgs(Args):
 
 
 async def run(args: DoctorArgs, context: Context) -> DoctorEntry:
-    from portside.tools.checks import offline_checks
+    from portside.doctor.checks import offline_checks
 
     return report(await offline_checks(context))
 

@@ -7,8 +7,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from portside.entries import DownloadEntry
-from portside.errors import NotConfiguredError, UnsupportedContentError
+from portside.api.entries import DownloadEntry
+from portside.api.errors import NotConfiguredError, UnsupportedContentError
 from portside.files.folders import temp_folder, workspace_folder
 from portside.net.client import Request
 from portside.net.urls import parse_url, shown

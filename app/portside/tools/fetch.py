@@ -4,12 +4,13 @@ from typing import Literal
 
 from pydantic import Field
 
-from portside.entries import FetchEntry, PageLink
+from portside.api.entries import FetchEntry, PageLink
+from portside.fetch.escalation import obtain
 from portside.job import PageRequest
 from portside.net.urls import parse_url
+from portside.reading import slices
+from portside.reading import ways as reading
 from portside.settings.model import Backend, Settings
-from portside.tools import reading, slices
-from portside.tools.backends import obtain
 from portside.tools.tool import Context, Headers, Tool
 
 

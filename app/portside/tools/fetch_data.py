@@ -4,15 +4,15 @@ from typing import Annotated
 
 from pydantic import Field
 
-from portside.entries import DataEntry, Endpoint, Table
-from portside.errors import InvalidRequestError, NotFoundError
+from portside.api.entries import DataEntry, Endpoint, Table
+from portside.api.errors import InvalidRequestError, NotFoundError
+from portside.data.loading import CATALOGUE, Catalogue, from_text, load
+from portside.data.overview import overview
+from portside.data.rows import first_with, pick
+from portside.data.sources import Source, choose
 from portside.net.urls import parse_url
-from portside.read.cache import Item
-from portside.read.json_data.overview import overview
-from portside.read.json_data.rows import first_with, pick
-from portside.read.json_data.sources import Source, choose
-from portside.tools.data_sources import CATALOGUE, Catalogue, from_text, load
-from portside.tools.slices import next_call
+from portside.reading.slices import next_call
+from portside.store.memory import Item
 from portside.tools.tool import Context, Offset, Tool, UrlOrCacheArgs
 
 DEFAULT_ITEMS = 20

@@ -6,16 +6,16 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
+from portside.api.document import Document
+from portside.api.entries import Header, HttpEntry
+from portside.api.errors import NotAllowedError
 from portside.convert.dispatch import as_text
 from portside.convert.json_schema import mismatches
-from portside.document import Document
-from portside.entries import Header, HttpEntry
-from portside.errors import NotAllowedError
 from portside.net.client import Request
 from portside.net.urls import parse_url, shown
-from portside.read.cache import Item
+from portside.reading import slices
 from portside.settings.model import Method
-from portside.tools import slices
+from portside.store.memory import Item
 from portside.tools.tool import Context, Headers, Limit, Offset, Tool, UrlOrCacheArgs, checked_header
 
 

@@ -6,14 +6,14 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from portside.entries import SearchEntry, SearchItem
-from portside.errors import InvalidUrlError, NotConfiguredError
+from portside.api.entries import SearchEntry, SearchItem
+from portside.api.errors import InvalidUrlError, NotConfiguredError
 from portside.net.urls import host_of, parse_url
-from portside.read.paging import DEFAULT_LIMIT
+from portside.reading.ways import MAX_QUERY_CHARS
 from portside.search.model import Freshness, Query
+from portside.search.top_pages import read_top
 from portside.settings.model import EngineId, Settings
-from portside.tools.reading import MAX_QUERY_CHARS
-from portside.tools.search_read import read_top
+from portside.store.paging import DEFAULT_LIMIT
 from portside.tools.tool import Context, Limit, NetworkArgs, Tool
 
 # The chain stops this long before the call does, so that each engine's cause is still told.

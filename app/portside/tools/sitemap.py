@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from portside.entries import Portal, PortalSearch, SitemapEntry
+from portside.api.entries import Portal, PortalSearch, SitemapEntry
 from portside.tools.tool import Args, Context, Tool
 
 ENGINE = "web_sitemap"

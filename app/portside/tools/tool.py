@@ -8,13 +8,13 @@ from typing import Annotated, Any, Generic, Self, TypeVar
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
-from portside.entries import Entry
-from portside.errors import DisabledError
+from portside.api.entries import Entry
+from portside.api.errors import DisabledError
 from portside.job import Job
-from portside.read.paging import MAX_LIMIT
+from portside.runtime.runtime import Runtime
 from portside.settings.model import Settings, ToolName
 from portside.settings.values import MAX_TIMEOUT_MS
-from portside.tools.runtime import Runtime
+from portside.store.paging import MAX_LIMIT
 
 MAX_HEADERS = 100
 MAX_HEADER_CHARS = 16_384

@@ -1,6 +1,6 @@
 import pytest
 
-from portside.document import MAX_LINKS, Link
+from portside.api.document import MAX_LINKS, Link
 from tests.convert.html.pages import convert, text_of
 
 

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from portside.api.errors import TooLargeError
 from portside.convert.html.fragment import fragment_to_markdown, fragment_to_text
 from portside.convert.html.page import MAX_TAGS, convert_html, prepare
 from portside.convert.source import Source
-from portside.errors import TooLargeError
 from tests.convert.html.pages import convert
 
 PRICES = "今日价格 朱镕基"

@@ -1,7 +1,7 @@
 import pytest
 
+from portside.api.errors import TooLargeError, UnreadableDocumentError, UnsupportedContentError
 from portside.convert.office.package import MAX_MEMBERS, MIB
-from portside.errors import TooLargeError, UnreadableDocumentError, UnsupportedContentError
 from tests.support.documents import converted, docx_bytes, edited, members_of, odf_bytes, zip_bytes
 
 BODY = "word/document.xml"

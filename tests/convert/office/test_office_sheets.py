@@ -7,8 +7,8 @@ from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
+from portside.api.errors import TooLargeError
 from portside.convert.office import sheets, xlsx
-from portside.errors import TooLargeError
 from tests.support.documents import converted, members_of, odf_bytes, saved, zip_bytes
 
 

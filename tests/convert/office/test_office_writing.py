@@ -4,7 +4,7 @@ import docx
 import pytest
 from ebooklib import epub
 
-from portside.errors import UnreadableDocumentError
+from portside.api.errors import UnreadableDocumentError
 from tests.support.documents import converted, docx_bytes, edited, members_of, odf_bytes, saved, zip_bytes
 
 BODY = "word/document.xml"

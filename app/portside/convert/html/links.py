@@ -5,10 +5,10 @@ from functools import cached_property
 
 from turbohtml import Element, Text
 
+from portside.api.document import MAX_LINKS
 from portside.convert.html.dom import HEADINGS, attr, is_crowded, words
 from portside.convert.html.marks import HEADING, LITERAL, VERBATIM, anchors_in, has_word, one_line, unmarked
 from portside.convert.html.urls import IMAGE_FILE, image_source, is_web, resolve
-from portside.document import MAX_LINKS
 
 _PERMALINK = re.compile(r"[#¶§🔗⚓︎\ue000-\uf8ff\u200b\s]*|permalink|link|anchor", re.IGNORECASE)
 _IMAGE = re.compile(r"!\[([^\[\]]*+(?:\[[^\[\]]*+\][^\[\]]*+)*+)\](?:\([^\s]*\))?")

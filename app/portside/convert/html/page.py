@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import turbohtml
 from turbohtml import Element
 
+from portside.api.document import Document
+from portside.api.errors import TooLargeError
 from portside.convert.html import deferred, footnotes, pieces, tidy
 from portside.convert.html.code_blocks import normalise_code
 from portside.convert.html.dom import attr, is_longer
@@ -19,8 +21,6 @@ from portside.convert.html.obstacles import Obstacle, find_obstacle, read_signs
 from portside.convert.html.tables import flatten_layout_tables
 from portside.convert.html.urls import is_web, resolve
 from portside.convert.source import Source
-from portside.document import Document
-from portside.errors import TooLargeError
 
 MAX_TAGS = 1_000_000
 

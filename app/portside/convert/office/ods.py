@@ -5,12 +5,12 @@ from itertools import groupby, repeat
 from typing import Any
 from xml.etree.ElementTree import Element, XMLPullParser
 
+from portside.api.document import Document
 from portside.convert import markdown, refusals
 from portside.convert.office.package import MIB, Package, local_name
 from portside.convert.office.sheets import MAX_COLUMNS, MAX_ROW_BYTES, Row, sheet_parts
 from portside.convert.parts import Part, assemble
 from portside.convert.source import Source
-from portside.document import Document
 
 MAX_DEPTH = 256
 MAX_ROWS = 2**24

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from importlib import import_module
 
+from portside.api.document import Document
+from portside.api.errors import PortsideError
 from portside.convert import refusals
 from portside.convert.kinds import binary_type, names_a_document
 from portside.convert.markdown import one_line
 from portside.convert.office.package import MAX_INDEX_BYTES, Package, beside, local_name
 from portside.convert.source import Source
-from portside.document import Document
-from portside.errors import PortsideError
 
 # The module with each kind's `read_<kind>(package, main part, source)`.
 _READERS = {"docx": "writing", "odt": "writing", "pptx": "slides", "odp": "slides"}

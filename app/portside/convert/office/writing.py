@@ -4,13 +4,13 @@ import io
 import re
 from collections.abc import Iterator
 
+from portside.api.document import Document
+from portside.api.errors import TooLargeError, UnreadableDocumentError
 from portside.convert import markdown
 from portside.convert.office import charts, engine, retouch
 from portside.convert.office.package import Package, packed
 from portside.convert.parts import Part, assemble
 from portside.convert.source import Source
-from portside.document import Document
-from portside.errors import TooLargeError, UnreadableDocumentError
 
 
 def read_odt(package: Package, main: str, source: Source) -> Document:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import islice
 from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
 
+from portside.api.document import Document
 from portside.convert import markdown, refusals
 from portside.convert.office.numbers import Number, NumberFormats
 from portside.convert.office.package import MAX_HELD_BYTES, MIB, Package, local_name
@@ -13,7 +14,6 @@ from portside.convert.office.sheets import MAX_ROW_BYTES, Row, sheet_parts
 from portside.convert.parts import Part, assemble
 from portside.convert.signs import shifted
 from portside.convert.source import Source
-from portside.document import Document
 
 # Numbers are formatted many at a time.
 BATCH_CELLS = 20_000

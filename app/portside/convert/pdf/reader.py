@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 
+from portside.api.document import Document
 from portside.convert import refusals
 from portside.convert.kinds import pdf_start
 from portside.convert.markdown import plain_text
@@ -15,7 +16,6 @@ from portside.convert.pdf.engine import read_pages
 from portside.convert.pdf.page import Page
 from portside.convert.pdf.writer import Writer
 from portside.convert.source import Source
-from portside.document import Document
 
 MAX_PAGES = 10_000
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar
 
-from portside.errors import InvalidRequestError, ProviderError
+from portside.api.errors import InvalidRequestError, ProviderError
 from portside.search.hits import tidy
 from portside.search.model import Found, Page, Query
 from portside.search.relevance import Verdict, judge

@@ -8,8 +8,8 @@ from urllib.parse import unquote
 
 from turbohtml import Document
 
+from portside.api.errors import PortsideError
 from portside.convert.html.dom import attr, words
-from portside.errors import PortsideError
 from portside.search.dates import iso_date
 from portside.search.engines.html_pages import HtmlEngine, navigation, parse_html, text_at
 from portside.search.markets import market_of

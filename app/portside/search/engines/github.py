@@ -7,12 +7,12 @@ from datetime import UTC, datetime, timedelta
 from itertools import zip_longest
 from typing import TYPE_CHECKING
 
-from portside.errors import NotConfiguredError, PortsideError, ProviderAuthError, ProviderQuotaError
+from portside.api.errors import NotConfiguredError, PortsideError, ProviderAuthError, ProviderQuotaError
+from portside.api.version import __version__
 from portside.search.dates import iso_date
 from portside.search.engines.base import Engine
 from portside.search.engines.json_replies import Json, check_status, json_of, object_in, rows_in, text_in
 from portside.search.model import DAYS, Ask, Found, Hit, Page, Params
-from portside.version import __version__
 
 if TYPE_CHECKING:
     from portside.search.session import Session

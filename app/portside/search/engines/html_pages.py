@@ -6,9 +6,9 @@ from typing import ClassVar
 import turbohtml
 from turbohtml import Document, Element
 
+from portside.api.errors import ProviderError
 from portside.convert.decoding import decode
 from portside.convert.html.dom import words
-from portside.errors import ProviderError
 from portside.search.dates import iso_date
 from portside.search.engines.base import Engine
 from portside.search.model import BlockedError, Found, Hit, Page

@@ -5,7 +5,7 @@ import json
 import re
 from typing import Any
 
-from portside.errors import ProviderError, ProviderQuotaError
+from portside.api.errors import ProviderError, ProviderQuotaError
 from portside.search.hits import one_line
 from portside.search.model import Page
 

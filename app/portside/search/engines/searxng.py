@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from portside.errors import NotConfiguredError, ProviderAuthError, ProviderError
+from portside.api.errors import NotConfiguredError, ProviderAuthError, ProviderError
 from portside.search.dates import iso_date
 from portside.search.engines.base import Engine
 from portside.search.engines.json_replies import check_status, json_of, rows_in, text_in

@@ -4,13 +4,13 @@ import re
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from portside.errors import ProviderError
+from portside.api.errors import ProviderError
+from portside.api.version import __version__
 from portside.search.dates import iso_date
 from portside.search.engines.base import Engine
 from portside.search.engines.json_replies import check_status, json_of, object_in, plain_text, rows_in, text_in
 from portside.search.hits import one_line
 from portside.search.model import Ask, BlockedError, Found, Hit, Page, Params, Query
-from portside.version import __version__
 
 if TYPE_CHECKING:
     from portside.search.session import Session

@@ -7,20 +7,20 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from portside.entries import Entry, FetchEntry, SearchEntry
-from portside.errors import InvalidRequestError
+from portside.api.entries import Entry, FetchEntry, SearchEntry
+from portside.api.errors import InvalidRequestError
+from portside.api.validation import suggest, validate
+from portside.api.version import __version__
+from portside.doctor.checks import PROVIDERS, engines_in_use
+from portside.mcp.model_text import for_model
+from portside.runtime.invoke import envelope, invoke, parse_call
+from portside.runtime.runtime import Runtime
+from portside.runtime.trials import try_engine, try_provider
 from portside.search.engines import ENGINES
 from portside.server.console.fields import settings_fields
 from portside.server.console.markdown import to_events
-from portside.server.model_text import for_model
 from portside.tools import config
-from portside.tools.call import envelope, invoke, parse_call
-from portside.tools.checks import PROVIDERS, engines_in_use
-from portside.tools.online_checks import try_engine, try_provider
 from portside.tools.registry import TOOLS
-from portside.tools.runtime import Runtime
-from portside.validation import suggest, validate
-from portside.version import __version__
 
 Json = dict[str, Any]
 

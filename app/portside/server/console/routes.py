@@ -9,10 +9,10 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
-from portside.errors import PortsideError
+from portside.api.errors import PortsideError
+from portside.runtime.runtime import Runtime
 from portside.server.access import bears
 from portside.server.replies import error_reply, json_reply, read_json, unless_hung_up
-from portside.tools.runtime import Runtime
 
 _STATIC = Path(__file__).with_name("static")
 # Not from `mimetypes`: on Windows it asks the registry, which may call a script plain text.

@@ -1,0 +1,1 @@
+"""Entries, errors and the Document: what the service and its client both know."""

@@ -1,0 +1,140 @@
+"""Rows picked by field path: as tables for a program, and as compact text for a model."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from portside.api.errors import InvalidRequestError
+from portside.data.paths import EACH, Path, resolve, select, spelled, value_at
+from portside.data.shape import Shape
+from portside.data.sources import parse_pages
+from portside.data.values import Number, cut, for_reply, well_formed, written
+
+MAX_CONTENT_CHARS = 50_000
+MAX_TABLE_CHARS = 1_000_000
+MAX_STRING_CHARS = 200
+# For a cell that is an object, an array or a number.
+MAX_JSON_CHARS = 600
+
+_ESCAPES = str.maketrans({"|": "\\|", "\n": "\\n", "\r": "\\r", "\t": "\\t"})
+
+
+@dataclass
+class Table:
+    # The path to its rows. It is empty for the fields that are under no array, which make one row.
+    array: Path
+    columns: list[str]
+    total: int
+    rows: list[list[Any]] = field(default_factory=list)
+
+
+class Picked(NamedTuple):
+    tables: list[Table]
+    content: str
+    # Where the next call goes on, if rows are left.
+    next_offset: int | None
+    # The columns in which a value was too large to stay whole in a table.
+    shortened: list[str]
+
+
+def pick(pages: Sequence[str], fields: Sequence[str], offset: int, max_items: int) -> Picked:
+    root = parse_pages(pages)
+    groups = [_Group(root, members) for members in _grouped(root, fields)]
+    for group in groups:
+        if not group.table.array:
+            group.add(0, MAX_TABLE_CHARS // len(fields))
+    total = max((group.table.total for group in groups if group.table.array), default=0)
+    end = offset
+    # Every table stops at the same row, so that one offset continues them all.
+    while end < min(total, offset + max_items):
+        for group in groups:
+            if group.table.array and end < group.table.total:
+                group.add(end, MAX_TABLE_CHARS // len(fields))
+        end += 1
+        if sum(group.text_size for group in groups) > MAX_CONTENT_CHARS:
+            break
+        if sum(group.table_size for group in groups) > MAX_TABLE_CHARS:
+            break
+    return Picked(
+        [group.table for group in groups],
+        "\n\n".join(group.text(offset) for group in groups),
+        end if end < total else None,
+        list(dict.fromkeys(column for group in groups for column in group.shortened)),
+    )
+
+
+def first_with(sources: Sequence[Sequence[str]], fields: Sequence[str]) -> int | None:
+    """The position of the first source that has a value for all of the fields."""
+
+    def has(root: Any, path: Path | None) -> bool:
+        return path is not None and value_at(root, path) != []
+
+    roots = enumerate(map(parse_pages, sources))
+    return next((at for at, root in roots if all(has(root, resolve(name, root)) for name in fields)), None)
+
+
+def _grouped(root: Any, fields: Sequence[str]) -> list[list[tuple[str, Path]]]:
+    """The fields with their paths, by the outermost array that they are under."""
+    groups: dict[Path, list[tuple[str, Path]]] = {}
+    for name in fields:
+        path = resolve(name, root)
+        if path is None:
+            nearest = ", ".join(Shape(root).nearest(name))
+            raise InvalidRequestError(f'fields: nothing is at "{well_formed(name)}". The nearest paths are: {nearest}.')
+        if EACH not in path and isinstance(value_at(root, path), list):
+            path = (*path, EACH)
+        groups.setdefault(path[: path.index(EACH) + 1] if EACH in path else (), []).append((name, path))
+    return list(groups.values())
+
+
+class _Group:
+    """One table in the making. Its rows are those of the deepest array that all of its fields are under."""
+
+    def __init__(self, root: Any, members: list[tuple[str, Path]]) -> None:
+        first = members[0][1]
+        arrays = [first[: at + 1] for at, step in enumerate(first) if step is EACH]
+        array = max(
+            (each for each in arrays if all(path[: len(each)] == each for _, path in members)), key=len, default=()
+        )
+        self._nodes = [root]
+        for step in array:
+            self._nodes = select(self._nodes, step)
+        self._paths = [path[len(array) :] for _, path in members]
+        self._lines: list[str] = []
+        self.table = Table(array, [name for name, _ in members], len(self._nodes))
+        self.text_size = self.table_size = 0
+        self.shortened: list[str] = []
+
+    def add(self, index: int, cell_limit: int) -> None:
+        row, cells = [], []
+        for column, path in zip(self.table.columns, self._paths, strict=True):
+            value = value_at(self._nodes[index], path)
+            text = well_formed(value) if isinstance(value, str) else written(value)
+            if len(text) > cell_limit:
+                self.shortened.append(column)
+            row.append(cut(text, cell_limit) if len(text) > cell_limit else for_reply(value))
+            cells.append(_cell(value, text))
+            self.table_size += min(len(text), cell_limit) + 3
+        self.table.rows.append(row)
+        self._lines.append(" | ".join(cells))
+        self.text_size += len(self._lines[-1]) + 1
+
+    def text(self, offset: int) -> str:
+        table = self.table
+        header = " | ".join(spelled(path) if path else "value" for path in self._paths)
+        if not table.array:
+            return f"{header}\n{self._lines[0]}"
+        if not table.rows:
+            return f"{spelled(table.array)}: {table.total:,} rows" + (f", none from offset {offset}" if offset else "")
+        heading = f"{spelled(table.array)}: rows {offset + 1}-{offset + len(table.rows)} of {table.total}"
+        return "\n".join([heading, header, *self._lines])
+
+
+def _cell(value: Any, text: str) -> str:
+    if isinstance(value, str) and not isinstance(value, Number):
+        return cut(text, MAX_STRING_CHARS).translate(_ESCAPES) or '""'
+    if len(text) > MAX_JSON_CHARS and not isinstance(value, Number):
+        # Half a number would be a wrong number.
+        text = re.sub(r"[-+\d.eE]{1,100}$", "", text[:MAX_JSON_CHARS]) + "…"
+    return cut(text, MAX_JSON_CHARS).replace("|", "\\|")

@@ -1,0 +1,167 @@
+"""The JSON behind a page, as named sources in one text, so that the cache holds it like any other."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple
+
+from portside.api.errors import NotFoundError, TooLargeError
+from portside.browser.noise import host_and_path
+from portside.data.requests import Identity, are_pages, identify
+from portside.data.values import DECODER, cut, joined, levels, too_deep, well_formed
+
+MAX_SOURCES = 200
+MAX_PATH_CHARS = 300
+
+# A JSONP call, or what some servers put in front to keep JSON from running as a script.
+WRAPPER = re.compile(
+    r"[\s\ufeff]*+(?:\)\]\}',?|while ?\(1\);|for ?\(;;\);"
+    r"|(?P<call>(?:/\*.{0,200}?\*/\s*+)?(?:try\s*+\{\s*+)?(?:if\s*+\([^()]{0,200}\)\s*+\{?\s*+|[^(){};]{0,200}&&\s*+)?"
+    r"[\w$.\[\]'\"]{1,200}\s*+\())?\s*+(?=[\[{])"
+)
+
+
+class Found(NamedTuple):
+    """One piece of JSON. `name` is a URL, or what an embedded piece is called."""
+
+    name: str
+    kind: Literal["network", "embedded"]
+    text: str
+    has_array: bool
+    # Whether an array holds objects or arrays, as a listing does.
+    has_rows: bool
+    request_body: str = ""
+
+
+@dataclass(frozen=True)
+class Source:
+    path: str
+    kind: Literal["network", "embedded"]
+    size: int
+    has_array: bool
+    has_rows: bool
+    # Where each of its pages lies in the text.
+    spans: tuple[tuple[int, int], ...]
+    # Its host and parameters, by which `api` can find it too.
+    host: str = ""
+    parameters: str = ""
+
+    def pages(self, text: str) -> list[str]:
+        return [text[start:end] for start, end in self.spans]
+
+
+def read_json(name: str, kind: Literal["network", "embedded"], text: str, request_body: str = "") -> Found | None:
+    """The object or array that the text is, bare, wrapped or one to a line."""
+    if not (wrapper := WRAPPER.match(text)):
+        return None
+    values, pieces, at = [], [], wrapper.end()
+    try:
+        while text.startswith(("{", "["), at):
+            value, end = DECODER.raw_decode(text, at)
+            values.append(value)
+            pieces.append(text[at:end])
+            at = end
+            while at < len(text) and text[at].isspace():
+                at += 1
+    except ValueError:
+        return None
+    except RecursionError:
+        raise too_deep() from None
+    if at < len(text) and not (wrapper["call"] and text[at] in ")," and len(text) - at < 100):
+        return None
+    value, text = (values[0], pieces[0]) if len(values) == 1 else (values, "[" + ",".join(pieces) + "]")
+    arrays = [node for level in levels(value) for node in level if isinstance(node, list) and node]
+    has_rows = any(isinstance(array[0], dict | list) for array in arrays)
+    return Found(name, kind, well_formed(text), bool(arrays), has_rows, request_body)
+
+
+def parse_pages(pages: Sequence[str]) -> Any:
+    return joined([DECODER.decode(page) for page in pages])
+
+
+def assemble(pieces: Iterable[Found], max_bytes: int) -> tuple[str, list[Source], int]:
+    """The text, its sources with the best first, and how many were left out because they did not fit."""
+    listings = [(pages, _source(pages)) for pages in _listings(pieces)]
+    listings.sort(key=lambda listing: (listing[1].has_array, listing[1].size), reverse=True)
+    parts: list[str] = []
+    sources: list[Source] = []
+    names: Counter[str] = Counter()
+    length, room = 0, max_bytes
+    for pages, source in listings:
+        if source.size > room or len(sources) >= MAX_SOURCES:
+            continue
+        room -= source.size
+        names[source.path] += 1
+        path = f"{source.path}#{names[source.path]}" if names[source.path] > 1 else source.path
+        spans = []
+        for at, page in enumerate(pages):
+            before = "" if at else f"## {path}\n\n"
+            spans.append((length + len(before), length + len(before) + len(page.text)))
+            parts.append(f"{before}{page.text}\n\n")
+            length += len(parts[-1])
+        sources.append(replace(source, path=path, spans=tuple(spans)))
+    if listings and not sources:
+        raise too_much(max_bytes)
+    return "".join(parts), sources, len(listings) - len(sources)
+
+
+def too_much(max_bytes: int) -> TooLargeError:
+    return TooLargeError(
+        f"The JSON is larger than {max_bytes:,} bytes. To read it, raise cache.max_chars and fetch.max_bytes."
+    )
+
+
+def choose(sources: Sequence[Source], api: str) -> Source:
+    """The source with that very path, else the best one with it in its path, else in its URL or parameters."""
+    wanted = api.strip().removeprefix("…").lower()
+    path, _, query = re.sub(r"^\w+://[^/]*", "", wanted).partition("?")
+    tests = (
+        lambda source: source.path.lower() == wanted,
+        lambda source: wanted in source.path.lower(),
+        lambda source: wanted in f"{source.host}{source.path}?{source.parameters}".lower(),
+        lambda source: path and path in source.path.lower() and source.parameters.lower() in query,
+        lambda source: path and path in source.path.lower(),
+    )
+    for test in tests:
+        if source := next(filter(test, sources), None):
+            return source
+    paths = ", ".join(cut(source.path, 80) for source in sources[:30])
+    raise NotFoundError(f'api: no source has "{well_formed(api)}" in its path. Give a part of one of these: {paths}.')
+
+
+def _listings(pieces: Iterable[Found]) -> list[list[Found]]:
+    """Each listing's pages, in order. Of a page that was asked for again, the last answer counts."""
+    groups: dict[object, dict[object, tuple[Identity, Found]]] = {}
+    for piece in pieces:
+        if piece.kind == "embedded":
+            identity = Identity((piece.name, piece.text), (), None, "")
+        else:
+            identity = identify(piece.name, piece.request_body)
+        calls = groups.setdefault(identity.listing, {})
+        if identity.place not in calls or piece.has_array or not calls[identity.place][1].has_array:
+            calls[identity.place] = (identity, piece)
+    listings = []
+    for calls in groups.values():
+        ordered = sorted(calls.values(), key=lambda call: call[0].number or 0)
+        # A first page is often asked for both with and without its number.
+        pages = list({page.text: page for _, page in ordered}.values())
+        joins = any(page.has_array for page in pages) and are_pages([identity for identity, _ in ordered])
+        listings += [pages] if joins else [[page] for page in pages]
+    return listings
+
+
+def _source(pages: list[Found]) -> Source:
+    first = pages[0]
+    host, path = host_and_path(first.name) if first.kind == "network" else ("", " ".join(first.name.split()))
+    parameters = identify(first.name, first.request_body).parameters if first.kind == "network" else ""
+    return Source(
+        path=well_formed(path[:MAX_PATH_CHARS]),
+        kind=first.kind,
+        size=sum(len(page.text.encode()) for page in pages),
+        has_array=any(page.has_array for page in pages),
+        has_rows=any(page.has_rows for page in pages),
+        spans=(),
+        host=host,
+        parameters=well_formed(" ".join(parameters[:MAX_PATH_CHARS].split())),
+    )

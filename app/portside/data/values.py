@@ -1,0 +1,91 @@
+"""JSON values whose numbers stay as they were written, since a float would lose digits."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from portside.api.errors import TooLargeError
+
+MAX_DEPTH = 100
+# A longer integer is out of a float's range, where many parsers fail or give infinity.
+_MAX_INTEGER_CHARS = 300
+
+
+class Number(str):
+    __slots__ = ()
+
+
+DECODER = json.JSONDecoder(parse_int=Number, parse_float=Number, parse_constant=lambda _: None, strict=False)
+
+
+def too_deep() -> TooLargeError:
+    return TooLargeError(f"The JSON is nested more than {MAX_DEPTH} levels deep. Use http_request to read its text.")
+
+
+def levels(value: Any) -> Iterator[list[Any]]:
+    """The objects and arrays at each depth."""
+    level = [value] if isinstance(value, dict | list) else []
+    for _ in range(MAX_DEPTH):
+        if not level:
+            return
+        yield level
+        level = [child for parent in level for child in children(parent) if isinstance(child, dict | list)]
+    if level:
+        raise too_deep()
+
+
+def children(value: Any) -> list[Any]:
+    return list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else []
+
+
+def joined(pages: list[Any]) -> Any:
+    """The pages of one listing as one value: arrays run on, and anything else is as on the first page."""
+    present = [page for page in pages if page is not None]
+    if len(present) < 2:
+        return present[0] if present else None
+    first = present[0]
+    if isinstance(first, dict):
+        by_key: dict[str, list[Any]] = {}
+        for page in present:
+            for key, value in page.items() if isinstance(page, dict) else ():
+                by_key.setdefault(key, []).append(value)
+        return {key: joined(values) for key, values in by_key.items()}
+    if isinstance(first, list):
+        # An array that every page repeats, such as the names of the columns, is not more rows.
+        return first + [row for page in present[1:] if isinstance(page, list) and page != first for row in page]
+    return first
+
+
+def written(value: Any) -> str:
+    """Compact JSON."""
+    if isinstance(value, Number):
+        return str(value)
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{written(key)}:{written(child)}" for key, child in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(map(written, value)) + "]"
+    return well_formed(json.dumps(value, ensure_ascii=False))
+
+
+def for_reply(value: Any) -> Any:
+    """With ordinary numbers. One that no float can hold stays text, as JSON has no infinity."""
+    if isinstance(value, Number):
+        if len(value) <= _MAX_INTEGER_CHARS and re.fullmatch(r"-?\d+", value):
+            return int(value)
+        return number if math.isfinite(number := float(value)) else str(value)
+    if isinstance(value, dict):
+        return {well_formed(key): for_reply(child) for key, child in value.items()}
+    if isinstance(value, list):
+        return [for_reply(child) for child in value]
+    return well_formed(value) if isinstance(value, str) else value
+
+
+def well_formed(text: str) -> str:
+    """JSON can spell half of a surrogate pair, which UTF-8 cannot."""
+    return text.encode(errors="replace").decode()
+
+
+def cut(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[:limit] + "…"

@@ -1,0 +1,1 @@
+"""From a URL to a stored Document: reuse, the choice of a backend, and escalation."""

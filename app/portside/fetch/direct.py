@@ -1,0 +1,88 @@
+"""The direct backend: our own HTTP request, then the converter."""
+
+import asyncio
+import re
+from dataclasses import replace
+
+from httpx2 import URL
+
+from portside.api.document import Document
+from portside.api.errors import PortsideError
+from portside.job import Job, PageRequest
+from portside.net.client import Request
+from portside.net.guard import Guard
+from portside.net.urls import origin_of, parse_url, shown
+
+_ACCEPT_HTML = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
+_ACCEPT_MARKDOWN = "text/markdown,text/html;q=0.9,application/xhtml+xml;q=0.9,*/*;q=0.8"
+_NOT_ACCEPTABLE = 406
+_FIRST_HEADING = re.compile(r"^# (.+)", re.MULTILINE)
+# The page's own Markdown is a nicety, and not worth a long wait.
+_SECONDS_FOR_MARKDOWN = 3
+
+
+async def fetch_direct(job: Job, page: PageRequest) -> Document:
+    guard = await job.guard_for(page.url)
+    # A site's own Markdown holds its main content alone.
+    wants_markdown = (page.format, page.scope) == ("markdown", "main") and "accept" not in page.headers
+    document = await _get(job, page, guard, _ACCEPT_MARKDOWN if wants_markdown else _ACCEPT_HTML)
+    if wants_markdown and document.status_code == _NOT_ACCEPTABLE:
+        document = await _get(job, page, guard, _ACCEPT_HTML)
+    if document.obstacle == "frame":
+        return await _framed(job, page, guard, document)
+    if document.alternate_url and wants_markdown:
+        return await _own_markdown(job, page, guard, document)
+    return document
+
+
+async def _get(job: Job, page: PageRequest, guard: Guard, accept: str) -> Document:
+    job.progress(f"Fetching {page.url.host}")
+    headers = {"accept": accept, "accept-language": "en-US,en;q=0.9,*;q=0.8", **page.headers}
+    async with job.open(Request(page.url, headers=headers), guard) as reply:
+        body = await reply.read(job.settings.fetch.max_bytes, "fetch.max_bytes")
+        document = await job.convert(page, body, reply.content_type, shown(reply.url), reply.status_code)
+    if not document.title and reply.content_type.startswith("text/markdown"):
+        heading = _FIRST_HEADING.search(document.text, 0, 2000)
+        document = replace(document, title=heading[1].strip() if heading else None)
+    return replace(document, no_store="no-store" in reply.headers.get("cache-control", "").lower())
+
+
+async def _alternate(job: Job, page: PageRequest, guard: Guard, document: Document, accept: str) -> Document | None:
+    """What the page points to, if that is on its origin and can be had."""
+    url: URL = parse_url(document.alternate_url or "")
+    if origin_of(url) != origin_of(parse_url(document.final_url)):
+        return None
+    headers = page.headers if origin_of(url) == origin_of(page.url) else {}
+    found = await _get(job, replace(page, url=url, headers=headers), guard, accept)
+    usable = found.status_code < 300 and found.text.strip()
+    return replace(found, no_store=found.no_store or document.no_store) if usable else None
+
+
+async def _framed(job: Job, page: PageRequest, guard: Guard, frame: Document) -> Document:
+    try:
+        inner = await _alternate(job, page, guard, frame, _ACCEPT_HTML)
+    except PortsideError as error:
+        return frame.with_warnings(f"The document inside the page could not be read. {error}")
+    if not inner:
+        return frame.with_warnings(f"This is not the content. To read that, fetch {frame.alternate_url}")
+    inner = replace(inner, title=inner.title or frame.title)
+    return inner.with_warnings(f"{frame.final_url} only points to another document, and this is that document.")
+
+
+async def _own_markdown(job: Job, page: PageRequest, guard: Guard, document: Document) -> Document:
+    try:
+        async with asyncio.timeout(min(_SECONDS_FOR_MARKDOWN, job.seconds_left() / 2)):
+            markdown = await _alternate(job, page, guard, document, _ACCEPT_MARKDOWN)
+    except (PortsideError, TimeoutError):
+        return document
+    # Many sites answer any unknown path with their HTML.
+    if not markdown or "html" in markdown.content_type:
+        return document
+    return replace(
+        markdown,
+        title=document.title,
+        author=document.author,
+        published=document.published,
+        links=document.links,
+        final_url=document.final_url,
+    ).with_warnings(f"This is the site's own Markdown, from {markdown.final_url}.")

@@ -1,0 +1,1 @@
+"""What outlives a call, and the one way in which every edge runs a tool."""

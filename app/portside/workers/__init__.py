@@ -1,0 +1,1 @@
+"""The pool of processes that do whatever would hold up the event loop."""
