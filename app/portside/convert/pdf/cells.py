@@ -13,6 +13,12 @@ from portside.convert.pdf.paragraphs import BULLET
 Row = dict[int, list[Run]]
 
 MAX_HEADER_WORDS = 5
+MAX_HEADER_GAP_EM = 2.2
+MAX_HEADER_SIZE = 1.2
+# The widest space within a cell: where it crosses a gutter, elsewhere, and after a bullet.
+SPANNING_SPACE_EM, MAX_SPACE_EM, BULLET_SPACE_EM = 0.4, 0.55, 2
+# From one line of a cell to the next, and how much more parts two rows.
+MIN_PITCH_EM, MAX_PITCH_EM, ROW_PADDING_EM = 0.9, 1.4, 0.12
 
 
 def gutters(runs: list[Run]) -> list[float]:
@@ -53,7 +59,7 @@ def lines_in_columns(runs: list[Run], edges: list[float]) -> list[Row]:
         for run in line:
             pieces = split(run, edges)
             # Text that crosses a gutter with only ordinary spaces is one cell that spans columns.
-            spans = all(b.box.left - a.box.right < 0.4 * run.size for (_, a), (_, b) in pairwise(pieces))
+            spans = all(b.box.left - a.box.right < SPANNING_SPACE_EM * run.size for (_, a), (_, b) in pairwise(pieces))
             for column, piece in [(pieces[0][0], run)] if spans else pieces:
                 cells[column].append(piece)
         lines.append(dict(cells))
@@ -84,8 +90,8 @@ def header_above(rows: list[Row], others: list[Run]) -> Row:
     top = box.top
     taken: list[Run] = []
     for line in rows_of(above)[:-4:-1]:
-        if top - line[0].box.bottom > 2.2 * line[0].size or any(
-            len(run.words) > MAX_HEADER_WORDS or run.size > 1.2 * _size(rows[0]) for run in line
+        if top - line[0].box.bottom > MAX_HEADER_GAP_EM * line[0].size or any(
+            len(run.words) > MAX_HEADER_WORDS or run.size > MAX_HEADER_SIZE * _size(rows[0]) for run in line
         ):
             break
         # A running header, with its page number.
@@ -110,11 +116,11 @@ def rows_from(lines: list[Row], edges: list[float]) -> list[Row]:
     limits = [*edges, max(_box(line).right for line in lines)]
     pitches = [(_box(line).y - _box(above).y) / _size(line) for above, line in pairwise(lines)]
     # The lines of a cell are closer together than rows are, if the table is padded at all.
-    tight = min([1.4, *(pitch for pitch in pitches if pitch > 0.9)]) + 0.12
+    tight = min([MAX_PITCH_EM, *(pitch for pitch in pitches if pitch > MIN_PITCH_EM)]) + ROW_PADDING_EM
     padded = max(pitches, default=0) > tight
     rows = [lines[:1]]
     for line, pitch in zip(lines[1:], pitches, strict=True):
-        if pitch > tight or (pitch > 0.9 and _is_new_row(line, rows[-1], limits, padded=padded)):
+        if pitch > tight or (pitch > MIN_PITCH_EM and _is_new_row(line, rows[-1], limits, padded=padded)):
             rows.append([])
         rows[-1].append(line)
     return [merged(row) for row in rows]
@@ -144,7 +150,7 @@ def _phrases(line: list[Run]) -> list[Box]:
             phrases[-1] = around((phrases[-1], word.box))
         else:
             phrases.append(word.box)
-        reach = 2 if word.text in ("•", "◦", "▪", "\uf0b7") else 0.55
+        reach = BULLET_SPACE_EM if word.text in ("•", "◦", "▪", "\uf0b7") else MAX_SPACE_EM
     return [box for box in phrases if box.width > 0]
 
 

@@ -7,6 +7,10 @@ from portside.convert import markdown
 from portside.convert.pdf.bidi import in_reading_order
 from portside.convert.pdf.lines import Line
 
+# A line this close under another goes on with its sentence.
+MAX_LEADING_EM = 0.3
+# From one line to the next, where a blank line lies between them.
+BLANK_LINE_PITCH_EM = 1.9
 MAX_INDENT = 120
 
 
@@ -23,7 +27,7 @@ def with_code_fenced(lines: list[Line]) -> Iterator[Line]:
 
 def _stands_alone(line: Line, lines: list[Line]) -> bool:
     """A command on a line of its own, rather than the end of a sentence."""
-    near = line.box._replace(top=line.box.top - 0.3 * line.size)
+    near = line.box._replace(top=line.box.top - MAX_LEADING_EM * line.size)
     return " " in line.text and not any(
         other is not line and other.box.top < near.top < other.box.bottom and other.box.shares_columns_with(near)
         for other in lines
@@ -42,7 +46,7 @@ def _typed(stretch: list[Line]) -> str:
     lines = []
     left = min(run.box.left for run in runs)
     for above, row in zip([stretch[0], *stretch], stretch, strict=False):
-        if row.box.y - above.box.y > 1.9 * row.size:
+        if row.box.y - above.box.y > BLANK_LINE_PITCH_EM * row.size:
             lines.append("")
         line = ""
         for word in (word for run in row.runs for word in run.words):

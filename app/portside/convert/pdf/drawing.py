@@ -10,12 +10,17 @@ from pypdfium2 import PdfMatrix, raw
 
 from portside.convert.pdf.page import Box
 
-# Past these it is a drawing, and not looked at further.
+# Whatever a page draws beyond these limits is not looked at.
 MAX_OBJECTS = 20_000
 MAX_SEGMENTS = 20_000
 MAX_DEPTH = 8
 # A filled shape no thicker than this is a stroke.
 MAX_THICKNESS = 2.5
+MAX_DOT_WIDTH = 7
+# Letters drawn as outlines take far more segments than a frame or a background does.
+MAX_DECORATION_SEGMENTS = 50
+# The share of a page that the picture of a scan covers.
+MIN_SCAN_SHARE = 0.8
 
 
 class Drawing:
@@ -35,11 +40,10 @@ class Drawing:
 
     @property
     def is_picture(self) -> bool:
-        """Letters may be drawn as outlines, which takes far more than a frame or a background does."""
-        return bool(self._images) or self._segments > 50
+        return bool(self._images) or self._segments > MAX_DECORATION_SEGMENTS
 
     def covers(self, paper: Box) -> bool:
-        return sum(image.width * image.height for image in self._images) > 0.8 * paper.width * paper.height
+        return sum(image.width * image.height for image in self._images) > MIN_SCAN_SHARE * paper.width * paper.height
 
     def _add_path(self, path: Any, outer: PdfMatrix) -> None:
         filled, stroked, count = ctypes.c_int(), ctypes.c_int(), raw.FPDFPath_CountSegments(path)
@@ -50,7 +54,7 @@ class Drawing:
         if not (filled or stroked) or all(part.value == 255 for part in colour) or self._segments > MAX_SEGMENTS:
             return
         box = _bounds(path, outer)
-        if count > 3 and MAX_THICKNESS < box.width < 7 and abs(box.width - box.height) < 0.5:
+        if count > 3 and MAX_THICKNESS < box.width < MAX_DOT_WIDTH and abs(box.width - box.height) < 0.5:
             self.dots.append(box)
         elif not stroked and min(box.width, box.height) <= MAX_THICKNESS:
             is_across = box.width > box.height

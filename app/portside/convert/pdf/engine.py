@@ -14,7 +14,7 @@ from portside.convert.pdf.annotations import flatten, web_links
 from portside.convert.pdf.drawing import Drawing
 from portside.convert.pdf.letters import pieces_of
 from portside.convert.pdf.marks import check_box
-from portside.convert.pdf.page import Box, Page, turned
+from portside.convert.pdf.page import Box, PdfPage, turned
 from portside.convert.pdf.runs import runs_of
 
 # A page with more letters or more pieces of text, such as a map, is given as plain lines.
@@ -23,6 +23,8 @@ MAX_RUNS = 5_000
 MAX_LINKS = 200
 # A scan often carries a stamp or a page number as real text.
 MAX_STAMP_CHARS = 40
+# With a larger share of unknown letters, a page counts as garbled.
+MAX_UNMAPPED_SHARE = 0.2
 # PDFium keeps all that it has parsed, so the file is opened afresh after this many pages.
 BATCH_PAGES = 50
 
@@ -33,7 +35,7 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\ufffe\uffff]")
 logging.getLogger("pypdfium2").setLevel(logging.CRITICAL)
 
 
-def read_pages(body: bytes, max_pages: int) -> Iterator[tuple[Page, int]]:
+def read_pages(body: bytes, max_pages: int) -> Iterator[tuple[PdfPage, int]]:
     """Each page that can be read, with the number of pages in the file."""
     for start in range(0, max_pages, BATCH_PAGES):
         try:
@@ -43,7 +45,7 @@ def read_pages(body: bytes, max_pages: int) -> Iterator[tuple[Page, int]]:
                 raise refusals.locked("PDF") from error
             return
         with closing(document):
-            # This draws the values of a form that was saved without a picture of them.
+            # A form may hold values but no drawing of them. This draws them.
             document.init_forms()
             total = len(document)
             for index in range(start, min(start + BATCH_PAGES, max_pages, total)):
@@ -55,7 +57,7 @@ def read_pages(body: bytes, max_pages: int) -> Iterator[tuple[Page, int]]:
             return
 
 
-def _page(document: pypdfium2.PdfDocument, index: int) -> Page:
+def _page(document: pypdfium2.PdfDocument, index: int) -> PdfPage:
     sheet = document[index]
     links = list(islice(web_links(document, sheet), MAX_LINKS))
     sheet, check_boxes = flatten(document, sheet, index)
@@ -63,10 +65,10 @@ def _page(document: pypdfium2.PdfDocument, index: int) -> Page:
         left, bottom, right, top = sheet.get_bbox()
         paper, drawing = Box(left, -top, right, -bottom), Drawing(sheet)
         text = letters.get_text_range()
-        page, chars = Page(index + 1), len("".join(text.split()))
+        page, chars = PdfPage(index + 1), len("".join(text.split()))
         if (drawing.is_picture and not chars) or (drawing.covers(paper) and chars < MAX_STAMP_CHARS):
             page.flaw = "scanned"
-        elif 5 * len(_UNMAPPED.findall(text)) > max(chars, MAX_STAMP_CHARS):
+        elif len(_UNMAPPED.findall(text)) > MAX_UNMAPPED_SHARE * max(chars, MAX_STAMP_CHARS):
             page.flaw = "garbled"
         if len(text) <= MAX_LETTERS:
             page.runs, angle = runs_of(pieces_of(letters), paper, drawing)

@@ -7,7 +7,7 @@ from portside.convert.pdf.page import Box, around
 
 # Strokes this close meet.
 SNAP = 3.0
-# More than this is a drawing.
+# A page with more strokes holds a drawing, and is not searched for grids.
 MAX_RULES = 600
 
 
@@ -33,9 +33,9 @@ class Grid:
 
 
 def outlines(rules: list[Box], edges: list[Box]) -> tuple[list[Grid], list[list[Box]]]:
-    """The grids of crossing strokes; and the stacks of other horizontal strokes that are equally wide, from the top.
+    """Grids, whose strokes cross; and stacks, which are equally wide horizontal strokes, from the top.
 
-    Shaded cells make a grid too, but stripes make no stack, as they leave out the first or the last row.
+    The edges of shaded cells count for grids only: a stack of stripes would miss a table's first or last row.
     """
     strokes = rules + edges
     across = _joined(rule for rule in strokes if rule.height < 1 < rule.width)

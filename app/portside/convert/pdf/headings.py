@@ -6,13 +6,20 @@ from itertools import pairwise
 
 from portside.convert.pdf.catalog import Bookmark
 from portside.convert.pdf.lines import PROSE_CHARS, Line
-from portside.convert.pdf.page import NOWHERE, Page
+from portside.convert.pdf.page import NOWHERE, PdfPage
 from portside.convert.pdf.paragraphs import BULLET, is_entry
 
 MAX_CHARS = 200
 MAX_LINES = 3
 # The share of a page's height, at the top and the bottom, that holds running headers and footers.
 MARGIN = 0.08
+# Against the size of the body text: a large line, one that needs no text under it, and the smallest bold heading.
+LARGE = 1.12
+VERY_LARGE = 1.4
+MIN_BOLD_SIZE = 0.9
+# A heading this much larger than the latest bookmarked one is not below it.
+MIN_OUTRANKING_SIZE = 1.05
+MAX_TITLE_GAP_EM = 3
 
 _CAPTION = re.compile(r"(?:fig(?:ure)?|table|chart|diagram|exhibit|图|表)\.? ?[\d:]|(?:source|note)s?:", re.IGNORECASE)
 _SECTION_NUMBER = re.compile(r"\d+(?:\.\d+)*")
@@ -28,12 +35,12 @@ class Headings:
         self._bookmarks: dict[str, int] = {}
         self._bookmark_level = 0
         self._bookmark_size = 0.0
-        # How prominent each heading is that the text is now under, since the latest bookmark.
+        # The size and numbering depth of each heading that is still open, since the latest bookmark.
         self._open: list[tuple[float, int]] = []
         self._paper = NOWHERE
         self._first_line: Line | None = None
 
-    def turn_to(self, page: Page, lines: list[Line], bookmarks: list[Bookmark]) -> None:
+    def turn_to(self, page: PdfPage, lines: list[Line], bookmarks: list[Bookmark]) -> None:
         for run in (run for line in lines if line.text for run in line.runs):
             self._styles[round(run.size, 1), run.bold] += len(run.text)
         self._bookmarks = {_key(bookmark.title): bookmark.level for bookmark in bookmarks}
@@ -45,7 +52,7 @@ class Headings:
         if len(text) > MAX_CHARS or len(paragraph) > MAX_LINES or first.runs[0].is_turned or is_entry(first):
             return 0
         (body_size, body_bold), _ = self._styles.most_common(1)[0]
-        bold, large = first.bold and not body_bold, first.size > 1.12 * body_size
+        bold, large = first.bold and not body_bold, first.size > LARGE * body_size
         in_header = not large and first.box.bottom < self._paper.top + MARGIN * self._paper.height
         is_sentence = text.endswith((".", ",", ";"))
         may_be_marked = not in_header and (bold or large or not is_sentence) and _key(text)
@@ -59,7 +66,7 @@ class Headings:
         elif following is None or is_sentence or text[0].islower():
             stands_out = False
         elif bold:
-            stands_out = first.size > 0.9 * body_size or (first is self._first_line and not in_header)
+            stands_out = first.size > MIN_BOLD_SIZE * body_size or (first is self._first_line and not in_header)
         else:
             # The lettering of a figure is often large too, but has no text under it.
             leads_text = following.markdown or len(following.text) > PROSE_CHARS or following.text[:1] == "•"
@@ -67,14 +74,14 @@ class Headings:
                 large
                 and following.size < first.size
                 and not _FIGURE.match(following.text)
-                and (bool(leads_text) or first.size > 1.4 * body_size)
+                and (bool(leads_text) or first.size > VERY_LARGE * body_size)
             )
         return self._nested(first.size, text) if stands_out else 0
 
     def _nested(self, size: float, text: str) -> int:
         number = _SECTION_NUMBER.match(text)
         prominence = (round(size * 2) / 2, -number[0].count(".") if number else 0)
-        if size > 1.05 * self._bookmark_size:
+        if size > MIN_OUTRANKING_SIZE * self._bookmark_size:
             self._bookmark_level = 0
         while self._open and self._open[-1] <= prominence:
             self._open.pop()
@@ -84,7 +91,7 @@ class Headings:
 
 def _reads_as_title(line: Line, text: str) -> bool:
     letters = sum(map(str.isalpha, text))
-    is_scattered = any(b.box.left - a.box.right > 3 * line.size for a, b in pairwise(line.runs))
+    is_scattered = any(b.box.left - a.box.right > MAX_TITLE_GAP_EM * line.size for a, b in pairwise(line.runs))
     return letters >= max(2, len(text) / 3) and not (
         is_scattered or _CAPTION.match(text) or BULLET.match(text) or "://" in text
     )

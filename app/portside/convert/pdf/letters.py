@@ -14,6 +14,13 @@ from portside.convert.pdf.bidi import RIGHT_TO_LEFT
 from portside.convert.pdf.page import Box, turned
 from portside.convert.signs import symbols
 
+# How far a line's box reaches above and below its baseline.
+ASCENT_EM = 0.9
+DESCENT_EM = 0.22
+# A font's stated size is wrong if it is below this, or if a letter is this much taller.
+MIN_STATED_SIZE = 2
+MAX_LETTER_HEIGHT_EM = 4
+
 _BOLD = re.compile(r"bold|black|heavy|demi|-medi(?!um)|cmbx|cmssbx|sf[bs]x|[.-]b$", re.IGNORECASE)
 _TYPEWRITER = re.compile(r"courier|mono(?!type)|monl|consol|menlo|cm\w*tt|sftt|typewriter|(?<!uni)code", re.IGNORECASE)
 # PDFium writes a hyphen at the end of a line as \x02, with no break after it.
@@ -43,11 +50,11 @@ class Piece(NamedTuple):
     @property
     def box(self) -> Box:
         size, baseline = self.style.size, self.style.baseline
-        return Box(self.left, baseline - 0.9 * size, self.right, baseline + 0.22 * size)
+        return Box(self.left, baseline - ASCENT_EM * size, self.right, baseline + DESCENT_EM * size)
 
 
 def pieces_of(letters: pypdfium2.PdfTextPage) -> Iterator[Piece]:
-    """A call for every letter would be slow, so only the two ends of a word are looked at where they are alike."""
+    """Asking PDFium about every letter is slow, so a word that one object draws is measured by its two ends."""
     page = _Letters(letters)
     # PDFium's own order for Arabic and Hebrew is often wrong, so there each letter is given with its place.
     for word in (_LETTER if RIGHT_TO_LEFT.search(page.text) else _WORD).finditer(page.text):
@@ -104,8 +111,8 @@ class _Letters:
         size, along = raw.FPDFText_GetFontSize(self.handle, index), math.hypot(matrix.a, matrix.b)
         angle = round(math.degrees(math.atan2(matrix.b * size, matrix.a * size)) / 10) * 10 % 360 if along else 0
         size = abs(size * (matrix.a * matrix.d - matrix.b * matrix.c)) / (along or 1)
-        if (height := self._box(index, angle).height) > 4 * size or size < 2:
-            # A font of bitmaps has no size of its own, and one letter says little about it.
+        if (height := self._box(index, angle).height) > MAX_LETTER_HEIGHT_EM * size or size < MIN_STATED_SIZE:
+            # A bitmap font states no true size, so the tallest of the next letters stands for it.
             heights = [self._box(n, angle).height for n in range(index, min(index + 30, len(self.text)))]
             size = max(height, *heights, 1)
         baseline = turned(Box(x.value, -y.value, x.value, -y.value), angle).top

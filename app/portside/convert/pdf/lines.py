@@ -8,6 +8,8 @@ from itertools import pairwise
 from portside.convert.pdf.bidi import in_reading_order
 from portside.convert.pdf.page import CJK, Box, Run, around
 
+MIN_SPACE_EM = 0.1
+# A line longer than this is running text, not a label.
 PROSE_CHARS = 20
 
 _HYPHENATED = re.compile(r"(?<![\w/.-])[^\W\d_]{2,}-$")
@@ -32,7 +34,7 @@ def line_text(runs: Sequence[Run]) -> str:
     """The text of runs that are given from left to right."""
     texts = [run.text for run in runs]
     for n, (before, run) in enumerate(pairwise(runs), 1):
-        if run.box.left - before.box.right > 0.1 * min(run.size, before.size):
+        if run.box.left - before.box.right > MIN_SPACE_EM * min(run.size, before.size):
             texts[n] = f" {texts[n]}"
     return in_reading_order(" ".join("".join(texts).split())).replace("~~ ~~", " ")
 

@@ -7,32 +7,43 @@ from dataclasses import replace
 from portside.convert.pdf.letters import Piece
 from portside.convert.pdf.page import Box, Run, Word
 
+# Shapes are looked up by their height on the page, in levels of this many points.
+LEVEL = 4
+MAX_PER_LEVEL = 50
+# A stroke that crosses text out: its height above the baseline, and how much longer than the text it may be.
+MIN_STRIKE_EM, MAX_STRIKE_EM = 0.15, 0.45
+MAX_OVERHANG_EM = 0.7
+MAX_BULLET_GAP_EM = 1.2
+MAX_BULLET_EM = 0.5
+
 
 def by_height(boxes: Iterable[Box]) -> dict[int, list[Box]]:
-    """To look up what is within about four points of a height, by a quarter of that height."""
+    """Each box under its own level and the two next to it."""
     levels: dict[int, list[Box]] = defaultdict(list)
     for box in boxes:
-        for level in range(round(box.y / 4) - 1, round(box.y / 4) + 2):
-            if len(levels[level]) < 50:
+        for level in range(round(box.y / LEVEL) - 1, round(box.y / LEVEL) + 2):
+            if len(levels[level]) < MAX_PER_LEVEL:
                 levels[level].append(box)
     return levels
 
 
 def with_struck_marked(line: list[Piece], strokes: dict[int, list[Box]]) -> list[Piece]:
     """Text that is crossed out, such as an old price, between Markdown's marks. A longer stroke is a chart's."""
-    for stroke in strokes.get(round(line[0].box.y / 4), ()):
+    for stroke in strokes.get(round(line[0].box.y / LEVEL), ()):
         under = [n for n, piece in enumerate(line) if stroke.left < piece.box.x < stroke.right]
-        if under and all(0.15 < (line[n].style.baseline - stroke.y) / line[n].style.size < 0.45 for n in under):
+        if under and all(
+            MIN_STRIKE_EM < (line[n].style.baseline - stroke.y) / line[n].style.size < MAX_STRIKE_EM for n in under
+        ):
             first, last = line[under[0]], line[under[-1]]
-            if stroke.width < last.right - first.left + 0.7 * first.style.size and not first.text.startswith("~~"):
+            if stroke.width < last.right - first.left + MAX_OVERHANG_EM * first.style.size and first.text[:2] != "~~":
                 line[under[0]] = first._replace(text=f"~~{first.text}")
                 line[under[-1]] = line[under[-1]]._replace(text=f"{line[under[-1]].text}~~")
     return line
 
 
 def has_underscore(left: float, piece: Piece, strokes: dict[int, list[Box]]) -> bool:
-    """TeX draws it as a stroke."""
-    level = strokes.get(round(piece.style.baseline / 4), ())
+    """Whether a stroke lies in the gap before this piece, which is how TeX draws an underscore."""
+    level = strokes.get(round(piece.style.baseline / LEVEL), ())
     return any(
         left - 1 < dash.left and dash.right < piece.left + 1 and abs(dash.y - piece.style.baseline) < 1
         for dash in level
@@ -49,8 +60,8 @@ def check_box(box: Box, runs: list[Run], *, ticked: bool) -> Run:
 
 def with_bullet(run: Run, dots: dict[int, list[Box]]) -> Run:
     """Browsers draw a list's bullets as shapes."""
-    for dot in dots.get(round(run.box.y / 4), ()):
-        if 0 < run.box.left - dot.right < 1.2 * run.size and dot.width < 0.5 * run.size:
+    for dot in dots.get(round(run.box.y / LEVEL), ()):
+        if 0 < run.box.left - dot.right < MAX_BULLET_GAP_EM * run.size and dot.width < MAX_BULLET_EM * run.size:
             box = run.box._replace(left=dot.left)
             return replace(
                 run, text=f"• {run.text}", box=box, words=[Word("•", box._replace(right=dot.right)), *run.words]

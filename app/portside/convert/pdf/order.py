@@ -10,8 +10,17 @@ from portside.convert.pdf.bidi import is_right_to_left
 from portside.convert.pdf.lines import PROSE_CHARS, Line, line_text
 from portside.convert.pdf.page import Run, around, rows_of
 
-# More than this is a map or a chart.
+# A page with more blocks is a map or a chart, and stays in the order of drawing.
 MAX_BLOCKS = 300
+# The gap between two runs that belong to one phrase.
+MIN_PHRASE_GAP_EM, MAX_PHRASE_GAP_EM = -0.3, 0.6
+# A form's label and its value are short, and near each other.
+MAX_FIELD_WORDS = 4
+MAX_FIELD_GAP_EM = 12
+# How far below the last run the next one of a block starts.
+MIN_DROP_EM, MAX_DROP_EM = -0.8, 2.6
+MIN_GUTTER_EM = 0.6
+MIN_COLUMN_LINES = 5
 
 
 def lines_of(runs: list[Run], tables: list[Line]) -> list[Line]:
@@ -34,8 +43,8 @@ def _with_strays_in_place(runs: list[Run]) -> list[Run]:
     for row in rows_of(runs):
         for before, run in pairwise(row):
             gap = (run.box.left - before.box.right) / run.size
-            is_value = before.text.endswith(":") and max(len(before.words), len(run.words)) < 5 and gap < 12
-            if -0.3 < gap < 0.6 or (is_value and gap > 0):
+            is_value = before.text.endswith(":") and max(len(before.words), len(run.words)) <= MAX_FIELD_WORDS
+            if MIN_PHRASE_GAP_EM < gap < MAX_PHRASE_GAP_EM or (is_value and 0 < gap < MAX_FIELD_GAP_EM):
                 run.rank = before.rank
     return sorted(runs, key=lambda run: run.rank)
 
@@ -45,7 +54,7 @@ def _blocks(runs: list[Run], tables: list[int]) -> Iterator[list[Run]]:
     block = runs[:1]
     for before, run in pairwise(runs):
         drop = (run.box.y - before.box.y) / max(run.size, before.size)
-        if not -0.8 < drop < 2.6 or any(before.rank < table < run.rank for table in tables):
+        if not MIN_DROP_EM < drop < MAX_DROP_EM or any(before.rank < table < run.rank for table in tables):
             yield block
             block = []
         block.append(run)
@@ -58,7 +67,7 @@ def _columns(runs: list[Run]) -> list[list[Run]]:
     columns: list[list[Run]] = []
     right = -math.inf
     for run in sorted(runs, key=lambda run: run.box.left):
-        if run.box.left > right + 0.6 * run.size:
+        if run.box.left > right + MIN_GUTTER_EM * run.size:
             columns.append([])
         columns[-1].append(run)
         right = max(right, run.box.right)
@@ -71,7 +80,7 @@ def _columns(runs: list[Run]) -> list[list[Run]]:
 def _is_column_before(block: list[Line], other: list[Line]) -> bool:
     """Whether the two are columns side by side, of which this is read first."""
     if (
-        min(len(block), len(other)) < 5
+        min(len(block), len(other)) < MIN_COLUMN_LINES
         or abs(block[0].box.y - other[0].box.y) > 2 * block[0].size
         or block[0].size != other[0].size
     ):
@@ -81,7 +90,7 @@ def _is_column_before(block: list[Line], other: list[Line]) -> bool:
 
 
 def _from_the_top(blocks: list[list[Line]]) -> Iterator[list[Line]]:
-    """A block waits for all those that stand above it, as a footer that is drawn first must."""
+    """Each block after all that stand above it, so that a footer which is drawn first is read last."""
     boxes = [around(line.box for line in block) for block in blocks]
     sorter = TopologicalSorter(
         {

@@ -1,10 +1,13 @@
-"""What is on a PDF page. Lengths are points, to the right and downwards."""
+"""What is on a PDF page. Lengths are points, to the right and downwards; in _EM names, font sizes."""
 
 import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
+
+# Two boxes are on one line if their middles differ by less than this share of their height.
+MAX_LEVEL_SHIFT = 0.55
 
 CJK = re.compile("[\u2e80-\u9fff\uf900-\ufaff\ufe10-\ufe4f\uff00-\uffef]")
 
@@ -36,7 +39,7 @@ class Box(NamedTuple):
         return self.left <= other.x <= self.right and self.top <= other.y <= self.bottom
 
     def is_level_with(self, other: "Box") -> bool:
-        return abs(self.y - other.y) < 0.55 * max(min(self.height, other.height), 1)
+        return abs(self.y - other.y) < MAX_LEVEL_SHIFT * max(min(self.height, other.height), 1)
 
     def shares_columns_with(self, other: "Box") -> bool:
         return self.left < other.right and other.left < self.right
@@ -83,13 +86,13 @@ class Run:
 
 
 @dataclass
-class Page:
+class PdfPage:
     number: int
     box: Box = NOWHERE
     runs: list[Run] = field(default_factory=list)
     # Horizontal and vertical strokes.
     rules: list[Box] = field(default_factory=list)
-    # Those of filled shapes.
+    # The sides of filled shapes, such as shaded cells.
     edges: list[Box] = field(default_factory=list)
     links: list[tuple[Box, str]] = field(default_factory=list)
     # The whole page, where only its plain text could be had.

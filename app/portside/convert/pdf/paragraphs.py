@@ -8,21 +8,32 @@ from statistics import median_low
 from portside.convert.pdf.bidi import is_right_to_left
 from portside.convert.pdf.lines import Line
 
+# From one line to the next: at least, by default, in any paragraph, and in double-spaced text.
+MIN_PITCH_EM, USUAL_PITCH_EM, LOOSE_PITCH_EM, MAX_PITCH_EM = 0.8, 1.2, 1.45, 2.5
+# Added to a page's usual pitch, this parts paragraphs.
+PARAGRAPH_SPACE_EM = 0.25
+MAX_SIZE_CHANGE = 0.06
+MIN_INDENT_EM = 0.8
+MIN_PAGE_NUMBER_GAP_EM = 4
+# A column's right edge is judged from this many lines above and below.
+NEARBY_LINES = 8
+# The room that ragged text leaves at the end of a line. Without spaces, as in Chinese, a word may break anywhere.
+RAGGED_EM = 2
+MAX_WORD_EM = 8
+
 # Word's bullets are private-use characters of the Symbol and Wingdings fonts.
 BULLET = re.compile(r"[•◦▪▫■□●○‣⁃·∙➢➤⮚►▶❖\uf000-\uf0ff]\s*|[-–*]\s+")
 _NUMBER = re.compile(r"(?:\(?(?:\d{1,3}|[a-z]|[ivx]{1,5}|[IVX]{1,5})[.)](?!\d|\w\.)|\[\d+\] |\d+(?:\.\d+)+ [A-Z])")
 _SENTENCE_END = re.compile(r"[.!?:;。！？：][\"'”’)\]\d]*$")
 LEADER = re.compile(r"(?:\. ?){5,}")
 _PAGE_NUMBER = re.compile(r"\d{1,4}|[ivx]{1,5}")
-# As a share of the font's size: from one line to the next in double-spaced text.
-_MAX_PITCH = 2.5
 
 
 def paragraphs_of(lines: list[Line]) -> Iterator[list[Line]]:
     for block in _blocks(lines):
         paragraph = block[:1]
         for n, line in enumerate(block[1:], 1):
-            nearby = block[max(n - 8, 0) : n + 8]
+            nearby = block[max(n - NEARBY_LINES, 0) : n + NEARBY_LINES]
             edge = max(other.box.right for other in nearby if other.box.left <= paragraph[-1].box.right)
             if _starts_paragraph(line, paragraph, edge):
                 yield paragraph
@@ -36,15 +47,15 @@ def is_entry(line: Line) -> bool:
     ends = [line.runs[:2], line.runs[:-3:-1]] if len(line.runs) > 1 else []
     return bool(LEADER.search(line.text)) or any(
         _PAGE_NUMBER.fullmatch(end.text)
-        and max(end.box.left - near.box.right, near.box.left - end.box.right) > 4 * line.size
+        and max(end.box.left - near.box.right, near.box.left - end.box.right) > MIN_PAGE_NUMBER_GAP_EM * line.size
         for end, near in ends
     )
 
 
 def _blocks(lines: list[Line]) -> Iterator[list[Line]]:
     """Stretches of lines of one size with no extra space between them."""
-    pitches = [pitch for a, b in pairwise(lines) if 0.8 < (pitch := (b.box.y - a.box.y) / b.size) < _MAX_PITCH]
-    usual_pitch = median_low(pitches) if pitches else 1.2
+    pitches = [em for a, b in pairwise(lines) if MIN_PITCH_EM < (em := (b.box.y - a.box.y) / b.size) < MAX_PITCH_EM]
+    usual_pitch = median_low(pitches) if pitches else USUAL_PITCH_EM
     block = lines[:1]
     for before, line in pairwise(lines):
         if not _continues_block(before, line, usual_pitch):
@@ -62,13 +73,15 @@ def _continues_block(before: Line, line: Line, usual_pitch: float) -> bool:
         return before.runs[0].is_turned == line.runs[0].is_turned and before.size == line.size
     if before.box.is_level_with(line.box):
         return before.bold == line.bold or line.box.left - before.box.right < line.size
-    if abs(before.size - line.size) > 0.06 * line.size:
+    if abs(before.size - line.size) > MAX_SIZE_CHANGE * line.size:
         return False
     pitch = (line.box.y - before.box.y) / line.size
     if _runs_on(before, line) and before.bold == line.bold:
         # A sentence also goes on at the top of the next column.
-        return pitch < _MAX_PITCH
-    return 0 < pitch < max(usual_pitch + 0.25, 1.45) and before.box.shares_columns_with(line.box)
+        return pitch < MAX_PITCH_EM
+    return 0 < pitch < max(usual_pitch + PARAGRAPH_SPACE_EM, LOOSE_PITCH_EM) and before.box.shares_columns_with(
+        line.box
+    )
 
 
 def _starts_paragraph(line: Line, paragraph: list[Line], edge: float) -> bool:
@@ -88,7 +101,7 @@ def _starts_paragraph(line: Line, paragraph: list[Line], edge: float) -> bool:
     if line.bold and not ended:
         return False
     indent = line.box.left - before.box.left
-    if abs(indent) > 0.8 * line.size and ended and (len(paragraph) > 1 or (indent > 0) != in_list):
+    if abs(indent) > MIN_INDENT_EM * line.size and ended and (len(paragraph) > 1 or (indent > 0) != in_list):
         return True
     return _leaves_room(before, line, edge)
 
@@ -100,6 +113,6 @@ def _runs_on(before: Line, line: Line) -> bool:
 def _leaves_room(before: Line, line: Line, edge: float) -> bool:
     """Whether the next line's first word would have fitted, so that the break was made on purpose."""
     if is_right_to_left(before.text):
-        return before.box.width + 4 * line.size < line.box.width or bool(_SENTENCE_END.search(before.text))
-    word = min(line.runs[0].words[0].box.width, 8 * line.size)
-    return before.box.right + word + 2 * line.size < edge
+        return before.box.width + 2 * RAGGED_EM * line.size < line.box.width or bool(_SENTENCE_END.search(before.text))
+    word = min(line.runs[0].words[0].box.width, MAX_WORD_EM * line.size)
+    return before.box.right + word + RAGGED_EM * line.size < edge

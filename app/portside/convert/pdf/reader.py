@@ -13,7 +13,7 @@ from portside.convert.markdown import plain_text
 from portside.convert.parts import Part, assemble, numbered
 from portside.convert.pdf.catalog import Catalog
 from portside.convert.pdf.engine import read_pages
-from portside.convert.pdf.page import Page
+from portside.convert.pdf.page import PdfPage
 from portside.convert.pdf.writer import Writer
 from portside.convert.source import Source
 
@@ -55,7 +55,7 @@ def convert_pdf(source: Source) -> Document:
     )
 
 
-def _pages(body: bytes, catalog: Catalog) -> Iterator[tuple[Page, int]]:
+def _pages(body: bytes, catalog: Catalog) -> Iterator[tuple[PdfPage, int]]:
     """Every page, with the number of pages. Those that PDFium cannot read come from pypdf."""
     done, total = 0, catalog.page_count
     for page, total in read_pages(body, MAX_PAGES):
@@ -65,9 +65,9 @@ def _pages(body: bytes, catalog: Catalog) -> Iterator[tuple[Page, int]]:
     yield from ((_second_reading(number, catalog), total) for number in range(done + 1, min(total, MAX_PAGES) + 1))
 
 
-def _second_reading(number: int, catalog: Catalog) -> Page:
+def _second_reading(number: int, catalog: Catalog) -> PdfPage:
     text = plain_text(catalog.text(number) or "")
-    return Page(number, markdown=text, flaw=None if text else "damaged")
+    return PdfPage(number, markdown=text, flaw=None if text else "damaged")
 
 
 def _listed(numbers: list[int]) -> str:

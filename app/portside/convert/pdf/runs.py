@@ -13,9 +13,20 @@ from portside.convert.pdf.marks import by_height, has_underscore, with_bullet, w
 from portside.convert.pdf.page import CJK, Box, Run, Word, around, turned
 from portside.convert.pdf.words import spelt, unspaced
 
-# As shares of the font's size: the gaps that part words, and runs.
-WORD_GAP = 0.14
-RUN_GAP = 0.9
+# The gaps that part words. In some scripts a letter's box is only as wide as its ink, so the gap must be wider.
+WORD_GAP_EM, RIGHT_TO_LEFT_WORD_GAP_EM, CJK_WORD_GAP_EM = 0.14, 0.21, 0.45
+# The gap that parts runs, and the step back that does.
+RUN_GAP_EM = 0.9
+MAX_OVERLAP_EM = 1.5
+# Accounts set the currency at the left of its column, far from the figure.
+CURRENCY_GAP_EM = 9
+MIN_UNDERSCORE_EM = 0.3
+MAX_SHADOW_EM = 0.2
+# Raised and lowered text stays on its line.
+MAX_RISE_EM = 0.6
+# Text that is set downwards: from one letter to the next, and the width of its column.
+MIN_STEP_EM, MAX_STEP_EM = 0.7, 1.12
+MAX_COLUMN_EM = 1.5
 
 _FIGURE = re.compile(r"[-−–—(\d]")
 
@@ -47,7 +58,7 @@ def _once_each(runs: list[Run]) -> Iterator[Run]:
     places: dict[str, Box] = {}
     for run in runs:
         twin, places[run.text] = places.get(run.text), run.box
-        if not twin or abs(twin.x - run.box.x) + abs(twin.y - run.box.y) > 0.2 * run.size:
+        if not twin or abs(twin.x - run.box.x) + abs(twin.y - run.box.y) > MAX_SHADOW_EM * run.size:
             yield run
 
 
@@ -61,7 +72,7 @@ def _lines(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
             if (
                 not main
                 or main.angle != style.angle
-                or abs(style.baseline - main.baseline) > 0.6 * max(style.size, main.size)
+                or abs(style.baseline - main.baseline) > MAX_RISE_EM * max(style.size, main.size)
             ):
                 lines.append([])
                 main = style
@@ -93,13 +104,12 @@ def _runs(line: list[Piece], strokes: dict[int, list[Box]]) -> Iterator[Run]:
             spaced = True
             continue
         gap = (piece.left - right) / max(size, piece.style.size)
-        # Accounts set the currency at the left of its column, far from the figure.
-        if words and not -1.5 < gap < (9 if _is_lone_currency(words, piece) else RUN_GAP):
+        if words and not -MAX_OVERLAP_EM < gap < (CURRENCY_GAP_EM if _is_lone_currency(words, piece) else RUN_GAP_EM):
             yield _run(words)
             words = []
         if words and _is_lone_currency(words, piece):
             words[-1].append(piece)
-        elif words and strokes and gap > 0.3 and has_underscore(right, piece, strokes):
+        elif words and strokes and gap > MIN_UNDERSCORE_EM and has_underscore(right, piece, strokes):
             words[-1] += [piece._replace(text="_"), piece]
         elif not words or spaced or _is_parted(words[-1][-1], piece, gap):
             words.append([piece])
@@ -120,12 +130,11 @@ def _is_lone_currency(words: list[list[Piece]], piece: Piece) -> bool:
 
 
 def _is_parted(before: Piece, piece: Piece, gap: float) -> bool:
-    """In these scripts a letter's box is often only as wide as its ink, so a gap must be wider to mean a space."""
     if CJK.match(piece.text) and CJK.match(before.text[-1]):
-        return gap > 0.45
+        return gap > CJK_WORD_GAP_EM
     if RIGHT_TO_LEFT.match(piece.text) or RIGHT_TO_LEFT.match(before.text):
-        return gap > 0.21
-    return gap > WORD_GAP or (piece.after_space and gap > -0.5)
+        return gap > RIGHT_TO_LEFT_WORD_GAP_EM
+    return gap > WORD_GAP_EM or (piece.after_space and gap > -0.5)
 
 
 def _run(words: list[list[Piece]]) -> Run:
@@ -134,7 +143,7 @@ def _run(words: list[list[Piece]]) -> Run:
     sizes: Counter[float] = Counter()
     for piece in pieces:
         sizes[piece.style.size] += len(piece.text)
-    # A raised number may be longer than what it is raised on, but is never larger.
+    # The largest size that a quarter of the letters have, since an exponent may have more letters than its base.
     usual = max(sizes, key=lambda size: (4 * sizes[size] >= sizes.total(), size))
     main = max((piece for piece in pieces if piece.style.size == usual), key=lambda piece: len(piece.text))
     _, top, _, bottom = main.box
@@ -149,7 +158,7 @@ def _run(words: list[list[Piece]]) -> Run:
 
 
 def _laid_flat(run: Run, turn: int) -> Run:
-    """Text at an angle to the rest, such as a stamp or the name of a narrow column, stands for its middle."""
+    """Text at an angle to the rest, such as a stamp or the name of a narrow column, gets a small box at its middle."""
     place = turned(run.box, turn)
     box = Box(place.x - 2, place.y - 2, place.x + 2, place.y + 2)
     return replace(run, box=box, words=[Word(run.text, box)], is_turned=True)
@@ -161,7 +170,8 @@ def _continues_downwards(runs: list[Run], run: Run) -> bool:
         return False
     column = runs[-1]
     pitch = (run.box.y - column.box.y) / run.size / len(column.text)
-    if column.box.width > 1.5 * run.size or abs(run.box.x - column.box.x) > run.size / 2 or not 0.7 < pitch < 1.12:
+    is_in_line = column.box.width <= MAX_COLUMN_EM * run.size and abs(run.box.x - column.box.x) <= run.size / 2
+    if not (is_in_line and MIN_STEP_EM < pitch < MAX_STEP_EM):
         return False
     column.text = column.words[0].text = column.text + run.text
     column.is_turned = True

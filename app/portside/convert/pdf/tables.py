@@ -21,7 +21,7 @@ from portside.convert.pdf.cells import (
 )
 from portside.convert.pdf.grids import Grid, outlines
 from portside.convert.pdf.lines import Line, line_text, unwrapped
-from portside.convert.pdf.page import Box, Page, Run, around, rows_of
+from portside.convert.pdf.page import Box, PdfPage, Run, around, rows_of
 from portside.convert.pdf.unruled import aligned_stretches, is_code
 
 # A chart has grid lines too, but little text between them.
@@ -29,9 +29,10 @@ MIN_FILLED_SHARE = 0.15
 MAX_HEADER_LINES = 6
 # A first column with lines of this many words is a column of prose.
 PROSE_WORDS = 7
+MAX_LAST_ROW_DROP_EM = 2.2
 
 
-def take_tables(page: Page) -> tuple[list[Line], list[Run]]:
+def take_tables(page: PdfPage) -> tuple[list[Line], list[Run]]:
     """The page's tables, and the runs that are in none of them."""
     found: list[Line] = []
     free = dict.fromkeys(page.runs)
@@ -94,7 +95,9 @@ def _last_row(table: list[Run], rule: Box, others: list[Run]) -> list[Run]:
     """Where rules only run between the rows, the last row lies below them all."""
     bottom = max(run.box.bottom for run in table)
     below = [
-        run for run in others if bottom < run.box.y < bottom + 2.2 * run.size and run.box.shares_columns_with(rule)
+        run
+        for run in others
+        if bottom < run.box.y < bottom + MAX_LAST_ROW_DROP_EM * run.size and run.box.shares_columns_with(rule)
     ]
     line, edges = next(iter(rows_of(below)), []), gutters(table)
     fits = len(line) > max(len(edges), 1) and all(len(split(run, edges)) == 1 for run in line)

@@ -10,9 +10,14 @@ from portside.convert.pdf.lines import PROSE_CHARS, Line, line_text
 from portside.convert.pdf.page import Run, rows_of
 from portside.convert.pdf.paragraphs import BULLET, LEADER, is_entry
 
-# As shares of the font's size: the widest gap between two rows, and how far up the next cell of a row may start.
-MAX_ROW_GAP = 2.2
-MAX_CELL_HEIGHT = 14
+# The widest gap between two rows, and how far up the next cell of a row may start.
+MAX_ROW_GAP_EM = 2.2
+MAX_CELL_HEIGHT_EM = 14
+# The gap between two cells: in the first row, after the rows below have narrowed it, and in a short table of words.
+MIN_GAP_EM, MIN_NARROWED_GAP_EM, MIN_WORDS_GAP_EM = 0.8, 0.5, 1.6
+# A row's size against the first row's.
+MIN_ROW_SIZE, MAX_ROW_SIZE = 0.65, 1.25
+MAX_WRAP_GAP_EM = 0.35
 
 _ITEM_NUMBER = re.compile(r"[(\[]?(?:\d{1,3}(?:\.\d+)*|[A-Za-z]|[ivxIVX]+)[.)\]]?|\W")
 _FORMULA_NUMBER = re.compile(r"\(\d+(?:\.\d+)?[a-z]?\)")
@@ -53,7 +58,7 @@ def _page_columns(runs: list[Run]) -> list[list[Run]]:
         if (
             rise > 2
             and any(len(each.words) > 5 for each in columns[-1][-30:])
-            and (rise > MAX_CELL_HEIGHT or _starts_rows(runs[n : n + 12], before))
+            and (rise > MAX_CELL_HEIGHT_EM or _starts_rows(runs[n : n + 12], before))
         ):
             columns.append([])
         columns[-1].append(run)
@@ -76,16 +81,16 @@ def _end_of_table(lines: list[list[Run]], start: int) -> int:
         drop = (line[0].box.top - above[0].box.bottom) / size
         narrowed = [rest for gap in gaps if (rest := _clear_of(gap, line))]
         if (
-            drop > MAX_ROW_GAP
+            drop > MAX_ROW_GAP_EM
             or 3 * len(narrowed) < 2 * len(gaps)
-            or not 0.65 < line[0].size / lines[start][0].size < 1.25
+            or not MIN_ROW_SIZE < line[0].size / lines[start][0].size < MAX_ROW_SIZE
             or n > end + 2
         ):
             break
         if n > start + 2 and len(line) > 2 and [run.text for run in line] == [run.text for run in lines[start]]:
             break
         gaps = max(narrowed, _gaps(line), key=len) if n == start + 1 else narrowed
-        if len(line) > 1 or (end == n and drop < 0.35):
+        if len(line) > 1 or (end == n and drop < MAX_WRAP_GAP_EM):
             end = n + 1
     return end
 
@@ -95,7 +100,7 @@ def _gaps(line: list[Run]) -> list[tuple[float, float]]:
     return [
         (a.box.right, b.box.left)
         for a, b in pairwise(line)
-        if b.box.left - a.box.right > 0.8 * b.size and not BULLET.fullmatch(a.text)
+        if b.box.left - a.box.right > MIN_GAP_EM * b.size and not BULLET.fullmatch(a.text)
     ]
 
 
@@ -108,7 +113,7 @@ def _clear_of(gap: tuple[float, float], line: list[Run]) -> tuple[float, float] 
         right,
     ]
     widest = max(zip(sides[::2], sides[1::2], strict=True), key=lambda part: part[1] - part[0])
-    return widest if widest[1] - widest[0] > 0.5 * line[0].size else None
+    return widest if widest[1] - widest[0] > MIN_NARROWED_GAP_EM * line[0].size else None
 
 
 def _is_table(runs: list[Run]) -> bool:
@@ -130,7 +135,7 @@ def _is_table(runs: list[Run]) -> bool:
     widths = [(right - left) / line[0].size for line in rows_of(runs) for left, right in _gaps(line)]
     if (
         len(rows) < 4
-        and median(widths or [0]) < 1.6
+        and median(widths or [0]) < MIN_WORDS_GAP_EM
         and not any(is_figure([run]) and len(run.words) == 1 and not run.text.endswith(".") for run in runs)
     ):
         return False

@@ -11,9 +11,14 @@ from portside.convert.pdf.code import with_code_fenced
 from portside.convert.pdf.headings import MARGIN, Headings
 from portside.convert.pdf.lines import Line, unwrapped
 from portside.convert.pdf.order import lines_of
-from portside.convert.pdf.page import Page
+from portside.convert.pdf.page import PdfPage
 from portside.convert.pdf.paragraphs import BULLET, paragraphs_of
 from portside.convert.pdf.tables import take_tables
+
+# A slide's title may repeat as a running header does, but is larger than this against the page's usual line.
+MAX_HEADER_SIZE = 1.15
+# From a line to the next one of its paragraph.
+MIN_PITCH_EM, MAX_PITCH_EM = 0.6, 1.8
 
 _COMPOUND = re.compile(r"\b\w+-\w+")
 
@@ -26,7 +31,7 @@ class Writer:
         self._margin_texts: set[tuple[str, int]] = set()
         self._compounds: set[str] = set()
 
-    def write(self, page: Page, bookmarks: list[Bookmark]) -> str:
+    def write(self, page: PdfPage, bookmarks: list[Bookmark]) -> str:
         if page.markdown is not None:
             return page.markdown
         tables, runs = take_tables(page)
@@ -56,10 +61,9 @@ class Writer:
             pieces += [separator, text]
         return "".join(pieces[1:])
 
-    def _without_repeats(self, lines: list[Line], page: Page) -> list[Line]:
+    def _without_repeats(self, lines: list[Line], page: PdfPage) -> list[Line]:
         """A running header or footer is kept the first time. It must be the same, letter for letter, to be dropped."""
-        # A slide's title may repeat too, but is larger than the rest.
-        largest = 1.15 * median([line.size for line in lines] or [0])
+        largest = MAX_HEADER_SIZE * median([line.size for line in lines] or [0])
         marginal = {
             id(line): (line.text, round(line.box.y))
             for line in lines
@@ -74,10 +78,10 @@ class Writer:
 
 
 def _is_apart(line: Line, lines: list[Line]) -> bool:
-    return not any(0.6 * line.size < abs(other.box.y - line.box.y) < 1.8 * line.size for other in lines)
+    return not any(MIN_PITCH_EM < abs(other.box.y - line.box.y) / line.size < MAX_PITCH_EM for other in lines)
 
 
-def _linked(text: str, paragraph: list[Line], page: Page) -> str:
+def _linked(text: str, paragraph: list[Line], page: PdfPage) -> str:
     """The text escaped, with the words under each of the page's web links made into a link."""
     links = [(box, url) for box, url in page.links if any(box.top < line.box.y < box.bottom for line in paragraph)]
     words = (word for line in paragraph for run in line.runs for word in run.words) if links else ()
