@@ -7,6 +7,9 @@ from turbohtml import Element
 
 from portside.convert.html.dom import attr
 
+# How many elements out from the code a class still describes it.
+NEAR = 3
+
 # What is taken for a language even as a bare class name, or as a label above the block.
 COMMON_LANGUAGES = re.compile(
     r"bash|c|c\+\+|c#|cpp|csharp|css|diff|dockerfile|go|haskell|html|java|javascript|js|json|jsx|kotlin|lean|lua|markdown"
@@ -29,11 +32,11 @@ def language_of(block: Element) -> str:
         if not isinstance(holder, Element) or holder.tag in ("body", "article", "main"):
             break
         # Far from the block, `lang-en` is more likely the language of the page.
-        if distance > 3 and "highlight" not in attr(holder, "class"):
+        if distance > NEAR and "highlight" not in attr(holder, "class"):
             continue
         found = [attr(holder, name) for name in ("data-language", "data-lang", "data-tagsearch-lang", "language")]
         found += [*_LANGUAGE.findall(attr(holder, "class")), attr(holder, "lang") if holder == block else ""]
-        if distance < 3:
+        if distance < NEAR:
             found += filter(COMMON_LANGUAGES.fullmatch, attr(holder, "class").split())
         for language in map(str.lower, found):
             if re.fullmatch(r"[a-z][\w+#.-]{0,24}", language) and language not in _NO_LANGUAGE:

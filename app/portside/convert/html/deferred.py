@@ -20,7 +20,7 @@ def place_streamed(body: Element) -> None:
 
 
 def _remove_fallback(slot: Element) -> None:
-    """What shows while it waits runs up to the comment `/$`."""
+    """Remove the loading notice, which runs from the placeholder to the comment `/$`."""
     fallback: list[Element | Text] = []
     for node in slot.next_siblings:
         if isinstance(node, Element) and node.tag == "template":

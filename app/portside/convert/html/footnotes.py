@@ -22,6 +22,8 @@ from portside.convert.html.dom import (
     words,
 )
 
+MIN_SIDE_NOTE_CHARS = 4
+
 _MARKER = re.compile(r"[\[(]?\s*((?:note |nb |n )?\d{1,4}|[a-z]|[*†‡§]{1,3})\s*[\])]?[.:]?")
 _HINT = re.compile(r"fn|foot|ftn|note|cite", re.IGNORECASE)
 _BACK = re.compile(r"[↩↑^⤴↵⏎][\ufe0e\ufe0f]?\s?\d*|back|return|(?:jump|go back|back to) .{1,30}", re.IGNORECASE)
@@ -98,7 +100,7 @@ def _label(node: Node) -> str:
 
 
 def _whole_marker(element: Element) -> Element:
-    """With the `sup` and `span` elements that hold nothing else."""
+    """The marker together with the `sup`, `span` and `a` elements that only wrap it."""
     while (parent := parent_of(element)) and parent.tag in ("sup", "span", "a") and not is_crowded(parent, 5):
         if _label(parent) != _label(element):
             break
@@ -230,7 +232,12 @@ def _pair_side_notes(body: Element, notes: _Notes) -> None:
     last_after: dict[Element, Element] = {}
     for side in body.select(_SIDE_NOTES):
         block = side.closest("p") or side.closest(BLOCKS)
-        if not block or len(words(side)) < 4 or side.select_one("[md-note-ref]") or side.closest("[md-note]"):
+        if (
+            not block
+            or len(words(side)) < MIN_SIDE_NOTE_CHARS
+            or side.select_one("[md-note-ref]")
+            or side.closest("[md-note]")
+        ):
             continue
         for toggle in list(islice(side.previous_siblings, 4)):
             if isinstance(toggle, Element) and toggle.tag in ("label", "input"):

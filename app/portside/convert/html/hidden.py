@@ -6,9 +6,13 @@ from itertools import islice
 from turbohtml import Element, Text
 
 from portside.convert.html.dom import adjacent, attr, children_of, is_crowded, names, parent_of, size, words
+from portside.convert.html.icons import MAX_LABEL_CHARS
 from portside.convert.html.styles import Hiding, styled_hidden
 
-MIN_CLOAKED_CHARS = 1000
+# A hidden part may be the page itself, waiting to load, if it has this much text, or this many headings and links.
+MIN_CLOAKED_CHARS, MIN_CLOAKED_PARTS = 1000, 10
+MAX_QUESTION_CHARS = 200
+NEARBY_SIBLINGS = 24
 
 _SCREEN_READER_ONLY = (
     ":is(.sr-only, .visually-hidden, .visuallyhidden, .screen-reader-text, .screen-reader-only, .element-invisible,"
@@ -103,7 +107,7 @@ def _is_opener(element: Element) -> bool:
     if element.tag == "dt" or element.matches(_BUTTON):
         return True
     label = words(element)
-    if len(label) > 200:
+    if len(label) > MAX_QUESTION_CHARS:
         return False
     button = element.select_one(_BUTTON)
     return words(button) == label if button else element.tag not in ("p", "h1") and label.endswith(("?", "？"))
@@ -111,7 +115,11 @@ def _is_opener(element: Element) -> bool:
 
 def _has_selected_twin(element: Element) -> bool:
     kind = attr(element, "class").split()[:1]
-    siblings = (*islice(element.previous_siblings, 24), *islice(element.next_siblings, 24)) if kind else ()
+    siblings = (
+        (*islice(element.previous_siblings, NEARBY_SIBLINGS), *islice(element.next_siblings, NEARBY_SIBLINGS))
+        if kind
+        else ()
+    )
     return any(
         isinstance(twin, Element) and twin.has_class(kind[0]) and _SELECTED.search(attr(twin, "class"))
         for twin in siblings
@@ -122,17 +130,17 @@ def _is_revealed(element: Element, scripts: str) -> bool:
     """Whether most of the page is only cloaked until it has loaded."""
     if element.tag == "main" or element.select_one("main, h1"):
         return True
-    if len(element.select("h2, h3, a[href]")) >= 10 and not _OVERLAY.search(names(element)):
+    if len(element.select("h2, h3, a[href]")) >= MIN_CLOAKED_PARTS and not _OVERLAY.search(names(element)):
         return True
     name = attr(element, "id")
     return bool(name) and any(f"{before}{name}{quote}" in scripts for quote in "'\"" for before in (quote, "#"))
 
 
 def _holds_the_title(element: Element, body: Element) -> bool:
-    """The same for a page whose menus outweigh it: its only `h1` is behind the cloak."""
+    """Whether it holds the page's only `h1`, which marks it as the content even where the menus have more text."""
     if element.matches("dialog, [role=dialog]") or _OVERLAY.search(names(element)):
         return False
-    # One more than its own settles it. Counting them all, for each hidden block, would be quadratic.
+    # Finding one `h1` outside it is enough. Counting them all, for each hidden block, would be quadratic.
     own = len(element.select("h1"))
     return own > 0 and len(body.find_all("h1", limit=own + 1)) == own
 
@@ -152,5 +160,5 @@ def _is_resized(element: Element) -> bool:
 
 def _names_an_icon(element: Element, count: int) -> bool:
     """Whether it is all that a table cell says, such as the "Yes" behind a tick."""
-    cell = element.closest("td, th") if count <= 20 else None
+    cell = element.closest("td, th") if count <= MAX_LABEL_CHARS else None
     return cell is not None and not is_crowded(cell, 9) and size(cell) == count

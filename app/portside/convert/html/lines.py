@@ -11,7 +11,7 @@ _INVISIBLE = re.compile(
 )
 _ODD_SPACE = re.compile("[\xa0\x0b\x0c\r\x1c-\x1f\x85\u2028\u2029]")
 _CONTAINERS = re.compile(r"(?:[ >]|(?:[-*+]|[0-9]{1,9}[.)])(?: |$))*+")
-# An item's marker ends in one space, so this is text, such as the answer "42."
+# A number alone on its line, such as the answer "42.", is text. A list's marker would end in exactly one space.
 _LAST_NUMBER = re.compile(r"[0-9]{1,9}[.)](?:  )?$")
 _OPENS_BLOCK = re.compile(r"```|~~~|#{1,6}(?: |$)|\[\^[^\]]{1,20}\]:")
 _UNDERLINE = re.compile(r"=+|-+")

@@ -10,6 +10,10 @@ from portside.convert.html.dom import HEADINGS, attr, is_crowded, words
 from portside.convert.html.marks import HEADING, LITERAL, VERBATIM, anchors_in, has_word, one_line, unmarked
 from portside.convert.html.urls import IMAGE_FILE, image_source, is_web, resolve
 
+# An image that is smaller on both sides is an icon.
+MIN_PICTURE_PX = 100
+TRACKING_PIXEL_PX = 2
+
 _PERMALINK = re.compile(r"[#¶§🔗⚓︎\ue000-\uf8ff\u200b\s]*|permalink|link|anchor", re.IGNORECASE)
 _IMAGE = re.compile(r"!\[([^\[\]]*+(?:\[[^\[\]]*+\][^\[\]]*+)*+)\](?:\([^\s]*\))?")
 _BLOCK_LINE = re.compile(f"[ >]|- |[0-9]+\\. |{LITERAL}|{VERBATIM}[|-]|\\$\\$")
@@ -44,9 +48,10 @@ class LinkWriter:
         sides = [int(side) for name in ("width", "height") if re.fullmatch("[0-9]{1,5}", side := attr(element, name))]
         if "emoji" in attr(element, "class") or (alt and not has_word(alt)):
             return alt
-        if min(sides, default=100) <= 2:
+        if min(sides, default=MIN_PICTURE_PX) <= TRACKING_PIXEL_PX:
             return ""
-        is_icon = max(sides, default=100) < 100 or "avatar" in attr(element, "class") + attr(element, "src")[:300]
+        is_avatar = "avatar" in attr(element, "class") + attr(element, "src")[:300]
+        is_icon = is_avatar or max(sides, default=MIN_PICTURE_PX) < MIN_PICTURE_PX
         if not alt and (is_icon or not _stands_alone(element)):
             return ""
         source = "" if is_icon else image_source(element)

@@ -26,7 +26,9 @@ from portside.convert.html.tables import write_table
 
 # Of a longer heading, only the first line is the title.
 MAX_HEADING_CHARS = 200
-# A quote counts one and a list two. Any deeper, turbohtml would write HTML in place of Markdown.
+# Longer raised or lowered text is small print, not a power or an index.
+MAX_SCRIPT_CHARS = 20
+# A quote counts as one level and a list as two. Any deeper, turbohtml would write HTML in place of Markdown.
 MAX_NESTING = 16
 _NESTING = "ul, ol, menu, blockquote"
 
@@ -34,6 +36,7 @@ _NESTING = "ul, ol, menu, blockquote"
 _OWN_TAGS = {"x-tex, x-note": "span", "span[md-tex]": "x-tex", "div[md-note]:not([md-note] *)": "x-note"}
 _RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 _LOWERED = str.maketrans("0123456789+-−", "₀₁₂₃₄₅₆₇₈₉₊₋₋")
+_NOT_A_POWER = re.compile(r"st|nd|rd|th|er?|TM|SM|[\[(].*")
 _STANDS_APART = f"{BLOCKS}, hr, x-note, [md-tex=display]"
 
 
@@ -47,7 +50,7 @@ class Written(NamedTuple):
 
 
 def write_markdown(body: Element, base_url: str, page_url: str) -> Written:
-    """The tree is spent afterwards."""
+    """Changes `body`, which cannot be written a second time."""
     names = _mark_anchors(body)
     _flatten_deep_nesting(body)
     for selector, tag in _OWN_TAGS.items():
@@ -170,7 +173,7 @@ def _script(element: Element, text: str) -> str:
     plain, raised = unmarked(text), element.tag == "sup"
     if re.fullmatch(r"[-+−]?[0-9]+[-+−]?|[-+−]", plain):
         return anchors_in(text) + plain.translate(_RAISED if raised else _LOWERED)
-    if len(plain) > 20 or "\n" in plain or not has_word(plain) or re.fullmatch(r"st|nd|rd|th|er?|TM|SM|[\[(].*", plain):
+    if len(plain) > MAX_SCRIPT_CHARS or "\n" in plain or not has_word(plain) or _NOT_A_POWER.fullmatch(plain):
         return text
     return ("^" if raised else "_") + (text if plain.isalnum() else f"({text})")
 

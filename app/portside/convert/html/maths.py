@@ -9,6 +9,9 @@ from turbohtml import Element
 from portside.convert.html.dom import adjacent, attr, discard, holding, is_crowded, outermost, parent_of, words
 from portside.convert.html.mathml import to_tex
 
+# A longer formula that stands alone in its paragraph is displayed.
+MAX_INLINE_TEX_CHARS = 20
+
 _MATHJAX_2_OUTPUT = (
     ".MathJax_Preview, .MathJax, .MathJax_Display, .MathJax_SVG, .MathJax_SVG_Display, .MathJax_CHTML, .MJXc-display"
 )
@@ -53,7 +56,7 @@ def normalise_maths(body: Element) -> None:
             alone = (
                 parent is not None and parent.tag in ("p", "div") and not is_crowded(parent, 1) and not words(parent)
             )
-            _replace(image, tex, alone and len(tex) > 20)
+            _replace(image, tex, alone and len(tex) > MAX_INLINE_TEX_CHARS)
 
 
 def _replace(formula: Element, tex: str, display: bool) -> None:

@@ -12,6 +12,7 @@ import turbohtml
 from portside.convert.html.dom import attr, words
 
 MAX_FIELD_CHARS = 300
+MAX_NAME_CHARS = 80
 
 _WORK = re.compile(r"article|posting|report|recipe|review|question|howto")
 _AUTHOR_TAGS = ("author", "article:author", "citation_author", "dc.creator", "dcterms.creator", "parsely-author", "byl")
@@ -108,7 +109,7 @@ def _authors(
         yield _byline(tags.get(key, ()))
     if marked := tree.select_one("[itemprop~=author], a[rel~=author]"):
         name = marked.select_one("[itemprop~=name]") or marked
-        if len(text := attr(name, "content") or words(name)) < 80:
+        if len(text := attr(name, "content") or words(name)) < MAX_NAME_CHARS:
             yield _byline([text])
 
 

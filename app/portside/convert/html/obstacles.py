@@ -12,6 +12,13 @@ from portside.convert.source import Source
 
 # A page that shows more than this is never an obstacle.
 MAX_OBSTACLE_CHARS = 1500
+# Amounts of text, in characters. The less a page shows, the weaker the sign that makes it a shell.
+FEW_LINES, ONE_LINE, FEW_WORDS = 200, 100, 50
+# A shell may hide its text until a script runs: this much of it, and this many times what it shows.
+MUCH_HIDDEN_CHARS, HIDDEN_PER_SHOWN = 300, 4
+MAX_REDIRECT_DELAY_S, MAX_REDIRECT_CHARS = 1, 300
+MAX_FRAME_LABEL_CHARS = 40
+MAX_ANALYTICS_CHARS = 2000
 
 _WALL_TITLE = re.compile(
     r"(?:just a moment|one moment,? please|one more step|attention required|(?:re|h)?captcha(?: challenge| required)?"
@@ -81,7 +88,7 @@ def read_signs(tree: turbohtml.Document, base_url: str) -> Signs:
     return Signs(
         scripts="\n".join(sources),
         has_program=any(
-            len(source) > 2000 or not _ANALYTICS.search(address + source)
+            len(source) > MAX_ANALYTICS_CHARS or not _ANALYTICS.search(address + source)
             for address, source in zip(addresses, sources, strict=True)
         ),
         noscript=" ".join(fallback.text[:500] for fallback in tree.select("noscript")[:10]),
@@ -101,7 +108,7 @@ def find_obstacle(
         return Obstacle("wall", "This page is a bot check (a challenge or a captcha), not the content asked for.")
     if source.status_code >= 400:
         return None
-    if signs.refresh and signs.refresh[0] <= 1 and len(text) < 300:
+    if signs.refresh and signs.refresh[0] <= MAX_REDIRECT_DELAY_S and len(text) < MAX_REDIRECT_CHARS:
         target = resolve(signs.refresh[1], base_url)
         if is_web(target) and target != resolve(source.url, ""):
             return Obstacle("frame", f"This page only redirects to {target}.", target)
@@ -131,7 +138,7 @@ def _main_frame(body: Element, text: str) -> Element | None:
     if len(frames) != 1:
         return None
     fills_window = "100" in attr(frames[0], "height") or re.search(r"height:\s*100(?:%|vh)", attr(frames[0], "style"))
-    return frames[0] if len(text) <= (200 if fills_window else 40) else None
+    return frames[0] if len(text) <= (FEW_LINES if fills_window else MAX_FRAME_LABEL_CHARS) else None
 
 
 def _is_shell(body: Element, text: str, signs: Signs, hidden_chars: int) -> bool:
@@ -140,9 +147,9 @@ def _is_shell(body: Element, text: str, signs: Signs, hidden_chars: int) -> bool
     content = size(body) - sum(map(size, outermost(body, _FRAME)))
     if _PLACEHOLDER.search(text) and _PLACEHOLDER.search(" ".join(map(words, body.select(_TEMPLATED)))):
         return not body.select_one("pre, code")
-    if content > 200:
+    if content > FEW_LINES:
         return False
-    if hidden_chars > max(300, 4 * size(body)) or _NEEDS_SCRIPT.search(text):
+    if hidden_chars > max(MUCH_HIDDEN_CHARS, HIDDEN_PER_SHOWN * size(body)) or _NEEDS_SCRIPT.search(text):
         return True
     for holder in body.select("div, main, section, p, span, app-root, router-view, router-outlet")[:500]:
         label = words(holder)
@@ -151,7 +158,9 @@ def _is_shell(body: Element, text: str, signs: Signs, hidden_chars: int) -> bool
         if label or holder.select_one("img, iframe"):
             continue
         if holder.tag == "main" or holder.matches(_MOUNT_POINTS):
-            return content < 100 or bool(_NEEDS_SCRIPT.search(signs.noscript))
-        if content < 50 and re.fullmatch(r"(?i).*(?:content|main|app|root|results|view).*", attr(holder, "id")[:50]):
+            return content < ONE_LINE or bool(_NEEDS_SCRIPT.search(signs.noscript))
+        if content < FEW_WORDS and re.fullmatch(
+            r"(?i).*(?:content|main|app|root|results|view).*", attr(holder, "id")[:50]
+        ):
             return True
-    return content < 50 and bool(_NEEDS_SCRIPT.search(signs.noscript))
+    return content < FEW_WORDS and bool(_NEEDS_SCRIPT.search(signs.noscript))

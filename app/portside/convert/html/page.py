@@ -23,6 +23,8 @@ from portside.convert.html.urls import is_web, resolve
 from portside.convert.source import Source
 
 MAX_TAGS = 1_000_000
+# A page is mostly hidden when it hides this much text, and this many times what it shows.
+MUCH_HIDDEN_CHARS, HIDDEN_PER_SHOWN = 2000, 3
 
 _MOSTLY_HIDDEN = "Most of this page's text is hidden and was left out. A script may show it: try backend browser."
 _CHARSET = re.compile(r"charset\s*=\s*[\"']?([\w.:-]+)", re.IGNORECASE)
@@ -30,7 +32,7 @@ _SELF_CLOSED = re.compile(rb"<(a|div|span|p|title|script|style|iframe|textarea|i
 
 
 @dataclass
-class Page:
+class HtmlPage:
     # Only what a person can see, with code, maths and footnotes in one form each.
     body: Element
     url: str
@@ -64,7 +66,7 @@ def convert_html(source: Source) -> Document:
     return finish(page)
 
 
-def prepare(source: Source) -> Page:
+def prepare(source: Source) -> HtmlPage:
     tree = _parse(source)
     base_url = tree.base_url(source.url)
     metadata, signs = read_metadata(tree), read_signs(tree, base_url)
@@ -91,20 +93,20 @@ def prepare(source: Source) -> Page:
     tidy.link_cards(body)
     pieces.mark_struck(body)
     pieces.separate_pieces(body)
-    return Page(
+    return HtmlPage(
         body=body,
         url=source.url,
         base_url=base_url,
         metadata=metadata,
         hidden_chars=hidden_chars,
-        is_mostly_hidden=hidden_chars > 2000 and not is_longer(body, hidden_chars // 3),
+        is_mostly_hidden=hidden_chars > MUCH_HIDDEN_CHARS and not is_longer(body, hidden_chars // HIDDEN_PER_SHOWN),
         obstacle=obstacle,
         markdown_url=markdown_url if is_web(markdown_url) else None,
         notes=footnotes.copy_notes(body),
     )
 
 
-def finish(page: Page) -> Document:
+def finish(page: HtmlPage) -> Document:
     footnotes.restore_notes(page.body, page.notes)
     label_lists(page.body)
     tidy.shape_blocks(page.body)

@@ -6,6 +6,9 @@ from turbohtml import Element, Text
 
 from portside.convert.html.dom import attr
 
+# A shorter piece may be a suffix, as in "4th".
+MIN_WORD_CHARS = 3
+
 _PIECES = "a, span, button, label, time, small"
 _LABELS = ("b", "strong", "code", "del", "s")
 # Told by an inline style, or by the class that CSS frameworks have for it.
@@ -52,13 +55,13 @@ def _joint(left: Element, right: Element) -> str:
 
 
 def _starts_anew(end: str, start: str) -> bool:
-    """Whether the letters alone tell, as between a name and a date."""
+    """Whether a change of case, or between letters and digits, shows a new word, as in "AdaMay 4"."""
     changes = (start[0].isupper() and not end[-1].isupper()) or start[0].isdigit() != end[-1].isdigit()
     return changes and len(end) > 1 and (end[-1].isalnum() or start[0].isupper())
 
 
 def _are_boxes(left: Element, right: Element, end: str, start: str) -> bool:
-    """Word processors cut text into spans anywhere, so it takes more than that to part two."""
+    """Whether two neighbours are drawn apart. Two spans alone prove nothing: word processors cut words into spans."""
     if "span" not in (left.tag, right.tag) and left.tag not in _LABELS:
         return True
     if not end[-1].isalnum() or len(end) == len(start) == 1:
@@ -68,6 +71,6 @@ def _are_boxes(left: Element, right: Element, end: str, start: str) -> bool:
     if " " in end or " " in start:
         return False
     if end[0].isdigit() and end[-1].isdigit():
-        return start[0].isdigit() or len(start) > 2
+        return start[0].isdigit() or len(start) >= MIN_WORD_CHARS
     are_unlike = left.tag == "code" or len({attr(left, "class"), attr(right, "class")} - {""}) == 2
-    return are_unlike and (end + start).isascii() and min(len(end), len(start)) > 2
+    return are_unlike and (end + start).isascii() and min(len(end), len(start)) >= MIN_WORD_CHARS

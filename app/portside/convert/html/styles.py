@@ -16,13 +16,13 @@ MAX_HIDING_RULES = 1000
 
 
 class Hiding(Enum):
-    # As a closed panel is.
+    # It takes no room, like a closed panel.
     FOLDED = "folded"
-    # The same, but it keeps its place.
+    # It is invisible but keeps its place.
     BLANK = "blank"
-    # As a part is that fades in on scrolling.
+    # It is transparent, like a part that fades in on scrolling.
     FADED = "faded"
-    # As only text that is never meant to be seen is.
+    # It is off screen or clipped away, so it is never meant to be seen.
     CONCEALED = "concealed"
     # Children may set a size of their own, which is a common trick of layout.
     ZERO_FONT = "zero font"
@@ -39,11 +39,11 @@ class Rule(NamedTuple):
     weight: tuple[bool, int, int, int]
     # None for a rule that shows.
     hiding: Hiding | None
-    # What a rule that shows takes back.
+    # The properties that it sets, with which a rule that shows overrides one that hides.
     properties: frozenset[str]
 
 
-# Each choice opens with a plain letter, which lets the search skip ahead.
+# Each alternative starts with a literal character, which makes the search fast.
 _MAY_HIDE = re.compile(
     r"display\s*:\s*none|hidden|collapse|-\d{3}|clip|font(?:-size)?\s*:\s*(?:\.?0|1p)|opacity\s*:\s*\.?0"
     r"|color(?<!-color)\s*:\s*(?:transparent|white|#fff|rgba?\((?:255|[\d, ]*, ?0\)))|scale\(0\)|9999"

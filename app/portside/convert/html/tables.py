@@ -13,6 +13,9 @@ MAX_COLSPAN = 100
 MAX_GROWTH = 30
 # A longer cell is not repeated across the columns that it spans.
 MAX_REPEATED_CHARS = 80
+# A table with a longer cell and no headings is there for layout.
+MAX_DATA_CELL_CHARS = 1000
+MAX_CAPTIONS, MAX_HEADER_ROWS = 3, 4
 
 Grid = list[list[Element | None]]
 
@@ -66,7 +69,8 @@ def _holds_data(table: Element, rows: list[list[Element]]) -> bool:
     filled = [[count for count in map(size, row) if count] for row in rows]
     if sum(len(row) > 1 for row in filled) < max(2, len(rows) / 3):
         return False
-    return max(max(row, default=0) for row in filled) < 1000 and not table.select_one("h2, blockquote, form")
+    longest = max(max(row, default=0) for row in filled)
+    return longest < MAX_DATA_CELL_CHARS and not table.select_one("h2, blockquote, form")
 
 
 def write_table(table: Element, texts: Mapping[Element, str]) -> str:
@@ -76,7 +80,11 @@ def write_table(table: Element, texts: Mapping[Element, str]) -> str:
     grid = [row for row in grid if any(cell and unmarked(texts[cell]).strip() for cell in row)]
     captions = [texts[part] for part in children_of(table) if part.tag == "caption"]
     while (
-        len(grid) > 1 and len(grid[0]) > 1 and (title := grid[0][0]) and set(grid[0]) == {title} and len(captions) < 3
+        len(grid) > 1
+        and len(grid[0]) > 1
+        and (title := grid[0][0])
+        and set(grid[0]) == {title}
+        and len(captions) < MAX_CAPTIONS
     ):
         captions.append(texts[title])
         del grid[0]
@@ -135,7 +143,7 @@ def _header_rows(grid: Grid) -> int:
     def is_heading(cell: Element | None) -> bool:
         return cell is None or cell.matches("th, thead > tr > td") or not size(cell)
 
-    count = next((at for at, row in enumerate(grid[:4]) if not all(map(is_heading, row))), 1)
+    count = next((at for at, row in enumerate(grid[:MAX_HEADER_ROWS]) if not all(map(is_heading, row))), 1)
     corner = grid[0][0]
     return count or int(corner is None or corner.tag != "th")
 

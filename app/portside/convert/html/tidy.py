@@ -21,6 +21,10 @@ from portside.convert.html.dom import (
     words,
 )
 
+MAX_TAB_LABEL_CHARS = 80
+MAX_CALL_OUT_TITLE_CHARS = 100
+MAX_CARD_CHARS = 600
+
 _NOT_TEXT = (
     "script, style, template, title, link, meta, svg, canvas, rt, rp, select, datalist, noembed, noframes, map,"
     ".mw-editsection, .headerlink, .material-icons, [class*=material-symbols]"
@@ -91,7 +95,7 @@ def label_tabs(body: Element) -> None:
 
 
 def _label_panel(panel: Element, tab: Element | None) -> None:
-    if tab and words(panel) and not tab.select_one("h2, h3, h4") and 0 < len(label := words(tab)) < 80:
+    if tab and words(panel) and not tab.select_one("h2, h3, h4") and 0 < len(label := words(tab)) < MAX_TAB_LABEL_CHARS:
         panel.insert(0, Element("p", None, [holding("strong", label)]))
         discard(tab)
 
@@ -102,7 +106,7 @@ def link_cards(body: Element) -> None:
         for card in islice(link.ancestors, 3):
             if is_crowded(card, 20) or len(card.find_all("a", limit=2)) > 1:
                 break
-            if (heading := card.select_one("h2, h3, h4, h5")) and size(card) < 600:
+            if (heading := card.select_one("h2, h3, h4, h5")) and size(card) < MAX_CARD_CHARS:
                 heading.wrap_children(Element("a", {"href": attr(link, "href")}))
                 break
 
@@ -141,7 +145,7 @@ def _quote_call_out(call_out: Element) -> None:
     title, text = call_out.select_one(_CALL_OUT_TITLE), words(call_out)
     parts = re.findall("[a-z]+", f"{attr(call_out, 'data-callout')} {attr(call_out, 'class')}".lower())
     kind = next((part for part in reversed(parts) if part in _CALL_OUT_KINDS), "")
-    if title and 0 < len(label := words(title)) < 100 and text.startswith(label):
+    if title and 0 < len(label := words(title)) < MAX_CALL_OUT_TITLE_CHARS and text.startswith(label):
         title.tag = "div"
         title.clear()
         title.append(holding("strong", label))

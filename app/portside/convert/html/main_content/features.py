@@ -13,6 +13,8 @@ from portside.convert.html.main_content.words import ROLES, Lexicon
 TAG_KINDS = (("p",), ("li",), ("td", "th"), ("h1",), ("h2",), ("h3", "h4"), ("div",), ("button", "label"), ("dt", "dd"))
 LANDMARKS = (("main",), ("article",), ("section",), ("form",), ("table",), ("ul", "ol"), ("blockquote",))
 NEIGHBOURS = 6
+# Shares of the page's prose, by which an element is a large part of it, a minor one, a major one, or a mere wrapper.
+LARGE_SHARE, MINOR_SHARE, MAJOR_SHARE, WRAPPER_SHARE = 0.25, 0.35, 0.6, 0.9
 
 Columns = Iterator[Array | float]
 
@@ -41,9 +43,9 @@ class Features:
         middle = branching[blocks.parent[inner]]
         outer = branching[blocks.parent[middle]]
         item = blocks.around((layout.twins > 2) & (layout.length > 1))
-        is_minor = layout.prose_share < 0.35
+        is_minor = layout.prose_share < MINOR_SHARE
         self.part = np.where(is_minor[blocks.owner], blocks.around(~is_minor[blocks.parent]), blocks.owner)
-        self.containers = (inner, middle, self.part, item, outer, blocks.around(layout.prose_share > 0.25))
+        self.containers = (inner, middle, self.part, item, outer, blocks.around(layout.prose_share > LARGE_SHARE))
 
         # Runs of blocks to take means over: the containers, the section, and the neighbours on each side.
         self._starts = np.array(
@@ -153,7 +155,7 @@ class Features:
         yield from (layout.prose.sum() / size.sum(), layout.link @ size / size.sum())
         yield from ((blocks.counts["currency"] > 0).mean(), blocks.tagged("article").sum())
         for role in ("comment", "post", "product", "article", "card"):
-            yield size @ blocks.within(layout.having(role) & (layout.prose_share < 0.9)) / size.sum()
+            yield size @ blocks.within(layout.having(role) & (layout.prose_share < WRAPPER_SHARE)) / size.sum()
         for tag in ("main", "article"):
             yield layout.prose @ blocks.within(blocks.tagged(tag)) / layout.prose.sum()
 
@@ -162,7 +164,7 @@ class Features:
         scores = lexicons.names.score(layout.name_words)[layout.name]
         scores[0] = 0
         yield from (scores[box] for box in (blocks.owner, blocks.opener, blocks.parent[blocks.owner], *self.containers))
-        for values in (scores, scores * (layout.prose_share < 0.6)):
+        for values in (scores, scores * (layout.prose_share < MAJOR_SHARE)):
             for combine in (np.minimum, np.maximum, np.add):
                 combined = blocks.inherited(values, combine)[blocks.owner]
                 yield from (combined, combined - combined @ layout.prose / layout.prose.sum())

@@ -9,6 +9,9 @@ from portside.convert.html.main_content.blocks import HEADINGS, INLINE, Blocks
 from portside.convert.html.main_content.words import FURNITURE, OTHERWISE_NAMED, Words, name_of, role_bits, role_mask
 
 MAX_TITLE_CHARS = 300
+MIN_HEADLINE_SIZE, MAX_HEADLINE_SIZE = 15, 200
+# A block counts as running text not at all up to the first size, and in full from the second.
+LINE_SIZE, PROSE_SIZE = 30, 100
 _DIGITS = re.compile("[0-9]")
 
 
@@ -17,7 +20,7 @@ def _trigrams(text: str) -> set[str]:
 
 
 def _styles(tags: list[str], classes: list[str]) -> Array:
-    """The first class names a template; later ones, and numbers, tell its uses apart."""
+    """A number for each style of element: its tag and first class, without digits. Later classes only vary it."""
     templates = {names: _DIGITS.sub("", names.lstrip().partition(" ")[0]) for names in set(classes)}
     return numbered(zip(tags, map(templates.get, classes), strict=True))
 
@@ -35,7 +38,8 @@ class Layout:
         self.is_copy = ~opens_group(self.text_number, np.ones(len(blocks), dtype=bool))
         self.text_words = Words(blocks.texts)
         # How much of it is running text. Never quite zero, so that it can serve as a weight.
-        self.prose = blocks.size * (1 - self.link) * np.clip((blocks.size - 30) / 70, 0, 1) * ~self.is_copy + 1e-3
+        fullness = np.clip((blocks.size - LINE_SIZE) / (PROSE_SIZE - LINE_SIZE), 0, 1)
+        self.prose = blocks.size * (1 - self.link) * fullness * ~self.is_copy + 1e-3
         self.section_start = np.maximum.accumulate(self.place * self.is_heading)
         self.section_end = next_flagged(self.is_heading)
 
@@ -64,7 +68,7 @@ class Layout:
         self._roles[0] = 0
         self.is_furniture = self.having(*FURNITURE) & ~(blocks.tagged("aside") & self.having("call-out"))
 
-        # Blocks share a path when the same styles lead to them. The styles are scattered so that their sums differ.
+        # Blocks share a path when their ancestors have the same styles. A path is the sum of those styles' hashes.
         paths = blocks.inherited((self.style * 2654435761 % 1000003) ** 2, np.add)
         self.path = np.unique(paths[blocks.owner], return_inverse=True)[1]
         self.title_at, self.title_match = self._find_title((title or "").lower()[:MAX_TITLE_CHARS])
@@ -82,7 +86,8 @@ class Layout:
         """The block most likely to be the page's own heading, and how likely."""
         blocks, wanted = self.blocks, _trigrams(title)
         likeness = np.zeros(len(blocks))
-        for at in np.flatnonzero((blocks.size < 200) & (self.is_heading | (self.link < 0.5) & (blocks.size > 15))):
+        is_line = (self.link < 0.5) & (blocks.size > MIN_HEADLINE_SIZE)
+        for at in np.flatnonzero((blocks.size < MAX_HEADLINE_SIZE) & (self.is_heading | is_line)):
             text = blocks.texts[at][:MAX_TITLE_CHARS].lower()
             if text[:12] in title or (self.is_heading[at] and text[-8:] in title):
                 found = _trigrams(text)

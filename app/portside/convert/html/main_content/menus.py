@@ -8,7 +8,7 @@ from turbohtml import Element
 from portside.convert.html.dom import size
 
 SAMPLE = 2
-# With fewer list items than this, there is no time to be saved.
+# Menus are sampled only on a page with this many list items, and this much text outside its menus.
 MANY_ITEMS = 40
 OTHER_TEXT = 800
 _MENUS = (

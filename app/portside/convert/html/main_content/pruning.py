@@ -10,6 +10,8 @@ from portside.convert.html.main_content.region import Region
 from portside.convert.html.main_content.words import FURNITURE, Words, name_of, role_bits, role_mask
 
 MEDIA = ("img", "iframe", "video", "audio", "hr")
+# A caption and its credits have no more blocks than this.
+CAPTION_LENGTH = 3
 
 
 def prune(layout: Layout, kept: Array) -> None:
@@ -34,12 +36,12 @@ def prune(layout: Layout, kept: Array) -> None:
 def _illustrations(layout: Layout, kept: Array, region: Region) -> set[int]:
     """Dropped elements that are no more than a caption in the content. Their image stays."""
     is_caption = layout.blocks.within(layout.having("caption")) | (region.is_amid & (layout.link < 0.5))
-    is_inside = region.is_open & (region.share[region.home] > 0.5) & (layout.length[region.gap] <= 3)
+    is_inside = region.is_open & (region.share[region.home] > 0.5) & (layout.length[region.gap] <= CAPTION_LENGTH)
     return set(region.gap[~kept & is_caption & is_inside].tolist())
 
 
 def _prune_media(layout: Layout, kept: Array, region: Region) -> None:
-    """The model judges only text, so an image goes by the company it keeps."""
+    """The model judges only text, so an image stays if the text around it does."""
     blocks = layout.blocks
     found = [
         (element, parent, piece)

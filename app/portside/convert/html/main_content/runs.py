@@ -11,7 +11,7 @@ ITEM_LENGTH = 30
 GRID_ITEMS = 4
 # Less text than this is an opening post or a shop's introduction, not an article.
 OPENING_SIZE = 600
-# What stands in for a missing portrait is no name.
+# The initial that stands in for a missing portrait is not a name.
 INITIALS_SIZE = 1
 # An index has a title or a line of text, and then at least this many links.
 INDEX_LINKS = 8
@@ -70,7 +70,7 @@ def other_posts(layout: Layout, region: Region) -> Array:
 
 
 def scattered_posts(layout: Layout, region: Region) -> Array:
-    """The same for posts that are not siblings, such as replies to replies, or a question and its answers."""
+    """Like `other_posts`, for posts that are not siblings: replies to replies, or a question and its answers."""
     blocks, style = layout.blocks, layout.style
     is_post = layout.having("post", "comment") & (layout.length > 1)
     count = group_total(style, is_post)

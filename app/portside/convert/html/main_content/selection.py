@@ -11,6 +11,9 @@ PLAIN_STYLES = 30
 LIKELY = 0.7
 # With a lower expected F1, the model is guessing.
 UNSURE = 0.45
+# These scale the threshold when it is guessing, and the chance of a block that looks like furniture.
+UNSURE_LENIENCE, DOUBTED = 0.75, 0.3
+NEARLY_ALL = 0.9
 # "Almost nothing" is under this many characters, and under this share of the text outside furniture.
 LITTLE_SIZE, LITTLE_SHARE = 200, 0.2
 
@@ -34,7 +37,7 @@ def choose(layout: Layout, chances: Array) -> tuple[Array, str | None]:
     if blocks.size @ kept < min(LITTLE_SIZE, LITTLE_SHARE * blocks.size @ possible):
         return complete(layout, kept | possible), UNSURE_NOTE
     if expected < UNSURE:
-        return complete(layout, chances >= 0.75 * threshold), UNSURE_NOTE
+        return complete(layout, chances >= UNSURE_LENIENCE * threshold), UNSURE_NOTE
     return complete(layout, kept), None
 
 
@@ -51,11 +54,11 @@ def _outside_furniture(layout: Layout) -> Array:
 
 
 def _settle_doubts(layout: Layout, chances: Array) -> Array:
-    """Where the model hesitates over furniture or over links above the title, they are what they seem."""
+    """Lower the chances of furniture, and of links above the title, unless the model is sure of them."""
     blocks, is_likely = layout.blocks, chances > LIKELY
     is_doubted = (blocks.total(is_likely) == 0) & (2 * blocks.total(chances * blocks.size) < layout.text_size)
     is_menu = (layout.place < layout.title_at) & (layout.title_match > LIKELY) & (layout.link > 0.5) & ~is_likely
-    return np.where(blocks.within(layout.is_furniture & is_doubted) | is_menu, 0.3 * chances, chances)
+    return np.where(blocks.within(layout.is_furniture & is_doubted) | is_menu, DOUBTED * chances, chances)
 
 
 def _best_cut(chances: Array, size: Array) -> tuple[float, float]:
@@ -77,7 +80,7 @@ def _plain_content(layout: Layout, kept: Array, possible: Array) -> Array:
     held = blocks.total(kept * blocks.size)
     is_banner = blocks.tagged("header") & is_outside & (blocks.total(place == layout.title_at) == 0)
     wanted = possible & ~blocks.within((layout.having("comment") | is_banner) & (held == 0))
-    if len(articles := np.flatnonzero(is_article & (held >= 0.9 * held[0]))):
+    if len(articles := np.flatnonzero(is_article & (held >= NEARLY_ALL * held[0]))):
         inside: Array = (place >= blocks.first[articles[0]]) & (place < blocks.end[articles[0]])
     else:
         is_text = (layout.link < 0.5) & (~layout.is_heading | (place <= layout.title_at))

@@ -22,6 +22,15 @@ from portside.convert.html.main_content.region import LABEL_SIZE, Region
 SENTENCE_SIZE = 30
 # A product's price is a short line within this many blocks of its title.
 PRICE_SIZE, PRICE_DISTANCE = 40, 30
+# A list or an FAQ stays whole once this share of it is kept.
+KEPT_LIST_SHARE, KEPT_FAQ_SHARE = 0.1, 0.4
+MENU_LINK_SHARE = 0.7
+# A paragraph stays if this share of its like siblings do.
+USUALLY = 0.7
+# A heading stays if kept text follows within this many blocks.
+HEADING_REACH = 4
+# A linked `h1` in the banner is the site's logo, unless it matches the page's title this well.
+SURE_TITLE = 0.8
 _FILE_NAME = re.compile(r"[\w./-]*\.\w+")
 
 
@@ -70,7 +79,7 @@ def _set_pieces(layout: Layout, region: Region) -> Array:
     pieces = blocks.total(is_piece * blocks.size)
     is_just_pieces = (pieces > 0) & (layout.text_size - pieces < np.maximum(pieces, LABEL_SIZE))
     is_content = 2 * region.held >= blocks.total(blocks.size * (region.kept | ~is_piece))
-    is_menu = (layout.link_share[region.gap] > 0.7) & ~region.is_amid
+    is_menu = (layout.link_share[region.gap] > MENU_LINK_SHARE) & ~region.is_amid
     wanted = is_just_pieces[region.gap] | (blocks.within(blocks.tagged("pre")) & region.is_amid)
     return region.opened(wanted & is_content[region.home] & ~is_menu)
 
@@ -78,7 +87,7 @@ def _set_pieces(layout: Layout, region: Region) -> Array:
 def _holes(layout: Layout, region: Region) -> Array:
     """Lists between kept paragraphs, and the odd paragraph among many kept ones like it."""
     family = layout.family[layout.box]
-    is_odd_one = (layout.link < 0.5) & (group_total(family, region.kept) > 0.7 * group_total(family))
+    is_odd_one = (layout.link < 0.5) & (group_total(family, region.kept) > USUALLY * group_total(family))
     is_list = layout.blocks.tagged("ul", "ol", "dl") & (layout.link_share < 0.5)
     wanted = is_odd_one | (is_list[region.gap] & (region.share[region.home] > 0.5))
     return region.opened(wanted & region.is_amid)
@@ -109,7 +118,7 @@ def _wholes(layout: Layout, region: Region) -> Array:
     items = blocks.total(opens_group(blocks.around(blocks.tagged("li", "dt", "dd")), blocks.size > 0))
     is_simple_list = blocks.tagged("ul", "ol", "dl") & (layout.length <= 2 * items)
     is_whole = (blocks.tagged("table", "details") | blocks.matching("[md-note]")) & (region.held > 0)
-    return blocks.within(is_whole | (is_simple_list & (region.share > 0.1)))
+    return blocks.within(is_whole | (is_simple_list & (region.share > KEPT_LIST_SHARE)))
 
 
 def _panels(layout: Layout, region: Region) -> Array:
@@ -119,7 +128,7 @@ def _panels(layout: Layout, region: Region) -> Array:
     is_tab &= group_total(blocks.parent, is_tab * region.held) > 0
     # A product's reviews often have a tab of their own.
     is_tab &= blocks.total(blocks.within(layout.having("review", "comment") & (region.held == 0))) == 0
-    return region.opened(blocks.within(is_tab | (layout.having("question") & (region.share > 0.4))))
+    return region.opened(blocks.within(is_tab | (layout.having("question") & (region.share > KEPT_FAQ_SHARE))))
 
 
 def _labels(layout: Layout, region: Region) -> Array:
@@ -150,7 +159,7 @@ def _headings(layout: Layout, region: Region) -> Array:
     text = next_flagged(region.kept)
     # Not the heading of a list of links that was dropped.
     links = running_total(~layout.is_heading * (layout.link > 0.5))
-    is_near = (text <= place + 4) & (links[text] == links[:-1])
+    is_near = (text <= place + HEADING_REACH) & (links[text] == links[:-1])
     return region.opened(is_near & (text < np.minimum(end, box_end)))
 
 
@@ -159,5 +168,5 @@ def _title(layout: Layout, region: Region) -> Array:
     is_title = (layout.place == layout.title_at) & layout.blocks.within(layout.blocks.tagged("h1"))
     is_logo = (layout.link > 0.5) & layout.blocks.within(layout.having("header", "navigation") & (region.held == 0))
     is_new = group_total(layout.text_number, region.kept) == 0
-    wanted: Array = is_new & is_title & ~(is_logo & (layout.title_match < 0.8))
+    wanted: Array = is_new & is_title & ~(is_logo & (layout.title_match < SURE_TITLE))
     return wanted
