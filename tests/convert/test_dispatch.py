@@ -113,3 +113,14 @@ convert(Source({PAGE.encode()!r}))
 assert not {{"pypdfium2", "pypdf", "anydoc", "openpyxl", "docx", "feedparser"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_slow_formats_are_told_without_a_heavy_import():
+    script = f"""
+import sys
+from portside.convert.dispatch import is_slow
+assert is_slow(b"%PDF-1.7") and is_slow(b"PK\\x03\\x04")
+assert not is_slow({PAGE.encode()!r}) and not is_slow(b"")
+assert not {{"turbohtml", "pypdfium2", "anydoc"}} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

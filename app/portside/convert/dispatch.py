@@ -1,56 +1,100 @@
-"""From a body to a Document. The server imports this module, so each converter is imported when first needed."""
+"""From a body to a Document, by the table of formats.
 
-from dataclasses import replace
+The server imports this module, so each reader is imported when it is first needed.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 from portside.api.document import Document
+from portside.convert import refusals
+from portside.convert.kinds import Clues, binary_type, names_a_document, pdf_start
 from portside.convert.source import Source
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    recognises: Callable[[Clues], bool]
+    read: Callable[[Source], Document]
+    # A slow format must be recognised by its signature alone, because the event loop asks.
+    is_slow: bool = False
+    # A text format can also be given as it is.
+    is_text: bool = False
 
 
 def convert(source: Source) -> Document:
     """Runs in a worker process."""
-    document = replace(
-        _converted(source), final_url=source.url, status_code=source.status_code, content_type=source.content_type
-    )
+    found = format_of(source.body, source.content_type, source.url)
+    if not source.body or (found.is_text and source.format == "raw"):
+        document = _read_text(source, html=found.name == "html")
+    else:
+        document = found.read(source)
+    document = replace(document, final_url=source.url, status_code=source.status_code, content_type=source.content_type)
     return document.cut_at(source.max_chars, "fetch.max_chars")
 
 
 def as_text(body: bytes, content_type: str) -> str | None:
     """The body decoded and otherwise unchanged, or None for a binary."""
+    found = format_of(body, content_type)
+    return _read_text(Source(body, content_type), html=found.name == "html").text if found.is_text else None
+
+
+def is_slow(body: bytes) -> bool:
+    """Whether converting may take seconds. Cheap enough for the event loop."""
+    clues = Clues(body)
+    return any(each.is_slow and each.recognises(clues) for each in FORMATS)
+
+
+def format_of(body: bytes, content_type: str, url: str = "") -> Format:
+    clues = Clues(body, content_type, url)
+    return next(each for each in FORMATS if each.recognises(clues))
+
+
+def _read_pdf(source: Source) -> Document:
+    from portside.convert.pdf.reader import convert_pdf
+
+    return convert_pdf(source)
+
+
+def _read_package(source: Source) -> Document:
+    from portside.convert.office.reader import convert_package
+
+    return convert_package(source)
+
+
+def _read_feed(source: Source) -> Document:
+    from portside.convert.feed import convert_feed
+
+    return convert_feed(source)
+
+
+def _read_html(source: Source) -> Document:
+    from portside.convert.html.page import convert_html
+
+    return convert_html(source)
+
+
+def _read_text(source: Source, *, html: bool = False) -> Document:
     from portside.convert.decoding import decode
-    from portside.convert.kinds import kind_of
 
-    kind = kind_of(body, content_type)
-    return decode(body, content_type, html=kind == "html") if kind in ("html", "feed", "text") else None
+    return Document(decode(source.body, source.content_type, html=html))
 
 
-def _converted(source: Source) -> Document:
-    from portside.convert import refusals
-    from portside.convert.decoding import decode
-    from portside.convert.kinds import binary_type, kind_of, names_a_document
+def _refuse_binary(source: Source) -> Document:
+    # Office keeps a password-protected docx, pptx or xlsx in its older container, as a stream of this name.
+    if Clues(source.body).is_ole and "EncryptedPackage".encode("utf-16-le") in source.body:
+        raise refusals.locked("Office document")
+    found = binary_type(source.body, source.content_type)
+    raise refusals.damaged("document") if names_a_document(found, source.url) else refusals.unsupported(found)
 
-    if not source.body:
-        return Document("")
-    match kind := kind_of(source.body, source.content_type, source.url):
-        case "html" if source.format == "markdown":
-            from portside.convert.html.page import convert_html
 
-            return convert_html(source)
-        case "feed" if source.format == "markdown":
-            from portside.convert.feed import convert_feed
-
-            return convert_feed(source)
-        case "pdf":
-            from portside.convert.pdf.reader import convert_pdf
-
-            return convert_pdf(source)
-        case "zip":
-            from portside.convert.office.reader import convert_package
-
-            return convert_package(source)
-        case "locked_office":
-            raise refusals.locked("Office document")
-        case "binary":
-            found = binary_type(source.body, source.content_type)
-            raise refusals.damaged("document") if names_a_document(found, source.url) else refusals.unsupported(found)
-        case _:
-            return Document(decode(source.body, source.content_type, html=kind == "html"))
+# The first row that recognises a body reads it.
+FORMATS = (
+    Format("pdf", lambda clues: pdf_start(clues.body) is not None, _read_pdf, is_slow=True),
+    Format("zip", lambda clues: clues.body.startswith(b"PK\x03\x04"), _read_package, is_slow=True),
+    Format("binary", lambda clues: clues.is_ole or clues.is_binary, _refuse_binary),
+    Format("feed", lambda clues: clues.root in ("rss", "feed", "rdf"), _read_feed, is_text=True),
+    Format("html", lambda clues: clues.is_page, _read_html, is_text=True),
+    Format("text", lambda _: True, _read_text, is_text=True),
+)

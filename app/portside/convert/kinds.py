@@ -1,15 +1,12 @@
-"""What a body is. Its leading bytes decide; the content type and the URL's extension settle what they leave open."""
+"""Clues to what a body is. Its leading bytes decide; the content type and the URL's extension settle the rest."""
 
 import json
 import re
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import PurePosixPath
-from typing import Literal
 
 import filetype
-
-from portside.convert.decoding import decode
-
-Kind = Literal["pdf", "zip", "locked_office", "binary", "html", "feed", "text"]
 
 HEAD_BYTES = 8192
 # Compressed data has about one control character in ten; text that has any has a stray few.
@@ -25,7 +22,6 @@ _HTML_EXTENSIONS = {"html", "htm", "xhtml", "shtml"}
 _MARKUP_EXTENSIONS = {"md", "markdown", "mdx", "txt", "rst", "vue", "svelte", "jsx", "tsx", "xml"}
 _PAGE_ROOTS = {"html", "head", "body", "meta", "title", "link", "script", "style", "iframe", "main", "article"}
 _PAGE_ROOTS |= {"h1", "h2", "div", "p", "a", "b", "br", "font", "table", "center", "section", "header", "nav", "ul"}
-_FEED_ROOTS = {"rss", "feed", "rdf"}
 ROOT = re.compile(
     r"(?:\s|<\?.*?>|<!--.*?-->|<!doctype[^>\[]*(?:\[.*?\]\s*)?>)*+<(?:[\w.-]+:)?([\w.-]+)[\s/>]",
     re.IGNORECASE | re.DOTALL,
@@ -33,28 +29,66 @@ ROOT = re.compile(
 _OLE_SIGNATURE = bytes.fromhex("d0cf11e0a1b11ae1")
 
 
-def kind_of(body: bytes, content_type: str, url: str = "") -> Kind:
-    if pdf_start(body) is not None:
-        return "pdf"
-    if body.startswith(b"PK\x03\x04"):
-        return "zip"
-    if body.startswith(_OLE_SIGNATURE):
-        # Office keeps a password-protected docx, pptx or xlsx in this older container, as a stream of this name.
-        return "locked_office" if "EncryptedPackage".encode("utf-16-le") in body else "binary"
-    declared = media_type(content_type)
-    head = decode(body[:HEAD_BYTES], content_type)
-    root = match[1].lower() if (match := ROOT.match(head)) else ""
-    if not root and _is_binary(body, head, declared):
-        return "binary"
-    if root in _FEED_ROOTS:
-        return "feed"
-    if declared in _HTML_TYPES:
-        return "text" if _is_json(head, body, content_type) else "html"
-    if _TEXT_TYPE.search(declared):
-        return "html" if root == "html" and declared.endswith("xml") else "text"
-    suffix = extension(url)
-    looks_like_page = root in _PAGE_ROOTS or head.lstrip().lower().startswith("<!doctype html")
-    return "html" if suffix in _HTML_EXTENSIONS or (looks_like_page and suffix not in _MARKUP_EXTENSIONS) else "text"
+@dataclass
+class Clues:
+    body: bytes
+    content_type: str = ""
+    url: str = ""
+
+    @cached_property
+    def head(self) -> str:
+        return self._decoded(self.body[:HEAD_BYTES])
+
+    @cached_property
+    def root(self) -> str:
+        """The first tag's name, if the body begins as markup."""
+        return match[1].lower() if (match := ROOT.match(self.head)) else ""
+
+    @property
+    def is_ole(self) -> bool:
+        return self.body.startswith(_OLE_SIGNATURE)
+
+    @property
+    def is_binary(self) -> bool:
+        if self.root or not self.body:
+            return False
+        controls, declared = len(_CONTROL.findall(self.head)), media_type(self.content_type)
+        if controls > 1 + MAX_CONTROL_SHARE * len(self.head):
+            return True
+        # A signature alone is not enough: some are as short as "BM" or "MZ", which can begin a sentence.
+        signature = filetype.guess_mime(self.body[:HEAD_BYTES])
+        return signature is not None and (controls > 0 or (signature == declared and not _TEXT_TYPE.search(declared)))
+
+    @property
+    def is_page(self) -> bool:
+        declared, suffix = media_type(self.content_type), extension(self.url)
+        if declared in _HTML_TYPES:
+            # Many scripts answer with JSON under their server's default type, text/html.
+            return not self._is_json()
+        if _TEXT_TYPE.search(declared):
+            return self.root == "html" and declared.endswith("xml")
+        looks_like_page = self.root in _PAGE_ROOTS or self.head.lstrip().lower().startswith("<!doctype html")
+        return suffix in _HTML_EXTENSIONS or (looks_like_page and suffix not in _MARKUP_EXTENSIONS)
+
+    def _is_json(self) -> bool:
+        if not self.head.lstrip().startswith(("{", "[")):
+            return False
+        try:
+            json.loads(self._decoded(self.body))
+        except (ValueError, RecursionError):
+            return False
+        return True
+
+    def _decoded(self, body: bytes) -> str:
+        from portside.convert.decoding import decode
+
+        return decode(body, self.content_type)
+
+
+def kind_of(body: bytes, content_type: str, url: str = "") -> str:
+    from portside.convert.dispatch import format_of
+
+    return format_of(body, content_type, url).name
 
 
 def pdf_start(body: bytes) -> int | None:
@@ -84,23 +118,3 @@ def media_type(content_type: str) -> str:
 
 def extension(url: str) -> str:
     return PurePosixPath(re.split("[?#]", url)[0]).suffix[1:].lower()
-
-
-def _is_binary(body: bytes, head: str, declared: str) -> bool:
-    controls = len(_CONTROL.findall(head))
-    if controls > 1 + MAX_CONTROL_SHARE * len(head):
-        return True
-    # A signature alone is not enough: some are as short as "BM" or "MZ", which can begin a sentence.
-    signature = filetype.guess_mime(body[:HEAD_BYTES]) if body else None
-    return signature is not None and (controls > 0 or (signature == declared and not _TEXT_TYPE.search(declared)))
-
-
-def _is_json(head: str, body: bytes, content_type: str) -> bool:
-    """Many scripts answer with JSON under their server's default type, text/html."""
-    if not head.lstrip().startswith(("{", "[")):
-        return False
-    try:
-        json.loads(decode(body, content_type))
-    except (ValueError, RecursionError):
-        return False
-    return True

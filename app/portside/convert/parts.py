@@ -17,7 +17,7 @@ class Part(NamedTuple):
     text: str
     # Where this is in the document, such as "page 3 of 500".
     place: str
-    # What stands between the text so far and this one.
+    # Goes between the previous part and this one.
     separator: str = "\n\n"
     marker: str = ""
 
@@ -27,7 +27,7 @@ def numbered(unit: Literal["page", "slide"], number: int, total: int, text: str)
 
 
 def assemble(parts: Iterable[Part], source: Source) -> Document:
-    """Join the parts until the deadline or the character limit. The first is kept however late it is."""
+    """Join the parts until the deadline or the character limit. The first is kept even past the deadline."""
     pieces: list[str] = []
     length, place, cut = 0, "", ""
     for part in parts:

@@ -9,7 +9,7 @@ from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 from portside.api.errors import TooLargeError
 from portside.convert.office import sheets, xlsx
-from tests.support.documents import converted, members_of, odf_bytes, saved, zip_bytes
+from tests.support.documents import converted, edited, members_of, odf_bytes, saved, zip_bytes
 
 
 def workbook(rows):
@@ -150,3 +150,25 @@ def test_ods_rows_repeated_without_end_are_cut():
 def test_ods_past_its_limits(content, cause):
     with pytest.raises(TooLargeError, match=cause):
         converted(ods_bytes(row(content)))
+
+
+@pytest.mark.parametrize(
+    ("part", "old", "new", "shown"),
+    [
+        (
+            "worksheets/sheet1",
+            "schemas.openxmlformats.org/spreadsheetml/2006",
+            "purl.oclc.org/ooxml/spreadsheetml",
+            "7",
+        ),
+        ("worksheets/sheet1", 'ref="A1:B1"', 'ref="A1"', "7"),
+        ("worksheets/sheet1", "<v>7", "<v>NaN", "NaN"),
+        ("worksheets/sheet1", 't="n"><v>7', 't="b"><v>true', "TRUE"),
+        ("worksheets/sheet1", 't="n"><v>7', 't="d"><v>2024-02-29', "2024-02-29"),
+        ("styles", '<family val="2"', '<family val="34"', "7"),
+    ],
+    ids=["strict", "wrong size", "NaN", "true", "ISO date", "unusual font"],
+)
+def test_workbooks_as_other_programs_write_them(part, old, new, shown):
+    body = edited(saved(workbook([["a", 7]]).save), f"xl/{part}.xml", old, new)
+    assert f"| a | {shown} |" in converted(body).text

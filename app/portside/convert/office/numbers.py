@@ -13,7 +13,7 @@ _DECIMAL = re.compile(r"-?\d+(?:\.\d*)?(?:[eE][-+]?\d+)?", re.ASCII)
 _COLOURED_ONLY = re.compile(r"[^;]*;\[(?:red|color ?\d+)\][^;(\-−▲△▼]*(?:;|$)", re.IGNORECASE)
 
 
-# As it is stored, and its cell's style.
+# The digits as stored, and the index of the cell's style.
 Number = tuple[str, str]
 
 
@@ -25,7 +25,7 @@ class NumberFormats:
     def shown(self, numbers: list[Number]) -> list[str]:
         styled = list({n: None for n in numbers if n[1] in self._formats and _DECIMAL.fullmatch(n[0])})
         texts = dict(zip(styled, self._formatted(styled), strict=True))
-        # A format may hide its number.
+        # A number that its format hides is given plainly.
         return [texts.get(number) or _plain(number[0]) for number in numbers]
 
     def _formatted(self, numbers: list[Number]) -> list[str]:

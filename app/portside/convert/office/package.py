@@ -62,7 +62,7 @@ class Package:
         return self._members[_key(name)].file_size if name in self else 0
 
     def chunks(self, name: str) -> Iterator[bytes]:
-        """Never more than the size that the archive declares, and never much at once."""
+        """A part in small pieces. zipfile stops at the size that the archive declares."""
         info = self._members[_key(name)]
         if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise zipfile.BadZipFile("Documents are deflated; other methods cannot be unpacked a little at a time.")

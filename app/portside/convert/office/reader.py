@@ -3,19 +3,19 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from importlib import import_module
 
 from portside.api.document import Document
 from portside.api.errors import PortsideError
 from portside.convert import refusals
 from portside.convert.kinds import binary_type, names_a_document
 from portside.convert.markdown import one_line
+from portside.convert.office.ods import read_ods
 from portside.convert.office.package import MAX_INDEX_BYTES, Package, beside, local_name
+from portside.convert.office.slides import read_odp, read_pptx
+from portside.convert.office.writing import read_docx, read_odt
 from portside.convert.source import Source
 
-# The module with each kind's `read_<kind>(package, main part, source)`.
-_READERS = {"docx": "writing", "odt": "writing", "pptx": "slides", "odp": "slides"}
-_READERS |= {"xlsx": "xlsx", "ods": "ods", "epub": "epub"}
+_READERS = {"docx": read_docx, "odt": read_odt, "pptx": read_pptx, "odp": read_odp, "ods": read_ods}
 _OPEN_DOCUMENT = {b"text": "odt", b"presentation": "odp", b"spreadsheet": "ods"}
 _OFFICE_ROOTS = {b"document": "docx", b"presentation": "pptx", b"workbook": "xlsx"}
 _OFFICE_PARTS = ("word/document.xml", "ppt/presentation.xml", "xl/workbook.xml")
@@ -34,14 +34,25 @@ def convert_package(source: Source) -> Document:
         if package.elements("META-INF/manifest.xml", "encryption-data"):
             raise refusals.locked(f"{kind} file")
         package.check_sizes()
-        read: Callable[[Package, str, Source], Document]
-        read = getattr(import_module(f"{__package__}.{_READERS[kind]}"), f"read_{kind}")
-        return _with_metadata(read(package, main, source), package, main if kind == "epub" else None)
+        return _with_metadata(_reader(kind)(package, main, source), package, main if kind == "epub" else None)
     except (PortsideError, ImportError, MemoryError):
         raise
     except Exception as error:
         # zipfile and expat raise nearly anything on a broken file.
         raise refusals.damaged(f"{kind} file") if kind else _refusal(source, refusals.damaged) from error
+
+
+def _reader(kind: str) -> Callable[[Package, str, Source], Document]:
+    """Workbooks need openpyxl and books the HTML converter, which are slow to import."""
+    if kind == "xlsx":
+        from portside.convert.office.xlsx import read_xlsx
+
+        return read_xlsx
+    if kind == "epub":
+        from portside.convert.office.epub import read_epub
+
+        return read_epub
+    return _READERS[kind]
 
 
 def _identify(package: Package) -> tuple[str | None, str]:
@@ -66,7 +77,7 @@ def _head(package: Package, name: str) -> bytes:
 
 
 def _refusal(source: Source, reason: Callable[[str], PortsideError]) -> PortsideError:
-    """For an archive in which no document was found: `reason` if it seems to be one all the same."""
+    """The error for an archive with no readable document: `reason` if it was meant to hold one, else unsupported."""
     found = binary_type(source.body, source.content_type)
     # The first member's name is at this offset, even in an archive whose end is lost.
     cut_short = b"PK\x05\x06" not in source.body[-70_000:] and source.body[30:].startswith(_FIRST_MEMBERS)

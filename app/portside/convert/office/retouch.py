@@ -1,6 +1,6 @@
 """Changes to a document's XML before anydoc reads it, where it would misread or leave out something.
 
-They look for the usual namespace prefixes. A file with others is still read, only without them.
+They look for the usual namespace prefixes. A file with other prefixes is read without these changes.
 """
 
 import html
@@ -11,7 +11,7 @@ from portside.convert.signs import shifted, symbols
 
 
 def element(tag: bytes) -> re.Pattern[bytes]:
-    """An element up to its end tag. One with another of its kind inside is passed over, which keeps this linear."""
+    """Matches a whole element. Of nested ones only the innermost matches, which keeps the time linear."""
     return re.compile(rb"<%b(?: [^<>]*)?(?<!/)>(?:[^<]++|<(?!/?%b[ >]))*+</%b>" % (tag, tag, tag))
 
 

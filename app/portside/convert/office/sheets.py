@@ -11,7 +11,7 @@ Row = dict[int, str]
 
 MAX_COLUMNS = 16_384
 MAX_ROW_BYTES = 16 * MIB
-# A table's columns are those that are filled among this many cells.
+# This many cells are read ahead to find which columns are in use.
 LOOK_AHEAD_CELLS = 20_000
 MAX_TITLE_ROWS = 5
 
@@ -32,7 +32,7 @@ def sheet_parts(name: str, rows: Iterable[Row], *, hidden: bool = False) -> Iter
                 yield Part(markdown.paragraph("".join(row.values())), place)
                 continue
             if filled != columns:
-                # At the start; and where a long sheet gains a column, the table starts again under the same header.
+                # The table starts here. If a long sheet gains a column, it starts again under the same header.
                 columns, header = filled, header or row
                 yield Part(markdown.table_row([header.get(column, "") for column in columns], header=True), place)
                 if count == titles + 1:

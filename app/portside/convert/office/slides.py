@@ -38,7 +38,7 @@ def read_pptx(package: Package, main: str, source: Source) -> Document:
 
 def read_odp(package: Package, main: str, source: Source) -> Document:
     parts, token, numbers = package.text_parts(), secrets.token_hex(), itertools.count(1)
-    # A page of its own, since anydoc moves a slide's title to its front.
+    # The marker gets a page of its own, since anydoc would put a slide's title before it.
     parts[main], total = re.subn(
         rb"(?=<(?:\w+:)?page[\s/>])",
         lambda _: _PAGE % f"{token}x{next(numbers)}".encode(),

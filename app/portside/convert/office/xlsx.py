@@ -1,10 +1,16 @@
-"""Excel workbooks, streamed."""
+"""Excel workbooks, streamed through the cell parser of openpyxl's read-only mode.
+
+`load_workbook` is not used. It unpacks parts without limits, refuses a workbook for one unusual font or colour, and
+gives a cell's formula or its value but never both.
+"""
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import islice
 from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
+
+from openpyxl.worksheet._reader import FORMULA_TAG, INLINE_STRING, ROW_TAG, VALUE_TAG, WorkSheetParser
+from openpyxl.xml.constants import SHEET_MAIN_NS
 
 from portside.api.document import Document
 from portside.convert import markdown, refusals
@@ -51,7 +57,7 @@ def _is_set(elements: list[Element], flag: str) -> bool:
 
 
 def _children(package: Package, name: str, tag: str) -> Iterator[Element]:
-    """Those of the part's root, or of an element directly in it. Each is forgotten once it has been given."""
+    """Streams the children of `tag`, which is the part's root or directly in it. None is kept after it is yielded."""
     if name not in package:
         return
     builder = TreeBuilder()
@@ -86,23 +92,24 @@ def _format_of_each_style(package: Package, styles: str) -> list[str | int]:
 def _rows(
     elements: Iterator[Element], strings: list[str], formats: NumberFormats, is_uncalculated: bool
 ) -> Iterator[Row]:
+    parser = WorkSheetParser("", strings, data_only=True)
     rows: list[Row] = []
     numbers: list[tuple[Row, int, Number]] = []
     cells = 0
     for element in elements:
+        if element.tag != ROW_TAG:
+            # A workbook saved as Strict has another namespace, which openpyxl does not know.
+            for each in element.iter():
+                each.tag = f"{{{SHEET_MAIN_NS}}}{local_name(each.tag)}"
         row: Row = {}
         rows.append(row)
-        column, space = 0, element.tag.removesuffix("row")
-        value_tag = f"{space}v"
+        parser.col_counter = 0
         for cell in element:
-            column = _column(place.rstrip("0123456789")) if (place := cell.get("r")) else column + 1
-            kind, value = cell.get("t", "n"), cell.findtext(value_tag)
-            if value == "0" and is_uncalculated and cell.findtext(f"{space}f"):
-                value = None
-            if kind == "n" and value:
-                numbers.append((row, column, (value, cell.get("s", "0"))))
-            elif text := strings[int(value)] if kind == "s" and value else _other_value(cell, space, kind, value):
-                row[column] = text
+            value = _value(parser, cell, is_uncalculated)
+            if not isinstance(value, str):
+                numbers.append((row, parser.col_counter, (str(value), cell.get("s", "0"))))
+            elif value:
+                row[parser.col_counter] = value
         cells += len(element) + 1
         if cells >= BATCH_CELLS:
             yield from _filled(rows, numbers, formats)
@@ -116,18 +123,28 @@ def _filled(rows: list[Row], numbers: list[tuple[Row, int, Number]], formats: Nu
     return rows
 
 
-def _other_value(cell: Element, space: str, kind: str, value: str | None) -> str:
-    if value:
-        return ("FALSE" if value in ("0", "false") else "TRUE") if kind == "b" else markdown.cell(value)
-    if (inline := cell.find(f"{space}is")) is not None:
-        return _text(inline)
-    # A formula that gives empty text has a stored value all the same.
-    formula = None if kind == "str" and value is not None else cell.findtext(f"{space}f")
-    return markdown.cell(f"={formula}") if formula else ""
+def _value(parser: WorkSheetParser, cell: Element, is_uncalculated: bool) -> str | float:
+    """The cell's Markdown, or its number, which is formatted later."""
+    stored, inline, formula = cell.findtext(VALUE_TAG), cell.find(INLINE_STRING), cell.findtext(FORMULA_TAG)
+    if inline is not None:
+        cell.remove(inline)
+    try:
+        parsed = parser.parse_cell(cell)
+    except ValueError:
+        # Such as NaN, or "true" for 1.
+        return markdown.cell((stored or "").upper() if cell.get("t") == "b" else stored or "")
+    value: str | float | None = parsed["value"]
+    if value is None or (formula and is_uncalculated and stored == "0"):
+        # A formula whose result is empty text has been worked out.
+        is_pending = formula and not (cell.get("t") == "str" and stored == "")
+        return markdown.cell(f"={formula}") if is_pending else _text(inline) if inline is not None else ""
+    if isinstance(value, bool):
+        return str(value).upper()
+    return value if cell.get("t", "n") in ("n", "s") else markdown.cell(stored or "")
 
 
 def _text(string: Element) -> str:
-    """Without its phonetic reading."""
+    """A string's Markdown, without its phonetic reading."""
     text = ""
     for child in string:
         if child.tag.endswith("}t"):
@@ -137,8 +154,3 @@ def _text(string: Element) -> str:
             position = "baseline" if shift is None else shift.get("val")
             text += piece if position == "baseline" else shifted(piece, raised=position == "superscript")
     return markdown.cell(_ENCODED_LETTER.sub(lambda code: chr(int(code[1], 16)), text) if "_x" in text else text)
-
-
-@lru_cache(maxsize=1024)
-def _column(letters: str) -> int:
-    return sum((ord(letter) - 64) * 26**place for place, letter in enumerate(reversed(letters[:3].upper())))
