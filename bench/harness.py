@@ -48,12 +48,12 @@ def listening(command: Sequence[str], **env: str) -> Iterator[tuple[psutil.Proce
 
 
 @contextmanager
-def portside(**env: str) -> Iterator[tuple[psutil.Process, int]]:
+def portside(command: str = PORTSIDE, **env: str) -> Iterator[tuple[psutil.Process, int]]:
     """With default settings, but for a guard that admits 127.0.0.1 and nothing else."""
     guard = {"PORTSIDE_NETWORK__PRIVATE_HOSTS": "127.0.0.1", "PORTSIDE_NETWORK__ALLOWLIST": "127.0.0.1"}
     with (
         tempfile.NamedTemporaryFile() as empty,
-        listening([PORTSIDE, "server", "--config", empty.name], **guard | env) as up,
+        listening([command, "server", "--config", empty.name], **guard | env) as up,
     ):
         yield up
 

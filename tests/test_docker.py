@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from portside.settings.layers import environment_layers, resolve
+from portside.settings.layers import resolve
+from portside.settings.sources import environment_layers
 from tests.support.needs import program
 from tests.support.service import Service
 

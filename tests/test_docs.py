@@ -1,5 +1,6 @@
 """The docs' examples run, and their links and lists match the product."""
 
+import json
 import re
 import shlex
 import subprocess
@@ -11,14 +12,14 @@ import pytest
 from portside.api.errors import PortsideError
 from portside.cli import flags
 from portside.cli.main import build_parser
-from portside.runtime.invoke import parse_call
+from portside.runtime.runtime import parse_call
 from portside.settings import Settings
 from tests.support.needs import program
 from tests.support.pages import long_article
 from tests.support.service import LOOPBACK_ONLY, PORTSIDE, clean_environment
 
 ROOT = Path(__file__).parents[1]
-PAGES = {page: page.read_text(encoding="utf-8") for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
+PAGES = {page: page.read_text(encoding="utf-8") for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")))}
 
 
 def examples(language, text):
@@ -59,6 +60,14 @@ def test_every_link_leads_somewhere():
 
 def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES if page.parent != ROOT and page.name not in PAGES[ROOT / "README.md"]] == []
+
+
+def test_every_json_call_shown_is_accepted():
+    lines = [line for text in PAGES.values() for block in examples("json", text) for line in block.splitlines()]
+    calls = [json.loads(line) for line in lines if line.startswith('{"tool"')]
+    assert len(calls) > 5
+    for call in calls:
+        parse_call(call, Settings())
 
 
 def test_troubleshooting_covers_every_error():

@@ -12,7 +12,7 @@ import pytest
 
 import portside
 from portside import AsyncClient, Client
-from portside.tools.registry import TOOLS
+from portside.tools import TOOLS
 from tests.support.pages import long_article
 from tests.support.service import LOOPBACK_ONLY, Service, clean_environment, running
 

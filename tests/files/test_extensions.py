@@ -17,7 +17,7 @@ def zipped(member):
 
 
 PNG, JPEG, PDF = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", b"\xff\xd8\xff\xe0\0\x10JFIF", b"%PDF-1.7\n"
-ZIP, GZIP, UNKNOWN = zipped("a.txt"), gzip.compress(b"x"), b"\1\2\3\4"
+ZIP, GZIP, UNKNOWN = zipped("a.txt"), gzip.compress(b"x", mtime=0), b"\1\2\3\4"
 SVG, PAGE = b'<?xml version="1.0"?>\n<!-- c -->\n<svg xmlns="x"/>', b"<!DOCTYPE html><title>Log in</title>"
 ANY = "application/octet-stream"
 

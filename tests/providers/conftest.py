@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from portside.job import Job
+from portside.call.call import Call
 from portside.settings.layers import for_call
 from tests.providers.replay import Crawl4ai, Crw
 from tests.support.inprocess import tools
@@ -15,12 +15,11 @@ def provider(request, origin):
 
 @pytest.fixture
 async def job_with():
-    """Makes a Job under some settings, as doctor does to ping a provider."""
+    """Makes a Call under some settings, as doctor does to ping a provider."""
     async with tools() as call:
         runtime = call.runtime
-        yield lambda settings: Job(
+        yield lambda settings: Call(
             settings=for_call(runtime.initial, settings),
-            network=runtime.network,
-            workers=runtime.workers,
+            shared=runtime,
             deadline=time.monotonic() + 60,
         )

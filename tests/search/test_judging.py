@@ -86,7 +86,7 @@ def test_a_relative_date(label):
 
 def test_blocks_in_a_row_lengthen_the_rest_and_an_answer_ends_that():
     now = [0]
-    health = EngineHealth(lambda: now[0])
+    health = EngineHealth(clock=lambda: now[0])
     for seconds in (300, 600, 1200, 2400, 3600, 3600):
         health.check(BING)
         # Two calls that were under way together count as one block.

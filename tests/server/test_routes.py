@@ -10,7 +10,7 @@ import pytest
 from starlette.requests import Request
 
 from portside.server import replies
-from portside.tools.registry import TOOLS
+from portside.tools import TOOLS
 from tests.support.pages import article
 from tests.support.service import LOOPBACK_ONLY, Service, eventually
 

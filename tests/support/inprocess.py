@@ -5,8 +5,7 @@ import tempfile
 from contextlib import asynccontextmanager
 
 from portside.net.network import Network, system_connector
-from portside.runtime.invoke import invoke, parse_call
-from portside.runtime.runtime import Runtime
+from portside.runtime.runtime import Runtime, parse_call
 from portside.settings.store import SettingsStore
 from tests.support.service import clean_environment
 
@@ -41,7 +40,7 @@ async def tools(internet=None, **env):
 
         async def call(tool, settings=None, **args):
             parsed = parse_call({"tool": tool, "args": args, "settings": settings}, store.current())
-            return (await invoke(runtime, parsed)).to_wire()
+            return (await runtime.invoke(*parsed)).to_wire()
 
         call.runtime = runtime
         try:

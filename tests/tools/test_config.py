@@ -32,7 +32,7 @@ async def test_set_is_off_until_a_person_turns_it_on():
         assert "server.allow_config_edit" in entry["error"]["message"]
         with pytest.raises(InvalidRequestError, match="cannot be set for one call"):
             await call("config", {"server": {"allow_config_edit": True}}, action="set", patch=FEWER)
-        call.runtime.store.path.write_text("[server]\nallow_config_edit = true\n")
+        call.runtime.settings_store.path.write_text("[server]\nallow_config_edit = true\n")
         assert (await call("config", action="set", patch=FEWER))["persisted"] is True
 
 
@@ -74,7 +74,7 @@ async def test_exactly_the_harmless_keys_are_open():
 async def test_a_patch_is_refused_whole(patch, code, words):
     async with tools(**EDITABLE) as call:
         error = (await call("config", action="set", patch=patch))["error"]
-        assert call.runtime.store.path.read_text() == ""
+        assert call.runtime.settings_store.path.read_text() == ""
     assert error["code"] == code
     assert words in error["message"]
 
@@ -90,7 +90,7 @@ async def test_a_calls_overrides_are_not_saved():
     async with tools(**EDITABLE) as call:
         override = {"network": {"allow_private": True}, "fetch": {"timeout_ms": 1}}
         await call("config", override, action="set", patch=FEWER)
-        assert call.runtime.store.path.read_text() == "[search]\nmax_results = 5\n"
+        assert call.runtime.settings_store.path.read_text() == "[search]\nmax_results = 5\n"
 
 
 async def test_the_reply_says_what_keeps_a_value_from_applying():
@@ -98,9 +98,9 @@ async def test_the_reply_says_what_keeps_a_value_from_applying():
         entry = await call("config", action="set", patch=FEWER)
         assert entry["config"]["search"]["max_results"] == 9
         assert "PORTSIDE_SEARCH__MAX_RESULTS in the environment overrides" in entry["warnings"][0]
-        call.runtime.store.path.write_text("[cache]\nttl_s = 5\n[server]\nmax_calls = 5\n")
+        call.runtime.settings_store.path.write_text("[cache]\nttl_s = 5\n[server]\nmax_calls = 5\n")
         assert (await call("config"))["warnings"] == ["Restart Portside to apply cache.ttl_s."]
-        call.runtime.store.path.write_text("[cache\n")
+        call.runtime.settings_store.path.write_text("[cache\n")
         assert "not valid TOML" in (await call("config"))["warnings"][0]
 
 

@@ -25,7 +25,7 @@ def examine(monkeypatch):
 
     async def checks(settings=None, file="", **env):
         async with tools(**env) as call:
-            call.runtime.store.path.write_text(file)
+            call.runtime.settings_store.path.write_text(file)
             return by_name(await call("doctor", settings))
 
     monkeypatch.setattr("portside.workers.pool.Workers.run", convert)

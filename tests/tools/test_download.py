@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from portside.runtime.invoke import invoke, parse_call
+from portside.runtime.runtime import parse_call
 from tests.support.inprocess import tools
 from tests.support.service import LOOPBACK_ONLY, Service, eventually, run_cli
 
@@ -163,7 +163,7 @@ async def test_progress_counts_up_to_the_size(origin, tmp_path):
     args = {"url": origin.serve("/a.png", PNG, "image/png"), "dest": "workspace"}
     async with tools(**SWITCHED_ON, PORTSIDE_DOWNLOAD__WORKSPACE_DIR=str(tmp_path)) as call:
         parsed = parse_call({"tool": "download", "args": args}, call.runtime.initial)
-        await invoke(call.runtime, parsed, lambda *report: reports.append(report))
+        await call.runtime.invoke(*parsed, progress=lambda *report: reports.append(report))
     assert len(reports) > 2
     assert reports[-1] == ("Saving a.png", len(PNG), len(PNG))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 MAX_LINKS = 100
 
@@ -39,6 +39,10 @@ class Document:
     alternate_url: str | None = None
     # The origin sent `Cache-Control: no-store`, so a later fetch must not reuse this.
     no_store: bool = False
+
+    def response_fields(self) -> dict[str, Any]:
+        """What every entry about a response says."""
+        return {"final_url": self.final_url, "status_code": self.status_code, "content_type": self.content_type}
 
     def with_warnings(self, *warnings: str) -> Self:
         return replace(self, warnings=(*self.warnings, *warnings))

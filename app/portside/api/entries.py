@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
+from typing_extensions import TypedDict
 
 
 class Wire(BaseModel):
@@ -49,6 +50,12 @@ class CacheSlice(Wire):
     start: int
     end: int
     more: bool
+
+
+class CacheStats(TypedDict):
+    size: int
+    totalChars: int
+    hits: int
 
 
 class ResponseEntry(Entry):
@@ -211,3 +218,12 @@ class Check(Wire):
 class DoctorEntry(Entry):
     kind: Literal["doctor"] = "doctor"
     checks: list[Check] = []
+
+
+def _types_by_kind(base: type[Entry]) -> dict[str, type[Entry]]:
+    kind = base.model_fields["kind"]
+    own = {} if kind.is_required() else {kind.default: base}
+    return own | {name: found for child in base.__subclasses__() for name, found in _types_by_kind(child).items()}
+
+
+ENTRY_TYPES = _types_by_kind(Entry)

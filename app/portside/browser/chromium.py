@@ -1,7 +1,7 @@
 """The one browser: started on first use, closed when idle, replaced after a crash, and lent a page at a time."""
 
 import asyncio
-from collections.abc import AsyncIterator, Coroutine, Mapping
+from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager, suppress
 from itertools import count
 from typing import Any, TypeVar
@@ -10,8 +10,8 @@ from playwright.async_api import BrowserContext, Error, Page
 
 from portside.api.errors import AbortedError, NotConfiguredError, UnreachableError
 from portside.browser.launch import SECONDS_TO_ANSWER, Chromium
+from portside.call.shared import Shared
 from portside.net.forward_proxy import ForwardProxy
-from portside.settings.model import BrowserSettings
 
 Result = TypeVar("Result")
 
@@ -26,12 +26,12 @@ def crashed() -> UnreachableError:
 class Browser:
     """Playwright's work goes on when its caller is cancelled, so whatever opens something runs in a task of ours."""
 
-    def __init__(self, settings: BrowserSettings, environ: Mapping[str, str]) -> None:
-        self.settings = settings
-        self.environ = environ
+    def __init__(self, shared: Shared) -> None:
+        self.settings = shared.initial.browser
+        self.environ = shared.settings_store.environ
         self._chromium: Chromium | None = None
         self._changing = asyncio.Lock()
-        self._turns = asyncio.Semaphore(settings.max_pages)
+        self._turns = asyncio.Semaphore(self.settings.max_pages)
         # Pages from the start of their opening to the end of their closing, and those of them that a call is reading.
         self._lent = 0
         self._in_use: set[object] = set()

@@ -5,11 +5,10 @@ from typing import Literal
 
 from portside.api.document import Document
 from portside.api.errors import InvalidUrlError
-from portside.browser.chromium import Browser
 from portside.browser.navigation import Response, too_large
 from portside.browser.settle import settle
 from portside.browser.tab import Tab, visit
-from portside.job import Job, PageRequest
+from portside.call.call import Call, Target
 from portside.net.client import Request
 from portside.net.urls import parse_url, shown
 
@@ -25,26 +24,26 @@ class Rendered:
     is_mislabelled: bool
 
 
-async def render_page(job: Job, browser: Browser, page: PageRequest) -> Document:
+async def render_page(call: Call, page: Target) -> Document:
     async def read(tab: Tab) -> Rendered:
         await tab.open(page.url, page.wait_for)
         unfinished = await settle(tab, page.wait_for)
         return await snapshot(tab, "source" if page.format == "raw" else "text", unfinished)
 
-    found = await visit(job, browser, page.url, read)
+    found = await visit(call, page.url, read)
     if isinstance(found, Rendered) and found.is_mislabelled:
-        found = await _download(job, page, found.response.url)
+        found = await _download(call, page, found.response.url)
     if isinstance(found, Rendered):
         response, content_type, warnings = found.response, RENDERED_TYPE, found.warnings
     else:
         response, content_type, warnings = found, found.content_type, []
-    document = await job.convert(page, response.body, content_type, response.url, response.status_code)
+    document = await call.convert(page, response.body, content_type, response.url, response.status_code)
     return replace(document, content_type=response.content_type, no_store=response.no_store).with_warnings(*warnings)
 
 
 async def snapshot(tab: Tab, purpose: Literal["source", "text", "data"], unfinished: str | None) -> Rendered:
     """`unfinished` is the warning of a wait that was in vain. Such a page must not answer a later call."""
-    max_bytes = tab.job.settings.fetch.max_bytes
+    max_bytes = tab.call.settings.fetch.max_bytes
     # The converter takes a short page with scripts for a shell, which a page that has rendered something is not.
     keep_scripts = purpose != "text" or (await tab.run("look", None))["state"] == "blank"
     options = {
@@ -68,8 +67,8 @@ async def snapshot(tab: Tab, purpose: Literal["source", "text", "data"], unfinis
     return Rendered(response, [*filter(None, [unfinished]), *tab.warnings()], dom["isFile"])
 
 
-async def _download(job: Job, page: PageRequest, url: str) -> Response:
-    async with job.open(Request(parse_url(url)), await job.guard_for(page.url)) as reply:
-        body = await reply.read(job.settings.fetch.max_bytes, "fetch.max_bytes")
+async def _download(call: Call, page: Target, url: str) -> Response:
+    async with call.open(Request(parse_url(url)), await call.guard_for(page.url)) as reply:
+        body = await reply.read(call.settings.fetch.max_bytes, "fetch.max_bytes")
     no_store = "no-store" in reply.headers.get("cache-control", "").lower()
     return Response(shown(reply.url), reply.status_code, reply.content_type, no_store, body)

@@ -22,7 +22,7 @@ from portside.api.errors import (
 from portside.browser.chromium import Browser, crashed
 from portside.browser.navigation import Navigation, Response
 from portside.browser.traffic import Traffic
-from portside.job import Job
+from portside.call.call import Call
 from portside.net.forward_proxy import ForwardProxy
 
 Result = TypeVar("Result")
@@ -43,13 +43,13 @@ def script(name: str) -> str:
 
 
 class Tab:
-    def __init__(self, job: Job, page: Page, session: CDPSession, proxy: ForwardProxy) -> None:
-        self.job = job
+    def __init__(self, call: Call, page: Page, session: CDPSession, proxy: ForwardProxy) -> None:
+        self.call = call
         self.page = page
         self.traffic = Traffic(page)
-        self.navigation = Navigation(session, proxy, job.settings, self._end)
+        self.navigation = Navigation(session, proxy, call.settings, self._end)
         # The `time.monotonic()` at which to stop waiting and take what is there.
-        self.patience_ends = job.deadline - min(_SECONDS_TO_FINISH, job.seconds_left() / 3)
+        self.patience_ends = call.deadline - min(_SECONDS_TO_FINISH, call.seconds_left() / 3)
         self.ended: asyncio.Future[Response | PortsideError] = asyncio.get_running_loop().create_future()
         self._session = session
         self._proxy = proxy
@@ -67,7 +67,7 @@ class Tab:
             raise InvalidRequestError(
                 f'waitFor: {wait_for[:100]!r} is not a CSS selector. Give one such as "#results li" or ".price".'
             )
-        self.job.progress(f"Rendering {url.host}")
+        self.call.progress(f"Rendering {url.host}")
         failure = (await self._session.send("Page.navigate", {"url": str(url)})).get("errorText")
         if failure and not self.navigation.response:
             raise self.navigation.error_for(failure)
@@ -124,16 +124,17 @@ class Tab:
                     self._end(self.navigation.error_for(request.failure or ""))
 
 
-async def visit(job: Job, browser: Browser, url: URL, read: Callable[[Tab], Awaitable[Result]]) -> Result | Response:
+async def visit(call: Call, url: URL, read: Callable[[Tab], Awaitable[Result]]) -> Result | Response:
     """What `read` makes of a fresh tab, or the file that the URL turns out to be."""
-    guard = await job.guard_for(url)
+    guard = await call.guard_for(url)
     # A refusal or a bad CA file should not cost the start of a browser.
-    await job.network.check(url, guard)
-    _ = job.network.tls
-    proxy = ForwardProxy(job.network, guard, max(TRAFFIC_FACTOR * job.settings.fetch.max_bytes, TRAFFIC_FLOOR))
-    async with proxy, browser.page(proxy, job.settings.network.user_agent, job.network.ca_file) as page:
+    await call.network.check(url, guard)
+    _ = call.network.tls
+    proxy = ForwardProxy(call.network, guard, max(TRAFFIC_FACTOR * call.settings.fetch.max_bytes, TRAFFIC_FLOOR))
+    browser = call.shared.part(Browser)
+    async with proxy, browser.page(proxy, call.settings.network.user_agent, call.network.ca_file) as page:
         try:
-            tab = Tab(job, page, await page.context.new_cdp_session(page), proxy)
+            tab = Tab(call, page, await page.context.new_cdp_session(page), proxy)
             return await _unless_ended(tab, asyncio.ensure_future(read(tab)))
         except Error:
             raise crashed() from None
@@ -143,7 +144,7 @@ async def _unless_ended(tab: Tab, reading: asyncio.Future[Result]) -> Result | R
     racing: list[asyncio.Future[Any]] = [reading, tab.ended]
     try:
         # Just ahead of the call's own deadline, whose error could not name the cause.
-        await asyncio.wait(racing, timeout=tab.job.seconds_left() - 0.05, return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.wait(racing, timeout=tab.call.seconds_left() - 0.05, return_when=asyncio.FIRST_COMPLETED)
         if tab.ended.done():
             if isinstance(outcome := tab.ended.result(), PortsideError):
                 raise outcome

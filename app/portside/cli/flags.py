@@ -6,10 +6,10 @@ from typing import Any
 
 from portside.api.errors import InvalidRequestError
 from portside.api.validation import parse_json
+from portside.call.tool import AnyTool
 from portside.dsh.variables import settings_from
 from portside.dsh.words import VALUE_FLAGS, as_strings, scan
 from portside.settings.layers import merge
-from portside.tools.tool import AnyTool
 
 # Short flags, and dsh-network's spellings.
 _ALIASES = {

@@ -5,23 +5,18 @@ import os
 import subprocess
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
 from portside.api.errors import InvalidRequestError, NotConfiguredError, PortsideError
+from portside.api.validation import validate
 from portside.api.version import __version__
-from portside.cli import flags, once
+from portside.cli import convert, flags, once
 from portside.cli.terminal import note, show
-from portside.runtime.invoke import parse_call
+from portside.runtime.runtime import parse_call
 from portside.settings.store import SettingsStore
-from portside.tools.registry import TOOLS
-
-_TOOL_ALIASES = {
-    "http_request": ["http"],
-    "fetch_data": ["fetch-data"],
-    "sitemap": ["web_sitemap"],
-    "download": ["web_download"],
-}
+from portside.tools import TOOLS
 
 
 class _Parser(ArgumentParser):
@@ -50,11 +45,8 @@ def build_parser(words: list[str]) -> ArgumentParser:
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
 
-    def add(name: str, text: str, aliases: list[str] | None = None) -> ArgumentParser:
-        summary = text.partition(". ")[0].rstrip(".")
-        command = commands.add_parser(
-            name, aliases=aliases or [], help=summary, description=summary, allow_abbrev=False
-        )
+    def add(name: str, summary: str, aliases: Sequence[str] = ()) -> ArgumentParser:
+        command = commands.add_parser(name, aliases=aliases, help=summary, description=summary, allow_abbrev=False)
         command.add_argument("--config", metavar="FILE", help="the settings file")
         return command
 
@@ -64,17 +56,17 @@ def build_parser(words: list[str]) -> ArgumentParser:
         command.add_argument("--no-stdin-watch", action="store_true", help="keep running when stdin ends")
     add("mcp", "Serve the tools over MCP on stdin and stdout")
     for tool in TOOLS.values():
-        names = [tool.name, *_TOOL_ALIASES.get(tool.name, ())]
-        command = add(tool.name, tool.description, names[1:])
+        command = add(tool.name, tool.summary, tool.aliases)
         command.set_defaults(tool=tool)
         # Making every tool's flags would slow the server's start.
-        if words and words[0] in names:
+        if words and words[0] in (tool.name, *tool.aliases):
             flags.add_flags(command, tool)
         if tool.name == "doctor":
             command.add_argument("--online", action="store_true", help="also ask each engine and provider in use")
-    command = add("convert", "Convert a local file to Markdown")
+    command = add("convert", convert.TOOL.summary)
     command.add_argument("file", type=Path, metavar="FILE")
     command.add_argument("--scope", choices=("main", "page"), default="main", help="page: everything visible")
+    command.add_argument("-t", "--timeout-ms", metavar="N", help="Deadline, in milliseconds")
     command.add_argument("--json", action="store_true", help="print the whole envelope")
     add("launcher", "Print the path of the JavaScript file that a dsh-network host can run")
     return parser
@@ -103,10 +95,15 @@ def _run(words: list[str]) -> int:
 
             return serve_stdio(store)
         case "convert":
-            return asyncio.run(once.convert_file(store, options.file, options.scope, as_json=options.json))
+            settings = store.current()
+            file = convert.read_file(options.file, settings.fetch.max_bytes)
+            args = validate(
+                convert.ConvertArgs, file | {"scope": options.scope, "timeoutMs": options.timeout_ms}, "args"
+            )
+            return asyncio.run(once.run_tool(store, convert.TOOL, args, settings, as_json=options.json))
         case _:
-            call = parse_call(flags.tool_form(options.tool, options, store.environ), store.current())
-            return asyncio.run(once.run_tool(store, call, as_json=options.json))
+            asked = parse_call(flags.tool_form(options.tool, options, store.environ), store.current())
+            return asyncio.run(once.run_tool(store, *asked, as_json=options.json))
 
 
 def _serve(store: SettingsStore, options: Namespace) -> NoReturn:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from portside.job import Progress, no_progress
+from portside.call.call import Progress, no_progress
 
 # A call that is quicker than this shows no progress at all.
 _SECONDS_BEFORE_PROGRESS = 0.5

@@ -6,12 +6,15 @@ import secrets
 import subprocess
 import sys
 import threading
+from collections.abc import Mapping
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import httpx2
 
 from portside.api.errors import InvalidRequestError, UnreachableError
+from portside.client.methods import SAFE_TO_REPEAT
+from portside.client.wire import body_of
 
 _SECONDS_TO_START = 30
 _SECONDS_TO_STOP = 1.5
@@ -42,12 +45,23 @@ class Service:
                 self._spawn()
             return self._address()
 
-    def has_died(self) -> bool:
-        """After a lost connection. It waits a moment, since a process closes its sockets before it is seen to end."""
+    def request(self, tool: str, options: Mapping[str, Any]) -> dict[str, Any]:
+        """The arguments of the POST that makes a call."""
+        url, headers = self.address()
+        return {"url": f"{url}/invoke", "content": body_of(tool, options), "headers": headers}
+
+    def check_may_repeat(self, tool: str, error: httpx2.TransportError, is_repeat: bool) -> None:
+        """After a lost connection. Raises unless our own service has died, and sending the call again does no harm."""
         if process := self._process:
+            # A process closes its sockets a moment before it is seen to end.
             with suppress(subprocess.TimeoutExpired):
                 process.wait(0.5)
-        return process is not None and process.returncode is not None
+        has_died = process is not None and process.returncode is not None
+        is_harmless = isinstance(error, httpx2.ConnectError) or tool in SAFE_TO_REPEAT
+        if is_repeat or not (has_died and is_harmless):
+            raise UnreachableError(
+                f"The Portside service did not answer ({type(error).__name__}). Call again."
+            ) from error
 
     def stop(self) -> None:
         with self._lock:

@@ -20,16 +20,6 @@ HTTP_OPTIONS: dict[str, Any] = {
     "verify": False,
 }
 
-_ENTRIES: dict[str, type[entries.Entry]] = {
-    "fetch": entries.FetchEntry,
-    "http": entries.HttpEntry,
-    "search": entries.SearchEntry,
-    "data": entries.DataEntry,
-    "sitemap": entries.SitemapEntry,
-    "download": entries.DownloadEntry,
-    "config": entries.ConfigEntry,
-    "doctor": entries.DoctorEntry,
-}
 _REFUSALS = {401: NotAllowedError, 403: NotAllowedError, 413: TooLargeError}
 
 
@@ -45,21 +35,12 @@ def entry_of(response: httpx2.Response) -> Any:
         if response.status_code != 200:
             raise _REFUSALS.get(response.status_code, InvalidRequestError)(reply["error"])
         result = reply["results"][0]
-        entry = _ENTRIES[result["kind"]].model_validate(result)
+        entry = entries.ENTRY_TYPES[result["kind"]].model_validate(result)
     except (ValueError, LookupError, TypeError):
         raise UnreachableError(f"What answers at {response.url} is not Portside. Check the port.") from None
     if entry.error:
         raise error_for(entry.error.code, entry.error.message)
     return entry
-
-
-def safe_to_repeat(tool: str, error: httpx2.TransportError) -> bool:
-    """A call that never arrived, or one that changes nothing."""
-    return isinstance(error, httpx2.ConnectError) or tool not in ("http_request", "download", "config")
-
-
-def lost(error: httpx2.TransportError) -> UnreachableError:
-    return UnreachableError(f"The Portside service did not answer ({type(error).__name__}). Call again.")
 
 
 def text_of(entry: entries.FetchEntry | entries.HttpEntry) -> str:

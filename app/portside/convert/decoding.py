@@ -1,32 +1,27 @@
-"""Bytes to text, with the encodings and labels that browsers know."""
+"""The one place where bytes become text, with the encodings and labels that browsers know."""
 
+import codecs
 import re
+from contextlib import suppress
 
-import turbohtml
 from turbohtml.detect import detect
 
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
 _XML_ENCODING = re.compile(rb"""\s*<\?xml[^>]{0,100}encoding\s*=\s*["'](?!utf-16)([\w.:-]+)""", re.IGNORECASE)
 
 
-def decode(body: bytes, content_type: str, *, html: bool = False) -> str:
+def decode(body: bytes, content_type: str, *, is_json: bool = False) -> str:
     """By the byte-order mark, else the header's charset, the XML declaration, a meta tag, or the bytes themselves."""
-    label = _declared_label(body, content_type)
-    if html or label:
-        # Beside a label only a byte-order mark matters, so the first bytes are enough.
-        encoding = turbohtml.parse(body[:4] if label else body, encoding=label, detect_encoding=True).encoding
-        codec = f"whatwg-{encoding}"
-    else:
-        codec = detect(body).codec or "utf-8"
-    return body.decode(codec).removeprefix("\ufeff")
+    declared = _declared_codec(body, content_type)
+    found = detect(body[:3] if declared and not is_json else body)
+    # JSON is UTF-8 whatever its label says, if it can be.
+    outranks_label = found.bom or (is_json and found.encoding == "UTF-8")
+    return body.decode(declared if declared and not outranks_label else found.codec or "utf-8").removeprefix("\ufeff")
 
 
-def _declared_label(body: bytes, content_type: str) -> str | None:
+def _declared_codec(body: bytes, content_type: str) -> str | None:
     in_header, in_xml = _CHARSET.search(content_type), _XML_ENCODING.match(body)
-    for label in (in_header and in_header[1], in_xml and in_xml[1].decode()):
-        try:
-            if label:
-                return turbohtml.parse(b"", encoding=label).encoding
-        except LookupError:
-            continue
+    for label in filter(None, (in_header and in_header[1], in_xml and in_xml[1].decode())):
+        with suppress(LookupError):
+            return codecs.lookup(f"whatwg-{label}").name
     return None

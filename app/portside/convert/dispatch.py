@@ -78,7 +78,7 @@ def _read_html(source: Source) -> Document:
 def _read_text(source: Source, *, html: bool = False) -> Document:
     from portside.convert.decoding import decode
 
-    return Document(decode(source.body, source.content_type, html=html))
+    return Document(decode(source.body, source.content_type))
 
 
 def _refuse_binary(source: Source) -> Document:

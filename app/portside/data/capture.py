@@ -9,15 +9,14 @@ from dataclasses import dataclass, field
 from httpx2 import URL
 from playwright.async_api import Error, Request
 
-from portside.browser.chromium import Browser
 from portside.browser.navigation import Response
 from portside.browser.noise import host_and_path, is_asset, is_tracker
 from portside.browser.render import RENDERED_TYPE, snapshot
 from portside.browser.settle import settle
 from portside.browser.tab import Tab, visit
+from portside.call.call import Call
 from portside.data.page_data import Body, Haul
 from portside.data.sources import WRAPPER
-from portside.job import Job
 
 MAX_REPLIES = 500
 MAX_SCROLLS = 8
@@ -39,7 +38,7 @@ class Captured:
     warnings: list[str] = field(default_factory=list)
 
 
-async def capture(job: Job, browser: Browser, url: URL, wait_for: str | None, max_bytes: int) -> Captured:
+async def capture(call: Call, url: URL, wait_for: str | None, max_bytes: int) -> Captured:
     async def read(tab: Tab) -> Captured:
         recorder = _Recorder(tab, max_bytes)
         await tab.open(url, wait_for)
@@ -55,7 +54,7 @@ async def capture(job: Job, browser: Browser, url: URL, wait_for: str | None, ma
         haul = Haul([Body(page.response.url, RENDERED_TYPE, page.response.body)], replies, _pairs(state, max_bytes))
         return Captured(page.response, haul, recorder.left_out, recorder.failures, page.warnings)
 
-    found = await visit(job, browser, url, read)
+    found = await visit(call, url, read)
     return as_captured(found) if isinstance(found, Response) else found
 
 
@@ -100,7 +99,7 @@ class _Recorder:
     async def finish(self) -> list[Body]:
         """The replies, in the order in which they were asked for."""
         self._tab.page.remove_listener("requestfinished", self._on_finished)
-        give_up = time.monotonic() + self._tab.job.seconds_left() / 3
+        give_up = time.monotonic() + self._tab.call.seconds_left() / 3
         while self._unread and time.monotonic() < give_up:
             await asyncio.sleep(0.01)
         self.dropped += self._unread

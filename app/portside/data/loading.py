@@ -11,13 +11,12 @@ from portside.api.entries import Attempt
 from portside.api.errors import NoDataError, NotConfiguredError, TimedOutError, UnreachableError
 from portside.browser.locate import find_browser
 from portside.browser.noise import host_and_path
+from portside.call.call import Call, Target
 from portside.data.page_data import Body, Haul, Sifted, sift
 from portside.data.sources import Source
-from portside.job import PageRequest
 from portside.net.client import Request
 from portside.net.urls import shown
-from portside.store.memory import Item
-from portside.tools.tool import Context
+from portside.store.item import Item
 
 CATALOGUE = "catalogue"
 # The share of the cache that one page's JSON may take.
@@ -44,84 +43,81 @@ class Catalogue:
         return 1000 * len(self.sources)
 
 
-async def load(context: Context, url: URL, wait_for: str | None) -> Item:
+async def load(call: Call, url: URL, wait_for: str | None) -> Item:
     try:
-        find_browser(context.runtime.initial.browser, context.runtime.store.environ)
+        find_browser(call.shared.initial.browser, call.shared.settings_store.environ)
         no_browser = None
     except NotConfiguredError as error:
         no_browser = error
-    served = await _download(context, url, may_fail=not no_browser)
+    served = await _download(call, url, may_fail=not no_browser)
     if served:
         body, document = served
-        sifted = await context.workers.run(sift, Haul([body]), _max_bytes(context))
+        sifted = await call.workers.run(sift, Haul([body]), _max_bytes(call))
         if not sifted.is_page and document.status_code not in (403, 429, 503):
-            return await _item(context, url, body, document, sifted, {})
+            return await _item(call, url, body, document, sifted, {})
     try:
         if no_browser:
             raise no_browser
-        return await _through_browser(context, url, wait_for, served)
+        return await _through_browser(call, url, wait_for, served)
     except (NotConfiguredError, TimedOutError, UnreachableError) as error:
         if not served or not (sifted.sources or isinstance(error, NotConfiguredError)):
             raise
         if not no_browser:
-            context.attempts[-1].error = str(error)
+            call.attempts[-1].error = str(error)
         warning = f"Only the JSON in the page's markup was read, not what its scripts ask for. {error}"
-        return await _item(context, url, body, document.with_warnings(warning), sifted, {})
+        return await _item(call, url, body, document.with_warnings(warning), sifted, {})
 
 
-async def from_text(context: Context, item: Item) -> Item:
+async def from_text(call: Call, item: Item) -> Item:
     """The sources of what another tool cached, if that is JSON."""
     body = Body(item.document.final_url, "application/json", item.document.text.encode(errors="replace"))
-    sifted = await context.workers.run(sift, Haul([body]), _max_bytes(context))
+    sifted = await call.workers.run(sift, Haul([body]), _max_bytes(call))
     if not sifted.sources:
         raise NoDataError("That cacheId holds a page's text, not JSON. Call fetch_data with the page's url.")
     return _catalogued(replace(item.document, warnings=(), anchors={}, breaks=()), sifted, item.engine)
 
 
-def _max_bytes(context: Context) -> int:
-    return min(context.settings.fetch.max_bytes, int(context.runtime.cache.settings.max_chars * _CACHE_SHARE))
+def _max_bytes(call: Call) -> int:
+    return min(call.settings.fetch.max_bytes, int(call.shared.initial.cache.max_chars * _CACHE_SHARE))
 
 
-async def _download(context: Context, url: URL, *, may_fail: bool) -> tuple[Body, Document] | None:
+async def _download(call: Call, url: URL, *, may_fail: bool) -> tuple[Body, Document] | None:
     """The URL as it is served. Some sites drop or stall whatever is not a browser, which then gets its turn."""
-    context.attempts.append(Attempt(engine="direct"))
-    context.progress(f"Fetching {url.host}")
+    call.attempts.append(Attempt(engine="direct"))
+    call.progress(f"Fetching {url.host}")
     request = Request(url, headers={"accept": "application/json,text/html;q=0.9,*/*;q=0.8"})
     try:
         async with (
-            asyncio.timeout(context.seconds_left() / 2 if may_fail else None) as first_byte,
-            context.open(request, await context.guard_for(url)) as reply,
+            asyncio.timeout(call.seconds_left() / 2 if may_fail else None) as first_byte,
+            call.open(request, await call.guard_for(url)) as reply,
         ):
             first_byte.reschedule(None)
-            content = await reply.read(context.settings.fetch.max_bytes, "fetch.max_bytes")
+            content = await reply.read(call.settings.fetch.max_bytes, "fetch.max_bytes")
     except (TimeoutError, UnreachableError) as error:
         if not may_fail:
             raise
-        context.attempts[-1].error = str(error) or "the site did not answer"
+        call.attempts[-1].error = str(error) or "the site did not answer"
         return None
     document = Document("", final_url=shown(reply.url), status_code=reply.status_code, content_type=reply.content_type)
     return Body(document.final_url, reply.content_type, content), document
 
 
-async def _through_browser(
-    context: Context, url: URL, wait_for: str | None, served: tuple[Body, Document] | None
-) -> Item:
+async def _through_browser(call: Call, url: URL, wait_for: str | None, served: tuple[Body, Document] | None) -> Item:
     from portside.data.capture import capture
 
-    context.attempts.append(Attempt(engine="browser"))
+    call.attempts.append(Attempt(engine="browser"))
     # The markup's own JSON must still get back in time if the browser hangs.
-    seconds = context.seconds_left() - min(0.5, context.seconds_left() / 10)
+    seconds = call.seconds_left() - min(0.5, call.seconds_left() / 10)
     try:
         async with asyncio.timeout(seconds):
-            step = replace(context, deadline=context.deadline - context.seconds_left() + seconds)
-            captured = await capture(step, context.runtime.browser, url, wait_for, _max_bytes(context))
+            captured = await capture(call.step(seconds), url, wait_for, _max_bytes(call))
     except TimeoutError:
         raise TimedOutError("The browser was not ready in time. Try again, or give a larger timeoutMs.") from None
     response, haul = captured.response, captured.haul
     # A page may remove the script that held its state.
     if served and served[1].status_code < 400 and host_and_path(served[0].url) == host_and_path(response.url):
         haul.documents.append(served[0])
-    sifted = await context.workers.run(sift, haul, _max_bytes(context))
+    sifted = await call.workers.run(sift, haul, _max_bytes(call))
     sifted = sifted._replace(left_out=sifted.left_out + captured.left_out)
     document = Document(
         "",
@@ -130,27 +126,25 @@ async def _through_browser(
         content_type=response.content_type,
         warnings=tuple(captured.warnings),
     )
-    return await _item(context, url, haul.documents[0], document, sifted, captured.failures)
+    return await _item(call, url, haul.documents[0], document, sifted, captured.failures)
 
 
-async def _item(
-    context: Context, url: URL, body: Body, document: Document, sifted: Sifted, failures: dict[str, int]
-) -> Item:
+async def _item(call: Call, url: URL, body: Body, document: Document, sifted: Sifted, failures: dict[str, int]) -> Item:
     failed = ", ".join(f"{path[:100]} (HTTP {status})" for path, status in list(failures.items())[:5])
     if failed:
         document = document.with_warnings(f"Some of the page's requests failed: {failed}.")
     if sifted.dropped:
         document = document.with_warnings(f"{sifted.dropped} source(s) were too large or too deeply nested to keep.")
-    if reason := await _obstacle(context, url, body, document, sifted, failures):
+    if reason := await _obstacle(call, url, body, document, sifted, failures):
         raise NoDataError(" ".join([reason, *document.warnings]))
     if document.status_code >= 400:
         document = document.with_warnings(f"The URL answered HTTP {document.status_code}: this may be only its error.")
-    engine = next(attempt.engine for attempt in reversed(context.attempts) if not attempt.error)
+    engine = next(attempt.engine for attempt in reversed(call.attempts) if not attempt.error)
     return _catalogued(replace(document, title=sifted.title), sifted, engine)
 
 
 async def _obstacle(
-    context: Context, url: URL, body: Body, document: Document, sifted: Sifted, failures: dict[str, int]
+    call: Call, url: URL, body: Body, document: Document, sifted: Sifted, failures: dict[str, int]
 ) -> str | None:
     """Why there is no data, or why what there is cannot be what was asked for."""
     asked, final = host_and_path(str(url)), host_and_path(document.final_url)
@@ -162,8 +156,8 @@ async def _obstacle(
     # Login pages carry JSON of their own, so only a listing that the page asked for speaks against a wall.
     has_listing = any(source.has_rows and source.kind == "network" for source in sifted.sources)
     if sifted.is_page and (sent_to_login or was_denied or not has_listing):
-        page = PageRequest(url, scope="page")
-        seen = await context.convert(page, body.content, body.content_type, body.url, document.status_code)
+        page = Target(url, scope="page")
+        seen = await call.convert(page, body.content, body.content_type, body.url, document.status_code)
         if seen.obstacle == "wall":
             return "The page is a bot wall, not the content. Try another source."
         # Any one sign also shows on ordinary pages, so it takes two.

@@ -1,6 +1,5 @@
 """From what a visit brought back to the page's JSON sources. `sift` runs in a worker process."""
 
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -38,7 +37,7 @@ class Sifted(NamedTuple):
 
 
 def sift(haul: Haul, max_bytes: int) -> Sifted:
-    from portside.convert.dispatch import as_text
+    from portside.convert.decoding import decode
     from portside.convert.kinds import kind_of
     from portside.data.embedded_json import Embedded, find_embedded, is_data_name
 
@@ -59,12 +58,12 @@ def sift(haul: Haul, max_bytes: int) -> Sifted:
 
     pages: list[Embedded] = []
     for document in haul.documents:
-        text = _utf8(document.content) or as_text(document.content, document.content_type) or ""
+        text = decode(document.content, document.content_type, is_json=True)
         if not take(document.url, "network", text) and kind_of(document.content, document.content_type) == "html":
             pages.append(find_embedded(text))
     left_out = 0
     for reply in haul.replies:
-        text = _utf8(reply.content) or as_text(reply.content, reply.content_type) or ""
+        text = decode(reply.content, reply.content_type, is_json=True)
         left_out += is_receipt(reply.url, text) or not take(reply.url, "network", text, reply.request_body)
     # Markup comes before the live state, whose large integers JavaScript has rounded.
     for pieces in (*(page.pieces for page in pages), [(f"window.{name}", text) for name, text in haul.state]):
@@ -77,10 +76,3 @@ def sift(haul: Haul, max_bytes: int) -> Sifted:
     text, sources, unfitted = assemble(found, max_bytes)
     page = pages[0] if pages else Embedded([], None, False)
     return Sifted(text, sources, left_out, unfitted + len(refusals), page.title, page.asks_for_password, bool(pages))
-
-
-def _utf8(content: bytes) -> str | None:
-    """JSON is UTF-8 whatever its label says, if it can be."""
-    with suppress(UnicodeDecodeError):
-        return None if b"\0" in content[:4] else content.decode("utf-8-sig")
-    return None

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from enum import Enum
 from typing import Any
 
-from portside.data.values import children, well_formed
+from portside.api.foreign import well_formed
+from portside.data.values import children
 
 
 class Each(Enum):

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from portside.api.errors import InvalidRequestError
+from portside.api.foreign import well_formed
 from portside.data.paths import EACH, Path, resolve, select, spelled, value_at
 from portside.data.shape import Shape
 from portside.data.sources import parse_pages
-from portside.data.values import Number, cut, for_reply, well_formed, written
+from portside.data.values import Number, cut, for_reply, written
 
 MAX_CONTENT_CHARS = 50_000
 MAX_TABLE_CHARS = 1_000_000

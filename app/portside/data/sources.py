@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 from portside.api.errors import NotFoundError, TooLargeError
+from portside.api.foreign import well_formed
 from portside.browser.noise import host_and_path
 from portside.data.requests import Identity, are_pages, identify
-from portside.data.values import DECODER, cut, joined, levels, too_deep, well_formed
+from portside.data.values import DECODER, cut, joined, levels, too_deep
 
 MAX_SOURCES = 200
 MAX_PATH_CHARS = 300

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from portside.api.errors import TooLargeError
+from portside.api.foreign import well_formed
 
 MAX_DEPTH = 100
 # A longer integer is out of a float's range, where many parsers fail or give infinity.
@@ -80,11 +81,6 @@ def for_reply(value: Any) -> Any:
     if isinstance(value, list):
         return [for_reply(child) for child in value]
     return well_formed(value) if isinstance(value, str) else value
-
-
-def well_formed(text: str) -> str:
-    """JSON can spell half of a surrogate pair, which UTF-8 cannot."""
-    return text.encode(errors="replace").decode()
 
 
 def cut(text: str, limit: int) -> str:

@@ -11,30 +11,31 @@ from httpx2 import URL
 from portside.api.entries import Check
 from portside.api.errors import DisabledError, InvalidRequestError, NotConfiguredError, PortsideError
 from portside.browser.locate import find_browser
+from portside.call.call import Call
 from portside.convert.samples import SAMPLES, converts
 from portside.providers import crawl4ai, crw
 from portside.search.engines import ENGINES
+from portside.search.health import EngineHealth
 from portside.settings.layers import flatten
 from portside.settings.model import Settings
 from portside.settings.secrets import scrub
 from portside.settings.view import masked, masked_url, restart_notes, values_of
-from portside.tools.tool import Context
 
 PROVIDERS = {"crawl4ai": crawl4ai, "crw": crw}
 
 
-async def offline_checks(context: Context) -> list[Check]:
-    checks: dict[str, Callable[[Context], Awaitable[str]]] = {
+async def offline_checks(call: Call) -> list[Check]:
+    checks: dict[str, Callable[[Call], Awaitable[str]]] = {
         "settings": _settings,
         "browser": _browser,
         "converters": _converters,
         "proxy": _proxy,
         "certificates": _certificates,
         "guard": _guard,
-        **{f"engine {name}": partial(_engine, name) for name in engines_in_use(context.settings)},
+        **{f"engine {name}": partial(_engine, name) for name in engines_in_use(call.settings)},
         **{f"provider {name}": partial(_provider, name) for name in PROVIDERS},
     }
-    return [await checked(name, check(context), context.settings) for name, check in checks.items()]
+    return [await checked(name, check(call), call.settings) for name, check in checks.items()]
 
 
 async def checked(name: str, finding: Awaitable[str], settings: Settings) -> Check:
@@ -63,41 +64,39 @@ def _fetch_relies_on(backend: str, settings: Settings) -> bool:
     return backend in (settings.fetch.escalate if settings.fetch.backend == "auto" else (settings.fetch.backend,))
 
 
-async def _settings(context: Context) -> str:
-    store = context.runtime.store
+async def _settings(call: Call) -> str:
+    store = call.shared.settings_store
     stored = store.current()
     if store.problem:
         raise InvalidRequestError(store.problem)
     sources = {key: "the file" if source == str(store.path) else source for key, source in store.sources().items()}
     stored_values = values_of(stored)
-    sources |= {
-        key: "this call" for key, value in values_of(context.settings).items() if value != stored_values.get(key)
-    }
+    sources |= {key: "this call" for key, value in values_of(call.settings).items() if value != stored_values.get(key)}
     lines = [
         f"{key} = {json.dumps(value, ensure_ascii=False)} (from {sources[key]})"
-        for key, value in flatten(masked(context.settings))
+        for key, value in flatten(masked(call.settings))
         if key in sources and key != "server.allow_config_edit"
     ]
     file = f"The file is {store.path}" + ("." if store.path.exists() else ", which does not exist yet.")
     rest = f"Every {'other ' if lines else ''}setting is at its default."
-    return "\n".join((file, *lines, rest, *restart_notes(context.runtime.initial, stored)))
+    return "\n".join((file, *lines, rest, *restart_notes(call.shared.initial, stored)))
 
 
-async def _browser(context: Context) -> str:
-    settings = context.runtime.initial.browser
+async def _browser(call: Call) -> str:
+    settings = call.shared.initial.browser
     try:
-        path = find_browser(settings, context.runtime.store.environ)
+        path = find_browser(settings, call.shared.settings_store.environ)
     except NotConfiguredError as error:
-        if settings.executable or _fetch_relies_on("browser", context.settings):
+        if settings.executable or _fetch_relies_on("browser", call.settings):
             raise
         return f"fetch is set not to use one, so only fetch_data and waitFor lack it. {error}"
     return f"Found {path}." + ("" if settings.sandbox else " Its sandbox is off (browser.sandbox).")
 
 
-async def _converters(context: Context) -> str:
+async def _converters(call: Call) -> str:
     async def works(kind: str) -> bool:
         try:
-            return await context.workers.run(converts, kind)
+            return await call.workers.run(converts, kind)
         except PortsideError:
             return False
 
@@ -108,29 +107,29 @@ async def _converters(context: Context) -> str:
     return f"A sample of each converted: {', '.join(SAMPLES)}."
 
 
-def _proxies(context: Context) -> dict[str, URL]:
+def _proxies(call: Call) -> dict[str, URL]:
     # A name that no list of exceptions holds.
-    found = {scheme: context.network.proxies.for_url(URL(f"{scheme}://any.invalid")) for scheme in ("http", "https")}
+    found = {scheme: call.network.proxies.for_url(URL(f"{scheme}://any.invalid")) for scheme in ("http", "https")}
     return {scheme: proxy for scheme, proxy in found.items() if proxy}
 
 
-async def _proxy(context: Context) -> str:
-    routes = [f"{scheme} goes through {masked_url(str(proxy))}" for scheme, proxy in _proxies(context).items()]
-    source = "network.proxy" if context.runtime.initial.network.proxy else "the proxy variables"
+async def _proxy(call: Call) -> str:
+    routes = [f"{scheme} goes through {masked_url(str(proxy))}" for scheme, proxy in _proxies(call).items()]
+    source = "network.proxy" if call.shared.initial.network.proxy else "the proxy variables"
     return f"From {source}: {'; '.join(routes)}. NO_PROXY applies." if routes else "None: connections are direct."
 
 
-async def _certificates(context: Context) -> str:
-    await asyncio.to_thread(lambda: context.network.tls)
-    if context.network.ca_file:
-        return f"Trusts the system's store and {context.network.ca_file}."
-    named = context.runtime.store.environ.get("SSL_CERT_FILE")
+async def _certificates(call: Call) -> str:
+    await asyncio.to_thread(lambda: call.network.tls)
+    if call.network.ca_file:
+        return f"Trusts the system's store and {call.network.ca_file}."
+    named = call.shared.settings_store.environ.get("SSL_CERT_FILE")
     stale = f" SSL_CERT_FILE names no file ({named}) and is passed over." if named and not Path(named).is_file() else ""
     return f"Trusts the system's store.{stale}"
 
 
-async def _guard(context: Context) -> str:
-    network = context.settings.network
+async def _guard(call: Call) -> str:
+    network = call.settings.network
     lines = [
         "Private addresses are open (network.allow_private), but for link-local and cloud metadata ones."
         if network.allow_private
@@ -140,9 +139,9 @@ async def _guard(context: Context) -> str:
         lines.append(f"Open to calls that start at a private address: {', '.join(network.private_hosts)}.")
     if network.allowlist:
         lines.append(f"Only these hosts may be fetched: {', '.join(network.allowlist)}.")
-    others = [f"through {name}" for name in providers_in_use(context.settings)]
+    others = [f"through {name}" for name in providers_in_use(call.settings)]
     try:
-        others += ["through the proxy"] if _proxies(context) else []
+        others += ["through the proxy"] if _proxies(call) else []
     except NotConfiguredError:
         lines.append("Requests that would take the unusable proxy are refused.")
     if network.fake_ip:
@@ -155,18 +154,18 @@ async def _guard(context: Context) -> str:
     return "\n".join(lines)
 
 
-async def _engine(name: str, context: Context) -> str:
-    order = context.settings.search.engines
+async def _engine(name: str, call: Call) -> str:
+    order = call.settings.search.engines
     try:
-        ENGINES[name].check_ready(context.settings)
+        ENGINES[name].check_ready(call.settings)
     except (NotConfiguredError, DisabledError) as error:
         raise type(error)(f"{error} Or take it out of search.engines." if name in order else str(error)) from None
     place = f"Number {order.index(name) + 1} of search.engines." if name in order else "Asked only by name."
-    return f"{place} {context.runtime.engine_health.states().get(name, '')}".strip()
+    return f"{place} {call.shared.part(EngineHealth).states().get(name, '')}".strip()
 
 
-async def _provider(name: str, context: Context) -> str:
-    settings = context.settings
+async def _provider(name: str, call: Call) -> str:
+    settings = call.settings
     if name not in providers_in_use(settings):
         return "Not in use; it is optional."
     PROVIDERS[name].check_ready(settings)

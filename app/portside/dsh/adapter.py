@@ -2,28 +2,22 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
-from portside.api.entries import DownloadEntry, Entry, Failure, FetchEntry, HttpEntry, SearchEntry, SitemapEntry
+from portside.api.entries import Failure
 from portside.api.errors import InvalidRequestError, PortsideError
 from portside.dsh.host_entries import for_host
 from portside.dsh.variables import settings_from
 from portside.dsh.words import Argv, as_strings, json_object, number, scan
-from portside.runtime.invoke import Call, envelope, invoke, parse_call
-from portside.runtime.runtime import Runtime
+from portside.runtime.runtime import Runtime, envelope, parse_call
 from portside.settings.layers import merge, nest
-from portside.settings.model import Settings, ToolName
+from portside.settings.model import Settings
+from portside.settings.names import ToolName
 from portside.settings.values import MAX_TIMEOUT_MS
 from portside.store.paging import MAX_LIMIT
+from portside.tools import TOOLS
 
 _DEFAULT_SEARXNG = "http://127.0.0.1:8888"
-_BLANKS: dict[ToolName, type[FetchEntry | HttpEntry | SitemapEntry | DownloadEntry]] = {
-    "fetch": FetchEntry,
-    "http_request": HttpEntry,
-    "sitemap": SitemapEntry,
-    "download": DownloadEntry,
-}
 _HELP = """\
 search -q QUERY [--max-results N] [--engine ID]
 fetch -u URL [--format markdown|raw]
@@ -43,18 +37,21 @@ async def invoke_argv(runtime: Runtime, body: Mapping[str, Any]) -> dict[str, An
     if not argv.mode or argv.switches & {"-h", "--help"}:
         return {"ok": True, "results": [], "elapsedMs": 0, "help": _HELP}
     variables = {name: text for name, text in env.items() if isinstance(text, str)} if isinstance(env, dict) else {}
-    entry: Entry
+    stored = runtime.settings_store.current()
     try:
-        call = _translate(argv, argv.mode, {**runtime.store.environ, **variables}, runtime.store.current())
+        form = _translate(argv, argv.mode, {**runtime.settings_store.environ, **variables}, stored)
+        tool, args, settings = parse_call(form, stored)
     except PortsideError as error:
-        entry = _BLANKS.get(argv.mode, SearchEntry)(engine="portside", status="unavailable", summary=str(error))
+        entry = cast(Any, TOOLS[argv.mode].entry)(engine="portside", status="unavailable", summary=str(error))
         entry.error = Failure(code=error.code, message=str(error))
     else:
-        entry = await invoke(runtime, call)
+        # The host has its own switch for downloads, so only a list that a person wrote applies here.
+        disabled = stored.server.disabled_tools if "disabled_tools" in stored.server.model_fields_set else ()
+        entry = await runtime.invoke(tool, args, settings, disabled_tools=disabled)
     return envelope(for_host(entry, argv), started)
 
 
-def _translate(argv: Argv, tool: ToolName, environ: Mapping[str, str], settings: Settings) -> Call:
+def _translate(argv: Argv, tool: ToolName, environ: Mapping[str, str], settings: Settings) -> dict[str, Any]:
     guards = {
         "allow_private": "--allow-private-network" in argv.switches,
         "redirect_protection": "--no-redirect-protection" not in argv.switches,
@@ -63,11 +60,9 @@ def _translate(argv: Argv, tool: ToolName, environ: Mapping[str, str], settings:
     patch = merge(settings_from(environ, tool), {"network": guards})
     if max_bytes := number(argv.values.get("max_bytes"), 0):
         patch = merge(patch, nest("download.max_bytes" if tool == "download" else "fetch.max_bytes", max_bytes))
-    if tool == "search" and not settings.engines.searxng.endpoint:
+    if tool == "search" and not dict(settings.engines)["searxng"].endpoint:
         patch = merge(nest("engines.searxng.endpoint", _DEFAULT_SEARXNG), patch)
-    call = parse_call({"tool": tool, "args": _arguments(argv, tool), "settings": patch}, settings)
-    # The host has its own switch for downloads, so only a list that a person wrote applies here.
-    return call if "disabled_tools" in settings.server.model_fields_set else replace(call, disabled_tools=())
+    return {"tool": tool, "args": _arguments(argv, tool), "settings": patch}
 
 
 def _arguments(argv: Argv, tool: ToolName) -> dict[str, object]:

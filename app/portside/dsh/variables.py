@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from functools import reduce
-from typing import get_args
 
 from portside.api.errors import NotConfiguredError
 from portside.dsh.words import as_strings, json_object, number
 from portside.settings.layers import Tree, merge, nest
-from portside.settings.model import EngineId, EnginesSettings, ToolName
+from portside.settings.model import EnginesSettings
+from portside.settings.names import ENGINE_IDS, ToolName
 from portside.settings.values import MAX_TIMEOUT_MS
 
 PREFIX = "DSH_NETWORK_"
@@ -51,11 +51,10 @@ def settings_from(environ: Mapping[str, str], tool: ToolName) -> Tree:
 def _search_values(given: Mapping[str, str]) -> dict[str, object]:
     values: dict[str, object] = {key: given[name] for name, key in _SEARCH_TEXTS.items() if given.get(name)}
     if named := given.get("SEARCH_ENGINES"):
-        known = get_args(EngineId)
-        values["search.engines"] = [name for name in named.lower().replace(",", " ").split() if name in known]
+        values["search.engines"] = [name for name in named.lower().replace(",", " ").split() if name in ENGINE_IDS]
         if not values["search.engines"]:
             raise NotConfiguredError(
-                f"{PREFIX}SEARCH_ENGINES names no engine that exists. Use some of: {', '.join(known)}."
+                f"{PREFIX}SEARCH_ENGINES names no engine that exists. Use some of: {', '.join(ENGINE_IDS)}."
             )
     keys = as_strings(json_object(given.get("SEARCH_ENGINE_API_KEYS"), f"{PREFIX}SEARCH_ENGINE_API_KEYS"))
     options = json_object(given.get("ENGINE_OPTIONS"), f"{PREFIX}ENGINE_OPTIONS")

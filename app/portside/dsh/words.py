@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from portside.api.errors import InvalidRequestError
 from portside.api.validation import parse_json
-from portside.settings.model import ToolName
+from portside.settings.names import ToolName
 
 _MODES: dict[str, ToolName] = {
     "search": "search",

@@ -2,7 +2,7 @@
 
 from portside.api.document import Document
 from portside.api.errors import NotConfiguredError
-from portside.job import Job, PageRequest
+from portside.call.call import Call, Target
 from portside.providers.crawl4ai_replies import NAME, URL_SETTING, read_crawl, read_md, read_version
 from portside.providers.endpoint import Endpoint, Response
 from portside.providers.handover import hand_over
@@ -31,39 +31,41 @@ def check_ready(settings: Settings) -> None:
         raise NotConfiguredError(f"{NAME} has no server. Set {URL_SETTING}, such as http://127.0.0.1:11235.")
 
 
-async def scrape(job: Job, page: PageRequest) -> Document:
-    return await hand_over(job, page, _endpoint(job.settings), _crawl)
+async def scrape(call: Call, page: Target) -> Document:
+    return await hand_over(call, page, _endpoint(call.settings), _crawl)
 
 
-async def ping(job: Job) -> str:
+async def ping(call: Call) -> str:
     """/health is open to anyone, so the key is tried on a request that is refused before it crawls anything."""
-    endpoint = _endpoint(job.settings)
-    response = await endpoint.send(job, "/crawl", {"urls": []})
+    endpoint = _endpoint(call.settings)
+    response = await endpoint.send(call, "/crawl", {"urls": []})
     if response.status in _NO_SUCH_ROUTE:
-        response = await endpoint.send(job, "/md", {"url": ""})
+        response = await endpoint.send(call, "/md", {"url": ""})
     if response.status not in (200, 400, 422):
-        raise await endpoint.failure(job, response)
-    health = await endpoint.send(job, "/health")
-    version = await job.workers.run(read_version, health.body) if health.status == 200 else ""
+        raise await endpoint.failure(call, response)
+    health = await endpoint.send(call, "/health")
+    version = await call.workers.run(read_version, health.body) if health.status == 200 else ""
     key = "accepts the key" if endpoint.credentials else "needs no key"
     return " ".join(filter(None, (NAME, version, f"answers and {key}.")))
 
 
-async def _crawl(job: Job, endpoint: Endpoint, order: Order) -> Document:
+async def _crawl(call: Call, endpoint: Endpoint, order: Order) -> Document:
     main_only = order.scope == "main"
     config = {"crawler_config": _MAIN_CONTENT} if main_only else {}
-    async with endpoint.open(job, "/crawl", {"urls": [order.url], **config}) as response:
+    async with endpoint.open(call, "/crawl", {"urls": [order.url], **config}) as response:
         if response.status not in _NO_SUCH_ROUTE:
-            return await job.workers.run(read_crawl, await _body_of(job, endpoint, response), order)
+            return await call.workers.run(read_crawl, await _body_of(call, endpoint, response), order)
     # This route percent-decodes the URL once before it fetches it.
     payload = {"url": order.url.replace("%", "%25"), "f": "fit" if main_only else "raw"}
-    async with endpoint.open(job, "/md", payload) as response:
-        return await job.workers.run(read_md, await _body_of(job, endpoint, response), order)
+    async with endpoint.open(call, "/md", payload) as response:
+        return await call.workers.run(read_md, await _body_of(call, endpoint, response), order)
 
 
-async def _body_of(job: Job, endpoint: Endpoint, response: Response) -> bytes:
+async def _body_of(call: Call, endpoint: Endpoint, response: Response) -> bytes:
     if response.status != 200:
-        raise await endpoint.failure(job, response, _HIDDEN_CAUSE if response.status == 500 else "Try another backend.")
+        raise await endpoint.failure(
+            call, response, _HIDDEN_CAUSE if response.status == 500 else "Try another backend."
+        )
     return response.body
 
 

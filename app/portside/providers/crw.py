@@ -2,14 +2,14 @@
 
 from portside.api.document import Document
 from portside.api.errors import DisabledError, NotConfiguredError, PortsideError, ProviderQuotaError, UnreachableError
-from portside.job import Job, PageRequest
+from portside.call.call import Call, Target
 from portside.net.urls import host_of, parse_url
 from portside.providers.crw_replies import NAME, URL_SETTING, is_unreachable_target, read_scrape, read_search
 from portside.providers.crw_replies import CrwResults as CrwResults
 from portside.providers.endpoint import Endpoint, Response
-from portside.providers.fields import cause_in
 from portside.providers.handover import hand_over
 from portside.providers.pages import Order
+from portside.providers.replies import cause_in
 from portside.settings import Settings
 
 _CLOUD_HOSTS = ("api.fastcrw.com", "fastcrw.com", "www.fastcrw.com")
@@ -27,55 +27,55 @@ def check_search_ready(settings: Settings) -> None:
     _endpoint(settings)
 
 
-async def scrape(job: Job, page: PageRequest) -> Document:
-    check_ready(job.settings)
-    return await hand_over(job, page, _endpoint(job.settings), _scrape)
+async def scrape(call: Call, page: Target) -> Document:
+    check_ready(call.settings)
+    return await hand_over(call, page, _endpoint(call.settings), _scrape)
 
 
-async def search(job: Job, *, query: str, count: int, freshness: str | None, language: str | None) -> CrwResults:
+async def search(call: Call, *, query: str, count: int, freshness: str | None, language: str | None) -> CrwResults:
     """`freshness` is day, week, month or year. A rate limit is an `endpoint.RateLimitedError`."""
-    check_search_ready(job.settings)
-    endpoint = _endpoint(job.settings)
+    check_search_ready(call.settings)
+    endpoint = _endpoint(call.settings)
     payload: dict[str, object] = {"query": query, "limit": count}
     if freshness:
         payload["tbs"] = f"qdr:{freshness[0]}"
     if language:
         payload["lang"] = language
-    if job.settings.crw.answer:
+    if call.settings.crw.answer:
         # The answer is written from the results' pages, and is skipped unless they are scraped.
         payload |= {"answer": True, "scrapeOptions": {"formats": ["markdown"]}}
-    async with endpoint.open(job, "/v1/search", payload) as response:
+    async with endpoint.open(call, "/v1/search", payload) as response:
         if response.status != 200:
-            raise await _failure(job, endpoint, response, "Try again, or try another engine.")
-        return await job.workers.run(read_search, response.body, count, endpoint.max_chars)
+            raise await _failure(call, endpoint, response, "Try again, or try another engine.")
+        return await call.workers.run(read_search, response.body, count, endpoint.max_chars)
 
 
-async def ping(job: Job) -> str:
+async def ping(call: Call) -> str:
     """The key is tried on a request without a URL, which the API refuses before it scrapes anything."""
-    endpoint = _endpoint(job.settings)
-    response = await endpoint.send(job, "/v1/scrape", {"url": ""})
-    if response.status not in (400, 422) or not await job.workers.run(cause_in, response.body):
-        raise await _failure(job, endpoint, response, f"Check {URL_SETTING}, and the server's log.")
+    endpoint = _endpoint(call.settings)
+    response = await endpoint.send(call, "/v1/scrape", {"url": ""})
+    if response.status not in (400, 422) or not await call.workers.run(cause_in, response.body):
+        raise await _failure(call, endpoint, response, f"Check {URL_SETTING}, and the server's log.")
     return f"{NAME} answers and {'accepts the key' if endpoint.credentials else 'needs no key'}."
 
 
-async def _scrape(job: Job, endpoint: Endpoint, order: Order) -> Document:
+async def _scrape(call: Call, endpoint: Endpoint, order: Order) -> Document:
     formats = ["rawHtml", "markdown"] if order.format == "raw" else ["markdown"]
     payload = {"url": order.url, "formats": formats, "onlyMainContent": order.scope == "main"}
-    async with endpoint.open(job, "/v1/scrape", payload) as response:
-        if response.status == 422 and await job.workers.run(is_unreachable_target, response.body):
+    async with endpoint.open(call, "/v1/scrape", payload) as response:
+        if response.status == 422 and await call.workers.run(is_unreachable_target, response.body):
             raise UnreachableError(f"{NAME} could not reach the page. Check the URL, or try the direct backend.")
         if response.status != 200:
-            raise await _failure(job, endpoint, response, "Try another backend.")
-        return await job.workers.run(read_scrape, response.body, order)
+            raise await _failure(call, endpoint, response, "Try another backend.")
+        return await call.workers.run(read_scrape, response.body, order)
 
 
-async def _failure(job: Job, endpoint: Endpoint, response: Response, advice: str) -> PortsideError:
+async def _failure(call: Call, endpoint: Endpoint, response: Response, advice: str) -> PortsideError:
     if response.status == 429 and "x-fastcrw-credits-available" in response.headers:
         return ProviderQuotaError(f"The {NAME} account has no credits left. Add credits; trying again will not help.")
     if response.status == 402 and (reason := response.headers.get("x-fastcrw-stop-reason")):
         return ProviderQuotaError(f"{NAME} stopped recharging the account ({reason[:100]}). Check its billing page.")
-    return await endpoint.failure(job, response, advice)
+    return await endpoint.failure(call, response, advice)
 
 
 def _endpoint(settings: Settings) -> Endpoint:

@@ -1,12 +1,15 @@
 """fastCRW's replies, in the cloud's shape and the self-hosted one. Runs in a worker."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from pydantic import AliasChoices, AliasPath, Field
 
 from portside.api.document import Document
 from portside.api.errors import ProviderError
-from portside.providers.fields import Fields, parse
+from portside.api.foreign import Foreign
 from portside.providers.pages import Order, finish, label
+from portside.providers.replies import Status, Texts, parse, remarks
 
 NAME = "fastCRW"
 URL_SETTING = "crw.base_url"
@@ -14,11 +17,12 @@ URL_SETTING = "crw.base_url"
 _REDIRECTED = "redirected_to:"
 
 
-class CrwRow(NamedTuple):
-    url: str
-    title: str
-    snippet: str
-    published: str | None
+class CrwRow(Foreign):
+    url: str = ""
+    title: str = ""
+    snippet: str = ""
+    description: str = ""
+    published: str = Field(default="", alias="publishedDate")
 
 
 @dataclass(frozen=True)
@@ -30,73 +34,83 @@ class CrwResults:
     warnings: tuple[str, ...] = ()
 
 
+class _Remarked(Foreign):
+    """What may stand in the reply or in its `data`."""
+
+    warning: Texts = []
+    warnings: Texts = []
+    answer: str = ""
+
+
+class _Data(_Remarked):
+    markdown: str = ""
+    html: str = Field(default="", alias="rawHtml")
+    content_type: str = Field(default="", alias="contentType")
+    title: str = Field(default="", validation_alias=AliasPath("metadata", "title"))
+    status: Status = Field(default=0, validation_alias=AliasPath("metadata", "statusCode"))
+    source_url: str = Field(default="", validation_alias=AliasPath("metadata", "sourceURL"))
+    block: dict[str, object] = {}
+    block_reason: Texts = Field(default=[], validation_alias=AliasPath("block", "reason"))
+    rows: list[CrwRow] | None = Field(
+        default=None, validation_alias=AliasChoices(AliasPath("results", "web"), "web", "results")
+    )
+
+
+class _Reply(_Remarked):
+    success: bool = True
+    error: Texts = []
+    code: str = Field(default="", validation_alias=AliasChoices("errorCode", "error_code"))
+    data: _Data = _Data()
+    rows: list[CrwRow] | None = Field(default=None, alias="data")
+
+    @property
+    def all_warnings(self) -> list[str]:
+        return [*self.data.warning, *self.data.warnings, *self.warning, *self.warnings]
+
+
 def read_scrape(body: bytes, order: Order) -> Document:
-    reply = parse(body, NAME, URL_SETTING)
-    data = reply["data"]
-    metadata = data["metadata"]
-    causes = reply.remarks("error") or data["block"].remarks("reason")
-    remarks = [*_warnings(reply), *_reported(causes)]
+    reply = parse(_Reply, body, NAME, URL_SETTING)
+    data = reply.data
+    causes = remarks(reply.error or data.block_reason)
+    # `sourceURL` stays the URL that was asked for. A redirect shows only as a warning.
+    redirects = [text.removeprefix(_REDIRECTED) for text in reply.all_warnings if text.startswith(_REDIRECTED)]
     page = Document(
-        data.text("markdown"),
-        title=label(metadata.text("title")),
-        final_url=_final_url(reply),
-        status_code=metadata.status("statusCode"),
-        content_type=label(data.text("contentType")) or "text/html",
-        warnings=tuple(dict.fromkeys(remark for remark in remarks if _REDIRECTED not in remark)),
+        data.markdown,
+        title=label(data.title),
+        final_url=redirects[0] if redirects else data.source_url,
+        status_code=data.status,
+        content_type=label(data.content_type) or "text/html",
+        warnings=_reported([text for text in (*remarks(reply.all_warnings), *causes) if _REDIRECTED not in text]),
         obstacle=_obstacle(reply),
         no_store=bool(causes),
     )
-    return finish(NAME, order, page, html=data.text("rawHtml"), cause="; ".join(causes))
+    return finish(NAME, order, page, html=data.html, cause="; ".join(causes))
 
 
 def read_search(body: bytes, count: int, max_chars: int) -> CrwResults:
-    reply = parse(body, NAME, URL_SETTING)
-    data = reply["data"]
-    places = ((reply, "data"), (data, "results"), (data, "web"), (data["results"], "web"))
-    lists = [parent.objects(name) for parent, name in places if isinstance(parent.values.get(name), list)]
-    if not lists or reply.values.get("success") is False:
-        cause = "; ".join(reply.remarks("error")) or "its reply holds no list of results"
+    reply = parse(_Reply, body, NAME, URL_SETTING)
+    rows = reply.data.rows if reply.rows is None else reply.rows
+    if rows is None or not reply.success:
+        cause = "; ".join(remarks(reply.error)) or "its reply holds no list of results"
         raise ProviderError(f"{NAME} could not search ({cause}). Try again, or try another engine.")
-    rows = [
-        CrwRow(url, row.text("title"), row.text("snippet") or row.text("description"), label(row.text("publishedDate")))
-        for row in lists[0]
-        if (url := row.text("url").strip())
-    ]
-    answer = Document(data.text("answer") or reply.text("answer")).cut_at(max_chars, "crw.max_chars")
-    return CrwResults(tuple(rows[:count]), answer.text or None, answer.truncated, (*_warnings(reply), *answer.warnings))
+    answer = Document(reply.data.answer or reply.answer).cut_at(max_chars, "crw.max_chars")
+    warnings = (*_reported(remarks(reply.all_warnings)), *answer.warnings)
+    return CrwResults(
+        tuple(row for row in rows if row.url.strip())[:count], answer.text or None, answer.truncated, warnings
+    )
 
 
 def is_unreachable_target(body: bytes) -> bool:
     """The cloud sends no code, so the message counts too."""
-    try:
-        reply = parse(body, NAME, URL_SETTING)
-    except ProviderError:
-        return False
-    return _code(reply) == "target_unreachable" or reply.text("error").lower().startswith("target unreachable")
+    reply = _Reply.parse(body) or _Reply()
+    return reply.code == "target_unreachable" or "".join(reply.error).lower().startswith("target unreachable")
 
 
-def _code(reply: Fields) -> str:
-    return reply.text("errorCode") or reply.text("error_code")
+def _reported(texts: list[str]) -> tuple[str, ...]:
+    return tuple(f"{NAME} reports: {text}." for text in dict.fromkeys(texts))
 
 
-def _warnings(reply: Fields) -> list[str]:
-    return _reported([*reply["data"].remarks("warning", "warnings"), *reply.remarks("warning", "warnings")])
-
-
-def _reported(remarks: list[str]) -> list[str]:
-    return [f"{NAME} reports: {remark}." for remark in dict.fromkeys(remarks)]
-
-
-def _final_url(reply: Fields) -> str:
-    """`sourceURL` stays the URL that was asked for. A redirect shows only as a warning, which is read uncut here."""
-    for warning in (*reply["data"].texts("warnings", "warning"), *reply.texts("warnings", "warning")):
-        if warning.startswith(_REDIRECTED):
-            return warning.removeprefix(_REDIRECTED)
-    return reply["data"]["metadata"].text("sourceURL")
-
-
-def _obstacle(reply: Fields) -> Literal["shell", "wall"] | None:
-    block = reply["data"]["block"]
-    if block.text("vendor") == "structural_failure" or _code(reply) == "no_usable_content":
+def _obstacle(reply: _Reply) -> Literal["shell", "wall"] | None:
+    if reply.data.block.get("vendor") == "structural_failure" or reply.code == "no_usable_content":
         return "shell"
-    return "wall" if block.values or _code(reply) == "anti_bot" else None
+    return "wall" if reply.data.block or reply.code == "anti_bot" else None

@@ -15,10 +15,10 @@ from portside.api.errors import (
     TimedOutError,
     UnreachableError,
 )
-from portside.job import Job
+from portside.call.call import Call
 from portside.net.client import Request
 from portside.net.urls import parse_url
-from portside.providers.fields import cause_in
+from portside.providers.replies import cause_in
 
 
 class RateLimitedError(ProviderQuotaError):
@@ -55,39 +55,39 @@ class Endpoint:
     def url(self) -> URL:
         return parse_url(self.base_url)
 
-    async def is_private(self, job: Job) -> bool:
-        return not self.is_cloud and await job.network.check(self.url, job.network.endpoint_guard(self.url))
+    async def is_private(self, call: Call) -> bool:
+        return not self.is_cloud and await call.network.check(self.url, call.network.endpoint_guard(self.url))
 
-    async def send(self, job: Job, path: str, payload: Mapping[str, object] | None = None) -> Response:
+    async def send(self, call: Call, path: str, payload: Mapping[str, object] | None = None) -> Response:
         """For a request whose reply is small."""
-        async with self.open(job, path, payload) as response:
+        async with self.open(call, path, payload) as response:
             return response
 
     @asynccontextmanager
-    async def open(self, job: Job, path: str, payload: Mapping[str, object] | None) -> AsyncIterator[Response]:
+    async def open(self, call: Call, path: str, payload: Mapping[str, object] | None) -> AsyncIterator[Response]:
         """Posts the payload, or without one sends a GET. It never retries, since a request may cost credits.
 
         A large body counts against the bound on memory until the block is left.
         """
-        job.progress(f"Asking {self.name}")
+        call.progress(f"Asking {self.name}")
         headers = {"accept": "application/json", "content-type": "application/json", **self.credentials}
         method, body = ("GET", None) if payload is None else ("POST", json.dumps(payload).encode())
         # A redirect would take the target's URL to a host that no setting names.
         request = Request(parse_url(self.base_url + path), method, headers, body, follow_redirects=False)
         async with AsyncExitStack() as stack:
             try:
-                reply = await stack.enter_async_context(job.open(request, job.network.endpoint_guard(self.url)))
-                body = await reply.read(job.settings.fetch.max_bytes, "fetch.max_bytes")
+                reply = await stack.enter_async_context(call.open(request, call.network.endpoint_guard(self.url)))
+                body = await reply.read(call.settings.fetch.max_bytes, "fetch.max_bytes")
             except UnreachableError as error:
                 raise UnreachableError(f"{self.name} did not answer at {self.url_setting}. {error}") from None
             yield Response(reply.status_code, reply.headers, body)
 
     async def failure(
-        self, job: Job, response: Response, advice: str = "Try again, or try another way."
+        self, call: Call, response: Response, advice: str = "Try again, or try another way."
     ) -> PortsideError:
         """The error for a response that is no answer. `advice` is for a status that has none of its own."""
         status = response.status
-        cause = await job.workers.run(cause_in, response.body)
+        cause = await call.workers.run(cause_in, response.body)
         said = f"HTTP {status}: {cause}" if cause else f"HTTP {status}"
         if status in (401, 403):
             return ProviderAuthError(f"{self.name} refused the request ({said}). {self.key_advice}")

@@ -7,7 +7,7 @@ from httpx2 import URL
 
 from portside.api.document import Document
 from portside.api.errors import BlockedAddressError, BlockedRedirectError, InvalidUrlError, NotAllowedError
-from portside.job import Job, PageRequest
+from portside.call.call import Call, Target
 from portside.net.client import check_redirect
 from portside.net.guard import Guard
 from portside.net.urls import host_of, literal_address, origin_of, parse_url, shown
@@ -17,24 +17,24 @@ from portside.providers.pages import Order
 _INTERNAL_SUFFIXES = (".local", ".internal", ".lan", ".corp", ".home", ".home.arpa", ".intranet", ".localdomain")
 
 
-Scrape = Callable[[Job, Endpoint, Order], Awaitable[Document]]
+Scrape = Callable[[Call, Endpoint, Order], Awaitable[Document]]
 
 
-async def hand_over(job: Job, page: PageRequest, endpoint: Endpoint, scrape: Scrape) -> Document:
+async def hand_over(call: Call, page: Target, endpoint: Endpoint, scrape: Scrape) -> Document:
     """What `scrape` makes of the page's URL, if the guard admits both that and the document's final URL."""
     target = page.url.copy_with(userinfo=b"") if page.url.userinfo else page.url
-    guard = await job.guard_for(target)
-    is_private = await job.network.check(target, guard) or _has_internal_name(target)
-    if is_private and not await endpoint.is_private(job):
+    guard = await call.guard_for(target)
+    is_private = await call.network.check(target, guard) or _has_internal_name(target)
+    if is_private and not await endpoint.is_private(call):
         raise BlockedAddressError(
             f"Refused to hand {host_of(target)} to {endpoint.name}: the host is private, and {endpoint.url_setting} "
             "is not. Use the direct or the browser backend."
         )
     limit = min(
-        (endpoint.max_chars, f"{endpoint.section}.max_chars"), (job.settings.fetch.max_chars, "fetch.max_chars")
+        (endpoint.max_chars, f"{endpoint.section}.max_chars"), (call.settings.fetch.max_chars, "fetch.max_chars")
     )
-    document = await scrape(job, endpoint, Order(str(target), page.format, page.scope, *limit))
-    document = replace(document, final_url=shown(await _final_url(job, target, document.final_url, guard)))
+    document = await scrape(call, endpoint, Order(str(target), page.format, page.scope, *limit))
+    document = replace(document, final_url=shown(await _final_url(call, target, document.final_url, guard)))
     if page.url.userinfo:
         return document.with_warnings(
             f"The URL's user name and password were not handed to {endpoint.name}. To log in, use the direct backend."
@@ -48,15 +48,15 @@ def _has_internal_name(url: URL) -> bool:
     return not literal_address(host) and ("." not in host or host.endswith(_INTERNAL_SUFFIXES))
 
 
-async def _final_url(job: Job, target: URL, reported: str, guard: Guard) -> URL:
+async def _final_url(call: Call, target: URL, reported: str, guard: Guard) -> URL:
     try:
         final = parse_url(reported, target)
     except InvalidUrlError as error:
         raise BlockedRedirectError(f"Refused the page's redirect. {error}") from None
     if (origin_of(final), final.raw_path) != (origin_of(target), target.raw_path):
-        check_redirect(target, final, 1, job.settings.network)
+        check_redirect(target, final, 1, call.settings.network)
         try:
-            await job.network.check(final, guard)
+            await call.network.check(final, guard)
         except (BlockedAddressError, NotAllowedError) as error:
             raise type(error)(f"The page redirects to {shown(final)}. {error}") from None
     return final

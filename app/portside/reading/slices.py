@@ -1,12 +1,11 @@
-"""A slice of a cached text, with the fields and the hint that let a caller read on."""
+"""Reading by position: a slice, or the ranges of a section or of some pages."""
 
-import json
 from bisect import bisect_right
 
-from portside.api.entries import CacheSlice, TextEntry
-from portside.store.memory import Item
+from portside.api.entries import CacheSlice
+from portside.reading.selection import Excerpt, Selection, next_call
+from portside.store.item import Item
 from portside.store.paging import DEFAULT_LIMIT, FIRST_SLICE
-from portside.tools.tool import Context
 
 # A first slice ends on a break, such as the end of a feed's item, only if that leaves it this long.
 _SHORTEST_FIRST_SLICE = 8_000
@@ -18,46 +17,33 @@ def cut(item: Item, offset: int, limit: int) -> tuple[str, CacheSlice]:
     return text, CacheSlice(offset=start, limit=limit, total=total, start=start, end=end, more=end < total)
 
 
-def describe(entry: TextEntry, item: Item) -> None:
-    document = item.document
-    entry.engine = item.engine
-    entry.final_url = document.final_url
-    entry.status_code = document.status_code
-    entry.content_type = document.content_type
-    entry.truncated = document.truncated
-
-
-def hand_out(entry: TextEntry, item: Item) -> None:
-    """Marks the entry's text as a part of the item."""
-    entry.cache_id, entry.content_length = item.id, item.paged.length
-
-
-def next_call(tool: str, **args: object) -> str:
-    given = {name: value for name, value in args.items() if value is not None}
-    return f"Next: {tool} {json.dumps(given, ensure_ascii=False)}"
-
-
-def read_slice(
-    context: Context, entry: TextEntry, item: Item, tool: str, offset: int | None, limit: int | None, *, by_id: bool
-) -> str:
-    """The slice's text. It fills in the entry's paging fields."""
-    default = (
-        max(item.paged.length, 1) if context.whole_text else DEFAULT_LIMIT if by_id else _first_limit(item, offset)
-    )
-    text, part = cut(item, offset or 0, limit or default)
-    if by_id or part.start or part.more:
-        hand_out(entry, item)
-        entry.cache_slice = part
+def read_slice(item: Item, asked: Selection, *, whole_text: bool) -> Excerpt:
+    usual = DEFAULT_LIMIT if asked.by_id else _first_limit(item, asked.offset)
+    text, part = cut(item, asked.offset or 0, asked.limit or (max(item.paged.length, 1) if whole_text else usual))
+    excerpt = Excerpt(text, cache_slice=part if asked.by_id or part.start or part.more else None)
     if part.more:
-        onward = next_call(tool, cacheId=item.id, offset=part.end, limit=limit or (None if by_id else FIRST_SLICE))
-        entry.hint = f"This is {part.start}-{part.end} of {part.total} characters. {onward}"
-    return text
+        limit = asked.limit or (None if asked.by_id else FIRST_SLICE)
+        onward = next_call(asked.tool, cacheId=item.id, offset=part.end, limit=limit)
+        excerpt.hint = f"This is {part.start}-{part.end} of {part.total} characters. {onward}"
+    return excerpt
 
 
-def finish(context: Context, entry: TextEntry, item: Item) -> None:
-    if context.whole_text:
-        entry.cache_id = entry.hint = None
-    context.runtime.cache.keep(item, handed_out=entry.cache_id is not None)
+def read_ranges(item: Item, ranges: list[tuple[int, int]], asked: Selection, limit: int) -> Excerpt:
+    """Up to `limit` of them, from the offset that was asked for."""
+    parts, room, hint = [], limit, None
+    for first, last in ranges:
+        start, end = max(item.paged.offset_of(first), asked.offset or 0), item.paged.offset_of(last)
+        if start < end and room > 0:
+            parts.append(cut(item, start, min(room, end - start)))
+            room -= parts[-1][1].end - start
+            start = parts[-1][1].end
+        if start < end:
+            onward = next_call(
+                "fetch", cacheId=item.id, section=asked.section, pages=asked.pages, offset=start, limit=asked.limit
+            )
+            hint = f"This part goes on. {onward}"
+            break
+    return Excerpt("".join(text for text, _ in parts), cache_slice=parts[0][1] if len(parts) == 1 else None, hint=hint)
 
 
 def _first_limit(item: Item, offset: int | None) -> int:

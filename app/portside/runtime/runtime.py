@@ -1,19 +1,37 @@
-"""What outlives a call: settings, connections, workers, the cache and the browser."""
+"""One call, from its request to its entry. Every edge comes through here, and every failure becomes an entry here."""
 
 import asyncio
+import logging
+import time
+import traceback
 from collections import deque
-from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple, Self
 
+from pydantic import BaseModel, ConfigDict
+
+from portside.api.entries import Attempt, Entry, Failure
+from portside.api.errors import (
+    AbortedError,
+    BusyError,
+    InvalidRequestError,
+    InvalidUrlError,
+    PortsideError,
+    TimedOutError,
+)
+from portside.api.validation import suggest, validate
+from portside.call.arguments import Args
+from portside.call.call import Call
+from portside.call.shared import Shared
+from portside.call.tool import AnyTool
 from portside.net.network import Network
+from portside.net.urls import parse_url
 from portside.settings import Settings
+from portside.settings.layers import for_call
+from portside.settings.secrets import scrub
 from portside.settings.store import SettingsStore
-from portside.store.memory import Cache
-from portside.workers.pool import Workers
+from portside.tools import TOOLS
 
-if TYPE_CHECKING:
-    from portside.browser.chromium import Browser
-    from portside.search.health import EngineHealth
+log = logging.getLogger(__name__)
 
 
 class CallRecord(NamedTuple):
@@ -26,40 +44,121 @@ class CallRecord(NamedTuple):
     elapsed_ms: int
 
 
-class Runtime:
-    def __init__(self, store: SettingsStore, network: Network) -> None:
-        self.store = store
-        # The sections that size the process are read once, from here.
-        self.initial: Settings = store.current()
-        self.network = network
-        self.workers = Workers(self.initial.server.workers, store.environ)
-        self.cache = Cache(self.initial.cache)
+class _ToolForm(BaseModel):
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+    tool: str
+    args: dict[str, Any] | None = None
+    settings: dict[str, Any] | None = None
+
+
+def parse_call(body: object, settings: Settings) -> tuple[AnyTool, Args, Settings]:
+    """What `{tool, args, settings}` asks for. Raises InvalidRequestError, naming the field."""
+    form = validate(_ToolForm, body, "body")
+    if form.tool not in TOOLS:
+        raise InvalidRequestError(f'tool: "{form.tool[:50]}" is unknown. {suggest(form.tool, TOOLS)}')
+    tool = TOOLS[form.tool]
+    return tool, validate(tool.args, form.args or {}, "args"), for_call(settings, form.settings or {})
+
+
+def envelope(entry: dict[str, Any], started: float) -> dict[str, Any]:
+    return {"ok": entry["status"] != "unavailable", "results": [entry], "elapsedMs": _elapsed_ms(started)}
+
+
+class Runtime(Shared):
+    def __init__(self, settings_store: SettingsStore, network: Network) -> None:
+        super().__init__(settings_store, network)
         self.recent: deque[CallRecord] = deque(maxlen=50)
         self.running: set[asyncio.Timeout] = set()
-        self.closing = False
+        self._closing = False
 
     @classmethod
-    def start(cls, store: SettingsStore, own_port: int | None = None) -> "Runtime":
+    def start(cls, store: SettingsStore, own_port: int | None = None) -> Self:
         return cls(store, Network(store.current().network, store.environ, own_port=own_port))
 
-    @cached_property
-    def browser(self) -> "Browser":
-        from portside.browser.chromium import Browser
-
-        return Browser(self.initial.browser, self.store.environ)
-
-    @cached_property
-    def engine_health(self) -> "EngineHealth":
-        from portside.search.health import EngineHealth
-
-        return EngineHealth()
+    async def invoke(self, tool: AnyTool, args: Args, settings: Settings, **fields: Any) -> Entry:
+        """Runs a tool within its deadline, raising nothing but a cancellation. An edge may set `fields` of the Call."""
+        started = time.monotonic()
+        timeout_ms = getattr(args, "timeout_ms", None) or tool.default_timeout_ms(args, settings)
+        fields.setdefault("disabled_tools", settings.server.disabled_tools)
+        call = Call(settings=settings, shared=self, deadline=started + timeout_ms / 1000, **fields)
+        outcome = AbortedError.code
+        try:
+            try:
+                entry = await self._run(tool, args, call, timeout_ms)
+            except Exception as error:
+                entry = _failed(tool, args, call, error)
+            entry.attempts = call.attempts or [Attempt(engine=entry.engine)]
+            entry.warnings = call.warnings + entry.warnings
+            outcome = entry.error.code if entry.error else entry.status
+            return _scrubbed(entry, settings)
+        finally:
+            record = CallRecord(time.time(), tool.name, _host(args), outcome, _elapsed_ms(started))
+            self.recent.append(record)
+            log.info("%s %s %s %d ms", record.tool, record.host or "-", record.outcome, record.elapsed_ms)
 
     async def aclose(self) -> None:
         """Aborts the running calls, and leaves no child process."""
-        self.closing = True
+        self._closing = True
         for deadline in self.running:
             if not deadline.expired():
                 deadline.reschedule(0)
         await asyncio.sleep(0)
-        started_browser = [self.browser.aclose()] if "browser" in vars(self) else []
-        await asyncio.gather(self.workers.aclose(), self.network.aclose(), *started_browser)
+        await super().aclose()
+
+    async def _run(self, tool: AnyTool, args: Args, call: Call, timeout_ms: int) -> Entry:
+        call.require(tool.name)
+        if len(self.running) >= call.settings.server.max_calls:
+            raise BusyError(
+                f"{len(self.running)} calls are running already. Try again soon, or raise server.max_calls."
+            )
+        deadline = asyncio.timeout(0 if self._closing else timeout_ms / 1000)
+        try:
+            async with deadline:
+                self.running.add(deadline)
+                entry: Entry = await tool.run(args, call)
+                return entry
+        except TimeoutError:
+            if self._closing:
+                raise AbortedError("The service is shutting down. Call again once it has been restarted.") from None
+            raise TimedOutError(f"No result within {timeout_ms:,} ms. Try again, or give a larger timeoutMs.") from None
+        finally:
+            self.running.discard(deadline)
+
+
+def _failed(tool: AnyTool, args: Args, call: Call, error: Exception) -> Entry:
+    if not isinstance(error, PortsideError) or error.code == PortsideError.code:
+        # Frames only: the message of an unforeseen error could hold anything.
+        frames = [*traceback.format_tb(error.__traceback__), *getattr(error, "__notes__", ())]
+        log.error("%s in %s\n%s", type(error).__name__, tool.name, "".join(frames))
+    if not isinstance(error, PortsideError):
+        error = PortsideError(f"Failed with {type(error).__name__}. This is a bug in Portside; please report it.")
+    entry: Entry = tool.blank(args)
+    entry.status = "unavailable"
+    entry.summary = str(error)
+    entry.error = Failure(code=error.code, message=str(error))
+    if not call.attempts:
+        call.attempts.append(Attempt(engine=entry.engine))
+    if not call.attempts[-1].error:
+        call.attempts[-1].error = str(error)
+    return entry
+
+
+def _scrubbed(entry: Entry, settings: Settings) -> Entry:
+    entry.warnings = [scrub(warning, settings) for warning in entry.warnings]
+    for attempt in entry.attempts:
+        attempt.error = attempt.error and scrub(attempt.error, settings)
+    if entry.error:
+        entry.summary = entry.error.message = scrub(entry.error.message, settings)
+    return entry
+
+
+def _host(args: Args) -> str:
+    try:
+        return parse_url(url).netloc.decode() if (url := getattr(args, "url", None)) else ""
+    except InvalidUrlError:
+        return ""
+
+
+def _elapsed_ms(started: float) -> int:
+    return round((time.monotonic() - started) * 1000)

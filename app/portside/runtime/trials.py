@@ -5,12 +5,11 @@ import time
 
 from portside.api.entries import Check, SearchEntry
 from portside.api.errors import ProviderError, TimedOutError
+from portside.call.call import Call
 from portside.doctor.checks import PROVIDERS, checked
-from portside.job import Job
-from portside.runtime.invoke import Call, invoke
 from portside.runtime.runtime import Runtime
 from portside.settings.model import Settings
-from portside.tools.registry import TOOLS
+from portside.tools import TOOLS
 
 # One word that every engine has results for, in any language.
 QUERY = "python"
@@ -27,7 +26,7 @@ async def try_provider(runtime: Runtime, settings: Settings, name: str) -> Check
 
 async def _search(runtime: Runtime, settings: Settings, name: str) -> str:
     search = TOOLS["search"]
-    entry = await invoke(runtime, Call(search, search.args(query=QUERY, engine=name, count=5), settings))
+    entry = await runtime.invoke(search, search.args(query=QUERY, engine=name, count=5), settings)
     assert isinstance(entry, SearchEntry)
     if entry.error or not entry.items:
         cause = entry.error.message if entry.error else f'It found nothing for "{QUERY}".'
@@ -38,9 +37,9 @@ async def _search(runtime: Runtime, settings: Settings, name: str) -> str:
 
 async def _ping(runtime: Runtime, settings: Settings, name: str) -> str:
     seconds = min(getattr(settings, name).timeout_ms / 1000, MAX_PING_S)
-    job = Job(settings=settings, network=runtime.network, workers=runtime.workers, deadline=time.monotonic() + seconds)
+    call = Call(settings=settings, shared=runtime, deadline=time.monotonic() + seconds)
     try:
-        answer: str = await asyncio.wait_for(PROVIDERS[name].ping(job), seconds)
+        answer: str = await asyncio.wait_for(PROVIDERS[name].ping(call), seconds)
     except TimeoutError:
         raise TimedOutError(f"No answer within {seconds:g} s. Check its URL, and that it is running.") from None
     return answer

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from portside.api.entries import Attempt
 from portside.api.errors import TimedOutError
-from portside.job import Job
-from portside.search.engines.base import Engine, warm_up
+from portside.call.call import Call
+from portside.search.engine import Engine, warm_up
 from portside.search.health import EngineHealth
 from portside.search.model import Query
 from portside.search.outcome import Outcome, ask
@@ -26,12 +26,12 @@ class _Run(NamedTuple):
 
 
 class Chain:
-    """The engines of one call. Each one that starts is an entry of `job.attempts`."""
+    """The engines of one call. Each one that starts is an entry of `call.attempts`."""
 
-    def __init__(self, job: Job, health: EngineHealth, engines: Sequence[Engine], query: Query) -> None:
+    def __init__(self, call: Call, health: EngineHealth, engines: Sequence[Engine], query: Query) -> None:
         self.outcomes: list[Outcome] = []
         self.ran_out_of_time = False
-        self._job = job
+        self._call = call
         self._health = health
         self._query = query
         self._waiting = deque(engines)
@@ -39,11 +39,11 @@ class Chain:
         self._warming: list[asyncio.Task[None]] = []
 
     async def run(self, *, merge: bool) -> None:
-        """Asks until one engine has a good answer or, to merge, asks all. It ends by the job's deadline."""
+        """Asks until one engine has a good answer or, to merge, asks all. It ends by the call's deadline."""
         try:
             for _ in range(len(self._waiting) if merge else 1):
                 self._start_next()
-            while self._running and self._job.seconds_left():
+            while self._running and self._call.seconds_left():
                 finished = await self._wait()
                 if not merge and (winner := next((each for each in finished if each.is_good), None)):
                     for run in self._running.values():
@@ -67,26 +67,26 @@ class Chain:
 
     def _start_next(self) -> None:
         if self._waiting:
-            session = Session(self._job, self._waiting.popleft(), self._query, self._warm_worker)
+            session = Session(self._call, self._waiting.popleft(), self._query, self._warm_worker)
             run = _Run(session, Attempt(engine=session.engine.id), time.monotonic())
-            self._job.attempts.append(run.attempt)
+            self._call.attempts.append(run.attempt)
             self._running[asyncio.create_task(ask(session, self._health))] = run
 
     def _warm_worker(self) -> asyncio.Task[None]:
         """A cold worker starts while the first engine is being asked, not after it."""
         if not self._warming:
-            self._warming.append(asyncio.create_task(self._job.workers.run(warm_up)))
+            self._warming.append(asyncio.create_task(self._call.workers.run(warm_up)))
         return self._warming[0]
 
     def _seconds_until_slow(self) -> float | None:
         """None when slowness would start nothing: two are racing already, or the next engine would spend a key."""
-        if len(self._running) != 1 or not self._waiting or self._waiting[0].needs_key(self._job.settings):
+        if len(self._running) != 1 or not self._waiting or self._waiting[0].needs_key(self._call.settings):
             return None
         (run,) = self._running.values()
         return None if run.session.has_replied else max(run.started + SLOW_S - time.monotonic(), 0)
 
     async def _wait(self) -> list[Outcome]:
-        limits = [limit for limit in (self._seconds_until_slow(), self._job.seconds_left()) if limit is not None]
+        limits = [limit for limit in (self._seconds_until_slow(), self._call.seconds_left()) if limit is not None]
         await asyncio.wait(self._running, timeout=min(limits), return_when=asyncio.FIRST_COMPLETED)
         finished = []
         for task in [task for task in self._running if task.done()]:
@@ -102,7 +102,7 @@ class Chain:
         """Cancelling a task kills the worker that it is using, so such a task gets a moment to finish."""
         parsing = [task for task, run in self._running.items() if run.session.has_replied]
         if busy := [*parsing, *self._warming]:
-            await asyncio.wait(busy, timeout=min(_SECONDS_TO_FINISH, self._job.seconds_left()))
+            await asyncio.wait(busy, timeout=min(_SECONDS_TO_FINISH, self._call.seconds_left()))
 
     def _give_up(self) -> None:
         self.ran_out_of_time = bool(self._running)

@@ -33,7 +33,7 @@ class _Rest(NamedTuple):
 
 
 class EngineHealth:
-    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+    def __init__(self, shared: object = None, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
         self._rests: LRUCache[Target, _Rest] = LRUCache(MAX_ENDPOINTS)
         self._last: dict[str, tuple[Target, str]] = {}

@@ -71,7 +71,7 @@ class Ask:
 
 
 @dataclass(frozen=True)
-class Page:
+class EnginePage:
     """An engine's reply."""
 
     status: int

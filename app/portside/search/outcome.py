@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from portside.api.errors import PortsideError, ProviderError
-from portside.search.engines.base import inspect
+from portside.search.engine import inspect
 from portside.search.health import EngineHealth, Target
 from portside.search.hits import is_on_site
 from portside.search.model import Found
@@ -31,11 +31,11 @@ async def ask(session: Session, health: EngineHealth) -> Outcome:
     engine = session.engine
     target = Target(engine.id, (session.endpoint, session.key))
     try:
-        engine.check_ready(session.job.settings)
+        engine.check_ready(session.call.settings)
         health.check(target)
     except PortsideError as error:
         return Outcome(engine.id, error=error)
-    session.job.progress(f"Searching {engine.id}")
+    session.call.progress(f"Searching {engine.id}")
     try:
         found, verdict = await session.in_worker(inspect, engine, session.query, await engine.search(session))
         if verdict is Verdict.UNRELATED:

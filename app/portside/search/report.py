@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from portside.api.entries import SearchEntry, SearchItem
 from portside.api.errors import PortsideError, ProviderError, TimedOutError
-from portside.job import Job
+from portside.call.call import Call
 from portside.search.chain import Chain
 from portside.search.hits import fuse
 from portside.search.model import BlockedError
@@ -21,8 +21,8 @@ _UNCERTAIN = {
 }
 
 
-def report(job: Job, chain: Chain, count: int, *, merge: bool, named: bool) -> SearchEntry:
-    attempts = {attempt.engine: attempt for attempt in job.attempts}
+def report(call: Call, chain: Chain, count: int, *, merge: bool, named: bool) -> SearchEntry:
+    attempts = {attempt.engine: attempt for attempt in call.attempts}
     outcomes = sorted(chain.outcomes, key=lambda outcome: list(attempts).index(outcome.engine))
     empty = [outcome for outcome in outcomes if outcome.is_empty]
     doubtful = [outcome for outcome in outcomes if outcome.verdict is Verdict.DOUBTFUL]

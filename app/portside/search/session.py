@@ -11,12 +11,12 @@ import httpx2
 
 from portside.api.errors import BlockedAddressError, BlockedRedirectError, ProviderError, TimedOutError, TooLargeError
 from portside.api.validation import suggest
-from portside.job import Job
+from portside.call.call import Call
 from portside.net.client import Request, open_url
 from portside.net.guard import Guard
 from portside.net.urls import host_of, origin_of, parse_url, same_site
-from portside.search.engines.base import Engine
-from portside.search.model import Ask, BlockedError, Page, Query
+from portside.search.engine import Engine
+from portside.search.model import Ask, BlockedError, EnginePage, Query
 from portside.settings.model import MIB, NetworkSettings
 from portside.settings.values import without_user_info
 
@@ -28,11 +28,11 @@ MAX_REDIRECTS = 5
 
 
 class Session:
-    def __init__(self, job: Job, engine: Engine, query: Query, warm_worker: Callable[[], asyncio.Task[None]]) -> None:
-        self.job = job
+    def __init__(self, call: Call, engine: Engine, query: Query, warm_worker: Callable[[], asyncio.Task[None]]) -> None:
+        self.call = call
         self.engine = engine
         self.query = query
-        self.endpoint, self.key = engine.account(job.settings, query)
+        self.endpoint, self.key = engine.account(call.settings, query)
         self.warnings: list[str] = []
         self.options = self._known_options()
         # The engine's word on when to ask again, in the form of the Retry-After header.
@@ -46,15 +46,15 @@ class Session:
         if given := [name for name in arguments if getattr(self.query, name)]:
             self.warnings.append(f"{self.engine.id} ignored {' and '.join(given)}.")
 
-    async def send(self, ask: Ask) -> Page:
+    async def send(self, ask: Ask) -> EnginePage:
         encoded = urlencode({name: value for name, value in ask.params.items() if value is not None})
         base = re.split("[?#]", self.endpoint)[0].rstrip("/")
         url = parse_url(base + ask.path).copy_with(query=None if ask.post else encoded.encode())
         form = {"content-type": "application/x-www-form-urlencoded", **ask.headers}
         request = Request(url, "POST", form, encoded.encode()) if ask.post else Request(url, headers=ask.headers)
-        network = self.job.network
+        network = self.call.network
         # The caller's rules for redirects are about the pages that it fetches.
-        rules = NetworkSettings(user_agent=self.job.settings.network.user_agent, max_redirects=MAX_REDIRECTS)
+        rules = NetworkSettings(user_agent=self.call.settings.network.user_agent, max_redirects=MAX_REDIRECTS)
         try:
             async with (
                 self.waiting(),
@@ -70,7 +70,7 @@ class Session:
             raise TooLargeError(f"The reply is larger than {self._max_bytes:,} bytes. {advice}.") from None
         except BlockedRedirectError:
             raise self._stray("in a circle, or to an unsafe URL") from None
-        page = Page(reply.status_code, dict(reply.headers), body, without_user_info(self.endpoint))
+        page = EnginePage(reply.status_code, dict(reply.headers), body, without_user_info(self.endpoint))
         self.retry_after = self.engine.retry_after(page) or self.retry_after
         return page
 
@@ -78,7 +78,7 @@ class Session:
     async def waiting(self) -> AsyncIterator[None]:
         """Around a wait for the engine. The time that a worker takes is not the engine's."""
         self._warm_worker()
-        timeout_ms = self.job.settings.search.engine_timeout_ms
+        timeout_ms = self.call.settings.search.engine_timeout_ms
         try:
             async with asyncio.timeout(timeout_ms / 1000):
                 yield
@@ -90,11 +90,11 @@ class Session:
 
     async def in_worker(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
         await asyncio.wait([self._warm_worker()])
-        return await self.job.workers.run(function, *arguments)
+        return await self.call.workers.run(function, *arguments)
 
     @property
     def _max_bytes(self) -> int:
-        return min(self.job.settings.fetch.max_bytes, MAX_REPLY_BYTES)
+        return min(self.call.settings.fetch.max_bytes, MAX_REPLY_BYTES)
 
     async def _hop(self, request: httpx2.Request, guard: Guard) -> httpx2.Response:
         """A redirect may move within the engine's site, as Bing's does to cn.bing.com, and no further."""
@@ -106,10 +106,10 @@ class Session:
             raise self._stray(where)
         try:
             if not self.engine.needs_browser_tls:
-                return await self.job.network.send(request, guard)
+                return await self.call.network.send(request, guard)
             from portside.net import browser_tls
 
-            return await browser_tls.send(self.job.network, self._max_bytes, request, guard)
+            return await browser_tls.send(self.call.network, self._max_bytes, request, guard)
         except BlockedAddressError:
             if origin_of(url) == origin_of(home):
                 raise
@@ -120,7 +120,7 @@ class Session:
 
     def _known_options(self) -> dict[str, str]:
         options = {}
-        for name, value in self.engine.options_in(self.job.settings).items():
+        for name, value in self.engine.options_in(self.call.settings).items():
             if name not in self.engine.options:
                 advice = suggest(name, self.engine.options)
                 self.warnings.append(f'{self.engine.id} has no option "{name[:50]}", so it was ignored. {advice}')

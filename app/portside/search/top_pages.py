@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING
 
 from portside.api.entries import SearchEntry, SearchSource
 from portside.api.errors import PortsideError
-from portside.fetch.escalation import obtain
-from portside.job import PageRequest
+from portside.call.call import Call, Target
+from portside.fetch.obtain import obtain
 from portside.net.urls import parse_url
-from portside.reading import slices
-from portside.reading import ways as reading
+from portside.reading.door import index_of, quote, render_passages
+from portside.reading.selection import next_call
 from portside.settings.secrets import scrub
-from portside.store.memory import Item
-from portside.tools.tool import Context
+from portside.store.item import Item
 
 if TYPE_CHECKING:
     from portside.reading.index import Index
@@ -27,40 +26,36 @@ _SECONDS_FOR_STRAGGLERS = 5
 _OBSTACLES = {"shell": "The page needs JavaScript rendering.", "wall": "The page is a bot wall."}
 
 
-async def read_top(context: Context, entry: SearchEntry, how_many: int, query: str, limit: int) -> None:
+async def read_top(call: Call, entry: SearchEntry, how_many: int, query: str, limit: int) -> None:
     """Fills in the entry's `sources`, and adds their passages to its `content`."""
     from portside.reading.passages import find_across
 
     entry.sources = [SearchSource(url=item.url, title=item.title) for item in entry.items[:how_many]]
-    pages = await _read_all(context, entry.sources)
+    pages = await _read_all(call, entry.sources)
     found = find_across([(index, item.document.text) for _, (item, index) in pages], query, limit)
     for (source, (item, _)), passages in zip(pages, found, strict=True):
         source.title = item.document.title or source.title
-        source.passages = [reading.quote(item, passage) for passage in passages]
-        source.cache_id = None if context.whole_text else item.id
-        context.runtime.cache.keep(item, handed_out=not context.whole_text)
+        source.passages = [quote(item, passage) for passage in passages]
+        source.cache_id = None if call.whole_text else item.id
+        await call.texts.keep(item, handed_out=not call.whole_text)
     texts = [_render(rank, source) for rank, source in enumerate(entry.sources, 1)]
     entry.content = "\n\n".join(filter(None, (entry.content, *texts)))
     if first := next((source for source in entry.sources if source.cache_id and source.passages), None):
-        onward = slices.next_call("fetch", cacheId=first.cache_id, offset=first.passages[0].offset)
+        onward = next_call("fetch", cacheId=first.cache_id, offset=first.passages[0].offset)
         entry.hint = f"Each source's cacheId takes a query, a section or an offset. {onward}"
 
 
-async def _read_all(context: Context, sources: list[SearchSource]) -> "list[tuple[SearchSource, Read]]":
+async def _read_all(call: Call, sources: list[SearchSource]) -> "list[tuple[SearchSource, Read]]":
     """The pages that could be read in time. Every other source gets its error."""
-    seconds = context.seconds_left() * _SHARE_OF_TIME
-    pages_context = replace(context, deadline=context.deadline - context.seconds_left() + seconds)
-    tasks = [asyncio.create_task(_read(replace(pages_context, attempts=[]), source)) for source in sources]
+    seconds = call.seconds_left() * _SHARE_OF_TIME
+    step = call.step(seconds)
+    tasks = [asyncio.create_task(_read(replace(step, attempts=[]), source)) for source in sources]
     try:
         pending = set(tasks)
-        while pending and pages_context.seconds_left() and not any(task.done() and task.result() for task in tasks):
-            _, pending = await asyncio.wait(
-                pending, timeout=pages_context.seconds_left(), return_when=asyncio.FIRST_COMPLETED
-            )
+        while pending and step.seconds_left() and not any(task.done() and task.result() for task in tasks):
+            _, pending = await asyncio.wait(pending, timeout=step.seconds_left(), return_when=asyncio.FIRST_COMPLETED)
         if pending:
-            await asyncio.wait(
-                pending, timeout=min(max(_SECONDS_FOR_STRAGGLERS, seconds / 5), pages_context.seconds_left())
-            )
+            await asyncio.wait(pending, timeout=min(max(_SECONDS_FOR_STRAGGLERS, seconds / 5), step.seconds_left()))
     finally:
         for task in tasks:
             task.cancel()
@@ -74,18 +69,18 @@ async def _read_all(context: Context, sources: list[SearchSource]) -> "list[tupl
     return pages
 
 
-async def _read(context: Context, source: SearchSource) -> "Read | None":
+async def _read(call: Call, source: SearchSource) -> "Read | None":
     try:
-        item, _ = await obtain(context, PageRequest(parse_url(source.url)), context.settings.fetch.backend)
+        item, _ = await obtain(call, Target(parse_url(source.url)), call.settings.fetch.backend)
         document = item.document
         if document.status_code >= 400:
             source.error = f"The page answered HTTP {document.status_code}."
         elif document.obstacle in _OBSTACLES:
             source.error = _OBSTACLES[document.obstacle]
         else:
-            return item, await reading.index_of(context, item)
+            return item, await index_of(call, item)
     except PortsideError as error:
-        source.error = scrub(str(error), context.settings)
+        source.error = scrub(str(error), call.settings)
     return None
 
 
@@ -93,4 +88,4 @@ def _render(rank: int, source: SearchSource) -> str:
     heading = f"Source {rank}: {source.url}" + (f" (cacheId {source.cache_id})" if source.cache_id else "")
     if source.error:
         return f"{heading}\nNot read. {source.error}"
-    return f"{heading}\n{reading.render_passages(source.passages) or 'No passage matches the query.'}"
+    return f"{heading}\n{render_passages(source.passages) or 'No passage matches the query.'}"

@@ -5,74 +5,95 @@ import os
 import time
 from collections.abc import Callable
 from importlib import import_module
+from typing import Annotated, Any
 
-from starlette.applications import Starlette
+from fastapi import FastAPI, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BeforeValidator
 from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect, Request
-from starlette.responses import Response
-from starlette.routing import Route
+from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from portside.api.errors import CacheMissError, InvalidRequestError
 from portside.api.version import __version__
 from portside.reading.slices import cut
-from portside.runtime.invoke import envelope, invoke, parse_call
-from portside.runtime.runtime import Runtime
+from portside.runtime.runtime import Runtime, envelope, parse_call
 from portside.server.access import AccessCheck
-from portside.server.console.routes import console_routes
+from portside.server.console.routes import add_console
 from portside.server.replies import error_reply, json_reply, read_json, reply_without_silence, unless_hung_up
+from portside.server.schemas import Content, Done, Health, Refusal, describe_invoke
 from portside.store.paging import DEFAULT_LIMIT, MAX_LIMIT
+
+_Offset = Annotated[int, BeforeValidator(lambda text: max(int(text or 0), 0))]
+_Limit = Annotated[int, BeforeValidator(lambda text: min(max(int(text or DEFAULT_LIMIT), 1), MAX_LIMIT))]
+_REFUSALS = {
+    400: "A malformed body, or an unknown or invalid tool, argument, setting or parameter",
+    401: "The token is missing or wrong",
+    403: "Another Host, Origin or site",
+    404: "An unknown id",
+    413: "Over 4 MiB",
+    # Without this, FastAPI would describe a 422 that is never sent.
+    "4XX": "Any other refusal",
+}
+
+
+class _Api(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        if not self.openapi_schema:
+            document = super().openapi()
+            describe_invoke(document)
+            document["security"] = [{}, {"token": []}]
+            document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        return super().openapi()
 
 
 def create_app(runtime: Runtime, *, token: str, console_key: str, stop: Callable[[], None]) -> ASGIApp:
     born = time.monotonic()
+    refused = (InvalidRequestError, CacheMissError, HTTPException, RequestValidationError, ClientDisconnect)
+    app = _Api(
+        title="Portside",
+        version=__version__,
+        # These two pages load their scripts from another host.
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        exception_handlers=dict.fromkeys(refused, _refusal),
+        # Its spans would hold ids and bodies, and a variable meant for the host could send them away.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
 
-    async def invoke_tool(request: Request) -> Response:
+    @app.post("/invoke", summary="Call a tool. A job that ran and failed is a 200 with ok false", **_refusing(400, 413))
+    async def invoke(request: Request) -> Response:
         body = await read_json(request)
         if "tool" not in body and body.keys() & {"argv", "env"}:
             from portside.dsh.adapter import invoke_argv
 
             return await reply_without_silence(request, invoke_argv(runtime, body))
         started = time.monotonic()
-        entry = await unless_hung_up(request, invoke(runtime, parse_call(body, runtime.store.current())))
+        entry = await unless_hung_up(request, runtime.invoke(*parse_call(body, runtime.settings_store.current())))
         return json_reply(envelope(entry.to_wire(), started))
 
-    async def content(request: Request) -> Response:
-        if not (cache_id := request.query_params.get("c")):
-            raise InvalidRequestError('"c" is required. Pass a cacheId, as in /content?c=ID.')
-        offset = max(_number(request, "offset", 0), 0)
-        limit = min(max(_number(request, "limit", DEFAULT_LIMIT), 1), MAX_LIMIT)
-        text, part = cut(runtime.cache.get(cache_id), offset, limit)
+    @app.head("/content", include_in_schema=False)
+    @app.get("/content", summary="Read a slice of a cached text", response_model=Content, **_refusing(400, 404))
+    async def content(
+        c: Annotated[str, Query(min_length=1)], offset: _Offset = 0, limit: _Limit = DEFAULT_LIMIT
+    ) -> Response:
+        text, part = cut(await runtime.texts.get(c), offset, limit)
         return json_reply({"body": text, "slice": part.to_wire()})
 
-    async def health(_: Request) -> Response:
+    @app.head("/health", include_in_schema=False)
+    @app.get("/health", summary="The process and its cache", **_refusing())
+    async def health() -> Health:
         uptime_ms = round((time.monotonic() - born) * 1000)
-        cache = runtime.cache.stats()
-        return json_reply(
-            {"ok": True, "pid": os.getpid(), "uptimeMs": uptime_ms, "version": __version__, "cache": cache}
-        )
+        return Health(ok=True, pid=os.getpid(), uptime_ms=uptime_ms, version=__version__, cache=runtime.texts.stats())
 
-    async def shutdown(_: Request) -> Response:
+    @app.post("/shutdown", summary="Stop the service", **_refusing())
+    async def shutdown() -> Done:
         stop()
-        return json_reply({"ok": True})
+        return Done(ok=True)
 
-    async def openapi(_: Request) -> Response:
-        from portside.server.openapi import openapi_document
-
-        return json_reply(openapi_document())
-
-    routes = [
-        Route("/invoke", invoke_tool, methods=["POST"]),
-        Route("/content", content),
-        Route("/health", health),
-        Route("/shutdown", shutdown, methods=["POST"]),
-        Route("/openapi.json", openapi),
-        Route("/mcp", _LazyMcp(runtime)),
-        *console_routes(runtime, console_key),
-    ]
-    refused = (InvalidRequestError, CacheMissError, HTTPException, ClientDisconnect)
-    app = Starlette(routes=routes, exception_handlers=dict.fromkeys(refused, _refusal))
-    app.router.redirect_slashes = False
+    app.add_route("/mcp", _LazyMcp(runtime))  # type: ignore[arg-type]
+    add_console(app, runtime, console_key)
     return AccessCheck(app, token)
 
 
@@ -90,16 +111,20 @@ class _LazyMcp:
         await self._app(scope, receive, send)
 
 
-def _number(request: Request, name: str, default: int) -> int:
-    try:
-        return int(request.query_params.get(name) or default)
-    except ValueError:
-        raise InvalidRequestError(f'"{name}" is not valid. Give a whole number.') from None
+def _refusing(*statuses: int) -> dict[str, Any]:
+    listed = (*statuses, 401, 403, "4XX")
+    return {"responses": {status: {"model": Refusal, "description": _REFUSALS[status]} for status in listed}}
 
 
 async def _refusal(request: Request, error: Exception) -> Response:
-    if not isinstance(error, HTTPException):
-        return error_reply(str(error), 404 if isinstance(error, CacheMissError) else 400)
-    if error.status_code in (404, 405):
-        return error_reply(f"There is no {request.method} {request.url.path[:200]}. See /openapi.json.", 404)
-    return error_reply(error.detail, error.status_code)
+    match error:
+        case RequestValidationError() if (name := error.errors()[0]["loc"][-1]) != "c":
+            return error_reply(f'"{name}" is not valid. Give a whole number.', 400)
+        case RequestValidationError():
+            return error_reply('"c" is required. Pass a cacheId, as in /content?c=ID.', 400)
+        case HTTPException(status_code=404 | 405):
+            return error_reply(f"There is no {request.method} {request.url.path[:200]}. See /openapi.json.", 404)
+        case HTTPException():
+            return error_reply(error.detail, error.status_code)
+        case _:
+            return error_reply(str(error), 404 if isinstance(error, CacheMissError) else 400)

@@ -1,30 +1,26 @@
 """Starting and stopping: the socket, the ready line, and the four ways out."""
 
 import asyncio
-import logging
 import os
 import secrets
-import signal
 import socket
 import stat
 import sys
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from threading import Thread
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import uvicorn
 
 from portside.api.errors import InvalidRequestError
 from portside.runtime.logs import start_logging
+from portside.runtime.process import close_promptly, run_then_exit, stop_on_signals
 from portside.runtime.runtime import Runtime
 from portside.server.app import create_app
 from portside.settings.store import SettingsStore
 
 KEEP_ALIVE_S = 75
-_SECONDS_TO_CLOSE = 0.7
-# For the replies to /shutdown and to the aborted calls to leave.
-_SECONDS_TO_REPLY = 0.02
 
 
 def serve(store: SettingsStore, port: int, *, watch_stdin: bool, on_ready: Callable[[int, str], None]) -> NoReturn:
@@ -32,33 +28,6 @@ def serve(store: SettingsStore, port: int, *, watch_stdin: bool, on_ready: Calla
     listener = _listen(port)
     start_logging(store.current().server.log_level)
     run_then_exit(_serve(store, listener, watch_stdin, on_ready))
-
-
-def run_then_exit(main: Coroutine[Any, Any, None]) -> NoReturn:
-    """Exits without the interpreter's own clean-up, which would wait for any look-up still stuck in a thread."""
-    if sys.platform == "win32":
-        loop = asyncio.new_event_loop()
-    else:
-        import uvloop
-
-        loop = uvloop.new_event_loop()
-    loop.run_until_complete(main)
-    logging.shutdown()
-    os._exit(0)
-
-
-def stop_on_signals(stopping: asyncio.Event) -> None:
-    loop = asyncio.get_running_loop()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        if sys.platform == "win32":
-            signal.signal(number, lambda *_: loop.call_soon_threadsafe(stopping.set))
-        else:
-            loop.add_signal_handler(number, stopping.set)
-
-
-async def close_promptly(runtime: Runtime) -> None:
-    await asyncio.wait([asyncio.create_task(runtime.aclose())], timeout=_SECONDS_TO_CLOSE)
-    await asyncio.sleep(_SECONDS_TO_REPLY)
 
 
 def _listen(port: int) -> socket.socket:

@@ -1,16 +1,19 @@
-"""Every setting and its default. An empty string means "not set". `config.example.toml` explains each one."""
+"""Every setting: its default, its label, its meaning and its traits. An empty string means "not set"."""
 
 import os
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr
+from pydantic import Field, SecretStr, create_model
 
+from portside.settings.fields import Section, SentTo, Trait, fields_of, setting
+from portside.settings.names import ENGINE_IDS, BackendName, EngineId, EscalationStep, ToolName
 from portside.settings.values import (
     BaseUrl,
     ExistingFile,
     HeaderText,
     Host,
     ListOf,
+    Method,
     Positive,
     ProxyUrl,
     Seconds,
@@ -18,119 +21,134 @@ from portside.settings.values import (
     TimeoutMs,
 )
 
+FIXED, AT_START, OPEN, GUARD = Trait
 MIB = 1024 * 1024
 USER_AGENT = (
     "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/156.0.0.0 Safari/537.36"
 )
-
-Backend = Literal["auto", "direct", "browser", "crawl4ai", "crw"]
-EngineId = Literal["bing", "duckduckgo", "baidu", "searxng", "brave", "github", "wikipedia", "crw"]
-ToolName = Literal[
-    "fetch", "http_request", "search", "crawl4ai", "crw", "fetch_data", "sitemap", "download", "config", "doctor"
-]
-Method = Annotated[
-    str,
-    Field(pattern=r"^[A-Za-z-]{1,20}$"),
-    BeforeValidator(lambda method: method.upper() if isinstance(method, str) else method),
-]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+_UNSET = SecretStr("")
+_TIMEOUT = ("Timeout (ms)", None, OPEN)
+_MAX_BYTES = ("Largest body (bytes)", "After decompression. A larger one is refused.")
+_MAX_CHARS = ("Longest text (characters)", "A longer one is cut, with a warning.", OPEN)
 
 
 class NetworkSettings(Section):
-    allow_private: bool = False
-    private_hosts: ListOf[Host] = ()
-    allowlist: ListOf[Host] = ()
-    redirect_protection: bool = False
-    protocol_lock: bool = True
-    max_redirects: Annotated[int, Field(ge=0, le=100)] = 10
-    fake_ip: bool = True
-    user_agent: HeaderText = USER_AGENT
-    proxy: ProxyUrl = ""
-    ca_file: ExistingFile = ""
+    allow_private: bool = setting(
+        False, "Allow private addresses", "All but link-local and cloud metadata ones. Prefer private_hosts.", GUARD
+    )
+    private_hosts: ListOf[Host] = setting(
+        (),
+        "Private hosts to allow",
+        "host, host:port or a CIDR range, for calls that start at a private address.",
+        GUARD,
+    )
+    allowlist: ListOf[Host] = setting(
+        (), "Allowlist", "Such as example.com, *.example.com. Empty allows every public host.", GUARD
+    )
+    redirect_protection: bool = setting(False, "Keep redirects within one site", None, GUARD)
+    protocol_lock: bool = setting(True, "Refuse redirects from https to http", None, GUARD)
+    max_redirects: Annotated[int, Field(ge=0, le=100)] = setting(10, "Most redirects", None, OPEN)
+    fake_ip: bool = setting(
+        True, "Allow fake-IP DNS", "Lets names resolve into 198.18.0.0/15, as some proxies make them do.", GUARD
+    )
+    user_agent: HeaderText = setting(USER_AGENT, "User-Agent", None, OPEN)
+    proxy: ProxyUrl = setting(
+        "", "Proxy", "An http, https or socks5 URL. Empty uses the usual variables. NO_PROXY always applies.", AT_START
+    )
+    ca_file: ExistingFile = setting(
+        "", "Extra certificates", "A PEM file of CAs to trust beside the system's. Else SSL_CERT_FILE.", AT_START
+    )
 
 
 class FetchSettings(Section):
-    timeout_ms: TimeoutMs = 25_000
-    max_bytes: Positive = 50 * MIB
-    max_chars: Positive = 3_000_000
-    backend: Backend = "auto"
-    escalate: ListOf[Literal["browser", "crawl4ai", "crw"]] = ("browser",)
+    timeout_ms: TimeoutMs = setting(25_000, *_TIMEOUT)
+    max_bytes: Positive = setting(50 * MIB, *_MAX_BYTES)
+    max_chars: Positive = setting(3_000_000, *_MAX_CHARS)
+    backend: BackendName = setting("auto", "Backend", "auto fetches directly, and escalates when it must.")
+    escalate: ListOf[EscalationStep] = setting(
+        ("browser",), "Escalation", "What auto tries, in order, on an empty JavaScript page or a bot wall."
+    )
 
 
 class HttpSettings(Section):
-    timeout_ms: TimeoutMs = 25_000
-    methods: ListOf[Method] = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
+    timeout_ms: TimeoutMs = setting(25_000, *_TIMEOUT)
+    methods: ListOf[Method] = setting(
+        ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"), "Allowed methods", None, GUARD
+    )
 
 
 class SearchSettings(Section):
-    timeout_ms: TimeoutMs = 25_000
-    engine_timeout_ms: TimeoutMs = 15_000
-    engines: ListOf[EngineId] = ("bing", "duckduckgo", "baidu")
-    max_results: Annotated[int, Field(ge=1, le=20)] = 10
+    timeout_ms: TimeoutMs = setting(25_000, *_TIMEOUT)
+    engine_timeout_ms: TimeoutMs = setting(15_000, "Timeout of one engine (ms)", None, OPEN)
+    engines: ListOf[EngineId] = setting(
+        ("bing", "duckduckgo", "baidu"), "Engine order", "Asked in turn until one has a good answer.", OPEN
+    )
+    max_results: Annotated[int, Field(ge=1, le=20)] = setting(10, "Results", "Unless a call asks for a count.", OPEN)
 
 
 class EngineSettings(Section):
-    endpoint: BaseUrl = ""
-    api_key: Secret = SecretStr("")
-    options: dict[str, str | int | bool | list[str]] = {}
+    endpoint: BaseUrl = setting("", "Endpoint", "A base URL, to which the engine adds its path.")
+    api_key: Secret = setting(_UNSET, "API key", "Sent only to its endpoint.", SentTo("endpoint"))
+    options: dict[str, str | int | bool | list[str]] = setting({}, "Options", "The docs of search list them.", OPEN)
 
 
-class EnginesSettings(Section):
-    bing: EngineSettings = EngineSettings()
-    duckduckgo: EngineSettings = EngineSettings()
-    baidu: EngineSettings = EngineSettings()
-    searxng: EngineSettings = EngineSettings()
-    brave: EngineSettings = EngineSettings()
-    github: EngineSettings = EngineSettings()
-    wikipedia: EngineSettings = EngineSettings()
+if TYPE_CHECKING:
+    EnginesSettings = Section
+else:
+    # fastCRW is a provider too, and has a section of its own.
+    _TABLES = {name: (EngineSettings, EngineSettings()) for name in ENGINE_IDS if name != "crw"}
+    EnginesSettings = create_model("EnginesSettings", __base__=Section, **_TABLES)
 
 
 class Crawl4aiSettings(Section):
-    url: BaseUrl = ""
-    auth_header_name: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]*$")] = "Authorization"
-    auth_header_value: Secret = SecretStr("")
-    timeout_ms: TimeoutMs = 60_000
-    max_chars: Positive = 200_000
+    url: BaseUrl = setting("", "Server URL", "Such as http://127.0.0.1:11235")
+    auth_header_name: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]*$")] = setting("Authorization", "Header name")
+    auth_header_value: Secret = setting(_UNSET, "Header value", 'Sent as it is, so include "Bearer ".', SentTo("url"))
+    timeout_ms: TimeoutMs = setting(60_000, *_TIMEOUT)
+    max_chars: Positive = setting(200_000, *_MAX_CHARS)
 
 
 class CrwSettings(Section):
-    base_url: BaseUrl = "https://api.fastcrw.com"
-    api_key: Secret = SecretStr("")
-    search: bool = True
-    fetch: bool = True
-    answer: bool = False
-    timeout_ms: TimeoutMs = 60_000
-    max_chars: Positive = 100_000
+    base_url: BaseUrl = setting("https://api.fastcrw.com", "Server URL", "The cloud, or a server of your own.")
+    api_key: Secret = setting(_UNSET, "API key", "Also CRW_API_KEY. Only the cloud needs one.", SentTo("base_url"))
+    search: bool = setting(True, "Use for searches")
+    fetch: bool = setting(True, "Use for pages")
+    answer: bool = setting(False, "Ask searches for an answer too")
+    timeout_ms: TimeoutMs = setting(60_000, *_TIMEOUT)
+    max_chars: Positive = setting(100_000, *_MAX_CHARS)
 
 
 class DownloadSettings(Section):
-    timeout_ms: TimeoutMs = 110_000
-    max_bytes: Positive = 100 * MIB
-    workspace_dir: str = ""
+    timeout_ms: TimeoutMs = setting(110_000, *_TIMEOUT)
+    max_bytes: Positive = setting(100 * MIB, *_MAX_BYTES)
+    workspace_dir: str = setting("", "Workspace folder", 'Files for dest "workspace" go into its "downloads" folder.')
 
 
 class BrowserSettings(Section):
-    executable: str = ""
-    sandbox: bool = True
-    max_pages: Positive = 4
-    idle_s: Seconds = 120
+    executable: str = setting("", "Program", "Empty finds a Chromium, Chrome or Edge, or Playwright's own.", AT_START)
+    sandbox: bool = setting(True, "Use Chromium's sandbox", "It is always off for root.", AT_START, GUARD)
+    max_pages: Positive = setting(4, "Most pages at once", None, AT_START)
+    idle_s: Seconds = setting(120, "Close when idle for (s)", None, AT_START)
 
 
 class CacheSettings(Section):
-    max_entries: Positive = 48
-    max_chars: Positive = 16 * MIB
-    ttl_s: Seconds = 300
+    max_entries: Positive = setting(48, "Most texts", None, AT_START)
+    max_chars: Positive = setting(16 * MIB, "Most characters in all", None, AT_START)
+    ttl_s: Seconds = setting(300, "Lifetime (s)", "Counted from a text's last read.", AT_START)
 
 
 class ServerSettings(Section):
-    workers: Positive = min(os.cpu_count() or 1, 4)
-    max_calls: Positive = 128
-    log_level: Literal["debug", "info", "warning", "error"] = "info"
-    allow_config_edit: bool = False
-    disabled_tools: ListOf[ToolName] = ("download",)
+    workers: Positive = setting(
+        min(os.cpu_count() or 1, 4), "Conversion processes", "By default one for each core, at most 4.", AT_START
+    )
+    max_calls: Positive = setting(128, "Most calls at once", 'Past this, the answer is "busy".', FIXED)
+    log_level: Literal["debug", "info", "warning", "error"] = setting("info", "Log level", None, AT_START)
+    allow_config_edit: bool = setting(
+        False, "Let a model edit settings", "Only timeouts, text limits and search; never guards or keys.", FIXED, GUARD
+    )
+    disabled_tools: ListOf[ToolName] = setting(
+        ("download",), "Tools to switch off", "Once saved, the list also binds a dsh-network host.", FIXED, GUARD
+    )
 
 
 class Settings(Section):
@@ -145,3 +163,16 @@ class Settings(Section):
     browser: BrowserSettings = BrowserSettings()
     cache: CacheSettings = CacheSettings()
     server: ServerSettings = ServerSettings()
+
+
+FIELDS = dict(fields_of(Settings))
+SECRET_OF_ENDPOINT = {
+    f"{key.rpartition('.')[0]}.{mark.endpoint}": key
+    for key, field in FIELDS.items()
+    for mark in field.metadata
+    if isinstance(mark, SentTo)
+}
+
+
+def keys_with(*traits: Trait) -> list[str]:
+    return [key for key, field in FIELDS.items() if any(trait in field.metadata for trait in traits)]

@@ -7,11 +7,11 @@ from pydantic import SecretStr
 
 from portside.api.errors import InvalidRequestError
 from portside.api.validation import suggest, validate
-from portside.settings.layers import SECRET_OF_ENDPOINT, Tree, flatten, is_under, merge, nest
-from portside.settings.model import EnginesSettings, Settings
+from portside.settings.layers import Tree, flatten, is_under, merge, nest
+from portside.settings.model import FIELDS, SECRET_OF_ENDPOINT, Settings
 from portside.settings.view import HIDDEN_USER_INFO, URL_KEYS, values_of
 
-OPTIONS = tuple(f"engines.{engine}.options" for engine in EnginesSettings.model_fields)
+_TABLES = [key for key, field in FIELDS.items() if isinstance(field.default, dict)]
 
 
 def apply_patch(stored: Tree, patch: Tree) -> Tree:
@@ -43,7 +43,7 @@ def check_keys_stay(before: Settings, after: Settings, patch: Tree, sources: Map
 
 def is_setting(key: str) -> bool:
     """Whether `key` names a setting, a section or an engine's option."""
-    return is_under(key, OPTIONS) or any(is_under(known, [key]) for known in values_of(Settings()))
+    return is_under(key, _TABLES) or any(is_under(known, [key]) for known in FIELDS)
 
 
 def _left_behind(before: Settings, after: Settings) -> list[str]:

@@ -2,9 +2,11 @@
 
 from base64 import b64encode
 from collections.abc import Iterator
+from operator import attrgetter
 from urllib.parse import unquote, urlsplit
 
-from portside.settings.model import Settings
+from portside.settings.model import SECRET_OF_ENDPOINT, Settings
+from portside.settings.view import URL_KEYS
 
 # Anything shorter would also match ordinary words.
 _SHORTEST = 6
@@ -18,16 +20,10 @@ def scrub(message: str, settings: Settings) -> str:
 
 
 def _secrets(settings: Settings) -> Iterator[str]:
-    engines = [engine for _, engine in settings.engines]
-    for key in (settings.crawl4ai.auth_header_value, settings.crw.api_key, *(engine.api_key for engine in engines)):
+    for key in SECRET_OF_ENDPOINT.values():
         # The last word, so that "Bearer KEY" also hides KEY alone.
-        yield key.get_secret_value().rpartition(" ")[2]
-    for url in (
-        settings.network.proxy,
-        settings.crawl4ai.url,
-        settings.crw.base_url,
-        *(each.endpoint for each in engines),
-    ):
+        yield attrgetter(key)(settings).get_secret_value().rpartition(" ")[2]
+    for url in (attrgetter(key)(settings) for key in URL_KEYS):
         if "@" in url:
             parts = urlsplit(url)
             password = parts.password or parts.username or ""

@@ -9,9 +9,10 @@ from pathlib import Path
 import platformdirs
 
 from portside.api.errors import InvalidRequestError
-from portside.settings.layers import Layer, Tree, environment_layers, file_layer, flatten, nest, resolve
+from portside.settings.layers import Layer, Tree, flatten, nest, resolve
 from portside.settings.model import Settings
 from portside.settings.patching import apply_patch, check_keys_stay
+from portside.settings.sources import environment_layers, read_file
 
 log = logging.getLogger(__name__)
 
@@ -77,7 +78,7 @@ class SettingsStore:
         self.layers = layers
 
     def _stored(self) -> Tree:
-        return file_layer(self.path).values if self._must_exist or self._file_stamp() else {}
+        return read_file(self.path) if self._must_exist or self._file_stamp() else {}
 
     def _layers_around(self, stored: Tree) -> list[Layer]:
         ca_file = self.environ.get("SSL_CERT_FILE", "")

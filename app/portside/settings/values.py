@@ -91,3 +91,8 @@ ExistingFile = Annotated[str, AfterValidator(_existing_file)]
 TimeoutMs = Annotated[int, Field(ge=1, le=MAX_TIMEOUT_MS)]
 Positive = Annotated[int, Field(ge=1, le=2**53)]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Method = Annotated[
+    str,
+    Field(pattern=r"^[A-Za-z-]{1,20}$"),
+    BeforeValidator(lambda method: method.upper() if isinstance(method, str) else method),
+]

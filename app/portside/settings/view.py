@@ -6,12 +6,11 @@ from typing import Any
 
 from pydantic import SecretStr
 
-from portside.settings.layers import SECRET_OF_ENDPOINT, flatten, is_under
-from portside.settings.model import Settings
+from portside.settings.layers import flatten
+from portside.settings.model import AT_START, SECRET_OF_ENDPOINT, Settings, keys_with
 
 HIDDEN_USER_INFO = "***@"
 URL_KEYS = ("network.proxy", *SECRET_OF_ENDPOINT)
-READ_AT_START = ("network.proxy", "network.ca_file", "browser", "cache", "server.workers", "server.log_level")
 
 
 def masked(settings: Settings) -> dict[str, Any]:
@@ -29,8 +28,8 @@ def values_of(settings: Settings) -> dict[str, Any]:
 
 
 def restart_notes(initial: Settings, current: Settings) -> list[str]:
-    was = values_of(initial)
-    waiting = [key for key, value in values_of(current).items() if is_under(key, READ_AT_START) and value != was[key]]
+    was, now = values_of(initial), values_of(current)
+    waiting = [key for key in keys_with(AT_START) if now[key] != was[key]]
     return [f"Restart Portside to apply {', '.join(waiting)}."] if waiting else []
 
 

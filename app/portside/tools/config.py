@@ -8,25 +8,21 @@ from pydantic import Field, model_validator
 from portside.api.entries import ConfigEntry
 from portside.api.errors import DisabledError, InvalidRequestError, NotAllowedError
 from portside.api.validation import suggest
-from portside.runtime.runtime import Runtime
-from portside.settings.layers import Tree, environment_layers, flatten, is_under
-from portside.settings.model import Settings
-from portside.settings.patching import OPTIONS, is_setting
+from portside.call.arguments import Args
+from portside.call.call import Call
+from portside.call.shared import Shared
+from portside.call.tool import ToolSpec
+from portside.settings.layers import Tree, flatten, is_under
+from portside.settings.model import OPEN, Settings, keys_with
+from portside.settings.patching import is_setting
+from portside.settings.sources import environment_layers
 from portside.settings.view import masked, restart_notes
-from portside.tools.tool import Args, Context, Tool
 
 MAX_PATCH_CHARS = 16_384
 # Not a setting: a model that lowered it could never raise it again.
 _TIMEOUT_MS = 30_000
-# A page can talk a model into anything, so no guard, endpoint or secret is here.
-OPEN_KEYS = (
-    *(f"{section}.timeout_ms" for section in ("fetch", "http", "crawl4ai", "crw", "download")),
-    *(f"{section}.max_chars" for section in ("fetch", "crawl4ai", "crw")),
-    "network.max_redirects",
-    "network.user_agent",
-    "search",
-    *OPTIONS,
-)
+# "search" stands for a null that puts the whole section back to its defaults.
+OPEN_KEYS = (*keys_with(OPEN), "search")
 
 
 class ConfigArgs(Args):
@@ -42,37 +38,37 @@ class ConfigArgs(Args):
         return self
 
 
-async def run(args: ConfigArgs, context: Context) -> ConfigEntry:
-    runtime = context.runtime
+async def run(args: ConfigArgs, call: Call) -> ConfigEntry:
+    shared = call.shared
     if args.patch is None:
-        return _entry(context.settings, "The settings of this call", standing_notes(runtime))
-    if not runtime.store.current().server.allow_config_edit:
+        return _entry(call.settings, "The settings of this call", standing_notes(shared))
+    if not shared.settings_store.current().server.allow_config_edit:
         raise DisabledError(
             "Changing settings is switched off. A person can turn it on in the console, or with "
             "allow_config_edit = true under [server] in the settings file (server.allow_config_edit)."
         )
     _check_open(args.patch)
-    notes = await save(runtime, args.patch)
-    return _entry(runtime.store.current(), "Saved", notes, persisted=True)
+    notes = await save(shared, args.patch)
+    return _entry(shared.settings_store.current(), "Saved", notes, persisted=True)
 
 
-async def save(runtime: Runtime, patch: Tree) -> list[str]:
+async def save(shared: Shared, patch: Tree) -> list[str]:
     """Saves any patch. Returns what keeps a saved value from applying."""
-    await runtime.store.save(patch)
+    await shared.settings_store.save(patch)
     patched = dict(flatten(patch))
     overridden = [
         f"{key} was saved, but {layer.source} in the environment overrides it."
-        for layer in environment_layers(runtime.store.environ)
+        for layer in environment_layers(shared.settings_store.environ)
         for key, _ in flatten(layer.values)
         if is_under(key, patched)
     ]
-    return overridden + standing_notes(runtime)
+    return overridden + standing_notes(shared)
 
 
-def standing_notes(runtime: Runtime) -> list[str]:
+def standing_notes(shared: Shared) -> list[str]:
     """Where the running service differs from its file."""
-    restart = restart_notes(runtime.initial, runtime.store.current())
-    return [runtime.store.problem, *restart] if runtime.store.problem else restart
+    restart = restart_notes(shared.initial, shared.settings_store.current())
+    return [shared.settings_store.problem, *restart] if shared.settings_store.problem else restart
 
 
 def _check_open(patch: Tree) -> None:
@@ -98,7 +94,7 @@ def render(entry: ConfigEntry) -> str:
     return "\n".join(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in flatten(entry.config))
 
 
-TOOL = Tool(
+TOOL = ToolSpec(
     name="config",
     description=(
         "Show the settings, or change some. Secrets show only as set or not set. Once a person has allowed it, set "
@@ -106,10 +102,12 @@ TOOL = Tool(
         "applies from the next call. A null puts a setting back to its default."
     ),
     args=ConfigArgs,
+    entry=ConfigEntry,
     run=run,
     render=render,
     blank=lambda args: ConfigEntry(engine="config", persisted=None if args.patch is None else False),
     default_timeout_ms=lambda args, settings: _TIMEOUT_MS,
     positional="action",
-    read_only=False,
+    rank=200,
+    listed_in_mcp=False,
 )

@@ -5,19 +5,20 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from portside.api.entries import FetchEntry, SearchEntry
-from portside.reading import ways as reading
+from portside.call.arguments import MAX_QUERY_CHARS
+from portside.call.call import Call
+from portside.call.tool import ToolSpec
 from portside.search.model import Freshness
 from portside.tools import search
-from portside.tools.fetch import PageArgs, fetch_with
+from portside.tools.fetch import PageArgs, fetch_with, render
 from portside.tools.search import SearchArgs
-from portside.tools.tool import Context, Tool
 
 
 class CrwArgs(PageArgs):
     query: str | None = Field(
         None,
         min_length=1,
-        max_length=reading.MAX_QUERY_CHARS,
+        max_length=MAX_QUERY_CHARS,
         description="Alone: what to search for. With url or cacheId: return the best passages",
     )
     # These are for a search, and `SearchArgs` holds their rules.
@@ -49,10 +50,10 @@ class CrwArgs(PageArgs):
         return self
 
 
-async def run(args: CrwArgs, context: Context) -> FetchEntry | SearchEntry:
+async def run(args: CrwArgs, call: Call) -> FetchEntry | SearchEntry:
     if args.is_search:
-        return await search.run(args.as_search(), context)
-    return await fetch_with("crw", args, context)
+        return await search.run(args.as_search(), call)
+    return await fetch_with("crw", args, call)
 
 
 def _blank(args: CrwArgs) -> FetchEntry | SearchEntry:
@@ -61,15 +62,19 @@ def _blank(args: CrwArgs) -> FetchEntry | SearchEntry:
     return FetchEntry(engine="cache" if args.cache_id else "crw", url=args.url)
 
 
-TOOL: Tool[CrwArgs, FetchEntry | SearchEntry] = Tool(
+TOOL: ToolSpec[CrwArgs, FetchEntry | SearchEntry] = ToolSpec(
     name="crw",
     description=(
         "Read a web page or search the web through fastCRW. With url or cacheId it takes the arguments of fetch; "
         "with only query, those of search. The cloud needs crw.api_key; a server of your own needs crw.base_url."
     ),
     args=CrwArgs,
+    entry=FetchEntry | SearchEntry,
     run=run,
-    render=lambda entry: search.render(entry) if isinstance(entry, SearchEntry) else reading.render(entry),
+    render=lambda entry: search.render(entry) if isinstance(entry, SearchEntry) else render(entry),
     blank=_blank,
     default_timeout_ms=lambda args, settings: settings.crw.timeout_ms,
+    rank=50,
+    listed_in_mcp=False,
+    safe_to_repeat=True,
 )

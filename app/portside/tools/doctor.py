@@ -3,7 +3,9 @@
 from textwrap import indent
 
 from portside.api.entries import Check, DoctorEntry
-from portside.tools.tool import Args, Context, Tool
+from portside.call.arguments import Args
+from portside.call.call import Call
+from portside.call.tool import ToolSpec
 
 # Not a setting, since a wrong one is among the things to be found.
 _TIMEOUT_MS = 60_000
@@ -13,10 +15,10 @@ class DoctorArgs(Args):
     pass
 
 
-async def run(args: DoctorArgs, context: Context) -> DoctorEntry:
+async def run(args: DoctorArgs, call: Call) -> DoctorEntry:
     from portside.doctor.checks import offline_checks
 
-    return report(await offline_checks(context))
+    return report(await offline_checks(call))
 
 
 def report(checks: list[Check]) -> DoctorEntry:
@@ -34,16 +36,20 @@ def render(entry: DoctorEntry) -> str:
     return "\n".join((*lines, "", entry.summary))
 
 
-TOOL = Tool(
+TOOL = ToolSpec(
     name="doctor",
     description=(
         "Check this installation. It covers the settings and where each came from, the browser, the converters, the "
         "proxy, certificates, the guard, engines and providers. A failed check says how to mend it. It uses no network."
     ),
     args=DoctorArgs,
+    entry=DoctorEntry,
     run=run,
     render=render,
     blank=lambda args: DoctorEntry(engine="doctor"),
     default_timeout_ms=lambda args, settings: _TIMEOUT_MS,
     positional=None,
+    rank=210,
+    listed_in_mcp=False,
+    safe_to_repeat=True,
 )

@@ -9,11 +9,13 @@ from pydantic import Field
 
 from portside.api.entries import DownloadEntry
 from portside.api.errors import NotConfiguredError, UnsupportedContentError
+from portside.call.arguments import NetworkArgs
+from portside.call.call import Call
+from portside.call.tool import ToolSpec
 from portside.files.folders import temp_folder, workspace_folder
 from portside.net.client import Request
 from portside.net.urls import parse_url, shown
 from portside.settings.model import DownloadSettings
-from portside.tools.tool import Context, NetworkArgs, Tool
 
 
 class DownloadArgs(NetworkArgs):
@@ -22,19 +24,19 @@ class DownloadArgs(NetworkArgs):
     filename: str | None = Field(None, max_length=1000, description="Default: the server's name for it")
 
 
-async def run(args: DownloadArgs, context: Context) -> DownloadEntry:
+async def run(args: DownloadArgs, call: Call) -> DownloadEntry:
     from portside.files import extensions
     from portside.files.names import name_from_reply, parse_name
     from portside.files.saving import NewFile
 
-    url, settings = parse_url(args.url), context.settings.download
+    url, settings = parse_url(args.url), call.settings.download
     folder = _folder(args, settings)
     if asked := parse_name(args.filename or ""):
         extensions.refuse_programs(asked.extension)
-    context.progress(f"Asking {url.host}")
+    call.progress(f"Asking {url.host}")
     # Asking for no compression gets the size for the progress bar, and a .tar.gz as it was packed.
     request = Request(url, headers={"accept-encoding": "identity"})
-    async with NewFile() as file, context.open(request, await context.guard_for(url)) as reply:
+    async with NewFile() as file, call.open(request, await call.guard_for(url)) as reply:
         chunks = reply.chunks(settings.max_bytes, "download.max_bytes")
         head = await _at_least(extensions.HEAD_BYTES, chunks)
         status = f"HTTP {reply.status_code} {reply.reason}".strip()
@@ -48,7 +50,7 @@ async def run(args: DownloadArgs, context: Context) -> DownloadEntry:
         async for chunk in chunks:
             await file.write(chunk)
             size += len(chunk)
-            context.progress(doing, size, reply.declared_size)
+            call.progress(doing, size, reply.declared_size)
         path = await file.publish(name)
     entry = _blank(args)
     entry.path, entry.filename, entry.bytes = str(path), path.name, size
@@ -83,16 +85,18 @@ def _blank(args: DownloadArgs) -> DownloadEntry:
     return DownloadEntry(engine="direct", url=args.url, dest=args.dest)
 
 
-TOOL = Tool(
+TOOL = ToolSpec(
     name="download",
     description=(
         "Save a file from a URL to disk, and return its path. It never overwrites a file, and refuses executables and "
         "scripts. To read a page or a document, use fetch."
     ),
     args=DownloadArgs,
+    entry=DownloadEntry,
     run=run,
     render=lambda entry: entry.path,
     blank=_blank,
     default_timeout_ms=lambda args, settings: settings.download.timeout_ms,
-    read_only=False,
+    rank=80,
+    aliases=("web_download",),
 )

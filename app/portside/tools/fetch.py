@@ -1,59 +1,92 @@
 """fetch: a page or a document as Markdown."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from portside.api.entries import FetchEntry, PageLink
-from portside.fetch.escalation import obtain
-from portside.job import PageRequest
+from portside.call.arguments import MAX_QUERY_CHARS, Headers, Limit, Offset, UrlOrCacheArgs
+from portside.call.call import Call, Target
+from portside.call.tool import ToolSpec
+from portside.fetch.backends import BACKENDS
+from portside.fetch.obtain import obtain
 from portside.net.urls import parse_url
-from portside.reading import slices
-from portside.reading import ways as reading
-from portside.settings.model import Backend, Settings
-from portside.tools.tool import Context, Headers, Tool
+from portside.reading.door import read, render_passages
+from portside.reading.selection import Selection
+from portside.settings import Settings
+from portside.settings.names import BackendName
+from portside.store.item import Item
+
+_WAYS = ("query", "outline", "section", "pages")
+_OTHER_WAYS = 'To read less, pass the cacheId with "query", "outline", "section" or "pages".'
 
 
-class PageArgs(reading.ReadArgs):
+class PageArgs(UrlOrCacheArgs):
     """The arguments that every backend shares."""
 
+    query: str | None = Field(None, min_length=1, max_length=MAX_QUERY_CHARS, description="Return the best passages")
+    outline: bool = Field(False, description="Return the headings")
+    section: str | None = Field(None, min_length=1, max_length=1000, description="A heading's title or anchor")
+    pages: str | None = Field(None, coerce_numbers_to_str=True, description='PDF pages or slides, such as "3-5,9"')
+    offset: Offset | None = None
+    limit: Limit | None = Field(None, description="Most characters to return")
     format: Literal["markdown", "raw"] = "markdown"
     scope: Literal["main", "page"] = Field("main", description="page: everything visible, menus too")
     wait_for: str | None = Field(None, max_length=1000, description="CSS selector for the browser to wait for")
     headers: Headers = {}
     fresh: bool = Field(False, description="Do not reuse a recent fetch")
 
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        ways = [way for way in _WAYS if getattr(self, way) not in (None, False)]
+        ways += ["offset"] if self.query and self.offset else []
+        if len(ways) > 1:
+            raise ValueError(f'"{ways[0]}" and "{ways[1]}" are two ways to read. Give one')
+        return self
+
 
 class FetchArgs(PageArgs):
-    backend: Backend | None = None
+    backend: BackendName | None = None
 
 
-async def fetch_with(backend: Backend, args: PageArgs, context: Context) -> FetchEntry:
-    context.require("fetch")
-    entry = FetchEntry(url=args.url)
-    fragment = ""
+async def fetch_with(backend: str, args: PageArgs, call: Call) -> FetchEntry:
+    call.require("fetch")
+    ways = {name: getattr(args, name) for name in (*_WAYS, "offset", "limit")}
     if args.url is None:
-        item, entry.cached = context.runtime.cache.get(args.cache_id or ""), True
+        item, cached = await call.texts.get(args.cache_id or ""), True
+        entry = await entry_for(call, item, Selection(**ways, by_id=True))
     else:
-        page = PageRequest(parse_url(args.url), args.format, args.scope, args.wait_for, args.headers)
-        item, entry.cached = await obtain(context, page, backend, fresh=args.fresh)
-        entry.warnings = list(item.document.warnings)
-        fragment = page.url.fragment
-        if args.is_from_the_start:
-            entry.links = [PageLink(text=link.text, url=link.url) for link in item.document.links]
-    document = item.document
-    slices.describe(entry, item)
-    entry.title, entry.author, entry.published = document.title, document.author, document.published
-    entry.uncertainty = list(document.uncertainty)
-    entry.summary = f"HTTP {document.status_code or 'status unknown'}, {item.paged.length:,} characters"
-    await reading.read(context, entry, item, args, fragment)
-    slices.finish(context, entry, item)
+        target = Target(parse_url(args.url), args.format, args.scope, args.wait_for, args.headers)
+        item, cached = await obtain(call, target, backend, fresh=args.fresh)
+        entry = await entry_for(call, item, Selection(**ways, fragment=target.url.fragment))
+    entry.url, entry.cached = args.url, cached
     return entry
 
 
-def timeout_for(backend: Backend, settings: Settings) -> int:
-    providers = {"crawl4ai": settings.crawl4ai.timeout_ms, "crw": settings.crw.timeout_ms}
-    return providers.get(backend, settings.fetch.timeout_ms)
+async def entry_for(call: Call, item: Item, asked: Selection) -> FetchEntry:
+    document, excerpt = item.document, await read(call, item, asked)
+    entry = FetchEntry(
+        **vars(excerpt),
+        **document.response_fields(),
+        engine=item.engine,
+        summary=f"HTTP {document.status_code or 'status unknown'}, {item.paged.length:,} characters",
+        truncated=document.truncated,
+        title=document.title,
+        author=document.author,
+        published=document.published,
+        uncertainty=list(document.uncertainty),
+    )
+    if not asked.by_id:
+        entry.warnings[:0] = document.warnings
+        if asked.is_slice and entry.hint:
+            entry.hint = f"{_OTHER_WAYS} {entry.hint}"
+        if asked.is_slice and not asked.offset:
+            entry.links = [PageLink(text=link.text, url=link.url) for link in document.links]
+    return entry
+
+
+def render(entry: FetchEntry) -> str:
+    return render_passages(entry.passages) if entry.passages else entry.content
 
 
 def _blank(args: FetchArgs) -> FetchEntry:
@@ -61,7 +94,11 @@ def _blank(args: FetchArgs) -> FetchEntry:
     return FetchEntry(engine="cache" if args.cache_id else backend, url=args.url)
 
 
-TOOL = Tool(
+def _default_timeout_ms(args: FetchArgs, settings: Settings) -> int:
+    return BACKENDS.get(args.backend or settings.fetch.backend, BACKENDS["direct"]).timeout_ms(settings)
+
+
+TOOL = ToolSpec(
     name="fetch",
     description=(
         "Read a web page or a document (PDF, Office, EPUB, feed) as Markdown. For a long one, ask only for what you "
@@ -69,8 +106,11 @@ TOOL = Tool(
         "slice. Pass a reply's cacheId in place of url to read more."
     ),
     args=FetchArgs,
-    run=lambda args, context: fetch_with(args.backend or context.settings.fetch.backend, args, context),
-    render=reading.render,
+    entry=FetchEntry,
+    run=lambda args, call: fetch_with(args.backend or call.settings.fetch.backend, args, call),
+    render=render,
     blank=_blank,
-    default_timeout_ms=lambda args, settings: timeout_for(args.backend or settings.fetch.backend, settings),
+    default_timeout_ms=_default_timeout_ms,
+    rank=10,
+    safe_to_repeat=True,
 )

@@ -6,14 +6,16 @@ from pydantic import Field
 
 from portside.api.entries import DataEntry, Endpoint, Table
 from portside.api.errors import InvalidRequestError, NotFoundError
+from portside.call.arguments import Offset, UrlOrCacheArgs
+from portside.call.call import Call
+from portside.call.tool import ToolSpec
 from portside.data.loading import CATALOGUE, Catalogue, from_text, load
 from portside.data.overview import overview
 from portside.data.rows import first_with, pick
 from portside.data.sources import Source, choose
 from portside.net.urls import parse_url
-from portside.reading.slices import next_call
-from portside.store.memory import Item
-from portside.tools.tool import Context, Offset, Tool, UrlOrCacheArgs
+from portside.reading.selection import next_call
+from portside.store.item import Item
 
 DEFAULT_ITEMS = 20
 MAX_FIELDS = 50
@@ -30,16 +32,14 @@ class DataArgs(UrlOrCacheArgs):
     wait_for: str | None = Field(None, max_length=1000, description="CSS selector")
 
 
-async def run(args: DataArgs, context: Context) -> DataEntry:
-    item = await _item(args, context)
+async def run(args: DataArgs, call: Call) -> DataEntry:
+    item = await _item(args, call)
     catalogue: Catalogue = item.parts[CATALOGUE]
     document = item.document
     entry = DataEntry(
         engine=item.engine,
         url=args.url,
-        final_url=document.final_url,
-        status_code=document.status_code,
-        content_type=document.content_type,
+        **document.response_fields(),
         title=document.title,
         warnings=list(document.warnings) if args.url else [],
         endpoints=[
@@ -47,14 +47,14 @@ async def run(args: DataArgs, context: Context) -> DataEntry:
             for source in catalogue.sources
         ],
     )
-    if not context.whole_text:
+    if not call.whole_text:
         entry.cache_id = item.id
-        context.runtime.cache.keep(item, handed_out=True)
+        await call.texts.keep(item, handed_out=True)
     try:
         source = choose(catalogue.sources, args.api) if args.api else catalogue.default
         if args.url:
             catalogue.default = source
-        await (_read_rows if args.fields else _describe)(context, entry, item, catalogue, source, args)
+        await (_read_rows if args.fields else _describe)(call, entry, item, catalogue, source, args)
     except (InvalidRequestError, NotFoundError) as error:
         again = (
             f' Ask again with cacheId "{item.id}", which saves loading the page.' if args.url and entry.cache_id else ""
@@ -63,22 +63,22 @@ async def run(args: DataArgs, context: Context) -> DataEntry:
     return entry
 
 
-async def _item(args: DataArgs, context: Context) -> Item:
+async def _item(args: DataArgs, call: Call) -> Item:
     if args.url is not None:
-        return await load(context, parse_url(args.url), args.wait_for)
-    item = context.runtime.cache.get(args.cache_id or "")
-    return item if CATALOGUE in item.parts else await from_text(context, item)
+        return await load(call, parse_url(args.url), args.wait_for)
+    item = await call.texts.get(args.cache_id or "")
+    return item if CATALOGUE in item.parts else await from_text(call, item)
 
 
 async def _describe(
-    context: Context, entry: DataEntry, item: Item, catalogue: Catalogue, source: Source, args: DataArgs
+    call: Call, entry: DataEntry, item: Item, catalogue: Catalogue, source: Source, args: DataArgs
 ) -> None:
     pages = source.pages(item.document.text)
-    found = await context.workers.run(overview, pages, source, catalogue.sources, catalogue.left_out)
+    found = await call.workers.run(overview, pages, source, catalogue.sources, catalogue.left_out)
     entry.selected, entry.content, entry.structure = source.path, found.content, found.structure
     entry.summary = f"{len(catalogue.sources)} JSON source(s); the structure of {source.path}"
     fields = found.suggested_fields or ["PATH"]
-    if context.whole_text:
+    if call.whole_text:
         entry.warnings.append(f"Pick values with --fields, such as: {','.join(fields)}")
     else:
         onward = next_call("fetch_data", cacheId=item.id, api=args.api, fields=fields)
@@ -86,26 +86,26 @@ async def _describe(
 
 
 async def _read_rows(
-    context: Context, entry: DataEntry, item: Item, catalogue: Catalogue, source: Source, args: DataArgs
+    call: Call, entry: DataEntry, item: Item, catalogue: Catalogue, source: Source, args: DataArgs
 ) -> None:
     text, asked = item.document.text, (args.fields, args.offset, args.max_items)
     try:
-        picked = await context.workers.run(pick, source.pages(text), *asked)
+        picked = await call.workers.run(pick, source.pages(text), *asked)
     except InvalidRequestError:
         others = [] if args.api else [other for other in catalogue.sources if other is not source]
-        at = await context.workers.run(first_with, [other.pages(text) for other in others], args.fields)
+        at = await call.workers.run(first_with, [other.pages(text) for other in others], args.fields)
         if at is None:
             raise
         entry.warnings.append(f"{source.path} lacks these fields, so they are from {others[at].path}.")
         source = others[at]
-        picked = await context.workers.run(pick, source.pages(text), *asked)
+        picked = await call.workers.run(pick, source.pages(text), *asked)
     entry.selected, entry.content = source.path, picked.content
     entry.tables = [Table(columns=table.columns, rows=table.rows, total=table.total) for table in picked.tables]
     longest = max(entry.tables, key=lambda table: table.total)
     entry.summary = f"{len(longest.rows)} of {longest.total} row(s) from {source.path}"
     if picked.shortened:
         entry.warnings.append(f"Values of {', '.join(picked.shortened)} are too large, and were cut in the table too.")
-    if picked.next_offset and context.whole_text:
+    if picked.next_offset and call.whole_text:
         entry.warnings.append(f"There are more rows. Raise --max-items, or go on with --offset {picked.next_offset}.")
     elif picked.next_offset:
         onward = next_call(
@@ -119,7 +119,7 @@ async def _read_rows(
         entry.hint = f"There are {longest.total - picked.next_offset} more rows. {onward}"
 
 
-TOOL = Tool(
+TOOL = ToolSpec(
     name="fetch_data",
     description=(
         "Get the exact numbers and lists behind a page, from the JSON that it loads or embeds. Call it with url to see "
@@ -127,7 +127,11 @@ TOOL = Tool(
         "Use it when fetch runs figures together or misses a list."
     ),
     args=DataArgs,
+    entry=DataEntry,
     run=run,
     render=lambda entry: entry.content,
     blank=lambda args: DataEntry(engine="cache" if args.cache_id else "browser", url=args.url),
+    rank=60,
+    aliases=("fetch-data",),
+    safe_to_repeat=True,
 )

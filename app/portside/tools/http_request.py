@@ -9,14 +9,17 @@ from pydantic import AfterValidator, Field
 from portside.api.document import Document
 from portside.api.entries import Header, HttpEntry
 from portside.api.errors import NotAllowedError
+from portside.call.arguments import Headers, Limit, Offset, UrlOrCacheArgs, checked_header
+from portside.call.call import Call
+from portside.call.tool import ToolSpec
 from portside.convert.dispatch import as_text
 from portside.convert.json_schema import mismatches
 from portside.net.client import Request
 from portside.net.urls import parse_url, shown
-from portside.reading import slices
-from portside.settings.model import Method
-from portside.store.memory import Item
-from portside.tools.tool import Context, Headers, Limit, Offset, Tool, UrlOrCacheArgs, checked_header
+from portside.reading.door import read
+from portside.reading.selection import Selection
+from portside.settings.values import Method
+from portside.store.item import Item
 
 
 class HttpArgs(UrlOrCacheArgs):
@@ -30,51 +33,52 @@ class HttpArgs(UrlOrCacheArgs):
     limit: Limit | None = None
 
 
-async def run(args: HttpArgs, context: Context) -> HttpEntry:
+async def run(args: HttpArgs, call: Call) -> HttpEntry:
     entry = HttpEntry(url=args.url)
-    item = await _send(args, context, entry) if args.url is not None else context.runtime.cache.get(args.cache_id or "")
-    slices.describe(entry, item)
+    item = await _send(args, call, entry) if args.url is not None else await call.texts.get(args.cache_id or "")
+    asked = Selection(offset=args.offset, limit=args.limit, by_id=args.url is None, tool="http_request")
+    document, excerpt = item.document, await read(call, item, asked)
+    entry = entry.model_copy(update=document.response_fields())
+    entry.engine, entry.truncated = item.engine, document.truncated
     entry.summary = f"HTTP {entry.status_code} {entry.status_text}".strip()
-    entry.body = slices.read_slice(
-        context, entry, item, "http_request", args.offset, args.limit, by_id=args.url is None
-    )
-    slices.finish(context, entry, item)
+    entry.body, entry.hint, entry.cache_slice = excerpt.content, excerpt.hint, excerpt.cache_slice
+    entry.cache_id, entry.content_length = excerpt.cache_id, excerpt.content_length
     return entry
 
 
-async def _send(args: HttpArgs, context: Context, entry: HttpEntry) -> Item:
-    settings = context.settings
+async def _send(args: HttpArgs, call: Call, entry: HttpEntry) -> Item:
+    settings = call.settings
     request = _request(args)
     if request.method not in settings.http.methods:
         raise NotAllowedError(f"The {request.method} method is not allowed. To allow it, add it to http.methods.")
-    context.progress(f"{request.method} {request.url.host}")
-    async with context.open(request, await context.guard_for(request.url)) as reply:
+    call.progress(f"{request.method} {request.url.host}")
+    async with call.open(request, await call.guard_for(request.url)) as reply:
         body = await reply.read(settings.fetch.max_bytes, "fetch.max_bytes")
-        text = await context.workers.run(as_text, body, reply.content_type) if body else ""
+        text = await call.workers.run(as_text, body, reply.content_type) if body else ""
         if args.json_schema is not None:
-            entry.warnings += await _schema_warnings(context, text or "", args.json_schema)
+            call.warnings.extend(await _schema_warnings(call, text or "", args.json_schema))
     if text is None:
-        entry.warnings.append(
+        call.warnings.append(
             f"The body is binary ({len(body):,} bytes) and was left out. "
             "Use fetch to read a document, or download to save it."
         )
     if reply.redirects:
-        entry.warnings.append(f"Followed {reply.redirects} redirect(s) to {shown(reply.url)}.")
+        call.warnings.append(f"Followed {reply.redirects} redirect(s) to {shown(reply.url)}.")
     entry.method, entry.status_text = request.method, reply.reason
     entry.headers = [Header(name=name, value=value) for name, value in reply.headers.multi_items()]
     document = (
         Document(text or "", final_url=shown(reply.url), status_code=reply.status_code, content_type=reply.content_type)
         .cut_at(settings.fetch.max_chars, "fetch.max_chars")
-        .cut_at(context.runtime.cache.settings.max_chars, "cache.max_chars")
+        .cut_at(call.shared.initial.cache.max_chars, "cache.max_chars")
     )
-    entry.warnings += document.warnings
+    call.warnings.extend(document.warnings)
     return Item(document, "direct")
 
 
-async def _schema_warnings(context: Context, text: str, schema: dict[str, Any]) -> list[str]:
+async def _schema_warnings(call: Call, text: str, schema: dict[str, Any]) -> list[str]:
     """The request has had its effect by now, so a slow check must not cost its reply."""
     try:
-        return await asyncio.wait_for(context.workers.run(mismatches, text, schema), context.seconds_left() * 0.8)
+        return await asyncio.wait_for(call.workers.run(mismatches, text, schema), call.seconds_left() * 0.8)
     except TimeoutError:
         return ["The body was not checked: jsonSchema took too long. Simplify its patterns."]
 
@@ -93,7 +97,7 @@ def _request(args: HttpArgs) -> Request:
     return Request(parse_url(args.url or ""), method, headers, body, args.follow_redirects)
 
 
-TOOL = Tool(
+TOOL = ToolSpec(
     name="http_request",
     description=(
         "Call an HTTP API with any method, headers and body. Returns the status, the headers and the body as it came, "
@@ -101,10 +105,12 @@ TOOL = Tool(
         "a long body. To read a page or a document, use fetch."
     ),
     args=HttpArgs,
+    entry=HttpEntry,
     run=run,
     render=lambda entry: entry.body,
     blank=lambda args: HttpEntry(engine="cache" if args.cache_id else "direct", url=args.url, method=args.method),
     default_timeout_ms=lambda args, settings: settings.http.timeout_ms,
-    read_only=False,
     destructive=True,
+    rank=20,
+    aliases=("http",),
 )

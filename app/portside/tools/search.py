@@ -8,13 +8,15 @@ from pydantic import AfterValidator, Field
 
 from portside.api.entries import SearchEntry, SearchItem
 from portside.api.errors import InvalidUrlError, NotConfiguredError
+from portside.call.arguments import MAX_QUERY_CHARS, Limit, NetworkArgs
+from portside.call.call import Call
+from portside.call.tool import ToolSpec
 from portside.net.urls import host_of, parse_url
-from portside.reading.ways import MAX_QUERY_CHARS
 from portside.search.model import Freshness, Query
 from portside.search.top_pages import read_top
-from portside.settings.model import EngineId, Settings
+from portside.settings import Settings
+from portside.settings.names import EngineId
 from portside.store.paging import DEFAULT_LIMIT
-from portside.tools.tool import Context, Limit, NetworkArgs, Tool
 
 # The chain stops this long before the call does, so that each engine's cause is still told.
 _SECONDS_TO_REPORT = 0.2
@@ -62,15 +64,16 @@ class SearchArgs(NetworkArgs):
     limit: Limit | None = Field(None, description="Most characters of passages")
 
 
-async def run(args: SearchArgs, context: Context) -> SearchEntry:
+async def run(args: SearchArgs, call: Call) -> SearchEntry:
     from portside.search.chain import Chain
     from portside.search.engines import ENGINES
+    from portside.search.health import EngineHealth
     from portside.search.report import report
 
-    context.require("search")
+    call.require("search")
     if args.read:
-        context.require("fetch")
-    settings = context.settings
+        call.require("fetch")
+    settings = call.settings
     names = [args.engine] if args.engine else list(dict.fromkeys(settings.search.engines))
     if not names:
         raise NotConfiguredError(f"search.engines is empty. Add some of: {', '.join(ENGINES)}; or name an engine.")
@@ -80,15 +83,15 @@ async def run(args: SearchArgs, context: Context) -> SearchEntry:
         settings = settings.model_copy(update={"search": patient})
     count = args.count or max(settings.search.max_results, args.read)
     query = Query(args.query, count, args.site, args.freshness, args.language)
-    left = context.seconds_left()
+    left = call.seconds_left()
     # A merge waits for its slowest engine, which must not leave the pages without time.
     spare = left / 2 if args.merge and args.read else min(_SECONDS_TO_REPORT, left / 10)
-    job = replace(context, settings=settings, deadline=context.deadline - spare)
-    chain = Chain(job, context.runtime.engine_health, [ENGINES[name] for name in names], query)
+    asking = replace(call.step(left - spare), settings=settings)
+    chain = Chain(asking, call.shared.part(EngineHealth), [ENGINES[name] for name in names], query)
     await chain.run(merge=args.merge)
-    entry = report(job, chain, count, merge=args.merge, named=args.engine is not None)
+    entry = report(call, chain, count, merge=args.merge, named=args.engine is not None)
     if args.read:
-        await read_top(context, entry, args.read, query.topic or query.text, args.limit or DEFAULT_LIMIT)
+        await read_top(call, entry, args.read, query.topic or query.text, args.limit or DEFAULT_LIMIT)
     elif args.limit:
         entry.warnings.append("limit was ignored: it bounds the passages of read. For fewer results, give count.")
     return entry
@@ -107,7 +110,7 @@ def _default_timeout_ms(args: SearchArgs, settings: Settings) -> int:
     return settings.crw.timeout_ms if args.engine == "crw" else settings.search.timeout_ms
 
 
-TOOL = Tool(
+TOOL = ToolSpec(
     name="search",
     description=(
         "Search the web. Returns ranked results with URL, title, snippet and date; if an engine is blocked the next "
@@ -115,9 +118,12 @@ TOOL = Tool(
         "query, which often saves a fetch."
     ),
     args=SearchArgs,
+    entry=SearchEntry,
     run=run,
     render=render,
     blank=lambda args: SearchEntry(engine=args.engine or "chain"),
     default_timeout_ms=_default_timeout_ms,
     positional="query",
+    rank=30,
+    safe_to_repeat=True,
 )

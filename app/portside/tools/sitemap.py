@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from pydantic import Field
 
 from portside.api.entries import Portal, PortalSearch, SitemapEntry
-from portside.tools.tool import Args, Context, Tool
+from portside.call.arguments import Args
+from portside.call.call import Call
+from portside.call.tool import ToolSpec
 
 ENGINE = "web_sitemap"
 
@@ -19,7 +21,7 @@ class SitemapArgs(Args):
     digest: bool = Field(False, description="Group by category")
 
 
-async def run(args: SitemapArgs, context: Context) -> SitemapEntry:
+async def run(args: SitemapArgs, call: Call) -> SitemapEntry:
     from portside.portals import directory
 
     entry, query = SitemapEntry(engine=ENGINE), args.query.strip()
@@ -60,15 +62,19 @@ def _line(portal: Portal, *facts: str) -> str:
     return f"- {portal.domain}: {portal.description} ({notes})"
 
 
-TOOL = Tool(
+TOOL = ToolSpec(
     name="sitemap",
     description=(
         "Find the well-known sites for a topic, in an offline directory of portals. "
         "With domain and query, it gives that site's own search URL, to fetch."
     ),
     args=SitemapArgs,
+    entry=SitemapEntry,
     run=run,
     render=render,
     blank=lambda args: SitemapEntry(engine=ENGINE),
     positional="query",
+    rank=70,
+    aliases=("web_sitemap",),
+    safe_to_repeat=True,
 )

@@ -9,6 +9,7 @@ from typing import Any
 
 import turbohtml
 
+from portside.api.foreign import well_formed
 from portside.convert.html.dom import attr, words
 
 MAX_FIELD_CHARS = 300
@@ -59,11 +60,10 @@ def read_metadata(tree: turbohtml.Document) -> Metadata:
 
 
 def _line(value: object) -> str:
-    """JSON may hold anything, even half of a surrogate pair."""
     if not isinstance(value, str):
         return ""
     text = " ".join(turbohtml.unescape(value[: 4 * MAX_FIELD_CHARS]).replace("\0", "").split())
-    return text[:MAX_FIELD_CHARS].encode(errors="ignore").decode()
+    return well_formed(text[:MAX_FIELD_CHARS])
 
 
 def _first(values: Iterable[str]) -> str | None:

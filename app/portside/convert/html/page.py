@@ -8,6 +8,7 @@ from turbohtml import Element
 
 from portside.api.document import Document
 from portside.api.errors import TooLargeError
+from portside.convert.decoding import decode
 from portside.convert.html import deferred, footnotes, pieces, tidy
 from portside.convert.html.code_blocks import normalise_code
 from portside.convert.html.dom import attr, is_longer
@@ -27,7 +28,6 @@ MAX_TAGS = 1_000_000
 MUCH_HIDDEN_CHARS, HIDDEN_PER_SHOWN = 2000, 3
 
 _MOSTLY_HIDDEN = "Most of this page's text is hidden and was left out. A script may show it: try backend browser."
-_CHARSET = re.compile(r"charset\s*=\s*[\"']?([\w.:-]+)", re.IGNORECASE)
 _SELF_CLOSED = re.compile(rb"<(a|div|span|p|title|script|style|iframe|textarea|i|b|em|strong)(\s[^<>]*)?/>")
 
 
@@ -135,14 +135,4 @@ def _parse(source: Source) -> turbohtml.Document:
     if "xhtml" in source.content_type.lower():
         # HTML would leave `<title/>` open, to swallow the rest of the page.
         markup = _SELF_CLOSED.sub(rb"<\1\2></\1>", markup)
-    charset = _CHARSET.search(source.content_type)
-    try:
-        return _parse_as(markup, charset[1] if charset else None)
-    except LookupError:
-        return _parse_as(markup, None)
-
-
-def _parse_as(markup: bytes, encoding: str | None) -> turbohtml.Document:
-    return turbohtml.parse(
-        markup, encoding=encoding, detect_encoding=True, positions=False, allow_declarative_shadow_roots=False
-    )
+    return turbohtml.parse(decode(markup, source.content_type), positions=False, allow_declarative_shadow_roots=False)

@@ -34,7 +34,7 @@ def read_epub(package: Package, main: str, source: Source) -> Document:
 
     def parts() -> Iterator[Part]:
         for number, name in enumerate(chapters, 1):
-            markup = _PAGE_NUMBER.sub("", decode(package.read(name), "", html=True))
+            markup = _PAGE_NUMBER.sub("", decode(package.read(name), ""))
             markup = _INNER_LINK.sub(r"\1", _NOTE_ELSEWHERE.sub(r"[\1]", markup))
             yield Part(_INNER_IMAGE.sub(r"\1", fragment_to_markdown(markup)), f"chapter {number} of {len(chapters)}")
 

@@ -1,15 +1,11 @@
-"""Every engine, by its id. Workers import these modules to parse replies, so they import nothing heavy."""
+"""One file for each engine, named after its id. Each declares an `ENGINE`.
 
-from portside.search.engines.baidu import Baidu
-from portside.search.engines.base import Engine
-from portside.search.engines.bing import Bing
-from portside.search.engines.brave import Brave
-from portside.search.engines.crw import Crw
-from portside.search.engines.duckduckgo import DuckDuckGo
-from portside.search.engines.github import GitHub
-from portside.search.engines.searxng import Searxng
-from portside.search.engines.wikipedia import Wikipedia
+Workers import these modules to parse replies, so they import nothing heavy.
+"""
 
-ENGINES: dict[str, Engine] = {
-    engine.id: engine for engine in (Bing(), DuckDuckGo(), Baidu(), Searxng(), Brave(), GitHub(), Wikipedia(), Crw())
-}
+from importlib import import_module
+
+from portside.search.engine import Engine
+from portside.settings.names import ENGINE_IDS
+
+ENGINES: dict[str, Engine] = {name: import_module(f"{__name__}.{name}").ENGINE for name in ENGINE_IDS}

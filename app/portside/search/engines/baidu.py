@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from turbohtml import Document
 
 from portside.convert.html.dom import attr, words
-from portside.search.engines.html_pages import HtmlEngine, dated_hit, navigation, text_at
+from portside.search.html_engine import HtmlEngine, dated_hit, navigation, text_at
 from portside.search.model import DAYS, Ask, Found, Hit, Params
 
 if TYPE_CHECKING:
@@ -52,3 +52,6 @@ class Baidu(HtmlEngine):
                 snippet = text_at(card, "[data-module=abstract], .c-abstract, .c-color-text")
                 label = text_at(card, "[data-module=abstract] .cos-color-text-minor, .c-color-gray2")
                 yield dated_hit(url, words(link), snippet, label)
+
+
+ENGINE = Baidu()

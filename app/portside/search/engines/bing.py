@@ -9,7 +9,7 @@ from urllib.parse import parse_qs, urlsplit
 from turbohtml import Document
 
 from portside.convert.html.dom import attr, words
-from portside.search.engines.html_pages import HtmlEngine, dated_hit, navigation, text_at
+from portside.search.html_engine import HtmlEngine, dated_hit, navigation, text_at
 from portside.search.markets import market_of
 from portside.search.model import DAYS, Ask, Found, Freshness, Hit
 
@@ -60,3 +60,6 @@ def _unwrapped(href: str) -> str:
         return base64.urlsafe_b64decode(f"{packed}==").decode()
     except ValueError:
         return ""
+
+
+ENGINE = Bing()

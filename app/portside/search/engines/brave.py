@@ -3,10 +3,11 @@
 from typing import TYPE_CHECKING
 
 from portside.api.errors import NotConfiguredError, ProviderAuthError, ProviderQuotaError
+from portside.api.foreign import Foreign
 from portside.search.dates import iso_date
-from portside.search.engines.base import Engine
-from portside.search.engines.json_replies import check_status, json_of, object_in, plain_text, rows_in, text_in
-from portside.search.model import Ask, Found, Hit, Page, Query
+from portside.search.engine import Engine
+from portside.search.json_replies import check_status, plain_text, reply_of, rows_in
+from portside.search.model import Ask, EnginePage, Found, Hit, Query
 
 if TYPE_CHECKING:
     from portside.search.session import Session
@@ -49,26 +50,40 @@ def _search_language(query: Query) -> str:
     return own_spellings.get(query.base_language, query.base_language)
 
 
-def parse(page: Page) -> Found:
-    reply = json_of(page)
-    error = object_in(reply.get("error"))
+class _Row(Foreign):
+    url: str = ""
+    title: str = ""
+    description: str = ""
+    page_age: str = ""
+
+
+class _Web(Foreign):
+    results: list[_Row] | None = None
+
+
+class _Reply(Foreign):
+    type: str = ""
+    query: object = None
+    error: dict[str, object] = {}
+    web: _Web | None = None
+
+
+def parse(page: EnginePage) -> Found:
+    reply = reply_of(page, _Reply)
+    error = reply.error
     # Both a wrong key and a wrong parameter are 422.
     about_a_parameter = error.get("code") == "VALIDATION" and "token" not in str(error).lower()
     if page.status in (401, 403) or (page.status == 422 and not about_a_parameter):
         raise ProviderAuthError(f"It refused the key (HTTP {page.status}). Check engines.brave.api_key.")
     if page.status == 402:
         raise ProviderQuotaError("The plan has no credit left (HTTP 402). Check the subscription.")
-    check_status(page, text_in(error, "detail"))
-    if "web" not in reply and (reply.get("type") == "search" or "query" in reply):
+    check_status(page, str(error.get("detail") or ""))
+    if not reply.web and (reply.type == "search" or reply.query is not None):
         return Found([])
+    rows = rows_in(reply.web.results if reply.web else None, "brave")
     return Found(
-        [
-            Hit(
-                text_in(row, "url"),
-                plain_text(text_in(row, "title")),
-                plain_text(text_in(row, "description")),
-                iso_date(text_in(row, "page_age")),
-            )
-            for row in rows_in(object_in(reply.get("web")).get("results"), "brave")
-        ]
+        [Hit(row.url, plain_text(row.title), plain_text(row.description), iso_date(row.page_age)) for row in rows]
     )
+
+
+ENGINE = Brave()

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from portside.search.dates import iso_date
-from portside.search.engines.base import Engine
+from portside.search.engine import Engine
 from portside.search.model import Found, Hit, Query
 
 if TYPE_CHECKING:
@@ -33,14 +33,19 @@ class Crw(Engine):
         from portside.providers import crw
         from portside.providers.endpoint import RateLimitedError
 
-        job, query = session.job, session.query
+        call, query = session.call, session.query
         try:
             async with session.waiting():
                 results = await crw.search(
-                    job, query=query.with_site, count=query.count, freshness=query.freshness, language=query.language
+                    call, query=query.with_site, count=query.count, freshness=query.freshness, language=query.language
                 )
         except RateLimitedError as error:
             session.retry_after = error.retry_after
             raise
-        hits = [Hit(row.url, row.title, row.snippet, iso_date(row.published or "")) for row in results.rows]
+        hits = [
+            Hit(row.url, row.title, row.snippet or row.description, iso_date(row.published)) for row in results.rows
+        ]
         return Found(hits, list(results.warnings), results.answer, results.truncated)
+
+
+ENGINE = Crw()

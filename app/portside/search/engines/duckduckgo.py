@@ -11,9 +11,9 @@ from turbohtml import Document
 from portside.api.errors import PortsideError
 from portside.convert.html.dom import attr, words
 from portside.search.dates import iso_date
-from portside.search.engines.html_pages import HtmlEngine, navigation, parse_html, text_at
+from portside.search.html_engine import HtmlEngine, navigation, parse_html, text_at
 from portside.search.markets import market_of
-from portside.search.model import Ask, Found, Hit, Page
+from portside.search.model import Ask, EnginePage, Found, Hit
 
 if TYPE_CHECKING:
     from portside.search.session import Session
@@ -56,14 +56,14 @@ class DuckDuckGo(HtmlEngine):
 
     async def _more(self, session: "Session", ask: Ask) -> list[Hit]:
         try:
-            async with asyncio.timeout(min(_SECONDS_FOR_MORE, session.job.seconds_left() / 2)):
+            async with asyncio.timeout(min(_SECONDS_FOR_MORE, session.call.seconds_left() / 2)):
                 page = await session.send(ask)
             return (await session.in_worker(self.parse, page)).hits
         except (PortsideError, TimeoutError) as error:
             session.warnings.append(f"duckduckgo gave only its first page. {str(error) or 'The second was too slow.'}")
             return []
 
-    def parse(self, page: Page) -> Found:
+    def parse(self, page: EnginePage) -> Found:
         document = parse_html(page)
         found = self.read(page, document)
         fields = {
@@ -87,3 +87,6 @@ def _unwrapped(href: str) -> str:
     if address != "/l/" and not address.endswith("duckduckgo.com/l/"):
         return href
     return next((unquote(pair[5:]) for pair in query.split("&") if pair.startswith("uddg=")), "")
+
+
+ENGINE = DuckDuckGo()

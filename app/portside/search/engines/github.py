@@ -7,12 +7,15 @@ from datetime import UTC, datetime, timedelta
 from itertools import zip_longest
 from typing import TYPE_CHECKING
 
+from pydantic import AliasChoices, AliasPath, Field
+
 from portside.api.errors import NotConfiguredError, PortsideError, ProviderAuthError, ProviderQuotaError
+from portside.api.foreign import Foreign
 from portside.api.version import __version__
 from portside.search.dates import iso_date
-from portside.search.engines.base import Engine
-from portside.search.engines.json_replies import Json, check_status, json_of, object_in, rows_in, text_in
-from portside.search.model import DAYS, Ask, Found, Hit, Page, Params
+from portside.search.engine import Engine
+from portside.search.json_replies import check_status, reply_of, rows_in
+from portside.search.model import DAYS, Ask, EnginePage, Found, Hit, Params
 
 if TYPE_CHECKING:
     from portside.search.session import Session
@@ -51,7 +54,7 @@ class GitHub(Engine):
         session.warnings += [f"github's {index} were not searched: {error}" for index, error in failures.items()]
         return Found(hits, [warning for each in found for warning in each.warnings])
 
-    def retry_after(self, page: Page) -> str:
+    def retry_after(self, page: EnginePage) -> str:
         reset = page.headers.get("x-ratelimit-reset", "")
         if "retry-after" not in page.headers and _is_out_of_rate(page) and reset.isdecimal():
             return str(max(int(reset[:12]) - int(time.time()), 1))
@@ -84,18 +87,42 @@ async def _search_index(session: "Session", index: str, sort: str) -> Found | Po
         return error
 
 
-def _is_out_of_rate(page: Page) -> bool:
+def _is_out_of_rate(page: EnginePage) -> bool:
     """Every reply names the time of the next reset, so that alone means nothing."""
     remaining = page.headers.get("x-ratelimit-remaining", "0" if "x-ratelimit-reset" in page.headers else "")
     return page.status in (403, 429) and remaining == "0"
 
 
-def parse(page: Page, index: str) -> Found:
-    reply = json_of(page)
-    errors = reply.get("errors")
-    detail = (text_in(object_in(errors[0]), "message") if errors and isinstance(errors, list) else "") or text_in(
-        reply, "message"
-    )
+class _Match(Foreign):
+    fragment: str = ""
+
+
+class _Row(Foreign):
+    """The fields of all four indexes."""
+
+    html_url: str = ""
+    name: str = Field(default="", validation_alias=AliasChoices("full_name", "title", "path", "login"))
+    repository: str = Field(default="", validation_alias=AliasPath("repository", "full_name"))
+    description: str = Field(default="", validation_alias=AliasChoices("description", "state", "type"))
+    language: str = ""
+    body: str = ""
+    stargazers_count: int | None = None
+    pushed_at: str = ""
+    updated_at: str = ""
+    created_at: str = ""
+    text_matches: list[_Match] = []
+
+
+class _Reply(Foreign):
+    message: str = ""
+    first_error: str = Field(default="", validation_alias=AliasPath("errors", 0, "message"))
+    items: list[_Row] | None = None
+    incomplete_results: bool = False
+
+
+def parse(page: EnginePage, index: str) -> Found:
+    reply = reply_of(page, _Reply)
+    detail = reply.first_error or reply.message
     slowed_down = page.status == 403 and ("retry-after" in page.headers or "rate limit" in detail.lower())
     if slowed_down or _is_out_of_rate(page):
         raise ProviderQuotaError("Rate-limited. Try again in a minute; a token in engines.github.api_key allows more.")
@@ -104,28 +131,22 @@ def parse(page: Page, index: str) -> Found:
             f"It refused the request (HTTP {page.status}). Check the token in engines.github.api_key."
         )
     check_status(page, detail)
-    hits = [_hit(row, index) for row in rows_in(reply.get("items"), "github")]
-    cut_short = reply.get("incomplete_results") is True
-    return Found(hits, [f"github ran out of time, so its {index} are incomplete."] if cut_short else [])
+    hits = [_hit(row, index) for row in rows_in(reply.items, "github")]
+    return Found(hits, [f"github ran out of time, so its {index} are incomplete."] if reply.incomplete_results else [])
 
 
-def _hit(row: Json, index: str) -> Hit:
-    matches = row.get("text_matches")
-    fragments = (
-        " … ".join(text_in(object_in(each), "fragment") for each in matches) if isinstance(matches, list) else ""
-    )
-    date = ""
+def _hit(row: _Row, index: str) -> Hit:
+    fragments = " … ".join(match.fragment for match in row.text_matches)
+    title, date, facts = row.name, "", [row.description, fragments]
     match index:
         case "repositories":
-            stars = f"{count:,} stars" if isinstance(count := row.get("stargazers_count"), int) else ""
-            title, date = text_in(row, "full_name"), text_in(row, "pushed_at") or text_in(row, "updated_at")
-            facts = [text_in(row, "description"), text_in(row, "language"), stars]
+            stars = "" if row.stargazers_count is None else f"{row.stargazers_count:,} stars"
+            date, facts = row.pushed_at or row.updated_at, [row.description, row.language, stars]
         case "issues":
-            title, date = text_in(row, "title"), text_in(row, "created_at")
-            facts = [text_in(row, "state"), text_in(row, "body") or fragments]
+            date, facts = row.created_at, [row.description, row.body or fragments]
         case "code":
-            repository = text_in(object_in(row.get("repository")), "full_name")
-            title, facts = ": ".join(filter(None, (repository, text_in(row, "path")))), [fragments]
-        case _:
-            title, facts = text_in(row, "login"), [text_in(row, "type"), fragments]
-    return Hit(text_in(row, "html_url"), title, " · ".join(filter(None, facts)), iso_date(date))
+            title, facts = ": ".join(filter(None, (row.repository, row.name))), [fragments]
+    return Hit(row.html_url, title, " · ".join(filter(None, facts)), iso_date(date))
+
+
+ENGINE = GitHub()

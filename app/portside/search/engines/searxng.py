@@ -2,12 +2,15 @@
 
 from typing import TYPE_CHECKING
 
+from pydantic import Field
+
 from portside.api.errors import NotConfiguredError, ProviderAuthError, ProviderError
+from portside.api.foreign import Foreign
 from portside.search.dates import iso_date
-from portside.search.engines.base import Engine
-from portside.search.engines.json_replies import check_status, json_of, rows_in, text_in
+from portside.search.engine import Engine
 from portside.search.hits import one_line
-from portside.search.model import Ask, Found, Hit, Page
+from portside.search.json_replies import check_status, reply_of, rows_in
+from portside.search.model import Ask, EnginePage, Found, Hit
 
 if TYPE_CHECKING:
     from portside.search.session import Session
@@ -44,24 +47,35 @@ class Searxng(Engine):
         return found
 
 
-def parse(page: Page) -> Found:
-    reply = json_of(page)
+class _Row(Foreign):
+    url: str = ""
+    title: str = ""
+    content: str = ""
+    published: str = Field(default="", alias="publishedDate")
+
+
+class _Reply(Foreign):
+    error: str = ""
+    results: list[_Row] | None = None
+    unresponsive_engines: list[object] = []
+
+
+def parse(page: EnginePage) -> Found:
+    reply = reply_of(page, _Reply)
     if page.status == 401:
         raise ProviderAuthError(
             "It wants credentials (HTTP 401). Check engines.searxng.api_key, or the endpoint's user-info."
         )
     if page.status == 403:
         raise ProviderError('It refuses JSON (HTTP 403). Add "json" to search.formats in the instance\'s settings.yml.')
-    check_status(page, text_in(reply, "error"))
-    hits = [
-        Hit(
-            text_in(row, "url"), text_in(row, "title"), text_in(row, "content"), iso_date(text_in(row, "publishedDate"))
-        )
-        for row in rows_in(reply.get("results"), "searxng")
-    ]
-    silent = reply.get("unresponsive_engines")
-    pairs = [pair for pair in silent if isinstance(pair, list) and pair] if isinstance(silent, list) else []
+    check_status(page, reply.error)
+    hits = [Hit(row.url, row.title, row.content, iso_date(row.published)) for row in rows_in(reply.results, "searxng")]
+    silent = reply.unresponsive_engines
+    pairs = [pair for pair in silent if isinstance(pair, list) and pair]
     causes = one_line("; ".join(": ".join(map(str, pair)) for pair in pairs), 300)
     if silent and not hits:
         raise ProviderError(f"The instance's own engines did not answer ({causes}). Try again later.")
     return Found(hits, [f"Some of searxng's own engines did not answer ({causes})."] if causes else [])
+
+
+ENGINE = Searxng()

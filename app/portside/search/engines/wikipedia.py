@@ -4,13 +4,16 @@ import re
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
+from pydantic import AliasPath, Field
+
 from portside.api.errors import ProviderError
+from portside.api.foreign import Foreign
 from portside.api.version import __version__
 from portside.search.dates import iso_date
-from portside.search.engines.base import Engine
-from portside.search.engines.json_replies import check_status, json_of, object_in, plain_text, rows_in, text_in
+from portside.search.engine import Engine
 from portside.search.hits import one_line
-from portside.search.model import Ask, BlockedError, Found, Hit, Page, Params, Query
+from portside.search.json_replies import check_status, plain_text, reply_of, rows_in
+from portside.search.model import Ask, BlockedError, EnginePage, Found, Hit, Params, Query
 
 if TYPE_CHECKING:
     from portside.search.session import Session
@@ -48,19 +51,32 @@ class Wikipedia(Engine):
         return await session.in_worker(parse, await session.send(Ask("/w/api.php", params, headers)))
 
 
-def parse(page: Page) -> Found:
-    reply = json_of(page)
+class _Row(Foreign):
+    title: str = ""
+    snippet: str = ""
+    timestamp: str = ""
+
+
+class _Reply(Foreign):
+    problem: str = Field(default="", validation_alias=AliasPath("error", "info"))
+    rows: list[_Row] | None = Field(default=None, validation_alias=AliasPath("query", "search"))
+
+
+def parse(page: EnginePage) -> Found:
+    reply = reply_of(page, _Reply)
     if page.status == 403:
         raise BlockedError(
             "Blocked with HTTP 403. Put an e-mail address or a URL in engines.wikipedia.options.contact."
         )
-    problem = text_in(object_in(reply.get("error")), "info")
-    check_status(page, problem)
-    if problem:
+    check_status(page, reply.problem)
+    if problem := reply.problem:
         raise ProviderError(f"It refused the search: {one_line(problem, 200).rstrip('.')}. Check the query.")
     hits = []
-    for row in rows_in(object_in(reply.get("query")).get("search"), "wikipedia"):
-        title = text_in(row, "title")
+    for row in rows_in(reply.rows, "wikipedia"):
+        title = row.title
         url = title and f"{page.endpoint}/wiki/{quote(title.replace(' ', '_'), safe='/:(),')}"
-        hits.append(Hit(url, title, plain_text(text_in(row, "snippet")), iso_date(text_in(row, "timestamp"))))
+        hits.append(Hit(url, title, plain_text(row.snippet), iso_date(row.timestamp)))
     return Found(hits)
+
+
+ENGINE = Wikipedia()

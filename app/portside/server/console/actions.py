@@ -13,14 +13,13 @@ from portside.api.validation import suggest, validate
 from portside.api.version import __version__
 from portside.doctor.checks import PROVIDERS, engines_in_use
 from portside.mcp.model_text import for_model
-from portside.runtime.invoke import envelope, invoke, parse_call
-from portside.runtime.runtime import Runtime
+from portside.runtime.runtime import Runtime, envelope, parse_call
 from portside.runtime.trials import try_engine, try_provider
 from portside.search.engines import ENGINES
+from portside.search.health import EngineHealth
 from portside.server.console.fields import settings_fields
 from portside.server.console.markdown import to_events
-from portside.tools import config
-from portside.tools.registry import TOOLS
+from portside.tools import TOOLS, config
 
 Json = dict[str, Any]
 
@@ -36,23 +35,26 @@ class _Trial(_Staged):
 
 
 async def about(runtime: Runtime, body: Json) -> Json:
-    tools = [{"name": name, "schema": tool.args.model_json_schema()} for name, tool in TOOLS.items()]
-    needs_token = bool(runtime.store.environ.get("PORTSIDE_TOKEN", "").strip())
+    tools = [
+        {"name": name, "summary": tool.summary, "leading": tool.positional, "schema": tool.args.model_json_schema()}
+        for name, tool in TOOLS.items()
+    ]
+    needs_token = bool(runtime.settings_store.environ.get("PORTSIDE_TOKEN", "").strip())
     return {"version": __version__, "tools": tools, "needsToken": needs_token}
 
 
 async def call(runtime: Runtime, body: Json) -> Json:
     started = time.monotonic()
-    parsed = parse_call(body, runtime.store.current())
-    entry = await invoke(runtime, parsed)
-    reply = {"envelope": envelope(entry.to_wire(), started), "forModel": for_model(parsed.tool, entry)}
-    text = _markdown_of(entry) if getattr(parsed.args, "format", None) != "raw" else None
+    tool, args, overridden = parse_call(body, runtime.settings_store.current())
+    entry = await runtime.invoke(tool, args, overridden)
+    reply = {"envelope": envelope(entry.to_wire(), started), "forModel": for_model(tool, entry)}
+    text = _markdown_of(entry) if getattr(args, "format", None) != "raw" else None
     return reply | {"hint": entry.hint, "markdown": await runtime.workers.run(to_events, text) if text else None}
 
 
 async def settings(runtime: Runtime, body: Json) -> Json:
     notes = config.standing_notes(runtime)
-    return {"path": str(runtime.store.path), "fields": settings_fields(runtime.store), "notes": notes}
+    return {"path": str(runtime.settings_store.path), "fields": settings_fields(runtime.settings_store), "notes": notes}
 
 
 async def save(runtime: Runtime, body: Json) -> Json:
@@ -65,17 +67,17 @@ async def test(runtime: Runtime, body: Json) -> Json:
     trial = validate(_Trial, body, "body")
     if trial.name not in PROVIDERS | ENGINES:
         raise InvalidRequestError(f'"{trial.name[:50]}" is unknown. {suggest(trial.name, PROVIDERS | ENGINES)}')
-    staged = await asyncio.to_thread(runtime.store.preview, trial.patch)
+    staged = await asyncio.to_thread(runtime.settings_store.preview, trial.patch)
     return (await (try_provider if trial.name in PROVIDERS else try_engine)(runtime, staged, trial.name)).to_wire()
 
 
 async def status(runtime: Runtime, body: Json) -> Json:
-    states = runtime.engine_health.states()
-    engines = dict.fromkeys(engines_in_use(runtime.store.current())) | states
+    states = runtime.part(EngineHealth).states()
+    engines = dict.fromkeys(engines_in_use(runtime.settings_store.current())) | states
     return {
         "recent": [record._asdict() for record in reversed(runtime.recent)],
         "running": len(runtime.running),
-        "cache": runtime.cache.stats() | {"maxEntries": runtime.cache.settings.max_entries},
+        "cache": {**runtime.texts.stats(), "maxEntries": runtime.initial.cache.max_entries},
         "engines": engines,
         "notes": config.standing_notes(runtime),
     }

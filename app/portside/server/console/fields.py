@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from portside.search.engines import ENGINES
-from portside.settings.layers import SECRET_OF_ENDPOINT, environment_layers, flatten, is_under
-from portside.settings.model import Settings
+from portside.settings.layers import flatten
+from portside.settings.model import AT_START, SECRET_OF_ENDPOINT, Settings, keys_with
+from portside.settings.sources import environment_layers
 from portside.settings.store import SettingsStore
-from portside.settings.view import READ_AT_START, masked
+from portside.settings.view import masked
 
 _ENDPOINT_OF_SECRET = {secret: endpoint for endpoint, secret in SECRET_OF_ENDPOINT.items()}
 
@@ -24,7 +25,7 @@ def settings_fields(store: SettingsStore) -> list[dict[str, Any]]:
             "value": values.get(key),
             "default": defaults.get(key),
             "variable": variables.get(key),
-            "needsRestart": is_under(key, READ_AT_START),
+            "needsRestart": key in keys_with(AT_START),
             # Only a secret has one.
             "endpoint": _ENDPOINT_OF_SECRET.get(key),
         }
@@ -40,4 +41,4 @@ def _leaves(schema: dict[str, Any], models: dict[str, Any], prefix: str = "") ->
             engine = ENGINES[prefix.split(".")[1]]
             yield from ((f"{prefix}options.{option}", {"type": "string"}) for option in engine.options)
         else:
-            yield prefix + name, {word: value for word, value in field.items() if word not in ("default", "title")}
+            yield prefix + name, {word: value for word, value in field.items() if word != "default"}

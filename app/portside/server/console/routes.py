@@ -4,10 +4,8 @@ import asyncio
 from importlib import import_module
 from pathlib import Path
 
+from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
-from starlette.responses import Response
-from starlette.routing import BaseRoute, Route
 
 from portside.api.errors import PortsideError
 from portside.runtime.runtime import Runtime
@@ -32,17 +30,15 @@ _HEADERS = {
 }
 
 
-def console_routes(runtime: Runtime, key: str) -> list[BaseRoute]:
+def add_console(app: FastAPI, runtime: Runtime, key: str) -> None:
     async def api(request: Request) -> Response:
         reply = await _answer(runtime, request) if bears(request.headers, key) else _locked()
         reply.headers.update(_HEADERS)
         return reply
 
-    return [
-        Route("/", _file),
-        Route("/console/static/{name}", _file),
-        Route("/console/{action:path}", api, methods=["GET", "POST"]),
-    ]
+    for path in ("/", "/console/static/{name}"):
+        app.add_api_route(path, _file, methods=["GET", "HEAD"], include_in_schema=False)
+    app.add_api_route("/console/{action:path}", api, methods=["GET", "POST"], include_in_schema=False)
 
 
 async def _file(request: Request) -> Response:

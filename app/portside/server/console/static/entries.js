@@ -70,7 +70,9 @@ const VIEWS = {
   doctor: ({ checks }) => checksView(checks),
 };
 
-export const entryView = (entry, result, run) => VIEWS[entry.kind](entry, result, run);
+const asJson = (entry) => verbatim(JSON.stringify(entry, null, 2));
+
+export const entryView = (entry, result, run) => (VIEWS[entry.kind] ?? asJson)(entry, result, run);
 
 export function checksView(checks) {
   const item = ({ name, ok, detail }) =>

@@ -11,7 +11,7 @@ const ORDERED = ["search.engines", "fetch.escalate"];
 export function row(field) {
   const { key, schema, variable } = field;
   const name = key.split(".").at(-1);
-  const [label, help] = words().settings[key] ?? words().settings[name] ?? [name];
+  const [label, help] = words().settings[key] ?? words().settings[name] ?? [schema.title ?? name, schema.description];
   // A variable would override a saved value. Its secret can still be typed, to confirm a new endpoint.
   const attributes = {
     id: `set-${key}`,

@@ -5,7 +5,7 @@ import { fields, load, patch, staged, valueOf } from "./draft.js";
 import { t, words } from "./language.js";
 import { row } from "./rows.js";
 
-// Each page's cards. A card holds the settings under its name.
+// Each page's cards. A card holds the settings under its name. A section that is not here joins the last page.
 const PAGES = {
   search: ["search", "engines"],
   providers: ["crawl4ai", "crw"],
@@ -54,7 +54,7 @@ function draw() {
       "div.stack",
       {},
       file.notes.map((note) => notice("warn", note)),
-      PAGES[page].map((section) => (section === "engines" ? enginesCard() : sectionCard(section))),
+      sectionsOn(page).map((section) => (section === "engines" ? enginesCard() : sectionCard(section))),
       h("p.muted.file", {}, t("file"), " ", h("code", {}, file.path)),
       saveBar,
     ),
@@ -62,10 +62,16 @@ function draw() {
   drawSaveBar();
 }
 
+function sectionsOn(name) {
+  const placed = Object.values(PAGES).flat();
+  const others = [...fields.keys()].map((key) => key.split(".")[0]).filter((section) => !placed.includes(section));
+  return [...PAGES[name], ...(name === "service" ? new Set(others) : [])];
+}
+
 const rowsUnder = (prefix) => [...fields.values()].filter(({ key }) => key.startsWith(`${prefix}.`)).map(row);
 
 const sectionCard = (section) =>
-  card(words().sections[section], null, rowsUnder(section), TESTABLE.includes(section) && tester(section));
+  card(words().sections[section] ?? section, null, rowsUnder(section), TESTABLE.includes(section) && tester(section));
 
 function enginesCard() {
   const engine = (name) => {

@@ -5,8 +5,6 @@ import { button, fill, h, notice } from "./dom.js";
 import { t, words } from "./language.js";
 import { resultView } from "./result.js";
 
-// The arguments that stand beside the Run button. The others are folded away.
-const LEADING = { search: ["query"], sitemap: ["query"], config: ["action"], doctor: [] };
 const TRAILING = ["cacheId", "timeoutMs"];
 const EXAMPLES = { url: "https://example.com" };
 
@@ -42,8 +40,10 @@ export function tryView(service) {
 
 function form(tool) {
   const bench = benchOf(tool);
-  const { properties } = about.tools.find(({ name }) => name === tool).schema;
-  const leading = LEADING[tool] ?? ["url"];
+  const declared = about.tools.find(({ name }) => name === tool);
+  const { properties } = declared.schema;
+  // What stands beside the Run button. The other arguments are folded away.
+  const leading = declared.leading ? [declared.leading] : [];
   const others = Object.keys(properties).filter((name) => !leading.includes(name));
   others.sort((one, other) => TRAILING.indexOf(one) - TRAILING.indexOf(other));
   const count = h("span.badge.accent");
@@ -80,7 +80,7 @@ function form(tool) {
   return h(
     "form.card.call",
     { onsubmit },
-    h("p.muted", {}, words().tools[tool]),
+    h("p.muted", {}, words().tools[tool] ?? `${declared.summary}.`),
     h("div.lead", {}, leading.map(field), h("button.primary", { id: "run" }, t("run"))),
     others.length > 0 &&
       h("details", { open: bench.unfolded, ontoggle }, h("summary", {}, t("options"), count), options),

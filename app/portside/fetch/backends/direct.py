@@ -8,7 +8,8 @@ from httpx2 import URL
 
 from portside.api.document import Document
 from portside.api.errors import PortsideError
-from portside.job import Job, PageRequest
+from portside.call.call import Call, Target
+from portside.fetch.backend import Backend
 from portside.net.client import Request
 from portside.net.guard import Guard
 from portside.net.urls import origin_of, parse_url, shown
@@ -21,46 +22,46 @@ _FIRST_HEADING = re.compile(r"^# (.+)", re.MULTILINE)
 _SECONDS_FOR_MARKDOWN = 3
 
 
-async def fetch_direct(job: Job, page: PageRequest) -> Document:
-    guard = await job.guard_for(page.url)
+async def read(target: Target, call: Call) -> Document:
+    guard = await call.guard_for(target.url)
     # A site's own Markdown holds its main content alone.
-    wants_markdown = (page.format, page.scope) == ("markdown", "main") and "accept" not in page.headers
-    document = await _get(job, page, guard, _ACCEPT_MARKDOWN if wants_markdown else _ACCEPT_HTML)
+    wants_markdown = (target.format, target.scope) == ("markdown", "main") and "accept" not in target.headers
+    document = await _get(call, target, guard, _ACCEPT_MARKDOWN if wants_markdown else _ACCEPT_HTML)
     if wants_markdown and document.status_code == _NOT_ACCEPTABLE:
-        document = await _get(job, page, guard, _ACCEPT_HTML)
+        document = await _get(call, target, guard, _ACCEPT_HTML)
     if document.obstacle == "frame":
-        return await _framed(job, page, guard, document)
+        return await _framed(call, target, guard, document)
     if document.alternate_url and wants_markdown:
-        return await _own_markdown(job, page, guard, document)
+        return await _own_markdown(call, target, guard, document)
     return document
 
 
-async def _get(job: Job, page: PageRequest, guard: Guard, accept: str) -> Document:
-    job.progress(f"Fetching {page.url.host}")
-    headers = {"accept": accept, "accept-language": "en-US,en;q=0.9,*;q=0.8", **page.headers}
-    async with job.open(Request(page.url, headers=headers), guard) as reply:
-        body = await reply.read(job.settings.fetch.max_bytes, "fetch.max_bytes")
-        document = await job.convert(page, body, reply.content_type, shown(reply.url), reply.status_code)
+async def _get(call: Call, target: Target, guard: Guard, accept: str) -> Document:
+    call.progress(f"Fetching {target.url.host}")
+    headers = {"accept": accept, "accept-language": "en-US,en;q=0.9,*;q=0.8", **target.headers}
+    async with call.open(Request(target.url, headers=headers), guard) as reply:
+        body = await reply.read(call.settings.fetch.max_bytes, "fetch.max_bytes")
+        document = await call.convert(target, body, reply.content_type, shown(reply.url), reply.status_code)
     if not document.title and reply.content_type.startswith("text/markdown"):
         heading = _FIRST_HEADING.search(document.text, 0, 2000)
         document = replace(document, title=heading[1].strip() if heading else None)
     return replace(document, no_store="no-store" in reply.headers.get("cache-control", "").lower())
 
 
-async def _alternate(job: Job, page: PageRequest, guard: Guard, document: Document, accept: str) -> Document | None:
+async def _alternate(call: Call, target: Target, guard: Guard, document: Document, accept: str) -> Document | None:
     """What the page points to, if that is on its origin and can be had."""
     url: URL = parse_url(document.alternate_url or "")
     if origin_of(url) != origin_of(parse_url(document.final_url)):
         return None
-    headers = page.headers if origin_of(url) == origin_of(page.url) else {}
-    found = await _get(job, replace(page, url=url, headers=headers), guard, accept)
+    headers = target.headers if origin_of(url) == origin_of(target.url) else {}
+    found = await _get(call, replace(target, url=url, headers=headers), guard, accept)
     usable = found.status_code < 300 and found.text.strip()
     return replace(found, no_store=found.no_store or document.no_store) if usable else None
 
 
-async def _framed(job: Job, page: PageRequest, guard: Guard, frame: Document) -> Document:
+async def _framed(call: Call, target: Target, guard: Guard, frame: Document) -> Document:
     try:
-        inner = await _alternate(job, page, guard, frame, _ACCEPT_HTML)
+        inner = await _alternate(call, target, guard, frame, _ACCEPT_HTML)
     except PortsideError as error:
         return frame.with_warnings(f"The document inside the page could not be read. {error}")
     if not inner:
@@ -69,10 +70,10 @@ async def _framed(job: Job, page: PageRequest, guard: Guard, frame: Document) ->
     return inner.with_warnings(f"{frame.final_url} only points to another document, and this is that document.")
 
 
-async def _own_markdown(job: Job, page: PageRequest, guard: Guard, document: Document) -> Document:
+async def _own_markdown(call: Call, target: Target, guard: Guard, document: Document) -> Document:
     try:
-        async with asyncio.timeout(min(_SECONDS_FOR_MARKDOWN, job.seconds_left() / 2)):
-            markdown = await _alternate(job, page, guard, document, _ACCEPT_MARKDOWN)
+        async with asyncio.timeout(min(_SECONDS_FOR_MARKDOWN, call.seconds_left() / 2)):
+            markdown = await _alternate(call, target, guard, document, _ACCEPT_MARKDOWN)
     except (PortsideError, TimeoutError):
         return document
     # Many sites answer any unknown path with their HTML.
@@ -86,3 +87,6 @@ async def _own_markdown(job: Job, page: PageRequest, guard: Guard, document: Doc
         links=document.links,
         final_url=document.final_url,
     ).with_warnings(f"This is the site's own Markdown, from {markdown.final_url}.")
+
+
+BACKEND = Backend(read)

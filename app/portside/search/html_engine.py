@@ -10,8 +10,8 @@ from portside.api.errors import ProviderError
 from portside.convert.decoding import decode
 from portside.convert.html.dom import words
 from portside.search.dates import iso_date
-from portside.search.engines.base import Engine
-from portside.search.model import BlockedError, Found, Hit, Page
+from portside.search.engine import Engine
+from portside.search.model import BlockedError, EnginePage, Found, Hit
 
 
 class HtmlEngine(Engine):
@@ -28,10 +28,10 @@ class HtmlEngine(Engine):
     def is_challenge(self, document: Document) -> bool:
         return document.select_one(self.challenge) is not None
 
-    def parse(self, page: Page) -> Found:
+    def parse(self, page: EnginePage) -> Found:
         return self.read(page, parse_html(page))
 
-    def read(self, page: Page, document: Document) -> Found:
+    def read(self, page: EnginePage, document: Document) -> Found:
         if page.status < 300 and (hits := list(self.hits(document))):
             return Found(hits)
         if self.is_challenge(document):
@@ -47,8 +47,8 @@ class HtmlEngine(Engine):
         return Found([])
 
 
-def parse_html(page: Page) -> Document:
-    document = turbohtml.parse(decode(page.body, page.headers.get("content-type", ""), html=True), positions=False)
+def parse_html(page: EnginePage) -> Document:
+    document = turbohtml.parse(decode(page.body, page.headers.get("content-type", "")), positions=False)
     document.remove("script, style, template")
     return document
 

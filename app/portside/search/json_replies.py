@@ -1,37 +1,26 @@
-"""What the engines with a JSON API share. A reply may have any shape, so each value is taken with its type."""
+"""What the engines with a JSON API share."""
 
 import html
-import json
 import re
-from typing import Any
+from typing import TypeVar
 
 from portside.api.errors import ProviderError, ProviderQuotaError
+from portside.api.foreign import Foreign
+from portside.convert.decoding import decode
 from portside.search.hits import one_line
-from portside.search.model import Page
+from portside.search.model import EnginePage
 
-Json = dict[str, Any]
+Model = TypeVar("Model", bound=Foreign)
 
 _HIGHLIGHT = re.compile(r"</?(?:strong|b|em|i|mark|span)(?: [^<>]{0,100})?>")
 
 
-def json_of(page: Page) -> Json:
-    """The reply's object, or an empty one."""
-    try:
-        return object_in(json.loads(page.body.decode("utf-8-sig", "replace"), strict=False))
-    except (ValueError, RecursionError):
-        return {}
+def reply_of(page: EnginePage, model: type[Model]) -> Model:
+    """With every field at its default if the page is not JSON, since its status may tell more."""
+    return model.parse(decode(page.body, "application/json; charset=utf-8")) or model()
 
 
-def object_in(value: object) -> Json:
-    return value if isinstance(value, dict) else {}
-
-
-def text_in(row: Json, name: str) -> str:
-    value = row.get(name)
-    return value.encode(errors="replace").decode() if isinstance(value, str) else ""
-
-
-def check_status(page: Page, detail: str) -> None:
+def check_status(page: EnginePage, detail: str) -> None:
     """Raises for any status but success. `detail` is the engine's own explanation."""
     said = f": {one_line(detail, 200).rstrip('.')}" if detail else ""
     if page.status == 429:
@@ -41,10 +30,10 @@ def check_status(page: Page, detail: str) -> None:
         raise ProviderError(f"It answered HTTP {page.status}{said}. {advice}.")
 
 
-def rows_in(rows: object, engine: str) -> list[Json]:
-    if not isinstance(rows, list):
+def rows_in(rows: list[Model] | None, engine: str) -> list[Model]:
+    if rows is None:
         raise ProviderError(f"Its reply is not the JSON of a {engine} search. Check engines.{engine}.endpoint.")
-    return [object_in(row) for row in rows]
+    return rows
 
 
 def plain_text(markup: str) -> str:

@@ -1,21 +1,15 @@
-"""How a tool is declared. Validation, OpenAPI, the command line and MCP all come from this one declaration."""
+"""The arguments that several tools have in common."""
 
 import re
-from collections.abc import Awaitable, Callable, Collection
-from dataclasses import dataclass
-from typing import Annotated, Any, Generic, Self, TypeVar
+from typing import Annotated, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
-from portside.api.entries import Entry
-from portside.api.errors import DisabledError
-from portside.job import Job
-from portside.runtime.runtime import Runtime
-from portside.settings.model import Settings, ToolName
 from portside.settings.values import MAX_TIMEOUT_MS
 from portside.store.paging import MAX_LIMIT
 
+MAX_QUERY_CHARS = 2000
 MAX_HEADERS = 100
 MAX_HEADER_CHARS = 16_384
 
@@ -63,42 +57,3 @@ class UrlOrCacheArgs(NetworkArgs):
         if (self.url is None) == (self.cache_id is None):
             raise ValueError('Give either "url" or "cacheId"')
         return self
-
-
-@dataclass(frozen=True, kw_only=True)
-class Context(Job):
-    runtime: Runtime
-    disabled_tools: Collection[ToolName] = ()
-    # The command line has no later call to page with, so it takes the whole text.
-    whole_text: bool = False
-
-    def require(self, tool: ToolName) -> None:
-        if tool in self.disabled_tools:
-            raise DisabledError(
-                f'The {tool} tool is switched off. To use it, remove "{tool}" from server.disabled_tools.'
-            )
-
-
-ToolArgs = TypeVar("ToolArgs", bound=Args)
-ToolEntry = TypeVar("ToolEntry", bound=Entry)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Tool(Generic[ToolArgs, ToolEntry]):
-    name: ToolName
-    # For a model, in about 300 characters. Its first sentence is the command's help.
-    description: str
-    args: type[ToolArgs]
-    run: Callable[[ToolArgs, Context], Awaitable[ToolEntry]]
-    # The result as plain text, without its warnings.
-    render: Callable[[ToolEntry], str]
-    # The entry, with its fields empty, that carries a failure.
-    blank: Callable[[ToolArgs], ToolEntry]
-    default_timeout_ms: Callable[[ToolArgs, Settings], int] = lambda args, settings: settings.fetch.timeout_ms
-    # The argument that the command line takes without a flag.
-    positional: str | None = "url"
-    read_only: bool = True
-    destructive: bool = False
-
-
-AnyTool = Tool[Any, Any]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from portside.api.errors import InvalidRequestError, ProviderError
 from portside.search.hits import tidy
-from portside.search.model import Found, Page, Query
+from portside.search.model import EnginePage, Found, Query
 from portside.search.relevance import Verdict, judge
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ class Engine:
     def endpoint_setting(self) -> str:
         return f"engines.{self.id}.endpoint"
 
-    def retry_after(self, page: Page) -> str:
+    def retry_after(self, page: EnginePage) -> str:
         """When to ask again after a failure, in the form of the Retry-After header."""
         return page.headers.get("retry-after", "")
 

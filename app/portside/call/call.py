@@ -1,15 +1,17 @@
-"""What one call carries down to the backends."""
+"""The one object that a tool, and everything below it, is handed."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from dataclasses import dataclass, field, replace
+from typing import Literal, Protocol, Self
 
 from httpx2 import URL
 
 from portside.api.document import Document
 from portside.api.entries import Attempt
+from portside.api.errors import DisabledError
+from portside.call.shared import Shared
 from portside.convert.dispatch import convert
 from portside.convert.source import Source
 from portside.net.client import Request, open_url
@@ -17,6 +19,7 @@ from portside.net.guard import Guard
 from portside.net.network import Network
 from portside.net.reply import Reply
 from portside.settings import Settings
+from portside.store.item import Store
 from portside.workers.pool import Workers
 
 # The share of the time left after which a long document stops, so that the part that is done gets back in time.
@@ -32,8 +35,8 @@ def no_progress(message: str, done: int | None = None, total: int | None = None)
 
 
 @dataclass(frozen=True)
-class PageRequest:
-    """What every fetch backend is asked."""
+class Target:
+    """What a backend is asked to read."""
 
     url: URL
     format: Literal["markdown", "raw"] = "markdown"
@@ -43,18 +46,43 @@ class PageRequest:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Job:
+class Call:
     settings: Settings
-    network: Network
-    workers: Workers
-    # The `time.monotonic()` at which the job is cancelled.
+    shared: Shared
+    # The `time.monotonic()` at which the call is cancelled.
     deadline: float
     progress: Progress = no_progress
-    # Each backend or engine tried. They reach the entry even if the call then fails.
+    disabled_tools: Collection[str] = ()
+    # The command line has no later call to page with, so it takes the whole text.
+    whole_text: bool = False
+    # The backends or engines that were tried, and the warnings so far. Both reach the entry even if the call fails.
     attempts: list[Attempt] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def network(self) -> Network:
+        return self.shared.network
+
+    @property
+    def workers(self) -> Workers:
+        return self.shared.workers
+
+    @property
+    def texts(self) -> Store:
+        return self.shared.texts
 
     def seconds_left(self) -> float:
         return max(self.deadline - time.monotonic(), 0)
+
+    def step(self, seconds: float) -> Self:
+        """The same call with a nearer deadline, for a part of its work. Whoever runs that part enforces it."""
+        return replace(self, deadline=min(self.deadline, time.monotonic() + seconds))
+
+    def require(self, tool: str) -> None:
+        if tool in self.disabled_tools:
+            raise DisabledError(
+                f'The {tool} tool is switched off. To use it, remove "{tool}" from server.disabled_tools.'
+            )
 
     async def guard_for(self, start: URL) -> Guard:
         return await self.network.guard_for(start, self.settings.network)
@@ -62,15 +90,15 @@ class Job:
     def open(self, request: Request, guard: Guard) -> AbstractAsyncContextManager[Reply]:
         return open_url(self.network, self.settings.network, request, guard)
 
-    async def convert(self, page: PageRequest, body: bytes, content_type: str, url: str, status_code: int) -> Document:
+    async def convert(self, target: Target, body: bytes, content_type: str, url: str, status_code: int) -> Document:
         self.progress("Converting")
         source = Source(
             body=body,
             content_type=content_type,
             url=url,
             status_code=status_code,
-            format=page.format,
-            scope=page.scope,
+            format=target.format,
+            scope=target.scope,
             max_chars=self.settings.fetch.max_chars,
             deadline=time.time() + self.seconds_left() * _CONVERSION_SHARE,
         )

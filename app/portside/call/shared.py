@@ -1,0 +1,35 @@
+"""The parts that all calls share."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from portside.net.network import Network
+from portside.settings.store import SettingsStore
+from portside.store.item import Store
+from portside.store.memory import MemoryStore
+from portside.workers.pool import Workers
+
+Part = TypeVar("Part")
+
+
+class Shared:
+    def __init__(self, settings_store: SettingsStore, network: Network) -> None:
+        self.settings_store = settings_store
+        # The settings that size the process are read once, from here.
+        self.initial = settings_store.current()
+        self.network = network
+        self.workers = Workers(self.initial.server.workers, settings_store.environ)
+        self.texts: Store = MemoryStore(self.initial.cache)
+        self._parts: dict[object, Any] = {}
+
+    def part(self, kind: Callable[["Shared"], Part]) -> Part:
+        """The one instance of a class from a higher package, such as the browser. It is made on first use."""
+        if kind not in self._parts:
+            self._parts[kind] = kind(self)
+        part: Part = self._parts[kind]
+        return part
+
+    async def aclose(self) -> None:
+        parts = (self.workers, self.network, *self._parts.values())
+        await asyncio.gather(*(part.aclose() for part in parts if hasattr(part, "aclose")))

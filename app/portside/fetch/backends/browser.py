@@ -1,0 +1,14 @@
+"""Our own Chromium."""
+
+from portside.api.document import Document
+from portside.call.call import Call, Target
+from portside.fetch.backend import Backend
+
+
+async def read(target: Target, call: Call) -> Document:
+    from portside.browser.render import render_page
+
+    return await render_page(call, target)
+
+
+BACKEND = Backend(read)

@@ -1,0 +1,14 @@
+"""fastCRW, in the cloud or self-hosted."""
+
+from portside.api.document import Document
+from portside.call.call import Call, Target
+from portside.fetch.backend import Backend
+
+
+async def read(target: Target, call: Call) -> Document:
+    from portside.providers.crw import scrape
+
+    return await scrape(call, target)
+
+
+BACKEND = Backend(read, lambda settings: settings.crw.timeout_ms)

@@ -1,0 +1,28 @@
+"""A target's stored text: one that is recent enough, or else a new one."""
+
+import hashlib
+import json
+
+from pydantic import SecretStr
+
+from portside.call.call import Call, Target
+from portside.fetch.escalation import read_with
+from portside.store.item import Item
+
+
+async def obtain(call: Call, target: Target, backend: str, *, fresh: bool = False) -> tuple[Item, bool]:
+    """The item, and whether it was reused."""
+    key = _key(call, target, backend)
+    if not fresh and (item := await call.texts.reusable(key)):
+        return item, True
+    document, engine = await read_with(call, target, backend)
+    item = Item(document.cut_at(call.shared.initial.cache.max_chars, "cache.max_chars"), engine)
+    is_reusable = document.status_code < 400 and not (document.no_store or document.obstacle)
+    await call.texts.set_reusable(key, item if is_reusable else None)
+    return item, False
+
+
+def _key(call: Call, target: Target, backend: str) -> str:
+    """The settings are part of it, so that no call reuses what its own guard would refuse."""
+    asked = (vars(target) | {"url": str(target.url)}, backend, call.settings.model_dump())
+    return hashlib.sha256(json.dumps(asked, sort_keys=True, default=SecretStr.get_secret_value).encode()).hexdigest()

@@ -1,0 +1,58 @@
+"""What the providers' replies have in common. Runs in a worker."""
+
+from typing import Annotated, TypeVar
+
+from pydantic import BeforeValidator, Field
+
+from portside.api.errors import ProviderError
+from portside.api.foreign import Foreign, well_formed
+
+Reply = TypeVar("Reply", bound=Foreign)
+
+_MAX_REMARK_CHARS = 300
+_MAX_REMARKS = 10
+
+
+def _strings(value: object) -> list[str]:
+    items = value if isinstance(value, list) else [value]
+    return [well_formed(item) for item in items if isinstance(item, str) and item.strip()]
+
+
+# One string, or a list of them.
+Texts = Annotated[list[str], BeforeValidator(_strings)]
+Status = Annotated[int, Field(ge=100, le=999)]
+
+
+class _Problem(Foreign):
+    msg: Texts = []
+
+
+class _Refusal(Foreign):
+    detail: Texts = []
+    error: Texts = []
+    message: Texts = []
+    problems: list[_Problem] = Field(default=[], alias="detail")
+
+
+def parse(model: type[Reply], body: bytes, service: str, url_setting: str) -> Reply:
+    if reply := model.parse(body):
+        return reply
+    raise ProviderError(f"The reply of {service} is not a JSON object. Check that {url_setting} points at its API.")
+
+
+def cause_in(body: bytes) -> str:
+    """What the body of a failed request says, if it is JSON."""
+    said = _Refusal.parse(body) or _Refusal()
+    problems = [text for problem in said.problems for text in problem.msg]
+    return "".join(remarks([*said.detail, *said.error, *said.message, *problems])[:1])
+
+
+def remarks(texts: list[str]) -> list[str]:
+    """The service's own messages, few and short enough to pass on."""
+    return [_shortened(text) for text in list(dict.fromkeys(texts))[:_MAX_REMARKS]]
+
+
+def _shortened(text: str) -> str:
+    # Whole words only: a message may repeat a key, and half of one would not be recognised and hidden.
+    words = text[:_MAX_REMARK_CHARS].split()
+    return " ".join(words if len(text) <= _MAX_REMARK_CHARS else [*words[:-1], "…"]).rstrip(".")

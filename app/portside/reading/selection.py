@@ -1,0 +1,46 @@
+"""What is asked of a text, and what comes back."""
+
+import json
+from dataclasses import dataclass, field
+
+from portside.api.entries import CacheSlice, OutlineItem, Passage
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """At most one of the four ways to read. With none, it is a slice."""
+
+    query: str | None = None
+    outline: bool = False
+    section: str | None = None
+    pages: str | None = None
+    offset: int | None = None
+    limit: int | None = None
+    # The URL's #fragment, whose place is reported.
+    fragment: str = ""
+    # The caller came with an id, so it has had the start of the text.
+    by_id: bool = False
+    # The tool that a hint tells the caller to go on with.
+    tool: str = "fetch"
+
+    @property
+    def is_slice(self) -> bool:
+        return not (self.query or self.outline or self.section or self.pages is not None)
+
+
+@dataclass
+class Excerpt:
+    content: str = ""
+    passages: list[Passage] | None = None
+    outline: list[OutlineItem] | None = None
+    cache_slice: CacheSlice | None = None
+    warnings: list[str] = field(default_factory=list)
+    hint: str | None = None
+    # These two are set when the content is only a part of the text.
+    cache_id: str | None = None
+    content_length: int | None = None
+
+
+def next_call(tool: str, **args: object) -> str:
+    given = {name: value for name, value in args.items() if value is not None}
+    return f"Next: {tool} {json.dumps(given, ensure_ascii=False)}"

@@ -1,0 +1,79 @@
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from portside.api.document import Document
+from portside.api.errors import CacheMissError
+from portside.settings.model import CacheSettings
+from portside.store.item import Item
+from portside.store.memory import MemoryStore
+
+
+def make(**bounds):
+    clock = SimpleNamespace(now=0)
+    return MemoryStore(CacheSettings(**bounds), lambda: clock.now), clock
+
+
+async def put(cache, text="text", key=None, handed_out=True):
+    item = Item(Document(text), "direct")
+    if key is not None:
+        await cache.set_reusable(key, item)
+    await cache.keep(item, handed_out=handed_out)
+    return item
+
+
+async def test_the_least_recently_read_goes_first():
+    cache, _ = make(max_entries=2)
+    first, second = await put(cache), await put(cache)
+    await cache.get(first.id)
+    await put(cache)
+    assert await cache.get(first.id) is first
+    with pytest.raises(CacheMissError):
+        await cache.get(second.id)
+
+
+async def test_an_id_that_nobody_holds_goes_before_one_that_was_handed_out():
+    cache, _ = make(max_entries=2)
+    held = await put(cache)
+    for key in "abc":
+        await put(cache, key=key, handed_out=False)
+    assert await cache.get(held.id) is held
+    assert [await cache.reusable(key) is not None for key in "abc"] == [False, False, True]
+
+
+async def test_an_id_lives_from_its_last_read_but_reuse_only_from_the_download():
+    cache, clock = make(ttl_s=300)
+    item = await put(cache, key="page")
+    clock.now = 299
+    assert await cache.reusable("page") is item
+    clock.now = 301
+    assert await cache.reusable("page") is None
+    assert await cache.get(item.id) is item
+    clock.now = 602
+    with pytest.raises(CacheMissError):
+        await cache.get(item.id)
+    assert cache.stats() == {"size": 0, "totalChars": 0, "hits": 2}
+
+
+async def test_an_index_counts_toward_the_bounds():
+    cache, _ = make(max_chars=100)
+    older, indexed = await put(cache, "x" * 40), await put(cache, "x" * 40)
+    indexed.parts["index"] = SimpleNamespace(weight=60)
+    await cache.keep(indexed, handed_out=True)
+    assert cache.stats()["totalChars"] == 70
+    with pytest.raises(CacheMissError):
+        await cache.get(older.id)
+
+
+@given(st.lists(st.tuples(st.text(max_size=50), st.booleans(), st.integers(0, 400))))
+async def test_the_bounds_always_hold_and_a_new_id_can_be_read(puts):
+    cache, _ = make(max_entries=4, max_chars=100)
+    for text, handed_out, weight in puts:
+        item = await put(cache, text, text, handed_out)
+        item.parts["index"] = SimpleNamespace(weight=weight)
+        await cache.keep(item, handed_out=handed_out)
+        assert cache.stats()["size"] <= 4
+        assert cache.stats()["totalChars"] <= 100
+        assert not handed_out or (await cache.get(item.id)).document.text == text
