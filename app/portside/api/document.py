@@ -12,6 +12,14 @@ class Link(NamedTuple):
     url: str
 
 
+class Definition(NamedTuple):
+    """An entry of a definition list. Its terms run from `start` to `body`, and each place is the start of a line."""
+
+    start: int
+    body: int
+    end: int
+
+
 @dataclass(frozen=True)
 class Document:
     """Positions in here are indexes into `text`; they become UTF-16 offsets only in a reply."""
@@ -29,15 +37,29 @@ class Document:
     # Why the text may not be what a person would see.
     uncertainty: tuple[str, ...] = ()
     truncated: bool = False
+    # Where the text stops, and at which limit. It is among the warnings too, but every later read must repeat it.
+    cut: str = ""
+    # The visible text that `scope: main` left out. None for anything but a page that we converted.
+    omitted: str | None = None
+    # The page that follows this one in a thread, an article or a list.
+    next_url: str | None = None
+    # For a crawl: every link of the whole page, with its address as written, and what to resolve that against.
+    hrefs: tuple[Link, ...] = ()
+    base_url: str = ""
+    canonical_url: str | None = None
+    # The page asks robots not to follow its links.
+    nofollow: bool = False
     # Where each `#fragment` of the source lands.
     anchors: Mapping[str, int] = field(default_factory=dict)
+    # In the order of the text. One may lie in another, as a method does in its class.
+    definitions: tuple[Definition, ...] = ()
     # Where a first slice had better end, such as the starts of a feed's items.
     breaks: tuple[int, ...] = ()
     # Set when the page is not the content: an empty JavaScript shell, a bot wall, or a frame around another URL.
     obstacle: Literal["shell", "wall", "frame"] | None = None
     # Where the text is better had: the framed URL, or the page's own Markdown version.
     alternate_url: str | None = None
-    # The origin sent `Cache-Control: no-store`, so a later fetch must not reuse this.
+    # A later fetch must not reuse this: the origin forbids it, or more time would have given more.
     no_store: bool = False
 
     def response_fields(self) -> dict[str, Any]:
@@ -47,6 +69,9 @@ class Document:
     def with_warnings(self, *warnings: str) -> Self:
         return replace(self, warnings=(*self.warnings, *warnings))
 
+    def with_cut(self, notice: str) -> Self:
+        return replace(self, truncated=True, cut=notice).with_warnings(notice)
+
     def cut_at(self, max_chars: int, setting: str) -> Self:
         """At most `max_chars` UTF-16 units of the text, with a warning that names the `setting` behind that limit."""
         if len(self.text) * 2 <= max_chars:
@@ -55,9 +80,6 @@ class Document:
         if len(units) <= max_chars * 2:
             return self
         text = units[: max_chars * 2].decode("utf-16-le", "ignore")
-        return replace(
-            self,
-            text=text,
-            truncated=True,
-            anchors={name: at for name, at in self.anchors.items() if at < len(text)},
-        ).with_warnings(f"The text was truncated at {max_chars:,} characters. To keep more, raise {setting}.")
+        anchors = {name: at for name, at in self.anchors.items() if at < len(text)}
+        notice = f"The text was truncated at {max_chars:,} characters. To keep more, raise {setting}."
+        return replace(self, text=text, anchors=anchors).with_cut(notice)

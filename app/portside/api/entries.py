@@ -74,6 +74,7 @@ class TextEntry(ResponseEntry):
     cache_id: str | None = None
     content_length: int | None = None
     cache_slice: CacheSlice | None = None
+    next_url: str | None = None
 
 
 class PageLink(Wire):
@@ -97,6 +98,15 @@ class OutlineItem(Wire):
     page: int | None = None
 
 
+class Image(Wire):
+    mime_type: str
+    # In base64.
+    data: str
+    width: int
+    height: int
+    page: int | None = None
+
+
 class FetchEntry(TextEntry):
     kind: Literal["fetch"] = "fetch"
     title: str | None = None
@@ -107,6 +117,9 @@ class FetchEntry(TextEntry):
     links: list[PageLink] = []
     passages: list[Passage] | None = None
     outline: list[OutlineItem] | None = None
+    matches: int | None = None
+    omitted_chars: int | None = None
+    images: list[Image] | None = None
 
 
 class Header(Wire):
@@ -146,9 +159,41 @@ class SearchEntry(Entry):
     sources: list[SearchSource] | None = None
 
 
+class CrawledPage(Wire):
+    url: str
+    title: str | None = None
+    error: str | None = None
+
+
+class CrawlEntry(Entry):
+    kind: Literal["crawl"] = "crawl"
+    url: str | None = None
+    content: str = ""
+    sources: list[SearchSource] = []
+    pages: list[CrawledPage] = []
+    cache_id: str | None = None
+    truncated: bool = False
+    stopped: Literal["answered", "max_pages", "deadline", "exhausted"] | None = None
+
+
+class StepResult(Wire):
+    ok: bool
+    error: str | None = None
+
+
+class BrowseEntry(Entry):
+    kind: Literal["browse"] = "browse"
+    session: str | None = None
+    final_url: str = ""
+    title: str | None = None
+    content: str = ""
+    steps: list[StepResult] = []
+    images: list[Image] | None = None
+
+
 class Endpoint(Wire):
     path: str
-    source: Literal["network", "embedded"]
+    source: Literal["network", "embedded", "table"]
     bytes: int
     has_array: bool
 
@@ -168,6 +213,8 @@ class DataEntry(ResponseEntry):
     selected: str | None = None
     structure: str | None = None
     tables: list[Table] | None = None
+    truncated: bool = False
+    next_url: str | None = None
 
 
 class Portal(Wire):

@@ -46,7 +46,7 @@ def convert_feed(source: Source) -> Document:
     document = assemble(parts(), source)
     starts = [match.start() for match in _HEADING_OR_CODE.finditer(document.text) if match[2] == "##"]
     if total > len(entries) and not document.truncated:
-        document = replace(document, truncated=True).with_warnings(
+        document = document.with_cut(
             f"The feed was truncated after item {len(entries)} of {total:,}. For all of it, use format raw."
         )
     author = _line(feed, "author") or None

@@ -16,6 +16,7 @@ from portside.reading.selection import Selection
 from portside.settings import Settings
 from portside.settings.names import BackendName
 from portside.store.item import Item
+from portside.store.paging import utf16_length
 
 _WAYS = ("query", "outline", "section", "pages")
 _OTHER_WAYS = 'To read less, pass the cacheId with "query", "outline", "section" or "pages".'
@@ -75,6 +76,8 @@ async def entry_for(call: Call, item: Item, asked: Selection) -> FetchEntry:
         author=document.author,
         published=document.published,
         uncertainty=list(document.uncertainty),
+        omitted_chars=None if document.omitted is None else utf16_length(document.omitted),
+        next_url=document.next_url,
     )
     if not asked.by_id:
         entry.warnings[:0] = document.warnings

@@ -45,7 +45,7 @@ async def _get(call: Call, target: Target, guard: Guard, accept: str) -> Documen
     if not document.title and reply.content_type.startswith("text/markdown"):
         heading = _FIRST_HEADING.search(document.text, 0, 2000)
         document = replace(document, title=heading[1].strip() if heading else None)
-    return replace(document, no_store="no-store" in reply.headers.get("cache-control", "").lower())
+    return replace(document, no_store=document.no_store or "no-store" in reply.headers.get("cache-control", "").lower())
 
 
 async def _alternate(call: Call, target: Target, guard: Guard, document: Document, accept: str) -> Document | None:
