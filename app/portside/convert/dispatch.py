@@ -3,13 +3,17 @@
 The server imports this module, so each reader is imported when it is first needed.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from portside.api.document import Document
 from portside.convert import refusals
-from portside.convert.kinds import Clues, binary_type, names_a_document, pdf_start
+from portside.convert.kinds import Clues, pdf_start
 from portside.convert.source import Source
+
+_OLE_SIGNATURE = bytes.fromhex("d0cf11e0a1b11ae1")
+_RTF_SIGNATURE = re.compile(rb"(?:\xef\xbb\xbf)?\s{0,20}\{\\rtf")
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,18 @@ def _read_package(source: Source) -> Document:
     return convert_package(source)
 
 
+def _read_ole(source: Source) -> Document:
+    from portside.convert.office.ole import convert_ole
+
+    return convert_ole(source)
+
+
+def _read_rtf(source: Source) -> Document:
+    from portside.convert.office.rtf import convert_rtf
+
+    return convert_rtf(source)
+
+
 def _read_feed(source: Source) -> Document:
     from portside.convert.feed import convert_feed
 
@@ -82,18 +98,16 @@ def _read_text(source: Source, *, html: bool = False) -> Document:
 
 
 def _refuse_binary(source: Source) -> Document:
-    # Office keeps a password-protected docx, pptx or xlsx in its older container, as a stream of this name.
-    if Clues(source.body).is_ole and "EncryptedPackage".encode("utf-16-le") in source.body:
-        raise refusals.locked("Office document")
-    found = binary_type(source.body, source.content_type)
-    raise refusals.damaged("document") if names_a_document(found, source.url) else refusals.unsupported(found)
+    raise refusals.unreadable(source)
 
 
 # The first row that recognises a body reads it.
 FORMATS = (
     Format("pdf", lambda clues: pdf_start(clues.body) is not None, _read_pdf, is_slow=True),
     Format("zip", lambda clues: clues.body.startswith(b"PK\x03\x04"), _read_package, is_slow=True),
-    Format("binary", lambda clues: clues.is_ole or clues.is_binary, _refuse_binary),
+    Format("ole", lambda clues: clues.body.startswith(_OLE_SIGNATURE), _read_ole, is_slow=True),
+    Format("rtf", lambda clues: bool(_RTF_SIGNATURE.match(clues.body)), _read_rtf, is_slow=True, is_text=True),
+    Format("binary", lambda clues: clues.is_binary, _refuse_binary),
     Format("feed", lambda clues: clues.root in ("rss", "feed", "rdf"), _read_feed, is_text=True),
     Format("html", lambda clues: clues.is_page, _read_html, is_text=True),
     Format("text", lambda _: True, _read_text, is_text=True),

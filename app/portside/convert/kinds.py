@@ -14,8 +14,11 @@ MAX_CONTROL_SHARE = 0.02
 
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _TEXT_TYPE = re.compile(r"^text/|json|xml|script|yaml|toml|x-sh$|sql")
-_DOCUMENT_TYPE = re.compile(r"/pdf$|epub|openxmlformats-officedocument|opendocument\.(?:text|presentation|spreadsheet)")
-_DOCUMENT_EXTENSIONS = {"pdf", "docx", "pptx", "xlsx", "odt", "odp", "ods", "epub"}
+_DOCUMENT_TYPE = re.compile(
+    r"/pdf$|epub|msword|ms-excel$|ms-powerpoint$|openxmlformats-officedocument"
+    r"|opendocument\.(?:text|presentation|spreadsheet)"
+)
+_DOCUMENT_EXTENSIONS = {"pdf", "doc", "docx", "ppt", "pptx", "xls", "xlsx", "odt", "odp", "ods", "epub"}
 _HTML_TYPES = {"text/html", "application/xhtml+xml"}
 _HTML_EXTENSIONS = {"html", "htm", "xhtml", "shtml"}
 # Files that may well begin with a tag and are still not pages.
@@ -26,7 +29,6 @@ ROOT = re.compile(
     r"(?:\s|<\?.*?>|<!--.*?-->|<!doctype[^>\[]*(?:\[.*?\]\s*)?>)*+<(?:[\w.-]+:)?([\w.-]+)[\s/>]",
     re.IGNORECASE | re.DOTALL,
 )
-_OLE_SIGNATURE = bytes.fromhex("d0cf11e0a1b11ae1")
 
 
 @dataclass
@@ -43,10 +45,6 @@ class Clues:
     def root(self) -> str:
         """The first tag's name, if the body begins as markup."""
         return match[1].lower() if (match := ROOT.match(self.head)) else ""
-
-    @property
-    def is_ole(self) -> bool:
-        return self.body.startswith(_OLE_SIGNATURE)
 
     @property
     def is_binary(self) -> bool:

@@ -1,6 +1,11 @@
 """Why a file cannot be read, in the same words for every format."""
 
-from portside.api.errors import TooLargeError, UnreadableDocumentError, UnsupportedContentError
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from portside.api.errors import PortsideError, TooLargeError, UnreadableDocumentError, UnsupportedContentError
+from portside.convert.kinds import binary_type, names_a_document
+from portside.convert.source import Source
 
 
 def unsupported(media_type: str) -> UnsupportedContentError:
@@ -28,3 +33,20 @@ def damaged(name: str) -> UnreadableDocumentError:
 
 def too_large(name: str, cause: str) -> TooLargeError:
     return TooLargeError(f"This {name} is too large to read: {cause}. To save it instead, use the download tool.")
+
+
+@contextmanager
+def when_broken(refusal: Callable[[], PortsideError]) -> Iterator[None]:
+    """Parsers raise nearly anything on a broken file. That becomes the `refusal`."""
+    try:
+        yield
+    except (PortsideError, ImportError, MemoryError):
+        raise
+    except Exception as error:
+        raise refusal() from error
+
+
+def unreadable(source: Source) -> PortsideError:
+    """For a binary in which no document was found: damaged if it was meant to be one, else unsupported."""
+    found = binary_type(source.body, source.content_type)
+    return damaged("document") if names_a_document(found, source.url) else unsupported(found)

@@ -1,6 +1,6 @@
 import pytest
 
-from portside.api.errors import TooLargeError, UnreadableDocumentError, UnsupportedContentError
+from portside.api.errors import TooLargeError, UnreadableDocumentError
 from portside.convert.office.package import MAX_MEMBERS, MIB
 from tests.support.documents import converted, docx_bytes, edited, members_of, odf_bytes, zip_bytes
 
@@ -38,11 +38,6 @@ def test_a_password_is_named():
     ):
         with pytest.raises(UnreadableDocumentError, match="needs a password"):
             converted(body)
-
-
-def test_the_older_binary_formats_are_not_read():
-    with pytest.raises(UnsupportedContentError, match="application/msword"):
-        converted(OLE, content_type="application/msword")
 
 
 def test_damage_is_named():

@@ -5,10 +5,12 @@ import openpyxl
 import pytest
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
+from openpyxl.comments import Comment
+from openpyxl.styles import Font
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 from portside.api.errors import TooLargeError
-from portside.convert.office import sheets, xlsx
+from portside.convert.office import cells, sheets, xlsx
 from tests.support.documents import converted, edited, members_of, odf_bytes, saved, zip_bytes
 
 
@@ -70,7 +72,7 @@ def test_a_long_sheet_stops_and_says_where():
     ],
 )
 def test_number_formats_hold_all_through_a_long_sheet(monkeypatch, value, code, shown):
-    monkeypatch.setattr(xlsx, "BATCH_CELLS", 7)
+    monkeypatch.setattr(cells, "BATCH_CELLS", 7)
     book = workbook([[n, value] for n in range(10)])
     for each in book.active["B"]:
         each.number_format = code
@@ -172,3 +174,50 @@ def test_ods_past_its_limits(content, cause):
 def test_workbooks_as_other_programs_write_them(part, old, new, shown):
     body = edited(saved(workbook([["a", 7]]).save), f"xl/{part}.xml", old, new)
     assert f"| a | {shown} |" in converted(body).text
+
+
+def test_struck_cells_and_words_are_marked():
+    book = workbook([["Noon", 0.5, CellRichText(TextBlock(InlineFont(strike=True), "30 "), "25"), "kept"]])
+    book.active["A1"].font = book.active["B1"].font = Font(strike=True)
+    book.active["D1"].font = Font(strike=False)
+    book.active["B1"].number_format = "0%"
+    assert "| ~~Noon~~ | ~~50%~~ | ~~30~~ 25 | kept |" in converted(saved(book.save)).text
+
+
+def test_comments_follow_their_sheet_even_from_an_empty_cell():
+    book = workbook([["Fee", 5]])
+    book.active["B1"].comment, book.active["C9"].comment = Comment("Too low", "Bo"), Comment("Fill in", "Ada")
+    assert converted(saved(book.save)).text.split("\n\n")[1:] == [
+        "| Fee | 5[^comment-1] |\n| --- | --- |",
+        "[^comment-1]: Comment by Bo on B1: Too low",
+        "[^comment-2]: Comment by Ada on C9: Fill in",
+    ]
+
+
+def test_a_thread_replaces_its_note_and_a_text_box_is_kept():
+    book = workbook([["Fee"]])
+    book.active["A1"].comment = Comment("[Threaded comment] Your version of Excel…", "tc={1}")
+    body = saved(book.save)
+    for owner, kind in (
+        ("worksheets/_rels/sheet1", "threadedComment"),
+        ("worksheets/_rels/sheet1", "drawing"),
+        ("_rels/workbook", "person"),
+    ):
+        link = f'<Relationship Id="{kind}" Type="x/{kind}" Target="/xl/more.xml"/></Relationships>'
+        body = edited(body, f"xl/{owner}.xml.rels", "</Relationships>", link)
+    more = """<all><person id="1" displayName="Bo"/><sp><p><t>Draft</t></p></sp>
+<threadedComment ref="A1" personId="1"><text>Why?</text></threadedComment></all>"""
+    text = converted(zip_bytes({**members_of(body), "xl/more.xml": more})).text
+    assert text.endswith("| Fee[^comment-1] |\n| --- |\n\n[^comment-1]: Comment by Bo on A1: Why?\n\nDraft")
+
+
+def test_ods_struck_cells_powers_and_comments():
+    styles = "".join(
+        f'<style:style style:name="{name}"><style:text-properties style:text-{look}/></style:style>'
+        for name, look in (("Old", 'line-through-style="solid"'), ("Up", 'position="super 58%"'))
+    )
+    note = "<office:annotation><text:p>Sure?</text:p></office:annotation>"
+    power = cell('10<text:span text:style-name="Up">6</text:span>').replace("<text:p>", note + "<text:p>")
+    table = f"""<table:table>{row(cell("Noon", more='table:style-name="Old"'), power)}</table:table>"""
+    text = converted(odf_bytes("spreadsheet", table, styles)).text
+    assert text.endswith("| ~~Noon~~ | 10⁶[^comment-1] |\n| --- | --- |\n\n[^comment-1]: Comment: Sure?")

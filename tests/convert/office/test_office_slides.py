@@ -88,3 +88,9 @@ def test_a_pptx_chart_gives_its_dates_and_points(kind, series, rows):
         "ppt/chart.xml": f'<c:chartSpace xmlns:c="{space}"><c:chart>{plot}</c:chart></c:chartSpace>',
     }
     assert converted(zip_bytes(members)).text.splitlines()[-len(rows) :] == rows
+
+
+def test_a_comment_follows_its_slide():
+    comment = "<office:annotation><text:p>Too short?</text:p></office:annotation>"
+    text = converted(odf_bytes("presentation", f"<draw:page>{comment}</draw:page><draw:page/>")).text
+    assert text == "<!-- slide 1 -->\n\n[^comment-1]: Comment: Too short?\n\n<!-- slide 2 -->"

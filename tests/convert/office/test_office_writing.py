@@ -2,6 +2,7 @@ import datetime
 
 import docx
 import pytest
+from docx.enum.style import WD_STYLE_TYPE
 from ebooklib import epub
 
 from portside.api.errors import UnreadableDocumentError
@@ -59,7 +60,9 @@ def test_docx_check_boxes_and_raised_letters():
 def test_odt_comments_and_boxes_do_not_run_into_the_text():
     comment = "<office:annotation><text:p>Check this</text:p></office:annotation>"
     box = "<draw:custom-shape><text:p>Box</text:p></draw:custom-shape>"
-    assert converted(odf_bytes("text", f"<text:p>{box}Pay {comment}60</text:p>")).text == "Box\\\nPay 60"
+    assert converted(odf_bytes("text", f"<text:p>{box}Pay {comment}60</text:p>")).text == (
+        "Box\\\nPay [^comment-1]60\n\n[^comment-1]: Comment: Check this"
+    )
 
 
 def test_ruby_readings_stay_out_of_the_text():
@@ -138,3 +141,76 @@ def test_epub_under_drm_is_refused_but_an_obfuscated_font_is_no_matter():
     assert converted(sealing("font.otf")).text == "One"
     with pytest.raises(UnreadableDocumentError, match="DRM"):
         converted(sealing("part%200.xhtml"))
+
+
+def test_docx_comments_are_footnotes():
+    file = docx.Document()
+    paragraph = file.add_paragraph()
+    file.add_comment(paragraph.add_run("Pay 60"), "Not <b>50</b>?\nAsk.", author="Bo")
+    paragraph.add_run(" now.")
+    text = converted(saved(file.save)).text
+    assert text == "Pay 60[^comment-1] now.\n\n[^comment-1]: Comment by Bo: Not \\<b>50\\</b>? Ask."
+
+
+def test_word_art():
+    art = '<w:pict><v:shape><v:textpath on="t" string="Regatta &amp; fair"/></v:shape></w:pict><w:t>Welcome</w:t>'
+    assert converted(edited(docx_bytes("X"), BODY, "<w:t>X</w:t>", art)).text == "Regatta & fair\\\nWelcome"
+
+
+def embedding(name, content):
+    link = f'<Relationship Id="c" Type="x/aFChunk" Target="/word/{name}"/></Relationships>'
+    body = edited(docx_bytes("Before", "After"), "word/_rels/document.xml.rels", "</Relationships>", link)
+    body = edited(body, BODY, "</w:p>", '</w:p><w:altChunk r:id="c"/>')
+    return zip_bytes({**members_of(body), f"word/{name}": content})
+
+
+MHT = """MIME-Version: 1.0\nContent-Type: multipart/related; boundary="b"\n\n--b
+Content-Type: text/html; charset="utf-8"\nContent-Transfer-Encoding: quoted-printable\n\n<p>Caf=C3=A9</p>\n--b--"""
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.html", "<span>Café</span>"),
+        ("a.mht", MHT),
+        ("a.rtf", r"{\rtf1\ansi Caf\'e9}"),
+        ("a.txt", "Café"),
+        ("a.docx", docx_bytes("Café")),
+    ],
+    ids=["html", "mht", "rtf", "txt", "docx"],
+)
+def test_an_embedded_file_is_read_in_its_place(name, content):
+    document = converted(embedding(name, content))
+    assert (document.text, document.warnings) == ("Before\n\nCafé\n\nAfter", ())
+
+
+def test_an_embedded_file_that_is_broken_or_too_deep_is_named():
+    deep = docx_bytes("Core")
+    for _ in range(4):
+        deep = embedding("a.docx", deep)
+    for body in (deep, embedding("a.docx", b"PK\x03\x04 and no more")):
+        document = converted(body)
+        assert document.text.startswith("Before") and "could not be read" in document.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("style", "style_font", "run_font"),
+    [("Code", None, None), ("Snippet", None, None), ("Macro", "Consolas", None), (None, None, "Courier New")],
+)
+def test_code_keeps_its_indentation_in_any_style(style, style_font, run_font):
+    file = docx.Document()
+    if style:
+        file.styles.add_style(style, WD_STYLE_TYPE.PARAGRAPH).font.name = style_font
+    file.add_paragraph("Run:")
+    lines = ["def f(*a):", "    if a < 1:", "", "\treturn 1"]
+    for line in lines:
+        file.add_paragraph(style=style).add_run(line).font.name = run_font
+    file.add_paragraph("  Indented prose.")
+    code = "\n".join(lines).expandtabs(4)
+    assert converted(saved(file.save)).text == f"Run:\n\n```\n{code}\n```\n\nIndented prose."
+
+
+def test_a_letter_in_a_typewriter_font_is_no_code():
+    file = docx.Document()
+    file.add_paragraph().add_run("Dear Ada,").font.name = "Courier New"
+    assert converted(saved(file.save)).text == "Dear Ada,"

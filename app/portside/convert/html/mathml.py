@@ -32,9 +32,13 @@ _FUNCTIONS = re.compile(r"(?:arc)?(?:sin|cos|tan)h?|cot|sec|csc|log|ln|exp|lim|m
 _FONTS = {"double-struck": "mathbb", "bold": "mathbf", "script": "mathcal", "fraktur": "mathfrak"}
 _ACCENTS = {
     **{"^": "hat", "ˆ": "hat", "\u0302": "hat", "~": "tilde", "˜": "tilde", "\u0303": "tilde", "˙": "dot", "¨": "ddot"},
-    **{"¯": "overline", "‾": "overline", "―": "overline", "\\to": "vec", "\u20d7": "vec", "⏞": "overbrace"},
-    **{"⏟": "underbrace", "\\_": "underline"},
+    **{"\\to": "vec", "\u20d7": "vec", "⏞": "overbrace"},
+    **{"⏟": "underbrace"},
 }
+# Each converter draws the line of \overline and \underline with a character of its own, and may repeat it.
+_BAR = re.compile(r"(?:[¯‾ˉ―—–─⎯\u0304\u0305\u0332-]|\\_)+")
+_ENCLOSURES = {"top": "overline", "bottom": "underline", "box": "boxed", "radical": "sqrt"}
+_ENCLOSURES |= {"updiagonalstrike": "cancel", "downdiagonalstrike": "bcancel", "horizontalstrike": "cancel"}
 _LIMITS = re.compile(r"\\(?:sum|prod|i*int|oint|big\w+|lim|max|min|sup|inf|(?:over|under)brace\{.*)")
 _SCRIPTS = {"msub": "_", "msup": "^", "msubsup": "_^", "munder": "_", "mover": "^", "munderover": "_^"}
 _UNDRAWN = ("annotation", "annotation-xml", "mphantom", "surd", "mspace")
@@ -60,6 +64,11 @@ def _tex(element: Element, depth: int) -> str:
         return f"\\frac{{{parts[0]}}}{{{parts[1]}}}" if command == "frac" else f"{{{parts[0]} \\atop {parts[1]}}}"
     if kind == "msqrt":
         return f"\\sqrt{{{' '.join(parts)}}}"
+    if kind == "menclose":
+        tex = " ".join(parts)
+        for command in filter(None, map(_ENCLOSURES.get, attr(element, "notation").split())):
+            tex = f"\\{command}{{{tex}}}"
+        return tex
     if kind == "mroot" and len(parts) == 2:
         return f"\\sqrt[{parts[1]}]{{{parts[0]}}}"
     if kind in _SCRIPTS and len(parts) == len(_SCRIPTS[kind]) + 1:
@@ -107,6 +116,8 @@ def _operands(element: Element, kind: str) -> list[Element]:
 
 
 def _scripted(kind: str, base: str, scripts: list[str]) -> str:
+    if kind in ("mover", "munder") and _BAR.fullmatch(scripts[0]):
+        return f"\\{kind[1:]}line{{{base}}}"
     if kind in ("mover", "munder") and not _LIMITS.fullmatch(base):
         if accent := _ACCENTS.get(scripts[0]):
             return f"\\{accent}{{{base}}}"
@@ -123,7 +134,7 @@ def _indices(scripts: list[str]) -> str:
 
 
 def _token(element: Element, kind: str) -> str:
-    text = words(element) or "".join(map(_glyph, element.select("mjx-c, [data-c]")))
+    text = words(element) or "".join(map(_glyph, element.select("mjx-c, mjx-stretchy-h, [data-c]")))
     if kind in ("mtext", "ms"):
         text = re.sub(r"\s+", " ", element.text) if words(element) else text
         return "\\text{" + re.sub(r"[{}%#&$_]", r"\\\g<0>", text) + "}" if text else ""

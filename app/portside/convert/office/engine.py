@@ -1,4 +1,4 @@
-"""anydoc, which turns Office and OpenDocument XML into Markdown, and the tidying of what it writes."""
+"""anydoc, which turns Office, OpenDocument and RTF files into Markdown, and the tidying of what it writes."""
 
 import re
 from collections.abc import Mapping
@@ -10,6 +10,8 @@ import anydoc
 from portside.convert import markdown, refusals
 from portside.convert.office.package import packed
 
+Kind = Literal["doc", "docx", "ppt", "pptx", "xlsx", "odt", "odp", "rtf"]
+
 _CODE = r"(?P<code>^(?P<fence>`{3,})[^\n]*\n(?s:.*?)^(?P=fence)$)"
 _TABLE = re.compile(rf"{_CODE}|^\|.*\|\n\|(?: --- \|)+(?:\n\|.*\|$)*", re.MULTILINE)
 _LINK = re.compile(
@@ -20,9 +22,15 @@ _LINK = re.compile(
 _CELL = re.compile(r" ((?:\\.|[^\\|])*) \|")
 
 
-def to_markdown(parts: Mapping[str, bytes], kind: Literal["docx", "pptx", "xlsx", "odt", "odp"], url: str) -> str:
+def to_markdown(parts: Mapping[str, bytes], kind: Kind, url: str) -> str:
+    return converted(packed(parts), kind, url)
+
+
+def converted(body: bytes, kind: Kind, url: str) -> str:
     try:
-        text = anydoc.to_markdown_bytes(packed(parts), kind)
+        text = anydoc.to_markdown_bytes(body, kind)
+    except anydoc.EncryptedError as error:
+        raise refusals.locked(f"{kind} file") from error
     except anydoc.ResourceLimitError as error:
         raise refusals.too_large(f"{kind} file", str(error)) from error
     except anydoc.ConvertError as error:

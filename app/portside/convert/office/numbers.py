@@ -6,9 +6,10 @@ from xml.sax.saxutils import quoteattr
 from portside.convert import markdown
 from portside.convert.office import engine
 
+FIRST_OWN_FORMAT = 164
+
 _SPACE = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
 _KINDS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
-_FIRST_OWN_FORMAT = 164
 _DECIMAL = re.compile(r"-?\d+(?:\.\d*)?(?:[eE][-+]?\d+)?", re.ASCII)
 _COLOURED_ONLY = re.compile(r"[^;]*;\[(?:red|color ?\d+)\][^;(\-−▲△▼]*(?:;|$)", re.IGNORECASE)
 
@@ -47,7 +48,7 @@ class NumberFormats:
         return f"-{text}" if is_unsigned else text
 
     def _workbook(self, codes: list[str | int], rows: str) -> dict[str, bytes]:
-        ids = [code if isinstance(code, int) else _FIRST_OWN_FORMAT + n for n, code in enumerate(codes)]
+        ids = [code if isinstance(code, int) else FIRST_OWN_FORMAT + n for n, code in enumerate(codes)]
         own = "".join(
             f'<numFmt numFmtId="{n}" formatCode={quoteattr(code)}/>'
             for n, code in zip(ids, codes, strict=True)

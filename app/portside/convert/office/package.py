@@ -78,10 +78,10 @@ class Package:
             raise refusals.too_large("document", f"one of its parts unpacks to more than {limit // MIB} MiB")
         return b"".join(self.chunks(name)) if name in self else b""
 
-    def elements(self, name: str, tag: str = "*") -> list[Element]:
+    def elements(self, name: str, tag: str = "*", limit: int = MAX_INDEX_BYTES) -> list[Element]:
         """The elements of a small part, whatever their namespace. Empty if the part is missing or broken."""
         try:
-            return ElementTree.fromstring(self.read(name, MAX_INDEX_BYTES).strip()).findall(f".//{{*}}{tag}")
+            return ElementTree.fromstring(self.read(name, limit).strip()).findall(f".//{{*}}{tag}")
         except (ElementTree.ParseError, ValueError, LookupError):
             return []
 
@@ -90,8 +90,13 @@ class Package:
         folder, file = posixpath.split(name)
         return {
             link.get("Id", ""): (link.get("Type", "").rpartition("/")[2], beside(name, link.get("Target", "")))
-            for link in self.elements(posixpath.join(folder, "_rels", f"{file}.rels"), "Relationship")
+            for link in self.elements(posixpath.join(folder, "_rels", f"{file}.rels"), "Relationship", MAX_HELD_BYTES)
         }
+
+    def related_elements(self, name: str, kind: str, tag: str) -> list[Element]:
+        """The elements of the parts that `name` is related to in that way."""
+        parts = dict.fromkeys(part for each, part in self.related(name).values() if each == kind)
+        return [element for part in parts for element in self.elements(part, tag, MAX_HELD_BYTES)]
 
     def text_parts(self) -> dict[str, bytes]:
         """Every part, with pictures and other media left empty."""
@@ -119,6 +124,11 @@ def beside(part: str, reference: str) -> str:
     """The name of the part that a reference in `part` points to."""
     path = posixpath.join("/", posixpath.dirname(part), unquote(reference.partition("#")[0]))
     return posixpath.normpath(path).lstrip("/")
+
+
+def paragraphs_of(element: Element) -> str:
+    """The plain text of an Office element that holds paragraphs."""
+    return "\n".join("".join(t.text or "" for t in p.iterfind(".//{*}t")) for p in element.iterfind(".//{*}p"))
 
 
 def local_name(name: str) -> str:

@@ -23,23 +23,18 @@ _FIRST_MEMBERS = (b"mimetype", b"[Content_Types]", b"_rels/", b"docProps/", b"wo
 
 
 def convert_package(source: Source) -> Document:
-    kind = None
-    try:
+    with refusals.when_broken(lambda: _refusal(source, refusals.damaged)):
         package = Package(source.body)
         if package.is_encrypted:
             raise _refusal(source, refusals.locked)
         kind, main = _identify(package)
-        if kind is None:
-            raise _refusal(source, refusals.damaged)
+    if kind is None:
+        raise _refusal(source, refusals.damaged)
+    with refusals.when_broken(lambda: refusals.damaged(f"{kind} file")):
         if package.elements("META-INF/manifest.xml", "encryption-data"):
             raise refusals.locked(f"{kind} file")
         package.check_sizes()
         return _with_metadata(_reader(kind)(package, main, source), package, main if kind == "epub" else None)
-    except (PortsideError, ImportError, MemoryError):
-        raise
-    except Exception as error:
-        # zipfile and expat raise nearly anything on a broken file.
-        raise refusals.damaged(f"{kind} file") if kind else _refusal(source, refusals.damaged) from error
 
 
 def _reader(kind: str) -> Callable[[Package, str, Source], Document]:

@@ -24,7 +24,10 @@ _SYMBOL = re.compile(rb'<w:sym w:font="([^"<]*)" w:char="[Ff0]0([0-9A-Fa-f]{2})"
 _SIGN_FONT = re.compile(rb'w:ascii="(Symbol|Wingdings)"|<a:latin typeface="(Symbol|Wingdings)"')
 _FIELD_START = element(b"w:fldChar")
 _TICKED = re.compile(rb'<w:checked(?: w:val="(?:1|true|on)")? ?/>|<w:default w:val="(?:1|true|on)" ?/>(?!<w:checked)')
-_ODF_COMMENT, _ODF_PAGE_NUMBER = element(b"office:annotation"), element(b"text:page-number")
+_WORD_PICTURE = element(b"w:pict")
+_WORD_ART = re.compile(rb'<v:textpath\b[^<>]*?\sstring="([^"<]*)"')
+_ODF_AUTHOR, _ODF_PARAGRAPH = element(b"dc:creator"), element(b"text:p")
+ODF_COMMENT, _ODF_PAGE_NUMBER = element(b"office(?:ooo)?:annotation"), element(b"text:page-number")
 
 
 def word_part(xml: bytes) -> tuple[bytes, int]:
@@ -45,6 +48,8 @@ def word_part(xml: bytes) -> tuple[bytes, int]:
     xml = _SYMBOL.sub(_symbol, xml)
     if b"<w:checkBox>" in xml:
         xml = _FIELD_START.sub(_check_box, xml)
+    if b"<v:textpath" in xml:
+        xml = _WORD_PICTURE.sub(_word_art, xml)
     if b"<w:ruby>" in xml:
         # anydoc would drop the annotated word too, so its runs are lifted out of the run that holds them.
         xml = re.sub(rb"</?w:rubyBase>", b"", _WORD_RUBY.sub(b"", xml))
@@ -70,6 +75,11 @@ def _symbol(sign: re.Match[bytes]) -> bytes:
     return b"<w:t>%b</w:t>" % symbols(sign[1].decode(errors="replace")).get(0xF000 + int(sign[2], 16), "").encode()
 
 
+def _word_art(picture: re.Match[bytes]) -> bytes:
+    """Its words are in an attribute."""
+    return picture[0] + b"".join(b"<w:t>%b</w:t><w:br/>" % words for words in _WORD_ART.findall(picture[0]))
+
+
 def _check_box(field: re.Match[bytes]) -> bytes:
     box = "☒" if _TICKED.search(field[0]) else "☐"
     return b"<w:t>%b</w:t>%b" % (box.encode(), field[0]) if b"<w:checkBox>" in field[0] else field[0]
@@ -84,10 +94,15 @@ def slide_part(xml: bytes) -> bytes:
     return _SLIDE_RUN.sub(run, xml)
 
 
+def odf_comment(xml: bytes) -> tuple[str, str]:
+    """Its author and its text."""
+    return _without_tags(b"".join(_ODF_AUTHOR.findall(xml))), _without_tags(b" ".join(_ODF_PARAGRAPH.findall(xml)))
+
+
 def odf_content(parts: dict[str, bytes]) -> bytes:
     """content.xml without ruby readings and comments, and with each chart's data in place of the chart."""
     xml = parts.get("content.xml", b"")
-    for unwanted in (_ODF_RUBY, _ODF_COMMENT, _ODF_PAGE_NUMBER):
+    for unwanted in (_ODF_RUBY, ODF_COMMENT, _ODF_PAGE_NUMBER):
         xml = unwanted.sub(b"", xml)
     # anydoc would join a box's last word to the text that follows the box.
     xml = re.sub(
@@ -113,6 +128,10 @@ def odf_content(parts: dict[str, bytes]) -> bytes:
 
     xml = re.sub(rb'(<text:span text:style-name="([^"<]*)">)([^<]+)', span, xml)
     return re.sub(rb'<draw:object [^<>]*?xlink:href="([^"<]*)"', chart, xml)
+
+
+def _without_tags(xml: bytes) -> str:
+    return html.unescape(re.sub(rb"<[^<>]*>", b"", xml).decode(errors="replace"))
 
 
 def _shifted_run(run: bytes, *, raised: bool) -> bytes:

@@ -9,21 +9,22 @@ from collections.abc import Iterator
 from itertools import islice
 from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
 
+from openpyxl.utils.cell import coordinate_to_tuple
 from openpyxl.worksheet._reader import FORMULA_TAG, INLINE_STRING, ROW_TAG, VALUE_TAG, WorkSheetParser
 from openpyxl.xml.constants import SHEET_MAIN_NS
 
 from portside.api.document import Document
 from portside.convert import markdown, refusals
-from portside.convert.office.numbers import Number, NumberFormats
-from portside.convert.office.package import MAX_HELD_BYTES, MIB, Package, local_name
-from portside.convert.office.sheets import MAX_ROW_BYTES, Row, sheet_parts
+from portside.convert.office.cells import Cell, Place, shown_rows
+from portside.convert.office.inserts import Comments
+from portside.convert.office.numbers import NumberFormats
+from portside.convert.office.package import MAX_HELD_BYTES, MIB, Package, local_name, paragraphs_of
+from portside.convert.office.sheets import MAX_ROW_BYTES, sheet_parts, struck
 from portside.convert.parts import Part, assemble
 from portside.convert.signs import shifted
 from portside.convert.source import Source
 
-# Numbers are formatted many at a time.
-BATCH_CELLS = 20_000
-
+_CELL_NAME = re.compile(r"[A-Z]{1,3}[0-9]+")
 _ENCODED_LETTER = re.compile(r"_x(00[0-9A-Fa-f]{2})_")
 
 
@@ -35,6 +36,10 @@ def read_xlsx(package: Package, main: str, source: Source) -> Document:
     strings = [_text(each) for each in _children(package, named.get("sharedStrings", ""), "sst")]
     since_1904 = _is_set(package.elements(main, "workbookPr"), "date1904")
     formats = NumberFormats(_format_of_each_style(package, named.get("styles", "")), since_1904=since_1904)
+    struck_styles = _struck_styles(package, named.get("styles", ""))
+    people = {
+        each.get("id"): each.get("displayName", "") for each in package.related_elements(main, "person", "person")
+    }
     # Libraries that write formulas store 0 for each, and ask Excel to work them out.
     is_uncalculated = _is_set(package.elements(main, "calcPr"), "fullCalcOnLoad")
     names = [next((related.get(v, ("", ""))[1] for k, v in sheet.items() if k.endswith("}id")), "") for sheet in sheets]
@@ -43,9 +48,18 @@ def read_xlsx(package: Package, main: str, source: Source) -> Document:
         raise refusals.damaged("xlsx file")
 
     def parts() -> Iterator[Part]:
+        comments = Comments()
         for sheet, name in zip(sheets, names, strict=True):
-            rows = _rows(_children(package, name, "sheetData"), strings, formats, is_uncalculated)
-            yield from sheet_parts(sheet.get("name", ""), rows, hidden=sheet.get("state", "visible") != "visible")
+            marks: dict[Place, str] = {}
+            for reference, author, text in _comments(package, name, people):
+                place = coordinate_to_tuple(cell[0]) if (cell := _CELL_NAME.match(reference)) else (0, 0)
+                marks[place] = marks.get(place, "") + comments.mark(author, text, reference)
+            cells = _cells(_children(package, name, "sheetData"), strings, is_uncalculated)
+            rows, title = shown_rows(cells, formats, struck_styles, marks), sheet.get("name", "")
+            yield from sheet_parts(title, rows, comments, hidden=sheet.get("state", "visible") != "visible")
+            for shape in package.related_elements(name, "drawing", "sp"):
+                if text := paragraphs_of(shape).strip():
+                    yield Part(markdown.plain_text(text), f'a text box of sheet "{title}"')
 
     document = assemble(parts(), source)
     notice = f"These sheets are missing from the file: {', '.join(lost[:50])}."
@@ -89,38 +103,45 @@ def _format_of_each_style(package: Package, styles: str) -> list[str | int]:
     return [codes.get(number) or int(number) for number in numbers]
 
 
-def _rows(
-    elements: Iterator[Element], strings: list[str], formats: NumberFormats, is_uncalculated: bool
-) -> Iterator[Row]:
+def _struck_styles(package: Package, styles: str) -> set[str]:
+    fonts = {str(n) for n, font in enumerate(_children(package, styles, "fonts")) if _is_struck(font)}
+    return {str(n) for n, style in enumerate(_children(package, styles, "cellXfs")) if style.get("fontId") in fonts}
+
+
+def _is_struck(font: Element | None) -> bool:
+    return font is not None and any(each.get("val") not in ("0", "false") for each in font.iterfind("{*}strike"))
+
+
+def _comments(package: Package, sheet: str, people: dict[str | None, str]) -> list[tuple[str, str, str]]:
+    """Each one's cell, author and text. A thread is also stored as a note for older programs, which is skipped."""
+    found = [
+        (each.get("ref", ""), people.get(each.get("personId"), ""), each.findtext("{*}text", ""))
+        for each in package.related_elements(sheet, "threadedComment", "threadedComment")
+    ]
+    threads = {reference for reference, _, _ in found}
+    authors = {str(n): each.text or "" for n, each in enumerate(package.related_elements(sheet, "comments", "author"))}
+    for note in package.related_elements(sheet, "comments", "comment"):
+        if note.get("ref") not in threads:
+            text = "".join(each.text or "" for each in note.iterfind(".//{*}t"))
+            found.append((note.get("ref", ""), authors.get(note.get("authorId", ""), ""), text))
+    return found
+
+
+def _cells(rows: Iterator[Element], strings: list[str], is_uncalculated: bool) -> Iterator[list[Cell]]:
     parser = WorkSheetParser("", strings, data_only=True)
-    rows: list[Row] = []
-    numbers: list[tuple[Row, int, Number]] = []
-    cells = 0
-    for element in elements:
-        if element.tag != ROW_TAG:
+    number = 0
+    for row in rows:
+        if row.tag != ROW_TAG:
             # A workbook saved as Strict has another namespace, which openpyxl does not know.
-            for each in element.iter():
+            for each in row.iter():
                 each.tag = f"{{{SHEET_MAIN_NS}}}{local_name(each.tag)}"
-        row: Row = {}
-        rows.append(row)
+        number = int(given) if (given := row.get("r", "")).isdecimal() else number + 1
         parser.col_counter = 0
-        for cell in element:
+        cells: list[Cell] = []
+        for cell in row:
             value = _value(parser, cell, is_uncalculated)
-            if not isinstance(value, str):
-                numbers.append((row, parser.col_counter, (str(value), cell.get("s", "0"))))
-            elif value:
-                row[parser.col_counter] = value
-        cells += len(element) + 1
-        if cells >= BATCH_CELLS:
-            yield from _filled(rows, numbers, formats)
-            rows, numbers, cells = [], [], 0
-    yield from _filled(rows, numbers, formats)
-
-
-def _filled(rows: list[Row], numbers: list[tuple[Row, int, Number]], formats: NumberFormats) -> list[Row]:
-    for (row, column, _), text in zip(numbers, formats.shown([number for _, _, number in numbers]), strict=True):
-        row[column] = text
-    return rows
+            cells.append(((number, parser.col_counter), value, cell.get("s", "0")))
+        yield cells
 
 
 def _value(parser: WorkSheetParser, cell: Element, is_uncalculated: bool) -> str | float:
@@ -152,5 +173,6 @@ def _text(string: Element) -> str:
         elif child.tag.endswith("}r"):
             shift, piece = child.find("{*}rPr/{*}vertAlign"), child.findtext("{*}t", "")
             position = "baseline" if shift is None else shift.get("val")
-            text += piece if position == "baseline" else shifted(piece, raised=position == "superscript")
+            piece = piece if position == "baseline" else shifted(piece, raised=position == "superscript")
+            text += struck(piece) if _is_struck(child.find("{*}rPr")) else piece
     return markdown.cell(_ENCODED_LETTER.sub(lambda code: chr(int(code[1], 16)), text) if "_x" in text else text)

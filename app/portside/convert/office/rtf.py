@@ -1,0 +1,121 @@
+"""Rich Text Format. Its source is changed first where anydoc would misread it or leave something out."""
+
+import re
+from dataclasses import dataclass, replace
+
+from portside.api.document import Document
+from portside.convert import markdown, refusals
+from portside.convert.office import engine
+from portside.convert.office.inserts import Inserts
+from portside.convert.office.package import MAX_HELD_BYTES, MIB
+from portside.convert.office.writing import hidden_notes, whole_document
+from portside.convert.signs import shifted
+from portside.convert.source import Source
+
+_TOKEN = re.compile(
+    rb"(?P<letter>\\u-?\d+ ?|\\'[0-9a-fA-F]{2}|\\[\\{}~_])|\\(?P<word>[a-z]+|\*)(?P<number>-?\d{1,10})? ?"
+    rb"|(?P<text>[^\\{}\r\n]+)|\\?.",
+    re.DOTALL,
+)
+# Groups whose words are not shown as text.
+_NOT_TEXT = {b"*", b"fonttbl", b"colortbl", b"stylesheet", b"info", b"pict"}
+_SHOWN_TEXT = {b"shptxt", b"footnote", b"fldrslt"}
+_POSITIONS = {b"super": True, b"sub": False, b"nosupersub": None}
+# Groups that are taken out of the source and read apart.
+_SET_APART = {b"title", b"author", b"atnauthor", b"annotation"}
+_HEADING_STYLE = re.compile(rb"\{(\\s\d+)[^{};]{0,2000}? [Hh]eading ([1-9]);")
+_CREATED = re.compile(rb"\\creatim\s*\\yr([12]\d{3})\s*\\mo(\d\d?)\s*\\dy(\d\d?)")
+
+
+@dataclass
+class _Group:
+    """What holds within a pair of braces."""
+
+    # Where its opening brace is in the output.
+    start: int = 0
+    name: str = ""
+    is_text: bool = True
+    is_hidden: bool = False
+    is_raised: bool | None = None
+
+
+def convert_rtf(source: Source) -> Document:
+    if len(source.body) > MAX_HELD_BYTES:
+        raise refusals.too_large("rtf file", f"it has more than {MAX_HELD_BYTES // MIB} MiB")
+    retouched = _Retouched(source.body.removeprefix(b"\xef\xbb\xbf").lstrip())
+    text = retouched.inserts.filled(engine.with_tidy_tables(engine.converted(retouched.source, "rtf", source.url)))
+    document = whole_document(source, text, retouched.inserts.comments.take_notes())
+    created = _CREATED.search(source.body)
+    document = replace(
+        document.with_warnings(*hidden_notes(retouched.hidden)),
+        title=retouched.apart.get("title") or None,
+        author=retouched.apart.get("author") or None,
+        published="{}-{:02}-{:02}".format(*map(int, created.groups())) if created else None,
+    )
+    if retouched.is_whole:
+        return document
+    return replace(document, truncated=True).with_warnings("The text is truncated: the file breaks off before its end.")
+
+
+class _Retouched:
+    """The source without hidden text, with raised and lowered text spelt out, and with a token for each comment."""
+
+    def __init__(self, body: bytes) -> None:
+        self.inserts, self.hidden = Inserts(), 0
+        self.apart: dict[str, str] = {}
+        self._code_page = page[0] if (page := re.search(rb"\\ansicpg\d+", body[:200])) else b""
+        self._output: list[bytes] = []
+        self._groups = [_Group()]
+        self._was_hidden = False
+        # anydoc knows a heading only by its outline level, and joins a text box to the word before it.
+        self._additions = {style: b"\\outlinelevel%d " % (int(n) - 1) for style, n in _HEADING_STYLE.findall(body)}
+        self._additions[b"\\shptxt"] = b"\\par "
+        at = 0
+        while token := _TOKEN.match(body, at):
+            # Raw bytes follow \bin, and may hold braces.
+            at = token.end() + (max(int(token["number"] or 0), 0) if token["word"] == b"bin" else 0)
+            self._take(token, body[token.start() : at])
+        self.source, self.is_whole = b"".join(self._output), len(self._groups) == 1
+
+    def _take(self, token: re.Match[bytes], code: bytes) -> None:
+        group = self._groups[-1]
+        if token["word"]:
+            self._obey(group, token["word"], token["number"])
+            code += self._additions.get(token[0].rstrip(), b"")
+        elif group.is_text and (token["text"] or token["letter"]):
+            self.hidden += group.is_hidden and not self._was_hidden
+            self._was_hidden = group.is_hidden
+            if group.is_hidden:
+                return
+            if group.is_raised is not None and token["text"] and code.isascii():
+                # The character after a \u letter only stands in for it.
+                kept = 1 if re.match(rb"\\u-?\d", self._output[-1]) else 0
+                text = markdown.escape(shifted(code[kept:].decode(), raised=group.is_raised))
+                code = b"%b{%b}" % (code[:kept], self.inserts.token(text))
+        elif code == b"{":
+            self._groups.append(replace(group, start=len(self._output), name=""))
+        elif code == b"}" and len(self._groups) > 1 and self._groups.pop().name:
+            self._set_apart(group)
+            return
+        self._output.append(code)
+
+    def _obey(self, group: _Group, word: bytes, number: bytes | None) -> None:
+        if word == b"v":
+            group.is_hidden = number != b"0"
+        elif word == b"plain":
+            group.is_hidden, group.is_raised = False, None
+        elif word in _POSITIONS:
+            group.is_raised = _POSITIONS[word]
+        elif word in _NOT_TEXT or word in _SHOWN_TEXT:
+            group.is_text = word in _SHOWN_TEXT
+        elif word in _SET_APART:
+            group.name = word.decode()
+
+    def _set_apart(self, group: _Group) -> None:
+        content = b"".join(self._output[group.start :]).partition(group.name.encode())[2]
+        del self._output[group.start :]
+        text = engine.converted(b"{\\rtf1\\ansi%b\\uc1%b}" % (self._code_page, content), "rtf", "")
+        self.apart[group.name] = markdown.one_line(re.sub(r"\\(\W)", r"\1", text))
+        if group.name == "annotation":
+            token = self.inserts.comment(self.apart.pop("atnauthor", ""), self.apart["annotation"])
+            self._output.append(b"{%b}" % token)
