@@ -31,7 +31,7 @@ def convert(source: Source) -> Document:
     """Runs in a worker process."""
     found = format_of(source.body, source.content_type, source.url)
     if not source.body or (found.is_text and source.format == "raw"):
-        document = _read_text(source, html=found.name == "html")
+        document = _read_text(source)
     else:
         document = found.read(source)
     document = replace(document, final_url=source.url, status_code=source.status_code, content_type=source.content_type)
@@ -41,7 +41,7 @@ def convert(source: Source) -> Document:
 def as_text(body: bytes, content_type: str) -> str | None:
     """The body decoded and otherwise unchanged, or None for a binary."""
     found = format_of(body, content_type)
-    return _read_text(Source(body, content_type), html=found.name == "html").text if found.is_text else None
+    return _read_text(Source(body, content_type)).text if found.is_text else None
 
 
 def is_slow(body: bytes) -> bool:
@@ -91,7 +91,7 @@ def _read_html(source: Source) -> Document:
     return convert_html(source)
 
 
-def _read_text(source: Source, *, html: bool = False) -> Document:
+def _read_text(source: Source) -> Document:
     from portside.convert.decoding import decode
 
     return Document(decode(source.body, source.content_type))

@@ -3,7 +3,6 @@
 import re
 import time
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from portside.api.document import Document
@@ -29,9 +28,9 @@ def numbered(unit: Literal["page", "slide"], number: int, total: int, text: str)
 def assemble(parts: Iterable[Part], source: Source) -> Document:
     """Join the parts until the deadline or the character limit. The first is kept even past the deadline."""
     pieces: list[str] = []
-    length, place, cut = 0, "", ""
+    length, place, cut, is_late = 0, "", "", False
     for part in parts:
-        if length and time.time() >= source.deadline:
+        if is_late := bool(length) and time.time() >= source.deadline:
             cut = f"after {place}, when the time ran out. To get more, raise the timeout"
             break
         place = part.place
@@ -42,5 +41,5 @@ def assemble(parts: Iterable[Part], source: Source) -> Document:
             cut = f"at {source.max_chars:,} characters, in {place}. To keep more, raise fetch.max_chars"
             break
     text = "".join(pieces)[: source.max_chars]
-    document = Document(text, links=links_in(text))
-    return replace(document, truncated=True).with_warnings(f"The text was truncated {cut}.") if cut else document
+    document = Document(text, links=links_in(text), no_store=is_late)
+    return document.with_cut(f"The text was truncated {cut}.") if cut else document

@@ -123,7 +123,8 @@ def test_epub_notes_and_page_numbers_do_not_join_the_text():
 def test_epub_stops_at_the_deadline():
     document = converted(book_bytes("<p>One</p>", "<p>Two</p>"), deadline=0)
     assert document.text == "One"
-    assert "truncated after chapter 1 of 2" in document.warnings[0]
+    assert "truncated after chapter 1 of 2" in document.cut
+    assert document.no_store
 
 
 def test_epub_with_a_missing_chapter_says_so():

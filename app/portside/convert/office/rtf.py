@@ -54,7 +54,7 @@ def convert_rtf(source: Source) -> Document:
     )
     if retouched.is_whole:
         return document
-    return replace(document, truncated=True).with_warnings("The text is truncated: the file breaks off before its end.")
+    return document.with_cut("The text is truncated: the file breaks off before its end.")
 
 
 class _Retouched:
