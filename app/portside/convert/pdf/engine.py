@@ -12,9 +12,11 @@ from pypdfium2 import raw
 from portside.convert import markdown, refusals
 from portside.convert.pdf.annotations import flatten, web_links
 from portside.convert.pdf.drawing import Drawing
-from portside.convert.pdf.letters import pieces_of
+from portside.convert.pdf.hidden import visible
+from portside.convert.pdf.letters import Piece, pieces_of
+from portside.convert.pdf.lines import line_text
 from portside.convert.pdf.marks import check_box
-from portside.convert.pdf.page import Box, PdfPage, turned
+from portside.convert.pdf.page import Box, PdfPage, rows_of, turned
 from portside.convert.pdf.runs import runs_of
 
 # A page with more letters or more pieces of text, such as a map, is given as plain lines.
@@ -25,6 +27,8 @@ MAX_LINKS = 200
 MAX_STAMP_CHARS = 40
 # With a larger share of unknown letters, a page counts as garbled.
 MAX_UNMAPPED_SHARE = 0.2
+# Authors line figures up with a few white digits, which are not worth a warning.
+MAX_UNMENTIONED_LETTERS = 10
 # PDFium keeps all that it has parsed, so the file is opened afresh after this many pages.
 BATCH_PAGES = 50
 
@@ -63,21 +67,34 @@ def _page(document: pypdfium2.PdfDocument, index: int) -> PdfPage:
     sheet, check_boxes = flatten(document, sheet, index)
     with closing(sheet), closing(sheet.get_textpage()) as letters:
         left, bottom, right, top = sheet.get_bbox()
-        paper, drawing = Box(left, -top, right, -bottom), Drawing(sheet)
+        paper = Box(left, -top, right, -bottom)
+        drawing = Drawing(sheet, paper)
         text = letters.get_text_range()
         page, chars = PdfPage(index + 1), len("".join(text.split()))
         if (drawing.is_picture and not chars) or (drawing.covers(paper) and chars < MAX_STAMP_CHARS):
-            page.flaw = "scanned"
+            page.flaws.append("scanned")
         elif len(_UNMAPPED.findall(text)) > MAX_UNMAPPED_SHARE * max(chars, MAX_STAMP_CHARS):
-            page.flaw = "garbled"
-        if len(text) <= MAX_LETTERS:
-            page.runs, angle = runs_of(pieces_of(letters), paper, drawing)
-        if len(text) > MAX_LETTERS or len(page.runs) > MAX_RUNS:
+            page.flaws.append("garbled")
+        if len(text) > MAX_LETTERS:
             page.markdown = markdown.plain_text(_UNPRINTABLE.sub("", text))
             return page
+        pieces = list(pieces_of(letters))
+        shown = visible(pieces, sheet, paper, drawing)
+        if _letter_count(pieces) - _letter_count(shown) > MAX_UNMENTIONED_LETTERS:
+            page.flaws.append("hidden")
+        page.runs, angle = runs_of(shown, paper, drawing)
+        if len(page.runs) > MAX_RUNS:
+            page.markdown = markdown.plain_text("\n".join(map(line_text, rows_of(page.runs))))
+            return page
         page.box = turned(paper, angle)
-        page.rules = [turned(rule, angle) for rule in drawing.rules]
-        page.edges = [turned(edge, angle) for edge in drawing.edges]
+        page.rules, page.edges, page.boxes, page.curves, page.pictures = (
+            [turned(box, angle) for box in boxes]
+            for boxes in (drawing.rules, drawing.edges, drawing.boxes, drawing.curves, drawing.pictures)
+        )
         page.links = [(turned(box, angle), url) for box, url in links]
         page.runs += [check_box(turned(box, angle), page.runs, ticked=ticked) for box, ticked in check_boxes]
         return page
+
+
+def _letter_count(pieces: list[Piece]) -> int:
+    return sum(len(piece.text.strip()) for piece in pieces)

@@ -37,6 +37,8 @@ class Style(NamedTuple):
     bold: bool
     typed: bool
     font: str
+    # The address of the object that draws the text.
+    owner: bytes
 
 
 class Piece(NamedTuple):
@@ -84,7 +86,7 @@ class _Letters:
         return bytes(raw.FPDFText_GetTextObject(self.handle, index))
 
     def piece(self, start: int, end: int, owner: bytes) -> Piece:
-        style = self._styles.get(owner) or self._styles.setdefault(owner, self._style(start))
+        style = self._styles.get(owner) or self._styles.setdefault(owner, self._style(start, owner))
         first, last = self._box(start, style.angle), self._box(end - 1, style.angle)
         text = self.text[start:end]
         if not (text.isascii() and text.isprintable()):
@@ -102,7 +104,7 @@ class _Letters:
         raw.FPDFText_GetLooseCharBox(self.handle, index, rect)
         return turned(Box(rect.left, -rect.top, rect.right, -rect.bottom), angle)
 
-    def _style(self, index: int) -> Style:
+    def _style(self, index: int, owner: bytes) -> Style:
         matrix, x, y, name = raw.FS_MATRIX(), ctypes.c_double(), ctypes.c_double(), ctypes.create_string_buffer(128)
         raw.FPDFText_GetMatrix(self.handle, index, matrix)
         raw.FPDFText_GetCharOrigin(self.handle, index, x, y)
@@ -111,9 +113,12 @@ class _Letters:
         size, along = raw.FPDFText_GetFontSize(self.handle, index), math.hypot(matrix.a, matrix.b)
         angle = round(math.degrees(math.atan2(matrix.b * size, matrix.a * size)) / 10) * 10 % 360 if along else 0
         size = abs(size * (matrix.a * matrix.d - matrix.b * matrix.c)) / (along or 1)
-        if (height := self._box(index, angle).height) > MAX_LETTER_HEIGHT_EM * size or size < MIN_STATED_SIZE:
-            # A bitmap font states no true size, so the tallest of the next letters stands for it.
+        height = self._box(index, angle).height
+        if not font and (height > MAX_LETTER_HEIGHT_EM * size or size < MIN_STATED_SIZE):
+            # A bitmap font has no name and no true size, so the tallest of the next letters stands for it.
             heights = [self._box(n, angle).height for n in range(index, min(index + 30, len(self.text)))]
             size = max(height, *heights, 1)
+        elif height >= MAX_LETTER_HEIGHT_EM * size:
+            size = height or 1
         baseline = turned(Box(x.value, -y.value, x.value, -y.value), angle).top
-        return Style(size, angle, baseline, bool(_BOLD.search(font)), bool(_TYPEWRITER.search(font)), font)
+        return Style(size, angle, baseline, bool(_BOLD.search(font)), bool(_TYPEWRITER.search(font)), font, owner)

@@ -11,6 +11,8 @@ MAX_LEVEL_SHIFT = 0.55
 
 CJK = re.compile("[\u2e80-\u9fff\uf900-\ufaff\ufe10-\ufe4f\uff00-\uffef]")
 
+Flaw = Literal["scanned", "garbled", "damaged", "hidden", "tangled"]
+
 
 class Box(NamedTuple):
     left: float
@@ -33,6 +35,21 @@ class Box(NamedTuple):
     @property
     def y(self) -> float:
         return (self.top + self.bottom) / 2
+
+    @property
+    def area(self) -> float:
+        return self.width * self.height
+
+    def grown(self, margin: float) -> "Box":
+        return Box(self.left - margin, self.top - margin, self.right + margin, self.bottom + margin)
+
+    def meets(self, other: "Box") -> bool:
+        return (
+            self.left <= other.right
+            and other.left <= self.right
+            and self.top <= other.bottom
+            and other.top <= self.bottom
+        )
 
     def holds(self, other: "Box") -> bool:
         """Whether the other's centre is in here."""
@@ -87,6 +104,8 @@ class Run:
 
 @dataclass
 class PdfPage:
+    """All that the layout needs to know of a page. The runs and the box are enough; the rest helps."""
+
     number: int
     box: Box = NOWHERE
     runs: list[Run] = field(default_factory=list)
@@ -94,10 +113,15 @@ class PdfPage:
     rules: list[Box] = field(default_factory=list)
     # The sides of filled shapes, such as shaded cells.
     edges: list[Box] = field(default_factory=list)
+    # What figures are made of: rectangles, the boxes around curved or slanted outlines, and pictures.
+    boxes: list[Box] = field(default_factory=list)
+    curves: list[Box] = field(default_factory=list)
+    pictures: list[Box] = field(default_factory=list)
     links: list[tuple[Box, str]] = field(default_factory=list)
     # The whole page, where only its plain text could be had.
     markdown: str | None = None
-    flaw: Literal["scanned", "garbled", "damaged"] | None = None
+    # What the reader is to be told. Writing the page may add to it.
+    flaws: list[Flaw] = field(default_factory=list)
 
 
 def rows_of(runs: Iterable[Run]) -> list[list[Run]]:

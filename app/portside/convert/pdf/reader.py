@@ -23,6 +23,8 @@ _NOTICES = {
     "scanned": "scanned or only a picture, with no text layer. There is no OCR; the download tool saves the file",
     "garbled": "set in a font that does not say which letters it shows, so the text may be garbled",
     "damaged": "damaged and could not be read",
+    "hidden": "given without text that a reader cannot see, such as white on white or in tiny type",
+    "tangled": 'set with a table whose cells could not all be told apart. To see it, fetch with format: "image"',
 }
 # What programs write when the author gave nothing.
 _PLACEHOLDER = re.compile(r"\(?(?:untitled|anonymous|unknown|unspecified)\)?", re.IGNORECASE)
@@ -39,8 +41,8 @@ def convert_pdf(source: Source) -> Document:
         writer = Writer()
         for page, page_count in _pages(body, catalog):
             yield numbered("page", page.number, page_count, writer.write(page, catalog.bookmarks[page.number]))
-            if page.flaw:
-                flaws[page.flaw].append(page.number)
+            for flaw in page.flaws:
+                flaws[flaw].append(page.number)
 
     document = assemble(parts(), source)
     if len(flaws["damaged"]) == page_count:
@@ -67,7 +69,7 @@ def _pages(body: bytes, catalog: Catalog) -> Iterator[tuple[PdfPage, int]]:
 
 def _second_reading(number: int, catalog: Catalog) -> PdfPage:
     text = plain_text(catalog.text(number) or "")
-    return PdfPage(number, markdown=text, flaw=None if text else "damaged")
+    return PdfPage(number, markdown=text, flaws=[] if text else ["damaged"])
 
 
 def _listed(numbers: list[int]) -> str:
