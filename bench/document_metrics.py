@@ -1,8 +1,12 @@
-"""How close a conversion is to the truth: the three scores of pdf-bench, and the check of a file's facts."""
+"""How close a conversion is to the truth: the scores of pdf-bench and of tables, and the check of a file's facts."""
 
 import re
 import unicodedata
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import pairwise
+from statistics import fmean
 
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Levenshtein
@@ -10,6 +14,9 @@ from rapidfuzz.distance import Levenshtein
 MARKER = re.compile(r"^<!-- (?:page|slide) \d+ -->$", re.MULTILINE)
 PIPE_TABLE = re.compile(r"^\|.*\|[ \t]*\n\|[ :|-]+\|[ \t]*(?:\n\|.*\|[ \t]*)*", re.MULTILINE)
 HEADING = re.compile(r"^#{1,6}\s+(.*)$", re.MULTILINE)
+
+# A cell's first and last row, its first and last column, and its text.
+Cell = tuple[int, int, int, int, str]
 
 
 @dataclass
@@ -35,6 +42,40 @@ def teds(truth: str, output: str) -> float | None:
 def mhs(truth: str, output: str) -> float | None:
     """Similarity of the headings and the text under each, where the truth has one."""
     return _tree_similarity(_heading_tree(_comparable(truth)), _heading_tree(_comparable(output)))
+
+
+def tables_in(markdown: str) -> list[list[Cell]]:
+    def cells(header: str, _: str, *rows: str) -> list[Cell]:
+        return [(r, r, c, c, text) for r, row in enumerate([header, *rows]) for c, text in enumerate(_cells(row))]
+
+    return [cells(*table.replace("<br>", " ").splitlines()) for table in PIPE_TABLE.findall(markdown)]
+
+
+def neighbours(tables: list[list[Cell]]) -> Counter[tuple[str, str, str]]:
+    """Each filled cell with its nearest filled neighbour to the right and below, as letters and digits."""
+    pairs: Counter[tuple[str, str, str]] = Counter()
+    for table in tables:
+        texts = ["".join(filter(str.isalnum, unicodedata.normalize("NFKC", cell[4]).lower())) for cell in table]
+        for direction, along, across in (("right", 0, 2), ("below", 2, 0)):
+            lines: dict[int, list[int]] = {}
+            for n in sorted(filter(texts.__getitem__, range(len(table))), key=lambda n: table[n][across]):
+                for line in range(table[n][along], table[n][along + 1] + 1):
+                    lines.setdefault(line, []).append(n)
+            adjacent = {pair for line in lines.values() for pair in pairwise(line)}
+            pairs.update((texts[a], texts[b], direction) for a, b in adjacent)
+    return pairs
+
+
+def precision_and_recall(truth: list[list[Cell]], markdown: str) -> tuple[float, float]:
+    wanted, found = neighbours(truth), neighbours(tables_in(markdown))
+    right = (wanted & found).total()
+    return right / max(found.total(), 1), right / max(wanted.total(), 1)
+
+
+def table_f1(scores: Iterable[tuple[float, float]]) -> float:
+    """Of the documents' mean precision and mean recall."""
+    precision, recall = map(fmean, zip(*scores, strict=True))
+    return 2 * precision * recall / (precision + recall or 1)
 
 
 def missing_facts(facts: list[str | list[str]], markdown: str) -> list[str | list[str]]:

@@ -1,8 +1,9 @@
 """Scores the document converters, and measures what a long PDF and a large workbook cost.
 
-CORPORA_DIR=... python -m bench.documents [quality] [cost]
+CORPORA_DIR=... python -m bench.documents [quality] [tables] [cost] [--folder TABLES] [--count N] [--peer PYTHON]
 """
 
+import argparse
 import json
 import os
 import random
@@ -14,11 +15,22 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import fmean
 
-from bench.document_metrics import mhs, missing_facts, nid, teds
+from bench.document_metrics import mhs, missing_facts, nid, precision_and_recall, table_f1, teds
 from portside.convert.dispatch import convert
 from portside.convert.source import Source
 
 WORDS = ["harbour", "cargo", "tide", "berth", "manifest", "of", "the", "pilot", "and", "channel", "crane", "in"]
+
+# Run by the Python of the peer's own environment, since pymupdf4llm is AGPL. Loading its model is not timed.
+PEER = """
+import json, sys, time, pymupdf4llm
+result, *paths = sys.argv[1:]
+pymupdf4llm.to_markdown(paths[0], use_ocr=False)
+started, cpu = time.perf_counter(), time.process_time()
+texts = [pymupdf4llm.to_markdown(path, use_ocr=False) for path in paths]
+with open(result, "w") as file:
+    json.dump([texts, time.perf_counter() - started, time.process_time() - cpu], file)
+"""
 
 
 def plain_liteparse(body: bytes) -> str:
@@ -39,7 +51,7 @@ def score_pages(name: str, converter: Callable[[bytes], str], folder: Path) -> N
         started = time.process_time()
         output = converter(pdf.read_bytes())
         seconds += time.process_time() - started
-        scores.append([metric(truth, output) for metric in (nid, teds, mhs)])
+        scores.append([metric(truth, output) for metric in (nid, precision_and_recall, table_f1, teds, mhs)])
 
     def mean(values: list[float | None]) -> float:
         return fmean(value for value in values if value is not None)
@@ -63,6 +75,25 @@ def quality() -> None:
             for fact in missing:
                 print(f"missing in {name}: {fact}")
     print(f"facts      {total - lost} of {total}")
+
+
+def tables(folder: Path | None, count: int | None, peer: str | None) -> None:
+    """A folder holds NAME.pdf, and its tables' cells in NAME.json."""
+    pdfs = sorted((folder or Path(os.environ["CORPORA_DIR"], "tables")).glob("*.pdf"))[:count]
+    truths = [json.loads(pdf.with_suffix(".json").read_text(encoding="utf-8")) for pdf in pdfs]
+    portside(pdfs[0].read_bytes())
+    started, cpu = time.perf_counter(), time.process_time()
+    texts = [portside(pdf.read_bytes()) for pdf in pdfs]
+    results = {"portside": [texts, time.perf_counter() - started, time.process_time() - cpu]}
+    if peer:
+        with tempfile.TemporaryDirectory() as scratch:
+            subprocess.run(
+                [peer, "-c", PEER, result := Path(scratch, "result"), *pdfs], check=True, capture_output=True
+            )
+            results["pymupdf4llm"] = json.loads(result.read_text())
+    for name, (texts, seconds, cpu) in results.items():
+        score = table_f1(map(precision_and_recall, truths, texts))
+        print(f"{name:12} F1 {score:.3f} on {len(pdfs)} documents  {seconds:.1f} s  {cpu:.1f} s of CPU")
 
 
 def write_pdf(path: Path, pages: int) -> None:
@@ -107,9 +138,21 @@ def measure(path: Path) -> None:
     print(f"{seconds:5.1f} s of CPU  peak {peak_kib / 1024:.0f} MiB  {len(document.text):,} characters")
 
 
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["quality", "tables", "cost"])
+    parser.add_argument("--folder", type=Path, help="of PDFs with their tables, such as bench.tables writes")
+    parser.add_argument("--count", type=int, help="score the tables of only so many documents")
+    parser.add_argument("--peer", help="a Python that has pymupdf4llm")
+    parser.add_argument("--measure", type=Path, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.measure:
+        measure(options.measure)
+        return
+    parts = {"quality": quality, "tables": lambda: tables(options.folder, options.count, options.peer), "cost": cost}
+    for part in options.parts:
+        parts[part]()
+
+
 if __name__ == "__main__":
-    if sys.argv[1:2] == ["--measure"]:
-        measure(Path(sys.argv[2]))
-    else:
-        for part in sys.argv[1:] or ["quality", "cost"]:
-            {"quality": quality, "cost": cost}[part]()
+    main()
