@@ -226,3 +226,17 @@ def test_a_shadow_is_not_read_twice():
 
 def test_a_title_that_two_slides_share_is_kept_on_both():
     assert read(*[text_at(72, 760, "Results", size=20) + section(600, "")] * 2).count("Results") == 2
+
+
+def test_a_line_of_code_stays_whole_where_its_comment_is_in_another_font():
+    page = lines(72, 650, "a = 1", "b = 2   #", "c = 3   #", "d = 4", font="Mono") + lines(
+        136, 637, "the tide", "the wind"
+    )
+    assert read(page) == "```\na = 1\nb = 2   # the tide\nc = 3   # the wind\nd = 4\n```"
+
+
+def test_terms_with_their_paragraphs_are_no_table():
+    entries = (
+        text_at(72, y, "-v", font="Mono") + lines(110, y, PROSE, PROSE.lower(), "at noon.") for y in (650, 605, 560)
+    )
+    assert "|" not in read("".join(entries))

@@ -1,5 +1,5 @@
 import pytest
-from pypdf.generic import DecodedStreamObject, NameObject
+from pypdf.generic import ArrayObject, DecodedStreamObject, DictionaryObject, FloatObject, NameObject, NumberObject
 
 from tests.support.documents import converted, drawn_pdf, saved, text_at
 
@@ -97,3 +97,32 @@ def test_japanese_in_columns():
         read_glyphs("山路を登り考えた", [(300 - 20 * (n // 4), 600 - 11 * (n % 4)) for n in range(8)])
         == "山路を登り考えた"
     )
+
+
+def read_in_bitmap_font(page):
+    """As TeX sets it: a font with no name, whose glyphs do not say which letters they are. Here all are equally wide."""
+    writer, glyph = drawn_pdf(page), DecodedStreamObject()
+    glyph.set_data(b"600 0 0 0 500 700 d1 0 0 500 700 re f")
+    names, shape = [NameObject(f"/a{code}") for code in range(128)], writer._add_object(glyph)
+    font = {
+        "/Type": NameObject("/Font"),
+        "/Subtype": NameObject("/Type3"),
+        "/FontBBox": ArrayObject(map(NumberObject, (0, 0, 600, 700))),
+        "/FontMatrix": ArrayObject(map(FloatObject, (0.001, 0, 0, 0.001, 0, 0))),
+        "/FirstChar": NumberObject(0),
+        "/LastChar": NumberObject(127),
+        "/Widths": ArrayObject([NumberObject(600)] * 128),
+        "/Encoding": DictionaryObject({NameObject("/Differences"): ArrayObject([NumberObject(0), *names])}),
+        "/CharProcs": DictionaryObject(dict.fromkeys(names, shape)),
+    }
+    fonts = writer.pages[0]["/Resources"]["/Font"]
+    fonts[NameObject("/Regular")] = DictionaryObject({NameObject(key): value for key, value in font.items()})
+    return converted(saved(writer.write)).text.removeprefix("<!-- page 1 -->\n\n")
+
+
+def test_dashes_and_ligatures_of_a_bitmap_font():
+    assert read_in_bitmap_font(text_at(72, 600, "\x1cve: 50\x1559")) == "five: 50–59"
+
+
+def test_a_bitmap_font_of_fixed_pitch_is_code():
+    assert read_in_bitmap_font(text_at(72, 600, "list all berths")) == "```\nlist all berths\n```"

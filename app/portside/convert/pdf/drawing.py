@@ -24,6 +24,11 @@ MAX_DECORATION_SEGMENTS = 50
 MIN_SCAN_SHARE = 0.8
 # An outline that runs straight across or down for this share of its way is a box, though its corners may be round.
 MIN_STRAIGHT_SHARE = 0.7
+MAX_SLOPE = 0.03
+# An open outline with more is the stepped line of a chart.
+MAX_BOX_SIDES = 10
+# How a shorter curve is clipped does not matter.
+MIN_CLIPPED_LENGTH = 30
 
 # From one point of a path to the next, and whether the way is straight.
 Step = tuple[Box, bool]
@@ -46,8 +51,8 @@ class Drawing:
             if kind == raw.FPDF_PAGEOBJ_TEXT:
                 self.texts[bytes(thing)] = thing, rank
             elif kind == raw.FPDF_PAGEOBJ_IMAGE:
-                self._add_picture(_bounds(thing, outer))
-            elif kind == raw.FPDF_PAGEOBJ_PATH and self._segments < MAX_SEGMENTS:
+                self._add_picture(_clipped(_bounds(thing, outer), thing, outer))
+            elif kind == raw.FPDF_PAGEOBJ_PATH:
                 self._add_path(thing, outer, rank)
         self.edges = [side for box in self._filled for side in self.paint.visible_sides(box)]
 
@@ -73,27 +78,31 @@ class Drawing:
         if not (colour := stroke or fill):
             return
         whole = _bounds(path, outer)
-        if self._segments > MAX_SEGMENTS:
-            self.curves.append(whole)
-        elif count > 3 and MIN_DOT_WIDTH < whole.width < MAX_DOT_WIDTH and abs(whole.width - whole.height) < 0.5:
+        if count > 3 and MIN_DOT_WIDTH < whole.width < MAX_DOT_WIDTH and abs(whole.width - whole.height) < 0.5:
             self.dots += [whole] * (colour != WHITE)
         elif not stroke and min(whole.width, whole.height) <= MAX_THICKNESS:
             self._add_rule(_middle_line(whole), colour)
+        elif self._segments > MAX_SEGMENTS:
+            self.curves.append(whole)
         else:
-            first = None
+            first, count_before = None, len(self.curves)
             for steps in _outlines(path, count, outer):
                 box = around(step for step, _ in steps)
                 is_hole = first and first.holds(box) and box.area < first.area
                 self._add_outline(box, steps, WHITE if fill and is_hole else fill, stroke, rank)
                 first = first or box
+            if len(self.curves) > count_before and max(whole.width, whole.height) > MIN_CLIPPED_LENGTH:
+                window = _clipped(whole, path, outer)
+                self.curves[count_before:] = [curve.within(window) for curve in self.curves[count_before:]]
 
     def _add_outline(self, box: Box, steps: list[Step], fill: Colour | None, stroke: Colour | None, rank: int) -> None:
         is_thin = min(box.width, box.height) <= MAX_THICKNESS
         if is_thin and fill and not stroke:
             self._add_rule(_middle_line(box), fill)
             return
-        lines = [step for step, is_straight in steps if is_straight and min(step.width, step.height) < 1]
-        if _length(lines) < MIN_STRAIGHT_SHARE * _length([step for step, _ in steps]):
+        lines = [step for step, is_straight in steps if is_straight and _is_level_or_upright(step)]
+        is_staircase = len(lines) > MAX_BOX_SIDES and _length(lines) < 1.5 * (box.width + box.height)
+        if is_staircase or _length(lines) < MIN_STRAIGHT_SHARE * _length([step for step, _ in steps]):
             self.curves.append(box)
             return
         if stroke:
@@ -134,6 +143,26 @@ def _outlines(path: Any, count: int, outer: PdfMatrix) -> list[list[Step]]:
             step = Box(min(x1, x2), -max(y1, y2), max(x1, x2), -min(y1, y2))
             outlines[-1].append((step, kind == raw.FPDF_SEGMENT_LINETO))
     return [steps for steps in outlines if steps]
+
+
+def _clipped(box: Box, thing: Any, outer: PdfMatrix) -> Box:
+    """The part that shows of a cropped picture, or of a chart's line that runs past its axes."""
+    clip, x, y = raw.FPDFPageObj_GetClipPath(thing), ctypes.c_float(), ctypes.c_float()
+    for n in range(raw.FPDFClipPath_CountPaths(clip)):
+        segments = range(raw.FPDFClipPath_CountPathSegments(clip, n))
+        if 0 < len(segments) <= MAX_BOX_SIDES:
+            points = [
+                outer.on_point(x.value, y.value)
+                for m in segments
+                if raw.FPDFPathSegment_GetPoint(raw.FPDFClipPath_GetPathSegment(clip, n, m), x, y)
+            ]
+            box = box.within(around(Box(across, -up, across, -up) for across, up in points))
+    return box
+
+
+def _is_level_or_upright(step: Box) -> bool:
+    short, long = sorted((step.width, step.height))
+    return short < 1 and short <= MAX_SLOPE * long
 
 
 def _length(steps: list[Box]) -> float:

@@ -89,7 +89,7 @@ def _page(document: pypdfium2.PdfDocument, index: int) -> PdfPage:
         page.box = turned(paper, angle)
         page.rules, page.edges, page.boxes, page.curves, page.pictures = (
             [turned(box, angle) for box in boxes]
-            for boxes in (drawing.rules, drawing.edges, drawing.boxes, drawing.curves, drawing.pictures)
+            for boxes in (drawing.rules, drawing.edges, drawing.boxes, drawing.curves + drawing.dots, drawing.pictures)
         )
         page.links = [(turned(box, angle), url) for box, url in links]
         page.runs += [check_box(turned(box, angle), page.runs, ticked=ticked) for box, ticked in check_boxes]

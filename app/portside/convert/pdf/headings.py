@@ -21,7 +21,10 @@ MIN_BOLD_SIZE = 0.9
 MIN_OUTRANKING_SIZE = 1.05
 MAX_TITLE_GAP_EM = 3
 
-_CAPTION = re.compile(r"(?:fig(?:ure)?|table|chart|diagram|exhibit|图|表)\.? ?[\d:]|(?:source|note)s?:", re.IGNORECASE)
+_NUMBERED = r"\.? ?(?:[\d:]|(?-i:[A-Z]{1,3})[-.]?\d)"
+FIGURE_CAPTION = re.compile(f"(?:fig(?:ur[ea])?|abb(?:ildung)?|chart|diagram|图){_NUMBERED}", re.IGNORECASE)
+TABLE_CAPTION = re.compile(f"(?:tab(?:le|leau|elle|la)?|exhibit|表){_NUMBERED}", re.IGNORECASE)
+CAPTION = re.compile(f"{FIGURE_CAPTION.pattern}|{TABLE_CAPTION.pattern}|(?:source|note)s?:", re.IGNORECASE)
 _SECTION_NUMBER = re.compile(r"\d+(?:\.\d+)*")
 _LABEL = re.compile(r"^(?:(?:chapter|section|part|appendix) \w+\W*|[\dA-Z][\d.]*\.? )", re.IGNORECASE)
 _FIGURE = re.compile(r"fig|chart|diagram|source|图", re.IGNORECASE)
@@ -93,7 +96,7 @@ def _reads_as_title(line: Line, text: str) -> bool:
     letters = sum(map(str.isalpha, text))
     is_scattered = any(b.box.left - a.box.right > MAX_TITLE_GAP_EM * line.size for a, b in pairwise(line.runs))
     return letters >= max(2, len(text) / 3) and not (
-        is_scattered or _CAPTION.match(text) or BULLET.match(text) or "://" in text
+        is_scattered or CAPTION.match(text) or BULLET.match(text) or "://" in text
     )
 
 

@@ -3,7 +3,9 @@
 import ctypes
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import groupby, repeat
 from typing import NamedTuple
 
@@ -20,13 +22,21 @@ DESCENT_EM = 0.22
 # A font's stated size is wrong if it is below this, or if a letter is this much taller.
 MIN_STATED_SIZE = 2
 MAX_LETTER_HEIGHT_EM = 4
+MIN_MEASURED_WORDS, MAX_PITCH_SPREAD = 3, 1.01
 
 _BOLD = re.compile(r"bold|black|heavy|demi|-medi(?!um)|cmbx|cmssbx|sf[bs]x|[.-]b$", re.IGNORECASE)
-_TYPEWRITER = re.compile(r"courier|mono(?!type)|monl|consol|menlo|cm\w*tt|sftt|typewriter|(?<!uni)code", re.IGNORECASE)
+_TYPEWRITER = re.compile(
+    r"courier|mono(?!type)|monl|consol|menlo|cm\w*tt|sftt|xtt|typewriter|(?<!uni)code", re.IGNORECASE
+)
 # PDFium writes a hyphen at the end of a line as \x02, with no break after it.
 _WORD = re.compile(r"[^\s\x02]+\x02?|\x02")
+_PLAIN_WORD = re.compile("[A-Za-z]{3,}")
 _LETTER = re.compile(r"[^\r\n]")
 _CLEANED = dict.fromkeys([*range(32), 0xFEFF, 0xFFFE, 0xFFFF, 0x200B]) | {2: "-"}
+_CLEANED |= str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
+# TeX's bitmap fonts do not say which letters they show, and have these in the places of control codes.
+_TEX_LETTERS = dict(zip("\x10\x11\x15\x16\x1b\x1c\x1d\x1e\x1f\x0b\x0c\x0e", "“”–—ﬀﬁﬂﬃﬄﬀﬁﬃ", strict=True))
+_TEX_CODE = re.compile("[\x10\x11\x15\x16\x1b-\x1f]|[\x0b\x0c\x0e](?=[a-z]{2})")
 
 
 class Style(NamedTuple):
@@ -78,8 +88,17 @@ class _Letters:
         self.handle = letters.raw
         codes = map(raw.FPDFText_GetUnicode, repeat(self.handle), range(letters.count_chars()))
         self.text = "".join([chr(code) if code < 0x110000 else "\ufffd" for code in codes])
+        self.text = _TEX_CODE.sub(self._tex_letter, self.text)
         self._styles: dict[bytes, Style] = {}
         self._rect = raw.FS_RECTF()
+
+    def _tex_letter(self, code: re.Match[str]) -> str:
+        return code[0] if self._font(code.start()) else _TEX_LETTERS[code[0]]
+
+    def _font(self, index: int) -> str:
+        name = ctypes.create_string_buffer(128)
+        raw.FPDFText_GetFontInfo(self.handle, index, name, len(name), None)
+        return name.value.decode(errors="replace").rpartition("+")[2]
 
     def owner(self, index: int) -> bytes:
         """The address of the object that draws this letter."""
@@ -99,17 +118,36 @@ class _Letters:
             )
         return Piece(text, min(first.left, last.left), max(first.right, last.right), style, self.text[start - 1] == " ")
 
+    @cached_property
+    def _fixed_pitch_fonts(self) -> set[bytes]:
+        """For fonts without a name: those whose letters are equally far apart in all of their words."""
+        pitches: dict[bytes, dict[str, float]] = defaultdict(dict)
+        for word in _PLAIN_WORD.finditer(self.text):
+            first, last = word.start(), word.end() - 1
+            if (font := self._font_address(first)) == self._font_address(last):
+                pitches[font][word[0]] = math.dist(self._origin(first), self._origin(last)) / (last - first)
+        return {
+            font
+            for font, words in pitches.items()
+            if len(words) >= MIN_MEASURED_WORDS and max(words.values()) < MAX_PITCH_SPREAD * min(words.values())
+        }
+
+    def _font_address(self, index: int) -> bytes:
+        return bytes(raw.FPDFTextObj_GetFont(raw.FPDFText_GetTextObject(self.handle, index)))
+
+    def _origin(self, index: int) -> tuple[float, float]:
+        x, y = ctypes.c_double(), ctypes.c_double()
+        raw.FPDFText_GetCharOrigin(self.handle, index, x, y)
+        return x.value, -y.value
+
     def _box(self, index: int, angle: int) -> Box:
         rect = self._rect
         raw.FPDFText_GetLooseCharBox(self.handle, index, rect)
         return turned(Box(rect.left, -rect.top, rect.right, -rect.bottom), angle)
 
     def _style(self, index: int, owner: bytes) -> Style:
-        matrix, x, y, name = raw.FS_MATRIX(), ctypes.c_double(), ctypes.c_double(), ctypes.create_string_buffer(128)
+        matrix, origin, font = raw.FS_MATRIX(), self._origin(index), self._font(index)
         raw.FPDFText_GetMatrix(self.handle, index, matrix)
-        raw.FPDFText_GetCharOrigin(self.handle, index, x, y)
-        raw.FPDFText_GetFontInfo(self.handle, index, name, len(name), None)
-        font = name.value.decode(errors="replace").rpartition("+")[2]
         size, along = raw.FPDFText_GetFontSize(self.handle, index), math.hypot(matrix.a, matrix.b)
         angle = round(math.degrees(math.atan2(matrix.b * size, matrix.a * size)) / 10) * 10 % 360 if along else 0
         size = abs(size * (matrix.a * matrix.d - matrix.b * matrix.c)) / (along or 1)
@@ -120,5 +158,6 @@ class _Letters:
             size = max(height, *heights, 1)
         elif height >= MAX_LETTER_HEIGHT_EM * size:
             size = height or 1
-        baseline = turned(Box(x.value, -y.value, x.value, -y.value), angle).top
-        return Style(size, angle, baseline, bool(_BOLD.search(font)), bool(_TYPEWRITER.search(font)), font, owner)
+        baseline = turned(Box(*origin, *origin), angle).top
+        typed = bool(_TYPEWRITER.search(font)) if font else self._font_address(index) in self._fixed_pitch_fonts
+        return Style(size, angle, baseline, bool(_BOLD.search(font)), typed, font, owner)

@@ -43,6 +43,11 @@ class Box(NamedTuple):
     def grown(self, margin: float) -> "Box":
         return Box(self.left - margin, self.top - margin, self.right + margin, self.bottom + margin)
 
+    def within(self, window: "Box") -> "Box":
+        left, right = (min(max(x, window.left), window.right) for x in (self.left, self.right))
+        top, bottom = (min(max(y, window.top), window.bottom) for y in (self.top, self.bottom))
+        return Box(left, top, right, bottom)
+
     def meets(self, other: "Box") -> bool:
         return (
             self.left <= other.right
@@ -83,6 +88,8 @@ def turned(box: Box, angle: int) -> Box:
 class Word:
     text: str
     box: Box
+    # Whether its letters are in a typewriter font.
+    typed: bool = False
 
 
 @dataclass(slots=True, eq=False)

@@ -148,13 +148,18 @@ def _run(words: list[list[Piece]]) -> Run:
     main = max((piece for piece in pieces if piece.style.size == usual), key=lambda piece: len(piece.text))
     _, top, _, bottom = main.box
     made = [
-        Word(spelt(word, main), Box(word[0].left, top, max(word[0].right, word[-1].right), bottom)) for word in words
+        Word(spelt(word, main), Box(word[0].left, top, max(word[0].right, word[-1].right), bottom), _is_typed(word))
+        for word in words
     ]
     bold = main.style.bold and all(
         p.style.bold or p.style.typed or not any(map(str.isalpha, p.text)) or p.style.size < usual for p in pieces
     )
     typed = all(piece.style.typed for piece in pieces)
     return Run(" ".join([word.text for word in made]), around([word.box for word in made]), usual, bold, typed, made)
+
+
+def _is_typed(word: list[Piece]) -> bool:
+    return word[0].style.typed and all(piece.style.typed or not piece.text.isalpha() for piece in word)
 
 
 def _laid_flat(run: Run, turn: int) -> Run:

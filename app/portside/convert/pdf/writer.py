@@ -8,17 +8,22 @@ from portside.convert import markdown
 from portside.convert.pdf.bidi import in_reading_order
 from portside.convert.pdf.catalog import Bookmark
 from portside.convert.pdf.code import with_code_fenced
+from portside.convert.pdf.figures import take_figures
 from portside.convert.pdf.headings import MARGIN, Headings
 from portside.convert.pdf.lines import Line, unwrapped
 from portside.convert.pdf.order import lines_of
-from portside.convert.pdf.page import PdfPage
+from portside.convert.pdf.page import PdfPage, Run, rows_of
 from portside.convert.pdf.paragraphs import BULLET, paragraphs_of
-from portside.convert.pdf.tables import take_tables
+from portside.convert.pdf.tables.doubts import has_loose_rows
+from portside.convert.pdf.tables.finding import take_tables
+from portside.convert.pdf.tables.table import Table
 
 # A slide's title may repeat as a running header does, but is larger than this against the page's usual line.
 MAX_HEADER_SIZE = 1.15
 # From a line to the next one of its paragraph.
 MIN_PITCH_EM, MAX_PITCH_EM = 0.6, 1.8
+# The body of a page lies within this share of its height from the middle.
+BODY_REACH = 0.37
 
 _COMPOUND = re.compile(r"\b\w+-\w+")
 
@@ -30,12 +35,19 @@ class Writer:
         self._headings = Headings()
         self._margin_texts: set[tuple[str, int]] = set()
         self._compounds: set[str] = set()
+        # The table that the latest page ended with.
+        self._open_table: Table | None = None
 
     def write(self, page: PdfPage, bookmarks: list[Bookmark]) -> str:
         if page.markdown is not None:
             return page.markdown
-        tables, runs = take_tables(page)
-        lines = list(with_code_fenced(self._without_repeats(lines_of(runs, tables), page)))
+        figures, runs = take_figures(page)
+        tables, runs = take_tables(page, runs)
+        self._carry_header(tables, runs, page)
+        if any(table.is_tangled for table in tables) or has_loose_rows(runs):
+            page.flaws.append("tangled")
+        blocks = figures + [Line(table.runs, table.as_markdown()) for table in tables]
+        lines = list(with_code_fenced(self._without_repeats(lines_of(runs, blocks), page)))
         self._headings.turn_to(page, lines, bookmarks)
         self._compounds.update(
             word.lower() for line in lines if "-" in line.text for word in _COMPOUND.findall(line.text)
@@ -60,6 +72,20 @@ class Writer:
             indents = indents if bullet else []
             pieces += [separator, text]
         return "".join(pieces[1:])
+
+    def _carry_header(self, tables: list[Table], runs: list[Run], page: PdfPage) -> None:
+        """A table that goes on over a page gets its header again."""
+        earlier, self._open_table = self._open_table, None
+        # Leaves out what may be a running header or footer.
+        text = [
+            line[0].box.y for line in rows_of(runs) if abs(line[0].box.y - page.box.y) < BODY_REACH * page.box.height
+        ]
+        if tables:
+            first, *_ = ordered = sorted(tables, key=lambda table: table.columns.box.top)
+            if earlier and all(y > first.columns.box.top for y in text):
+                first.go_on_from(earlier)
+            if all(y < ordered[-1].columns.box.bottom for y in text):
+                self._open_table = ordered[-1]
 
     def _without_repeats(self, lines: list[Line], page: PdfPage) -> list[Line]:
         """A running header or footer is kept the first time. It must be the same, letter for letter, to be dropped."""

@@ -5,38 +5,41 @@ from collections.abc import Iterator
 from itertools import chain, pairwise
 from statistics import median
 
-from portside.convert.pdf.cells import Row, gutters, is_figure, lines_in_columns
+from portside.convert.pdf.headings import CAPTION
 from portside.convert.pdf.lines import PROSE_CHARS, Line, line_text
 from portside.convert.pdf.page import Run, rows_of
 from portside.convert.pdf.paragraphs import BULLET, LEADER, is_entry
+from portside.convert.pdf.tables.columns import Columns, Row
+from portside.convert.pdf.tables.header import is_data
+from portside.convert.pdf.tables.phrases import box_of, is_figure, phrase_lines, without_fillers
 
 # The widest gap between two rows, and how far up the next cell of a row may start.
 MAX_ROW_GAP_EM = 2.2
 MAX_CELL_HEIGHT_EM = 14
+# A longer line beside the jump shows a column of text.
+MAX_CELL_WORDS = 5
 # The gap between two cells: in the first row, after the rows below have narrowed it, and in a short table of words.
 MIN_GAP_EM, MIN_NARROWED_GAP_EM, MIN_WORDS_GAP_EM = 0.8, 0.5, 1.6
 # A row's size against the first row's.
 MIN_ROW_SIZE, MAX_ROW_SIZE = 0.65, 1.25
 MAX_WRAP_GAP_EM = 0.35
+# More rows than this, each with so many figures, leave no doubt.
+MIN_PLAIN_FIGURES = 3
+# The words in a line of a paragraph, and in a label.
+MIN_PARAGRAPH_WORDS, MAX_LABEL_WORDS = 9, 4
 
 _ITEM_NUMBER = re.compile(r"[(\[]?(?:\d{1,3}(?:\.\d+)*|[A-Za-z]|[ivxIVX]+)[.)\]]?|\W")
 _FORMULA_NUMBER = re.compile(r"\(\d+(?:\.\d+)?[a-z]?\)")
 _RELATION = re.compile("[=≤≥∼≈∈·∂]")
 
 
-def is_code(runs: list[Run]) -> bool:
-    """A program's output keeps its columns in a code block."""
-    lines = rows_of(runs)
-    return 2 * sum(all(run.typed for run in line) for line in lines) > len(lines)
-
-
 def aligned_stretches(runs: list[Run]) -> Iterator[list[Run]]:
     for column in _page_columns(_without_header([run for run in runs if not run.is_turned])):
-        lines, start = rows_of(column), 0
+        lines, start = rows_of(without_fillers(column)), 0
         while start < len(lines):
             end = _end_of_table(lines, start)
             stretch = list(chain(*lines[start:end]))
-            if end - start > 1 and _is_table(stretch):
+            if end - start > 1 and _is_table(stretch) and not _is_contents(stretch, column):
                 yield stretch
             start = end
 
@@ -57,7 +60,7 @@ def _page_columns(runs: list[Run]) -> list[list[Run]]:
         rise = (before.box.y - run.box.y) / run.size
         if (
             rise > 2
-            and any(len(each.words) > 5 for each in columns[-1][-30:])
+            and any(len(each.words) > MAX_CELL_WORDS and each.box.bottom > run.box.top for each in columns[-1][-30:])
             and (rise > MAX_CELL_HEIGHT_EM or _starts_rows(runs[n : n + 12], before))
         ):
             columns.append([])
@@ -73,7 +76,7 @@ def _starts_rows(runs: list[Run], beside: Run) -> bool:
 
 def _end_of_table(lines: list[list[Run]], start: int) -> int:
     """A table runs on for as long as its lines keep clear of the gaps in the lines above."""
-    gaps = _gaps(lines[start])
+    gaps = [] if CAPTION.match(lines[start][0].text) else _gaps(lines[start])
     end = start + 1
     for n in range(start + 1, len(lines) if gaps else 0):
         above, line = lines[n - 1], lines[n]
@@ -85,6 +88,7 @@ def _end_of_table(lines: list[list[Run]], start: int) -> int:
             or 3 * len(narrowed) < 2 * len(gaps)
             or not MIN_ROW_SIZE < line[0].size / lines[start][0].size < MAX_ROW_SIZE
             or n > end + 2
+            or CAPTION.match(line[0].text)
         ):
             break
         if n > start + 2 and len(line) > 2 and [run.text for run in line] == [run.text for run in lines[start]]:
@@ -116,16 +120,24 @@ def _clear_of(gap: tuple[float, float], line: list[Run]) -> tuple[float, float] 
     return widest if widest[1] - widest[0] > MIN_NARROWED_GAP_EM * line[0].size else None
 
 
+def _is_contents(stretch: list[Run], runs: list[Run]) -> bool:
+    """Dots that lead to a page number make a table of contents or an index, which reads better as lines."""
+    box, lines = box_of(stretch), rows_of(stretch)
+    leaders = sum(bool(LEADER.search(run.text)) for run in runs if box.holds(run.box))
+    figures = sum(is_figure(word.text) for line in lines for word in line[-1].words)
+    has_columns = 2 * sum(len(line) > 2 and is_figure(line[-2].text) for line in lines) > len(lines)
+    return 3 * leaders > len(lines) and not has_columns and figures < 2 * len(lines)
+
+
 def _is_table(runs: list[Run]) -> bool:
-    edges = gutters(runs)
-    lines = lines_in_columns(runs, edges)
+    phrases = phrase_lines(runs)
+    found = Columns(phrases)
+    edges, lines = found.gutters, [found.row(line) for line in phrases]
     rows = [line for line in lines if len(line) > 1]
-    if not edges or len(rows) < (2 if len(edges) > 1 else 3) or is_code(runs):
+    if not edges or len(rows) < (2 if len(edges) > 1 else 3):
         return False
-    if 2 * sum(bool(LEADER.search(line_text(line))) for line in rows_of(runs)) > len(rows) and sum(
-        is_figure([run]) for run in runs
-    ) < 2.5 * len(rows):
-        return False
+    if 2 * sum(len(line) > MIN_PLAIN_FIGURES and is_data(line) for line in phrases) > len(rows) > MIN_PLAIN_FIGURES:
+        return True
     is_formula = any(_FORMULA_NUMBER.fullmatch(run.text) for run in runs) and any(
         _RELATION.search(run.text) for run in runs
     )
@@ -136,7 +148,7 @@ def _is_table(runs: list[Run]) -> bool:
     if (
         len(rows) < 4
         and median(widths or [0]) < MIN_WORDS_GAP_EM
-        and not any(is_figure([run]) and len(run.words) == 1 and not run.text.endswith(".") for run in runs)
+        and not any(is_figure(run.text) and len(run.words) == 1 and not run.text.endswith(".") for run in runs)
     ):
         return False
     columns = [[line_text(line[n]) for line in lines if n in line] for n in range(len(edges) + 1)]
@@ -147,8 +159,14 @@ def _is_table(runs: list[Run]) -> bool:
 
 def _is_labelled(lines: list[Row], columns: list[list[str]]) -> bool:
     """Two columns are a table if one holds figures or short labels. Otherwise they are two texts, side by side."""
-    figures = sum(is_figure(line[1]) for line in lines if 1 in line)
-    return 2 * figures > len(columns[1]) or median(len(text.split()) for text in columns[0] or [""]) <= 4
+    # Terms with paragraphs that explain them are a list.
+    if (
+        len(columns[1]) >= 2 * len(columns[0])
+        and median(len(text.split()) for text in columns[1]) >= MIN_PARAGRAPH_WORDS
+    ):
+        return False
+    figures = sum(is_figure(line_text(line[1])) for line in lines if 1 in line)
+    return 2 * figures > len(columns[1]) or median(len(text.split()) for text in columns[0] or [""]) <= MAX_LABEL_WORDS
 
 
 def _runs_on(texts: list[str]) -> bool:

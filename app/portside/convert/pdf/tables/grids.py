@@ -18,37 +18,26 @@ class Grid:
 
     def __post_init__(self) -> None:
         self.box = around(self.across + self.down)
-        self.xs = _distinct([self.box.left, self.box.right, *(rule.x for rule in self.down)])
-        self.ys = _distinct([self.box.top, self.box.bottom, *(rule.y for rule in self.across)])
-
-    def origin(self, row: int, column: int) -> tuple[int, int]:
-        """The top left place of the merged cell that covers this place."""
-        y = (self.ys[row] + self.ys[row + 1]) / 2
-        while column and not any(abs(r.x - self.xs[column]) <= SNAP and r.top <= y <= r.bottom for r in self.down):
-            column -= 1
-        x = (self.xs[column] + self.xs[column + 1]) / 2
-        while row and not any(abs(r.y - self.ys[row]) <= SNAP and r.left <= x <= r.right for r in self.across):
-            row -= 1
-        return row, column
+        self.xs = distinct([self.box.left, self.box.right, *(rule.x for rule in self.down)])
+        self.ys = distinct([self.box.top, self.box.bottom, *(rule.y for rule in self.across)])
 
 
-def outlines(rules: list[Box], edges: list[Box]) -> tuple[list[Grid], list[list[Box]]]:
-    """Grids, whose strokes cross; and stacks, which are equally wide horizontal strokes, from the top.
-
-    The edges of shaded cells count for grids only: a stack of stripes would miss a table's first or last row.
-    """
-    strokes = rules + edges
+def strokes_of(strokes: list[Box]) -> tuple[list[Box], list[Box]]:
+    """Those that run across, and those that run down."""
     across = _joined(rule for rule in strokes if rule.height < 1 < rule.width)
     down = [_mirrored(rule) for rule in _joined(_mirrored(rule) for rule in strokes if rule.width < 1 < rule.height)]
-    if len(across) + len(down) > MAX_RULES:
-        return [], []
-    grids = [grid for grid in _connected(across, down) if len(grid.xs) > 2 and len(grid.ys) > 2]
+    return (across, down) if len(across) + len(down) <= MAX_RULES else ([], [])
+
+
+def grids_of(across: list[Box], down: list[Box]) -> list[Grid]:
+    return [grid for grid in _connected(across, down) if len(grid.xs) > 2 and len(grid.ys) > 2]
+
+
+def stacks_of(across: list[Box], taken: list[Box]) -> list[list[Box]]:
+    """Horizontal strokes that are equally wide, from the top."""
     stacks: list[list[Box]] = []
-    for rule in _joined(rule for rule in rules if rule.height < 1 < rule.width)[:MAX_RULES]:
-        if any(
-            grid.box.top - SNAP <= rule.y <= grid.box.bottom + SNAP and grid.box.shares_columns_with(rule)
-            for grid in grids
-        ):
+    for rule in across:
+        if any(box.grown(2 * SNAP).meets(rule) for box in taken):
             continue
         for stack in stacks:
             if abs(stack[0].left - rule.left) + abs(stack[0].right - rule.right) <= 2 * SNAP:
@@ -56,7 +45,7 @@ def outlines(rules: list[Box], edges: list[Box]) -> tuple[list[Grid], list[list[
                 break
         else:
             stacks.append([rule])
-    return grids, [stack for stack in stacks if len(stack) > 2]
+    return [stack for stack in stacks if len(stack) > 2]
 
 
 def _connected(across: list[Box], down: list[Box]) -> Iterator[Grid]:
@@ -97,7 +86,7 @@ def _mirrored(box: Box) -> Box:
     return Box(box.top, box.left, box.bottom, box.right)
 
 
-def _distinct(positions: list[float]) -> list[float]:
+def distinct(positions: list[float]) -> list[float]:
     kept: list[float] = []
     for position in sorted(positions):
         if not kept or position - kept[-1] > SNAP:

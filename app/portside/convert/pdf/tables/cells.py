@@ -1,0 +1,135 @@
+"""The text of a table put into its cells, by its strokes where it has them and by its blanks elsewhere."""
+
+from bisect import bisect
+from itertools import accumulate, chain, groupby, pairwise
+
+from portside.convert.pdf.page import Box, Run
+from portside.convert.pdf.paragraphs import BULLET
+from portside.convert.pdf.tables.columns import Columns, Row, merged, phrases_in
+from portside.convert.pdf.tables.grids import SNAP
+from portside.convert.pdf.tables.header import header_length, header_rows
+from portside.convert.pdf.tables.phrases import phrase_lines
+from portside.convert.pdf.tables.rows import RowFinder, has_figure
+from portside.convert.pdf.tables.table import Table
+
+# The share of a table's width that a rule covers if it ends the header, and if it parts two rows of an open table.
+MIN_FULL_RULE_SHARE, MIN_ROW_RULE_SHARE = 0.93, 0.5
+# With this many bands between its rules, a table's body is taken to have a rule under every row.
+MIN_RULED_BANDS = 3
+
+# The lines between two rules.
+Band = list[list[Run]]
+
+
+def table_of(runs: list[Run], across: list[Box], down: list[Box]) -> Table | None:
+    """`across` and `down` are the strokes in and around the text."""
+    if len(lines := phrase_lines(runs, down)) < 2:
+        return None
+    full_levels = _levels(across, lines, MIN_FULL_RULE_SHARE)
+    length = header_length(lines, full_levels)
+    columns = Columns(lines, length, down)
+    lines = [columns.parted(line) for line in lines]
+    walls = [gutter.x for gutter in columns.gutters if gutter.is_ruled]
+    levels = _levels(across, lines, MIN_ROW_RULE_SHARE)
+    if across and 2 * len(walls) >= len(columns):
+        sides = [min(rule.left for rule in across), *walls, max(rule.right for rule in across)]
+        levels += [rule.y for rule in across if sum(rule.left - SNAP <= x <= rule.right + SNAP for x in sides) > 1]
+        rows = _grid_rows(_bands(lines, sorted(levels)), length, columns, across, down)
+    else:
+        body = [[columns.row(line) for line in band] for band in _bands(lines[length:], levels)]
+        rows = [*header_rows(lines[:length], columns, across), *chain(*_split(body, columns, is_grid=False))]
+    return Table(runs, [row for row in rows if row], columns)
+
+
+def _levels(across: list[Box], lines: list[list[Run]], share: float) -> list[float]:
+    """The heights at which rules reach over this share of the text's width."""
+    left, right = min(line[0].box.left for line in lines), max(line[-1].box.right for line in lines)
+    levels = []
+    for y, rules in groupby(sorted(across, key=lambda rule: rule.y), key=lambda rule: rule.y):
+        if sum(max(0, min(rule.right, right) - max(rule.left, left)) for rule in rules) >= share * (right - left):
+            levels.append(y)
+    return levels
+
+
+def _bands(lines: list[list[Run]], levels: list[float]) -> list[Band]:
+    return [list(band) for _, band in groupby(lines, key=lambda line: bisect(levels, line[0].box.y))]
+
+
+def _grid_rows(bands: list[Band], header_lines: int, columns: Columns, across: list[Box], down: list[Box]) -> list[Row]:
+    count = sum(end <= header_lines for end in accumulate(map(len, bands)))
+    parts = [
+        header_rows(band, columns, across) if _has_groups(band, columns) else [merged(_placed(band, columns, down))]
+        for band in bands[:count]
+    ]
+    parts += _split([_placed(band, columns, down) for band in bands[count:]], columns, is_grid=True)
+    _merge_downwards(parts, columns, across)
+    return list(chain(*parts))
+
+
+def _has_groups(band: Band, columns: Columns) -> bool:
+    """Whether a name stands over several others."""
+    return any(
+        sum(other.box.top > phrase.box.y and columns.span(other.box)[0] in columns.span(phrase.box) for other in line)
+        > 1
+        and len(columns.span(phrase.box)) > 1
+        for phrase in chain(*band)
+        for line in band
+    )
+
+
+def _split(bands: list[list[Row]], columns: Columns, *, is_grid: bool) -> list[list[Row]]:
+    """What lies between two rules is one row whose cells have several lines, unless it plainly is several rows."""
+    finder = RowFinder(bands, columns)
+    split = [finder.rows(band) for band in bands]
+    is_ruled = len(bands) >= MIN_RULED_BANDS and (is_grid or 2 * sum(len(rows) == 1 for rows in split) >= len(bands))
+
+    def are_rows(rows: list[Row]) -> bool:
+        filled = [row for row in rows if len(row) > 1]
+        with_figures = [row for row in filled if any(has_figure(cell) for n, cell in row.items() if n)]
+        if is_ruled:
+            return sum(0 in row for row in with_figures) > 1 and len(with_figures) == len(filled)
+        if is_grid:
+            labelled = sum(0 in row and not BULLET.match(row[0][0].text) for row in filled)
+            return len(with_figures) > 1 or (labelled > 1 and len(rows) > 2)
+        return len(filled) > 1 or len(bands) == 1
+
+    return [rows if are_rows(rows) else [merged(rows)] for rows in split]
+
+
+def _placed(band: list[list[Run]], columns: Columns, down: list[Box]) -> list[Row]:
+    """Where the strokes between some columns are missing and only one text stands there, it goes to the first."""
+    lines = [columns.row(line) for line in band]
+    y = band[0][0].box.y
+    walls = [rule.x for rule in down if rule.top < y < rule.bottom]
+    starts = [
+        n
+        for n, gutter in enumerate(columns.gutters, 1)
+        if not gutter.is_ruled or any(abs(wall - gutter.x) <= SNAP for wall in walls)
+    ]
+    for first, end in pairwise([0, *starts, len(columns)]):
+        if end - first > 1 and all(sum(first <= n < end for n in line) < 2 for line in lines):
+            lines = [{first if first <= n < end else n: cell for n, cell in line.items()} for line in lines]
+    return lines
+
+
+def _merge_downwards(bands: list[list[Row]], columns: Columns, across: list[Box]) -> None:
+    """Where the rule between two rows stops short of a column, its text goes to the upper row."""
+    tops = [_top(band[0]) for band in bands]
+    between = [[rule for rule in across if above < rule.y < below] for above, below in pairwise(tops)]
+    for column in range(len(columns)):
+        x = sum(columns.sides(column)) / 2
+        cells = [[bands[0][-1]]]
+        for band, rules in zip(bands[1:], between, strict=True):
+            if len(band) > 1 or any(rule.left < x < rule.right for rule in rules):
+                cells.append([])
+            cells[-1].append(band[-1])
+        for rows in cells:
+            texts = [row[column] for row in rows if column in row]
+            # A column may simply have no rules.
+            are_apart = len(texts) > 2 and not any(text[0].text[0].islower() for text in texts)
+            if texts and not are_apart and sum(map(has_figure, texts)) < 2:
+                rows[0][column] = [phrase for row in rows for phrase in row.pop(column, [])]
+
+
+def _top(row: Row) -> float:
+    return min(phrase.box.y for phrase in phrases_in(row))

@@ -1,0 +1,156 @@
+"""A table's columns, from the strokes and the blank strips that run down between its phrases."""
+
+from bisect import bisect
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+from portside.convert.pdf.page import Box, Run
+from portside.convert.pdf.tables.grids import SNAP, distinct
+from portside.convert.pdf.tables.phrases import box_of, is_figure, part_of
+
+# One line in this many may cross a blank strip, as a spanning cell does.
+LINES_PER_CROSSING = 8
+# The columns on both sides of a strip have this many times more lines than cross it.
+MIN_DEPTH_RATIO = 3
+# Between two strokes, a blank strip parts columns only if it parts this many lines, and this share of them.
+MIN_PARTED_LINES, MIN_PARTED_SHARE = 3, 0.6
+# Text may stick out of its column by this many points.
+SLACK = 1.0
+
+# From a column's number to the phrases in that cell.
+Row = dict[int, list[Run]]
+
+
+class Gutter(NamedTuple):
+    """What parts two columns. A stroke has no width."""
+
+    left: float
+    right: float
+
+    @property
+    def x(self) -> float:
+        return (self.left + self.right) / 2
+
+    @property
+    def is_ruled(self) -> bool:
+        return self.left == self.right
+
+
+class Columns:
+    def __init__(self, lines: list[list[Run]], header_lines: int = 0, down: Sequence[Box] = ()) -> None:
+        self.box = box_of(chain(*lines))
+        walls = _walls(lines, down)
+        # Names that span columns hide the strips between them, while a column may also be empty but for its name.
+        choices = (_apart(blank_strips(part), lines, walls) for part in (lines[header_lines:], lines))
+        self.gutters = sorted(walls + max(choices, key=len))
+        self._lefts, self._rights = [gutter.left for gutter in self.gutters], [gutter.right for gutter in self.gutters]
+
+    def __len__(self) -> int:
+        return len(self.gutters) + 1
+
+    def span(self, box: Box) -> range:
+        """The columns that the box reaches into, or else the nearest."""
+        first, last = bisect(self._lefts, box.left + SLACK), bisect(self._rights, box.right - SLACK)
+        if first > last:
+            first = last = bisect([gutter.x for gutter in self.gutters], box.x)
+        return range(first, last + 1)
+
+    def sides(self, column: int) -> tuple[float, float]:
+        return [self.box.left, *self._rights][column], [*self._lefts, self.box.right][column]
+
+    def parted(self, line: list[Run]) -> list[Run]:
+        """In a crowded table, no more than a space may lie between two cells."""
+        return [part for phrase in line for part in self._parts(phrase)]
+
+    def _parts(self, phrase: Run) -> list[Run]:
+        span = self.span(phrase.box)
+        for n, (before, word) in enumerate(pairwise(phrase.words if len(span) > 1 else []), 1):
+            left, right = self.span(before.box)[-1], self.span(word.box)[0]
+            if left == span[0] < right and not self.gutters[left].is_ruled:
+                is_flush = all(
+                    abs(self.sides(column)[1] - box.right) < SLACK
+                    for column, box in ((left, before.box), (span[-1], phrase.box))
+                )
+                if is_flush or (left and is_figure(before.text) and is_figure(word.text)):
+                    return [part_of(phrase, phrase.words[:n]), *self._parts(part_of(phrase, phrase.words[n:]))]
+        return [phrase]
+
+    def row(self, phrases: Iterable[Run]) -> Row:
+        cells: Row = defaultdict(list)
+        for phrase in phrases:
+            cells[self.span(phrase.box)[0]].append(phrase)
+        return dict(cells)
+
+
+def blank_strips(lines: list[list[Run]]) -> list[Gutter]:
+    # A title within the table says nothing about its columns.
+    lines = (
+        [line for line in lines if len(line) > 1] if 2 * sum(len(line) > 1 for line in lines) > len(lines) else lines
+    )
+    boxes = [phrase.box for line in lines for phrase in line if phrase.box.width > 0]
+    steps = sorted(step for box in boxes for step in ((box.left, 1), (box.right, -1)))
+    found: list[Gutter] = []
+    # How many lines have text here, the most since the last strip, and the fewest since that peak.
+    depth = peak = low = 0
+    lowest = Gutter(0, 0)
+    for (x, step), (next_x, _) in pairwise(steps):
+        depth += step
+        is_deep = low <= len(lines) // LINES_PER_CROSSING and min(peak, depth) > MIN_DEPTH_RATIO * low
+        if depth > low and low < peak and is_deep:
+            found.append(lowest)
+            peak = low = depth
+        elif depth > peak:
+            peak = low = depth
+        elif depth < low or (depth == low and next_x - x > lowest.right - lowest.left):
+            low, lowest = depth, Gutter(x, next_x)
+    return found
+
+
+def _walls(lines: list[list[Run]], down: Sequence[Box]) -> list[Gutter]:
+    """The strokes that part columns. A double stroke or a margin's shading leaves a strip with no text of its own."""
+    boxes = [phrase.box for line in lines for phrase in line]
+    lengths = {x: sum(rule.height for rule in down if abs(rule.x - x) <= SNAP) for x in distinct([r.x for r in down])}
+    walls: list[float] = []
+    for x in sorted(lengths, key=lambda x: -lengths[x]):
+        sides = [-float("inf"), *walls, float("inf")]
+        place = bisect(walls, x)
+        inside = [box for box in boxes if sides[place] < box.x < sides[place + 1]]
+        left, right = (
+            sum(box.right < x + SNAP and box.x < x for box in inside),
+            sum(box.left > x - SNAP and box.x > x for box in inside),
+        )
+        if left and right and len(inside) - left - right <= left + right:
+            walls.insert(place, x)
+    return [Gutter(x, x) for x in walls]
+
+
+def _apart(strips: list[Gutter], lines: list[list[Run]], walls: list[Gutter]) -> list[Gutter]:
+    """The strips that have text on both sides at one height. A name set to the left is no column beside its figures."""
+    strips = [strip for strip in strips if not any(strip.left - SNAP < wall.x < strip.right + SNAP for wall in walls)]
+    boxes = [phrase.box for line in lines for phrase in line]
+    figures = {phrase.box for line in lines for phrase in line if walls and is_figure(phrase.text)}
+    for strip in strips[::-1]:
+        sides = [-float("inf"), *sorted(gutter.x for gutter in strips + walls if gutter != strip), float("inf")]
+        place = bisect(sides, strip.x)
+        left = [box for box in boxes if sides[place - 1] < box.x < strip.x and box.right < strip.right]
+        right = [box for box in boxes if strip.x < box.x < sides[place] and box.left > strip.left]
+        parted = sum(any(a.top < b.bottom - SNAP and b.top < a.bottom - SNAP for b in right) for a in left)
+        needed = max(MIN_PARTED_LINES, MIN_PARTED_SHARE * max(len(left), len(right))) if walls else 1
+        # Justified text has wide gaps too.
+        if parted < needed or (len(walls) > 1 and 2 * sum(box in figures for box in right) < len(right)):
+            strips.remove(strip)
+    return strips
+
+
+def merged(rows: Iterable[Row]) -> Row:
+    cells: Row = defaultdict(list)
+    for row in rows:
+        for column, phrases in row.items():
+            cells[column] += phrases
+    return dict(cells)
+
+
+def phrases_in(row: Row) -> list[Run]:
+    return [phrase for cell in row.values() for phrase in cell]

@@ -1,0 +1,123 @@
+"""Lines gathered into rows where no rule parts them: a line either starts a row or holds wrapped text."""
+
+import re
+from itertools import accumulate, pairwise
+
+from portside.convert.pdf.code import BLANK_LINE_PITCH_EM
+from portside.convert.pdf.page import Run
+from portside.convert.pdf.paragraphs import BULLET
+from portside.convert.pdf.tables.columns import Columns, Row, merged, phrases_in
+from portside.convert.pdf.tables.phrases import is_figure
+
+# From one line of a cell to the next, and how much more parts two rows.
+MIN_PITCH_EM, MAX_PITCH_EM, PADDING_EM = 0.85, 1.45, 0.09
+# Ragged text leaves this much of a line unused, besides the next word.
+RAGGED_EM = 1.0
+
+_UNFINISHED = re.compile(r"(?:[,/&–-]|\b(?:of|and|or|for|in|on|to|by|the|with|from|per|at|an?))$")
+
+
+class RowFinder:
+    """Learns from all the lines of a table's body how wide its columns are and how far apart its rows."""
+
+    def __init__(self, bands: list[list[Row]], columns: Columns) -> None:
+        self._widths = [0.0] * len(columns)
+        for line in (line for band in bands for line in band):
+            for column, cell in line.items():
+                if len(columns.span(cell[0].box)) == 1:
+                    self._widths[column] = max(self._widths[column], cell[-1].box.right - cell[0].box.left)
+        self._lines = sum(map(len, bands))
+        pairs = [pair for band in bands for pair in pairwise(self._groups(band))]
+        pitches = [pitch for band in bands for a, b in pairwise(band) if (pitch := _pitch(a, b)) > MIN_PITCH_EM]
+        self._tight = min([MAX_PITCH_EM, *pitches]) + PADDING_EM
+        # If the rows are padded, lines that are closer together are in one row.
+        between_rows = [_pitch(a, b) for a, b in pairs if _clash(a, b)]
+        loose = sum(_pitch(a, b) > self._tight for a, b in pairs)
+        self._is_padded = min(between_rows) > self._tight if between_rows else loose > max(1, len(pairs) / 4)
+
+    def rows(self, lines: list[Row]) -> list[Row]:
+        rows: list[Row] = []
+        for group in self._groups(lines):
+            if rows and self._goes_on(rows[-1], group):
+                rows[-1] = merged([rows[-1], group])
+            else:
+                rows.append(group)
+        return rows
+
+    def _groups(self, lines: list[Row]) -> list[Row]:
+        """Lines that overlap are in one row. So are those that are drawn in turns, as most programs go cell by cell."""
+        ranks = [[phrase.rank for phrase in phrases_in(line)] for line in lines]
+        latest, earliest = list(accumulate(map(max, ranks), max)), list(accumulate(map(min, ranks[::-1]), min))[::-1]
+        in_turns = [
+            latest[n] > earliest[n + 1] and _pitch(*pair) < BLANK_LINE_PITCH_EM
+            for n, pair in enumerate(pairwise(lines))
+        ]
+        stretches = [lines[:1]]
+        for line, is_in_turns in zip(lines[1:], in_turns, strict=True):
+            if is_in_turns:
+                stretches[-1].append(line)
+            else:
+                stretches.append([line])
+        groups: list[Row] = []
+        for stretch in stretches:
+            # A table may also be drawn column by column.
+            is_row = len(stretch) < self._lines and not _has_clash(stretch)
+            for group in [merged(stretch)] if is_row else stretch:
+                if groups and _pitch(groups[-1], group) < MIN_PITCH_EM and not _clash(groups[-1], group):
+                    group = merged([groups.pop(), group])
+                groups.append(group)
+        return groups
+
+    def _goes_on(self, row: Row, group: Row) -> bool:
+        shared = [(row[n], group[n][0], self._widths[n]) for n in group if n in row]
+        is_full = [_is_full(cell[-1], phrase, width) for cell, phrase, width in shared]
+        reads_on = any(
+            full and _reads_on(cell, phrase) for full, (cell, phrase, _) in zip(is_full, shared, strict=True)
+        )
+        if _clash(row, group) or _pitch(row, group) > (MAX_PITCH_EM if reads_on and len(group) == 1 else self._tight):
+            return False
+        if any(cell[-1].bold != phrase.bold and phrase.text[0].isupper() for cell, phrase, _ in shared):
+            return False
+        if self._is_padded and (len(row) > 1 or 0 not in row):
+            return True
+        if not shared:
+            return self._is_padded or (0 not in group and len(row) > 1)
+        if reads_on:
+            return True
+        if 0 not in group:
+            return all(
+                full or BULLET.match(phrase.text) for full, (_, phrase, _) in zip(is_full, shared, strict=True)
+            ) and (len(group) == 1 or len(group) < len(row) - 1)
+        return all(is_full) and self._is_padded
+
+
+def _is_full(line: Run, following: Run, width: float) -> bool:
+    """Whether the next word would not have fitted on the line."""
+    return line.box.width + following.words[0].box.width + RAGGED_EM * line.size > width
+
+
+def _reads_on(cell: list[Run], phrase: Run) -> bool:
+    starts_small = phrase.text[0].islower() or phrase.text[0] == "("
+    return (starts_small and cell[0].text[0].isupper()) or (
+        bool(_UNFINISHED.search(cell[-1].text)) and not is_figure(cell[-1].text)
+    )
+
+
+def _clash(row: Row, below: Row) -> bool:
+    """Whether a figure stands under a figure, which is then in another row."""
+    return any(n in row and has_figure(row[n]) and has_figure(cell) for n, cell in below.items())
+
+
+def _has_clash(lines: list[Row]) -> bool:
+    return any(
+        _clash(row, line) for row, line in zip(accumulate(lines, lambda a, b: merged([a, b])), lines[1:], strict=False)
+    )
+
+
+def has_figure(cell: list[Run]) -> bool:
+    return all(is_figure(phrase.text) for phrase in cell)
+
+
+def _pitch(row: Row, below: Row) -> float:
+    first = min(phrases_in(below), key=lambda phrase: phrase.box.y)
+    return (first.box.y - max(phrase.box.y for phrase in phrases_in(row))) / first.size
