@@ -48,7 +48,7 @@ def convert_pdf(source: Source) -> Document:
     if len(flaws["damaged"]) == page_count:
         raise refusals.damaged("PDF")
     if page_count > MAX_PAGES and not document.truncated:
-        document = replace(document, truncated=True).with_warnings(
+        document = document.with_cut(
             f"The text was truncated after page {MAX_PAGES:,} of {page_count:,}, the most that are read."
         )
     title, author = (None if _PLACEHOLDER.fullmatch(name or "") else name for name in (catalog.title, catalog.author))
