@@ -100,7 +100,7 @@ def test_japanese_in_columns():
 
 
 def read_in_bitmap_font(page):
-    """As TeX sets it: a font with no name, whose glyphs do not say which letters they are. Here all are equally wide."""
+    """As TeX sets it: a font with no name, whose glyphs do not say which letters they are. All are equally wide."""
     writer, glyph = drawn_pdf(page), DecodedStreamObject()
     glyph.set_data(b"600 0 0 0 500 700 d1 0 0 500 700 re f")
     names, shape = [NameObject(f"/a{code}") for code in range(128)], writer._add_object(glyph)
