@@ -1,0 +1,7 @@
+"""Pixels: picture files and PDF pages, decoded within a limit and sized for a model."""
+
+# Larger pictures are scaled down by the models themselves, so more would only cost bytes.
+MAX_SIDE = 1_568
+# A PNG keeps text sharp, but a photograph is many times smaller as a JPEG.
+MAX_PNG_BYTES = 500_000
+JPEG_QUALITY = 85
