@@ -1,4 +1,4 @@
-"""The one browser: started on first use, closed when idle, replaced after a crash, and lent a page at a time."""
+"""A browser: started on first use, closed when idle, replaced after a crash, and lent a page at a time."""
 
 import asyncio
 from collections.abc import AsyncIterator, Coroutine
@@ -67,6 +67,9 @@ class Browser:
             await self._stop()
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
+    def _new_chromium(self) -> Chromium:
+        return Chromium(pictures=False)
+
     async def _open(self, proxy: ForwardProxy, user_agent: str, ca_file: str) -> tuple[Chromium, Page]:
         # A browser may die as it starts, or have died while idle, so a failure gets a second, fresh one.
         for is_last_try in (False, True):
@@ -121,7 +124,7 @@ class Browser:
             if self._chromium and self._chromium.is_alive:
                 return self._chromium
             await self._stop()
-            self._chromium = Chromium()
+            self._chromium = self._new_chromium()
             try:
                 await self._chromium.start(self.settings, self.environ, ca_file)
             except Exception:
@@ -144,6 +147,13 @@ class Browser:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         return task
+
+
+class PictureBrowser(Browser):
+    """Loads pictures and fonts too. Chromium turns them off only as a whole, and text is far cheaper without them."""
+
+    def _new_chromium(self) -> Chromium:
+        return Chromium(pictures=True)
 
 
 async def _close_quietly(context: BrowserContext) -> None:

@@ -43,16 +43,15 @@ _FLAGS = (
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--disable-quic",
-    # No images; and a mouse, so that pages take their desktop form.
-    "--blink-settings=imagesEnabled=false,primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,"
-    "availablePointerTypes=4",
-    "--disable-remote-fonts",
     "--disable-gpu",
     # The first lets us ask where the profile is. The second keeps pages from being told.
     "--enable-automation",
     "--disable-blink-features=AutomationControlled",
     f"--js-flags=--max-old-space-size={MAX_SCRIPT_HEAP_MIB}",
 )
+# A mouse, so that pages take their desktop form.
+_DESKTOP = "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4"
+_TEXT_ONLY = (f"{_DESKTOP},imagesEnabled=false", "--disable-remote-fonts")
 # All that a browser needs of the environment. The rest may hold secrets, ours or the host's.
 _INHERITED = re.compile(
     r"PATH|HOME|USER|LOGNAME|LANG|LANGUAGE|LC_\w+|TZ|TMPDIR|TE?MP|XDG_\w+|FONTCONFIG_\w+|LD_LIBRARY_PATH"
@@ -65,7 +64,8 @@ _CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----([^-]+)-----END")
 class Chromium:
     browser: Browser
 
-    def __init__(self) -> None:
+    def __init__(self, *, pictures: bool) -> None:
+        self._flags = (*_FLAGS, _DESKTOP) if pictures else (*_FLAGS, *_TEXT_ONLY)
         self._driver: Playwright | None = None
         self._profile: tempfile.TemporaryDirectory[str] | None = None
         self.is_alive = False
@@ -76,7 +76,7 @@ class Chromium:
         executable = find_browser(settings, environ)
         options: dict[str, Any] = {
             "executable_path": executable,
-            "args": _FLAGS,
+            "args": self._flags,
             "ignore_default_args": ["--disable-popup-blocking"],
             "chromium_sandbox": sandbox,
             "env": {name: value for name, value in environ.items() if _INHERITED.fullmatch(name)},

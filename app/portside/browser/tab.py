@@ -19,7 +19,7 @@ from portside.api.errors import (
     TooLargeError,
     UnreadableDocumentError,
 )
-from portside.browser.chromium import Browser, crashed
+from portside.browser.chromium import Browser, PictureBrowser, crashed
 from portside.browser.navigation import Navigation, Response
 from portside.browser.traffic import Traffic
 from portside.call.call import Call
@@ -58,7 +58,7 @@ class Tab:
         page.on("close", lambda _: self._end(crashed()))
         page.on("request", self._on_request)
         page.on("requestfailed", self._on_failed)
-        page.context.on("page", _close_pop_up)
+        page.on("popup", _close_pop_up)
 
     async def open(self, url: URL, wait_for: str | None) -> None:
         """Returns once the document has begun to arrive."""
@@ -124,14 +124,16 @@ class Tab:
                     self._end(self.navigation.error_for(request.failure or ""))
 
 
-async def visit(call: Call, url: URL, read: Callable[[Tab], Awaitable[Result]]) -> Result | Response:
+async def visit(
+    call: Call, url: URL, read: Callable[[Tab], Awaitable[Result]], *, pictures: bool = False
+) -> Result | Response:
     """What `read` makes of a fresh tab, or the file that the URL turns out to be."""
     guard = await call.guard_for(url)
     # A refusal or a bad CA file should not cost the start of a browser.
     await call.network.check(url, guard)
     _ = call.network.tls
     proxy = ForwardProxy(call.network, guard, max(TRAFFIC_FACTOR * call.settings.fetch.max_bytes, TRAFFIC_FLOOR))
-    browser = call.shared.part(Browser)
+    browser = call.shared.part(PictureBrowser if pictures else Browser)
     async with proxy, browser.page(proxy, call.settings.network.user_agent, call.network.ca_file) as page:
         try:
             tab = Tab(call, page, await page.context.new_cdp_session(page), proxy)
