@@ -60,7 +60,7 @@ def test_failures_are_exceptions(service, origin):
         assert isinstance(raised.value, portside.PortsideError)
         assert raised.value.code == "blocked_address"
         with pytest.raises(portside.InvalidRequestError, match="limit"):
-            client.fetch(origin.url, limit=0)
+            client.fetch(origin.url, limit=-1)
     assert service.http.get("/health").status_code == 200, "a service that was joined is left running"
 
 

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 
 import anyio
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client, MCPError, StdioServerParameters
 
 from tests.support.pages import SENTENCE, article, long_article
 from tests.support.service import LOOPBACK_ONLY, PORTSIDE, Service, clean_environment
@@ -54,7 +54,9 @@ async def test_a_conversation(connect, origin):
         ):
             text, failed = await text_of(client, "fetch", **args)
             assert (failed, named in text) == (True, True)
-        assert (await text_of(client, "config", action="get"))[1]
+        with pytest.raises(MCPError) as raised:
+            await client.call_tool("config", {"action": "get"})
+        assert raised.value.code == -32602
 
 
 async def test_a_long_call_reports_progress_and_can_be_cancelled(connect, origin):

@@ -61,6 +61,14 @@ class Document:
     alternate_url: str | None = None
     # A later fetch must not reuse this: the origin forbids it, or more time would have given more.
     no_store: bool = False
+    # Each heading is a sheet's name, and cells hold no Markdown emphasis.
+    is_workbook: bool = False
+    # It was read with headers, a login or a session, so neither it nor its URL may leave this service.
+    is_personal: bool = False
+    # What the tool that made it needs to go on from it, as JSON.
+    state: str = ""
+    # How many seconds a 429 or a 503 asks us to stay away.
+    retry_after: float | None = None
 
     def response_fields(self) -> dict[str, Any]:
         """What every entry about a response says."""

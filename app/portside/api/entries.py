@@ -216,6 +216,10 @@ class DataEntry(ResponseEntry):
     truncated: bool = False
     next_url: str | None = None
 
+    def to_wire(self) -> dict[str, Any]:
+        """The exact next call names the page's keys, so it is an ordinary warning. The hint only repeats it."""
+        return Wire.to_wire(self)
+
 
 class Portal(Wire):
     domain: str

@@ -1,7 +1,8 @@
 """The arguments that several tools have in common."""
 
 import re
-from typing import Annotated, Self
+from functools import cache
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
@@ -26,11 +27,11 @@ def checked_header(name: str, value: str) -> str:
 
 Headers = Annotated[
     dict[str, str],
-    Field(max_length=MAX_HEADERS),
+    Field(max_length=MAX_HEADERS, description="Request headers"),
     AfterValidator(lambda headers: {name.lower(): checked_header(name, value) for name, value in headers.items()}),
 ]
-Offset = Annotated[int, Field(ge=0, le=2**53)]
-Limit = Annotated[int, Field(ge=1, le=MAX_LIMIT)]
+Offset = Annotated[int, Field(ge=0, le=2**53, description="Characters to skip")]
+Limit = Annotated[int, Field(ge=1, le=MAX_LIMIT, description="Most characters to return")]
 
 
 class Args(BaseModel):
@@ -40,12 +41,32 @@ class Args(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _null_means_absent(cls, data: object) -> object:
-        return {name: value for name, value in data.items() if value is not None} if isinstance(data, dict) else data
+    def _without_blanks(cls, data: object) -> object:
+        """Some models fill every optional argument, with "", [], false or 0."""
+        if not isinstance(data, dict):
+            return data
+        given = {name: value for name, value in data.items() if value is not None}
+        return {name: value for name, value in given.items() if value not in ("", [], 0) or cls.is_meant(name, given)}
+
+    @classmethod
+    def is_meant(cls, name: str, given: dict[str, Any]) -> bool:
+        """Whether a blank says something. One for an unknown or a required argument stays, to be refused."""
+        schema = _schema_of(cls)
+        if name not in schema["properties"] or name in schema.get("required", ()):
+            return True
+        field = schema["properties"][name]
+        kind = field.get("anyOf", [field])[0]
+        takes_zero = kind.get("type") == "integer" and kind.get("minimum", 0) <= 0
+        return given[name] == 0 and (kind.get("type") == "boolean" or (takes_zero and given[name] is not False))
+
+
+@cache
+def _schema_of(args: type[Args]) -> dict[str, Any]:
+    return args.model_json_schema()
 
 
 class NetworkArgs(Args):
-    timeout_ms: Annotated[int, Field(ge=1, le=MAX_TIMEOUT_MS, description="Deadline, in milliseconds")] | None = None
+    timeout_ms: Annotated[int, Field(ge=1, le=MAX_TIMEOUT_MS, description="Deadline, in ms")] | None = None
 
 
 class UrlOrCacheArgs(NetworkArgs):

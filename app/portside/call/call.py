@@ -12,15 +12,15 @@ from portside.api.document import Document
 from portside.api.entries import Attempt
 from portside.api.errors import DisabledError
 from portside.call.shared import Shared
-from portside.convert.dispatch import convert
+from portside.convert.dispatch import convert, is_slow
 from portside.convert.source import Source
-from portside.net.client import Request, open_url
+from portside.net.client import Request, Send, open_url
 from portside.net.guard import Guard
 from portside.net.network import Network
 from portside.net.reply import Reply
 from portside.settings import Settings
 from portside.store.item import Store
-from portside.workers.pool import Workers
+from portside.workers.pool import SLOW_SIZE, Workers
 
 # The share of the time left after which a long document stops, so that the part that is done gets back in time.
 _CONVERSION_SHARE = 0.8
@@ -34,6 +34,10 @@ def no_progress(message: str, done: int | None = None, total: int | None = None)
     pass
 
 
+def switched_off_message(tool: str) -> str:
+    return f'The {tool} tool is switched off. To use it, remove "{tool}" from server.disabled_tools.'
+
+
 @dataclass(frozen=True)
 class Target:
     """What a backend is asked to read."""
@@ -45,7 +49,17 @@ class Target:
     headers: Mapping[str, str] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass
+class Effect:
+    """What a call has done out there, which the caller must learn even if the call then fails."""
+
+    # Fields of the entry.
+    fields: dict[str, object] = field(default_factory=dict)
+    # It takes the place of the advice to try again.
+    notice: str = ""
+
+
+@dataclass(kw_only=True, eq=False)
 class Call:
     settings: Settings
     shared: Shared
@@ -55,9 +69,14 @@ class Call:
     disabled_tools: Collection[str] = ()
     # The command line has no later call to page with, so it takes the whole text.
     whole_text: bool = False
+    # A model reads the reply, over MCP.
+    for_model: bool = False
+    # A fetch waits out a short Retry-After. A caller that paces its own requests turns this off.
+    waits_to_retry: bool = True
     # The backends or engines that were tried, and the warnings so far. Both reach the entry even if the call fails.
     attempts: list[Attempt] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    effect: Effect = field(default_factory=Effect)
 
     @property
     def network(self) -> Network:
@@ -80,15 +99,13 @@ class Call:
 
     def require(self, tool: str) -> None:
         if tool in self.disabled_tools:
-            raise DisabledError(
-                f'The {tool} tool is switched off. To use it, remove "{tool}" from server.disabled_tools.'
-            )
+            raise DisabledError(switched_off_message(tool))
 
     async def guard_for(self, start: URL) -> Guard:
         return await self.network.guard_for(start, self.settings.network)
 
-    def open(self, request: Request, guard: Guard) -> AbstractAsyncContextManager[Reply]:
-        return open_url(self.network, self.settings.network, request, guard)
+    def open(self, request: Request, guard: Guard, send: Send | None = None) -> AbstractAsyncContextManager[Reply]:
+        return open_url(self.network, self.settings.network, request, guard, send)
 
     async def convert(self, target: Target, body: bytes, content_type: str, url: str, status_code: int) -> Document:
         self.progress("Converting")
@@ -102,4 +119,4 @@ class Call:
             max_chars=self.settings.fetch.max_chars,
             deadline=time.time() + self.seconds_left() * _CONVERSION_SHARE,
         )
-        return await self.workers.run(convert, source)
+        return await self.workers.run(convert, source, slow=is_slow(body) or len(body) > SLOW_SIZE)

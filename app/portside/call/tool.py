@@ -1,13 +1,13 @@
 """How a tool is declared. Validation, OpenAPI, the command line, MCP, the console and the clients follow from it."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass
 from types import UnionType
 from typing import Any, Generic, TypeVar
 
 from portside.api.entries import Entry
 from portside.call.arguments import Args
-from portside.call.call import Call
+from portside.call.call import Call, switched_off_message
 from portside.settings import Settings
 
 ToolArgs = TypeVar("ToolArgs", bound=Args)
@@ -28,6 +28,9 @@ class ToolSpec(Generic[ToolArgs, ToolEntry]):
     # The entry, with its fields empty, that carries a failure.
     blank: Callable[[ToolArgs], ToolEntry]
     default_timeout_ms: Callable[[ToolArgs, Settings], int] = lambda args, settings: settings.fetch.timeout_ms
+    # It is off whenever one of these tools is, or when `closed_by` gives a reason.
+    needs: tuple[str, ...] = ()
+    closed_by: Callable[[Settings], str | None] = lambda settings: None
     # Lists of tools are sorted by this.
     rank: int = 100
     # Other names of its command.
@@ -38,6 +41,11 @@ class ToolSpec(Generic[ToolArgs, ToolEntry]):
     # It changes nothing, so a client may send it again after a crash, and MCP calls it read-only.
     safe_to_repeat: bool = False
     destructive: bool = False
+
+    def why_off(self, settings: Settings, disabled: Collection[str]) -> str | None:
+        """The error for a call of this tool, if the settings have switched it off."""
+        switched_off = next((name for name in (self.name, *self.needs) if name in disabled), None)
+        return switched_off_message(switched_off) if switched_off else self.closed_by(settings)
 
     @property
     def summary(self) -> str:

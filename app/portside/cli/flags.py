@@ -24,6 +24,7 @@ _ALIASES = {
     "domain": ["--sitemap-domain"],
     "followRedirects": ["--follow"],
 }
+_MAY_START_WITH_A_DASH = ("--sort", "--find", "--section")
 _GUARD_FLAGS = {
     "--allow-private-network": ("allow_private", True, "allow private and loopback addresses"),
     "--no-redirect-protection": ("redirect_protection", False, "follow redirects to other sites"),
@@ -44,6 +45,17 @@ def command_first(words: list[str]) -> list[str]:
         value = next(rest, None) if word in VALUE_FLAGS else None
         ordered += [word] if value is None else [f"{word}={value}"] if value.startswith("-") else [word, value]
     return ordered
+
+
+def joined_to_flags(words: list[str]) -> list[str]:
+    """argparse takes a value that starts with a dash for a flag, unless it is joined to its own by "="."""
+    joined: list[str] = []
+    for word in words:
+        if joined and joined[-1] in _MAY_START_WITH_A_DASH and word.startswith("-"):
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
 
 
 def add_flags(command: ArgumentParser, tool: AnyTool) -> None:
@@ -100,6 +112,10 @@ def _options(name: str, schema: dict[str, Any]) -> dict[str, Any]:
     match first.get("type"):
         case "boolean":
             return options | {"action": BooleanOptionalAction if schema.get("default") else "store_true"}
+        case "array" if schema.get("x-repeated"):
+            return options | {"action": "append", "metavar": "TEXT"}
+        case "array" if first["items"].get("type") != "string":
+            return options | {"type": _json, "metavar": "JSON"}
         case "array":
             return options | {"action": "extend", "type": lambda items: items.split(","), "metavar": "A,B"}
         case "object":
@@ -117,11 +133,14 @@ def _header(text: str) -> tuple[str, str]:
     return name.strip(), value.strip()
 
 
-def _json_object(text: str) -> dict[str, Any]:
+def _json(text: str) -> Any:
     try:
-        value = parse_json(text.encode())
+        return parse_json(text.encode())
     except ValueError as error:
         raise ArgumentTypeError(f"not JSON ({error})") from None
-    if not isinstance(value, dict):
+
+
+def _json_object(text: str) -> dict[str, Any]:
+    if not isinstance(value := _json(text), dict):
         raise ArgumentTypeError("write a JSON object")
     return value

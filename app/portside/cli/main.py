@@ -73,7 +73,7 @@ def build_parser(words: list[str]) -> ArgumentParser:
 
 
 def _run(words: list[str]) -> int:
-    words = flags.command_first(words)
+    words = flags.joined_to_flags(flags.command_first(words))
     parser = build_parser(words)
     options = parser.parse_args(words)
     if not options.command:

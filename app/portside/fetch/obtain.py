@@ -2,11 +2,13 @@
 
 import hashlib
 import json
+from dataclasses import replace
 
 from pydantic import SecretStr
 
 from portside.call.call import Call, Target
 from portside.fetch.escalation import read_with
+from portside.fetch.sharing import Flights
 from portside.store.item import Item
 
 
@@ -15,11 +17,17 @@ async def obtain(call: Call, target: Target, backend: str, *, fresh: bool = Fals
     key = _key(call, target, backend)
     if not fresh and (item := await call.texts.reusable(key)):
         return item, True
-    document, engine = await read_with(call, target, backend)
-    item = Item(document.cut_at(call.shared.initial.cache.max_chars, "cache.max_chars"), engine)
-    is_reusable = document.status_code < 400 and not (document.no_store or document.obstacle)
-    await call.texts.set_reusable(key, item if is_reusable else None)
-    return item, False
+
+    async def download(call: Call) -> Item:
+        document, engine = await read_with(call, target, backend)
+        if target.headers or target.url.userinfo:
+            document = replace(document, is_personal=True)
+        item = Item(document.cut_at(call.shared.initial.cache.max_chars, "cache.max_chars"), engine)
+        is_reusable = document.status_code < 400 and not (document.no_store or document.obstacle)
+        await call.texts.set_reusable(key, item if is_reusable else None)
+        return item
+
+    return await call.shared.part(Flights).share(key, call, download, fresh=fresh), False
 
 
 def _key(call: Call, target: Target, backend: str) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 import time
 import traceback
 from collections import deque
@@ -13,6 +14,7 @@ from portside.api.entries import Attempt, Entry, Failure
 from portside.api.errors import (
     AbortedError,
     BusyError,
+    DisabledError,
     InvalidRequestError,
     InvalidUrlError,
     PortsideError,
@@ -30,8 +32,12 @@ from portside.settings.layers import for_call
 from portside.settings.secrets import scrub
 from portside.settings.store import SettingsStore
 from portside.tools import TOOLS
+from portside.workers.memory import release_memory
 
 log = logging.getLogger(__name__)
+
+TIDY_EVERY_S = 15.0
+_ADVICE_TO_REPEAT = re.compile(r"(?<=\.) [^.]*\b(?:try|call) again\b[^.]*\.$", re.IGNORECASE)
 
 
 class CallRecord(NamedTuple):
@@ -71,6 +77,8 @@ class Runtime(Shared):
         self.recent: deque[CallRecord] = deque(maxlen=50)
         self.running: set[asyncio.Timeout] = set()
         self._closing = False
+        self._tidying: asyncio.TimerHandle | None = None
+        self._tidied: object = None
 
     @classmethod
     def start(cls, store: SettingsStore, own_port: int | None = None) -> Self:
@@ -95,19 +103,38 @@ class Runtime(Shared):
         finally:
             record = CallRecord(time.time(), tool.name, _host(args), outcome, _elapsed_ms(started))
             self.recent.append(record)
+            self._tidy_later()
             log.info("%s %s %s %d ms", record.tool, record.host or "-", record.outcome, record.elapsed_ms)
 
     async def aclose(self) -> None:
         """Aborts the running calls, and leaves no child process."""
         self._closing = True
+        if self._tidying:
+            self._tidying.cancel()
         for deadline in self.running:
             if not deadline.expired():
                 deadline.reschedule(0)
         await asyncio.sleep(0)
         await super().aclose()
 
+    def _tidy_later(self) -> None:
+        if not (self._tidying or self._closing):
+            self._tidying = asyncio.get_running_loop().call_later(TIDY_EVERY_S, self._tidy)
+
+    def _tidy(self) -> None:
+        """Gives back the memory of expired texts and of spare workers, though no call comes to notice them."""
+        self._tidying = None
+        self.workers.dismiss_idle()
+        # Counting the texts drops the expired ones.
+        state = (self.texts.stats()["size"], self.recent[-1])
+        if state != self._tidied and not self.running:
+            self._tidied = state
+            release_memory()
+        self._tidy_later()
+
     async def _run(self, tool: AnyTool, args: Args, call: Call, timeout_ms: int) -> Entry:
-        call.require(tool.name)
+        if reason := tool.why_off(call.settings, call.disabled_tools):
+            raise DisabledError(reason)
         if len(self.running) >= call.settings.server.max_calls:
             raise BusyError(
                 f"{len(self.running)} calls are running already. Try again soon, or raise server.max_calls."
@@ -133,14 +160,13 @@ def _failed(tool: AnyTool, args: Args, call: Call, error: Exception) -> Entry:
         log.error("%s in %s\n%s", type(error).__name__, tool.name, "".join(frames))
     if not isinstance(error, PortsideError):
         error = PortsideError(f"Failed with {type(error).__name__}. This is a bug in Portside; please report it.")
-    entry: Entry = tool.blank(args)
-    entry.status = "unavailable"
-    entry.summary = str(error)
-    entry.error = Failure(code=error.code, message=str(error))
+    message = f"{_ADVICE_TO_REPEAT.sub('', str(error))} {call.effect.notice}" if call.effect.notice else str(error)
+    entry: Entry = tool.blank(args).model_copy(update=call.effect.fields)
+    entry.status, entry.summary, entry.error = "unavailable", message, Failure(code=error.code, message=message)
     if not call.attempts:
         call.attempts.append(Attempt(engine=entry.engine))
     if not call.attempts[-1].error:
-        call.attempts[-1].error = str(error)
+        call.attempts[-1].error = message
     return entry
 
 

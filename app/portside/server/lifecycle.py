@@ -19,6 +19,7 @@ from portside.runtime.process import close_promptly, run_then_exit, stop_on_sign
 from portside.runtime.runtime import Runtime
 from portside.server.app import create_app
 from portside.settings.store import SettingsStore
+from portside.workers.stdin import take_stdin
 
 KEEP_ALIVE_S = 75
 
@@ -88,13 +89,13 @@ def _stop_at_end_of_stdin(stopping: asyncio.Event) -> None:
     """Only a pipe or a socket ties us to a parent. A terminal, a file or /dev/null does not."""
     loop = asyncio.get_running_loop()
 
-    def wait_for_end() -> None:
+    def wait_for_end(stdin: int) -> None:
         with suppress(OSError):
-            while os.read(0, 65536):
+            while os.read(stdin, 65536):
                 pass
         loop.call_soon_threadsafe(stopping.set)
 
     with suppress(OSError):
         mode = os.fstat(0).st_mode
         if stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode):
-            Thread(target=wait_for_end, daemon=True).start()
+            Thread(target=wait_for_end, args=(take_stdin(),), daemon=True).start()

@@ -61,8 +61,9 @@ def for_call(settings: Settings, patch: Tree) -> Settings:
     for key in changes:
         if is_under(key, _NOT_PER_CALL):
             raise InvalidRequestError(f'settings: "{key}" cannot be set for one call. Set it in the settings file.')
-    stored = settings.model_dump(include=set(checked))
-    stored_values = dict(flatten(stored))
+    # Defaults stay unset, so that `model_fields_set` still tells what the user chose.
+    stored = settings.model_dump(include=set(checked), exclude_unset=True)
+    stored_values = dict(flatten(settings.model_dump(include=set(checked))))
     for endpoint, secret in SECRET_OF_ENDPOINT.items():
         if endpoint in changes and changes[endpoint] != stored_values[endpoint]:
             stored = dict(merge(stored, nest(secret, "")))

@@ -49,11 +49,11 @@ class NetworkSettings(Section):
     protocol_lock: bool = setting(True, "Refuse redirects from https to http", None, GUARD)
     max_redirects: Annotated[int, Field(ge=0, le=100)] = setting(10, "Most redirects", None, OPEN)
     fake_ip: bool = setting(
-        True, "Allow fake-IP DNS", "Lets names resolve into 198.18.0.0/15, as some proxies make them do.", GUARD
+        True, "Allow fake-IP DNS", "Lets names resolve to the stand-in addresses of Clash and sing-box.", GUARD
     )
     user_agent: HeaderText = setting(USER_AGENT, "User-Agent", None, OPEN)
     proxy: ProxyUrl = setting(
-        "", "Proxy", "An http, https or socks5 URL. Empty uses the usual variables. NO_PROXY always applies.", AT_START
+        "", "Proxy", "An http, https or socks5 URL. Empty uses the variables, else the system's proxy.", AT_START
     )
     ca_file: ExistingFile = setting(
         "", "Extra certificates", "A PEM file of CAs to trust beside the system's. Else SSL_CERT_FILE.", AT_START
@@ -66,7 +66,9 @@ class FetchSettings(Section):
     max_chars: Positive = setting(3_000_000, *_MAX_CHARS)
     backend: BackendName = setting("auto", "Backend", "auto fetches directly, and escalates when it must.")
     escalate: ListOf[EscalationStep] = setting(
-        ("browser",), "Escalation", "What auto tries, in order, on an empty JavaScript page or a bot wall."
+        ("browser",),
+        "Escalation",
+        "What auto tries, in order, on a JavaScript shell or a refusal. Empty tries nothing.",
     )
 
 
@@ -81,7 +83,10 @@ class SearchSettings(Section):
     timeout_ms: TimeoutMs = setting(25_000, *_TIMEOUT)
     engine_timeout_ms: TimeoutMs = setting(15_000, "Timeout of one engine (ms)", None, OPEN)
     engines: ListOf[EngineId] = setting(
-        ("bing", "duckduckgo", "baidu"), "Engine order", "Asked in turn until one has a good answer.", OPEN
+        ("bing", "duckduckgo", "baidu"),
+        "Engine order",
+        "Asked in turn. Unset, it adapts to the query and has keyless APIs in reserve.",
+        OPEN,
     )
     max_results: Annotated[int, Field(ge=1, le=20)] = setting(10, "Results", "Unless a call asks for a count.", OPEN)
 
@@ -134,7 +139,14 @@ class BrowserSettings(Section):
 class CacheSettings(Section):
     max_entries: Positive = setting(48, "Most texts", None, AT_START)
     max_chars: Positive = setting(16 * MIB, "Most characters in all", None, AT_START)
-    ttl_s: Seconds = setting(300, "Lifetime (s)", "Counted from a text's last read.", AT_START)
+    ttl_s: Seconds = setting(300, "Reuse a fetch for (s)", "Counted from its download.", AT_START)
+    id_ttl_s: Seconds = setting(
+        3600, "Keep an id for (s)", "Counted from its last read. If only ttl_s is set, that counts here too.", AT_START
+    )
+
+    @property
+    def id_lifetime_s(self) -> float:
+        return self.ttl_s if self.model_fields_set & {"ttl_s", "id_ttl_s"} == {"ttl_s"} else self.id_ttl_s
 
 
 class ServerSettings(Section):

@@ -61,6 +61,8 @@ def _checked_url(url: str, schemes: tuple[str, ...]) -> str:
 
 
 def checked_proxy(url: str) -> str:
+    # GNOME and several proxy clients write socks:// for SOCKS5.
+    url = re.sub(r"(?i)^socks://", "socks5://", url.strip())
     return _checked_url(url if "://" in url or not url else f"http://{url}", PROXY_SCHEMES)
 
 

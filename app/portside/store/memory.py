@@ -4,12 +4,16 @@ import math
 import time
 from collections.abc import Callable
 
-from cachetools import TTLCache
+from cachetools import LRUCache, TTLCache
 
 from portside.api.entries import CacheStats
 from portside.api.errors import CacheMissError
 from portside.settings.model import CacheSettings
 from portside.store.item import Item
+
+# The URLs of ids outlive their texts, so that a miss can say what to ask for.
+_REMEMBERED_URL_CHARS = 500_000
+_MAX_URL_CHARS = 8000
 
 
 class MemoryStore:
@@ -19,23 +23,27 @@ class MemoryStore:
         self._settings = settings
         self._hits = 0
         # An id lives from its last read, which stores the item again. The bounds hold for both groups together.
-        self._held: TTLCache[str, Item] = TTLCache(math.inf, settings.ttl_s, clock, lambda item: item.size)
+        self._held: TTLCache[str, Item] = TTLCache(math.inf, settings.id_lifetime_s, clock, lambda item: item.size)
         self._unheld: TTLCache[str, Item] = TTLCache(math.inf, settings.ttl_s, clock, lambda item: item.size)
         # Reuse lives from the download.
         self._ids_by_key: TTLCache[str, str] = TTLCache(math.inf, settings.ttl_s, clock)
+        self._urls: LRUCache[str, str] = LRUCache(_REMEMBERED_URL_CHARS, len)
 
     async def get(self, cache_id: str) -> Item:
         if item := self._read(cache_id):
             return item
+        url = self._urls.get(cache_id)
         raise CacheMissError(
-            f"Nothing is cached under {cache_id[:40]!r}: an id lasts {self._settings.ttl_s:g} s from its last read, "
-            "or until newer texts push it out. Ask for the URL again."
+            f"Nothing is cached under {cache_id[:40]!r}: an id lasts {self._settings.id_lifetime_s:g} s from its last "
+            f"read, or until newer texts push it out. Ask for the URL again{f': {url}' if url else '.'}"
         )
 
     async def keep(self, item: Item, *, handed_out: bool) -> None:
         is_unheld = self._unheld.pop(item.id, None)
         if handed_out or item.id in self._held:
             self._add(item, self._held)
+            if not item.document.is_personal:
+                self._urls[item.id] = item.document.final_url[:_MAX_URL_CHARS]
         elif is_unheld:
             self._add(item, self._unheld)
 

@@ -1,78 +1,114 @@
 """http_request: any HTTP call, with the reply as it came."""
 
 import asyncio
-import json
+from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any
 
+import httpx2
 from pydantic import AfterValidator, Field
 
 from portside.api.document import Document
 from portside.api.entries import Header, HttpEntry
 from portside.api.errors import NotAllowedError
+from portside.api.next_page import in_link_header
 from portside.call.arguments import Headers, Limit, Offset, UrlOrCacheArgs, checked_header
+from portside.call.bodies import encode_body
 from portside.call.call import Call
 from portside.call.tool import ToolSpec
-from portside.convert.dispatch import as_text
+from portside.convert.bodies import read_body
 from portside.convert.json_schema import mismatches
+from portside.convert.source import Source
 from portside.net.client import Request
+from portside.net.guard import Guard
 from portside.net.urls import parse_url, shown
 from portside.reading.door import read
 from portside.reading.selection import Selection
 from portside.settings.values import Method
 from portside.store.item import Item
+from portside.workers.pool import SLOW_SIZE
+
+SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 
 
 class HttpArgs(UrlOrCacheArgs):
     method: Method | None = Field(None, description="Default: GET, or POST with a body")
     headers: Headers = {}
-    body: str | dict[str, Any] | list[Any] | None = Field(None, description="Text, or a value to send as JSON")
-    content_type: Annotated[str, AfterValidator(lambda value: checked_header("Content-Type", value))] | None = None
-    follow_redirects: bool = True
+    body: str | dict[str, Any] | list[Any] | None = Field(None, description="Text, such as JSON or an encoded form")
+    content_type: Annotated[str, AfterValidator(lambda value: checked_header("Content-Type", value))] | None = Field(
+        None, description="Of the body"
+    )
+    follow_redirects: bool = Field(True, description="Follow 3xx replies")
     json_schema: dict[str, Any] | None = Field(None, description="Warn where the reply does not match it")
     offset: Offset | None = None
     limit: Limit | None = None
 
+    @classmethod
+    def is_meant(cls, name: str, given: dict[str, Any]) -> bool:
+        """An empty list is a body, unless the method has none."""
+        if name == "body" and given[name] == []:
+            return str(given.get("method", "POST")).upper() not in ("", *SAFE_METHODS)
+        return super().is_meant(name, given)
+
 
 async def run(args: HttpArgs, call: Call) -> HttpEntry:
-    entry = HttpEntry(url=args.url)
-    item = await _send(args, call, entry) if args.url is not None else await call.texts.get(args.cache_id or "")
+    item = await _send(args, call) if args.url is not None else await call.texts.get(args.cache_id or "")
     asked = Selection(offset=args.offset, limit=args.limit, by_id=args.url is None, tool="http_request")
     document, excerpt = item.document, await read(call, item, asked)
-    entry = entry.model_copy(update=document.response_fields())
-    entry.engine, entry.truncated = item.engine, document.truncated
+    entry = HttpEntry.model_validate({**call.effect.fields, **document.response_fields(), **vars(excerpt)})
+    entry.url, entry.engine, entry.body = args.url, item.engine, excerpt.content
+    entry.truncated, entry.next_url, entry.uncertainty = document.truncated, document.next_url, [*document.uncertainty]
     entry.summary = f"HTTP {entry.status_code} {entry.status_text}".strip()
-    entry.body, entry.hint, entry.cache_slice = excerpt.content, excerpt.hint, excerpt.cache_slice
-    entry.cache_id, entry.content_length = excerpt.cache_id, excerpt.content_length
     return entry
 
 
-async def _send(args: HttpArgs, call: Call, entry: HttpEntry) -> Item:
+async def _send(args: HttpArgs, call: Call) -> Item:
     settings = call.settings
     request = _request(args)
     if request.method not in settings.http.methods:
         raise NotAllowedError(f"The {request.method} method is not allowed. To allow it, add it to http.methods.")
     call.progress(f"{request.method} {request.url.host}")
-    async with call.open(request, await call.guard_for(request.url)) as reply:
+    async with call.open(request, await call.guard_for(request.url), partial(_send_hop, call, request.method)) as reply:
         body = await reply.read(settings.fetch.max_bytes, "fetch.max_bytes")
-        text = await call.workers.run(as_text, body, reply.content_type) if body else ""
+        source = Source(body, reply.content_type, shown(reply.url))
+        document = await call.workers.run(read_body, source, slow=len(body) > SLOW_SIZE) if body else Document("")
         if args.json_schema is not None:
-            call.warnings.extend(await _schema_warnings(call, text or "", args.json_schema))
-    if text is None:
-        call.warnings.append(
-            f"The body is binary ({len(body):,} bytes) and was left out. "
-            "Use fetch to read a document, or download to save it."
-        )
+            call.warnings.extend(await _schema_warnings(call, document.text, args.json_schema))
     if reply.redirects:
-        call.warnings.append(f"Followed {reply.redirects} redirect(s) to {shown(reply.url)}.")
-    entry.method, entry.status_text = request.method, reply.reason
-    entry.headers = [Header(name=name, value=value) for name, value in reply.headers.multi_items()]
-    document = (
-        Document(text or "", final_url=shown(reply.url), status_code=reply.status_code, content_type=reply.content_type)
-        .cut_at(settings.fetch.max_chars, "fetch.max_chars")
-        .cut_at(call.shared.initial.cache.max_chars, "cache.max_chars")
+        document = document.with_warnings(f"Followed {reply.redirects} redirect(s) to {shown(reply.url)}.")
+    document = replace(
+        document,
+        final_url=shown(reply.url),
+        status_code=reply.status_code,
+        content_type=reply.content_type,
+        next_url=in_link_header(reply.headers.get("link", ""), shown(reply.url)) or document.next_url,
+        is_personal=bool(args.headers or request.url.userinfo),
     )
+    document = document.cut_at(settings.fetch.max_chars, "fetch.max_chars")
+    document = document.cut_at(call.shared.initial.cache.max_chars, "cache.max_chars")
     call.warnings.extend(document.warnings)
     return Item(document, "direct")
+
+
+async def _send_hop(call: Call, method: str, request: httpx2.Request, guard: Guard) -> httpx2.Response:
+    """Records how far the request got, so that a failure after it never invites the caller to send it twice."""
+    changes_things, effect = method not in SAFE_METHODS, call.effect
+    try:
+        response = await call.network.send(request, guard)
+    except asyncio.CancelledError:
+        if changes_things and not effect.notice:
+            effect.notice = f"The {method} may have taken effect. Check that before you send it again."
+        raise
+    effect.fields = {
+        "method": method,
+        "final_url": shown(request.url),
+        "status_code": response.status_code,
+        "status_text": response.reason_phrase,
+        "headers": [Header(name=name, value=value) for name, value in response.headers.multi_items()],
+    }
+    if changes_things:
+        effect.notice = f"The server had answered HTTP {response.status_code}, so do not send the {method} again."
+    return response
 
 
 async def _schema_warnings(call: Call, text: str, schema: dict[str, Any]) -> list[str]:
@@ -84,16 +120,11 @@ async def _schema_warnings(call: Call, text: str, schema: dict[str, Any]) -> lis
 
 
 def _request(args: HttpArgs) -> Request:
-    text = args.body if isinstance(args.body, str | None) else json.dumps(args.body, ensure_ascii=False)
     headers = dict(args.headers)
-    if args.content_type:
-        headers["content-type"] = args.content_type
-    elif text:
-        is_json = text.lstrip().startswith(("{", "["))
-        headers.setdefault("content-type", "application/json" if is_json else "text/plain; charset=utf-8")
-    method = args.method or ("GET" if text is None else "POST")
-    # On the command line, bytes that are not UTF-8 arrive as escapes, and are sent as they were typed.
-    body = text.encode(errors="surrogateescape") if text else None
+    body, content_type = encode_body(args.body, args.content_type or headers.get("content-type", ""))
+    if content_type:
+        headers["content-type"] = content_type
+    method = args.method or ("GET" if args.body is None else "POST")
     return Request(parse_url(args.url or ""), method, headers, body, args.follow_redirects)
 
 

@@ -14,10 +14,10 @@ ENGINE = "web_sitemap"
 
 class SitemapArgs(Args):
     query: str = Field("", max_length=500, description="A topic; with domain, what to search for there")
-    domain: str = Field("", max_length=300)
+    domain: str = Field("", max_length=300, description="One portal")
     category: str = Field("", max_length=100, description="Such as docs, academic, news, qna")
-    min_priority: int = Field(1, ge=1, le=10)
-    limit: int = Field(10, ge=1, le=20)
+    min_priority: int = Field(1, ge=1, le=10, description="1 to 10, the best")
+    limit: int = Field(10, ge=1, le=20, description="Most portals")
     digest: bool = Field(False, description="Group by category")
 
 
@@ -65,8 +65,8 @@ def _line(portal: Portal, *facts: str) -> str:
 TOOL = ToolSpec(
     name="sitemap",
     description=(
-        "Find the well-known sites for a topic, in an offline directory of portals. "
-        "With domain and query, it gives that site's own search URL, to fetch."
+        "Find well-known sites for a topic, in an offline directory of portals. With domain and query, it gives that "
+        "site's search URL. It does not list a site's pages: use crawl with map for that."
     ),
     args=SitemapArgs,
     entry=SitemapEntry,

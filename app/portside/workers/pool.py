@@ -3,9 +3,11 @@
 import asyncio
 import pickle
 import sys
+import time
 from asyncio.subprocess import DEVNULL, PIPE, Process
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
 from typing import TypeVar, TypeVarTuple
 
 from portside.api.errors import UnreadableDocumentError
@@ -14,24 +16,53 @@ from portside.workers import process as worker
 Result = TypeVar("Result")
 Arguments = TypeVarTuple("Arguments")
 
-# A worker that was handed this much is replaced, because it would keep the memory that it grew into.
+# A job that runs this long makes room for the next one in its lane.
+LONG_JOB_S = 1.0
+# A worker that is not worth keeping warm leaves after this long without a job.
+IDLE_S = 20.0
+# Whatever is handed this much is slow.
+SLOW_SIZE = 2 * 1024 * 1024
+# A worker that was handed this much leaves at once, because it would keep the memory that it grew into.
 _RETIRING_SIZE = 8 * 1024 * 1024
 
 
+@dataclass
+class _Worker:
+    process: Process
+    jobs: int = 0
+    has_grown: bool = False
+    idle_since: float = 0
+
+
+@dataclass
+class _Lane:
+    """Each lane has its own workers, so that a page finds one that is warm, and that the system runs first."""
+
+    turns: asyncio.Semaphore
+    niceness: int
+    keeps_warm: int
+    idle: list[_Worker] = field(default_factory=list)
+
+
 class Workers:
+    """`count` quick jobs and `count` slow ones start at once, and twice `count` long ones may run on beside them."""
+
     def __init__(self, count: int, environ: Mapping[str, str]) -> None:
-        self._turns = asyncio.Semaphore(count)
+        self._quick = _Lane(asyncio.Semaphore(count), niceness=5, keeps_warm=count)
+        self._slow = _Lane(asyncio.Semaphore(count), niceness=15, keeps_warm=0)
+        self._long_turns = asyncio.Semaphore(2 * count)
         # Each worker is one core's worth of work; NumPy's thread pool would only cost memory.
         self._environ = {**environ, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
-        self._idle: list[Process] = []
         # Every process until it has ended and been reaped, the killed ones too.
         self._endings: dict[Process, asyncio.Task[int]] = {}
 
-    async def run(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
+    async def run(self, function: Callable[[*Arguments], Result], *arguments: *Arguments, slow: bool = False) -> Result:
         """Calls a module-level function in a worker. A crash may not be this call's doing, so it gets a second one."""
-        async with self._turns:
+        is_large = sum(len(each) for each in arguments if isinstance(each, str | bytes)) > SLOW_SIZE
+        lane = self._slow if slow or is_large else self._quick
+        async with self._turn(lane):
             call = pickle.dumps((function, arguments), pickle.HIGHEST_PROTOCOL)
-            reply = await self._exchange(call) or await self._exchange(call)
+            reply = await self._exchange(lane, call) or await self._exchange(lane, call)
         if reply is None:
             raise UnreadableDocumentError(
                 "The content crashed its converter twice. It may be damaged; try another copy."
@@ -42,14 +73,44 @@ class Workers:
             raise error
         return result
 
+    def dismiss_idle(self) -> None:
+        """Ends the workers that only a burst or a large document called for."""
+        for lane in (self._quick, self._slow):
+            warm = [each for each in reversed(lane.idle) if not each.has_grown][: lane.keeps_warm]
+            for each in [each for each in lane.idle if time.monotonic() - each.idle_since > IDLE_S]:
+                if each not in warm:
+                    lane.idle.remove(each)
+                    _kill(each.process)
+
     async def aclose(self) -> None:
         for process in self._endings:
             _kill(process)
         await asyncio.gather(*self._endings.values())
 
-    async def _exchange(self, call: bytes) -> bytes | None:
+    @asynccontextmanager
+    async def _turn(self, lane: _Lane) -> AsyncIterator[None]:
+        """A turn in the lane, which a long job trades for a long turn as soon as one is free."""
+        held = lane.turns
+
+        async def trade() -> None:
+            nonlocal held
+            await asyncio.sleep(LONG_JOB_S)
+            await self._long_turns.acquire()
+            held.release()
+            held = self._long_turns
+
+        await held.acquire()
+        trading = asyncio.create_task(trade())
+        try:
+            yield
+        finally:
+            trading.cancel()
+            held.release()
+
+    async def _exchange(self, lane: _Lane, call: bytes) -> bytes | None:
         """The reply, or None if the worker died."""
-        process = await self._take()
+        taken, started = await self._take(lane), time.monotonic()
+        process = taken.process
         assert process.stdin and process.stdout
         reply = None
         try:
@@ -63,17 +124,19 @@ class Workers:
             if reply is None or len(call) > _RETIRING_SIZE:
                 _kill(process)
             else:
-                self._idle.append(process)
+                taken.jobs, taken.idle_since = taken.jobs + 1, time.monotonic()
+                # The first job's time goes on imports, and says nothing of memory.
+                taken.has_grown |= taken.jobs > 1 and taken.idle_since - started > LONG_JOB_S
+                lane.idle.append(taken)
         return reply
 
-    async def _take(self) -> Process:
-        while self._idle:
-            process = self._idle.pop()
-            if process.returncode is None:
-                return process
+    async def _take(self, lane: _Lane) -> _Worker:
+        while lane.idle:
+            if (taken := lane.idle.pop()).process.returncode is None:
+                return taken
         # -P: a file in the host's working folder must not be imported in place of a library.
         process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", worker.__name__),
+            *(sys.executable, "-P", "-m", worker.__name__, str(lane.niceness)),
             stdin=PIPE,
             stdout=PIPE,
             stderr=DEVNULL,
@@ -82,7 +145,7 @@ class Workers:
         )
         self._endings[process] = asyncio.create_task(process.wait())
         self._endings[process].add_done_callback(lambda _: self._endings.pop(process))
-        return process
+        return _Worker(process)
 
 
 def _kill(process: Process) -> None:

@@ -6,14 +6,18 @@ import signal
 import struct
 import sys
 import traceback
-from queue import SimpleQueue
+from contextlib import suppress
+from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import BinaryIO
 
 from portside.api.errors import PortsideError, TooLargeError
+from portside.workers.memory import release_memory
+from portside.workers.stdin import take_stdin
 
 LENGTH = struct.Struct("!Q")
 MAX_MEMORY = 2 * 1024**3
+_SECONDS_BEFORE_RELEASE = 10
 _PR_SET_PDEATHSIG = 1
 
 
@@ -23,18 +27,28 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     _confine()
     calls: SimpleQueue[bytes] = SimpleQueue()
-    Thread(target=_listen, args=(sys.stdin.buffer, calls), daemon=True).start()
+    Thread(target=_listen, args=(os.fdopen(take_stdin(), "rb"), calls), daemon=True).start()
     while True:
-        reply = _run(calls.get())
-        replies.write(LENGTH.pack(len(reply)) + reply)
-        replies.flush()
+        _send(replies, _run(_next_call(calls)))
+
+
+def _next_call(calls: SimpleQueue[bytes]) -> bytes:
+    with suppress(Empty):
+        return calls.get(timeout=_SECONDS_BEFORE_RELEASE)
+    release_memory()
+    return calls.get()
+
+
+def _send(replies: BinaryIO, reply: bytes) -> None:
+    replies.write(LENGTH.pack(len(reply)) + reply)
+    replies.flush()
 
 
 def _confine() -> None:
     # Ctrl-C reaches the whole process group, and it is the parent's to act on.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if sys.platform != "win32":
-        os.nice(5)
+        os.nice(int(sys.argv[1]))
     if sys.platform == "linux":
         import ctypes
         import resource

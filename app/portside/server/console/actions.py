@@ -46,7 +46,7 @@ async def about(runtime: Runtime, body: Json) -> Json:
 async def call(runtime: Runtime, body: Json) -> Json:
     started = time.monotonic()
     tool, args, overridden = parse_call(body, runtime.settings_store.current())
-    entry = await runtime.invoke(tool, args, overridden)
+    entry = await runtime.invoke(tool, args, overridden, for_model=True)
     reply = {"envelope": envelope(entry.to_wire(), started), "forModel": for_model(tool, entry)}
     text = _markdown_of(entry) if getattr(args, "format", None) != "raw" else None
     return reply | {"hint": entry.hint, "markdown": await runtime.workers.run(to_events, text) if text else None}
