@@ -39,6 +39,8 @@ class Document:
     truncated: bool = False
     # Where the text stops, and at which limit. It is among the warnings too, but every later read must repeat it.
     cut: str = ""
+    # The pages that the text lacks, and that a fetch of just those would give.
+    unread_pages: tuple[int, ...] = ()
     # The visible text that `scope: main` left out. None for anything but a page that we converted.
     omitted: str | None = None
     # The page that follows this one in a thread, an article or a list.

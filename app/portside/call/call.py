@@ -1,11 +1,12 @@
 """The one object that a tool, and everything below it, is handed."""
 
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol, Self
 
+import httpx2
 from httpx2 import URL
 
 from portside.api.document import Document
@@ -13,7 +14,7 @@ from portside.api.entries import Attempt
 from portside.api.errors import DisabledError
 from portside.call.shared import Shared
 from portside.convert.dispatch import convert, is_slow
-from portside.convert.source import Source
+from portside.convert.source import Ocr, Source
 from portside.net.client import Request, Send, open_url
 from portside.net.guard import Guard
 from portside.net.network import Network
@@ -47,6 +48,8 @@ class Target:
     scope: Literal["main", "page"] = "main"
     wait_for: str | None = None
     headers: Mapping[str, str] = field(default_factory=dict)
+    # The pages that will be read. A scan's other pages are not worth their time.
+    pages: tuple[range, ...] = ()
 
 
 @dataclass
@@ -73,6 +76,8 @@ class Call:
     for_model: bool = False
     # A fetch waits out a short Retry-After. A caller that paces its own requests turns this off.
     waits_to_retry: bool = True
+    # Sees each URL that `open` asks for, redirects too, and may refuse it. A crawl keeps to robots.txt by this.
+    before_request: Callable[[URL], Awaitable[None]] | None = None
     # The backends or engines that were tried, and the warnings so far. Both reach the entry even if the call fails.
     attempts: list[Attempt] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -90,6 +95,10 @@ class Call:
     def texts(self) -> Store:
         return self.shared.texts
 
+    @property
+    def ocr(self) -> Ocr:
+        return Ocr(self.settings.ocr.enabled, self.settings.ocr.languages, self.shared.initial.ocr.executable)
+
     def seconds_left(self) -> float:
         return max(self.deadline - time.monotonic(), 0)
 
@@ -105,7 +114,12 @@ class Call:
         return await self.network.guard_for(start, self.settings.network)
 
     def open(self, request: Request, guard: Guard, send: Send | None = None) -> AbstractAsyncContextManager[Reply]:
-        return open_url(self.network, self.settings.network, request, guard, send)
+        async def send_hop(hop: httpx2.Request, guard: Guard) -> httpx2.Response:
+            if self.before_request:
+                await self.before_request(hop.url)
+            return await (send or self.network.send)(hop, guard)
+
+        return open_url(self.network, self.settings.network, request, guard, send_hop)
 
     async def convert(self, target: Target, body: bytes, content_type: str, url: str, status_code: int) -> Document:
         self.progress("Converting")
@@ -118,5 +132,7 @@ class Call:
             scope=target.scope,
             max_chars=self.settings.fetch.max_chars,
             deadline=time.time() + self.seconds_left() * _CONVERSION_SHARE,
+            ocr=self.ocr,
+            pages=target.pages,
         )
         return await self.workers.run(convert, source, slow=is_slow(body) or len(body) > SLOW_SIZE)

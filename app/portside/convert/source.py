@@ -6,6 +6,15 @@ from typing import Literal
 
 
 @dataclass(frozen=True)
+class Ocr:
+    """The settings of the same name, as a plain value that a worker can load without the settings' libraries."""
+
+    enabled: bool = True
+    languages: tuple[str, ...] = ()
+    executable: str = ""
+
+
+@dataclass(frozen=True)
 class Source:
     body: bytes
     # The whole Content-Type header, charset included. It may be empty or wrong.
@@ -19,3 +28,6 @@ class Source:
     max_chars: int = 3_000_000
     # The `time.time()` by which a long document should hand back the part that is done.
     deadline: float = math.inf
+    ocr: Ocr = Ocr()
+    # If any are given, only these pages of a scan are recognised.
+    pages: tuple[range, ...] = ()

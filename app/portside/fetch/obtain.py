@@ -27,10 +27,19 @@ async def obtain(call: Call, target: Target, backend: str, *, fresh: bool = Fals
         await call.texts.set_reusable(key, item if is_reusable else None)
         return item
 
-    return await call.shared.part(Flights).share(key, call, download, fresh=fresh), False
+    manner = (key, target.pages, call.before_request, call.waits_to_retry)
+    return await call.shared.part(Flights).share(manner, call, download, fresh=fresh), False
+
+
+async def recent(call: Call, target: Target, backend: str) -> Item | None:
+    """What `obtain` would reuse, for a caller that must wait its turn before a download."""
+    return await call.texts.reusable(_key(call, target, backend))
 
 
 def _key(call: Call, target: Target, backend: str) -> str:
-    """The settings are part of it, so that no call reuses what its own guard would refuse."""
-    asked = (vars(target) | {"url": str(target.url)}, backend, call.settings.model_dump())
+    """The settings are part of it, so that no call reuses what its own guard would refuse.
+
+    The pages are not: a text that was narrowed to some is never reused, and a whole one answers for any.
+    """
+    asked = (vars(target) | {"url": str(target.url), "pages": None}, backend, call.settings.model_dump())
     return hashlib.sha256(json.dumps(asked, sort_keys=True, default=SecretStr.get_secret_value).encode()).hexdigest()

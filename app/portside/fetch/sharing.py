@@ -1,7 +1,7 @@
 """Equal calls at once share one download and one conversion."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Hashable
 from dataclasses import replace
 from typing import Any
 
@@ -43,9 +43,9 @@ class _Flight:
 
 class Flights:
     def __init__(self, shared: object) -> None:
-        self._by_key: dict[str, _Flight] = {}
+        self._by_key: dict[Hashable, _Flight] = {}
 
-    async def share(self, key: str, call: Call, work: Work, *, fresh: bool) -> Item:
+    async def share(self, key: Hashable, call: Call, work: Work, *, fresh: bool) -> Item:
         """The result of `work`, or of the same work that is under way already. A `fresh` call starts its own."""
         flight = self._by_key.get(key)
         if flight and flight.callers and not (fresh or flight.task.done()):
@@ -57,6 +57,6 @@ class Flights:
         flight.task.add_done_callback(lambda _: self._forget(key, flight))
         return await flight.join(call)
 
-    def _forget(self, key: str, flight: _Flight) -> None:
+    def _forget(self, key: Hashable, flight: _Flight) -> None:
         if self._by_key.get(key) is flight:
             del self._by_key[key]

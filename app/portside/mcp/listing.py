@@ -28,12 +28,7 @@ def _listed(tool: AnyTool, choices: Mapping[str, list[str]]) -> types.Tool:
     schema = _compact(full | {"description": ""}, full.get("$defs", {}))
     for name in choices.keys() & schema["properties"].keys():
         schema["properties"][name]["enum"] = choices[name]
-    hints = (
-        {"read_only_hint": True}
-        if tool.safe_to_repeat
-        else {"read_only_hint": False, "destructive_hint": tool.destructive}
-    )
-    annotations = types.ToolAnnotations.model_validate(hints)
+    annotations = types.ToolAnnotations(read_only_hint=tool.safe_to_repeat, destructive_hint=tool.destructive)
     return types.Tool(name=tool.name, description=tool.description, input_schema=schema, annotations=annotations)
 
 

@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field, SecretStr, create_model
 
+from portside.settings.crawl import CrawlSettings
 from portside.settings.fields import Section, SentTo, Trait, fields_of, setting
 from portside.settings.names import ENGINE_IDS, BackendName, EngineId, EscalationStep, ToolName
+from portside.settings.ocr import OcrSettings
 from portside.settings.values import (
     BaseUrl,
     ExistingFile,
@@ -171,8 +173,10 @@ class Settings(Section):
     engines: EnginesSettings = EnginesSettings()
     crawl4ai: Crawl4aiSettings = Crawl4aiSettings()
     crw: CrwSettings = CrwSettings()
+    crawl: CrawlSettings = CrawlSettings()
     download: DownloadSettings = DownloadSettings()
     browser: BrowserSettings = BrowserSettings()
+    ocr: OcrSettings = OcrSettings()
     cache: CacheSettings = CacheSettings()
     server: ServerSettings = ServerSettings()
 

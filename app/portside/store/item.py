@@ -8,6 +8,8 @@ from portside.api.entries import CacheStats
 from portside.store.paging import PagedText
 
 _BYTES_PER_CHARACTER = 2
+# About the memory of a link's two strings and its tuple.
+_CHARS_PER_LINK = 100
 
 
 class Item:
@@ -18,6 +20,7 @@ class Item:
         self.document = document
         self.engine = engine
         self.paged = PagedText(document.text)
+        self._unseen_chars = len(document.state) + len(document.omitted or "") + _CHARS_PER_LINK * len(document.hrefs)
         # What was made from the text or came with it, such as its outline, by name. Each has a `weight` in bytes.
         self.parts: dict[str, Any] = {}
 
@@ -25,7 +28,7 @@ class Item:
     def size(self) -> int:
         """In characters."""
         weight: int = sum(part.weight for part in self.parts.values())
-        return self.paged.length + weight // _BYTES_PER_CHARACTER
+        return self.paged.length + self._unseen_chars + weight // _BYTES_PER_CHARACTER
 
 
 class Store(Protocol):

@@ -23,8 +23,8 @@ class MemoryStore:
         self._settings = settings
         self._hits = 0
         # An id lives from its last read, which stores the item again. The bounds hold for both groups together.
-        self._held: TTLCache[str, Item] = TTLCache(math.inf, settings.id_lifetime_s, clock, lambda item: item.size)
-        self._unheld: TTLCache[str, Item] = TTLCache(math.inf, settings.ttl_s, clock, lambda item: item.size)
+        self._held: TTLCache[str, Item] = TTLCache(math.inf, settings.id_lifetime_s, clock, self._size_of)
+        self._unheld: TTLCache[str, Item] = TTLCache(math.inf, settings.ttl_s, clock, self._size_of)
         # Reuse lives from the download.
         self._ids_by_key: TTLCache[str, str] = TTLCache(math.inf, settings.ttl_s, clock)
         self._urls: LRUCache[str, str] = LRUCache(_REMEMBERED_URL_CHARS, len)
@@ -62,6 +62,10 @@ class MemoryStore:
             "totalChars": int(self._held.currsize + self._unheld.currsize),
             "hits": self._hits,
         }
+
+    def _size_of(self, item: Item) -> int:
+        """The text is cut to fit the whole store, and what comes with it must not push it out again."""
+        return min(item.size, self._settings.max_chars)
 
     def _read(self, cache_id: str) -> Item | None:
         for group in (self._held, self._unheld):

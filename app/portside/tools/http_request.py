@@ -29,15 +29,14 @@ from portside.store.item import Item
 from portside.workers.pool import SLOW_SIZE
 
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
+_ContentType = Annotated[str, AfterValidator(lambda value: checked_header("Content-Type", value))]
 
 
 class HttpArgs(UrlOrCacheArgs):
     method: Method | None = Field(None, description="Default: GET, or POST with a body")
     headers: Headers = {}
     body: str | dict[str, Any] | list[Any] | None = Field(None, description="Text, such as JSON or an encoded form")
-    content_type: Annotated[str, AfterValidator(lambda value: checked_header("Content-Type", value))] | None = Field(
-        None, description="Of the body"
-    )
+    content_type: _ContentType | None = Field(None, description="Of the body")
     follow_redirects: bool = Field(True, description="Follow 3xx replies")
     json_schema: dict[str, Any] | None = Field(None, description="Warn where the reply does not match it")
     offset: Offset | None = None

@@ -91,6 +91,8 @@ export default {
     cache: "Cache",
     server: "Server",
     browser: "Browser",
+    ocr: "Text recognition",
+    crawl: "Crawls",
   },
   // In English, these come from the tools' and the settings' own declarations.
   tools: {},

@@ -102,6 +102,8 @@ export default {
     cache: "缓存",
     server: "服务进程",
     browser: "浏览器",
+    ocr: "文字识别",
+    crawl: "站点抓取",
   },
   settings: {
     timeout_ms: ["超时（毫秒）"],
@@ -146,6 +148,9 @@ export default {
     "browser.sandbox": ["启用 Chromium 沙箱", "以 root 运行时始终关闭。"],
     "browser.max_pages": ["最多同时打开的页面数"],
     "browser.idle_s": ["空闲多久后关闭（秒）"],
+    "ocr.enabled": ["识别扫描件和图片中的文字", "需要 Tesseract。"],
+    "ocr.languages": ["语言", "Tesseract 的语言名，如 eng, chi_sim。留空则用英语，以及文档或系统提示的语言。"],
+    "ocr.executable": ["程序路径", "留空则自动查找 Tesseract。"],
   },
   arguments: {
     timeoutMs: "整个调用的时限（毫秒）",
