@@ -1,0 +1,69 @@
+"""Stored logins in the browser: what they add to a request that Chromium holds for us, or why it may not go on."""
+
+from contextlib import suppress
+from typing import Any
+
+from playwright.async_api import CDPSession, Error, Page
+
+from portside.api.errors import NotAllowedError
+from portside.net.logins import READING_METHODS, check_reads_only, covers, headers_of, with_headers
+from portside.net.urls import parse_url
+from portside.settings.logins import Logins
+
+Event = dict[str, Any]
+
+
+async def origin_of_frame(session: CDPSession, frame_id: str) -> str | None:
+    """Empty if it has none, and None if the frame is not in this page. A busy page cannot delay the answer."""
+    # Older versions have only the second.
+    for command in ("Storage.getStorageKey", "Storage.getStorageKeyForFrame"):
+        try:
+            return str((await session.send(command, {"frameId": frame_id}))["storageKey"]).partition("^")[0]
+        except Error as error:
+            if "opaque origin" in error.message:
+                return ""
+    return None
+
+
+def method_of(event: Event) -> str:
+    """A preflight counts as the request that it asks about, which then never follows a refusal."""
+    request = event["request"]
+    asked = request["headers"].get("Access-Control-Request-Method") if request["method"] == "OPTIONS" else None
+    return str(asked or request["method"])
+
+
+def signed(event: Event, logins: Logins, frame_origin: str) -> Event:
+    """The arguments with which a held request goes on. Chromium forgets these headers at a redirect."""
+    request, sender = event["request"], with_headers(logins, event["request"]["url"])
+    named = request["headers"].get("Origin", "null")
+    asker = frame_origin if named == "null" else named
+    # Another site's script must not act in the user's name. As with a cookie, its links work.
+    is_link = event["resourceType"] == "Document" and request["method"] in READING_METHODS
+    if not any(is_link or covers(login, asker) for login in sender.values()):
+        return {"requestId": event["requestId"]}
+    headers = {name.lower(): value for name, value in (*request["headers"].items(), *headers_of(sender).items())}
+    return {"requestId": event["requestId"], "headers": [{"name": name, "value": headers[name]} for name in headers]}
+
+
+async def apply_logins(page: Page, logins: Logins, refusals: list[str]) -> None:
+    """For a page that is only read. It costs nothing unless a login has headers."""
+    origins = [parse_url(origin) for login in logins.values() if login.headers for origin in login.origins]
+    if not origins:
+        return
+    session = await page.context.new_cdp_session(page)
+
+    async def decide(event: Event) -> None:
+        url, headers = event["request"]["url"], event["request"]["headers"]
+        with suppress(Error):
+            try:
+                check_reads_only(with_headers(logins, url), method_of(event), url, headers)
+            except NotAllowedError as error:
+                refusals.append(str(error))
+                await session.send("Fetch.failRequest", {"requestId": event["requestId"], "errorReason": "Aborted"})
+            else:
+                frame_origin = await origin_of_frame(session, event["frameId"])
+                await session.send("Fetch.continueRequest", signed(event, logins, frame_origin or ""))
+
+    session.on("Fetch.requestPaused", decide)
+    patterns = [{"urlPattern": f"*{origin.raw_host.decode()}*"} for origin in origins]
+    await session.send("Fetch.enable", {"patterns": patterns})

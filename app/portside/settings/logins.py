@@ -1,0 +1,71 @@
+"""Stored logins: what one holds, and how it may be changed."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field, SecretStr
+
+from portside.api.errors import InvalidRequestError
+from portside.settings.fields import Section, setting
+from portside.settings.values import BaseUrl, ListOf, Secret, parse_host_rule
+
+_NOT_OURS_TO_SET = re.compile(r"host|content-length|transfer-encoding|connection|proxy-.*", re.IGNORECASE)
+
+
+def _origin(url: str) -> str:
+    """A path is refused, since it would promise a limit that browsers do not keep."""
+    host = url.partition("://")[2]
+    if not host or re.search(r"[/?#@*]", host):
+        raise ValueError('Write a scheme, a host and perhaps a port, such as "https://git.example", with no path or *')
+    parse_host_rule(host)
+    return url
+
+
+def _name(name: str) -> str:
+    if not re.fullmatch(r"[\w-]{1,64}", name):
+        raise ValueError("Name it with letters, digits, hyphens and underscores")
+    return name
+
+
+def _header_name(name: str) -> str:
+    if not _name(name).isascii() or _NOT_OURS_TO_SET.fullmatch(name):
+        raise ValueError("This header cannot be set. Remove it")
+    return name
+
+
+class Login(Section):
+    origins: ListOf[Annotated[BaseUrl, AfterValidator(_origin)]] = setting(
+        (), "Origins", "Such as https://git.example. The password and the headers go to these alone."
+    )
+    username: Annotated[str, Field(coerce_numbers_to_str=True)] = setting("", "User name")
+    password: SecretStr = setting(SecretStr(""), "Password")
+    password_env: str = setting("", "Password's variable", "An environment variable that holds the password.")
+    headers: dict[Annotated[str, AfterValidator(_header_name)], Secret] = setting(
+        {}, "Headers", "Sent with every request to the origins."
+    )
+    write: bool = setting(False, "Allow changes", "Lets requests other than GET and HEAD go to the origins.")
+
+
+Logins = dict[Annotated[str, AfterValidator(_name)], Login]
+
+
+def passwords_in(environ: Mapping[str, str], logins: Logins) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each variable that a login names, with the setting that it gives."""
+    for name, login in logins.items():
+        if password := environ.get(login.password_env):
+            yield login.password_env, {"logins": {name: {"password": password}}}
+
+
+def check_secrets_stay(before: Logins, after: Logins, given: Mapping[str, object]) -> None:
+    """A secret cannot be read, so it follows to a new origin only if the patch, here by dotted keys, repeats it."""
+    for name in before.keys() & after.keys():
+        was, now = before[name], after[name]
+        kept = [f"headers.{header}" for header in was.headers.keys() & now.headers.keys()]
+        if was.password and now.password:
+            kept.append("password_env" if now.password_env else "password")
+        missing = [key for key in sorted(kept) if f"logins.{name}.{key}" not in given]
+        if missing and set(now.origins) - set(was.origins):
+            raise InvalidRequestError(
+                f"The secrets of logins.{name} would go to a new origin. To confirm, enter {', '.join(missing)} again."
+            )
