@@ -68,6 +68,11 @@ def test_a_name_over_several_columns_is_a_row_above_theirs():
     assert cells(read(page)) == [("", "", "Cargo", ""), HEADER, *BODY]
 
 
+def test_labels_beside_rules_that_only_span_the_figures():
+    page = "".join(stroke(240, y, 480, y) for y in (664, 644, 584))
+    assert cells(read(page + rows(650, [HEADER, *BODY]))) == [HEADER, *BODY]
+
+
 def test_a_caption_and_a_note_within_the_frame_are_no_rows():
     page = rules(684, 664, 644, 624, 604, 584, 564) + walls(664, 584) + stroke(72, 684, 72, 564)
     page += text_at(80, 670, "Table 2. Calls") + rows(650, [HEADER, *BODY]) + text_at(80, 570, "Source: the ports")

@@ -31,6 +31,7 @@ class Catalog:
         self.title: str | None = None
         self.author: str | None = None
         self.created: str | None = None
+        self.language = ""
         self.bookmarks: dict[int, list[Bookmark]] = defaultdict(list)
         with suppress(Exception):
             self._reader = PdfReader(io.BytesIO(body))
@@ -39,6 +40,8 @@ class Catalog:
             if info := self._reader.metadata:
                 self.title, self.author = one_line(info.title or "") or None, one_line(info.author or "") or None
                 self.created = info.creation_date.date().isoformat() if info.creation_date else None
+        with suppress(Exception):
+            self.language = str(self._reader.root_object["/Lang"])
         with suppress(Exception):
             numbers = {
                 page.indirect_reference.idnum: n

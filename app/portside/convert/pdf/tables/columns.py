@@ -1,5 +1,7 @@
 """A table's columns, from the strokes and the blank strips that run down between its phrases."""
 
+import math
+import re
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -16,8 +18,11 @@ LINES_PER_CROSSING = 8
 MIN_DEPTH_RATIO = 3
 # Between two strokes, a blank strip parts columns only if it parts this many lines, and this share of them.
 MIN_PARTED_LINES, MIN_PARTED_SHARE = 3, 0.6
+MAX_NAME_LINES = 3
 # Text may stick out of its column by this many points.
 SLACK = 1.0
+
+_ITEM = re.compile(r"\(?\w{1,3}[.)]|\W|o")
 
 # From a column's number to the phrases in that cell.
 Row = dict[int, list[Run]]
@@ -85,10 +90,11 @@ class Columns:
 
 
 def blank_strips(lines: list[list[Run]]) -> list[Gutter]:
-    # A title within the table says nothing about its columns.
-    lines = (
-        [line for line in lines if len(line) > 1] if 2 * sum(len(line) > 1 for line in lines) > len(lines) else lines
-    )
+    rows = [line for line in lines if len(line) > 1]
+    if 2 * len(rows) > len(lines):
+        # A title within the table says nothing about its columns, but a label that stands between two rows does.
+        left = min(row[0].box.left for row in rows)
+        lines = rows + [line for line in lines if line[-1].box.right < left]
     boxes = [phrase.box for line in lines for phrase in line if phrase.box.width > 0]
     steps = sorted(step for box in boxes for step in ((box.left, 1), (box.right, -1)))
     found: list[Gutter] = []
@@ -114,7 +120,7 @@ def _walls(lines: list[list[Run]], down: Sequence[Box]) -> list[Gutter]:
     lengths = {x: sum(rule.height for rule in down if abs(rule.x - x) <= SNAP) for x in distinct([r.x for r in down])}
     walls: list[float] = []
     for x in sorted(lengths, key=lambda x: -lengths[x]):
-        sides = [-float("inf"), *walls, float("inf")]
+        sides = [-math.inf, *walls, math.inf]
         place = bisect(walls, x)
         inside = [box for box in boxes if sides[place] < box.x < sides[place + 1]]
         left, right = (
@@ -127,21 +133,30 @@ def _walls(lines: list[list[Run]], down: Sequence[Box]) -> list[Gutter]:
 
 
 def _apart(strips: list[Gutter], lines: list[list[Run]], walls: list[Gutter]) -> list[Gutter]:
-    """The strips that have text on both sides at one height. A name set to the left is no column beside its figures."""
+    """The strips that really part columns. A name set to the left is no column beside figures set to the right."""
     strips = [strip for strip in strips if not any(strip.left - SNAP < wall.x < strip.right + SNAP for wall in walls)]
-    boxes = [phrase.box for line in lines for phrase in line]
-    figures = {phrase.box for line in lines for phrase in line if walls and is_figure(phrase.text)}
+    phrases = list(chain(*lines))
     for strip in strips[::-1]:
-        sides = [-float("inf"), *sorted(gutter.x for gutter in strips + walls if gutter != strip), float("inf")]
+        sides = [-math.inf, *sorted(gutter.x for gutter in strips + walls if gutter != strip), math.inf]
         place = bisect(sides, strip.x)
-        left = [box for box in boxes if sides[place - 1] < box.x < strip.x and box.right < strip.right]
-        right = [box for box in boxes if strip.x < box.x < sides[place] and box.left > strip.left]
-        parted = sum(any(a.top < b.bottom - SNAP and b.top < a.bottom - SNAP for b in right) for a in left)
-        needed = max(MIN_PARTED_LINES, MIN_PARTED_SHARE * max(len(left), len(right))) if walls else 1
-        # Justified text has wide gaps too.
-        if parted < needed or (len(walls) > 1 and 2 * sum(box in figures for box in right) < len(right)):
+        left = [each for each in phrases if sides[place - 1] < each.box.x < strip.x and each.box.right < strip.right]
+        right = [each for each in phrases if strip.x < each.box.x < sides[place] and each.box.left > strip.left]
+        if not _are_columns(left, right, len(walls)):
             strips.remove(strip)
     return strips
+
+
+def _are_columns(left: list[Run], right: list[Run], walls: int) -> bool:
+    pairs = (any(a.box.top < b.box.bottom - SNAP and b.box.top < a.box.bottom - SNAP for b in right) for a in left)
+    if not walls:
+        return min(len(left), len(right)) > MAX_NAME_LINES or any(pairs)
+    # Within a ruled cell, justified text and numbered lists have wide gaps too.
+    parted, lines = sum(pairs), max(len(left), len(right))
+    if parted < max(MIN_PARTED_LINES, MIN_PARTED_SHARE * lines):
+        return False
+    is_list = 2 * sum(bool(_ITEM.fullmatch(phrase.text)) for phrase in left) > len(left)
+    has_figures = 2 * sum(is_figure(phrase.text) for phrase in right) >= len(right)
+    return has_figures or (not is_list and (walls == 1 or parted == lines))
 
 
 def merged(rows: Iterable[Row]) -> Row:

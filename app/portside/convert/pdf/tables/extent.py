@@ -1,4 +1,4 @@
-"""The lines above and below the core of a table that belong to it: a header outside the rules, and last rows."""
+"""The text around the core of a table that belongs to it: labels and a header outside the rules, and last rows."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,7 @@ from portside.convert.pdf.paragraphs import is_entry
 from portside.convert.pdf.tables.columns import Columns
 from portside.convert.pdf.tables.grids import SNAP, Grid
 from portside.convert.pdf.tables.header import MAX_HEADER_ROWS, header_length, is_data
-from portside.convert.pdf.tables.phrases import box_of, phrase_lines
+from portside.convert.pdf.tables.phrases import box_of, is_figure, phrase_lines
 
 # The widest blank between two rows, and between two lines of a cell.
 MAX_ROW_GAP_EM, MAX_WRAP_GAP_EM = 2.2, 0.35
@@ -20,6 +20,17 @@ MIN_SIZE, MAX_SIZE = 0.8, 1.22
 # This many lines with one cell each may stand between two rows.
 MAX_LONE_LINES = 4
 MAX_NAME_WORDS = 9
+MIN_LABELLED_SHARE = 0.5
+
+
+def with_labels(core: list[Run], runs: list[Run]) -> list[Run]:
+    """Accounts often rule only their figures, and leave the labels to the left of them bare."""
+    lines, box = rows_of(core), box_of(core)
+    rows = [line[0].box for line in lines if is_figure(line[0].text)]
+    left = [run for run in runs if run.box.right < box.left and box.top < run.box.y < box.bottom and not run.is_turned]
+    labels = [line for line in rows_of(left) if len(line) == 1 and line[0].text[0].isupper()]
+    labelled = sum(any(line[0].box.is_level_with(row) for line in labels) for row in rows)
+    return left + core if labelled > MIN_LABELLED_SHARE * len(lines) else core
 
 
 def with_lines_around(core: list[Run], runs: list[Run], grid: Grid | None, across: list[Box]) -> list[Run]:

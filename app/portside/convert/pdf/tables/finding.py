@@ -9,7 +9,7 @@ from portside.convert.pdf.page import Box, PdfPage, Run, around, rows_of
 from portside.convert.pdf.tables.cells import table_of
 from portside.convert.pdf.tables.columns import Columns, blank_strips
 from portside.convert.pdf.tables.doubts import is_credible
-from portside.convert.pdf.tables.extent import with_lines_around
+from portside.convert.pdf.tables.extent import with_labels, with_lines_around
 from portside.convert.pdf.tables.grids import SNAP, Grid, grids_of, stacks_of, strokes_of
 from portside.convert.pdf.tables.header import MAX_HEADER_LINES, is_data
 from portside.convert.pdf.tables.phrases import box_of, is_typed_rule, phrase_lines
@@ -41,7 +41,7 @@ def take_tables(page: PdfPage, runs: list[Run]) -> tuple[list[Table], list[Run]]
     def take(core: list[Run], grid: Grid | None = None) -> None:
         if not core:
             return
-        runs = with_lines_around(core, list(free), grid, across)
+        runs = with_lines_around(with_labels(core, list(free)), list(free), grid, across)
         near = box_of(runs).grown(SNAP)
         rules = grid.across if grid else [rule for rule in across if rule.meets(near)]
         table = table_of(runs, rules, grid.down if grid else [rule for rule in down if rule.meets(near)])

@@ -119,5 +119,5 @@ def has_figure(cell: list[Run]) -> bool:
 
 
 def _pitch(row: Row, below: Row) -> float:
-    first = min(phrases_in(below), key=lambda phrase: phrase.box.y)
-    return (first.box.y - max(phrase.box.y for phrase in phrases_in(row))) / first.size
+    first = min((cell[0] for cell in below.values()), key=lambda phrase: phrase.box.y)
+    return (first.box.y - max(cell[-1].box.y for cell in row.values())) / first.size
