@@ -26,6 +26,15 @@ EXAMPLE_HEAD = """\
 # * No call can override it.  ! It can loosen a guard.
 # Every search engine has a table like [engines.searxng].
 """
+EXAMPLE_LOGIN = """
+# * ! A table for each stored login. Its password and its headers go to its origins alone, and never to a model.
+# [logins.work]
+# origins = ["https://git.example"]
+# username = "ada"
+# password_env = "GIT_PASSWORD"  # or password = "..."
+# headers = { Authorization = "token ..." }
+# write = false
+"""
 
 
 def python_type(schema: dict[str, Any]) -> str:
@@ -102,7 +111,7 @@ def client_methods() -> str:
 
 def example_settings() -> str:
     lines = [EXAMPLE_HEAD.rstrip()]
-    keys = [key for key in FIELDS if key.startswith(EXAMPLE_ENGINE) or not key.startswith("engines.")]
+    keys = [key for key in FIELDS if key.startswith(EXAMPLE_ENGINE) or not key.startswith(("engines.", "logins"))]
     for section, members in groupby(keys, lambda key: key.rpartition(".")[0]):
         lines.append(f"\n[{section}]")
         for key in members:
@@ -112,7 +121,7 @@ def example_settings() -> str:
             lines += wrap(comment, 120, initial_indent="# ", subsequent_indent="# ")
             value = json.dumps(COMMENTED_OUT.get(key, field.default), default=SecretStr.get_secret_value)
             lines.append(f"{'# ' * (key in COMMENTED_OUT)}{key.rpartition('.')[2]} = {value}")
-    return "\n".join(lines) + "\n"
+    return "\n".join([*lines, EXAMPLE_LOGIN])
 
 
 FILES = {"app/portside/client/methods.py": client_methods, "config.example.toml": example_settings}

@@ -78,3 +78,13 @@ class UrlOrCacheArgs(NetworkArgs):
         if (self.url is None) == (self.cache_id is None):
             raise ValueError('Give either "url" or "cacheId"')
         return self
+
+
+class SessionArgs(UrlOrCacheArgs):
+    session: str | None = Field(None, max_length=100, description="Read as this browse session; without url, its page")
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if (self.url is not None and self.cache_id is not None) or not (self.url or self.cache_id or self.session):
+            raise ValueError('Give either "url" or "cacheId"')
+        return self

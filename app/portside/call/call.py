@@ -13,13 +13,16 @@ from portside.api.document import Document
 from portside.api.entries import Attempt
 from portside.api.errors import DisabledError
 from portside.call.shared import Shared
+from portside.call.visitor import Visitor
 from portside.convert.dispatch import convert, is_slow
 from portside.convert.source import Ocr, Source
 from portside.net.client import Request, Send, open_url
 from portside.net.guard import Guard
+from portside.net.logins import sign
 from portside.net.network import Network
 from portside.net.reply import Reply
 from portside.settings import Settings
+from portside.settings.secrets import without_logins
 from portside.store.item import Store
 from portside.workers.pool import SLOW_SIZE, Workers
 
@@ -78,6 +81,9 @@ class Call:
     waits_to_retry: bool = True
     # Sees each URL that `open` asks for, redirects too, and may refuse it. A crawl keeps to robots.txt by this.
     before_request: Callable[[URL], Awaitable[None]] | None = None
+    # The browser session that it reads as, and the logins whose headers it has sent.
+    visitor: Visitor | None = None
+    logins_used: set[str] = field(default_factory=set)
     # The backends or engines that were tried, and the warnings so far. Both reach the entry even if the call fails.
     attempts: list[Attempt] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -117,9 +123,18 @@ class Call:
         async def send_hop(hop: httpx2.Request, guard: Guard) -> httpx2.Response:
             if self.before_request:
                 await self.before_request(hop.url)
+            # A provider gets no login, whatever its origin.
+            if not guard.endpoint:
+                self.logins_used.update(sign(hop, self.settings.logins))
             return await (send or self.network.send)(hop, guard)
 
-        return open_url(self.network, self.settings.network, request, guard, send_hop)
+        sending = self.visitor.sending(send_hop) if self.visitor else send_hop
+        return open_url(self.network, self.settings.network, request, guard, sending)
+
+    def fit_to_store(self, document: Document) -> Document:
+        """Secrets go before a text is stored, since a slice could split one and a query could spell it out."""
+        is_personal = document.is_personal or bool(self.visitor or self.logins_used)
+        return replace(without_logins(document, self.settings), is_personal=is_personal)
 
     async def convert(self, target: Target, body: bytes, content_type: str, url: str, status_code: int) -> Document:
         self.progress("Converting")

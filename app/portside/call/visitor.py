@@ -3,18 +3,17 @@
 from collections.abc import Awaitable, Callable
 from typing import Any, Protocol
 
-import httpx2
 from httpx2 import URL
 
-from portside.net.guard import Guard
+from portside.net.client import Send
 
 
 class Visitor(Protocol):
     # The call gave no URL, so it reads the session's page as it stands.
     in_place: bool
 
-    async def send(self, request: httpx2.Request, guard: Guard) -> httpx2.Response:
-        """One hop, with the session's cookies."""
+    def sending(self, send: Send) -> Send:
+        """`send`, with the session's cookies and under its guard too."""
 
     async def visit(self, call: Any, url: URL, read: Callable[[Any], Awaitable[Any]]) -> Any:
         """As `browser.tab.visit`, in a tab of the session."""

@@ -2,7 +2,7 @@
 
 import time
 
-from portside.api.entries import Entry, ResponseEntry
+from portside.api.entries import BrowseEntry, Entry, ResponseEntry
 from portside.call.arguments import Args
 from portside.call.tool import AnyTool
 from portside.cli.terminal import note, progress_display, show, show_json
@@ -20,7 +20,9 @@ async def run_tool(store: SettingsStore, tool: AnyTool, args: Args, settings: Se
             entry = await runtime.invoke(tool, args, settings, progress=progress, disabled_tools=(), whole_text=True)
     finally:
         await runtime.aclose()
-    print_entry(entry, "" if entry.error else tool.render(entry), started if as_json else None)
+    # A step that fails leaves a view.
+    has_text = not entry.error or isinstance(entry, BrowseEntry)
+    print_entry(entry, tool.render(entry) if has_text else "", started if as_json else None)
     return 1 if entry.error else 0
 
 

@@ -22,8 +22,8 @@ async def obtain(call: Call, target: Target, backend: str, *, fresh: bool = Fals
         document, engine = await read_with(call, target, backend)
         if target.headers or target.url.userinfo:
             document = replace(document, is_personal=True)
-        item = Item(document.cut_at(call.shared.initial.cache.max_chars, "cache.max_chars"), engine)
-        is_reusable = document.status_code < 400 and not (document.no_store or document.obstacle)
+        item = Item(call.fit_to_store(document).cut_at(call.shared.initial.cache.max_chars, "cache.max_chars"), engine)
+        is_reusable = document.status_code < 400 and not (document.no_store or document.obstacle or call.visitor)
         await call.texts.set_reusable(key, item if is_reusable else None)
         return item
 
@@ -40,6 +40,8 @@ def _key(call: Call, target: Target, backend: str) -> str:
     """The settings are part of it, so that no call reuses what its own guard would refuse.
 
     The pages are not: a text that was narrowed to some is never reused, and a whole one answers for any.
+    A call in a session has keys of its own, since any step may change what the session sees.
     """
-    asked = (vars(target) | {"url": str(target.url), "pages": None}, backend, call.settings.model_dump())
+    page = vars(target) | {"url": str(target.url), "pages": None}
+    asked = (page, backend, call.settings.model_dump(), call.visitor and id(call.visitor))
     return hashlib.sha256(json.dumps(asked, sort_keys=True, default=SecretStr.get_secret_value).encode()).hexdigest()

@@ -2,7 +2,7 @@
 
 import secrets
 
-from portside.api.entries import Entry, HttpEntry
+from portside.api.entries import BrowseEntry, Entry, HttpEntry
 from portside.api.foreign import well_formed
 from portside.call.tool import AnyTool
 
@@ -16,11 +16,15 @@ _DULL_HEADERS = ("accept-ranges", "alt-svc", "connection", "content-security-pol
 def for_model(tool: AnyTool, entry: Entry) -> str:
     """Whatever could hold a page's words, notes and errors included, stands between tags that no page can guess."""
     status = f"HTTP {code}" if (code := getattr(entry, "status_code", None)) else entry.status
-    if entry.error:
+    # A step that fails leaves a session and a view.
+    if entry.error and not (isinstance(entry, BrowseEntry) and entry.session):
         return f"Failed: {entry.error.code}\n{_untrusted(_notes(entry), entry.error.message)}"
+    status = f"Failed: {entry.error.code}" if entry.error else status
     facts = [f"{label}: {value}" for name, label in _FACTS.items() if (value := getattr(entry, name, None))]
     if isinstance(entry, HttpEntry):
         facts += [f"{each.name}: {each.value}" for each in entry.headers if not each.name.startswith(_DULL_HEADERS)]
+    if entry.error:
+        facts.insert(0, entry.error.message)
     ids = [f"{label} {value}" for name, label in _IDS.items() if (value := getattr(entry, name, None))]
     body = _untrusted(facts + _notes(entry), tool.render(entry) or entry.summary)
     return "\n".join(filter(None, (", ".join((status, *ids)), body, entry.hint)))

@@ -40,8 +40,8 @@ def check_reads_only(in_force: Logins, method: str, url: URL | str, headers: Map
             )
 
 
-def sign(request: httpx2.Request, logins: Logins) -> None:
-    """Adds the headers of the hop's login, but for those that the caller gave. Refuses a write that it forbids."""
+def sign(request: httpx2.Request, logins: Logins) -> Logins:
+    """Adds the headers that the caller did not give, and returns their login. Refuses a write that it forbids."""
     sender = with_headers(logins, request.url)
     here = {name: login for name, login in logins.items() if covers(login, request.url)}
     in_force = sender or ({} if any(login.write for login in here.values()) else here)
@@ -51,6 +51,7 @@ def sign(request: httpx2.Request, logins: Logins) -> None:
             request.headers[name] = f"{value}; {request.headers[name]}"
         elif name.lower().startswith(("accept", "user-agent")) or name not in request.headers:
             request.headers[name] = value
+    return sender
 
 
 @lru_cache(maxsize=256)

@@ -29,7 +29,7 @@ from portside.net.network import Network
 from portside.net.urls import parse_url
 from portside.settings import Settings
 from portside.settings.layers import for_call
-from portside.settings.secrets import scrub
+from portside.settings.secrets import scrub, without_logins
 from portside.settings.store import SettingsStore
 from portside.tools import TOOLS
 from portside.workers.memory import release_memory
@@ -176,7 +176,7 @@ def _scrubbed(entry: Entry, settings: Settings) -> Entry:
         attempt.error = attempt.error and scrub(attempt.error, settings)
     if entry.error:
         entry.summary = entry.error.message = scrub(entry.error.message, settings)
-    return entry
+    return without_logins(entry, settings)
 
 
 def _host(args: Args) -> str:

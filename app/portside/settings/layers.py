@@ -58,7 +58,8 @@ def for_call(settings: Settings, patch: Tree) -> Settings:
         return settings
     checked = validate(Settings, patch, "settings").model_dump(exclude_unset=True)
     changes = dict(flatten(checked))
-    for key in changes:
+    # An empty table has no key of its own, but would add a login.
+    for key in (*changes, *(name for name, section in checked.items() if section)):
         if is_under(key, _NOT_PER_CALL):
             raise InvalidRequestError(f'settings: "{key}" cannot be set for one call. Set it in the settings file.')
     # Defaults stay unset, so that `model_fields_set` still tells what the user chose.

@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field, SecretStr, create_model
 
+from portside.settings.browse import BrowseSettings
 from portside.settings.crawl import CrawlSettings
 from portside.settings.fields import Section, SentTo, Trait, fields_of, setting
+from portside.settings.logins import Logins
 from portside.settings.names import ENGINE_IDS, BackendName, EngineId, EscalationStep, ToolName
 from portside.settings.ocr import OcrSettings
 from portside.settings.values import (
@@ -175,10 +177,12 @@ class Settings(Section):
     crw: CrwSettings = CrwSettings()
     crawl: CrawlSettings = CrawlSettings()
     download: DownloadSettings = DownloadSettings()
+    browse: BrowseSettings = BrowseSettings()
     browser: BrowserSettings = BrowserSettings()
     ocr: OcrSettings = OcrSettings()
     cache: CacheSettings = CacheSettings()
     server: ServerSettings = ServerSettings()
+    logins: Logins = setting({}, "Logins", "One table for each.", FIXED, GUARD)
 
 
 FIELDS = dict(fields_of(Settings))

@@ -8,6 +8,7 @@ from pydantic import SecretStr
 from portside.api.errors import InvalidRequestError
 from portside.api.validation import suggest, validate
 from portside.settings.layers import Tree, flatten, is_under, merge, nest
+from portside.settings.logins import check_secrets_stay
 from portside.settings.model import FIELDS, SECRET_OF_ENDPOINT, Settings
 from portside.settings.view import HIDDEN_USER_INFO, URL_KEYS, values_of
 
@@ -33,6 +34,7 @@ def apply_patch(stored: Tree, patch: Tree) -> Tree:
 def check_keys_stay(before: Settings, after: Settings, patch: Tree, sources: Mapping[str, str]) -> None:
     """No save can drop a key that the environment holds, so its endpoint moves only if the patch repeats the key."""
     given, now = dict(flatten(patch)), values_of(after)
+    check_secrets_stay(before.logins, after.logins, given)
     for secret in _left_behind(before, after):
         if now[secret].get_secret_value() not in ("", str(given.get(secret) or "").strip()):
             raise InvalidRequestError(

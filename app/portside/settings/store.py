@@ -10,6 +10,7 @@ import platformdirs
 
 from portside.api.errors import InvalidRequestError
 from portside.settings.layers import Layer, Tree, flatten, nest, resolve
+from portside.settings.logins import passwords_in
 from portside.settings.model import Settings
 from portside.settings.patching import apply_patch, check_keys_stay
 from portside.settings.sources import environment_layers, read_file
@@ -84,7 +85,8 @@ class SettingsStore:
         ca_file = self.environ.get("SSL_CERT_FILE", "")
         # Like OpenSSL, pass over a stale SSL_CERT_FILE: it was not set with this program in mind.
         weaker = [Layer("SSL_CERT_FILE", nest("network.ca_file", ca_file))] if os.path.isfile(ca_file) else []
-        return [*weaker, Layer(str(self.path), stored), *environment_layers(self.environ)]
+        layers = [*weaker, Layer(str(self.path), stored), *environment_layers(self.environ)]
+        return [*layers, *map(Layer._make, passwords_in(self.environ, resolve(layers).logins))]
 
     def _file_stamp(self) -> tuple[int, int, int] | None:
         try:

@@ -86,7 +86,7 @@ async def _send(args: HttpArgs, call: Call) -> Item:
     document = document.cut_at(settings.fetch.max_chars, "fetch.max_chars")
     document = document.cut_at(call.shared.initial.cache.max_chars, "cache.max_chars")
     call.warnings.extend(document.warnings)
-    return Item(document, "direct")
+    return Item(call.fit_to_store(document), "direct")
 
 
 async def _send_hop(call: Call, method: str, request: httpx2.Request, guard: Guard) -> httpx2.Response:

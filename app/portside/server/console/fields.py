@@ -37,6 +37,8 @@ def _leaves(schema: dict[str, Any], models: dict[str, Any], prefix: str = "") ->
     for name, field in schema["properties"].items():
         if "$ref" in field:
             yield from _leaves(models[field["$ref"].rpartition("/")[2]], models, f"{prefix}{name}.")
+        elif name == "logins":
+            continue
         elif name == "options":
             engine = ENGINES[prefix.split(".")[1]]
             yield from ((f"{prefix}options.{option}", {"type": "string"}) for option in engine.options)
