@@ -77,3 +77,28 @@ async def test_the_bounds_always_hold_and_a_new_id_can_be_read(puts):
         assert cache.stats()["size"] <= 4
         assert cache.stats()["totalChars"] <= 100
         assert not handed_out or (await cache.get(item.id)).document.text == text
+
+
+@pytest.mark.parametrize(
+    ("settings", "lifetime"), [({}, 3600), ({"ttl_s": 300}, 300), ({"ttl_s": 5, "id_ttl_s": 900}, 900)]
+)
+async def test_an_id_outlasts_reuse_unless_the_user_set_one_lifetime(settings, lifetime):
+    cache, clock = make(**settings)
+    read, unread = await put(cache, key="page"), await put(cache)
+    clock.now = lifetime - 1
+    assert await cache.get(read.id) is read
+    clock.now = lifetime + 1
+    assert await cache.reusable("page") is None
+    with pytest.raises(CacheMissError):
+        await cache.get(unread.id)
+
+
+@pytest.mark.parametrize("is_personal", [False, True])
+async def test_a_miss_names_the_url_unless_the_call_had_headers(is_personal):
+    cache, clock = make()
+    item = Item(Document("text", final_url="https://docs.test/tides", is_personal=is_personal), "direct")
+    await cache.keep(item, handed_out=True)
+    clock.now = 4000
+    with pytest.raises(CacheMissError) as raised:
+        await cache.get(item.id)
+    assert ("https://docs.test/tides" in str(raised.value)) != is_personal

@@ -23,7 +23,7 @@ from portside.net.network import Network
 from portside.net.reply import Reply
 from portside.settings import Settings
 from portside.settings.secrets import without_logins
-from portside.store.item import Store
+from portside.store.item import Store, Trail
 from portside.workers.pool import SLOW_SIZE, Workers
 
 # The share of the time left after which a long document stops, so that the part that is done gets back in time.
@@ -88,6 +88,7 @@ class Call:
     attempts: list[Attempt] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     effect: Effect = field(default_factory=Effect)
+    trail: Trail = field(default_factory=Trail)
 
     @property
     def network(self) -> Network:
@@ -99,7 +100,11 @@ class Call:
 
     @property
     def texts(self) -> Store:
-        return self.shared.texts
+        if not self.shared.fleet:
+            return self.shared.texts
+        from portside.call.fleet_texts import FleetTexts
+
+        return FleetTexts(self, self.shared.fleet)
 
     @property
     def ocr(self) -> Ocr:
@@ -117,7 +122,9 @@ class Call:
             raise DisabledError(switched_off_message(tool))
 
     async def guard_for(self, start: URL) -> Guard:
-        return await self.network.guard_for(start, self.settings.network)
+        guard = await self.network.guard_for(start, self.settings.network)
+        self.trail.visit(start)
+        return guard
 
     def open(self, request: Request, guard: Guard, send: Send | None = None) -> AbstractAsyncContextManager[Reply]:
         async def send_hop(hop: httpx2.Request, guard: Guard) -> httpx2.Response:
@@ -125,6 +132,7 @@ class Call:
                 await self.before_request(hop.url)
             # A provider gets no login, whatever its origin.
             if not guard.endpoint:
+                self.trail.visit(hop.url)
                 self.logins_used.update(sign(hop, self.settings.logins))
             return await (send or self.network.send)(hop, guard)
 

@@ -2,13 +2,16 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from portside.net.network import Network
 from portside.settings.store import SettingsStore
 from portside.store.item import Store
 from portside.store.memory import MemoryStore
 from portside.workers.pool import Workers
+
+if TYPE_CHECKING:
+    from portside.store.fleet import Fleet
 
 Part = TypeVar("Part")
 
@@ -21,6 +24,11 @@ class Shared:
         self.network = network
         self.workers = Workers(self.initial.server.workers, settings_store.environ)
         self.texts: Store = MemoryStore(self.initial.cache)
+        self.fleet: Fleet | None = None
+        if self.initial.cache.url:
+            from portside.store import fleet
+
+            self.fleet = fleet.Fleet(self.initial.cache.url, self.initial.network.ca_file)
         self._parts: dict[object, Any] = {}
 
     def part(self, kind: Callable[["Shared"], Part]) -> Part:
@@ -31,5 +39,5 @@ class Shared:
         return part
 
     async def aclose(self) -> None:
-        parts = (self.workers, self.network, *self._parts.values())
-        await asyncio.gather(*(part.aclose() for part in parts if hasattr(part, "aclose")))
+        parts = (self.workers, self.network, self.fleet, *self._parts.values())
+        await asyncio.gather(*(part.aclose() for part in parts if part and hasattr(part, "aclose")))

@@ -9,7 +9,7 @@ from pathlib import Path
 from httpx2 import URL
 
 from portside.api.entries import Check
-from portside.api.errors import DisabledError, InvalidRequestError, NotConfiguredError, PortsideError
+from portside.api.errors import DisabledError, InvalidRequestError, NotConfiguredError, PortsideError, UnreachableError
 from portside.browser.locate import find_browser
 from portside.call.call import Call
 from portside.convert.samples import SAMPLES, converts
@@ -32,6 +32,7 @@ async def offline_checks(call: Call) -> list[Check]:
         "proxy": _proxy,
         "certificates": _certificates,
         "guard": _guard,
+        "cache": _cache,
         **{f"engine {name}": partial(_engine, name) for name in engines_in_use(call.settings)},
         **{f"provider {name}": partial(_provider, name) for name in PROVIDERS},
     }
@@ -152,6 +153,18 @@ async def _guard(call: Call) -> str:
             "URLs are checked."
         )
     return "\n".join(lines)
+
+
+async def _cache(call: Call) -> str:
+    if not (fleet := call.shared.fleet):
+        return "Texts stay in this process. To share them between services, set cache.url."
+    url = masked_url(call.shared.initial.cache.url)
+    if problem := await fleet.check():
+        raise UnreachableError(
+            f"The shared cache at {url} is passed over: {problem}. Calls go on from local memory. Check the server "
+            "and cache.url; it is used again as soon as it answers."
+        )
+    return f"Shared through {url}."
 
 
 async def _engine(name: str, call: Call) -> str:

@@ -9,7 +9,7 @@ from pydantic import SecretStr
 from portside.call.call import Call, Target
 from portside.fetch.escalation import read_with
 from portside.fetch.sharing import Flights
-from portside.store.item import Item
+from portside.store.item import Item, Key
 
 
 async def obtain(call: Call, target: Target, backend: str, *, fresh: bool = False) -> tuple[Item, bool]:
@@ -19,13 +19,11 @@ async def obtain(call: Call, target: Target, backend: str, *, fresh: bool = Fals
         return item, True
 
     async def download(call: Call) -> Item:
-        document, engine = await read_with(call, target, backend)
-        if target.headers or target.url.userinfo:
-            document = replace(document, is_personal=True)
-        item = Item(call.fit_to_store(document).cut_at(call.shared.initial.cache.max_chars, "cache.max_chars"), engine)
-        is_reusable = document.status_code < 400 and not (document.no_store or document.obstacle or call.visitor)
-        await call.texts.set_reusable(key, item if is_reusable else None)
-        return item
+        if fresh or target.headers or call.visitor:
+            return await _download(call, target, backend, key)
+        async with call.texts.downloading(key):
+            # Another service may have fetched it since we looked.
+            return await call.texts.reusable(key) or await _download(call, target, backend, key)
 
     manner = (key, target.pages, call.before_request, call.waits_to_retry)
     return await call.shared.part(Flights).share(manner, call, download, fresh=fresh), False
@@ -36,12 +34,25 @@ async def recent(call: Call, target: Target, backend: str) -> Item | None:
     return await call.texts.reusable(_key(call, target, backend))
 
 
-def _key(call: Call, target: Target, backend: str) -> str:
+async def _download(call: Call, target: Target, backend: str, key: Key) -> Item:
+    document, engine = await read_with(call, target, backend)
+    if target.headers or target.url.userinfo:
+        document = replace(document, is_personal=True)
+    item = Item(call.fit_to_store(document).cut_at(call.shared.initial.cache.max_chars, "cache.max_chars"), engine)
+    is_reusable = document.status_code < 400 and not (document.no_store or document.obstacle or call.visitor)
+    await call.texts.set_reusable(key, item if is_reusable else None)
+    return item
+
+
+def _key(call: Call, target: Target, backend: str) -> Key:
     """The settings are part of it, so that no call reuses what its own guard would refuse.
 
     The pages are not: a text that was narrowed to some is never reused, and a whole one answers for any.
     A call in a session has keys of its own, since any step may change what the session sees.
     """
     page = vars(target) | {"url": str(target.url), "pages": None}
-    asked = (page, backend, call.settings.model_dump(), call.visitor and id(call.visitor))
-    return hashlib.sha256(json.dumps(asked, sort_keys=True, default=SecretStr.get_secret_value).encode()).hexdigest()
+    return Key(_digest((page, backend, call.visitor and id(call.visitor))), _digest(call.settings.model_dump()))
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=SecretStr.get_secret_value).encode()).hexdigest()

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from portside.call.call import Call
-from portside.store.item import Item
+from portside.store.item import Item, Trail
 
 Work = Callable[[Call], Coroutine[Any, Any, Item]]
 
@@ -20,7 +20,7 @@ class _Flight:
     def __init__(self, first: Call, work: Work) -> None:
         self.seconds_given = first.seconds_left()
         self.callers: list[Call] = []
-        self._call = replace(first, progress=self._report, attempts=[], warnings=[])
+        self._call = replace(first, progress=self._report, attempts=[], warnings=[], trail=Trail())
         self.task = asyncio.create_task(work(self._call))
 
     async def join(self, call: Call) -> Item:
@@ -35,6 +35,7 @@ class _Flight:
                 await asyncio.gather(self.task, return_exceptions=True)
             call.attempts.extend(attempt.model_copy() for attempt in self._call.attempts)
             call.warnings.extend(self._call.warnings)
+            call.trail.include(self._call.trail)
 
     def _report(self, message: str, done: int | None = None, total: int | None = None) -> None:
         for call in self.callers:

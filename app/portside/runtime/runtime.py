@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import re
 import time
 import traceback
@@ -31,6 +32,7 @@ from portside.settings import Settings
 from portside.settings.layers import for_call
 from portside.settings.secrets import scrub, without_logins
 from portside.settings.store import SettingsStore
+from portside.store.item import Item
 from portside.tools import TOOLS
 from portside.workers.memory import release_memory
 
@@ -105,6 +107,10 @@ class Runtime(Shared):
             self.recent.append(record)
             self._tidy_later()
             log.info("%s %s %s %d ms", record.tool, record.host or "-", record.outcome, record.elapsed_ms)
+
+    async def text_by_id(self, cache_id: str) -> Item:
+        """For a read that is no tool's call."""
+        return await Call(settings=self.settings_store.current(), shared=self, deadline=math.inf).texts.get(cache_id)
 
     async def aclose(self) -> None:
         """Aborts the running calls, and leaves no child process."""

@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from portside.api.errors import CacheMissError, InvalidRequestError
+from portside.api.errors import InvalidRequestError, PortsideError
 from portside.api.version import __version__
 from portside.reading.slices import cut
 from portside.runtime.runtime import Runtime, envelope, parse_call
@@ -49,7 +49,7 @@ class _Api(FastAPI):
 
 def create_app(runtime: Runtime, *, token: str, console_key: str, stop: Callable[[], None]) -> ASGIApp:
     born = time.monotonic()
-    refused = (InvalidRequestError, CacheMissError, HTTPException, RequestValidationError, ClientDisconnect)
+    refused = (PortsideError, HTTPException, RequestValidationError, ClientDisconnect)
     app = _Api(
         title="Portside",
         version=__version__,
@@ -78,7 +78,7 @@ def create_app(runtime: Runtime, *, token: str, console_key: str, stop: Callable
     async def content(
         c: Annotated[str, Query(min_length=1)], offset: _Offset = 0, limit: _Limit = DEFAULT_LIMIT
     ) -> Response:
-        text, part = cut(await runtime.texts.get(c), offset, limit)
+        text, part = cut(await runtime.text_by_id(c), offset, limit)
         return json_reply({"body": text, "slice": part.to_wire()})
 
     @app.head("/health", include_in_schema=False)
@@ -127,4 +127,4 @@ async def _refusal(request: Request, error: Exception) -> Response:
         case HTTPException():
             return error_reply(error.detail, error.status_code)
         case _:
-            return error_reply(str(error), 404 if isinstance(error, CacheMissError) else 400)
+            return error_reply(str(error), 400 if isinstance(error, InvalidRequestError | ClientDisconnect) else 404)

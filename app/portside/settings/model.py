@@ -13,6 +13,7 @@ from portside.settings.names import ENGINE_IDS, BackendName, EngineId, Escalatio
 from portside.settings.ocr import OcrSettings
 from portside.settings.values import (
     BaseUrl,
+    CacheUrl,
     ExistingFile,
     HeaderText,
     Host,
@@ -141,6 +142,12 @@ class BrowserSettings(Section):
 
 
 class CacheSettings(Section):
+    url: CacheUrl = setting(
+        "",
+        "Shared cache",
+        "A Valkey or Redis server, as redis://, rediss:// or unix://. Empty shares nothing.",
+        AT_START,
+    )
     max_entries: Positive = setting(48, "Most texts", None, AT_START)
     max_chars: Positive = setting(16 * MIB, "Most characters in all", None, AT_START)
     ttl_s: Seconds = setting(300, "Reuse a fetch for (s)", "Counted from its download.", AT_START)

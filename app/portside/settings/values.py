@@ -66,6 +66,17 @@ def checked_proxy(url: str) -> str:
     return _checked_url(url if "://" in url or not url else f"http://{url}", PROXY_SCHEMES)
 
 
+def _checked_cache_url(url: str) -> str:
+    """Options after a ? are refused, but for the database: a password there would not be known as a secret."""
+    url = re.sub(r"^(?:redis|valkey)\+unix:", "unix:", url.strip())
+    address, _, options = url.partition("?")
+    if not re.fullmatch(r"(?:db=\d+)?", options):
+        raise ValueError('Only "db" may follow the ?. Write a password before the host, as in redis://:PASSWORD@host')
+    if not re.fullmatch(r"unix://(?:[^/]*@)?/.+", address):
+        _checked_url(address, ("redis", "rediss", "valkey", "valkeys"))
+    return url
+
+
 def _header_text(text: str) -> str:
     if not (text.strip().isascii() and text.strip().isprintable()):
         raise ValueError("It is sent in a header, so write one line of ASCII")
@@ -86,6 +97,7 @@ Item = TypeVar("Item")
 ListOf = Annotated[tuple[Item, ...], BeforeValidator(_split_commas)]
 Host = Annotated[str, AfterValidator(_checked_host)]
 BaseUrl = Annotated[str, AfterValidator(lambda url: _checked_url(url, ("http", "https")))]
+CacheUrl = Annotated[str, AfterValidator(_checked_cache_url)]
 ProxyUrl = Annotated[str, AfterValidator(checked_proxy)]
 HeaderText = Annotated[str, AfterValidator(_header_text)]
 Secret = Annotated[SecretStr, AfterValidator(lambda secret: SecretStr(_header_text(secret.get_secret_value())))]

@@ -3,13 +3,14 @@
 import math
 import time
 from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, nullcontext
 
 from cachetools import LRUCache, TTLCache
 
 from portside.api.entries import CacheStats
 from portside.api.errors import CacheMissError
 from portside.settings.model import CacheSettings
-from portside.store.item import Item
+from portside.store.item import Item, Key
 
 # The URLs of ids outlive their texts, so that a miss can say what to ask for.
 _REMEMBERED_URL_CHARS = 500_000
@@ -26,7 +27,7 @@ class MemoryStore:
         self._held: TTLCache[str, Item] = TTLCache(math.inf, settings.id_lifetime_s, clock, self._size_of)
         self._unheld: TTLCache[str, Item] = TTLCache(math.inf, settings.ttl_s, clock, self._size_of)
         # Reuse lives from the download.
-        self._ids_by_key: TTLCache[str, str] = TTLCache(math.inf, settings.ttl_s, clock)
+        self._ids_by_key: TTLCache[Key, str] = TTLCache(math.inf, settings.ttl_s, clock)
         self._urls: LRUCache[str, str] = LRUCache(_REMEMBERED_URL_CHARS, len)
 
     async def get(self, cache_id: str) -> Item:
@@ -47,14 +48,17 @@ class MemoryStore:
         elif is_unheld:
             self._add(item, self._unheld)
 
-    async def reusable(self, key: str) -> Item | None:
+    async def reusable(self, key: Key) -> Item | None:
         return self._read(self._ids_by_key.get(key, ""))
 
-    async def set_reusable(self, key: str, item: Item | None) -> None:
+    async def set_reusable(self, key: Key, item: Item | None) -> None:
         self._ids_by_key.pop(key, None)
         if item:
             self._ids_by_key[key] = item.id
             self._add(item, self._unheld)
+
+    def downloading(self, key: Key) -> AbstractAsyncContextManager[None]:
+        return nullcontext()
 
     def stats(self) -> CacheStats:
         return {

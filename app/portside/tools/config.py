@@ -66,9 +66,11 @@ async def save(shared: Shared, patch: Tree) -> list[str]:
 
 
 def standing_notes(shared: Shared) -> list[str]:
-    """Where the running service differs from its file."""
+    """Where the running service differs from its settings."""
     restart = restart_notes(shared.initial, shared.settings_store.current())
-    return [shared.settings_store.problem, *restart] if shared.settings_store.problem else restart
+    is_alone = shared.fleet and shared.fleet.problem
+    cache = "The shared cache is not in use. See the cache check of doctor." if is_alone else None
+    return list(filter(None, (shared.settings_store.problem, *restart, cache)))
 
 
 def _check_open(patch: Tree) -> None:
