@@ -30,10 +30,8 @@ class Format:
 def convert(source: Source) -> Document:
     """Runs in a worker process."""
     found = format_of(source.body, source.content_type, source.url)
-    if not source.body or (found.is_text and source.format == "raw"):
-        document = _read_text(source)
-    else:
-        document = found.read(source)
+    is_verbatim = not source.body or (found.is_text and source.format == "raw")
+    document = _read_text(source) if is_verbatim else found.read(source)
     document = replace(document, final_url=source.url, status_code=source.status_code, content_type=source.content_type)
     return document.cut_at(source.max_chars, "fetch.max_chars")
 

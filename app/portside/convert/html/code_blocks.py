@@ -7,6 +7,8 @@ from turbohtml import Element, Text
 
 from portside.convert.html.code_languages import COMMON_LANGUAGES, language_of
 from portside.convert.html.code_lines import source_of
+from portside.convert.html.code_tables import join_code_rows
+from portside.convert.html.diffs import sign_changes
 from portside.convert.html.dom import (
     attr,
     children_of,
@@ -33,7 +35,6 @@ _EDITOR_PARTS = (
     ".monaco-editor .margin, .react-line-numbers, .line-numbers-wrapper, .syntaxhighlighter .toolbar,"
     ".code-toolbar > .toolbar), .CodeMirror textarea"
 )
-_CODE_CELLS = "td.blob-code, td.hljs-ln-code, td.code-line, td.line-content, td.lines-code"
 _GUTTER_NAME = re.compile(
     r"line[-_]*n(?:o|r|um)|gutter|(?:^|[\s_-])(?:lnt?|nums|select-none)(?:$|\s)|blob-num|ln-n|pre-numbering|lineindex",
     re.IGNORECASE,
@@ -52,12 +53,13 @@ _LABEL = re.compile(r"copy(?: code| to clipboard)?|copied!?|复制(?:代码)?|ed
 
 def normalise_code(body: Element) -> None:
     body.remove(_EDITOR_PARTS)
+    sign_changes(body)
     _find_blocks(body)
     for block in outermost(body, "pre"):
         for wrapper in islice(block.ancestors, 3):
             if isinstance(wrapper, Element) and wrapper.tag in ("code", "tt"):
                 wrapper.tag = "div"
-        language = language_of(block)
+        language = "diff" if block.select_one("[md-sign]") else language_of(block)
         _remove_furniture(block)
         source = source_of(block)
         block.clear()
@@ -75,9 +77,7 @@ def _find_blocks(body: Element) -> None:
         numbers = source_of(cell).split() if _NUMBERS.fullmatch(cell.text) else ["text"]
         if all(map(str.isdigit, numbers)) and (cell.select_one("pre") or _GUTTER_NAME.search(attr(cell, "class"))):
             cell.extract()
-    for table in {cell.closest("table") for cell in body.select(_CODE_CELLS)}:
-        if table:
-            table.wrap(Element("pre"))
+    join_code_rows(body)
     for container in body.select(_LINE_CONTAINERS):
         if container.tag in ("td", "ol"):
             container.wrap_children(Element("pre"))

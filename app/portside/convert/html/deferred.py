@@ -1,10 +1,12 @@
-"""Put in place the content that a browser would: streamed segments, shadow roots and fallbacks for no script."""
+"""Put in place the content that a browser would: streamed segments, shadow roots, inline frames and `noscript`."""
 
-from turbohtml import Element, Text
+import turbohtml
+from turbohtml import Element, Node, Text
 
-from portside.convert.html.dom import adjacent, attr, discard, outermost, size
+from portside.convert.html.dom import adjacent, attr, discard, outermost, parent_of, size
 
 MIN_NOSCRIPT_CHARS = 150
+MAX_FRAME_DEPTH = 2
 
 
 def place_streamed(body: Element) -> None:
@@ -34,7 +36,33 @@ def _remove_fallback(slot: Element) -> None:
 
 def open_shadow_roots(body: Element) -> None:
     for template in reversed(body.select("template[shadowrootmode]")):
-        template.replace_with(*[node for content in template for node in content.children])
+        host = parent_of(template)
+        if host is None:
+            continue
+        template.extract()
+        assigned: dict[str, list[Node]] = {}
+        for child in host:
+            assigned.setdefault(attr(child, "slot") if isinstance(child, Element) else "", []).append(child)
+        host.clear()
+        host.extend([node for content in template for node in content.children])
+        for slot in host.select("slot"):
+            # A slot with nothing for it shows its own content.
+            nodes = assigned.pop(attr(slot, "name"), [])
+            if any(isinstance(node, Element) or node.text.strip() for node in nodes):
+                slot.clear()
+                slot.extend(nodes)
+            slot.unwrap()
+
+
+def open_inline_frames(body: Element) -> None:
+    """A frame whose document is written into its `srcdoc` attribute."""
+    for _ in range(MAX_FRAME_DEPTH):
+        for frame in body.select("iframe[srcdoc]:not([width='0'], [width='1'], [height='0'], [height='1'])"):
+            content = turbohtml.parse_fragment(attr(frame, "srcdoc"), positions=False)
+            del frame.attrs["srcdoc"]
+            # A video's frame often has only a poster here, and its address in `src`.
+            if not attr(frame, "src") or content.select_one("p, h1, h2, li, td, pre"):
+                frame.replace_with(Element("div", dict(frame.attrs), list(content)))
 
 
 def settle_noscript(body: Element) -> None:

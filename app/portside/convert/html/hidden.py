@@ -5,14 +5,18 @@ from itertools import islice
 
 from turbohtml import Element, Text
 
-from portside.convert.html.dom import adjacent, attr, children_of, is_crowded, names, parent_of, size, words
+from portside.convert.html.dom import adjacent, attr, children_of, is_crowded, is_longer, names, parent_of, size, words
 from portside.convert.html.icons import MAX_LABEL_CHARS
-from portside.convert.html.styles import Hiding, styled_hidden
+from portside.convert.html.styles import Hiding, Sheets, styled_hidden
 
 # A hidden part may be the page itself, waiting to load, if it has this much text, or this many headings and links.
 MIN_CLOAKED_CHARS, MIN_CLOAKED_PARTS = 1000, 10
 MAX_QUESTION_CHARS = 200
 NEARBY_SIBLINGS = 24
+MAX_PAGER_CONTROLS = 12
+# No more text than this is removed on the word of a class alone.
+MAX_GUESSED_CHARS = 60
+SAME_WORDS = 0.8
 
 _SCREEN_READER_ONLY = (
     ":is(.sr-only, .visually-hidden, .visuallyhidden, .screen-reader-text, .screen-reader-only, .element-invisible,"
@@ -27,12 +31,22 @@ _GROUP = re.compile(r"accordion|(?<![a-z])tabs(?![a-z])|tab-?(?:panes|panels|con
 _OVERLAY = re.compile(r"modal|dialog|popup|cookie|consent|menu|tooltip")
 _SELECTED = re.compile(r"(?<![a-z])(?:active|current|selected)(?![a-z])")
 _ANIMATION = re.compile(r"anim|fade|reveal|scroll|slide|transition")
+_CONVENTIONS = ".hidden, .tw-hidden, .d-none, .is-hidden, .hide, .modal, .ui.dropdown > .menu"
+# A class that shows it again: on a wide screen, as "md:block" and "d-lg-flex" do, or because it is open.
+_SHOWN = re.compile(
+    r"(?:[:-](?:sm|md|lg|x+l)-|:!?(?:tw-)?)(?:block|flex|grid|inline|table|contents)|visible|(?<![a-z])(?:show|in|active|open)(?![a-z])"
+)
+_WORD = re.compile(r"\w+")
+_STEP = re.compile(r"(?<![a-z])(?:step|slide)(?![a-z])")
+_NEXT = re.compile(
+    r"next|continue|weiter|suivant|siguiente|próxim|avanti|volgende|далее|下一|次へ|다음|[›»→]", re.IGNORECASE
+)
 _BUTTON = "button, summary, [role=button], [aria-expanded], [onclick]"
 
 
-def remove_hidden(body: Element, sheets: list[str], scripts: str) -> int:
+def remove_hidden(body: Element, sheets: Sheets, scripts: str, has_linked_sheet: bool) -> int:
     """Returns how many characters went. `scripts` is the source of the page's inline scripts."""
-    hidden = styled_hidden(body, sheets)
+    hidden = styled_hidden(body, sheets, _hidden_by_convention(body) if has_linked_sheet else ())
     for element in body.select("[hidden], dialog:not([open]), [role=tooltip]"):
         hidden.setdefault(element, Hiding.FOLDED)
     hidden.update(dict.fromkeys(body.select(_SCREEN_READER_ONLY), Hiding.CONCEALED))
@@ -53,6 +67,7 @@ def remove_hidden(body: Element, sheets: list[str], scripts: str) -> int:
             stays = (
                 (hiding is Hiding.FADED and _fades_in(element))
                 or _is_panel(element, controlled)
+                or _is_step(element, hidden)
                 or (2 * count > total and _is_revealed(element, scripts))
                 or (count > MIN_CLOAKED_CHARS and _holds_the_title(element, body))
             )
@@ -65,6 +80,39 @@ def remove_hidden(body: Element, sheets: list[str], scripts: str) -> int:
             else:
                 element.extract()
     return removed
+
+
+def _hidden_by_convention(body: Element) -> list[Element]:
+    """Linked sheets are not fetched, but CSS frameworks agree on the classes that hide a part or close a dialog."""
+    found = (element for element in body.select(_CONVENTIONS) if not _SHOWN.search(attr(element, "class")))
+    return [element for element in found if _is_expendable(element)]
+
+
+def _is_expendable(element: Element) -> bool:
+    """A class is only a guess, and often stands for "show more". So what goes is an overlay, a label or a copy."""
+    if element.tag == "dialog" or _OVERLAY.search(f"{names(element)} {attr(element, 'role')}"):
+        return True
+    before = adjacent(element.previous_siblings)
+    if not is_longer(element, MAX_GUESSED_CHARS):
+        is_next_item = before is not None and before.tag == element.tag and _kind(before) == _kind(element) != ""
+        return not (is_next_item or element.tag in ("li", "tr", "pre", "p")) or _repeats(element, before)
+    return _repeats(element, before)
+
+
+def _repeats(element: Element, before: Element | None) -> bool:
+    """Whether it has the words of the element before it, as the Markdown source of a comment does."""
+    shown = (
+        set(_WORD.findall(before.text))
+        if before and not is_longer(element, 4 * size(before) + MAX_GUESSED_CHARS)
+        else set()
+    )
+    own = set(_WORD.findall(element.text)) if shown else shown
+    return len(shown & own) > SAME_WORDS * max(len(shown), len(own) / 2)
+
+
+def _kind(element: Element) -> str:
+    """Its first class."""
+    return "".join(attr(element, "class").split()[:1])
 
 
 def _controlled_ids(body: Element) -> set[str]:
@@ -97,6 +145,35 @@ def _is_panel(element: Element, controlled: set[str]) -> bool:
     return bool(_GROUP.search(names(parent))) or _has_selected_twin(element)
 
 
+def _is_step(element: Element, hidden: dict[Element, Hiding]) -> bool:
+    """Whether it is one of several like pages or slides, of which a "Next" button shows one at a time."""
+    parent = parent_of(element)
+    if not parent or element.tag in ("span", "a", "button") or _OVERLAY.search(names(element)):
+        return False
+    twins = (twin for twin in _nearby(element) if twin.tag == element.tag and _kind(twin) in (_kind(element), ""))
+    # A later step may be far from the one that shows, but then it follows another that stayed.
+    if not any(twin not in hidden or twin.attr("md-step") for twin in twins):
+        return False
+    controls = (
+        control
+        for near in (*_nearby(element), *_nearby(parent))
+        if near.tag != element.tag or not is_longer(near, MAX_QUESTION_CHARS)
+        for control in islice(near.iter_elements(("button", "a"), include_self=True), MAX_PAGER_CONTROLS)
+        if attr(control, "href")[:1] in ("", "#")
+    )
+    is_step = bool(_STEP.search(names(element))) or any(
+        _NEXT.search(f"{names(control)} {attr(control, 'aria-label')} {words(control)}") for control in controls
+    )
+    if is_step:
+        element.attrs["md-step"] = "true"
+    return is_step
+
+
+def _nearby(element: Element) -> list[Element]:
+    sides = (element.previous_siblings, element.next_siblings)
+    return [node for side in sides for node in islice(side, NEARBY_SIBLINGS) if isinstance(node, Element)]
+
+
 def _is_entry(element: Element) -> bool:
     """Whether it is one question and its answer, in an FAQ or an accordion."""
     group = parent_of(element)
@@ -114,15 +191,9 @@ def _is_opener(element: Element) -> bool:
 
 
 def _has_selected_twin(element: Element) -> bool:
-    kind = attr(element, "class").split()[:1]
-    siblings = (
-        (*islice(element.previous_siblings, NEARBY_SIBLINGS), *islice(element.next_siblings, NEARBY_SIBLINGS))
-        if kind
-        else ()
-    )
-    return any(
-        isinstance(twin, Element) and twin.has_class(kind[0]) and _SELECTED.search(attr(twin, "class"))
-        for twin in siblings
+    kind = _kind(element)
+    return bool(kind) and any(
+        twin.has_class(kind) and _SELECTED.search(attr(twin, "class")) for twin in _nearby(element)
     )
 
 

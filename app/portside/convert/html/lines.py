@@ -71,10 +71,12 @@ def _split(line: str) -> tuple[str, str]:
     prefix = found[0] if found else ""
     if len(prefix) == len(line) and (number := _LAST_NUMBER.search(line)):
         prefix = line[: number.start()]
-    text = line[len(prefix) :]
-    if not text.isprintable():
-        text = _ODD_SPACE.sub(" ", _INVISIBLE.sub("", text))
-    return prefix, _SPACES.sub(" ", text.strip())
+    return prefix, _SPACES.sub(" ", visible(line[len(prefix) :]).strip())
+
+
+def visible(text: str) -> str:
+    """Without the characters that draw nothing, and with plain spaces."""
+    return text if text.replace("\n", "").isprintable() else _ODD_SPACE.sub(" ", _INVISIBLE.sub("", text))
 
 
 def _is_redundant(text: str, previous: str) -> bool:

@@ -6,7 +6,7 @@ from functools import cached_property
 from turbohtml import Element, Text
 
 from portside.api.document import MAX_LINKS
-from portside.convert.html.dom import HEADINGS, attr, is_crowded, words
+from portside.convert.html.dom import HEADINGS, attr, first_text, is_crowded, words
 from portside.convert.html.marks import HEADING, LITERAL, VERBATIM, anchors_in, has_word, one_line, unmarked
 from portside.convert.html.urls import IMAGE_FILE, image_source, is_web, resolve
 
@@ -16,6 +16,9 @@ TRACKING_PIXEL_PX = 2
 
 _PERMALINK = re.compile(r"[#¶§🔗⚓︎\ue000-\uf8ff\u200b\s]*|permalink|link|anchor", re.IGNORECASE)
 _IMAGE = re.compile(r"!\[([^\[\]]*+(?:\[[^\[\]]*+\][^\[\]]*+)*+)\](?:\([^\s]*\))?")
+_FILE = re.compile(
+    r"\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|csv|txt|epub|zip|t?gz|xz|exe|dmg|mp[34])(?:$|[?#])", re.IGNORECASE
+)
 _BLOCK_LINE = re.compile(f"[ >]|- |[0-9]+\\. |{LITERAL}|{VERBATIM}[|-]|\\$\\$")
 
 
@@ -33,6 +36,11 @@ def _destination(url: str) -> str:
 def _stands_alone(image: Element) -> bool:
     holder = image.closest("figure, p")
     return holder is not None and (holder.tag == "figure" or not (is_crowded(holder, 8) or words(holder)))
+
+
+def _icon_label(link: Element, url: str) -> str:
+    name = url.partition("?")[0].rstrip("/").rpartition("/")[2]
+    return one_line(attr(link, "aria-label") or attr(link, "title")) or (name if _FILE.search(name) else "Link")
 
 
 class LinkWriter:
@@ -65,6 +73,13 @@ class LinkWriter:
             label = "Embedded content"
         return f"\n\n{self._linked(label, url)}\n\n" if label and is_web(url) else ""
 
+    def recording(self, element: Element, _: str) -> str:
+        source = attr(element, "src") or attr(element, "data-src")
+        url = resolve(source, self.base_url) if source else ""
+        label = one_line(attr(element, "title") or attr(element, "aria-label")) or element.tag.capitalize()
+        is_backdrop = element.matches("[autoplay][muted]:not([controls])") and not element.closest("figure, p")
+        return f"\n\n{self._linked(label, url)}\n\n" if is_web(url) and not is_backdrop else ""
+
     def link(self, element: Element, text: str) -> str:
         reference = element.attr("href")
         if reference is None:
@@ -74,6 +89,8 @@ class LinkWriter:
         if "#" in reference and _PERMALINK.fullmatch(label) and (stays_here or not label.isalpha()):
             return anchors_in(text)
         in_title = element.closest(f"{HEADINGS}, dt") or HEADING.search(text)
+        if not label and is_web(url) and not stays_here and not in_title and self._is_only_way(element, reference):
+            return text + self._linked(_icon_label(element, url), url)
         if not url or not label or reference == "#" or url.startswith("mailto:?") or (stays_here and in_title):
             return text
         if element.select_one("img") and not element.text.strip():
@@ -88,6 +105,13 @@ class LinkWriter:
         before = element.previous_sibling
         gap = " " if isinstance(before, Text) and before.data.endswith("!") else ""
         return text.replace(inner, gap + self._linked(one_line(inner), url), 1)
+
+    def _is_only_way(self, icon: Element, reference: str) -> bool:
+        """Whether a link without words leads to a file, or belongs to a table's row or a line of text."""
+        line = icon.closest("td, li, p, dd")
+        belongs = line is not None and (line.tag == "td" or bool(first_text(line) and not line.select_one("div")))
+        is_wanted = _FILE.search(reference) or (belongs and not IMAGE_FILE.search(reference))
+        return bool(is_wanted) and reference not in self._titles and not icon.select_one("img[src*=avatar], .avatar")
 
     def _linked_image(self, alt: str, reference: str, url: str) -> str:
         """A thumbnail mostly repeats the link on the title beside it."""

@@ -165,7 +165,11 @@ def _emphasis(element: Element, text: str) -> str:
 
 
 def _struck(_: Element, text: str) -> str:
-    return f"~~{text}~~" if "\n" not in text and unmarked(text).strip() and not HEADING.search(text) else text
+    return (
+        f"~~{text}~~"
+        if "\n" not in text and "~~" not in text and unmarked(text).strip() and not HEADING.search(text)
+        else text
+    )
 
 
 def _script(element: Element, text: str) -> str:
@@ -200,6 +204,7 @@ class _Writer:
                 "img": self._links.image,
                 "iframe": self._links.frame,
                 "frame": self._links.frame,
+                **dict.fromkeys(("video", "audio"), self._links.recording),
                 "pre": _block(_code_block),
                 "x-tex": _formula,
                 "x-note": _block(_note),

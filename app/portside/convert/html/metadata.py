@@ -15,6 +15,7 @@ from portside.convert.html.dom import attr, words
 MAX_FIELD_CHARS = 300
 MAX_NAME_CHARS = 80
 
+TITLE_JOINT = re.compile(r" [-|–—·»:•]+ ")
 _WORK = re.compile(r"article|posting|report|recipe|review|question|howto")
 _AUTHOR_TAGS = ("author", "article:author", "citation_author", "dc.creator", "dcterms.creator", "parsely-author", "byl")
 _DATE_TAGS = (
@@ -89,7 +90,10 @@ def _things(blocks: list[Any]) -> Iterator[dict[str, Any]]:
 def _title(tree: turbohtml.Document, tags: dict[str, list[str]], works: list[dict[str, Any]]) -> str | None:
     site = tags.get("og:site_name", [""])[0]
     shown = [_line(found.text) for selector in ("title:not(svg *)", "h1") if (found := tree.select_one(selector))]
-    titles = [*tags.get("og:title", ()), *(_line(work.get("headline")) for work in works), *shown]
+    # In "Page - Project - Site", a middle part is no title of this page, whatever `og:title` says.
+    sections = TITLE_JOINT.split(shown[0])[1:-1] if shown else []
+    declared = [title for title in tags.get("og:title", ()) if title not in sections or title in shown]
+    titles = [*declared, *(_line(work.get("headline")) for work in works), *shown]
     title = _first(title for title in titles if title != site) or _first(titles)
     if title and site and title.endswith(site) and (joint := re.search(r" [-|–—·»:•]+ $", title[: -len(site)])):
         return title[: joint.start()]

@@ -6,12 +6,14 @@ from typing import Literal, NamedTuple
 import turbohtml
 from turbohtml import Element
 
-from portside.convert.html.dom import attr, is_longer, outermost, size, words
+from portside.convert.html.dom import attr, is_longer, names, outermost, size, words
 from portside.convert.html.urls import is_web, resolve
 from portside.convert.source import Source
 
-# A page that shows more than this is never an obstacle.
+# A page that shows more than this is no obstacle, unless it has an unfilled part.
 MAX_OBSTACLE_CHARS = 1500
+# Such a page may show this much in all, and this much outside its menus, links and footer.
+MAX_HALF_SHELL_CHARS, INTRODUCTION = 5000, 700
 # Amounts of text, in characters. The less a page shows, the weaker the sign that makes it a shell.
 FEW_LINES, ONE_LINE, FEW_WORDS = 200, 100, 50
 # A shell may hide its text until a script runs: this much of it, and this many times what it shows.
@@ -48,6 +50,15 @@ _MOUNT_POINTS = (
     "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, #q-app, #react-root, #app-root, app-root, [data-reactroot],"
     "[ng-app], [ng-view], [ui-view], router-view, router-outlet"
 )
+_PARTS = ":is(div, section, ul, ol, table, tbody)[id], [aria-busy=true], .loading"
+_CONTENT_ID = re.compile(r"(?:[\w-]*[-_])?(?:app|root|content|results|list|table)", re.IGNORECASE)
+# Scripts fill these on many a page that is whole without them.
+_EXTRA = re.compile(
+    r"(?<![a-z])ads?(?![a-z])|advert|banner|comment|cookie|consent|modal|toast|error|message|search|year|clock|map"
+    r"|widget|player|gallery|form|share|related"
+)
+_LOOKED_UP = re.compile(r"""(?:getElementById\(\s*["']|\(\s*["']#)([\w-]+)""")
+_WRITES = re.compile(r"innerHTML|insertAdjacent|\.append|replaceChildren|\.html\(|render\(")
 _LOADING = re.compile(
     r"(?:(?:(?:loading|please wait|redirecting)(?: \w+){0,2}|正在加载|加载中|请稍[候后等]|読み込み中)[\s.…,，!]*){1,2}",
     re.IGNORECASE,
@@ -67,6 +78,9 @@ class Obstacle(NamedTuple):
     kind: Literal["shell", "wall", "frame"]
     explanation: str
     target: str | None = None
+
+
+_SHELL = Obstacle("shell", "This page is a JavaScript shell: its content appears only once a browser renders it.")
 
 
 class Signs(NamedTuple):
@@ -101,6 +115,8 @@ def find_obstacle(
     body: Element, title: str | None, signs: Signs, source: Source, base_url: str, hidden_chars: int
 ) -> Obstacle | None:
     """`body` is the page with only its visible text left."""
+    if source.status_code < 400 and signs.has_program and _has_unfilled_part(body, signs.scripts):
+        return _SHELL
     if source.status_code in (404, 410) or is_longer(body, MAX_OBSTACLE_CHARS):
         return None
     text = words(body)
@@ -115,7 +131,7 @@ def find_obstacle(
     if (frame := _main_frame(body, text)) and is_web(target := resolve(attr(frame, "src"), base_url)):
         return Obstacle("frame", f"This page is only a frame around {target}.", target)
     if signs.has_program and _is_shell(body, text, signs, hidden_chars):
-        return Obstacle("shell", "This page is a JavaScript shell: its content appears only once a browser renders it.")
+        return _SHELL
     return None
 
 
@@ -139,6 +155,23 @@ def _main_frame(body: Element, text: str) -> Element | None:
         return None
     fills_window = "100" in attr(frames[0], "height") or re.search(r"height:\s*100(?:%|vh)", attr(frames[0], "style"))
     return frames[0] if len(text) <= (FEW_LINES if fills_window else MAX_FRAME_LABEL_CHARS) else None
+
+
+def _has_unfilled_part(body: Element, scripts: str) -> bool:
+    """Whether a heading and a few lines stand around an empty part of the content, which a script is to fill."""
+    if is_longer(body, MAX_HALF_SHELL_CHARS) or size(body) - sum(map(size, outermost(body, _FRAME))) > INTRODUCTION:
+        return False
+    written = set(_LOOKED_UP.findall(scripts)) if _WRITES.search(scripts) else set()
+    for part in body.select(f":is({_MOUNT_POINTS}, {_PARTS}):not(nav *, header *, footer *, aside *, form *)"):
+        name, label = attr(part, "id"), words(part)
+        if part.select_one("img, iframe, video, input") or (label and not _LOADING.fullmatch(label)):
+            continue
+        is_in_content = part.closest("main, article, [role=main]") is not None
+        is_filled = name in written and (is_in_content or not is_longer(body, INTRODUCTION))
+        is_awaited = is_in_content and (label or _CONTENT_ID.fullmatch(name))
+        if part.matches(_MOUNT_POINTS) or ((is_filled or is_awaited) and not _EXTRA.search(names(part))):
+            return True
+    return False
 
 
 def _is_shell(body: Element, text: str, signs: Signs, hidden_chars: int) -> bool:

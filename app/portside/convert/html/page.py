@@ -1,15 +1,15 @@
 """A web page as a Document, in three steps: prepare the tree, keep its main content, write it out."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import turbohtml
 from turbohtml import Element
 
 from portside.api.document import Document
 from portside.api.errors import TooLargeError
-from portside.convert.decoding import decode
-from portside.convert.html import deferred, footnotes, pieces, tidy
+from portside.convert.decoding import decoded
+from portside.convert.html import deferred, embedded, footnotes, pieces, tidy
 from portside.convert.html.code_blocks import normalise_code
 from portside.convert.html.dom import attr, is_longer
 from portside.convert.html.hidden import remove_hidden
@@ -18,8 +18,12 @@ from portside.convert.html.lists import label_lists
 from portside.convert.html.markdown import write_markdown
 from portside.convert.html.maths import normalise_maths
 from portside.convert.html.metadata import Metadata, read_metadata
+from portside.convert.html.navigation import Navigation, read_navigation
 from portside.convert.html.obstacles import Obstacle, find_obstacle, read_signs
+from portside.convert.html.omitted import Choice
+from portside.convert.html.styles import inline_text_styles, read_sheets
 from portside.convert.html.tables import flatten_layout_tables
+from portside.convert.html.tasks import mark_tasks
 from portside.convert.html.urls import is_web, resolve
 from portside.convert.source import Source
 
@@ -38,13 +42,14 @@ class HtmlPage:
     url: str
     base_url: str
     metadata: Metadata
+    navigation: Navigation
+    charset_doubts: tuple[str, ...]
     hidden_chars: int
     is_mostly_hidden: bool
     obstacle: Obstacle | None
     markdown_url: str | None
     notes: dict[str, Element]
-    # Why more than the main content was kept.
-    doubt: str | None = None
+    choice: Choice = field(default_factory=Choice)
 
     @property
     def title(self) -> str | None:
@@ -62,42 +67,52 @@ def convert_html(source: Source) -> Document:
         # The model needs NumPy, which a feed or a search snippet should not have to load.
         from portside.convert.html.main_content import keep_main_content
 
-        page.doubt = keep_main_content(page.body, page.title)
+        page.choice = keep_main_content(page.body, page.title)
     return finish(page)
 
 
 def prepare(source: Source) -> HtmlPage:
-    tree = _parse(source)
+    tree, charset_doubts = _parse(source)
     base_url = tree.base_url(source.url)
     metadata, signs = read_metadata(tree), read_signs(tree, base_url)
-    sheets = [style.text for style in tree.select("style:not(noscript *, template *, [media=print], [media*=max-])")]
     alternate = tree.select_one("link[rel~=alternate i][type^='text/markdown' i][href]")
     markdown_url = resolve(attr(alternate, "href"), base_url) if alternate else ""
 
     body = tree.select_one("body, frameset") or Element("body")
     deferred.place_streamed(body)
+    deferred.open_inline_frames(body)
+    styles = [style.text for style in tree.select("style:not(noscript *, template *, [media=print], [media*=max-])")]
+    has_linked_sheet = tree.select_one("link[rel~=stylesheet i]") is not None
     deferred.open_shadow_roots(body)
+    navigation = read_navigation(tree, metadata, source.url, base_url)
     # Formulas and notes come before hidden text is removed, since a page often hides their source.
     normalise_maths(body)
     name_icons(body)
+    embedded.list_variants(body)
     tidy.remove_non_text(body)
     deferred.settle_noscript(body)
     footnotes.link_footnotes(body, source.url)
-    hidden_chars = remove_hidden(body, sheets, signs.scripts)
+    mark_tasks(body)
+    sheets = read_sheets(body, styles)
+    hidden_chars = remove_hidden(body, sheets, signs.scripts, has_linked_sheet)
+    embedded.read_diagrams(body)
     obstacle = find_obstacle(body, metadata.title, signs, source, base_url, hidden_chars)
     normalise_code(body)
+    inline_text_styles(body, sheets)
+    pieces.mark_struck(body)
     tidy.keep_line_breaks(body)
     flatten_layout_tables(body)
     tidy.label_tabs(body)
-    tidy.claim_call_outs(body)
+    tidy.correct_tags(body)
     tidy.link_cards(body)
-    pieces.mark_struck(body)
     pieces.separate_pieces(body)
     return HtmlPage(
         body=body,
         url=source.url,
         base_url=base_url,
         metadata=metadata,
+        navigation=navigation,
+        charset_doubts=charset_doubts,
         hidden_chars=hidden_chars,
         is_mostly_hidden=hidden_chars > MUCH_HIDDEN_CHARS and not is_longer(body, hidden_chars // HIDDEN_PER_SHOWN),
         obstacle=obstacle,
@@ -108,12 +123,14 @@ def prepare(source: Source) -> HtmlPage:
 
 def finish(page: HtmlPage) -> Document:
     footnotes.restore_notes(page.body, page.notes)
+    omitted = page.choice.omitted_text(page.body)
     label_lists(page.body)
     tidy.shape_blocks(page.body)
     written = write_markdown(page.body, page.base_url, page.url)
     obstacle, hidden = page.obstacle, page.hidden_chars
     notice = obstacle.explanation if obstacle else _MOSTLY_HIDDEN if page.is_mostly_hidden else None
     notice = notice or (None if written.text else "The page shows no text.")
+    removal = f"Removed {hidden:,} character{'s' * (hidden > 1)} of hidden text." if hidden else None
     return Document(
         text=written.text,
         title=page.title,
@@ -121,18 +138,23 @@ def finish(page: HtmlPage) -> Document:
         published=page.metadata.published,
         links=written.links,
         anchors=written.anchors,
-        warnings=(f"Removed {hidden:,} character{'s' * (hidden > 1)} of hidden text.",) if hidden else (),
-        uncertainty=tuple(filter(None, (notice, page.doubt))),
+        warnings=tuple(filter(None, (removal, page.choice.warning(omitted)))),
+        uncertainty=tuple(filter(None, (notice, page.choice.doubt, *page.charset_doubts))),
         obstacle=obstacle.kind if obstacle else None,
         alternate_url=(obstacle.target if obstacle else None) or page.markdown_url,
+        omitted=omitted,
+        base_url=page.base_url,
+        **page.navigation._asdict(),
     )
 
 
-def _parse(source: Source) -> turbohtml.Document:
+def _parse(source: Source) -> tuple[turbohtml.Document, tuple[str, ...]]:
+    """The tree, and any doubts about its charset."""
     if len(source.body) > MAX_TAGS and source.body.count(b"<") > MAX_TAGS:
         raise TooLargeError(f"The page has more than {MAX_TAGS:,} tags. To read its source, set format to raw.")
     markup = source.body
     if "xhtml" in source.content_type.lower():
         # HTML would leave `<title/>` open, to swallow the rest of the page.
         markup = _SELF_CLOSED.sub(rb"<\1\2></\1>", markup)
-    return turbohtml.parse(decode(markup, source.content_type), positions=False, allow_declarative_shadow_roots=False)
+    text, doubts = decoded(markup, source.content_type, source.url, is_page=True)
+    return turbohtml.parse(text, positions=False, allow_declarative_shadow_roots=False), doubts

@@ -4,7 +4,7 @@ import re
 
 from turbohtml import Element, Text
 
-from portside.convert.html.dom import attr
+from portside.convert.html.dom import BLOCKS, attr, outermost
 
 # A shorter piece may be a suffix, as in "4th".
 MIN_WORD_CHARS = 3
@@ -14,10 +14,9 @@ _LABELS = ("b", "strong", "code", "del", "s")
 # Told by an inline style, or by the class that CSS frameworks have for it.
 _ROW = re.compile(r"display:\s*(?:inline-)?(?:flex|grid)|(?:^| )(?:d-)?(?:inline-)?(?:flex|grid)(?: |$)")
 _BOXES = "span:is(.block, .d-block, .badge, [style*='display:block'], [style*='display: block']):not(code *)"
-_STRUCK = (
-    ":is(span, div, p, li, td):is([style*=line-through], .line-through, .text-decoration-line-through)"
-    ":not(pre *, del *, s *, :has(del, s))"
-)
+_STRUCK = ":is(del, s, strike, [style*=line-through], [class$=line-through], .line-through, .strike, .strikethrough)"
+# The start of a name in code, such as "json." before "JSONEncoder".
+_OPEN_NAME = re.compile(r"[a-z_][\w.]*\.|\S*(?:::|[(<\[_])")
 _CENTS = re.compile(r"fraction|cents|decimal", re.IGNORECASE)
 
 
@@ -28,7 +27,7 @@ def separate_pieces(body: Element) -> None:
             box.insert_before(Text(" "))
             box.insert_after(Text(" "))
     for right in body.select(
-        f":is({_PIECES}, {', '.join(_LABELS)}) + :is({_PIECES}, ins):not(code *, [md-note-ref], [md-tex])"
+        f":is({_PIECES}, {', '.join(_LABELS)}) + :is({_PIECES}, ins):not(code *, .sig *, [md-note-ref], [md-tex])"
     ):
         if isinstance(left := right.previous_sibling, Element) and (joint := _joint(left, right)):
             right.insert_before(Text(joint))
@@ -36,11 +35,16 @@ def separate_pieces(body: Element) -> None:
 
 def mark_struck(body: Element) -> None:
     """An old price must not read as the current one."""
-    for element in body.select(_STRUCK):
-        if element.tag == "span":
-            element.tag = "del"
-        else:
-            element.wrap_children(Element("del"))
+    for element in outermost(body, f"{_STRUCK}:not(pre, pre *, [class*=':line-through'])"):
+        if element.select_one(f"{BLOCKS}, br"):
+            # Markdown strikes out one line at a time.
+            for text in [node for node in element.descendants if isinstance(node, Text) and node.data.strip()]:
+                text.wrap(Element("del"))
+        elif not element.select_one("del, s, strike") and element.tag not in ("del", "s", "strike"):
+            if element.tag == "span":
+                element.tag = "del"
+            else:
+                element.wrap_children(Element("del"))
 
 
 def _joint(left: Element, right: Element) -> str:
@@ -49,6 +53,8 @@ def _joint(left: Element, right: Element) -> str:
         return ""
     if end[-1].isdigit() and re.fullmatch(r"\d\d", start) and _CENTS.search(attr(right, "class")):
         return "."
+    if _OPEN_NAME.fullmatch(end):
+        return ""
     if left.tag in ("del", "s"):
         return " " if start[0] not in ".,;:!?)" else ""
     return " " if start[0].isalnum() and (_starts_anew(end, start) or _are_boxes(left, right, end, start)) else ""

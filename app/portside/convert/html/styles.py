@@ -13,6 +13,7 @@ from portside.convert.html.dom import attr
 # These keep the work linear when a page has thousands of rules that match.
 MAX_RULES_PER_NAME = 16
 MAX_HIDING_RULES = 1000
+MAX_TEXT_RULES = 100
 
 
 class Hiding(Enum):
@@ -50,7 +51,11 @@ _MAY_HIDE = re.compile(
 )
 _SHOWING = ("display", "visibility", "opacity", "height", "max-height")
 _MAY_SHOW = re.compile(r"display|visibility|opacity|height(?<!e-height)")
-_MAY_MATTER = re.compile(f"{_MAY_HIDE.pattern}|{_MAY_SHOW.pattern}")
+_MAY_MATTER = re.compile(f"{_MAY_HIDE.pattern}|{_MAY_SHOW.pattern}|line-through|white-space")
+_TEXT_STYLES = {
+    "text-decoration": re.compile("line-through"),
+    "white-space": re.compile("pre(?:-wrap|-line)?|break-spaces"),
+}
 _ZERO = re.compile(r"0*\.?0+(?:[a-z]+|%)?")
 _TINY = re.compile(r"0*\.?0+(?:[a-z]+|%)?|(?:1|0?\.\d+)p[xt]|0?\.0\d*r?em")
 _FAR = re.compile(r"-(?:(?:999|\d{4,})(?:\.\d+)?p[xt]|\d{3,}(?:r?em|vw))")
@@ -116,8 +121,41 @@ def _colour(value: str) -> str:
     return "#" + "".join(2 * digit for digit in value[1:]) if len(value) == 4 and value[0] == "#" else value
 
 
-def styled_hidden(body: Element, sheets: list[str]) -> dict[Element, Hiding]:
-    hidden = _hidden_by_sheets(body, sheets)
+class Sheets(NamedTuple):
+    """The rules that could apply to a page, and the classes and ids that it uses."""
+
+    blocks: list[Block]
+    used: set[str]
+
+
+def read_sheets(body: Element, sheets: list[str]) -> Sheets:
+    used = _used_names(body) if sheets else set()
+    found = (block for sheet in sheets for block in _blocks(sheet, used))
+    return Sheets([Block(order, *block) for order, block in enumerate(found)], used)
+
+
+def inline_text_styles(body: Element, sheets: Sheets) -> None:
+    """Where a sheet strikes text out or keeps its line breaks, say so in the element's `style` for the later steps."""
+    for name, value in _TEXT_STYLES.items():
+        rules = [
+            (_weight(selector, block), selector, found[-1])
+            for block in sheets.blocks
+            if name in block.declarations and (found := re.findall(rf"{name}(?:-line)?\s*:([^;]*)", block.declarations))
+            for selector in _selectors(block, sheets.used)
+        ][-MAX_TEXT_RULES:]
+        settled: set[Element] = set()
+        wanted = ", ".join(selector for _, selector, setting in rules if value.search(setting))
+        suspects = set(body.select(f":is({wanted}):not(pre, code, pre *, [style*={name}])")) if wanted else set()
+        for _, selector, setting in sorted(rules, reverse=True) if suspects else ():
+            for element in suspects.intersection(body.select(f":is({selector})")) - settled:
+                settled.add(element)
+                if found_value := value.search(setting):
+                    element.attrs["style"] = f"{attr(element, 'style')};{name}:{found_value[0]}"
+
+
+def styled_hidden(body: Element, sheets: Sheets, assumed: Iterable[Element]) -> dict[Element, Hiding]:
+    """`assumed` are taken to be hidden, unless their own style shows them."""
+    hidden = dict.fromkeys(assumed, Hiding.FOLDED) | _hidden_by_sheets(body, sheets)
     for element in body.select("[style]"):
         text = attr(element, "style").lower()
         if (_MAY_HIDE.search(text) or "background" in text) and (hiding := hiding_of(declarations(text))):
@@ -154,20 +192,27 @@ def _blocks(sheet: str, used: set[str]) -> Iterator[tuple[str, str]]:
 def _index(blocks: Iterable[Block], used: set[str], subjects: set[str] | None = None) -> dict[str, list[Rule]]:
     """Each rule that could match, under its subject: the last class, id or tag of its selector."""
     rules: dict[str, list[Rule]] = {}
-    for order, selectors, block in blocks:
-        possible = [
-            (selector, _NAME_OR_TAG.findall(selector)[-1].replace("\\", ""))
-            for selector in map(str.strip, selectors.split(","))
-            if _SIMPLE.fullmatch(selector) and (named := _names(selector)) and used.issuperset(named)
-        ]
+    for block in blocks:
+        possible = [(found, _NAME_OR_TAG.findall(found)[-1].replace("\\", "")) for found in _selectors(block, used)]
         if not possible or (subjects is not None and subjects.isdisjoint(subject for _, subject in possible)):
             continue
-        style = declarations(block)
+        style = declarations(block.declarations)
         hiding, properties = hiding_of(style), frozenset(style.keys() & _SHOWING)
         for selector, subject in possible if hiding or properties else ():
-            weight = ("!important" in block, selector.count("#"), selector.count("."), order)
-            rules.setdefault(subject, []).append(Rule(selector, weight, hiding, properties))
+            rules.setdefault(subject, []).append(Rule(selector, _weight(selector, block), hiding, properties))
     return {subject: found[-MAX_RULES_PER_NAME:] for subject, found in rules.items()}
+
+
+def _selectors(block: Block, used: set[str]) -> list[str]:
+    """Those that are simple, and name only classes and ids that the page has."""
+    selectors = map(str.strip, block.selectors.split(","))
+    return [
+        found for found in selectors if _SIMPLE.fullmatch(found) and (named := _names(found)) and used.issuperset(named)
+    ]
+
+
+def _weight(selector: str, block: Block) -> tuple[bool, int, int, int]:
+    return "!important" in block.declarations, selector.count("#"), selector.count("."), block.order
 
 
 def _names(selectors: str) -> list[str]:
@@ -190,11 +235,9 @@ def _matching(element: Element, rules: dict[str, list[Rule]]) -> list[Rule]:
     ]
 
 
-def _hidden_by_sheets(body: Element, sheets: list[str]) -> dict[Element, Hiding]:
+def _hidden_by_sheets(body: Element, sheets: Sheets) -> dict[Element, Hiding]:
     """Sheets are long and a page uses little of them, so each step reads only what the one before has left."""
-    used = _used_names(body) if sheets else set()
-    found = (block for sheet in sheets for block in _blocks(sheet, used))
-    blocks = [Block(order, *block) for order, block in enumerate(found)]
+    blocks, used = sheets
     hiders = _index((block for block in blocks if _MAY_HIDE.search(block.declarations)), used)
     selectors = [rule.selector for rules in hiders.values() for rule in rules if rule.hiding][:MAX_HIDING_RULES]
     # Unlike a bare list, `:is` passes over a selector that is not valid.

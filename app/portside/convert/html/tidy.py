@@ -26,8 +26,8 @@ MAX_CALL_OUT_TITLE_CHARS = 100
 MAX_CARD_CHARS = 600
 
 _NOT_TEXT = (
-    "script, style, template, title, link, meta, svg, canvas, rt, rp, select, datalist, noembed, noframes, map,"
-    ".mw-editsection, .headerlink, .material-icons, [class*=material-symbols]"
+    "script, style, template, title, link, meta, canvas, rt, rp, select, datalist, noembed, noframes, map,"
+    "svg:not(:has(text, foreignObject)), .mw-editsection, .headerlink, .material-icons, [class*=material-symbols]"
 )
 _UNKNOWN_BLOCKS = "center, fieldset, legend, form, hgroup, dialog, address, search, textarea"
 _CALL_OUT_KINDS = ("note", "tip", "hint", "info", "important", "warning", "caution", "danger", "attention")
@@ -35,6 +35,9 @@ _CALL_OUTS = (
     ":is(div, aside, section):is(.admonition, .admonitionblock, .theme-admonition, .callout, .markdown-alert,"
     ".notecard, .custom-block, .starlight-aside, .alert, .notice, .note, .tip, .warning, .caution, [data-callout])"
 )
+_BUTTONS = "button, a.button, a.btn"
+_SPACING = "[style*=white-space i], [class*=whitespace-], [class*=pre-wrap], [class*=pre-line]"
+_KEEPS_LINES = re.compile(r"white-?space(?::\s*|-)(?:pre|break)|pre-(?:wrap|line)", re.IGNORECASE)
 _CALL_OUT_TITLE = "[class*=title i], [class*=heading i], [class*=header i], td.icon"
 
 
@@ -45,6 +48,8 @@ def remove_non_text(body: Element) -> None:
             embedded.attrs["src"] = attr(embedded, "src") or attr(embedded, "data")
             embedded.tag = "iframe"
     for player in body.select("iframe, video, audio"):
+        if source := player.select_one("source[src]"):
+            player.attrs["src"] = attr(player, "src") or attr(source, "src")
         player.clear()
     for protected in body.select("[data-cfemail]"):
         # Cloudflare masks whatever looks like an address, even `package@1.2` in code.
@@ -54,25 +59,43 @@ def remove_non_text(body: Element) -> None:
             protected.replace_with(Text(address if address.isprintable() else ""))
 
 
-def claim_call_outs(body: Element) -> None:
-    """A call-out or the source of a quote is part of the text, even where it is marked up as an aside or a footer."""
+def correct_tags(body: Element) -> None:
+    """Give an element the tag for what it is, before the main content is chosen by tags."""
+    for heading in body.select("[role=heading]:is(div, p, span)"):
+        level = attr(heading, "aria-level")
+        heading.tag = f"h{level}" if re.fullmatch("[1-6]", level) else "h2"
+    for date in body.iter_elements(("relative-time", "time-ago", "local-time")):
+        date.tag = "time"
+    # A call-out or the source of a quote is part of the text, not an aside or a footer.
     for part in body.select(f"aside{_CALL_OUTS}, blockquote > footer"):
         part.tag = "div"
 
 
 def keep_line_breaks(body: Element) -> None:
     """Prose that is styled to keep its newlines. turbohtml would take that style for a sign of code."""
-    styled = "[style*=white-space i], .whitespace-pre-wrap, .whitespace-pre-line"
-    for element in body.select(f":is({styled}):not(pre *)"):
-        style = attr(element, "style")
-        element.attrs.pop("style", None)
-        if element.tag == "pre" or not re.search(
-            r"(?i)white-?space(?::\s*|-)(?:pre|break)", style + attr(element, "class")
-        ):
-            continue
-        for text in [node for node in element if isinstance(node, Text) and "\n" in node.data.strip()]:
+    styled = body.select(f":is({_SPACING}):not(pre *)")
+    keeps = {element: _KEEPS_LINES.search(f"{attr(element, 'style')} {attr(element, 'class')}") for element in styled}
+    texts = [
+        node
+        for element in outermost(body, _SPACING)
+        if any(keeps.values())
+        for node in element.descendants
+        if isinstance(node, Text) and "\n" in node.data and _shows_breaks(node)
+    ]
+    for text in texts:
+        if keeps.get(text.closest(_SPACING) or body) and not text.closest("pre, code, textarea, [md-tex]"):
             first, *rest = text.data.split("\n")
             text.replace_with(Text(first), *(node for line in rest for node in (Element("br"), Text(line))))
+    for element in styled:
+        element.attrs.pop("style", None)
+
+
+def _shows_breaks(text: Text) -> bool:
+    """Newlines at the edge of a block only indent the markup."""
+    sides = (text.previous_sibling, text.next_sibling)
+    return bool(text.data.strip()) or all(
+        side and not (isinstance(side, Element) and side.matches(BLOCKS)) for side in sides
+    )
 
 
 def label_tabs(body: Element) -> None:
@@ -118,14 +141,13 @@ def shape_blocks(body: Element) -> None:
     for button in body.select("button, clipboard-copy, a[class*=copy i]"):
         if re.fullmatch(r"(?i)cop(?:y|ied)(?: \w+){0,2}!?|复制(?:代码)?|[×✕x]", words(button)):
             discard(button)
-    for heading in body.select("[role=heading]:is(div, p, span)"):
-        level = attr(heading, "aria-level")
-        heading.tag = f"h{level}" if re.fullmatch("[1-6]", level) else "h2"
     for sign in body.select(f":is({HEADINGS}) > span:last-child"):
         if sign.text.strip() in ("#", "¶", "§") and re.search("anchor|link|hash", attr(sign, "class")):
             sign.extract()
-    for box in body.select("input[type=checkbox][disabled]:is(li *, td *)"):
-        box.replace_with(Text("[ ] " if box.attr("checked") is None else "[x] "))
+    for heading in body.select(f":is({HEADINGS}):has({_BUTTONS})"):
+        # One button may be the heading itself, as in an accordion. Several are a tool bar.
+        if len(buttons := outermost(heading, _BUTTONS)) > 1 and sum(map(size, buttons)) < size(heading):
+            heading.remove(_BUTTONS)
     for stray in body.select("li:not(ul *, ol *, menu *)"):
         stray.tag = "div"
     for call_out in outermost(body, _CALL_OUTS):

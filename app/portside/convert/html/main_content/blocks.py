@@ -49,6 +49,7 @@ class Blocks:
 
         # Per element: its parent, the run of blocks that it reaches into, and whether it holds all of them.
         self.parent, first_piece, end_piece = np.fromiter(spans, np.intp).reshape(-1, 3).T.copy()
+        self.first_piece = first_piece
         self._place = np.arange(len(self.elements))
         # An element's descendants follow it directly, up to here.
         self._after = first_piece.searchsorted(end_piece)

@@ -7,8 +7,11 @@ import numpy as np
 from portside.convert.html.main_content.arrays import Array, group_total, next_flagged, numbered, opens_group
 from portside.convert.html.main_content.blocks import HEADINGS, INLINE, Blocks
 from portside.convert.html.main_content.words import FURNITURE, OTHERWISE_NAMED, Words, name_of, role_bits, role_mask
+from portside.convert.html.metadata import TITLE_JOINT
 
 MAX_TITLE_CHARS = 300
+# The first part of a title may also be the site's name, so a match with it counts for less.
+OPENING_WEIGHT = 0.8
 MIN_HEADLINE_SIZE, MAX_HEADLINE_SIZE = 15, 200
 # A block counts as running text not at all up to the first size, and in full from the second.
 LINE_SIZE, PROSE_SIZE = 30, 100
@@ -84,14 +87,17 @@ class Layout:
 
     def _find_title(self, title: str) -> tuple[int, float]:
         """The block most likely to be the page's own heading, and how likely."""
-        blocks, wanted = self.blocks, _trigrams(title)
+        blocks, opening = self.blocks, TITLE_JOINT.split(title)[0]
+        # The title may go on with the names of a section and of the site.
+        wanted = [_trigrams(title), _trigrams(opening)]
         likeness = np.zeros(len(blocks))
-        is_line = (self.link < 0.5) & (blocks.size > MIN_HEADLINE_SIZE)
-        for at in np.flatnonzero((blocks.size < MAX_HEADLINE_SIZE) & (self.is_heading | is_line)):
+        is_line = (self.link < 0.5) & (blocks.size > min(MIN_HEADLINE_SIZE, len(opening) - 3))
+        for at in np.flatnonzero((blocks.size < MAX_HEADLINE_SIZE) & (self.is_heading | is_line)).tolist():
             text = blocks.texts[at][:MAX_TITLE_CHARS].lower()
             if text[:12] in title or (self.is_heading[at] and text[-8:] in title):
                 found = _trigrams(text)
-                likeness[at] = 2 * len(found & wanted) / (len(found) + len(wanted) + 1)
+                whole, start = (2 * len(found & other) / (len(found) + len(other) + 1) for other in wanted)
+                likeness[at] = max(whole, OPENING_WEIGHT * start)
         is_h1 = blocks.within(blocks.tagged("h1"))
         scores = likeness + 0.5 * is_h1 + 0.15 * self.is_heading * (likeness > 0.3) - 0.3 * self.link
         return int(scores.argmax()), float(scores.max())

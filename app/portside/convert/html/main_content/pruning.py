@@ -1,10 +1,13 @@
 """Take the blocks that were not kept out of the tree."""
 
+from itertools import groupby
+from operator import itemgetter
+
 import numpy as np
-from turbohtml import Element
+from turbohtml import Element, Text
 
 from portside.convert.html.main_content.arrays import Array
-from portside.convert.html.main_content.blocks import INLINE
+from portside.convert.html.main_content.blocks import INLINE, Blocks
 from portside.convert.html.main_content.layout import Layout
 from portside.convert.html.main_content.region import Region
 from portside.convert.html.main_content.words import FURNITURE, Words, name_of, role_bits, role_mask
@@ -14,12 +17,15 @@ MEDIA = ("img", "iframe", "video", "audio", "hr")
 CAPTION_LENGTH = 3
 
 
-def prune(layout: Layout, kept: Array) -> None:
+def prune(layout: Layout, kept: Array) -> Element:
+    """Returns an element that holds what was taken out."""
     blocks, region = layout.blocks, Region(layout, kept)
     _prune_media(layout, kept, region)
 
     has_own_text = np.bincount(layout.box, kept, len(blocks.elements)) > 0
     illustrations = _illustrations(layout, kept, region)
+    # Each part that goes, with the number of its first piece.
+    parts: list[tuple[int, Element | Text]] = []
     for at in np.flatnonzero((region.held == 0) & (region.held[blocks.parent] > 0)).tolist():
         element = blocks.elements[at]
         if at in illustrations and (image := element.select_one("img")):
@@ -27,10 +33,18 @@ def prune(layout: Layout, kept: Array) -> None:
         elif has_own_text[blocks.parent[at]] and blocks.tags[at] not in INLINE:
             # The text on either side must not run together.
             element.replace_with(Element("div"))
-        else:
-            element.extract()
-    for at in np.flatnonzero(~kept[blocks.piece_block] & (region.held[blocks.piece_holder] > 0)).tolist():
-        blocks.pieces[at].data = ""
+        parts.append((blocks.first_piece[at], element))
+    loose = np.flatnonzero(~kept[blocks.piece_block] & (region.held[blocks.piece_holder] > 0)).tolist()
+    return _gathered(blocks, parts + [(at, blocks.pieces[at]) for at in loose])
+
+
+def _gathered(blocks: Blocks, parts: list[tuple[int, Element | Text]]) -> Element:
+    """Move the parts into a new element, in page order. The pieces of one block stay together."""
+    dropped = Element("div")
+    for _, run in groupby(sorted(parts, key=itemgetter(0)), lambda part: blocks.piece_block[part[0]]):
+        nodes = [node for _, node in run]
+        dropped.append(Element("div", None, nodes))
+    return dropped
 
 
 def _illustrations(layout: Layout, kept: Array, region: Region) -> set[int]:

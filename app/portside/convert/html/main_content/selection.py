@@ -47,6 +47,10 @@ def choose_without_model(layout: Layout) -> tuple[Array, str | None]:
     return possible | ~possible.any(), None if layout.style.max() < PLAIN_STYLES else UNSURE_NOTE
 
 
+def loses_prose(layout: Layout, kept: Array) -> bool:
+    return bool(layout.prose @ ~kept > 1500)
+
+
 def _outside_furniture(layout: Layout) -> Array:
     # A mere class name on most of the page, such as "with-sidebar", says nothing.
     is_named = layout.blocks.tagged("nav", "footer", "aside") | (2 * layout.text_size < layout.text_size[0])

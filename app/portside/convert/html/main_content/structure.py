@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from portside.convert.html.main_content import runs
+from portside.convert.html.main_content import article, runs
 from portside.convert.html.main_content.arrays import (
     Array,
     following,
@@ -25,32 +25,17 @@ PRICE_SIZE, PRICE_DISTANCE = 40, 30
 # A list or an FAQ stays whole once this share of it is kept.
 KEPT_LIST_SHARE, KEPT_FAQ_SHARE = 0.1, 0.4
 MENU_LINK_SHARE = 0.7
+MAX_VARIANT_LISTS = 4
 # A paragraph stays if this share of its like siblings do.
 USUALLY = 0.7
 # A heading stays if kept text follows within this many blocks.
 HEADING_REACH = 4
-# A linked `h1` in the banner is the site's logo, unless it matches the page's title this well.
-SURE_TITLE = 0.8
 _FILE_NAME = re.compile(r"[\w./-]*\.\w+")
 
 
 def complete(layout: Layout, kept: Array) -> Array:
     region = Region(layout, kept)
-    of_runs = (runs.replies, runs.goods, runs.other_posts, runs.scattered_posts, runs.authors, runs.item_titles)
-    for rule in (
-        *of_runs,
-        _topics,
-        _set_pieces,
-        _holes,
-        _announced,
-        _price,
-        _wholes,
-        _panels,
-        _labels,
-        _headings,
-        _title,
-        runs.index,
-    ):
+    for rule in RULES:
         if (rule_kept := region.kept | rule(layout, region)).sum() > region.kept.sum():
             region = Region(layout, rule_kept)
     return region.kept
@@ -72,7 +57,7 @@ def _topics(layout: Layout, region: Region) -> Array:
 def _set_pieces(layout: Layout, region: Region) -> Array:
     """Code, formulas, tables, answers and call-outs that stand by kept text, with their labels."""
     blocks = layout.blocks
-    is_marked = blocks.matching("[md-tex=display]") | layout.having("call-out")
+    is_marked = blocks.matching("[md-tex=display], [md-diagram]") | layout.having("call-out")
     is_piece = blocks.within(blocks.tagged("pre", "table", "details") | is_marked)
     if region.kept[is_piece].all():
         return is_piece
@@ -112,12 +97,19 @@ def _price(layout: Layout, region: Region) -> Array:
     return is_price & (layout.place <= is_price.argmax() + 2)
 
 
+def _variants(layout: Layout, region: Region) -> Array:
+    """The sizes or colours on offer under a product's title. A grid of goods would have a list for each."""
+    blocks = layout.blocks
+    is_list = blocks.matching("[md-variants]") & (blocks.first > layout.title_at)
+    return region.opened(blocks.within(is_list & (is_list.sum() <= MAX_VARIANT_LISTS)))
+
+
 def _wholes(layout: Layout, region: Region) -> Array:
-    """The rest of a table, an answer, a footnote or a simple list that is partly kept."""
+    """The rest of a paragraph, a heading, a table, an answer, a footnote or a simple list that is partly kept."""
     blocks = layout.blocks
     items = blocks.total(opens_group(blocks.around(blocks.tagged("li", "dt", "dd")), blocks.size > 0))
     is_simple_list = blocks.tagged("ul", "ol", "dl") & (layout.length <= 2 * items)
-    is_whole = (blocks.tagged("table", "details") | blocks.matching("[md-note]")) & (region.held > 0)
+    is_whole = (blocks.tagged("table", "details", "p", *HEADINGS) | blocks.matching("[md-note]")) & (region.held > 0)
     return blocks.within(is_whole | (is_simple_list & (region.share > KEPT_LIST_SHARE)))
 
 
@@ -163,10 +155,25 @@ def _headings(layout: Layout, region: Region) -> Array:
     return region.opened(is_near & (text < np.minimum(end, box_end)))
 
 
-def _title(layout: Layout, region: Region) -> Array:
-    """The page's own h1, unless the same words are already kept."""
-    is_title = (layout.place == layout.title_at) & layout.blocks.within(layout.blocks.tagged("h1"))
-    is_logo = (layout.link > 0.5) & layout.blocks.within(layout.having("header", "navigation") & (region.held == 0))
-    is_new = group_total(layout.text_number, region.kept) == 0
-    wanted: Array = is_new & is_title & ~(is_logo & (layout.title_match < SURE_TITLE))
-    return wanted
+RULES = (
+    article.titled_article,
+    runs.replies,
+    runs.goods,
+    runs.other_posts,
+    runs.scattered_posts,
+    runs.authors,
+    runs.item_titles,
+    _topics,
+    _set_pieces,
+    _holes,
+    _announced,
+    _price,
+    _variants,
+    article.sources,
+    _wholes,
+    _panels,
+    _labels,
+    _headings,
+    article.headline,
+    runs.index,
+)
