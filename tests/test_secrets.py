@@ -46,7 +46,8 @@ def config(upstream, tmp_path_factory):
     for key in SECRET_KEYS:
         values = merge(values, nest(key, f"{MARKER}-{key}"))
     for key in URL_KEYS:
-        values = merge(values, nest(key, f"http://user:{MARKER}-{key}@127.0.0.1:{upstream.port}"))
+        scheme = "redis" if key == "cache.url" else "http"
+        values = merge(values, nest(key, f"{scheme}://user:{MARKER}-{key}@127.0.0.1:{upstream.port}"))
     path = tmp_path_factory.mktemp("secrets") / "config.toml"
     path.write_text(edited("", values))
     return path

@@ -6,8 +6,7 @@ import sys
 import pytest
 
 from portside.api.errors import UnreadableDocumentError, UnsupportedContentError
-from portside.convert.dispatch import as_text
-from tests.support.documents import converted, docx_bytes, pdf_bytes, zip_bytes
+from tests.support.documents import as_text, converted, docx_bytes, pdf_bytes, zip_bytes
 
 PAGE = "<html><head><title>Tides</title></head><body><h1>High water</h1><p>At <b>noon</b>.</p></body></html>"
 PNG = b"\x89PNG\r\n\x1a\n" + b"x" * 500

@@ -7,7 +7,7 @@ import docx
 from pypdf import PdfWriter
 from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
-from portside.convert.dispatch import convert
+from portside.convert.dispatch import convert, read_body
 from portside.convert.source import Source
 
 FONTS = {"Regular": "Helvetica", "Bold": "Helvetica-Bold", "Mono": "Courier"}
@@ -109,3 +109,9 @@ def _dictionary(**entries):
 
 def _names(**entries):
     return _dictionary(**{key: NameObject(f"/{value}") for key, value in entries.items()})
+
+
+def as_text(body, content_type):
+    """What `http_request` gives for a body, or None when it leaves out a binary."""
+    document = read_body(Source(body, content_type))
+    return None if document.warnings else document.text

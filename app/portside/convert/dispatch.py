@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 from portside.api.document import Document
 from portside.convert import refusals
+from portside.convert.bodies import read_text
 from portside.convert.kinds import Clues, pdf_start
 from portside.convert.source import Source
 
@@ -30,16 +31,20 @@ class Format:
 def convert(source: Source) -> Document:
     """Runs in a worker process."""
     found = format_of(source.body, source.content_type, source.url)
-    is_verbatim = not source.body or (found.is_text and source.format == "raw")
-    document = _read_text(source) if is_verbatim else found.read(source)
+    is_unchanged = not source.body or (found.is_text and source.format == "raw")
+    document = read_text(source, is_page=found.name == "html") if is_unchanged else found.read(source)
     document = replace(document, final_url=source.url, status_code=source.status_code, content_type=source.content_type)
     return document.cut_at(source.max_chars, "fetch.max_chars")
 
 
-def as_text(body: bytes, content_type: str) -> str | None:
-    """The body decoded and otherwise unchanged, or None for a binary."""
-    found = format_of(body, content_type)
-    return _read_text(Source(body, content_type)).text if found.is_text else None
+def read_body(source: Source) -> Document:
+    """The body decoded and otherwise unchanged. A binary gives a warning alone."""
+    if (found := format_of(source.body, source.content_type)).is_text:
+        return read_text(source, is_page=found.name == "html")
+    return Document("").with_warnings(
+        f"The body is binary ({len(source.body):,} bytes) and was left out. "
+        "Use fetch to read a document, or download to save it."
+    )
 
 
 def is_slow(body: bytes) -> bool:
@@ -89,12 +94,6 @@ def _read_html(source: Source) -> Document:
     return convert_html(source)
 
 
-def _read_text(source: Source) -> Document:
-    from portside.convert.decoding import decode
-
-    return Document(decode(source.body, source.content_type))
-
-
 def _refuse_binary(source: Source) -> Document:
     raise refusals.unreadable(source)
 
@@ -108,5 +107,5 @@ FORMATS = (
     Format("binary", lambda clues: clues.is_binary, _refuse_binary),
     Format("feed", lambda clues: clues.root in ("rss", "feed", "rdf"), _read_feed, is_text=True),
     Format("html", lambda clues: clues.is_page, _read_html, is_text=True),
-    Format("text", lambda _: True, _read_text, is_text=True),
+    Format("text", lambda _: True, read_text, is_text=True),
 )

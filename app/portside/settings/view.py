@@ -10,7 +10,7 @@ from portside.settings.layers import flatten
 from portside.settings.model import AT_START, SECRET_OF_ENDPOINT, Settings, keys_with
 
 HIDDEN_USER_INFO = "***@"
-URL_KEYS = ("network.proxy", *SECRET_OF_ENDPOINT)
+URL_KEYS = ("network.proxy", "cache.url", *SECRET_OF_ENDPOINT)
 
 
 def masked(settings: Settings) -> dict[str, Any]:

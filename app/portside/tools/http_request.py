@@ -16,7 +16,7 @@ from portside.call.arguments import Headers, Limit, Offset, UrlOrCacheArgs, chec
 from portside.call.bodies import encode_body
 from portside.call.call import Call
 from portside.call.tool import ToolSpec
-from portside.convert.bodies import read_body
+from portside.convert.dispatch import read_body
 from portside.convert.json_schema import mismatches
 from portside.convert.source import Source
 from portside.net.client import Request

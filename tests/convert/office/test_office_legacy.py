@@ -11,8 +11,8 @@ import pytest
 from olefile import OleFileIO
 
 from portside.api.errors import UnreadableDocumentError, UnsupportedContentError
-from portside.convert.dispatch import as_text, is_slow
-from tests.support.documents import converted
+from portside.convert.dispatch import is_slow
+from tests.support.documents import as_text, converted
 
 FILES = {path.stem: gzip.decompress(path.read_bytes()) for path in (Path(__file__).parent / "files").glob("*.gz")}
 
