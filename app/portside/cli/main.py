@@ -61,6 +61,8 @@ def build_parser(words: list[str]) -> ArgumentParser:
         # Making every tool's flags would slow the server's start.
         if words and words[0] in (tool.name, *tool.aliases):
             flags.add_flags(command, tool)
+        if tool.name in ("fetch", "browse"):
+            command.add_argument("--out", dest="images_out", type=Path, metavar="PATH", help="save the images there")
         if tool.name == "doctor":
             command.add_argument("--online", action="store_true", help="also ask each engine and provider in use")
     command = add("convert", convert.TOOL.summary)
@@ -103,7 +105,8 @@ def _run(words: list[str]) -> int:
             return asyncio.run(once.run_tool(store, convert.TOOL, args, settings, as_json=options.json))
         case _:
             asked = parse_call(flags.tool_form(options.tool, options, store.environ), store.current())
-            return asyncio.run(once.run_tool(store, *asked, as_json=options.json))
+            out = getattr(options, "images_out", None)
+            return asyncio.run(once.run_tool(store, *asked, as_json=options.json, out=out))
 
 
 def _serve(store: SettingsStore, options: Namespace) -> NoReturn:

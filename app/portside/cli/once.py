@@ -1,17 +1,21 @@
 """Commands that do one job in this process, with no server."""
 
 import time
+from pathlib import Path
 
 from portside.api.entries import BrowseEntry, Entry, ResponseEntry
 from portside.call.arguments import Args
 from portside.call.tool import AnyTool
+from portside.cli.images import save_images
 from portside.cli.terminal import note, progress_display, show, show_json
 from portside.runtime.runtime import Runtime, envelope
 from portside.settings import Settings
 from portside.settings.store import SettingsStore
 
 
-async def run_tool(store: SettingsStore, tool: AnyTool, args: Args, settings: Settings, *, as_json: bool) -> int:
+async def run_tool(
+    store: SettingsStore, tool: AnyTool, args: Args, settings: Settings, *, as_json: bool, out: Path | None = None
+) -> int:
     """Prints the result, and returns the exit status."""
     started = time.monotonic()
     runtime = Runtime.start(store)
@@ -22,7 +26,14 @@ async def run_tool(store: SettingsStore, tool: AnyTool, args: Args, settings: Se
         await runtime.aclose()
     # A step that fails leaves a view.
     has_text = not entry.error or isinstance(entry, BrowseEntry)
-    print_entry(entry, tool.render(entry) if has_text else "", started if as_json else None)
+    text, images = tool.render(entry) if has_text else "", getattr(entry, "images", None)
+    if images and out:
+        text = "\n".join(filter(None, (text, *map(str, save_images(images, out)))))
+    elif images and not as_json:
+        note(f"{entry.summary}. To save the images, add --out with a file or a folder.")
+    elif out and not entry.error:
+        note("Nothing was saved: --out is for images, as from --format image.")
+    print_entry(entry, text, started if as_json else None)
     return 1 if entry.error else 0
 
 

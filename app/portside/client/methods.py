@@ -22,7 +22,7 @@ class FetchOptions(Options, total=False):
     pages: str | None
     offset: int | None
     limit: int | None
-    format: Literal["markdown", "raw"]
+    format: Literal["markdown", "raw", "image"]
     scope: Literal["main", "page"]
     wait_for: str | None
     headers: dict[str, str]
@@ -64,7 +64,7 @@ class Crawl4AiOptions(Options, total=False):
     pages: str | None
     offset: int | None
     limit: int | None
-    format: Literal["markdown", "raw"]
+    format: Literal["markdown", "raw", "image"]
     scope: Literal["main", "page"]
     wait_for: str | None
     headers: dict[str, str]

@@ -136,7 +136,7 @@ def _no_such_section(outline: Outline, name: str) -> str:
 
 def find_pages(outline: Outline, pages: str) -> list[tuple[int, int]]:
     """The ranges of pages such as "3-5,9", merged and in order. A range may end past the last page, but not start."""
-    wanted = _parse_pages(pages)
+    wanted = parse_pages(pages)
     if not outline.page_numbers:
         raise NotFoundError("The text has no pages or slides. Read it by outline, section, query or offset.")
     numbers = sorted(set(outline.page_numbers))
@@ -157,7 +157,7 @@ def find_pages(outline: Outline, pages: str) -> list[tuple[int, int]]:
     return ranges
 
 
-def _parse_pages(pages: str) -> list[tuple[int, int]]:
+def parse_pages(pages: str) -> list[tuple[int, int]]:
     def refuse(reason: str) -> InvalidRequestError:
         return InvalidRequestError(f'Cannot read pages "{pages[:60]}": {reason}. Write them as in "3-5,9" or "3-".')
 

@@ -9,9 +9,11 @@ from portside.call.arguments import MAX_QUERY_CHARS, Headers, Limit, Offset, Url
 from portside.call.call import Call, Target
 from portside.call.tool import ToolSpec
 from portside.fetch.backends import BACKENDS
+from portside.fetch.images import fetch_images
 from portside.fetch.obtain import obtain
 from portside.net.urls import parse_url
 from portside.reading.door import read, render_passages
+from portside.reading.outline import parse_pages
 from portside.reading.selection import Selection
 from portside.settings import Settings
 from portside.settings.names import BackendName
@@ -31,7 +33,7 @@ class PageArgs(UrlOrCacheArgs):
     pages: str | None = Field(None, coerce_numbers_to_str=True, description='PDF pages or slides, such as "3-5,9"')
     offset: Offset | None = None
     limit: Limit | None = Field(None, description="Most characters to return")
-    format: Literal["markdown", "raw"] = "markdown"
+    format: Literal["markdown", "raw", "image"] = Field("markdown", description="raw: the source; image: see it")
     scope: Literal["main", "page"] = Field("main", description="page: everything visible, menus too")
     wait_for: str | None = Field(None, max_length=1000, description="CSS selector for the browser to wait for")
     headers: Headers = {}
@@ -43,7 +45,13 @@ class PageArgs(UrlOrCacheArgs):
         ways += ["offset"] if self.query and self.offset else []
         if len(ways) > 1:
             raise ValueError(f'"{ways[0]}" and "{ways[1]}" are two ways to read. Give one')
+        if self.format == "image" and ways and ways != ["pages"]:
+            raise ValueError(f'"{ways[0]}" reads text. With format "image", give "pages" or "offset"')
         return self
+
+    @property
+    def page_ranges(self) -> tuple[range, ...]:
+        return tuple(range(first, last + 1) for first, last in parse_pages(self.pages)) if self.pages else ()
 
 
 class FetchArgs(PageArgs):
@@ -52,6 +60,8 @@ class FetchArgs(PageArgs):
 
 async def fetch_with(backend: str, args: PageArgs, call: Call) -> FetchEntry:
     call.require("fetch")
+    if args.format == "image":
+        return await _images(backend, args, call)
     ways = {name: getattr(args, name) for name in (*_WAYS, "offset", "limit")}
     if args.url is None:
         item, cached = await call.texts.get(args.cache_id or ""), True
@@ -61,6 +71,17 @@ async def fetch_with(backend: str, args: PageArgs, call: Call) -> FetchEntry:
         item, cached = await obtain(call, target, backend, fresh=args.fresh)
         entry = await entry_for(call, item, Selection(**ways, fragment=target.url.fragment))
     entry.url, entry.cached = args.url, cached
+    return entry
+
+
+async def _images(backend: str, args: PageArgs, call: Call) -> FetchEntry:
+    """Only a text is stored, so an id stands for the URL that it came from."""
+    url = args.url or (await call.texts.get(args.cache_id or "")).document.final_url
+    headers = args.headers if args.url else {}
+    target = Target(parse_url(url), wait_for=args.wait_for, headers=headers, pages=args.page_ranges)
+    asked = args.model_dump(by_alias=True, exclude_defaults=True, exclude={"pages", "offset", "headers"})
+    entry = await fetch_images(call, target, backend, args.offset or 0, asked)
+    entry.url = args.url
     return entry
 
 

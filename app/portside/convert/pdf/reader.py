@@ -4,12 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import groupby
 
 from portside.api.document import Document
 from portside.convert import refusals
 from portside.convert.kinds import pdf_start
 from portside.convert.markdown import plain_text
+from portside.convert.page_numbers import subject
 from portside.convert.parts import Part, assemble, numbered
 from portside.convert.pdf.catalog import Catalog
 from portside.convert.pdf.engine import read_pages
@@ -53,7 +53,7 @@ def convert_pdf(source: Source) -> Document:
         )
     title, author = (None if _PLACEHOLDER.fullmatch(name or "") else name for name in (catalog.title, catalog.author))
     return replace(document, title=title, author=author, published=catalog.created).with_warnings(
-        *(f"{_listed(numbers)} {_NOTICES[flaw]}." for flaw, numbers in flaws.items() if numbers)
+        *(f"{subject(numbers)} {_NOTICES[flaw]}." for flaw, numbers in flaws.items() if numbers)
     )
 
 
@@ -70,10 +70,3 @@ def _pages(body: bytes, catalog: Catalog) -> Iterator[tuple[PdfPage, int]]:
 def _second_reading(number: int, catalog: Catalog) -> PdfPage:
     text = plain_text(catalog.text(number) or "")
     return PdfPage(number, markdown=text, flaws=[] if text else ["damaged"])
-
-
-def _listed(numbers: list[int]) -> str:
-    """Such as "Pages 2-4, 9 are"."""
-    stretches = ([n for _, n in group] for _, group in groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0]))
-    ranges = ", ".join(f"{pages[0]}-{pages[-1]}" if len(pages) > 1 else str(pages[0]) for pages in stretches)
-    return f"Pages {ranges} are" if len(numbers) > 1 else f"Page {ranges} is"

@@ -1,0 +1,43 @@
+"""The pages of a PDF, drawn."""
+
+from contextlib import closing
+
+import pypdfium2  # type: ignore[import-untyped]
+from PIL import Image
+from pypdfium2 import raw
+
+from portside.convert import refusals
+from portside.convert.pictures.frames import check_size
+
+
+class Sheets:
+    def __init__(self, body: bytes) -> None:
+        self._body = body
+        with closing(self._open()) as document:
+            self.count = len(document)
+
+    def draw(self, number: int, side: int, *, as_fine_as_its_pictures: int = 0) -> Image.Image:
+        """With `side` pixels on the longer side, or up to `as_fine_as_its_pictures` if a picture on it has more."""
+        # PDFium keeps every picture that it has decoded until the file is closed.
+        with closing(self._open()) as document:
+            try:
+                sheet = document[number - 1]
+                sizes = [each.get_px_size() for each in sheet.get_objects([raw.FPDF_PAGEOBJ_IMAGE])]
+            except pypdfium2.PdfiumError as error:
+                raise refusals.damaged(f"PDF's page {number}") from error
+            for size in sizes:
+                check_size(*size)
+            side = max(side, min(max(map(max, sizes), default=0), as_fine_as_its_pictures))
+            # The size is rounded up.
+            picture: Image.Image = sheet.render(scale=(side - 0.01) / max(sheet.get_size())).to_pil()
+            return picture.convert("RGB")
+
+    def _open(self) -> pypdfium2.PdfDocument:
+        try:
+            document = pypdfium2.PdfDocument(self._body)
+        except pypdfium2.PdfiumError as error:
+            is_locked = error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
+            raise (refusals.locked if is_locked else refusals.damaged)("PDF") from error
+        # A form may hold values but no drawing of them. This draws them.
+        document.init_forms()
+        return document
