@@ -3,12 +3,14 @@ import json
 import pytest
 
 from portside.data.embedded_json import find_embedded
-from portside.data.page_data import Body, Haul, sift
+from portside.data.page_data import Body, Haul, Limits, sift
 
 
 def sources(html, encoding="utf-8"):
-    sifted = sift(Haul([Body("http://shop.test/", f"text/html; charset={encoding}", html.encode(encoding))]), 10**6)
-    return {source.path: json.loads(source.pages(sifted.text)[0]) for source in sifted.sources}
+    sifted = sift(
+        Haul([Body("http://shop.test/", f"text/html; charset={encoding}", html.encode(encoding))]), Limits(10**6, 10**6)
+    )
+    return {source.path: json.loads(source.pages(sifted.document.text)[0]) for source in sifted.sources}
 
 
 @pytest.mark.parametrize(

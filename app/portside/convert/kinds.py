@@ -83,12 +83,6 @@ class Clues:
         return decode(body, self.content_type)
 
 
-def kind_of(body: bytes, content_type: str, url: str = "") -> str:
-    from portside.convert.dispatch import format_of
-
-    return format_of(body, content_type, url).name
-
-
 def pdf_start(body: bytes) -> int | None:
     """Where the PDF header is. Readers allow stray bytes before it, but a text that only mentions it is no PDF."""
     at = body.find(b"%PDF-", 0, 1024)

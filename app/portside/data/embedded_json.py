@@ -20,7 +20,12 @@ _ASSIGNMENT = re.compile(
     r"""(?:\b(?:window|self|globalThis)(?:\.|\[["'])|\b(?P<variable>var|let|const)\s+|(?<![\w$.])(?=__))"""
     r"""(?P<name>[\w$]{1,100}+(?:\.[\w$]{1,100}+){0,3}+)(?:["']\])?\s*+=\s*+(?:(?=[\[{])|(?P<parse>JSON\.parse\(\s*+)(?=["']))"""
 )
-_NOT_DATA = re.compile(r"dataLayer|_gaq|_paq|_hmt|NREUM|__next_[fs]|webpack|__playwright|__SENTRY|__pw", re.IGNORECASE)
+# Analytics, and the globals that frameworks and bundlers keep for themselves.
+_NOT_DATA = re.compile(
+    r"dataLayer|_gaq|_paq|_hmt|NREUM|__next_[fsp]\b|webpack|__playwright|__SENTRY|__pw|DEVTOOLS|_MANIFEST|__core-?js"
+    r"|__(?:VUE|REACT|SVELTE|VITE|INTLIFY|LOADABLE|ZONE|NG_|EMOTION|MOBX|TURBOPACK|APOLLO_CLIENT)(?!\w*(?:STATE|DATA|PROPS))",
+    re.IGNORECASE,
+)
 _STRING = r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
 _TOKEN = re.compile(
     rf"(?:\s++|//[^\n]*+|/\*.*?\*/)*+(?:(?P<string>{_STRING})|(?P<key>[\w$]++)(?=\s*+:)"

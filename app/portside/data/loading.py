@@ -1,7 +1,8 @@
-"""From a URL to its cached JSON sources: directly if it is JSON, else through the browser, else from its markup."""
+"""From a URL to its cached sources: directly if it is a file, else through the browser, else from its markup."""
 
 import asyncio
 import re
+import time
 from dataclasses import dataclass, replace
 
 from httpx2 import URL
@@ -12,7 +13,7 @@ from portside.api.errors import NoDataError, NotConfiguredError, TimedOutError, 
 from portside.browser.locate import find_browser
 from portside.browser.noise import host_and_path
 from portside.call.call import Call, Target
-from portside.data.page_data import Body, Haul, Sifted, sift
+from portside.data.page_data import Body, Haul, Limits, Sifted, sift, sift_text
 from portside.data.sources import Source
 from portside.net.client import Request
 from portside.net.urls import shown
@@ -21,11 +22,15 @@ from portside.store.item import Item
 CATALOGUE = "catalogue"
 # The share of the cache that one page's JSON may take.
 _CACHE_SHARE = 0.75
+# The share of the time left after which a long document stops, so that its first tables get back in time.
+_CONVERSION_SHARE = 0.7
 # A login page seldom shows more than this.
 _LOGIN_PAGE_CHARS = 1000
 _LOGIN_PATH = re.compile(
     r"(?<![a-z])(?:log[-_]?[io]n|sign[-_]?in|passport|sso|o?auth(?:orize)?)(?![a-z])", re.IGNORECASE
 )
+# How many failures a warning names.
+_MAX_NAMED = 5
 _DENIED = (401, 403)
 
 
@@ -52,7 +57,7 @@ async def load(call: Call, url: URL, wait_for: str | None) -> Item:
     served = await _download(call, url, may_fail=not no_browser)
     if served:
         body, document = served
-        sifted = await call.workers.run(sift, Haul([body]), _max_bytes(call))
+        sifted = await call.workers.run(sift, Haul([body]), _limits(call))
         if not sifted.is_page and document.status_code not in (403, 429, 503):
             return await _item(call, url, body, document, sifted, {})
     try:
@@ -64,17 +69,23 @@ async def load(call: Call, url: URL, wait_for: str | None) -> Item:
             raise
         if not no_browser:
             call.attempts[-1].error = str(error)
-        warning = f"Only the JSON in the page's markup was read, not what its scripts ask for. {error}"
+        warning = f"Only the page's markup was read, not what its scripts ask for. {error}"
         return await _item(call, url, body, document.with_warnings(warning), sifted, {})
 
 
 async def from_text(call: Call, item: Item) -> Item:
-    """The sources of what another tool cached, if that is JSON."""
-    body = Body(item.document.final_url, "application/json", item.document.text.encode(errors="replace"))
-    sifted = await call.workers.run(sift, Haul([body]), _max_bytes(call))
+    """The sources of what another tool cached."""
+    document = replace(item.document, warnings=(item.document.cut,) if item.document.cut else ())
+    sifted = await call.workers.run(sift_text, document, _max_bytes(call))
     if not sifted.sources:
-        raise NoDataError("That cacheId holds a page's text, not JSON. Call fetch_data with the page's url.")
-    return _catalogued(replace(item.document, warnings=(), anchors={}, breaks=()), sifted, item.engine)
+        reasons = sifted.faults or ["That cacheId holds a text with no JSON and no table."]
+        raise NoDataError(" ".join([*reasons, *document.warnings, "Call fetch_data with the url."]))
+    return _catalogued(sifted.document, sifted, item.engine)
+
+
+def _limits(call: Call) -> Limits:
+    deadline = time.time() + call.seconds_left() * _CONVERSION_SHARE
+    return Limits(_max_bytes(call), call.settings.fetch.max_chars, deadline)
 
 
 def _max_bytes(call: Call) -> int:
@@ -117,7 +128,7 @@ async def _through_browser(call: Call, url: URL, wait_for: str | None, served: t
     # A page may remove the script that held its state.
     if served and served[1].status_code < 400 and host_and_path(served[0].url) == host_and_path(response.url):
         haul.documents.append(served[0])
-    sifted = await call.workers.run(sift, haul, _max_bytes(call))
+    sifted = await call.workers.run(sift, haul, _limits(call))
     sifted = sifted._replace(left_out=sifted.left_out + captured.left_out)
     document = Document(
         "",
@@ -130,7 +141,13 @@ async def _through_browser(call: Call, url: URL, wait_for: str | None, served: t
 
 
 async def _item(call: Call, url: URL, body: Body, document: Document, sifted: Sifted, failures: dict[str, int]) -> Item:
-    failed = ", ".join(f"{path[:100]} (HTTP {status})" for path, status in list(failures.items())[:5])
+    document = replace(
+        sifted.document,
+        **document.response_fields(),
+        next_url=document.next_url or sifted.document.next_url,
+        warnings=(*document.warnings, *sifted.faults[:_MAX_NAMED], *sifted.document.warnings),
+    )
+    failed = ", ".join(f"{path[:100]} (HTTP {status})" for path, status in list(failures.items())[:_MAX_NAMED])
     if failed:
         document = document.with_warnings(f"Some of the page's requests failed: {failed}.")
     if sifted.dropped:
@@ -140,7 +157,7 @@ async def _item(call: Call, url: URL, body: Body, document: Document, sifted: Si
     if document.status_code >= 400:
         document = document.with_warnings(f"The URL answered HTTP {document.status_code}: this may be only its error.")
     engine = next(attempt.engine for attempt in reversed(call.attempts) if not attempt.error)
-    return _catalogued(replace(document, title=sifted.title), sifted, engine)
+    return _catalogued(document, sifted, engine)
 
 
 async def _obstacle(
@@ -168,12 +185,14 @@ async def _obstacle(
     if was_denied:
         return f"The page's data is behind a login wall. {no_login}"
     status = f" (HTTP {document.status_code})" if document.status_code >= 400 else ""
+    if sifted.faults:
+        return f"No data could be read{status}. Use fetch to see the text as it is."
     if not sifted.is_page:
-        return f"The URL is neither JSON nor a page{status}. Use fetch to read it."
-    return f"No JSON was found in the page{status}. Use fetch to read its text, or waitFor if its data comes late."
+        return f"The URL holds no JSON and no table{status}. Use fetch to read it."
+    return f"No JSON or table was found in the page{status}. Use fetch for its text, or waitFor if its data comes late."
 
 
 def _catalogued(document: Document, sifted: Sifted, engine: str) -> Item:
-    item = Item(replace(document, text=sifted.text), engine)
+    item = Item(document, engine)
     item.parts[CATALOGUE] = Catalogue(sifted.sources, sifted.left_out, sifted.sources[0])
     return item

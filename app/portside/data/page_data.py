@@ -1,11 +1,26 @@
-"""From what a visit brought back to the page's JSON sources. `sift` runs in a worker process."""
+"""From what a visit brought back to its sources. `sift` and `sift_text` run in a worker process."""
 
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+import math
+import re
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
-from portside.api.errors import TooLargeError
-from portside.browser.noise import is_receipt
-from portside.data.sources import Found, Source, assemble, read_json
+from portside.api.document import Document
+from portside.api.errors import TooLargeError, UnsupportedContentError
+from portside.browser.noise import host_and_path, is_receipt
+from portside.convert.dispatch import convert, format_of
+from portside.convert.kinds import extension
+from portside.convert.source import Source as Convertible
+from portside.data.delimited import read_delimited
+from portside.data.document_tables import tables_of
+from portside.data.sources import Found, Kind, Source, assemble, from_grid, json_fault, read_json
+
+# What holds for a document's sources as it does for its text.
+_KEPT_FIELDS = ["title", "final_url", "status_code", "content_type", "next_url"]
+_KEPT_FIELDS += ["warnings", "uncertainty", "truncated", "cut"]
+_DELIMITED_TYPE = re.compile(r"csv|separated-values|ms-excel", re.IGNORECASE)
+# A page is full of empty placeholders, and of lists of functions, which JSON writes as null.
+_PLACEHOLDER = re.compile(r"(?:[\[\]{},\s]|null)*")
 
 
 class Body(NamedTuple):
@@ -25,54 +40,155 @@ class Haul:
     state: list[tuple[str, str]] = field(default_factory=list)
 
 
+class Limits(NamedTuple):
+    # For all sources together.
+    max_bytes: int
+    # For a PDF, which is mostly prose and slow to read.
+    max_pdf_chars: int
+    deadline: float = math.inf
+
+
 class Sifted(NamedTuple):
-    text: str
+    # The sources' text, with the title and the warnings of what they were read from.
+    document: Document
     sources: list[Source]
     # How many replies were no data, and how many sources were too large or too deep to keep.
     left_out: int
     dropped: int
-    title: str | None
+    # What is wrong with JSON that could not be read.
+    faults: list[str]
     asks_for_password: bool
     is_page: bool
 
 
-def sift(haul: Haul, max_bytes: int) -> Sifted:
+def sift(haul: Haul, limits: Limits) -> Sifted:
     from portside.convert.decoding import decode
-    from portside.convert.kinds import kind_of
-    from portside.data.embedded_json import Embedded, find_embedded, is_data_name
+    from portside.data.embedded_json import find_embedded, is_data_name
 
-    found: list[Found] = []
-    refusals: list[TooLargeError] = []
+    sieve, pages = _Sieve(), []
+    for body in haul.documents:
+        kind = format_of(body.content, body.content_type, body.url)
+        text = decode(body.content, body.content_type, is_json=True) if kind.is_text else ""
+        is_table = _is_labelled_table(body.url, body.content_type)
+        if sieve.take_json(body.url, "network", text) or (not is_table and sieve.note_fault("The JSON", text)):
+            continue
+        if kind.name == "html" and (not is_table or text.lstrip().startswith("<")):
+            pages.append(find_embedded(text))
+            # The rendered page comes first, and has the tables of the served one.
+            if len(pages) == 1:
+                sieve.take_page(body, limits)
+        else:
+            max_chars = limits.max_pdf_chars if kind.name == "pdf" else limits.max_bytes
+            is_text = kind.name in ("text", "html")
+            sieve.take_tables(_converted(body, max_chars, limits, is_raw=is_text), is_text=is_text)
+    for reply in haul.replies:
+        text = decode(reply.content, reply.content_type, is_json=True)
+        if is_receipt(reply.url, text) or not sieve.take_json(reply.url, "network", text, reply.request_body):
+            sieve.left_out += 1
+            if "json" in reply.content_type:
+                sieve.note_fault(f"The JSON of {host_and_path(reply.url)[1][:100]}", text)
+    # Markup comes before the live state, whose large integers JavaScript has rounded.
+    broken = {}
+    for pieces in (*(page.pieces for page in pages), [(f"window.{name}", text) for name, text in haul.state]):
+        known = {piece.name for piece in sieve.found}
+        for name, text in pieces:
+            is_new = name not in known and is_data_name(name) and not _PLACEHOLDER.fullmatch(text)
+            if is_new and not sieve.take_json(name, "embedded", text):
+                broken[name] = text
+    # Many pages have a broken script that nobody misses.
+    for name, text in () if sieve.found else broken.items():
+        sieve.note_fault(f"The JSON of {name[:100]}", text)
+    if not pages:
+        return sieve.sifted(limits.max_bytes)
+    sieve.document = replace(sieve.document, title=pages[0].title)
+    return sieve.sifted(limits.max_bytes)._replace(asks_for_password=pages[0].asks_for_password, is_page=True)
 
-    def take(name: str, kind: Literal["network", "embedded"], text: str, request_body: str = "") -> bool:
+
+def sift_text(document: Document, max_bytes: int) -> Sifted:
+    """For what another tool has cached."""
+    sieve = _Sieve(document)
+    is_table = _is_labelled_table(document.final_url, document.content_type)
+    if not sieve.take_json(document.final_url, "network", document.text) and (
+        is_table or not sieve.note_fault("The JSON", document.text)
+    ):
+        sieve.take_tables(document, is_text="html" not in document.content_type and not document.is_workbook)
+    return sieve.sifted(max_bytes)
+
+
+@dataclass
+class _Sieve:
+    document: Document = field(default_factory=lambda: Document(""))
+    found: list[Found] = field(default_factory=list)
+    refusals: list[TooLargeError] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
+    left_out: int = 0
+
+    def take_json(self, name: str, kind: Kind, text: str, request_body: str = "") -> bool:
+        """Whether the text is JSON."""
         try:
             piece = read_json(name, kind, text, request_body)
         except TooLargeError as error:
-            refusals.append(error)
-            return False
-        # A page is full of empty placeholders, but an empty answer is an answer.
-        if piece and (kind == "network" or piece.text not in ("{}", "[]")):
-            found.append(piece)
+            self.refusals.append(error)
             return True
-        return False
+        self.found += [piece] if piece else []
+        return bool(piece)
 
-    pages: list[Embedded] = []
-    for document in haul.documents:
-        text = decode(document.content, document.content_type, is_json=True)
-        if not take(document.url, "network", text) and kind_of(document.content, document.content_type) == "html":
-            pages.append(find_embedded(text))
-    left_out = 0
-    for reply in haul.replies:
-        text = decode(reply.content, reply.content_type, is_json=True)
-        left_out += is_receipt(reply.url, text) or not take(reply.url, "network", text, reply.request_body)
-    # Markup comes before the live state, whose large integers JavaScript has rounded.
-    for pieces in (*(page.pieces for page in pages), [(f"window.{name}", text) for name, text in haul.state]):
-        known = {piece.name for piece in found}
-        for name, text in pieces:
-            if name not in known and is_data_name(name):
-                take(name, "embedded", text)
-    if refusals and not found:
-        raise refusals[0]
-    text, sources, unfitted = assemble(found, max_bytes)
-    page = pages[0] if pages else Embedded([], None, False)
-    return Sifted(text, sources, left_out, unfitted + len(refusals), page.title, page.asks_for_password, bool(pages))
+    def note_fault(self, subject: str, text: str) -> bool:
+        """Whether the text is broken JSON."""
+        if fault := json_fault(text):
+            self.faults.append(f"{subject} {fault}.")
+        return bool(fault)
+
+    def take_page(self, body: Body, limits: Limits) -> None:
+        try:
+            page = _converted(body, limits.max_bytes, limits)
+        except TooLargeError as error:
+            self.refusals.append(error)
+            return
+        self.take_tables(page, is_text=False)
+        # Warnings about the page's text matter only to its tables.
+        if not self.found:
+            self.document = Document("", next_url=page.next_url)
+
+    def take_tables(self, document: Document, *, is_text: bool) -> None:
+        """`is_text` if the document is a file's own text, which may be CSV."""
+        is_labelled = is_text and _is_labelled_table(document.final_url, document.content_type)
+        grids = [] if is_labelled else tables_of(document)
+        if is_text and not grids:
+            name = host_and_path(document.final_url)[1]
+            grid = read_delimited(name, document.text, is_labelled=is_labelled, is_cut=document.truncated)
+            grids = [grid] if grid else []
+        self.found += [from_grid(grid) for grid in grids if any(map(any, grid.rows))]
+        self.document = document
+
+    def sifted(self, max_bytes: int) -> Sifted:
+        if self.refusals and not self.found:
+            raise self.refusals[0]
+        text, sources, unfitted = assemble(self.found, max_bytes)
+        document = Document(text, **{name: getattr(self.document, name) for name in _KEPT_FIELDS})
+        return Sifted(document, sources, self.left_out, unfitted + len(self.refusals), self.faults, False, False)
+
+
+def _is_labelled_table(url: str, content_type: str) -> bool:
+    return bool(_DELIMITED_TYPE.search(content_type)) or extension(url) in ("csv", "tsv", "tab")
+
+
+def _converted(body: Body, max_chars: int, limits: Limits, *, is_raw: bool = False) -> Document:
+    source = Convertible(
+        body.content,
+        body.content_type,
+        body.url,
+        format="raw" if is_raw else "markdown",
+        scope="page",
+        max_chars=max_chars,
+        deadline=limits.deadline,
+    )
+    try:
+        document = convert(source)
+    except UnsupportedContentError:
+        return Document("")
+    if not document.cut or max_chars == limits.max_pdf_chars:
+        return document
+    warnings = tuple(each for each in document.warnings if each != document.cut)
+    notice = document.cut.replace("fetch.max_chars", "cache.max_chars and fetch.max_bytes")
+    return replace(document, warnings=warnings).with_cut(notice)

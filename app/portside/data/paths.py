@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from enum import Enum
+from functools import reduce
 from typing import Any
 
 from portside.api.foreign import well_formed
@@ -39,9 +40,13 @@ def spelled(path: Path) -> str:
 def resolve(field: str, root: Any) -> Path | None:
     """The steps that the field means here, or None if it leads to nothing."""
     field = field.strip()
-    found = _follow(_tokens(_ROOT.sub("", field)), [root])
-    # "$" is the root, unless only a key of that name makes sense.
-    return _follow(_tokens(field), [root]) if found is None else found
+    # "$" is the root, unless only a key of that name makes sense. A header such as "No." is one key, marks and all.
+    spellings: list[Sequence[Step]] = [_tokens(_ROOT.sub("", field)), _tokens(field), [EACH, field.removeprefix("[].")]]
+    return next((path for tokens in spellings if (path := _follow(tokens, [root])) is not None), None)
+
+
+def select_all(node: Any, path: Path) -> list[Any]:
+    return reduce(select, path, [node])
 
 
 def select(nodes: list[Any], step: Step) -> list[Any]:
@@ -106,6 +111,8 @@ def _readings(tokens: Sequence[Step], nodes: list[Any]) -> list[tuple[Step, int]
             break
         dotted += f".{token}"
         readings.append((dotted, used))
+    keys = next((node for node in nodes if isinstance(node, dict)), {})
+    readings += [(key, 1) for key in keys if key != first and key.casefold() == first.casefold()]
     if first == "*":
         readings.append((EACH, 1))
     elif re.fullmatch(r"-?[0-9]{1,9}", first):

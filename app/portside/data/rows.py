@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 
 from portside.api.errors import InvalidRequestError
 from portside.api.foreign import well_formed
-from portside.data.paths import EACH, Path, resolve, select, spelled, value_at
-from portside.data.shape import Shape
+from portside.data.conditions import Choice, shared_array
+from portside.data.paths import EACH, Path, resolve, select_all, spelled, value_at
+from portside.data.shape import Shape, nothing_at
 from portside.data.sources import parse_pages
 from portside.data.values import Number, cut, for_reply, written
 
+MAX_FIELDS = 50
 MAX_CONTENT_CHARS = 50_000
 MAX_TABLE_CHARS = 1_000_000
 MAX_STRING_CHARS = 200
@@ -37,11 +39,27 @@ class Picked(NamedTuple):
     next_offset: int | None
     # The columns in which a value was too large to stay whole in a table.
     shortened: list[str]
+    warnings: list[str]
 
 
-def pick(pages: Sequence[str], fields: Sequence[str], offset: int, max_items: int) -> Picked:
+def pick(
+    pages: Sequence[str],
+    fields: Sequence[str],
+    offset: int,
+    max_items: int,
+    where: Sequence[str] = (),
+    sort: str | None = None,
+) -> Picked:
     root = parse_pages(pages)
-    groups = [_Group(root, members) for members in _grouped(root, fields)]
+    choice = Choice(root, where, sort)
+    fields = fields or _all_fields(root, choice)
+    groups = [_Group(root, members, choice) for members in _grouped(root, fields)]
+    for path in choice.paths:
+        if not any(shared_array(group.table.array, path) for group in groups):
+            raise InvalidRequestError(
+                f"{spelled(path)} is not in the rows of these fields. Give where and sort a path under the same array, "
+                'as in fields ["list[].name"] with where ["list[].price > 9"].'
+            )
     for group in groups:
         if not group.table.array:
             group.add(0, MAX_TABLE_CHARS // len(fields))
@@ -57,11 +75,17 @@ def pick(pages: Sequence[str], fields: Sequence[str], offset: int, max_items: in
             break
         if sum(group.table_size for group in groups) > MAX_TABLE_CHARS:
             break
+    if len(fields) == 1 and (not groups[0].table.array or min(total - offset, max_items) == 1):
+        groups[0].show_whole()
+    warnings = list(dict.fromkeys(choice.warnings))
+    if any(group.has_cut_text for group in groups):
+        warnings.append("Long values end in … in the text. To read one whole, ask for one field of one row.")
     return Picked(
         [group.table for group in groups],
         "\n\n".join(group.text(offset) for group in groups),
         end if end < total else None,
         list(dict.fromkeys(column for group in groups for column in group.shortened)),
+        warnings,
     )
 
 
@@ -75,14 +99,22 @@ def first_with(sources: Sequence[Sequence[str]], fields: Sequence[str]) -> int |
     return next((at for at, root in roots if all(has(root, resolve(name, root)) for name in fields)), None)
 
 
+def _all_fields(root: Any, choice: Choice) -> list[str]:
+    """Those of the rows that the conditions and the order are about."""
+    array = max((shared_array(path, path) for path in choice.paths), key=len, default=())
+    fields = Shape(root).columns(array)
+    if len(fields) > MAX_FIELDS:
+        choice.warnings.append(f"These are the first {MAX_FIELDS} of {len(fields):,} fields. Name others in fields.")
+    return fields[:MAX_FIELDS]
+
+
 def _grouped(root: Any, fields: Sequence[str]) -> list[list[tuple[str, Path]]]:
     """The fields with their paths, by the outermost array that they are under."""
     groups: dict[Path, list[tuple[str, Path]]] = {}
     for name in fields:
         path = resolve(name, root)
         if path is None:
-            nearest = ", ".join(Shape(root).nearest(name))
-            raise InvalidRequestError(f'fields: nothing is at "{well_formed(name)}". The nearest paths are: {nearest}.')
+            raise nothing_at("fields", name, root)
         if EACH not in path and isinstance(value_at(root, path), list):
             path = (*path, EACH)
         groups.setdefault(path[: path.index(EACH) + 1] if EACH in path else (), []).append((name, path))
@@ -92,20 +124,17 @@ def _grouped(root: Any, fields: Sequence[str]) -> list[list[tuple[str, Path]]]:
 class _Group:
     """One table in the making. Its rows are those of the deepest array that all of its fields are under."""
 
-    def __init__(self, root: Any, members: list[tuple[str, Path]]) -> None:
-        first = members[0][1]
-        arrays = [first[: at + 1] for at, step in enumerate(first) if step is EACH]
-        array = max(
-            (each for each in arrays if all(path[: len(each)] == each for _, path in members)), key=len, default=()
-        )
-        self._nodes = [root]
-        for step in array:
-            self._nodes = select(self._nodes, step)
+    def __init__(self, root: Any, members: list[tuple[str, Path]], choice: Choice) -> None:
+        array = min((shared_array(members[0][1], path) for _, path in members), key=len)
+        self._nodes = choice.rows(array)
+        self._unfiltered = len(select_all(root, array))
         self._paths = [path[len(array) :] for _, path in members]
         self._lines: list[str] = []
         self.table = Table(array, [name for name, _ in members], len(self._nodes))
         self.text_size = self.table_size = 0
         self.shortened: list[str] = []
+        self.has_cut_text = False
+        self._last_text = ""
 
     def add(self, index: int, cell_limit: int) -> None:
         row, cells = [], []
@@ -116,19 +145,28 @@ class _Group:
                 self.shortened.append(column)
             row.append(cut(text, cell_limit) if len(text) > cell_limit else for_reply(value))
             cells.append(_cell(value, text))
+            self.has_cut_text |= len(text) > (MAX_STRING_CHARS if type(value) is str else MAX_JSON_CHARS)
+            self._last_text = cut(text, cell_limit)
             self.table_size += min(len(text), cell_limit) + 3
         self.table.rows.append(row)
         self._lines.append(" | ".join(cells))
         self.text_size += len(self._lines[-1]) + 1
+
+    def show_whole(self) -> None:
+        """For a table of one value."""
+        if self.has_cut_text:
+            self._lines, self.has_cut_text = [self._last_text], False
 
     def text(self, offset: int) -> str:
         table = self.table
         header = " | ".join(spelled(path) if path else "value" for path in self._paths)
         if not table.array:
             return f"{header}\n{self._lines[0]}"
+        matching = f" that match, of {self._unfiltered} in all" if table.total < self._unfiltered else ""
         if not table.rows:
-            return f"{spelled(table.array)}: {table.total:,} rows" + (f", none from offset {offset}" if offset else "")
-        heading = f"{spelled(table.array)}: rows {offset + 1}-{offset + len(table.rows)} of {table.total}"
+            beyond = f", none from offset {offset}" if offset else ""
+            return f"{spelled(table.array)}: {table.total:,} rows{matching}{beyond}"
+        heading = f"{spelled(table.array)}: rows {offset + 1}-{offset + len(table.rows)} of {table.total}{matching}"
         return "\n".join([heading, header, *self._lines])
 
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
+from portside.api.errors import InvalidRequestError
+from portside.api.foreign import well_formed
 from portside.data.paths import EACH, Path, spelled
 from portside.data.values import cut, written
 
@@ -14,7 +16,7 @@ _KEYED_ROWS = 12
 _EXAMPLE_CHARS = 30
 _SUGGESTED_FIELDS = 4
 # A suggestion reaches the model as our own words, so it has no room for a sentence of the page.
-_PLAIN_PATH = re.compile(r"(?=.{1,80}\Z)(?:[\w@$-]{0,24}+(?:[.\[\]*]|\Z))+")
+_PLAIN_PATH = re.compile(r"(?=.{1,80}\Z)(?:[\w@$ ()%/£€-]{0,24}+(?:[.\[\]*]|\Z))+")
 _NAMES = ("title", "name", "headline", "label", "text")
 
 
@@ -59,6 +61,10 @@ class Shape:
         paths = [leaf.path for leaf in leaves] or [self.rows.path if self.rows else ()]
         return [name for path in paths if _PLAIN_PATH.fullmatch(name := spelled(path))][:_SUGGESTED_FIELDS]
 
+    def columns(self, array: Path) -> list[str]:
+        """Every field of that array's rows."""
+        return [spelled(leaf.path) for leaf in self._leaves(array)] or [spelled(array)]
+
     def nearest(self, field: str, count: int = 5) -> list[str]:
         def likeness(name: str) -> float:
             last = SequenceMatcher(None, wanted.rpartition(".")[2], name.lower().rpartition(".")[2]).ratio()
@@ -92,6 +98,11 @@ class Shape:
 
         arrays = [field for field in self.fields if field.path[-1:] == (EACH,) and is_outermost(field.path)]
         return max(arrays, key=merit, default=None)
+
+
+def nothing_at(argument: str, field: str, root: Any) -> InvalidRequestError:
+    nearest = ", ".join(Shape(root).nearest(field))
+    return InvalidRequestError(f'{argument}: nothing is at "{well_formed(field)}". The nearest paths are: {nearest}.')
 
 
 def _fields(root: Any) -> Iterator[Field]:

@@ -1,19 +1,25 @@
-"""The JSON behind a page, as named sources in one text, so that the cache holds it like any other."""
+"""The JSON and the tables behind a URL, as named sources in one text, so that the cache holds it like any other."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from json import JSONDecodeError
 from typing import Any, Literal, NamedTuple
 
 from portside.api.errors import NotFoundError, TooLargeError
 from portside.api.foreign import well_formed
 from portside.browser.noise import host_and_path
+from portside.data.grids import Grid, is_stored_table, records, stored, total_note
 from portside.data.requests import Identity, are_pages, identify
 from portside.data.values import DECODER, cut, joined, levels, too_deep
 
 MAX_SOURCES = 200
 MAX_PATH_CHARS = 300
+# A listing in JSON is likelier to be a page's menu than its data if a table is this many times larger.
+TABLE_OUTWEIGHS_JSON = 4
+
+Kind = Literal["network", "embedded", "table"]
 
 # A JSONP call, or what some servers put in front to keep JSON from running as a script.
 WRAPPER = re.compile(
@@ -21,24 +27,29 @@ WRAPPER = re.compile(
     r"|(?P<call>(?:/\*.{0,200}?\*/\s*+)?(?:try\s*+\{\s*+)?(?:if\s*+\([^()]{0,200}\)\s*+\{?\s*+|[^(){};]{0,200}&&\s*+)?"
     r"[\w$.\[\]'\"]{1,200}\s*+\())?\s*+(?=[\[{])"
 )
+_JSON_START = re.compile(r"""\{\s*(?:["'}]|\w+\s*:|$)|\[\s*(?:[\[{"\]]|-?[\d.]+\s*,|$)""")
+_LAST_WORD = re.compile(r"[\w.+\\-]*\s*")
 
 
 class Found(NamedTuple):
-    """One piece of JSON. `name` is a URL, or what an embedded piece is called."""
+    """One piece of JSON, or one table. `name` is a URL, or what the piece or the table is called."""
 
     name: str
-    kind: Literal["network", "embedded"]
+    kind: Kind
     text: str
     has_array: bool
     # Whether an array holds objects or arrays, as a listing does.
     has_rows: bool
     request_body: str = ""
+    # Of a table, as in `Grid`.
+    about: str = ""
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Source:
     path: str
-    kind: Literal["network", "embedded"]
+    kind: Kind
     size: int
     has_array: bool
     has_rows: bool
@@ -47,28 +58,22 @@ class Source:
     # Its host and parameters, by which `api` can find it too.
     host: str = ""
     parameters: str = ""
+    # Warnings for whoever reads it.
+    notes: tuple[str, ...] = ()
 
     def pages(self, text: str) -> list[str]:
         return [text[start:end] for start, end in self.spans]
 
 
-def read_json(name: str, kind: Literal["network", "embedded"], text: str, request_body: str = "") -> Found | None:
+def read_json(name: str, kind: Kind, text: str, request_body: str = "") -> Found | None:
     """The object or array that the text is, bare, wrapped or one to a line."""
     if not (wrapper := WRAPPER.match(text)):
         return None
-    values, pieces, at = [], [], wrapper.end()
     try:
-        while text.startswith(("{", "["), at):
-            value, end = DECODER.raw_decode(text, at)
-            values.append(value)
-            pieces.append(text[at:end])
-            at = end
-            while at < len(text) and text[at].isspace():
-                at += 1
+        found, at = _values(text, wrapper.end())
     except ValueError:
         return None
-    except RecursionError:
-        raise too_deep() from None
+    values, pieces = [value for value, _ in found], [piece for _, piece in found]
     if at < len(text) and not (wrapper["call"] and text[at] in ")," and len(text) - at < 100):
         return None
     value, text = (values[0], pieces[0]) if len(values) == 1 else (values, "[" + ",".join(pieces) + "]")
@@ -77,14 +82,54 @@ def read_json(name: str, kind: Literal["network", "embedded"], text: str, reques
     return Found(name, kind, well_formed(text), bool(arrays), has_rows, request_body)
 
 
+def json_fault(text: str) -> str | None:
+    """What is wrong with a text that begins as JSON, and where."""
+    if not (wrapper := WRAPPER.match(text)) or not _JSON_START.match(text, wrapper.end()):
+        return None
+    try:
+        _, at = _values(text, wrapper.end())
+        if at < len(text) and not wrapper["call"]:
+            raise JSONDecodeError("Other text follows the JSON", text, at)
+    except JSONDecodeError as error:
+        place = f"line {error.lineno:,}, column {error.colno:,}"
+        if error.msg.startswith("Unterminated") or _LAST_WORD.fullmatch(text, error.pos):
+            return f"is cut off: it ends after {len(text):,} characters, in the value at {place}"
+        near = " ".join(text[max(error.pos - 20, 0) : error.pos + 20].split())
+        return well_formed(f"is malformed at {place} ({error.msg.removesuffix(' at')}), near: {near}")
+    return None
+
+
+def _values(text: str, at: int) -> tuple[list[tuple[Any, str]], int]:
+    """The objects and arrays that follow one another from there, each with its text, and where they end."""
+    values = []
+    try:
+        while text.startswith(("{", "["), at):
+            value, end = DECODER.raw_decode(text, at)
+            values.append((value, text[at:end]))
+            at = end
+            while at < len(text) and text[at].isspace():
+                at += 1
+    except RecursionError:
+        raise too_deep() from None
+    return values, at
+
+
+def from_grid(grid: Grid) -> Found:
+    text, count = stored(grid.rows)
+    return Found(
+        grid.name, "table", text, True, count > 0, about=grid.about, notes=(*grid.notes, *total_note(grid.rows))
+    )
+
+
 def parse_pages(pages: Sequence[str]) -> Any:
+    if is_stored_table(pages[0]):
+        return records(pages[0])
     return joined([DECODER.decode(page) for page in pages])
 
 
 def assemble(pieces: Iterable[Found], max_bytes: int) -> tuple[str, list[Source], int]:
     """The text, its sources with the best first, and how many were left out because they did not fit."""
-    listings = [(pages, _source(pages)) for pages in _listings(pieces)]
-    listings.sort(key=lambda listing: (listing[1].has_array, listing[1].size), reverse=True)
+    listings = _ranked([(pages, _source(pages)) for pages in _listings(pieces)])
     parts: list[str] = []
     sources: list[Source] = []
     names: Counter[str] = Counter()
@@ -107,9 +152,26 @@ def assemble(pieces: Iterable[Found], max_bytes: int) -> tuple[str, list[Source]
     return "".join(parts), sources, len(listings) - len(sources)
 
 
+def _ranked(listings: list[tuple[list[Found], Source]]) -> list[tuple[list[Found], Source]]:
+    """JSON comes first, unless there is a table and no JSON that is likely to hold the same data."""
+    listings = sorted(listings, key=lambda listing: (listing[1].has_array, listing[1].size), reverse=True)
+    tables = [listing for listing in listings if listing[1].kind == "table"]
+    others = [listing for listing in listings if listing[1].kind != "table"]
+    tables.sort(key=lambda listing: (not listing[1].has_rows, listing[1].path.endswith("(hidden)")))
+    if not tables or not tables[0][1].has_rows:
+        return others + tables
+    # JSON-LD's lists are for search engines: breadcrumbs, authors and the like.
+    rivals = [
+        (pages, source)
+        for pages, source in others
+        if source.has_rows and source.path != "ld+json" and source.size * TABLE_OUTWEIGHS_JSON >= tables[0][1].size
+    ]
+    return rivals + tables + [listing for listing in others if listing not in rivals]
+
+
 def too_much(max_bytes: int) -> TooLargeError:
     return TooLargeError(
-        f"The JSON is larger than {max_bytes:,} bytes. To read it, raise cache.max_chars and fetch.max_bytes."
+        f"The data is larger than {max_bytes:,} bytes. To read it, raise cache.max_chars and fetch.max_bytes."
     )
 
 
@@ -135,7 +197,7 @@ def _listings(pieces: Iterable[Found]) -> list[list[Found]]:
     """Each listing's pages, in order. Of a page that was asked for again, the last answer counts."""
     groups: dict[object, dict[object, tuple[Identity, Found]]] = {}
     for piece in pieces:
-        if piece.kind == "embedded":
+        if piece.kind != "network":
             identity = Identity((piece.name, piece.text), (), None, "")
         else:
             identity = identify(piece.name, piece.request_body)
@@ -155,7 +217,7 @@ def _listings(pieces: Iterable[Found]) -> list[list[Found]]:
 def _source(pages: list[Found]) -> Source:
     first = pages[0]
     host, path = host_and_path(first.name) if first.kind == "network" else ("", " ".join(first.name.split()))
-    parameters = identify(first.name, first.request_body).parameters if first.kind == "network" else ""
+    parameters = identify(first.name, first.request_body).parameters if first.kind == "network" else first.about
     return Source(
         path=well_formed(path[:MAX_PATH_CHARS]),
         kind=first.kind,
@@ -165,4 +227,5 @@ def _source(pages: list[Found]) -> Source:
         spans=(),
         host=host,
         parameters=well_formed(" ".join(parameters[:MAX_PATH_CHARS].split())),
+        notes=first.notes,
     )

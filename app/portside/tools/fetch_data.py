@@ -1,4 +1,4 @@
-"""fetch_data: the exact values behind a page, from the JSON that it loads or carries."""
+"""fetch_data: rows and exact values, from JSON and from tables."""
 
 from typing import Annotated
 
@@ -9,30 +9,40 @@ from portside.api.errors import InvalidRequestError, NotFoundError
 from portside.call.arguments import Offset, UrlOrCacheArgs
 from portside.call.call import Call
 from portside.call.tool import ToolSpec
+from portside.data.conditions import check_condition, paths_in
 from portside.data.loading import CATALOGUE, Catalogue, from_text, load
 from portside.data.overview import overview
-from portside.data.rows import first_with, pick
+from portside.data.rows import MAX_FIELDS, first_with, pick
 from portside.data.sources import Source, choose
 from portside.net.urls import parse_url
 from portside.reading.selection import next_call
 from portside.store.item import Item
 
 DEFAULT_ITEMS = 20
-MAX_FIELDS = 50
+MAX_CONDITIONS = 20
 MAX_FIELD_CHARS = 300
 
 
 class DataArgs(UrlOrCacheArgs):
-    api: str | None = Field(None, max_length=2000, description="Part of a source's path")
+    api: str | None = Field(None, max_length=2000, description="Part of a source's name")
     fields: list[Annotated[str, Field(max_length=MAX_FIELD_CHARS)]] = Field(
         [], max_length=MAX_FIELDS, description='Such as "data.list[].title"'
     )
+    where: list[Annotated[str, Field(max_length=1000)]] = Field(
+        [],
+        max_length=MAX_CONDITIONS,
+        description='All must hold, such as "[].Tons > 9". Also = != < <= >= and ~ (contains)',
+        json_schema_extra={"x-repeated": True},
+    )
+    sort: str | None = Field(None, max_length=MAX_FIELD_CHARS, description="A path; a leading - for descending")
     max_items: Annotated[int, Field(ge=1)] = DEFAULT_ITEMS
     offset: Offset = 0
     wait_for: str | None = Field(None, max_length=1000, description="CSS selector")
 
 
 async def run(args: DataArgs, call: Call) -> DataEntry:
+    for condition in args.where:
+        check_condition(condition)
     item = await _item(args, call)
     catalogue: Catalogue = item.parts[CATALOGUE]
     document = item.document
@@ -41,7 +51,10 @@ async def run(args: DataArgs, call: Call) -> DataEntry:
         url=args.url,
         **document.response_fields(),
         title=document.title,
-        warnings=list(document.warnings) if args.url else [],
+        truncated=document.truncated,
+        next_url=document.next_url,
+        warnings=list(document.warnings) if args.url else [document.cut] if document.cut else [],
+        uncertainty=list(document.uncertainty),
         endpoints=[
             Endpoint(path=source.path, source=source.kind, bytes=source.size, has_array=source.has_array)
             for source in catalogue.sources
@@ -54,7 +67,9 @@ async def run(args: DataArgs, call: Call) -> DataEntry:
         source = choose(catalogue.sources, args.api) if args.api else catalogue.default
         if args.url:
             catalogue.default = source
-        await (_read_rows if args.fields else _describe)(call, entry, item, catalogue, source, args)
+        await (_read_rows if args.fields or args.where or args.sort else _describe)(
+            call, entry, item, catalogue, source, args
+        )
     except (InvalidRequestError, NotFoundError) as error:
         again = (
             f' Ask again with cacheId "{item.id}", which saves loading the page.' if args.url and entry.cache_id else ""
@@ -76,33 +91,36 @@ async def _describe(
     pages = source.pages(item.document.text)
     found = await call.workers.run(overview, pages, source, catalogue.sources, catalogue.left_out)
     entry.selected, entry.content, entry.structure = source.path, found.content, found.structure
-    entry.summary = f"{len(catalogue.sources)} JSON source(s); the structure of {source.path}"
+    entry.summary = f"{len(catalogue.sources)} source(s); the structure of {source.path}"
+    entry.warnings += source.notes
     fields = found.suggested_fields or ["PATH"]
     if call.whole_text:
         entry.warnings.append(f"Pick values with --fields, such as: {','.join(fields)}")
     else:
-        onward = next_call("fetch_data", cacheId=item.id, api=args.api, fields=fields)
-        entry.hint = f"Pick the fields that you need, or another source with api. {onward}"
+        entry.hint = "Pick the fields that you need, or another source with api."
+        entry.warnings.append(f"{entry.hint} {next_call('fetch_data', cacheId=item.id, api=args.api, fields=fields)}")
 
 
 async def _read_rows(
     call: Call, entry: DataEntry, item: Item, catalogue: Catalogue, source: Source, args: DataArgs
 ) -> None:
-    text, asked = item.document.text, (args.fields, args.offset, args.max_items)
+    text, asked = item.document.text, (args.fields, args.offset, args.max_items, args.where, args.sort)
     try:
         picked = await call.workers.run(pick, source.pages(text), *asked)
     except InvalidRequestError:
         others = [] if args.api else [other for other in catalogue.sources if other is not source]
-        at = await call.workers.run(first_with, [other.pages(text) for other in others], args.fields)
-        if at is None:
+        paths = [*args.fields, *paths_in(args.where, args.sort)]
+        at = await call.workers.run(first_with, [each.pages(text) for each in (source, *others)], paths)
+        if not at:
             raise
-        entry.warnings.append(f"{source.path} lacks these fields, so they are from {others[at].path}.")
-        source = others[at]
+        entry.warnings.append(f"{source.path} lacks these fields, so they are from {others[at - 1].path}.")
+        source = others[at - 1]
         picked = await call.workers.run(pick, source.pages(text), *asked)
     entry.selected, entry.content = source.path, picked.content
     entry.tables = [Table(columns=table.columns, rows=table.rows, total=table.total) for table in picked.tables]
     longest = max(entry.tables, key=lambda table: table.total)
     entry.summary = f"{len(longest.rows)} of {longest.total} row(s) from {source.path}"
+    entry.warnings += [*source.notes, *picked.warnings]
     if picked.shortened:
         entry.warnings.append(f"Values of {', '.join(picked.shortened)} are too large, and were cut in the table too.")
     if picked.next_offset and call.whole_text:
@@ -112,19 +130,23 @@ async def _read_rows(
             "fetch_data",
             cacheId=item.id,
             api=args.api,
-            fields=args.fields,
+            fields=args.fields or None,
+            where=args.where or None,
+            sort=args.sort,
             offset=picked.next_offset,
             maxItems=None if args.max_items == DEFAULT_ITEMS else args.max_items,
         )
-        entry.hint = f"There are {longest.total - picked.next_offset} more rows. {onward}"
+        more = f"There are {longest.total - picked.next_offset} more rows."
+        entry.hint = f'{more} Call again with cacheId "{item.id}" and offset {picked.next_offset}.'
+        entry.warnings.append(f"{more} {onward}")
 
 
 TOOL = ToolSpec(
     name="fetch_data",
     description=(
-        "Get the exact numbers and lists behind a page, from the JSON that it loads or embeds. Call it with url to see "
-        "the structure and a menu of sources, then with the cacheId and fields to get rows; offset goes on from a row. "
-        "Use it when fetch runs figures together or misses a list."
+        "Get exact rows from JSON, CSV, a spreadsheet, or the tables and JSON of a page or document. Call it with url "
+        "to see the structure and sources, then with cacheId and fields, where or sort. Use it to filter or rank a "
+        "table, or when fetch runs figures together or misses a list."
     ),
     args=DataArgs,
     entry=DataEntry,

@@ -34,7 +34,7 @@ def convert_ole(source: Source) -> Document:
         if len(content) < container.get_size(stream):
             raise EOFError
         if _KINDS[stream] == "xls":
-            document = read_xls(content, source)
+            document = replace(read_xls(content, source), is_workbook=True)
         else:
             document = (doc.read_doc if stream == doc.STREAM else ppt.read_ppt)(container, bytearray(content), source)
         return _with_metadata(document, container)

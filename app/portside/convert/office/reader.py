@@ -34,7 +34,8 @@ def convert_package(source: Source) -> Document:
         if package.elements("META-INF/manifest.xml", "encryption-data"):
             raise refusals.locked(f"{kind} file")
         package.check_sizes()
-        return _with_metadata(_reader(kind)(package, main, source), package, main if kind == "epub" else None)
+        document = replace(_reader(kind)(package, main, source), is_workbook=kind in ("xlsx", "ods"))
+        return _with_metadata(document, package, main if kind == "epub" else None)
 
 
 def _reader(kind: str) -> Callable[[Package, str, Source], Document]:

@@ -1,0 +1,70 @@
+"""CSV and TSV, with whichever separator the file uses."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable
+from itertools import islice
+
+from portside.data.grids import SAMPLE_ROWS, Grid, without_titles
+
+# On a tie the earlier one wins, since commas also stand in numbers and sentences.
+SEPARATORS = "\t;|,"
+# A text that is not labelled as a table is one if this share of its rows are of one width.
+MIN_EVEN_SHARE = 0.7
+_SAMPLE_CHARS = 200_000
+
+# Excel's way to name the separator.
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?:\r\n?|\n)')
+_SENTENCE = re.compile(r", .*[.!?]\s*$", re.MULTILINE)
+
+
+def read_delimited(name: str, text: str, *, is_labelled: bool, is_cut: bool) -> Grid | None:
+    named = _SEPARATOR_LINE.match(text)
+    text = text[named.end() if named else 0 :].rstrip("\x1a")
+    sample = text[:_SAMPLE_CHARS]
+    evenness = {each: _evenness(sample, each) for each in (named[1] if named else SEPARATORS)}
+    separator = max(evenness, key=lambda each: evenness[each])
+    is_prose = separator == "," and len(_SENTENCE.findall(sample[:2000])) > sample[:2000].count("\n") / 2
+    if not is_labelled and (evenness[separator] < MIN_EVEN_SHARE or is_prose):
+        return None
+    # One column: its cells may hold any of the separators.
+    if not evenness[separator] or (is_labelled and evenness[separator] < 1 - MIN_EVEN_SHARE):
+        separator = "\t"
+    grid = _parsed(name, text, separator)
+    if is_cut:
+        del grid.rows[-1:]
+    grid = without_titles(grid)
+    if longer := sum(any(row[len(grid.rows[0]) :]) for row in grid.rows):
+        grid.notes.append(f"{longer:,} row(s) have more cells than the header, so their values may be out of place.")
+    return grid if grid.rows else None
+
+
+def _evenness(sample: str, separator: str) -> float:
+    """The share of the rows that have the most common width above one."""
+    rows = csv.reader(_lines(sample), delimiter=separator, skipinitialspace=True)
+    widths = [len(row) for row in islice(filter(any, rows), SAMPLE_ROWS)]
+    return max(Counter(width for width in widths if width > 1).values(), default=0) / max(len(widths), 2)
+
+
+def _parsed(name: str, text: str, separator: str) -> Grid:
+    reader = csv.reader(_lines(text), delimiter=separator, skipinitialspace=True, strict=True)
+    rows: list[list[str]] = []
+    line = 0
+    try:
+        for row in reader:
+            rows.append([cell.strip() for cell in row])
+            line = reader.line_num
+    except csv.Error:
+        # A quote that is never closed would swallow the rest of the file.
+        for each in islice(_lines(text), line, None):
+            rows.append([cell.strip() for cell in next(csv.reader([each], delimiter=separator, skipinitialspace=True))])
+        return Grid(
+            name, rows, notes=[f"A quote is out of place in line {line + 1:,}. From there each line is one row."]
+        )
+    return Grid(name, rows)
+
+
+def _lines(text: str) -> Iterable[str]:
+    return io.StringIO(text, newline=None)
