@@ -242,3 +242,13 @@ def test_the_client_library_is_not_imported_without_a_url():
         "Runtime.start(SettingsStore(None, {})); print('valkey' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
+
+
+async def test_rows_are_read_by_id_on_another_service(pair, origin):
+    url = origin.serve("/fleet.csv", "Fleet of 2026\nBoat;Tons\nTern;9\nSkua;70\n", "text/csv")
+    async with pair() as (one, other):
+        first = await one("fetch_data", url=url)
+        asked = {"cacheId": first["cacheId"], "fields": ["[].Boat"], "sort": "-[].Tons"}
+        ours, theirs = [await side("fetch_data", **asked) for side in (one, other)]
+    assert (theirs, theirs["cacheId"]) == (ours, first["cacheId"])
+    assert (theirs["tables"][0]["rows"], len(origin.requests)) == ([["Skua"], ["Tern"]], 1)

@@ -85,6 +85,8 @@ class FetchDataOptions(Options, total=False):
     cache_id: str | None
     api: str | None
     fields: list[str]
+    where: list[str]
+    sort: str | None
     max_items: int
     offset: int
     wait_for: str | None

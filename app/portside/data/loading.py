@@ -3,23 +3,26 @@
 import asyncio
 import re
 import time
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
 
 from httpx2 import URL
 
 from portside.api.document import Document
 from portside.api.entries import Attempt
-from portside.api.errors import NoDataError, NotConfiguredError, TimedOutError, UnreachableError
+from portside.api.errors import NoDataError, NotConfiguredError, NotFoundError, TimedOutError, UnreachableError
+from portside.api.next_page import in_link_header
 from portside.browser.locate import find_browser
 from portside.browser.noise import host_and_path
 from portside.call.call import Call, Target
+from portside.data.catalogue import Catalogue
 from portside.data.page_data import Body, Haul, Limits, Sifted, sift, sift_text
-from portside.data.sources import Source
+from portside.data.sources import choose
 from portside.net.client import Request
 from portside.net.urls import shown
 from portside.store.item import Item
 
-CATALOGUE = "catalogue"
 # The share of the cache that one page's JSON may take.
 _CACHE_SHARE = 0.75
 # The share of the time left after which a long document stops, so that its first tables get back in time.
@@ -34,21 +37,31 @@ _MAX_NAMED = 5
 _DENIED = (401, 403)
 
 
-@dataclass
-class Catalogue:
-    """The part of an item that says where in its text each source lies."""
-
-    sources: list[Source]
-    left_out: int
-    # The source that a call without `api` reads.
-    default: Source
-
-    @property
-    def weight(self) -> int:
-        return 1000 * len(self.sources)
+class Loaded(NamedTuple):
+    document: Document
+    catalogue: Catalogue
+    engine: str
 
 
-async def load(call: Call, url: URL, wait_for: str | None) -> Item:
+async def open_sources(
+    call: Call, url: URL | None, cache_id: str, wait_for: str | None, api: str | None
+) -> tuple[Item, Catalogue]:
+    """An `api` that comes with the URL becomes the default for the id."""
+    if url is not None:
+        document, catalogue, engine = await _load(call, url, wait_for)
+        # The caller reports this, along with the id.
+        with suppress(NotFoundError):
+            catalogue.default = choose(catalogue.sources, api) if api else catalogue.default
+        document = replace(document, is_personal=bool(url.userinfo))
+    else:
+        item = await call.texts.get(cache_id)
+        if known := Catalogue.of(item.document):
+            return item, known
+        document, catalogue, engine = await _from_text(call, item)
+    return Item(call.fit_to_store(replace(document, state=catalogue.model_dump_json())), engine), catalogue
+
+
+async def _load(call: Call, url: URL, wait_for: str | None) -> Loaded:
     try:
         find_browser(call.shared.initial.browser, call.shared.settings_store.environ)
         no_browser = None
@@ -59,7 +72,7 @@ async def load(call: Call, url: URL, wait_for: str | None) -> Item:
         body, document = served
         sifted = await call.workers.run(sift, Haul([body]), _limits(call))
         if not sifted.is_page and document.status_code not in (403, 429, 503):
-            return await _item(call, url, body, document, sifted, {})
+            return await _loaded(call, url, body, document, sifted, {})
     try:
         if no_browser:
             raise no_browser
@@ -70,10 +83,10 @@ async def load(call: Call, url: URL, wait_for: str | None) -> Item:
         if not no_browser:
             call.attempts[-1].error = str(error)
         warning = f"Only the page's markup was read, not what its scripts ask for. {error}"
-        return await _item(call, url, body, document.with_warnings(warning), sifted, {})
+        return await _loaded(call, url, body, document.with_warnings(warning), sifted, {})
 
 
-async def from_text(call: Call, item: Item) -> Item:
+async def _from_text(call: Call, item: Item) -> Loaded:
     """The sources of what another tool cached."""
     document = replace(item.document, warnings=(item.document.cut,) if item.document.cut else ())
     sifted = await call.workers.run(sift_text, document, _max_bytes(call))
@@ -109,11 +122,17 @@ async def _download(call: Call, url: URL, *, may_fail: bool) -> tuple[Body, Docu
             raise
         call.attempts[-1].error = str(error) or "the site did not answer"
         return None
-    document = Document("", final_url=shown(reply.url), status_code=reply.status_code, content_type=reply.content_type)
+    document = Document(
+        "",
+        final_url=shown(reply.url),
+        status_code=reply.status_code,
+        content_type=reply.content_type,
+        next_url=in_link_header(reply.headers.get("link", ""), shown(reply.url)),
+    )
     return Body(document.final_url, reply.content_type, content), document
 
 
-async def _through_browser(call: Call, url: URL, wait_for: str | None, served: tuple[Body, Document] | None) -> Item:
+async def _through_browser(call: Call, url: URL, wait_for: str | None, served: tuple[Body, Document] | None) -> Loaded:
     from portside.data.capture import capture
 
     call.attempts.append(Attempt(engine="browser"))
@@ -135,12 +154,15 @@ async def _through_browser(call: Call, url: URL, wait_for: str | None, served: t
         final_url=response.url,
         status_code=response.status_code,
         content_type=response.content_type,
+        next_url=served[1].next_url if served and served[0].url == response.url else None,
         warnings=tuple(captured.warnings),
     )
-    return await _item(call, url, haul.documents[0], document, sifted, captured.failures)
+    return await _loaded(call, url, haul.documents[0], document, sifted, captured.failures)
 
 
-async def _item(call: Call, url: URL, body: Body, document: Document, sifted: Sifted, failures: dict[str, int]) -> Item:
+async def _loaded(
+    call: Call, url: URL, body: Body, document: Document, sifted: Sifted, failures: dict[str, int]
+) -> Loaded:
     document = replace(
         sifted.document,
         **document.response_fields(),
@@ -192,7 +214,6 @@ async def _obstacle(
     return f"No JSON or table was found in the page{status}. Use fetch for its text, or waitFor if its data comes late."
 
 
-def _catalogued(document: Document, sifted: Sifted, engine: str) -> Item:
-    item = Item(document, engine)
-    item.parts[CATALOGUE] = Catalogue(sifted.sources, sifted.left_out, sifted.sources[0])
-    return item
+def _catalogued(document: Document, sifted: Sifted, engine: str) -> Loaded:
+    catalogue = Catalogue(sources=sifted.sources, left_out=sifted.left_out, default=sifted.sources[0])
+    return Loaded(document, catalogue, engine)

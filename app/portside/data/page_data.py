@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from portside.api.document import Document
 from portside.api.errors import TooLargeError, UnsupportedContentError
+from portside.api.next_page import in_json
 from portside.browser.noise import host_and_path, is_receipt
 from portside.convert.dispatch import convert, format_of
 from portside.convert.kinds import extension
@@ -17,7 +18,7 @@ from portside.data.sources import Found, Kind, Source, assemble, from_grid, json
 
 # What holds for a document's sources as it does for its text.
 _KEPT_FIELDS = ["title", "final_url", "status_code", "content_type", "next_url"]
-_KEPT_FIELDS += ["warnings", "uncertainty", "truncated", "cut"]
+_KEPT_FIELDS += ["warnings", "uncertainty", "truncated", "cut", "is_personal"]
 _DELIMITED_TYPE = re.compile(r"csv|separated-values|ms-excel", re.IGNORECASE)
 # A page is full of empty placeholders, and of lists of functions, which JSON writes as null.
 _PLACEHOLDER = re.compile(r"(?:[\[\]{},\s]|null)*")
@@ -70,7 +71,10 @@ def sift(haul: Haul, limits: Limits) -> Sifted:
         kind = format_of(body.content, body.content_type, body.url)
         text = decode(body.content, body.content_type, is_json=True) if kind.is_text else ""
         is_table = _is_labelled_table(body.url, body.content_type)
-        if sieve.take_json(body.url, "network", text) or (not is_table and sieve.note_fault("The JSON", text)):
+        if sieve.take_json(body.url, "network", text):
+            sieve.document = replace(sieve.document, next_url=in_json(text, body.url))
+            continue
+        if not is_table and sieve.note_fault("The JSON", text):
             continue
         if kind.name == "html" and (not is_table or text.lstrip().startswith("<")):
             pages.append(find_embedded(text))

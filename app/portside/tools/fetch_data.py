@@ -9,8 +9,9 @@ from portside.api.errors import InvalidRequestError, NotFoundError
 from portside.call.arguments import Offset, UrlOrCacheArgs
 from portside.call.call import Call
 from portside.call.tool import ToolSpec
+from portside.data.catalogue import Catalogue
 from portside.data.conditions import check_condition, paths_in
-from portside.data.loading import CATALOGUE, Catalogue, from_text, load
+from portside.data.loading import open_sources
 from portside.data.overview import overview
 from portside.data.rows import MAX_FIELDS, first_with, pick
 from portside.data.sources import Source, choose
@@ -43,8 +44,8 @@ class DataArgs(UrlOrCacheArgs):
 async def run(args: DataArgs, call: Call) -> DataEntry:
     for condition in args.where:
         check_condition(condition)
-    item = await _item(args, call)
-    catalogue: Catalogue = item.parts[CATALOGUE]
+    url = None if args.url is None else parse_url(args.url)
+    item, catalogue = await open_sources(call, url, args.cache_id or "", args.wait_for, args.api)
     document = item.document
     entry = DataEntry(
         engine=item.engine,
@@ -65,8 +66,6 @@ async def run(args: DataArgs, call: Call) -> DataEntry:
         await call.texts.keep(item, handed_out=True)
     try:
         source = choose(catalogue.sources, args.api) if args.api else catalogue.default
-        if args.url:
-            catalogue.default = source
         await (_read_rows if args.fields or args.where or args.sort else _describe)(
             call, entry, item, catalogue, source, args
         )
@@ -76,13 +75,6 @@ async def run(args: DataArgs, call: Call) -> DataEntry:
         )
         raise type(error)(f"{error}{again}") from None
     return entry
-
-
-async def _item(args: DataArgs, call: Call) -> Item:
-    if args.url is not None:
-        return await load(call, parse_url(args.url), args.wait_for)
-    item = await call.texts.get(args.cache_id or "")
-    return item if CATALOGUE in item.parts else await from_text(call, item)
 
 
 async def _describe(
@@ -108,7 +100,7 @@ async def _read_rows(
     try:
         picked = await call.workers.run(pick, source.pages(text), *asked)
     except InvalidRequestError:
-        others = [] if args.api else [other for other in catalogue.sources if other is not source]
+        others = [] if args.api else [other for other in catalogue.sources if other != source]
         paths = [*args.fields, *paths_in(args.where, args.sort)]
         at = await call.workers.run(first_with, [each.pages(text) for each in (source, *others)], paths)
         if not at:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from portside.api.document import Document
 from portside.convert import refusals
-from portside.convert.decoding import decode
+from portside.convert.decoding import decoded
 from portside.convert.html.fragment import fragment_to_markdown
 from portside.convert.office.package import Package, beside
 from portside.convert.parts import Part, assemble
@@ -34,7 +34,7 @@ def read_epub(package: Package, main: str, source: Source) -> Document:
 
     def parts() -> Iterator[Part]:
         for number, name in enumerate(chapters, 1):
-            markup = _PAGE_NUMBER.sub("", decode(package.read(name), ""))
+            markup = _PAGE_NUMBER.sub("", decoded(package.read(name), "", is_page=True).text)
             markup = _INNER_LINK.sub(r"\1", _NOTE_ELSEWHERE.sub(r"[\1]", markup))
             yield Part(_INNER_IMAGE.sub(r"\1", fragment_to_markdown(markup)), f"chapter {number} of {len(chapters)}")
 
