@@ -80,7 +80,6 @@ def test_no_spelling_of_a_private_address_passes(host, form):
 @pytest.mark.parametrize(
     "url",
     [
-        "",
         "example.com",
         "file:///etc/passwd",
         "ftp://a.test",

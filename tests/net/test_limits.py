@@ -139,4 +139,12 @@ def test_only_a_safe_request_is_repeated_when_a_kept_connection_is_dropped(servi
         exchange.served = exchange.close_connection or exchange.reply()
 
     url = origin.on("/", once_a_connection)
-    assert [service.call("http_request", url=url, method=method)["status"] for _ in range(2)] == ["ok", status]
+    first, second = (service.call("http_request", url=url, method=method) for _ in range(2))
+    assert (first["status"], second["status"]) == ("ok", status)
+    assert ("may have taken effect" in second["summary"]) == (method == "POST")
+
+
+def test_a_sound_connection_is_kept(service, origin):
+    """Pins the private attribute behind the test for surplus bytes: without it, no connection would be kept."""
+    url = origin.on("/", lambda exchange: exchange.reply(str(exchange.client_address[1])))
+    assert len({service.call("http_request", url=url)["body"] for _ in range(3)}) == 1

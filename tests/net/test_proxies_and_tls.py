@@ -1,7 +1,10 @@
 import ssl
+import urllib.request
 
 import pytest
+from httpx2 import URL
 
+from portside.net import proxies
 from tests.support.inprocess import FakeInternet, tools
 from tests.support.proxies import MockProxy
 
@@ -94,3 +97,61 @@ async def test_a_name_that_was_private_once_cannot_then_go_through_the_proxy(ori
             assert (await call("http_request", settings, url="http://rebind.test/"))["status"] == "unavailable"
             assert not proxy.targets
             assert (await call("http_request", settings, url="http://wiki.test/"))["status"] == "ok"
+
+
+@pytest.mark.parametrize(
+    ("scheme", "url", "target"),
+    [
+        ("http", "http://[2001:4860::8]:81/a", "http://[2001:4860::8]:81/a"),
+        ("http", "https://[2001:4860::8]/", "[2001:4860::8]:443"),
+        ("socks", "http://[2001:4860::8]:81/a", "2001:4860::8:81"),
+    ],
+)
+async def test_an_ipv6_literal_goes_through_a_proxy(origin, scheme, url, target):
+    with MockProxy(scheme, origin.port) as proxy:
+        async with tools(ALL_PROXY=proxy.url) as call:
+            entry = await call("http_request", url=url)
+    assert proxy.targets == [target]
+    # The stand-in behind the tunnel speaks no TLS.
+    assert url.startswith("https") or entry["statusCode"] == 404
+
+
+@pytest.mark.parametrize(
+    ("system", "proxy"),
+    [
+        ({"http": "http://127.0.0.1:7890", "https": "http://127.0.0.1:7890"}, "http://127.0.0.1:7890"),
+        # As Python reports a SOCKS proxy on Windows, and on macOS.
+        ({"socks": "socks://127.0.0.1:1080", "https": "socks4://127.0.0.1:1080"}, "socks5://127.0.0.1:1080"),
+        ({"socks": "http://127.0.0.1:1080"}, "socks5://127.0.0.1:1080"),
+        ({}, None),
+    ],
+)
+def test_the_systems_proxy_comes_after_the_variables(monkeypatch, system, proxy):
+    monkeypatch.setattr(proxies, "HAS_SYSTEM_PROXY", True)
+    monkeypatch.setattr(urllib.request, "getproxies", lambda: system)
+    monkeypatch.setattr(urllib.request, "proxy_bypass", lambda host: host == "wiki.test")
+    found = proxies.Proxies("", {"NO_PROXY": "own.test"})
+    assert found.for_url(URL("https://docs.test/")) == (proxy and URL(proxy))
+    for host in ("wiki.test", "own.test", "localhost:8888", "127.0.0.1", "[::1]"):
+        assert found.for_url(URL(f"https://{host}/")) is None
+    assert proxies.Proxies("", {"HTTPS_PROXY": "own:1"}).for_url(URL("https://wiki.test/")) == URL("http://own:1")
+
+
+@pytest.mark.parametrize(
+    ("answer", "reached"),
+    [
+        (["fdfe:dcba:9876::b4", "198.18.0.182"], "198.18.0.182"),
+        (["fc00::5", "198.18.0.5"], "198.18.0.5"),
+        (["2001:2::5"], "2001:2::5"),
+        (["fc00::5"], None),
+        (["fc00::5", "93.184.216.34"], None),
+        (["fd12::5", "198.18.0.5"], None),
+    ],
+)
+async def test_fake_ipv6_addresses(origin, answer, reached):
+    internet = FakeInternet({"docs.test": answer}, {80: origin.port})
+    async with tools(internet) as call:
+        for settings, url in (({"network": {"fake_ip": False}}, "docs.test"), (None, f"[{answer[0]}]")):
+            assert (await call("http_request", settings, url=f"http://{url}/"))["error"]["code"] == "blocked_address"
+        await call("http_request", url="http://docs.test/")
+    assert internet.connections == ([(reached, 80)] if reached else [])

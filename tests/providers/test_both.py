@@ -84,11 +84,12 @@ def test_half_a_surrogate_pair_does_no_harm(service, provider):
 @pytest.mark.parametrize(("status", "code"), [(401, "provider_auth"), (403, "provider_auth"), (500, "provider_error")])
 @pytest.mark.parametrize("padding", [0, 290])
 def test_an_echoed_key_stays_secret(service, provider, status, code, padding):
-    provider.answer({"error": "x" * padding + " MARKER-0123456789 is wrong"}, status)
+    provider.answer({"error": "x" * padding + "=MARKER-0123456789 is wrong"}, status)
     entry = read(service, provider, key="MARKER-0123456789")
     assert code_of(entry) == code
     assert (f"{provider.name}.{provider.secret_key}" in entry["error"]["message"]) == (code == "provider_auth")
     assert "MARKER" not in json.dumps(entry) + service.log()
+    assert "=[secret]" in entry["error"]["message"]
 
 
 def test_timeouts_ours_and_theirs(service, provider):
@@ -106,6 +107,7 @@ async def test_a_cancelled_call_is_aborted_and_hangs_up(provider):
         assert await asyncio.to_thread(asked.wait, 20)
         task.cancel()
         assert await asyncio.to_thread(hung_up.wait, 20)
+        await asyncio.wait([task])
         assert call.runtime.recent[-1].outcome == "aborted"
 
 

@@ -4,6 +4,7 @@ import select
 import socket
 import threading
 from contextlib import suppress
+from ipaddress import ip_address
 from socketserver import StreamRequestHandler, ThreadingTCPServer
 
 
@@ -39,7 +40,8 @@ class SocksRelay(Relay):
         read = self.rfile.read
         read(read(2)[1])
         self.wfile.write(b"\x05\x00")
-        host = read(read(1)[0]).decode() if read(4)[3] == 3 else socket.inet_ntoa(read(4))
+        kind = read(4)[3]
+        host = read(read(1)[0]).decode() if kind == 3 else ip_address(read(4 if kind == 1 else 16))
         self.server.targets.append(f"{host}:{int.from_bytes(read(2))}")
         self.wfile.write(b"\x05\x00\x00\x01" + bytes(6))
         return b""

@@ -53,7 +53,7 @@ def test_steps_go_in_order_and_a_provider_may_answer(service, origin, other_orig
     other_origin.routes["/v2/scrape"] = other_origin.routes["/v1/scrape"]
     settings = {"fetch": {"escalate": ["crawl4ai", "browser", "crw"]}, "crw": {"base_url": other_origin.url}}
     entry = service.call("fetch", settings, url=origin.serve("/", WALL, status=403), timeoutMs=60_000)
-    assert route(entry) == [("direct", True), ("crawl4ai", True), ("browser", True), ("crw", False)]
+    assert route(entry) == [*((way, True) for way in ("direct", "handshake", "crawl4ai", "browser")), ("crw", False)]
     assert entry["content"] == STORY
 
 

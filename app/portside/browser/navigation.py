@@ -1,12 +1,12 @@
 """The page's own document. Each hop is held until it has been checked, and a file is read instead of shown."""
 
 import base64
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from httpx2 import URL
+from httpx2 import URL, Headers
 from playwright.async_api import CDPSession, Error
 
 from portside.api.errors import (
@@ -19,7 +19,10 @@ from portside.api.errors import (
     UnreachableError,
 )
 from portside.net.client import check_redirect
+from portside.net.compression import codings_in
+from portside.net.failures import IncompleteError, broke_off
 from portside.net.forward_proxy import ForwardProxy
+from portside.net.reply import check_range
 from portside.net.urls import authority, host_of, parse_url, port_of, shown
 from portside.settings import Settings
 
@@ -32,6 +35,9 @@ _HELD = [
     {"resourceType": "Other", "urlPattern": "*/favicon.ico"},
 ]
 _SHOWN_TYPES = ("text/", "application/json", "application/pdf")
+_UNREAD = "the browser could not read it to its end"
+_MAY_BE_CUT = "The browser cannot tell whether a file of no stated size has arrived whole. The direct backend can."
+_BROKEN_OFF = ("ERR_INCOMPLETE_CHUNKED_ENCODING", "ERR_CONTENT_LENGTH_MISMATCH", "ERR_CONTENT_DECODING_FAILED", _UNREAD)
 
 
 @dataclass(frozen=True)
@@ -41,10 +47,20 @@ class Response:
     content_type: str
     no_store: bool = False
     body: bytes = b""
+    headers: Headers = field(default_factory=Headers)
+    may_be_cut: bool = False
+
+    @property
+    def warnings(self) -> list[str]:
+        return [_MAY_BE_CUT] if self.may_be_cut else []
 
 
 def too_large(max_bytes: int) -> TooLargeError:
     return TooLargeError(f"The page is larger than {max_bytes:,} bytes. To read it, raise fetch.max_bytes.")
+
+
+def _headers(fields: Iterable[tuple[str, str]]) -> Headers:
+    return Headers([(name.encode(errors="replace"), value.encode(errors="replace")) for name, value in fields])
 
 
 class Navigation:
@@ -94,6 +110,8 @@ class Navigation:
             return type(error)(f"The page redirects to {shown(url)}. {error}")
         if "TOO_MANY_REDIRECTS" in code:
             return BlockedRedirectError(f"The browser gave up on the redirects at {shown(url)}. Ask for that URL.")
+        if not error and any(sign in code for sign in _BROKEN_OFF):
+            return broke_off(url, code)
         return error or UnreachableError(f"The browser could not load {target} ({code}). Check the URL, or try again.")
 
     def _on_data(self, event: Event) -> None:
@@ -144,7 +162,7 @@ class Navigation:
     async def _receive(self, event: Event) -> bool:
         """Whether the browser may go on with this response."""
         status = event["responseStatusCode"]
-        headers = {header["name"].lower(): header["value"] for header in event.get("responseHeaders", ())}
+        headers = _headers((header["name"], header["value"]) for header in event.get("responseHeaders", ()))
         if status in (301, 302, 303, 307, 308) and "location" in headers:
             scheme, colon, _ = headers["location"].partition(":")
             if colon and scheme.isalnum() and scheme.lower() not in ("http", "https"):
@@ -153,9 +171,10 @@ class Navigation:
                     "Use another source."
                 )
             return True
+        check_range(self._hops[-1], _headers(event["request"]["headers"].items()), status, headers)
         content_type = headers.get("content-type", "")
         no_store = "no-store" in headers.get("cache-control", "").lower()
-        response = Response(shown(self._hops[-1]), status, content_type, no_store)
+        response = Response(shown(self._hops[-1]), status, content_type, no_store, headers=headers)
         is_attachment = headers.get("content-disposition", "").lower().startswith("attachment")
         is_page = "html" in content_type.lower() or not content_type
         is_empty = status in (204, 205) or headers.get("content-length") == "0"
@@ -169,8 +188,19 @@ class Navigation:
         if is_page and not (is_attachment or is_empty):
             self.response, self._request_id, self._decoded_bytes = response, event.get("networkId", ""), 0
             return True
-        self._end(response if is_empty else replace(response, body=await self._read(event)))
+        self._end(response if is_empty else await self._with_body(response, event))
         return False
+
+    async def _with_body(self, response: Response, event: Event) -> Response:
+        """Chromium ends a file's stream in the same way whether or not it is whole."""
+        url, body = self._hops[-1], await self._read(event)
+        if isinstance(error := self._proxy.failure_of(url), IncompleteError | TooLargeError):
+            raise error
+        length = "" if codings_in(response.headers) else response.headers.get("content-length", "")
+        if length.isdecimal() and len(body) < int(length):
+            raise broke_off(url, f"{len(body):,} of {int(length):,} bytes arrived")
+        # The proxy sees how a body ends, unless it is in a tunnel.
+        return replace(response, body=body, may_be_cut=url.scheme == "https" and not length.isdecimal())
 
     async def _read(self, event: Event) -> bytes:
         stream = (await self._tell("takeResponseBodyAsStream", event))["stream"]
@@ -179,7 +209,7 @@ class Navigation:
             try:
                 part = await self._session.send("IO.read", {"handle": stream, "size": 1024 * 1024})
             except Error:
-                raise self.error_for("the body broke off") from None
+                raise self.error_for(_UNREAD) from None
             body += base64.b64decode(part["data"]) if part.get("base64Encoded") else part["data"].encode()
             if part["eof"]:
                 break

@@ -10,6 +10,7 @@ from portside.browser.settle import settle
 from portside.browser.tab import Tab, visit
 from portside.call.call import Call, Target
 from portside.net.client import Request
+from portside.net.headers import described
 from portside.net.urls import parse_url, shown
 
 RENDERED_TYPE = "text/html; charset=utf-8"
@@ -36,9 +37,10 @@ async def render_page(call: Call, page: Target) -> Document:
     if isinstance(found, Rendered):
         response, content_type, warnings = found.response, RENDERED_TYPE, found.warnings
     else:
-        response, content_type, warnings = found, found.content_type, []
+        response, content_type, warnings = found, found.content_type, found.warnings
     document = await call.convert(page, response.body, content_type, response.url, response.status_code)
-    return replace(document, content_type=response.content_type, no_store=response.no_store).with_warnings(*warnings)
+    document = replace(document, content_type=response.content_type, no_store=response.no_store)
+    return described(document, response.headers).with_warnings(*warnings)
 
 
 async def snapshot(tab: Tab, purpose: Literal["source", "text", "data"], unfinished: str | None) -> Rendered:

@@ -20,6 +20,7 @@ from portside.data.catalogue import Catalogue
 from portside.data.page_data import Body, Haul, Limits, Sifted, sift, sift_text
 from portside.data.sources import choose
 from portside.net.client import Request
+from portside.net.failures import IncompleteError
 from portside.net.urls import shown
 from portside.store.item import Item
 
@@ -118,7 +119,7 @@ async def _download(call: Call, url: URL, *, may_fail: bool) -> tuple[Body, Docu
             first_byte.reschedule(None)
             content = await reply.read(call.settings.fetch.max_bytes, "fetch.max_bytes")
     except (TimeoutError, UnreachableError) as error:
-        if not may_fail:
+        if not may_fail or isinstance(error, IncompleteError):
             raise
         call.attempts[-1].error = str(error) or "the site did not answer"
         return None

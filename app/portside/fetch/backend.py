@@ -1,9 +1,10 @@
 """What every backend has."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 
 from portside.api.document import Document
+from portside.api.errors import DisabledError, NotConfiguredError
 from portside.call.call import Call, Target
 from portside.settings import Settings
 
@@ -13,3 +14,14 @@ class Backend:
     read: Callable[[Target, Call], Awaitable[Document]]
     # The deadline of a call that names this backend and gives none.
     timeout_ms: Callable[[Settings], int] = lambda settings: settings.fetch.timeout_ms
+    # Given the settings and the environment, it raises NotConfiguredError or DisabledError if something is missing.
+    check_ready: Callable[[Settings, Mapping[str, str]], object] = lambda settings, environ: None
+    # Another service gets the page. Its timeout also caps its step of an escalation.
+    is_provider: bool = False
+
+    def can_work(self, settings: Settings, environ: Mapping[str, str]) -> bool:
+        try:
+            self.check_ready(settings, environ)
+        except (NotConfiguredError, DisabledError):
+            return False
+        return True

@@ -73,6 +73,7 @@ _TYPES = {
     for extension, medias in {
         "": "application/octet-stream",
         "xml": "application/xml",
+        "gz": "application/x-gzip",
         "md": "text/markdown text/x-markdown",
         "yaml": "application/yaml application/x-yaml text/yaml",
         "html": "application/xhtml+xml",
@@ -102,9 +103,14 @@ def refuse_programs(extension: str) -> None:
         )
 
 
-def settle(given: Name, head: bytes, content_type: str) -> tuple[Name, str | None]:
+def is_gzip(given: Name, content_type: str) -> bool:
+    """Whether the file itself is meant to be compressed. A page in its place is a login or an error."""
+    declared = _declared(media_type(content_type))
+    return declared != "html" and (declared == "gz" or _alike("gz", given.extension.lower()))
+
+
+def settle(given: Name, head: bytes, content_type: str, *, from_url: bool = False) -> tuple[Name, str | None]:
     """The name with the extension that the content should have, and a warning if something said otherwise."""
-    refuse_programs(given.extension)
     claimed, media = given.extension.lower(), media_type(content_type)
     declared, signed = _declared(media), _signed(head, media)
     # Many scripts send any file under their server's default type.
@@ -112,6 +118,9 @@ def settle(given: Name, head: bytes, content_type: str) -> tuple[Name, str | Non
         declared = "txt"
     # A bare ZIP signature says less than a content type of its family, such as docx.
     found = declared if not signed or (signed == "zip" and _alike(signed, declared)) else signed
+    if from_url and _only_looks_like_a_program(claimed, found):
+        given, claimed = Name(f"{given.stem}.{given.extension}", ""), ""
+    refuse_programs(claimed)
     refuse_programs(found)
     # Windows servers send CSV under Excel's type.
     is_csv = (claimed, found, signed) == ("csv", "xls", "")
@@ -126,6 +135,13 @@ def settle(given: Name, head: bytes, content_type: str) -> tuple[Name, str | Non
     if signed and declared and declared not in _CONTAINERS and not _alike(signed, declared):
         return name, f"The server says {media[:100]}, but the content is {signed}."
     return name, None
+
+
+def _only_looks_like_a_program(claimed: str, found: str) -> bool:
+    """A URL may end in the name of a project or a site, as in /three.js and /whois/example.com."""
+    # A script may be served as plain text, and an installer as an archive. A DOS program is neither.
+    could_be_one = claimed != "com" and found in _CONTAINERS - {"json"}
+    return claimed in _PROGRAMS and bool(found) and not could_be_one
 
 
 def _declared(media: str) -> str:

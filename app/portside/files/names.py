@@ -51,7 +51,7 @@ def parse_name(text: str) -> Name | None:
 
 
 def name_from_reply(disposition: str, final_url: URL, first_url: URL) -> Name:
-    if name := parse_name(_disposition_filename(disposition)):
+    if name := name_in_disposition(disposition):
         return name
     # A redirect may lead from a name to an opaque key in a store, or the other way.
     names = [name for url in (final_url, first_url) if (name := _name_in(url))]
@@ -63,13 +63,13 @@ def _name_in(url: URL) -> Name | None:
     return Name(name.stem, "") if name and name.extension.lower() in _SERVER_PAGES else name
 
 
-def _disposition_filename(disposition: str) -> str:
+def name_in_disposition(disposition: str) -> Name | None:
     header = Message()
     header["content-disposition"] = disposition[:_MAX_HEADER_CHARS]
     try:
         values = [value for key, value in header.get_params([], "content-disposition") if key.lower() == "filename"]
         # `filename*` comes last, and wins. Browsers percent-decode the plain one too, and servers rely on that.
         value = values[-1] if values else ""
-        return unquote(value) if isinstance(value, str) else collapse_rfc2231_value(value)
+        return parse_name(unquote(value) if isinstance(value, str) else collapse_rfc2231_value(value))
     except (TypeError, ValueError):
-        return ""
+        return None

@@ -10,7 +10,7 @@ class Kind(StrEnum):
     LOOPBACK = "a loopback address"
     METADATA = "a cloud metadata address"
     LINK_LOCAL = "a link-local address"
-    FAKE_IP = "an address in the fake-IP range 198.18.0.0/15"
+    FAKE_IP = "an address in a fake-IP range"
     PRIVATE = "a private address"
     RESERVED = "a reserved address"
 
@@ -23,13 +23,15 @@ _RANGES = [
         Kind.LOOPBACK: "127.0.0.0/8 0.0.0.0/8 ::1/128 ::/128",
         Kind.METADATA: "169.254.169.254 168.63.129.16 100.100.100.200 192.0.0.192 fd00:ec2::/32 fd20:ce::254",
         Kind.LINK_LOCAL: "169.254.0.0/16 fe80::/10",
-        Kind.FAKE_IP: "198.18.0.0/15",
+        # The defaults of Clash and sing-box for IPv4, and of mihomo and Clash Verge for IPv6.
+        Kind.FAKE_IP: "198.18.0.0/15 fdfe:dcba:9876::/64 2001:2::/48",
         Kind.PRIVATE: "10.0.0.0/8 172.16.0.0/12 192.168.0.0/16 100.64.0.0/10 fc00::/7 fec0::/10",
         Kind.RESERVED: "192.0.0.0/24 192.88.99.0/24 224.0.0.0/4 2001::/23 2002::/16 3fff::/20",
     }.items()
     for cidr in cidrs.split()
 ]
 _GLOBAL_UNICAST_V6 = ip_network("2000::/3")
+_SING_BOX_V6 = ip_network("fc00::/18")
 _NAT64 = ip_network("64:ff9b::/96")
 _CARRIERS_OF_V4 = [ip_network(cidr) for cidr in ("::/96", "::ffff:0:0:0/96", "64:ff9b:1::/48")]
 
@@ -51,6 +53,13 @@ def classify(address: Address) -> Kind | None:
             return kind
     public = address.is_global and (address.version == 4 or address in _GLOBAL_UNICAST_V6)
     return None if public else Kind.RESERVED
+
+
+def without_fake_twins(addresses: list[Address]) -> list[Address]:
+    """Real networks use sing-box's IPv6 range too, so it stays closed. A fake IPv4 address serves in its place."""
+    if any(address.version == 4 and classify(address) is Kind.FAKE_IP for address in addresses):
+        return [address for address in addresses if address not in _SING_BOX_V6]
+    return addresses
 
 
 def _tunnelled(address: Address) -> IPv4Address | None:

@@ -1,96 +1,116 @@
-"""One hop with a browser's TLS handshake and headers, for search engines that refuse Python's.
+"""One hop with a browser's TLS handshake and headers, for servers that refuse Python's.
 
-libcurl opens the socket, so it is told everything: the admitted addresses, the proxy and the certificates to trust.
+libcurl leaves through a forward proxy, as the browser does, so the guard and the route are those of every connection.
+It runs in a thread, since Windows' event loop cannot watch its sockets. Closing the proxy ends that thread.
 """
 
+import asyncio
 import ssl
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any, cast
+from tempfile import SpooledTemporaryFile, TemporaryDirectory
+from typing import IO, Any, cast
 
 import certifi
 import httpx2
-from curl_cffi import AsyncSession, CurlECode, CurlError, CurlHttpVersion, CurlOpt
+from curl_cffi import CurlECode, CurlError, CurlHttpVersion, CurlOpt, Response, Session
 from curl_cffi.requests.session import HttpMethod
 from httpx2 import URL
 
 from portside.api.errors import NotConfiguredError, PortsideError, TlsError, TooLargeError, UnreachableError
+from portside.net.failures import broke_off
+from portside.net.forward_proxy import ForwardProxy
 from portside.net.guard import Guard
 from portside.net.network import Network
-from portside.net.urls import authority, host_of, literal_address, port_of, shown
+from portside.net.reply import LARGE_BODY
+from portside.net.urls import authority, host_of, port_of, shown
 from portside.settings.model import USER_AGENT
 
 # Our own defaults give way to the impersonated browser's, which match its handshake.
 _GENERIC_HEADERS = {("user-agent", USER_AGENT), ("accept", "*/*")}
 _LEFT_TO_CURL = ("host", "content-length", "accept-encoding")
-_UNTRUE_ONCE_DECODED = (b"content-encoding", b"content-length", b"transfer-encoding")
 _NATIVE_CA = 1 << 4
+_CHUNK = 65_536
 
 
 async def send(network: Network, max_bytes: int, request: httpx2.Request, guard: Guard) -> httpx2.Response:
-    """Like `Network.send`, but the body has been read and decoded, up to `max_bytes`."""
-    url = request.url
-    proxy = network.proxies.for_url(url)
-    options = await _route(network, url, proxy, guard)
+    """Like `Network.send`, but the body has arrived by then, up to `max_bytes`. A large one waits on disk."""
+    with ExitStack() as on_failure:
+        body = _Body(on_failure.enter_context(SpooledTemporaryFile(LARGE_BODY)), max_bytes)
+        # Not the loop's own threads, which the proxy needs for its look-ups.
+        thread = ThreadPoolExecutor(1, "curl")
+        async with ForwardProxy(network, guard, sys.maxsize) as proxy:
+            try:
+                reply = await asyncio.wrap_future(thread.submit(_perform, request, proxy, network.ca_file, body))
+            except CurlError as error:
+                raise proxy.failure_of(request.url) or _our_error(error, request.url, body.size) from None
+            finally:
+                thread.shutdown(wait=False)
+        on_failure.pop_all()
+    headers = [(name, value or b"") for name, value in reply.headers.raw]
+    return httpx2.Response(reply.status_code, headers=headers, stream=body, request=request)
+
+
+class _Body(httpx2.AsyncByteStream):
+    def __init__(self, file: IO[bytes], max_bytes: int) -> None:
+        self.size = 0
+        self._file = file
+        self._max_bytes = max_bytes
+
+    def receive(self, chunk: bytes) -> int:
+        self.size += len(chunk)
+        if self.size > self._max_bytes:
+            raise TooLargeError(
+                f"The body is larger than {self._max_bytes:,} bytes. To read it, raise fetch.max_bytes."
+            )
+        return self._file.write(chunk)
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        self._file.seek(0)
+        while chunk := self._file.read(_CHUNK):
+            yield chunk
+
+    async def aclose(self) -> None:
+        self._file.close()
+
+
+def _perform(request: httpx2.Request, proxy: ForwardProxy, ca_file: str, body: _Body) -> Response:
+    options: dict[CurlOpt, Any] = {
+        CurlOpt.PROXY: proxy.url,
+        CurlOpt.PROXYUSERNAME: proxy.username,
+        CurlOpt.PROXYPASSWORD: proxy.password,
+        # Or libcurl would read NO_PROXY, and connect by itself.
+        CurlOpt.NOPROXY: "",
+        # `Reply` does that, within the limit, and notices a stream that stops halfway.
+        CurlOpt.HTTP_CONTENT_DECODING: 0,
+    }
+    if request.url.scheme == "http":
+        # libcurl would offer an upgrade to HTTP/2, which no browser does and some servers choke on.
+        options[CurlOpt.HTTP_VERSION] = CurlHttpVersion.V1_1
+    if sys.platform != "linux":
+        options[CurlOpt.SSL_OPTIONS] = _NATIVE_CA
     headers = {
         name.title(): value
         for name, value in request.headers.items()
         if name not in _LEFT_TO_CURL and (name, value) not in _GENERIC_HEADERS
     }
-    body = bytearray()
-
-    def receive(chunk: bytes) -> int:
-        if len(body) + len(chunk) > max_bytes:
-            raise TooLargeError(f"The body is larger than {max_bytes:,} bytes.")
-        body.extend(chunk)
-        return len(chunk)
-
-    with _trusted(network.ca_file) as bundle:
-        session: AsyncSession[Any] = AsyncSession(trust_env=False, verify=bundle, curl_options=options)  # type: ignore[arg-type]
-        async with session:
-            try:
-                reply = await session.request(
-                    cast(HttpMethod, request.method),
-                    shown(url),
-                    data=request.content or None,
-                    headers=headers,
-                    impersonate="firefox" if "Firefox/" in headers.get("User-Agent", "") else "chrome",
-                    allow_redirects=False,
-                    timeout=None,
-                    quote=False,
-                    content_callback=receive,
-                )
-            except CurlError as error:
-                raise _our_error(error, url, proxy) from None
-    fields = [(name, value) for name, value in reply.headers.raw if name.lower() not in _UNTRUE_ONCE_DECODED]
-    return httpx2.Response(reply.status_code, headers=fields, content=bytes(body), request=request)
-
-
-async def _route(network: Network, url: URL, proxy: URL | None, guard: Guard) -> dict[CurlOpt, Any]:
-    """The options that pin the connection to checked addresses. The empty strings keep libcurl from the environment."""
-    options: dict[CurlOpt, Any] = {CurlOpt.PROXY: "", CurlOpt.NOPROXY: ""}
-    if url.scheme == "http":
-        # libcurl would offer an upgrade to HTTP/2, which no browser does and some servers choke on.
-        options[CurlOpt.HTTP_VERSION] = CurlHttpVersion.V1_1
-    if sys.platform != "linux":
-        options |= {CurlOpt.SSL_OPTIONS: _NATIVE_CA, CurlOpt.PROXY_SSL_OPTIONS: _NATIVE_CA}
-    if proxy:
-        await network.check(url, guard)
-        url, guard = proxy, network.endpoint_guard(proxy)
-        # As on every other route, the proxy resolves the target's name.
-        scheme = "socks5h" if proxy.scheme == "socks5" else proxy.scheme
-        options[CurlOpt.PROXY] = f"{scheme}://{authority(host_of(proxy), port_of(proxy))}"
-        if proxy.userinfo:
-            options |= {CurlOpt.PROXYUSERNAME: proxy.username, CurlOpt.PROXYPASSWORD: proxy.password}
-    host, port = host_of(url), port_of(url)
-    addresses = await network.admitted(host, port, guard)
-    if not literal_address(host):
-        listed = ",".join(f"[{address}]" if address.version == 6 else str(address) for address in addresses)
-        options[CurlOpt.RESOLVE] = [f"{name}:{port}:{listed}" for name in (host, f"{host}.")]
-    return options
+    with _trusted(ca_file) as bundle:
+        session: Session[Response] = Session(trust_env=False, verify=bundle, curl_options=options)  # type: ignore[arg-type]
+        with session:
+            return session.request(
+                cast(HttpMethod, request.method),
+                shown(request.url),
+                data=request.content or None,
+                headers=headers,
+                impersonate="firefox" if "Firefox/" in headers.get("User-Agent", "") else "chrome",
+                allow_redirects=False,
+                timeout=None,
+                quote=False,
+                content_callback=body.receive,
+            )
 
 
 @contextmanager
@@ -111,7 +131,7 @@ def _trusted(ca_file: str) -> Iterator[str]:
         yield str(joined)
 
 
-def _our_error(error: CurlError, url: URL, proxy: URL | None) -> PortsideError:
+def _our_error(error: CurlError, url: URL, received: int) -> PortsideError:
     target = authority(host_of(url), port_of(url))
     if error.code == CurlECode.PEER_FAILED_VERIFICATION:
         return TlsError(
@@ -120,6 +140,7 @@ def _our_error(error: CurlError, url: URL, proxy: URL | None) -> PortsideError:
         )
     if error.code == CurlECode.SSL_CONNECT_ERROR:
         return TlsError(f"TLS with {target} failed. Check that it serves https.")
-    route = f" through the proxy {authority(host_of(proxy), port_of(proxy))}" if proxy else ""
     reason = str(error).partition(") ")[2].partition(". See http")[0][:200] or "it was closed"
-    return UnreachableError(f"The connection to {target}{route} failed: {reason}. Check the network, or try again.")
+    if received:
+        return broke_off(url, reason)
+    return UnreachableError(f"The connection to {target} failed: {reason}. Check the network, or try again.")

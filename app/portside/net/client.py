@@ -128,4 +128,4 @@ def _redirected(request: Request, response: httpx2.Response) -> Request:
 
 
 def _may_cross_origins(name: str) -> bool:
-    return name.startswith("accept") or name in ("content-type", "user-agent")
+    return name.startswith("accept") or name in ("content-type", "range", "user-agent")

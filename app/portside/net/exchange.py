@@ -2,33 +2,39 @@
 
 from collections.abc import AsyncIterator
 from operator import attrgetter
+from typing import Any
 
 import httpcore2
 import httpx2
 from httpx2 import URL
 
-from portside.net.failures import transport_errors
+from portside.api.errors import UnreachableError
+from portside.net.failures import body_errors
 from portside.net.urls import host_of
 
 _SAFE_TO_REPEAT = ("GET", "HEAD", "OPTIONS")
 _trailing_data = attrgetter("stream._stream._connection._h11_state.trailing_data")
 
 
-def core_url(url: URL) -> httpcore2.URL:
-    return httpcore2.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path)
+def core_url(url: URL, proxy: URL | None = None) -> httpcore2.URL:
+    # The library writes the host into its request to an HTTP proxy as it stands, where an IPv6 one needs brackets.
+    needs_brackets = b":" in url.raw_host and proxy and proxy.scheme.startswith("http")
+    host = b"[%b]" % url.raw_host if needs_brackets else url.raw_host
+    return httpcore2.URL(scheme=url.raw_scheme, host=host, port=url.port, target=url.raw_path)
 
 
-async def exchange(pool: httpcore2.AsyncConnectionPool, request: httpx2.Request) -> httpx2.Response:
+async def exchange(pool: httpcore2.AsyncConnectionPool, request: httpx2.Request, proxy: URL | None) -> httpx2.Response:
     """A server may close an idle connection just as we use it. Like a browser, we then ask on another."""
-    connected = False
+    connected = written = False
 
-    async def trace(event: str, details: object) -> None:
-        nonlocal connected
+    async def trace(event: str, details: dict[str, Any]) -> None:
+        nonlocal connected, written
         connected |= event.endswith("connect_tcp.started")
+        written |= event.endswith("send_request_headers.started") and details["request"].method != b"CONNECT"
 
     outgoing = httpcore2.Request(
         request.method,
-        core_url(request.url),
+        core_url(request.url, proxy),
         headers=request.headers.raw,
         content=request.content,
         extensions={"trace": trace, "sni_hostname": host_of(request.url)},
@@ -37,6 +43,11 @@ async def exchange(pool: httpcore2.AsyncConnectionPool, request: httpx2.Request)
         try:
             response = await pool.handle_async_request(outgoing)
         except (httpcore2.RemoteProtocolError, httpcore2.NetworkError):
+            if written and request.method not in _SAFE_TO_REPEAT:
+                raise UnreachableError(
+                    f"The connection to {request.url.netloc.decode()} broke after the {request.method} was sent, so it "
+                    "may have taken effect. Check that before you send it again."
+                ) from None
             if connected or request.method not in _SAFE_TO_REPEAT:
                 raise
         else:
@@ -52,7 +63,7 @@ class _Body(httpx2.AsyncByteStream):
         self._url = url
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
-        with transport_errors(self._url):
+        with body_errors(self._url):
             async for chunk in self._response.aiter_stream():
                 yield chunk
 
@@ -68,5 +79,5 @@ class _Body(httpx2.AsyncByteStream):
         try:
             return bool(_trailing_data(self._response)[0])
         except AttributeError:
-            # It has no public way to ask. Should its insides change, no connection is trusted again.
+            # It has no public way to ask. Should its insides change, a test fails and no connection is reused.
             return True

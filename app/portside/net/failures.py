@@ -4,12 +4,13 @@ import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import anyio
 import httpcore2
 import socksio
 from httpx2 import URL
 
 from portside.api.errors import InvalidRequestError, TlsError, UnreachableError
-from portside.net.urls import authority, host_of, port_of
+from portside.net.urls import authority, host_of, port_of, shown
 
 _CONNECTION_FAILURES = (
     httpcore2.NetworkError,
@@ -19,28 +20,63 @@ _CONNECTION_FAILURES = (
     socksio.ProtocolError,
     OSError,
 )
+_HANG_UPS = (httpcore2.ReadError, httpcore2.WriteError, anyio.BrokenResourceError, anyio.EndOfStream)
+
+
+class IncompleteError(UnreachableError):
+    """The reply began, but its body is not whole. A browser would show the part without a word."""
+
+
+class DroppedError(UnreachableError):
+    """The server took the connection and hung up without a reply, as some bot filters do."""
+
+
+class HandshakeRefusedError(TlsError):
+    """The server ended the handshake with an alert, as other bot filters do."""
 
 
 @contextmanager
 def transport_errors(url: URL, proxy: URL | None = None) -> Iterator[None]:
+    """Around all that comes before a reply's body."""
     try:
         yield
     except httpcore2.LocalProtocolError:
         raise InvalidRequestError("The request cannot be sent as HTTP. Check its method and headers.") from None
     except _CONNECTION_FAILURES as error:
-        target = authority(host_of(url), port_of(url))
-        cause: BaseException = error
-        while not isinstance(cause, OSError) and cause.args and isinstance(cause.args[0], BaseException):
-            cause = cause.args[0]
+        target, cause = authority(host_of(url), port_of(url)), _cause_of(error)
         if isinstance(cause, ssl.SSLCertVerificationError):
             raise TlsError(
                 f"The certificate of {target} was not accepted: {cause.verify_message}. "
                 "If a private CA signed it, set network.ca_file or SSL_CERT_FILE."
             ) from None
         if isinstance(cause, ssl.SSLError):
-            raise TlsError(f"TLS with {target} failed: {cause.reason}. Check that it serves https.") from None
+            failure = HandshakeRefusedError if "ALERT" in str(cause.reason) else TlsError
+            raise failure(f"TLS with {target} failed: {cause.reason}. Check that it serves https.") from None
         route = f" through the proxy {authority(host_of(proxy), port_of(proxy))}" if proxy else ""
-        reason = str(cause.__cause__ or cause)[:200].rstrip(".") or "it was closed"
-        raise UnreachableError(
-            f"The connection to {target}{route} failed: {reason}. Check the URL, or try again."
+        hung_up = isinstance(error, _HANG_UPS) or isinstance(cause, _HANG_UPS) or "disconnected" in str(error)
+        raise (DroppedError if hung_up else UnreachableError)(
+            f"The connection to {target}{route} failed: {_reason(cause)}. Check the URL, or try again."
         ) from None
+
+
+@contextmanager
+def body_errors(url: URL) -> Iterator[None]:
+    try:
+        yield
+    except _CONNECTION_FAILURES as error:
+        raise broke_off(url, _reason(_cause_of(error))) from None
+
+
+def broke_off(url: URL, reason: str) -> IncompleteError:
+    return IncompleteError(f"The body of {shown(url)} broke off: {reason}. Try again.")
+
+
+def _cause_of(error: BaseException) -> BaseException:
+    while not isinstance(error, OSError) and error.args and isinstance(error.args[0], BaseException):
+        error = error.args[0]
+    return error
+
+
+def _reason(cause: BaseException) -> str:
+    # h11 ends with the bytes that it could not read, and those could repeat a key.
+    return str(cause.__cause__ or cause).partition(": bytearray(")[0][:200].rstrip(".") or "it was closed"

@@ -1,10 +1,11 @@
-"""The browser's only way out: an HTTP proxy that lives for one call and connects under that call's guard."""
+"""The only way out for the browser and libcurl: an HTTP proxy that connects under one call's guard."""
 
 import asyncio
 import base64
 import secrets
+import sys
 from asyncio import StreamReader, StreamWriter
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from typing import Self
 
 import httpcore2
@@ -14,6 +15,7 @@ from httpx2 import URL
 from portside.api.errors import BlockedAddressError, NotAllowedError, PortsideError, TooLargeError
 from portside.net.guard import Guard
 from portside.net.network import Network
+from portside.net.reply import Reply
 from portside.net.tunnel import Stream, open_tunnel
 from portside.net.urls import authority, host_of, parse_url, port_of
 
@@ -22,6 +24,7 @@ MAX_FAILURES = 200
 _MAX_HEAD_BYTES = 256 * 1024
 _CHUNK = 65_536
 _HOP_BY_HOP = (b"connection", b"keep-alive", b"proxy-", b"transfer-encoding")
+_UNTRUE_ONCE_DECODED = (b"content-encoding", b"content-length")
 _CHALLENGE = (
     b"HTTP/1.1 407 Proxy Authentication Required\r\n"
     b'Proxy-Authenticate: Basic realm="portside"\r\nContent-Length: 0\r\nConnection: close\r\n\r\n'
@@ -123,15 +126,9 @@ class ForwardProxy:
         self, method: str, url: URL, headers: Headers, reader: StreamReader, writer: StreamWriter
     ) -> None:
         async def relay(request: httpx2.Request) -> None:
-            response = await self._network.send(request, self._guard)
-            try:
-                lines = [b": ".join(header) for header in _end_to_end(response.headers.raw)]
-                status = b"HTTP/1.1 %d %s" % (response.status_code, response.reason_phrase.encode())
-                writer.write(b"\r\n".join([status, *lines, b"Connection: close", b"", b""]))
-                async for data in response.aiter_raw():
-                    await self._deliver(data, writer)
-            finally:
-                await response.aclose()
+            reply = Reply(await self._network.send(request, self._guard), 0, self._network.body_memory)
+            async with aclosing(reply):
+                await self._pass_on(reply, writer)
 
         length = int(_header(headers, b"content-length") or 0)
         if length > MAX_UPLOAD_BYTES:
@@ -139,6 +136,20 @@ class ForwardProxy:
         request = httpx2.Request(method, url, headers=_end_to_end(headers), content=await reader.readexactly(length))
         # The browser sends nothing more, so the read ends when it hangs up.
         await _until_one_ends(asyncio.create_task(relay(request)), asyncio.create_task(reader.read(1)))
+
+    async def _pass_on(self, reply: Reply, writer: StreamWriter) -> None:
+        """Decoded, and with a length or in chunks, so that the client can tell a body that is not whole."""
+        headers, is_chunked = _end_to_end(reply.headers.raw), reply.declared_size is None
+        if is_chunked:
+            headers = [header for header in headers if header[0].lower() not in _UNTRUE_ONCE_DECODED]
+            headers.append((b"Transfer-Encoding", b"chunked"))
+        status = b"HTTP/1.1 %d %s" % (reply.status_code, reply.reason.encode())
+        writer.write(b"\r\n".join([status, *map(b": ".join, headers), b"Connection: close", b"", b""]))
+        # The limit is on all traffic together, and `_deliver` keeps it.
+        async for data in reply.chunks(sys.maxsize, "fetch.max_bytes"):
+            await self._deliver(b"%x\r\n%b\r\n" % (len(data), data) if is_chunked else data, writer)
+        if is_chunked:
+            writer.write(b"0\r\n\r\n")
 
     async def _deliver(self, data: bytes, writer: StreamWriter) -> None:
         self._count(data)

@@ -15,6 +15,7 @@ import httpx2
 from httpx2 import URL
 
 from portside.api.errors import NotConfiguredError, UnreachableError
+from portside.net.addresses import without_fake_twins
 from portside.net.exchange import core_url, exchange
 from portside.net.failures import transport_errors
 from portside.net.guard import Guard, matches
@@ -116,7 +117,7 @@ class Network:
             await self.check(url, guard)
         pool = await self._pool(self.endpoint_guard(proxy) if proxy else guard, proxy)
         with transport_errors(url, proxy):
-            return await exchange(pool, request)
+            return await exchange(pool, request, proxy)
 
     @cached_property
     def tls(self) -> ssl.SSLContext:
@@ -171,7 +172,7 @@ class Network:
         if not found:
             raise socket.gaierror(host)
         # IPv4 first: a broken IPv6 route hangs, where a missing IPv4 one fails at once.
-        return sorted(map(ip_address, dict.fromkeys(found)), key=lambda address: address.version)
+        return sorted(without_fake_twins([*map(ip_address, dict.fromkeys(found))]), key=lambda address: address.version)
 
     async def _try_to_resolve(self, host: str) -> list[Address]:
         try:

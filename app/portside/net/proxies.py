@@ -1,27 +1,36 @@
 """Which upstream proxy, if any, carries a request."""
 
+import sys
+import urllib.request
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 
 from httpx2 import URL, InvalidURL
 
 from portside.api.errors import NotConfiguredError
+from portside.net.addresses import Kind, classify
 from portside.net.guard import matches
 from portside.net.urls import host_of, literal_address, port_of
 from portside.settings.values import HostRule, checked_proxy, parse_host_rule
 
+_SCHEMES = ("http", "https")
+HAS_SYSTEM_PROXY = sys.platform in ("darwin", "win32")
+
 
 class Proxies:
-    """`network.proxy`, else the usual variables. `NO_PROXY` applies to both."""
+    """`network.proxy`, else the usual variables, else the system's setting. `NO_PROXY` applies to all."""
 
     def __init__(self, configured: str, environ: Mapping[str, str]) -> None:
         def variable(name: str) -> str:
             return environ.get(name.lower()) or environ.get(name, "")
 
         self._by_scheme = {
-            scheme: configured or variable(f"{scheme.upper()}_PROXY") or variable("ALL_PROXY")
-            for scheme in ("http", "https")
+            scheme: configured or variable(f"{scheme.upper()}_PROXY") or variable("ALL_PROXY") for scheme in _SCHEMES
         }
+        self._is_systems = HAS_SYSTEM_PROXY and not any(self._by_scheme.values())
+        if self._is_systems:
+            self._by_scheme = _system_proxies()
         self._bypass: list[HostRule] = []
         for entry in variable("NO_PROXY").replace(",", " ").split():
             domain = entry.removeprefix("*.").removeprefix(".")
@@ -35,6 +44,8 @@ class Proxies:
         proxy = self._by_scheme[url.scheme]
         if not proxy or matches(self._bypass, host_of(url), literal_address(host_of(url)), port_of(url)):
             return None
+        if self._is_systems and _system_bypasses(host_of(url)):
+            return None
         try:
             return URL(checked_proxy(proxy))
         except (ValueError, InvalidURL):
@@ -42,3 +53,18 @@ class Proxies:
                 f"The proxy for {url.scheme} is not a usable URL. Correct network.proxy or the proxy variable: "
                 "write http://host:port or socks5://host:port."
             ) from None
+
+
+def _system_proxies() -> dict[str, str]:
+    found = urllib.request.getproxies()
+    # The systems name no version of SOCKS. Python writes socks4:// on Windows and http:// on macOS.
+    socks = f"socks5://{found['socks'].rpartition('://')[2]}" if "socks" in found else ""
+    return {scheme: found.get(scheme, socks).replace("socks4://", "socks5://") for scheme in _SCHEMES}
+
+
+@lru_cache(maxsize=1024)
+def _system_bypasses(host: str) -> bool:
+    """Browsers keep this machine out of the system's proxy, whether or not its list of exceptions says so."""
+    address = literal_address(host)
+    is_local = classify(address) is Kind.LOOPBACK if address else f".{host}".endswith(".localhost")
+    return is_local or bool(urllib.request.proxy_bypass(host))

@@ -1,17 +1,21 @@
-"""A response whose body is read under a limit on decoded bytes, and within the memory that all calls share."""
+"""A response whose body is read whole or not at all, under a limit on decoded bytes and the memory that calls share."""
 
 import asyncio
-from collections.abc import AsyncIterator
+import re
+from collections.abc import AsyncIterator, Mapping
+from http import HTTPStatus
 
 import httpx2
+from httpx2 import URL
 
-from portside.api.errors import TooLargeError, UnreachableError
+from portside.api.errors import TooLargeError
+from portside.net.compression import codings_in, gzip_file, unpacked
+from portside.net.failures import IncompleteError
 from portside.net.urls import shown
 
 LARGE_BODY = 2 * 1024 * 1024
 SHARED_BYTES = 128 * 1024 * 1024
 LARGE_AT_ONCE = 4
-_COMPRESSIONS = ("gzip", "deflate", "br", "zstd")
 
 
 class BodyMemory:
@@ -29,6 +33,7 @@ class Reply:
         self.reason = response.reason_phrase
         self.headers = response.headers
         self.content_type = response.headers.get("content-type", "")
+        self.codings = codings_in(response.headers)
         self.redirects = redirects
         self._response = response
         self._memory = memory
@@ -41,29 +46,28 @@ class Reply:
         if self._response.request.method == "HEAD" or self.status_code in (204, 304):
             return 0
         length = self.headers.get("content-length", "")
-        return int(length) if length.isdecimal() and "content-encoding" not in self.headers else None
+        return int(length) if length.isdecimal() and not self.codings else None
 
-    async def chunks(self, max_bytes: int, setting: str) -> AsyncIterator[bytes]:
-        """The decoded body. `setting` is the name of the limit, for the error."""
-        too_large = f"The body is larger than {max_bytes:,} bytes. To read it, raise {setting}."
+    async def chunks(self, max_bytes: int, setting: str, *, is_gzip_file: bool = False) -> AsyncIterator[bytes]:
+        """The decoded body, which ends in an `IncompleteError` unless it is whole. `setting` names the limit."""
+        too_large = TooLargeError(f"The body is larger than {max_bytes:,} bytes. To read it, raise {setting}.")
         advice = 'Try again with the header "Accept-Encoding: identity".'
+        check_range(self.url, self._response.request.headers, self.status_code, self.headers)
         if (self.declared_size or 0) > max_bytes:
-            raise TooLargeError(too_large)
+            raise too_large
         # An inner layer can swallow gigabytes and yield nothing, which neither a limit nor a deadline would notice.
-        if sum(name.lower() in _COMPRESSIONS for name in self.headers.get_list("content-encoding", True)) > 1:
+        if len(self.codings) > 1:
             raise TooLargeError(f"The body is compressed more than once, as only a bomb needs to be. {advice}")
-        size = 0
+        body: AsyncIterator[bytes] = self._response.aiter_raw()
+        if is_gzip_file and self.codings == ["gzip"]:
+            body = gzip_file(_within(max_bytes, body, too_large))
+        elif self.codings:
+            body = unpacked(body, self.codings[0])
         try:
-            async for chunk in self._response.aiter_bytes():
-                size += len(chunk)
-                if size > max_bytes:
-                    raise TooLargeError(too_large)
+            async for chunk in _within(max_bytes, body, too_large):
                 yield chunk
-                if size > LARGE_BODY:
-                    # One read can inflate to many chunks; let other calls run between them.
-                    await asyncio.sleep(0)
         except httpx2.DecodingError as error:
-            raise UnreachableError(f"The compressed body of {shown(self.url)} is damaged ({error}). {advice}") from None
+            raise IncompleteError(f"The compressed body of {shown(self.url)} is damaged ({error}). {advice}") from None
 
     async def read(self, max_bytes: int, setting: str) -> bytes:
         """The whole body. It counts as held until the reply is closed."""
@@ -82,3 +86,28 @@ class Reply:
             self._memory.turns.release()
         self._held, self._has_turn = 0, False
         await self._response.aclose()
+
+
+def check_range(url: URL, asked: Mapping[str, str], status_code: int, headers: Mapping[str, str]) -> None:
+    """Refuses a 206 that nobody asked for, unless its range is the whole, as some caches send it."""
+    if status_code != HTTPStatus.PARTIAL_CONTENT or "range" in asked:
+        return
+    span = headers.get("content-range", "")[:100]
+    from_start = re.fullmatch(r"(?i)bytes 0-(\d+)/(\d+)", span)
+    if not from_start or int(from_start[1]) + 1 != int(from_start[2]):
+        raise IncompleteError(
+            f"The server sent only a part of {shown(url)}, unasked (HTTP 206, {span or 'no range named'}). "
+            'Try again, or ask for each part with a "Range" header.'
+        )
+
+
+async def _within(max_bytes: int, body: AsyncIterator[bytes], too_large: TooLargeError) -> AsyncIterator[bytes]:
+    size = 0
+    async for chunk in body:
+        size += len(chunk)
+        if size > max_bytes:
+            raise too_large
+        yield chunk
+        if size > LARGE_BODY or not chunk:
+            # One read can inflate to many chunks; let other calls run between them.
+            await asyncio.sleep(0)

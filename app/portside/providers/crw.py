@@ -6,7 +6,7 @@ from portside.call.call import Call, Target
 from portside.net.urls import host_of, parse_url
 from portside.providers.crw_replies import NAME, URL_SETTING, is_unreachable_target, read_scrape, read_search
 from portside.providers.crw_replies import CrwResults as CrwResults
-from portside.providers.endpoint import Endpoint, Response
+from portside.providers.endpoint import Endpoint, Response, quoted
 from portside.providers.handover import hand_over
 from portside.providers.pages import Order
 from portside.providers.replies import cause_in
@@ -74,7 +74,8 @@ async def _failure(call: Call, endpoint: Endpoint, response: Response, advice: s
     if response.status == 429 and "x-fastcrw-credits-available" in response.headers:
         return ProviderQuotaError(f"The {NAME} account has no credits left. Add credits; trying again will not help.")
     if response.status == 402 and (reason := response.headers.get("x-fastcrw-stop-reason")):
-        return ProviderQuotaError(f"{NAME} stopped recharging the account ({reason[:100]}). Check its billing page.")
+        said = quoted(reason, call.settings)
+        return ProviderQuotaError(f"{NAME} stopped recharging the account ({said}). Check its billing page.")
     return await endpoint.failure(call, response, advice)
 
 

@@ -18,7 +18,9 @@ from portside.api.errors import (
 from portside.call.call import Call
 from portside.net.client import Request
 from portside.net.urls import parse_url
-from portside.providers.replies import cause_in
+from portside.providers.replies import MAX_REMARK_CHARS, cause_in
+from portside.settings import Settings
+from portside.settings.secrets import scrub
 
 
 class RateLimitedError(ProviderQuotaError):
@@ -87,7 +89,7 @@ class Endpoint:
     ) -> PortsideError:
         """The error for a response that is no answer. `advice` is for a status that has none of its own."""
         status = response.status
-        cause = await call.workers.run(cause_in, response.body)
+        cause = quoted(await call.workers.run(cause_in, response.body), call.settings)
         said = f"HTTP {status}: {cause}" if cause else f"HTTP {status}"
         if status in (401, 403):
             return ProviderAuthError(f"{self.name} refused the request ({said}). {self.key_advice}")
@@ -104,3 +106,9 @@ class Endpoint:
         if status < 400 or status in (404, 405):
             advice = f"Check that {self.url_setting} is the base URL of its API, with the right scheme."
         return ProviderError(f"{self.name} failed ({said}). {advice}")
+
+
+def quoted(cause: str, settings: Settings) -> str:
+    """A service's words for one of our errors. Secrets are hidden before the cut, which could halve one."""
+    text = " ".join(scrub(cause, settings).split()).rstrip(".")
+    return text if len(text) <= MAX_REMARK_CHARS else f"{text[:MAX_REMARK_CHARS]}…"

@@ -9,7 +9,8 @@ from portside.api.foreign import Foreign, well_formed
 
 Reply = TypeVar("Reply", bound=Foreign)
 
-_MAX_REMARK_CHARS = 300
+MAX_REMARK_CHARS = 300
+_MAX_CAUSE_CHARS = 10_000
 _MAX_REMARKS = 10
 
 
@@ -41,18 +42,18 @@ def parse(model: type[Reply], body: bytes, service: str, url_setting: str) -> Re
 
 
 def cause_in(body: bytes) -> str:
-    """What the body of a failed request says, if it is JSON."""
+    """What the body of a failed request says, if it is JSON. It is still to be scrubbed and cut."""
     said = _Refusal.parse(body) or _Refusal()
     problems = [text for problem in said.problems for text in problem.msg]
-    return "".join(remarks([*said.detail, *said.error, *said.message, *problems])[:1])
+    return _whole_words(next(iter([*said.detail, *said.error, *said.message, *problems]), ""), _MAX_CAUSE_CHARS)
 
 
 def remarks(texts: list[str]) -> list[str]:
     """The service's own messages, few and short enough to pass on."""
-    return [_shortened(text) for text in list(dict.fromkeys(texts))[:_MAX_REMARKS]]
+    return [_whole_words(text, MAX_REMARK_CHARS).rstrip(".") for text in list(dict.fromkeys(texts))[:_MAX_REMARKS]]
 
 
-def _shortened(text: str) -> str:
-    # Whole words only: a message may repeat a key, and half of one would not be recognised and hidden.
-    words = text[:_MAX_REMARK_CHARS].split()
-    return " ".join(words if len(text) <= _MAX_REMARK_CHARS else [*words[:-1], "…"]).rstrip(".")
+def _whole_words(text: str, max_chars: int) -> str:
+    """A worker does not know the secrets, and half of one would not be recognised and hidden later."""
+    words = text[:max_chars].split()
+    return " ".join(words if len(text) <= max_chars else [*words[:-1], "…"])

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar
 
-from portside.api.errors import InvalidRequestError, ProviderError
+from portside.api.errors import DisabledError, InvalidRequestError, NotConfiguredError, ProviderError
 from portside.search.hits import tidy
 from portside.search.model import EnginePage, Found, Query
 from portside.search.relevance import Verdict, judge
@@ -33,6 +33,13 @@ class Engine:
 
     def check_ready(self, settings: "Settings") -> None:
         """Raises NotConfiguredError or DisabledError if it cannot be asked."""
+
+    def can_work(self, settings: "Settings") -> bool:
+        try:
+            self.check_ready(settings)
+        except (NotConfiguredError, DisabledError):
+            return False
+        return True
 
     def needs_key(self, settings: "Settings") -> bool:
         return False

@@ -19,14 +19,14 @@ from portside.settings.model import DownloadSettings
 
 
 class DownloadArgs(NetworkArgs):
-    url: str
-    dest: Literal["tmp", "workspace"] = "tmp"
+    url: str = Field(description="An http(s) URL")
+    dest: Literal["tmp", "workspace"] = Field("tmp", description="The folder")
     filename: str | None = Field(None, max_length=1000, description="Default: the server's name for it")
 
 
 async def run(args: DownloadArgs, call: Call) -> DownloadEntry:
     from portside.files import extensions
-    from portside.files.names import name_from_reply, parse_name
+    from portside.files.names import name_from_reply, name_in_disposition, parse_name
     from portside.files.saving import NewFile
 
     url, settings = parse_url(args.url), call.settings.download
@@ -34,16 +34,19 @@ async def run(args: DownloadArgs, call: Call) -> DownloadEntry:
     if asked := parse_name(args.filename or ""):
         extensions.refuse_programs(asked.extension)
     call.progress(f"Asking {url.host}")
-    # Asking for no compression gets the size for the progress bar, and a .tar.gz as it was packed.
+    # Asking for no compression gets the size for the progress bar.
     request = Request(url, headers={"accept-encoding": "identity"})
     async with NewFile() as file, call.open(request, await call.guard_for(url)) as reply:
-        chunks = reply.chunks(settings.max_bytes, "download.max_bytes")
+        disposition = reply.headers.get("content-disposition", "")
+        given = asked or name_from_reply(disposition, reply.url, url)
+        is_gzip_file = extensions.is_gzip(given, reply.content_type)
+        chunks = reply.chunks(settings.max_bytes, "download.max_bytes", is_gzip_file=is_gzip_file)
         head = await _at_least(extensions.HEAD_BYTES, chunks)
         status = f"HTTP {reply.status_code} {reply.reason}".strip()
         if not head:
             raise UnsupportedContentError(f"The body is empty ({status}), so nothing was saved. Check the URL.")
-        given = asked or name_from_reply(reply.headers.get("content-disposition", ""), reply.url, url)
-        name, mismatch = extensions.settle(given, head[: extensions.HEAD_BYTES], reply.content_type)
+        from_url = not (asked or name_in_disposition(disposition))
+        name, mismatch = extensions.settle(given, head[: extensions.HEAD_BYTES], reply.content_type, from_url=from_url)
         await file.create(folder)
         await file.write(head)
         size, doing = len(head), f"Saving {name.spelled()}"

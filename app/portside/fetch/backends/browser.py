@@ -1,6 +1,7 @@
 """Our own Chromium."""
 
 from portside.api.document import Document
+from portside.browser.locate import find_browser
 from portside.call.call import Call, Target
 from portside.fetch.backend import Backend
 
@@ -11,4 +12,4 @@ async def read(target: Target, call: Call) -> Document:
     return await render_page(call, target)
 
 
-BACKEND = Backend(read)
+BACKEND = Backend(read, check_ready=lambda settings, environ: find_browser(settings.browser, environ))

@@ -3,6 +3,7 @@
 from portside.api.document import Document
 from portside.call.call import Call, Target
 from portside.fetch.backend import Backend
+from portside.settings import Settings
 
 
 async def read(target: Target, call: Call) -> Document:
@@ -11,4 +12,10 @@ async def read(target: Target, call: Call) -> Document:
     return await scrape(call, target)
 
 
-BACKEND = Backend(read, lambda settings: settings.crw.timeout_ms)
+def check_ready(settings: Settings, environ: object) -> None:
+    from portside.providers import crw
+
+    crw.check_ready(settings)
+
+
+BACKEND = Backend(read, lambda settings: settings.crw.timeout_ms, check_ready, is_provider=True)

@@ -1,0 +1,54 @@
+"""What a response's headers say about its document, whichever backend got it."""
+
+import math
+import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from email.utils import parsedate_to_datetime
+from http import HTTPStatus
+
+import httpx2
+
+from portside.api.document import Document
+from portside.api.next_page import in_link_header
+
+MAX_WAIT_S = 365 * 86_400
+_COME_BACK_LATER = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE)
+# In "googlebot: nofollow" the rule is another robot's. These are rules that take a value, and name no robot.
+_OTHER_ROBOT = re.compile(r"(?:^|,)\s*(?!portside\b|max-|unavailable_after)[\w-]+\s*:.*", re.IGNORECASE)
+_NOFOLLOW = re.compile(r"(?:^|,|portside:)\s*(?:nofollow|none)\s*(?:,|$)", re.IGNORECASE)
+_CHALLENGE = "Cloudflare marks this page as a bot check, not the content asked for."
+
+
+def described(document: Document, headers: httpx2.Headers) -> Document:
+    robots = (_OTHER_ROBOT.sub("", line) for line in headers.get_list("x-robots-tag"))
+    document = replace(
+        document,
+        no_store=document.no_store or "no-store" in headers.get("cache-control", "").lower(),
+        nofollow=document.nofollow or any(map(_NOFOLLOW.search, robots)),
+        next_url=in_link_header(headers.get("link", ""), document.final_url) or document.next_url,
+        retry_after=wait_asked(document.status_code, headers),
+    )
+    if headers.get("cf-mitigated", "").lower() == "challenge" and document.obstacle != "wall":
+        document = replace(document, obstacle="wall", uncertainty=(*document.uncertainty, _CHALLENGE))
+    if document.retry_after:
+        return document.with_warnings(
+            f"The server answered HTTP {document.status_code} and asks for a wait of "
+            f"{math.ceil(document.retry_after)} s (Retry-After). Try again then."
+        )
+    return document
+
+
+def wait_asked(status_code: int, headers: Mapping[str, str]) -> float | None:
+    return seconds_to_wait(headers.get("retry-after", "")) if status_code in _COME_BACK_LATER else None
+
+
+def seconds_to_wait(retry_after: str) -> float | None:
+    """The header is a number of seconds, or a date."""
+    if re.fullmatch(r"[0-9]+(?:\.[0-9]+)?", retry_after.strip()):
+        return min(float(retry_after), MAX_WAIT_S)
+    with suppress(ValueError, OverflowError):
+        return min(max(parsedate_to_datetime(retry_after).timestamp() - time.time(), 0), MAX_WAIT_S)
+    return None
