@@ -139,6 +139,10 @@ def test_link_targets_do_not_match_but_their_text_does():
         ("ｻｰﾊﾞｰ", "サーバーを再起動します。", "バナナを食べます。"),
         ("데이터베이스 연결", "데이터베이스에 연결합니다.", "오늘은 날씨가 좋습니다."),
         ("ภาษาไทย", "ฉันเรียนภาษาไทยทุกวัน", "วันนี้อากาศดี"),
+        ("what does $! mean", "Then $! is the job.", "Then $@ is the list."),
+        ("what does -X do", "Use -X for that.", "Use -x for that."),
+        ("delete a folder", "It removes the directory.", "It renames the directory."),
+        ("how many retries", "It retries up to 12 times.", "It retries some more times."),
         ("?.", "Write a?.b for that.", "Write a.b for that."),
         ("🦦", "An 🦦 swims.", "A fish swims."),
     ],
@@ -245,4 +249,5 @@ def test_a_word_of_the_text_is_found_under_any_limit(before, after, limit):
 @pytest.mark.parametrize("label", ["**Can I get a refund?**", "Can I get a refund?", "**Refund**", "For a refund:"])
 @pytest.mark.parametrize("answer", ["Yes, within thirty days. Keep the receipt.", "- Write to us\n- Send it back"])
 def test_a_question_a_term_or_a_lead_in_comes_with_what_follows(label, answer):
-    assert quotes(f"{FILLER}{label}\n\n{answer}\n\n{FILLER}", "refund", 100)[0].startswith(f"{label}\n\n{answer}")
+    wanted = f"{label}\n\n{answer}"
+    assert quotes(f"{FILLER}{wanted}\n\n{FILLER}", "refund", len(wanted)) == [wanted]

@@ -17,12 +17,14 @@ class FetchOptions(Options, total=False):
     timeout_ms: int | None
     cache_id: str | None
     query: str | None
+    find: str | None
     outline: bool
     section: str | None
     pages: str | None
     offset: int | None
     limit: int | None
     format: Literal["markdown", "raw", "image"]
+    links: bool
     scope: Literal["main", "page"]
     wait_for: str | None
     headers: dict[str, str]
@@ -59,12 +61,14 @@ class Crawl4AiOptions(Options, total=False):
     timeout_ms: int | None
     cache_id: str | None
     query: str | None
+    find: str | None
     outline: bool
     section: str | None
     pages: str | None
     offset: int | None
     limit: int | None
     format: Literal["markdown", "raw", "image"]
+    links: bool
     scope: Literal["main", "page"]
     wait_for: str | None
     headers: dict[str, str]

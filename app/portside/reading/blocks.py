@@ -1,9 +1,16 @@
 """The blocks of a Markdown or plain text, found in one pass over its lines."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
-from typing import NamedTuple
+from typing import NamedTuple, Self
+from urllib.parse import urlsplit
+
+from portside.api.document import Definition, Document
+from portside.reading.records import find_header
+
+# The terms of a definition are a heading too, of a level below any that Markdown has.
+ENTRY_LEVEL = 7
 
 
 class Kind(IntEnum):
@@ -12,6 +19,7 @@ class Kind(IntEnum):
     CODE = 2
     TABLE = 3
     MARKER = 4
+    RECORDS = 5
 
 
 class Block(NamedTuple):
@@ -22,6 +30,21 @@ class Block(NamedTuple):
     end: int
     number: int = 0
 
+
+class Layout(NamedTuple):
+    """What the source knew of a text's structure, and the text does not show."""
+
+    definitions: Sequence[Definition] = ()
+    is_csv: bool = False
+
+    @classmethod
+    def of(cls, document: Document) -> Self:
+        kind, path = document.content_type.lower(), urlsplit(document.final_url).path.lower()
+        is_named_csv = path.endswith((".csv", ".tsv")) and "html" not in kind
+        return cls(document.definitions, is_named_csv or "csv" in kind or "tab-separated" in kind)
+
+
+PLAIN = Layout()
 
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
 _FRONT_MATTER = re.compile(
@@ -41,8 +64,10 @@ _INDENTED_LINES = re.compile(r"(?:(?: {4}|\t)[^\r\n]*+[\r\n]*+)++")
 _MAX_UNDERLINED_TITLE = 200
 
 
-def scan_blocks(text: str) -> list[Block]:
-    return _Scanner(text).scan()
+def scan_blocks(text: str, layout: Layout = PLAIN) -> list[Block]:
+    if layout.is_csv and (header := find_header(text)) is not None:
+        return [*scan_blocks(text[:header]), Block(Kind.RECORDS, header, len(text.rstrip("\r\n")))]
+    return _Scanner(text, layout.definitions).scan()
 
 
 def _lines(text: str, start: int) -> Iterator[tuple[str, int, int]]:
@@ -50,8 +75,10 @@ def _lines(text: str, start: int) -> Iterator[tuple[str, int, int]]:
 
 
 class _Scanner:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, definitions: Sequence[Definition]) -> None:
         self.text = text
+        self.bodies = {entry.start: entry.body for entry in definitions}
+        self.entry_ends = {entry.end for entry in definitions}
         self.blocks: list[Block] = []
         self.page: int | None = None
         # The block that is still growing, and where its latest line starts.
@@ -66,8 +93,15 @@ class _Scanner:
             self.blocks.append(Block(Kind.CODE, *front_matter.span()))
             position = front_matter.end()
         for line, start, end in _lines(self.text, position):
+            if start < position:
+                continue
+            if start in self.entry_ends:
+                self._close()
             if self.kind is Kind.CODE and not self._turns_page(line):
                 self._add_code(line, end)
+            elif start in self.bodies and line:
+                position = self.bodies[start]
+                self._add_terms(start, position)
             elif not line.strip():
                 self._close()
             elif opening := _OPENING.fullmatch(line):
@@ -80,6 +114,10 @@ class _Scanner:
     def _turns_page(self, line: str) -> bool:
         """A fence left open on one page of a PDF must not swallow the pages after it."""
         return self.page is not None and line in (f"<!-- page {self.page + 1} -->", f"<!-- slide {self.page + 1} -->")
+
+    def _add_terms(self, start: int, body: int) -> None:
+        self._close()
+        self.blocks.append(Block(Kind.HEADING, start, start + len(self.text[start:body].rstrip()), ENTRY_LEVEL))
 
     def _add_code(self, line: str, end: int) -> None:
         if line.strip():

@@ -1,30 +1,43 @@
 """The one way in which a tool reads a stored text."""
 
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, TypeVar
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from portside.api.entries import Passage
 from portside.api.errors import NotFoundError
 from portside.call.call import Call
 from portside.reading.contents import list_headings
-from portside.reading.outline import build_outline, find_pages, find_section
+from portside.reading.notices import only_a_part
+from portside.reading.outline import find_pages, find_section
+from portside.reading.parts import index_of, outline_of, shown_of
+from portside.reading.quoting import quote, render_passages
 from portside.reading.selection import Excerpt, Selection
 from portside.reading.slices import read_ranges, read_slice
 from portside.store.item import Item
 from portside.store.paging import DEFAULT_LIMIT, MAX_LIMIT
 
 if TYPE_CHECKING:
-    from portside.reading import passages
-    from portside.reading.index import Index
+    from portside.reading.answers import Answer
 
-Part = TypeVar("Part")
+__all__ = ["index_of", "quote", "read", "read_across", "render_passages"]
+
+# How PDF viewers name a page in a URL.
+_PAGE_FRAGMENT = re.compile(r"page=([0-9]{1,9})")
 
 
 async def read(call: Call, item: Item, asked: Selection) -> Excerpt:
     """The part that was asked for. The item stays in the store if the caller gets its id."""
-    excerpt = await _excerpt(call, item, asked)
-    if asked.fragment:
-        excerpt.warnings += await _place_of(call, item, asked.fragment)
+    if asked.by_id and item.document.cut:
+        call.warnings.append(item.document.cut)
+    asked, notices = await _with_fragment(call, item, asked)
+    try:
+        excerpt = await _excerpt(call, item, asked)
+    except NotFoundError as error:
+        if item.document.truncated:
+            raise NotFoundError(f"{error} {only_a_part(item)} {item.document.cut}".rstrip()) from None
+        raise
+    excerpt.warnings += notices
     if excerpt.cache_slice or not asked.is_slice:
         excerpt.cache_id, excerpt.content_length = item.id, item.paged.length
     if call.whole_text:
@@ -33,69 +46,68 @@ async def read(call: Call, item: Item, asked: Selection) -> Excerpt:
     return excerpt
 
 
-async def index_of(call: Call, item: Item) -> "Index":
-    from portside.reading.passages import build_index
+async def read_across(
+    call: Call, items: Sequence[Item], query: str, limit: int, *, links: bool = True
+) -> "list[Answer]":
+    """For each text its best passages, together within `limit`. Keeping the items is left to the caller."""
+    from portside.reading.answers import best_passages
 
-    return await _part(call, item, build_index)
-
-
-def quote(item: Item, found: "passages.Passage") -> Passage:
-    return Passage(
-        text=item.document.text[found.start : found.end],
-        offset=item.paged.offset_of(found.start),
-        end=item.paged.offset_of(found.end),
-        headings=list(found.headings),
-        page=found.page,
-    )
-
-
-def render_passages(found: Sequence[Passage]) -> str:
-    def place(passage: Passage) -> str:
-        page = f"page {passage.page}" if passage.page else ""
-        return ", ".join(filter(None, (" > ".join(passage.headings), page, f"offset {passage.offset}-{passage.end}")))
-
-    return "\n\n".join(f"[{place(passage)}]\n{passage.text}" for passage in found)
+    return await best_passages(call, items, Selection(query=query, links=links), limit)
 
 
 async def _excerpt(call: Call, item: Item, asked: Selection) -> Excerpt:
-    if asked.is_slice:
-        return read_slice(item, asked, whole_text=call.whole_text)
     if asked.query:
-        return await _best_passages(call, item, asked.query, asked.limit or DEFAULT_LIMIT)
-    outline = await _part(call, item, build_outline)
+        return await _answer(call, item, asked, asked.limit or DEFAULT_LIMIT)
+    if asked.find:
+        from portside.reading.matches import read_matches
+
+        return await read_matches(call, item, asked.find, asked, asked.limit or DEFAULT_LIMIT)
     limit = asked.limit or (2**53 if call.whole_text else MAX_LIMIT)
     if asked.outline:
-        return list_headings(item, outline, asked.offset, limit)
+        return list_headings(item, await outline_of(call, item), asked.offset, limit)
+    shown = await shown_of(call, item, links=asked.links)
+    if asked.is_slice:
+        return read_slice(item, shown, asked, whole_text=call.whole_text)
+    return read_ranges(item, shown, await _ranges(call, item, asked), asked, limit)
+
+
+async def _ranges(call: Call, item: Item, asked: Selection) -> list[tuple[int, int]]:
+    outline = await outline_of(call, item)
     if asked.section:
-        return read_ranges(item, [find_section(outline, asked.section, item.document.anchors)], asked, limit)
-    return read_ranges(item, find_pages(outline, asked.pages or ""), asked, limit)
+        return [find_section(outline, asked.section, item.document.anchors)]
+    return find_pages(outline, asked.pages or "")
 
 
-async def _best_passages(call: Call, item: Item, query: str, limit: int) -> Excerpt:
-    from portside.reading.passages import find_passages
+async def _answer(call: Call, item: Item, asked: Selection, limit: int) -> Excerpt:
+    from portside.reading.answers import best_passages
 
-    found = [quote(item, each) for each in find_passages(await index_of(call, item), item.document.text, query, limit)]
-    if found:
-        return Excerpt("\n\n[…]\n\n".join(passage.text for passage in found), passages=found)
-    excerpt = list_headings(item, await _part(call, item, build_outline), None, limit)
-    offer = "This is the outline instead. " if excerpt.outline else ""
-    excerpt.passages = []
-    excerpt.warnings.insert(0, f"No passage matches the query. {offer}Try other words.")
+    [(excerpt, _)] = await best_passages(call, [item], asked, limit)
+    if not excerpt.passages:
+        listed = list_headings(item, await outline_of(call, item), None, limit)
+        where = " in the part that was searched" if item.document.truncated else ""
+        offer = "This is the outline instead. " if listed.outline else ""
+        warnings = [
+            f"No passage matches the query{where}. {offer}Try other words.",
+            *excerpt.warnings,
+            *listed.warnings,
+        ]
+        return replace(listed, passages=[], warnings=warnings, hint=excerpt.hint or listed.hint)
     return excerpt
 
 
-async def _place_of(call: Call, item: Item, fragment: str) -> list[str]:
-    if (start := item.document.anchors.get(fragment)) is None:
-        try:
-            start, _ = find_section(await _part(call, item, build_outline), fragment, {})
-        except NotFoundError:
-            return []
-    return [f"The URL's #{fragment[:200]} is at offset {item.paged.offset_of(start)}."]
-
-
-async def _part(call: Call, item: Item, build: Callable[[str], Part]) -> Part:
-    """What `build` makes of the text. It runs once, in a worker."""
-    if build.__name__ not in item.parts:
-        item.parts[build.__name__] = await call.workers.run(build, item.document.text)
-    part: Part = item.parts[build.__name__]
-    return part
+async def _with_fragment(call: Call, item: Item, asked: Selection) -> tuple[Selection, list[str]]:
+    """A model that asks for nothing else gets the section that the URL's #fragment names. Others get its place."""
+    # One that starts so is a route of an application, and the whole page is what it names.
+    if not asked.fragment or asked.fragment.startswith(("/", "!")):
+        return asked, []
+    name, page = f"#{asked.fragment}", _PAGE_FRAGMENT.match(asked.fragment)
+    narrowed = replace(asked, pages=page[1], section=None) if page else replace(asked, section=name)
+    is_wanted = call.for_model and asked.is_slice and asked.offset is None
+    try:
+        [(start, _), *_] = await _ranges(call, item, narrowed)
+    except NotFoundError:
+        return asked, [f"The URL's {name[:200]} was not found in the text, so this is its start."] * is_wanted
+    if is_wanted:
+        return narrowed, [f"This is only the section at the URL's {name[:200]}. For the whole text, add offset 0."]
+    start = item.document.anchors.get(asked.fragment, start)
+    return asked, [f"The URL's {name[:200]} is at offset {item.paged.offset_of(start)}."]

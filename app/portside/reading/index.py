@@ -1,8 +1,9 @@
 """A text's index for queries: a few flat arrays, so that it crosses from a worker to the server at once."""
 
+import re
 import sys
 from array import array
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,16 +13,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from portside.reading.blocks import Kind, scan_blocks
+from portside.reading.blocks import PLAIN, Kind, Layout, scan_blocks
 from portside.reading.inline import mask_link_targets
 from portside.reading.outline import Heading, find_headings
 from portside.reading.terms import Analyzer, split_words
+from portside.reading.titles import name_keys
 from portside.reading.units import split_block
 
 Ints = NDArray[np.signedinteger[Any]]
 
 # A block longer than this, such as a log or a long table, is scored as several paragraphs.
 _MAX_PARAGRAPH = 2000
+_ONLY_A_LINK = re.compile(r"[^\[a-zA-Z]{0,20}\[[^\0]*+\0++\W*+")
+_COLUMNS = 8
 
 
 class Strings:
@@ -41,7 +45,7 @@ class Strings:
 
 @dataclass(frozen=True, eq=False)
 class Index:
-    # One value a unit. `sections` is the nearest heading at or above it, and that and `pages` are -1 for none.
+    # One value a unit. `sections` is the innermost heading that it is under, and that and `pages` are -1 for none.
     starts: Ints
     ends: Ints
     kinds: Ints
@@ -49,6 +53,8 @@ class Index:
     paragraphs: Ints
     sections: Ints
     pages: Ints
+    # The units that are a link and little else, as in a table of contents.
+    link_units: Ints
     # Words are numbered through the text, and unit `u` holds those from `word_bounds[u]` to `word_bounds[u + 1]`.
     word_bounds: Ints
     # One value a heading: its title, its own unit, the unit after its last subsection, and the heading above it.
@@ -56,6 +62,10 @@ class Index:
     heading_units: Ints
     heading_ends: Ints
     parents: Ints
+    is_entry: NDArray[np.bool_]
+    # The sorted names that headings have in code, in lower case, and the heading of each.
+    names: Strings
+    name_headings: Ints
     # The sorted terms. Term `t` is at the words `postings[posting_bounds[t] : posting_bounds[t + 1]]`.
     terms: Strings
     posting_bounds: Ints
@@ -73,6 +83,12 @@ class Index:
     def places_of_prefix(self, prefix: str) -> Ints:
         return np.sort(self._places_between(prefix, prefix + chr(sys.maxunicode)))
 
+    def headings_named(self, name: str) -> Ints:
+        return self.name_headings[bisect_left(self.names, name) : bisect_right(self.names, name)]
+
+    def units_with_numbers(self) -> Ints:
+        return self.units_of(self._places_between("0", chr(ord("9") + 1)))
+
     def units_of(self, places: Ints) -> Ints:
         return self.word_bounds.searchsorted(places, "right") - 1
 
@@ -81,15 +97,21 @@ class Index:
         return self.postings[first:last]
 
 
-def build_index(text: str) -> Index:
-    blocks = scan_blocks(text)
+def build_index(text: str, layout: Layout = PLAIN) -> Index:
+    blocks = scan_blocks(text, layout)
+    headings = find_headings(text, blocks, layout)
+    parents = _parents(headings)
     vocabulary: defaultdict[str, int] = defaultdict(count().__next__)
-    words, rows = array("i"), array("i")
-    page = section = paragraph = -1
+    words, rows, link_units = array("i"), array("i"), array("i")
+    page = section = latest_heading = paragraph = -1
     for number, block in enumerate(blocks):
         if block.kind is Kind.MARKER:
             page = block.number
-        section += block.kind is Kind.HEADING
+        if block.kind is Kind.HEADING:
+            section = latest_heading = latest_heading + 1
+        while section >= 0 and headings[section].end <= block.start:
+            section = parents[section]
+        kind = Kind.TABLE if block.kind is Kind.RECORDS else block.kind
         source = text[block.start : block.end]
         if block.kind is not Kind.CODE and "]" in source:
             source = mask_link_targets(source)
@@ -97,12 +119,15 @@ def build_index(text: str) -> Index:
         for start, end in split_block(block, source):
             if start >= paragraph_end:
                 paragraph, paragraph_end = paragraph + 1, start + _MAX_PARAGRAPH
+            if _ONLY_A_LINK.fullmatch(source, start, end):
+                link_units.append(len(rows) // _COLUMNS)
             words.extend(map(vocabulary.__getitem__, split_words(source[start:end])))
-            rows.extend((block.start + start, block.start + end, block.kind, number, paragraph, section, page))
+            rows.extend((block.start + start, block.start + end, kind, number, paragraph, section, page))
             rows.append(len(words))
-    starts, ends, kinds, block_numbers, paragraphs, sections, pages, word_ends = np.array(rows).reshape(-1, 8).T.copy()
-    headings = find_headings(text, blocks)
+    columns = np.array(rows).reshape(-1, _COLUMNS).T.copy()
+    starts, ends, kinds, block_numbers, paragraphs, sections, pages, word_ends = columns
     terms, posting_bounds, postings, word_places = _invert(list(vocabulary), np.array(words))
+    names = sorted({(key, at) for at, heading in enumerate(headings) for key in name_keys(heading.title)})
     return Index(
         starts=starts,
         ends=ends,
@@ -111,11 +136,15 @@ def build_index(text: str) -> Index:
         paragraphs=paragraphs,
         sections=sections,
         pages=pages,
+        link_units=np.array(link_units),
         word_bounds=word_places[np.append(0, word_ends)],
         titles=Strings([heading.title for heading in headings]),
         heading_units=np.flatnonzero(kinds == Kind.HEADING),
         heading_ends=starts.searchsorted([heading.end for heading in headings]),
-        parents=_parents(headings),
+        parents=np.array(parents, np.int32),
+        is_entry=np.array([heading.is_entry for heading in headings], bool),
+        names=Strings([name for name, _ in names]),
+        name_headings=np.array([heading for _, heading in names], np.int32),
         terms=terms,
         posting_bounds=posting_bounds,
         postings=postings,
@@ -126,14 +155,14 @@ def _bounds(sizes: Sequence[int] | Ints) -> Ints:
     return np.append(0, np.cumsum(sizes)).astype(np.int32)
 
 
-def _parents(headings: Sequence[Heading]) -> Ints:
+def _parents(headings: Sequence[Heading]) -> list[int]:
     parents: list[int] = []
     for number, heading in enumerate(headings):
         parent = number - 1
-        while parent >= 0 and headings[parent].level >= heading.level:
+        while parent >= 0 and headings[parent].end <= heading.start:
             parent = parents[parent]
         parents.append(parent)
-    return np.array(parents, np.int32)
+    return parents
 
 
 def _invert(vocabulary: Sequence[str], words: Ints) -> tuple[Strings, Ints, Ints, Ints]:

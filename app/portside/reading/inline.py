@@ -26,7 +26,11 @@ def mask_link_targets(markdown: str) -> str:
 
 def plain_text(markdown: str) -> str:
     """One short line without link targets, emphasis or escapes."""
-    line = " ".join(markdown[: 10 * MAX_TITLE].split())
+    return without_marks(markdown[: 10 * MAX_TITLE])[:MAX_TITLE].rstrip("¶\u200b ").lstrip("\u200b ")
+
+
+def without_marks(markdown: str) -> str:
+    line = " ".join(markdown.split())
     if _MARKUP.search(line):
         line = _LITERAL.sub(lambda literal: (literal[2] or literal[3]).translate(_HIDE), line)
         for _ in range(2):  # An image may sit inside a link.
@@ -35,4 +39,4 @@ def plain_text(markdown: str) -> str:
         for _ in range(2):  # Italics may sit inside bold.
             line = _EMPHASIS.sub(lambda emphasis: emphasis[2] or emphasis[4], line)
         line = " ".join(_ENTITY.sub(lambda entity: html.unescape(entity[0]), line).translate(_REVEAL).split())
-    return line[:MAX_TITLE].rstrip("¶\u200b ").lstrip("\u200b ")
+    return line

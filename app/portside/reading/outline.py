@@ -9,14 +9,16 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from portside.api.errors import InvalidRequestError, NotFoundError
-from portside.reading.blocks import Block, Kind, scan_blocks
+from portside.reading.blocks import ENTRY_LEVEL, PLAIN, Block, Kind, Layout, scan_blocks
 from portside.reading.inline import MAX_TITLE, plain_text
-from portside.reading.titles import Titles
+from portside.reading.titles import TERM_SEPARATOR, Titles, is_code
 
 MAX_PAGES_CHARS = 2_000
 
 _NEAREST_TITLES = 5
 _HEADING_END = re.compile(r"(?:^|[ \t])(?:#++|\{ ?#[^{}]*+\})\Z")
+# The marks of the quotes and lists around a term, or of a code block that holds it.
+_BEFORE_TERM = re.compile(r"^(?:[ >]|- |[0-9]+\. )*+(?:```[^`]*$)?")
 _PAGE_RANGE = re.compile(r"(\d{1,18})(?:(-)(\d{1,18})?)?")
 
 
@@ -28,6 +30,10 @@ class Heading(NamedTuple):
     start: int
     end: int
     page: int | None
+
+    @property
+    def is_entry(self) -> bool:
+        return self.level == ENTRY_LEVEL
 
 
 @dataclass(frozen=True)
@@ -45,9 +51,9 @@ class Outline:
     weight: int
 
 
-def build_outline(text: str) -> Outline:
-    blocks = scan_blocks(text)
-    headings = find_headings(text, blocks)
+def build_outline(text: str, layout: Layout = PLAIN) -> Outline:
+    blocks = scan_blocks(text, layout)
+    headings = find_headings(text, blocks, layout)
     landing_starts, landing_ends = array("q"), array("q")
     text_end = 0
     for block in blocks:
@@ -69,10 +75,10 @@ def build_outline(text: str) -> Outline:
     )
 
 
-def find_headings(text: str, blocks: Sequence[Block]) -> list[Heading]:
+def find_headings(text: str, blocks: Sequence[Block], layout: Layout) -> list[Heading]:
     """One for each heading block, in order."""
     found: list[tuple[Block, int | None]] = []
-    ends: dict[int, int] = {}
+    ends = {entry.start: min(entry.end, len(text)) for entry in layout.definitions}
     unfinished: list[Block] = []
     page = None
     for block in blocks:
@@ -81,17 +87,20 @@ def find_headings(text: str, blocks: Sequence[Block]) -> list[Heading]:
         elif block.kind is Kind.HEADING:
             while unfinished and unfinished[-1].number >= block.number:
                 ends[unfinished.pop().start] = block.start
-            unfinished.append(block)
+            if block.number != ENTRY_LEVEL:
+                unfinished.append(block)
             found.append((block, page))
     return [
-        Heading(
-            block.number, _title(text[block.start : block.end]), block.start, ends.get(block.start, len(text)), page
-        )
+        Heading(block.number, _title(text, block), block.start, ends.get(block.start, len(text)), page)
         for block, page in found
     ]
 
 
-def _title(source: str) -> str:
+def _title(text: str, block: Block) -> str:
+    source = text[block.start : block.end]
+    if block.number == ENTRY_LEVEL:
+        terms = (plain_text(_BEFORE_TERM.sub("", line)) for line in source.split("\n"))
+        return TERM_SEPARATOR.join(filter(None, terms))[:MAX_TITLE].rstrip()
     underlined = "\n" in source or "\r" in source
     line = source.rstrip().rstrip("=-") if underlined else source.lstrip().lstrip("#")
     return plain_text(_HEADING_END.sub("", line.strip()))
@@ -110,17 +119,27 @@ def find_section(outline: Outline, name: str, anchors: Mapping[str, int]) -> tup
         if name.startswith("#"):
             row = outline.titles.by_slug(fragment) if not bare.startswith(" ") else None
     if row is None:
+        row = outline.titles.by_name(bare) if is_code(bare) else None
+    if row is None:
         row = outline.titles.loosely(fragment)
+    if row is None:
+        # A method's own title is `most_common(n)`, and only its anchor says whose it is.
+        for anchor, position in anchors.items():
+            if anchor.casefold().endswith(f".{fragment.casefold()}") and position < outline.length:
+                return _section_at(outline, position)
     if row is None:
         raise NotFoundError(_no_such_section(outline, name))
     return outline.headings[row].start, outline.headings[row].end
 
 
 def _section_at(outline: Outline, position: int) -> tuple[int, int]:
-    """An anchor on a heading names its section. One further down, as on a definition, names the rest of it."""
+    """An anchor on a heading names its section. One further down names the rest of it."""
     row = bisect_right(outline.landing_starts, position) - 1
+    while row >= 0 and outline.headings[row].end <= position:
+        row -= 1
     if row < 0:
-        return position, outline.headings[0].start if outline.headings else outline.length
+        later = (heading.start for heading in outline.headings if heading.start > position and not heading.is_entry)
+        return position, next(later, outline.length)
     heading = outline.headings[row]
     return heading.start if position <= outline.landing_ends[row] else position, heading.end
 

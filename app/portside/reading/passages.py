@@ -3,6 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from portside.reading.basket import Indexed
+from portside.reading.blocks import Kind
 from portside.reading.filling import Filling
 from portside.reading.index import Index, build_index
 from portside.reading.query import Query, parse_query
@@ -22,7 +26,7 @@ class Passage(NamedTuple):
     end: int
     headings: tuple[str, ...]
     page: int | None
-    score: float
+    score: float = 0
 
 
 def find_passages(index: Index, text: str, query: str, limit: int) -> list[Passage]:
@@ -31,23 +35,27 @@ def find_passages(index: Index, text: str, query: str, limit: int) -> list[Passa
 
 
 def find_across(texts: Sequence[tuple[Index, str]], query: str, limit: int) -> list[list[Passage]]:
+    """The passages of each text, by words alone."""
+    parsed = parse_query(query)
+    return choose([Indexed(*each) for each in texts], [rank(*each, parsed) for each in texts], parsed, limit)
+
+
+def choose(sources: Sequence[Indexed], rankings: Sequence[Ranking], query: Query, limit: int) -> list[list[Passage]]:
     """The passages of each text, under one limit.
 
     Half of the limit is shared equally among the texts that match, and half by how well they do. What one leaves
     unused is offered to the others, best first.
     """
-    parsed = parse_query(query)
-    rankings = [rank(index, text, parsed) for index, text in texts]
-    merits = {at: float(ranking.scores.max()) ** 2 for at, ranking in enumerate(rankings) if ranking.units}
+    merits = {at: ranking.best**2 for at, ranking in enumerate(rankings) if ranking.units}
     served = sorted(merits, key=lambda at: -merits[at])[: max(1, limit // _LEAST_SHARE)]
     total_merit = sum(merits[at] for at in served)
-    found: list[list[Passage]] = [[] for _ in texts]
-    used = [0] * len(texts)
+    found: list[list[Passage]] = [[] for _ in sources]
+    used = [0] * len(sources)
 
     def serve(at: int, share: int) -> None:
-        index, text = texts[at]
-        found[at] = _select(index, text, parsed, rankings[at], share)
-        used[at] = sum(utf16_length(text[passage.start : passage.end]) for passage in found[at])
+        _, text, shown = sources[at]
+        found[at] = _select(sources[at], query, rankings[at], share)
+        used[at] = sum(utf16_length(shown.text(text, passage.start, passage.end)) for passage in found[at])
 
     for at in served:
         serve(at, int(limit * (1 / len(served) + merits[at] / total_merit) / 2))
@@ -57,48 +65,69 @@ def find_across(texts: Sequence[tuple[Index, str]], query: str, limit: int) -> l
     return found
 
 
-def _select(index: Index, text: str, query: Query, ranking: Ranking, limit: int) -> list[Passage]:
-    def passage(units: range, start: int, end: int) -> Passage:
-        page = int(index.pages[units[0]])
-        score = float(ranking.scores[units.start : units.stop].max())
-        return Passage(start, end, _heading_path(index, units[0]), page if page >= 0 else None, score)
+def rows_left_out(source: Indexed, ranking: Ranking, found: Sequence[Passage]) -> int:
+    """In the tables that the passages quote, the other rows that hold as much of the query as the best row does."""
+    index = source.units
+    is_quoted = np.zeros(len(index.starts), bool)
+    for passage in found:
+        is_quoted[index.ends.searchsorted(passage.start, "right") : index.starts.searchsorted(passage.end)] = True
+    count = 0
+    for block in np.unique(index.blocks[is_quoted & (index.kinds == Kind.TABLE)]):
+        units = np.flatnonzero(index.blocks == block)[1:]
+        # A long row is several units, with nothing between them.
+        rows = np.cumsum(index.starts[units] != index.ends[units - 1])
+        held, quoted = (np.bincount(rows, values[units]) for values in (ranking.held, is_quoted))
+        count += int(np.count_nonzero((held == held.max(initial=1)) & (quoted == 0)))
+    return count
 
-    if runs := Filling(index, text, ranking, limit).fill():
-        return [passage(run, int(index.starts[run[0]]), int(index.ends[run[-1]])) for run in runs]
-    best = ranking.units[0]
-    offset = int(index.starts[best])
-    start, end = _excerpt(text[offset : index.ends[best]], index, query, limit)
-    return [passage(range(best, best + 1), offset + start, offset + end)] if start < end else []
 
-
-def _heading_path(index: Index, unit: int) -> tuple[str, ...]:
+def passage_at(index: Index, unit: int, start: int, end: int, score: float = 0) -> Passage:
+    """A range, with the headings and the page of a unit in it."""
     path = []
-    heading = index.sections[unit]
+    heading, page = index.sections[unit], int(index.pages[unit])
     while heading >= 0:
         path.append(index.titles[heading])
         heading = index.parents[heading]
-    return tuple(reversed(path))
+    return Passage(start, end, tuple(reversed(path)), page if page >= 0 else None, score)
 
 
-def _excerpt(source: str, index: Index, query: Query, limit: int) -> tuple[int, int]:
-    """For a limit too small for one sentence: the stretch around its rarest matching word, in whole words if it can."""
-    frequency = {token.term: (token.stop, len(index.places(token.term))) for token in query.tokens}
-    analyzer = Analyzer()
-    words = list(WORD.finditer(source, 0, MAX_UNIT))
-    matches = [
-        (frequency[term], *word.span())
-        for word in words
-        for normal in split_words(word[0])
-        for term in analyzer.terms(normal)
-        if term in frequency
-    ]
-    literal = max(source.find(query.text), 0)
-    _, first, last = min(matches, default=(None, literal, literal + len(query.text)))
-    paged = PagedText(source)
-    margin = max(limit - utf16_length(source[first:last]), 0) // 2
+def around(source: Indexed, within: tuple[int, int], match: tuple[int, int], limit: int) -> tuple[int, int]:
+    """For a limit too small for one sentence: the stretch around a match, in whole words if it can."""
+    shown = source.shown
+    text, base = shown.text(source.text, *within), shown.to_shown(within[0])
+    first, last = (shown.to_shown(position) - base for position in match)
+    words, paged = list(WORD.finditer(text)), PagedText(text)
+    margin = max(limit - utf16_length(text[first:last]), 0) // 2
     lowest = min(paged.offset_of(first) - margin, paged.length - limit)
     start = min(paged.index_of(lowest - 1) + 1, first) if lowest > 0 else 0
     start = next((word.start() for word in words if start <= word.start() <= first), start) if start else 0
     end = paged.index_of(paged.offset_of(start) + limit)
     whole_words = [word.end() for word in words if last <= word.end() <= end]
-    return start, whole_words[-1] if whole_words and end < len(source) else end
+    end = whole_words[-1] if whole_words and end < len(text) else end
+    return shown.to_whole(base + start), shown.to_whole(base + end)
+
+
+def _select(source: Indexed, query: Query, ranking: Ranking, limit: int) -> list[Passage]:
+    def passage(units: range, start: int, end: int) -> Passage:
+        return passage_at(source.units, units[0], start, end, float(ranking.scores[units.start : units.stop].max()))
+
+    if runs := Filling(source, ranking, limit).fill():
+        return [passage(run, *source.span(run)) for run in runs]
+    best = range(ranking.units[0], ranking.units[0] + 1)
+    start, end = around(source, source.span(best), _rarest_match(source, *source.span(best), query), limit)
+    return [passage(best, start, end)] if start < end else []
+
+
+def _rarest_match(source: Indexed, start: int, end: int, query: Query) -> tuple[int, int]:
+    frequency = {token.term: (token.stop, len(source.units.places(token.term))) for token in query.tokens}
+    analyzer = Analyzer()
+    matches = [
+        (frequency[term], *word.span())
+        for word in WORD.finditer(source.text, start, min(end, start + MAX_UNIT))
+        for normal in split_words(word[0])
+        for term in analyzer.terms(normal)
+        if term in frequency
+    ]
+    literal = max(source.text.find(query.text, start, end), start)
+    _, first, last = min(matches, default=(None, literal, min(literal + len(query.text), end)))
+    return first, last

@@ -4,19 +4,24 @@ import json
 from dataclasses import dataclass, field
 
 from portside.api.entries import CacheSlice, OutlineItem, Passage
+from portside.store.item import Item
 
 
 @dataclass(frozen=True, kw_only=True)
 class Selection:
-    """At most one of the four ways to read. With none, it is a slice."""
+    """At most one of the five ways to read. With none, it is a slice."""
 
     query: str | None = None
+    find: str | None = None
     outline: bool = False
     section: str | None = None
     pages: str | None = None
     offset: int | None = None
     limit: int | None = None
-    # The URL's #fragment, whose place is reported.
+    # False leaves out the addresses of links. Offsets count them all the same.
+    links: bool = True
+    # The URL as the caller gave it, and its #fragment.
+    url: str | None = None
     fragment: str = ""
     # The caller came with an id, so it has had the start of the text.
     by_id: bool = False
@@ -25,7 +30,10 @@ class Selection:
 
     @property
     def is_slice(self) -> bool:
-        return not (self.query or self.outline or self.section or self.pages is not None)
+        return not (self.query or self.find or self.outline or self.section or self.pages is not None)
+
+    def next_call(self, item: Item, **args: object) -> str:
+        return next_call(self.tool, cacheId=item.id, **args, links=None if self.links else False)
 
 
 @dataclass
@@ -33,8 +41,10 @@ class Excerpt:
     content: str = ""
     passages: list[Passage] | None = None
     outline: list[OutlineItem] | None = None
+    matches: int | None = None
     cache_slice: CacheSlice | None = None
     warnings: list[str] = field(default_factory=list)
+    # It stands outside the text that MCP marks as untrusted, so nothing that a page wrote may be in it.
     hint: str | None = None
     # These two are set when the content is only a part of the text.
     cache_id: str | None = None

@@ -16,8 +16,11 @@ _OPTIONAL_MARKS = "\u00ad\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u0640\u064b-\u06
 _INDIC = "\u0900-\u0963\u0970-\u0dff"
 _LETTER = rf"[^\W{_UNSPACED}]"
 
+# A flag or a placeholder of one letter. Its sign and its case count: `-x`, `-X` and `%x` are three words.
+_FLAG = re.compile(r"(?<![\w)\]-])[-%\\][A-Za-z](?![\w-])")
+
 WORD = re.compile(
-    rf"{_LETTER}{{1,80}}+(?:(?:[{_OPTIONAL_MARKS}{_INDIC}]|\\_){_LETTER}{{0,80}}+){{0,20}}+(?:(?:\+\+|#)(?!\w))?"
+    rf"{_FLAG.pattern}|{_LETTER}{{1,80}}+(?:(?:[{_OPTIONAL_MARKS}{_INDIC}]|\\_){_LETTER}{{0,80}}+){{0,20}}+(?:(?:\+\+|#)(?!\w))?"
     rf"|[{_UNSPACED}]"
 )
 _UNSPACED_CHARACTER = re.compile(f"[{_UNSPACED}]")
@@ -53,6 +56,8 @@ class Analyzer:
 
     def terms(self, word: str) -> list[str]:
         """A word's stem; for an identifier, that of its whole name and then those of its parts."""
+        if word[0] in "-%\\":
+            return [word]
         if not word.isascii():
             if is_unspaced(word):
                 return [word]

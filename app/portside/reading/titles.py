@@ -9,6 +9,13 @@ from itertools import islice
 
 from portside.reading.inline import plain_text
 
+# Between the terms of an entry that has several, such as `-n` and `--dry-run`.
+TERM_SEPARATOR = ", "
+
+_OPTIONAL_NO = re.compile(r"--\[no-?\]-?([\w-]+)")
+_ARGUMENTS = re.compile(r"(?<=\w)\([^()]*+\)?|\([^()]*+\)|(?<=[\w ])<[^<>]*+>|\[[^\[\]]*+\]|=[^\s,]*+")
+_NAME = re.compile(r"[-%\\$@:]{0,2}\w(?:[\w.:-]*\w)?")
+_CODE = re.compile(r"^[-%\\$@:]|_|[a-z][A-Z]|[A-Za-z](?:\.|::)[A-Za-z]|^[A-Z]{2}")
 _NUMBERING = re.compile(
     r"(?:(?:chapter|section|part|appendix|step|§) ?)?"
     r"(?P<number>\d+(?:\.\d+)*|[a-z](?:\.\d+)+|(?:[ivxlc]+|[a-z])(?=[.):] ))(?:[.):]? |[.、)](?!\d)|\Z)"
@@ -20,6 +27,36 @@ _NOT_IN_SLUG = re.compile(r"[^\w\- \u0300-\u036f\u0900-\u0e7f]")
 # difflib is slow, so it sees only this many titles, and this much of each.
 _SHORTLIST = 200
 _COMPARED_CHARS = 40
+
+
+def names_in(title: str) -> list[str]:
+    """What a title such as `class queue.Queue(maxsize=0)` or `-n, --dry-run` is called, as code would spell it."""
+    bare = _OPTIONAL_NO.sub(r"--\1, --no-\1", title)
+    for _ in range(3):  # Brackets nest.
+        bare = _ARGUMENTS.sub(" ", bare)
+    names = []
+    for term in bare.split(TERM_SEPARATOR):
+        words = _NAME.findall(term)
+        names += [word for word in words if is_code(word) or f"{word}(" in title] or (words if len(words) == 1 else [])
+    return list(dict.fromkeys(names))
+
+
+def name_key(name: str) -> str:
+    """The last part of `os.path.join`, with neither dashes nor case, unless it is a flag of one letter."""
+    return name if len(name) == 2 and not name[0].isalnum() else re.split(r"\.|::", name)[-1].lstrip("-$@:").casefold()
+
+
+def name_keys(title: str) -> set[str]:
+    return set(map(name_key, names_in(title)))
+
+
+def words_in(query: str) -> list[str]:
+    return _NAME.findall(query)
+
+
+def is_code(word: str) -> bool:
+    """Whether it is spelled as no word of prose is: `--all`, `os.path`, `max_size`, `KeepAlive`."""
+    return bool(_CODE.search(word))
 
 
 def _key(title: str) -> str:
@@ -60,6 +97,12 @@ class Titles:
         self._lower, self._keys, self._bare, self._numbers = (_column(row[at] for row in rows) for at in range(4))
         self._exact = _column(titles)
         self._slugs = _column(_slugs(titles))
+        self._names = _column(f" {' '.join(names_in(title))} " for title in titles)
+
+    def by_name(self, name: str) -> int | None:
+        """Case counts here, as `-x` is not `-X`."""
+        at = self._names.find(f" {name} ") if _NAME.fullmatch(name) else -1
+        return self._names.count("\n", 0, at) - 1 if at >= 0 else None
 
     def exactly(self, name: str) -> int | None:
         return _row(self._exact, " ".join(name.split()))

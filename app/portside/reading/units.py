@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from portside.reading.blocks import Block, Kind
+from portside.reading.records import RECORD
 
 MAX_UNIT = 600
 
@@ -34,6 +35,11 @@ def split_block(block: Block, source: str) -> Iterator[tuple[int, int]]:
     elif block.kind is Kind.TABLE:
         header, columns, *rows = _split(source, _LINE_BREAK, 0, len(source), 1)
         yield header[0], columns[1]
+        for row in rows:
+            yield from _shorten(source, *row)
+    elif block.kind is Kind.RECORDS:
+        header, *rows = (record.span() for record in RECORD.finditer(source))
+        yield header
         for row in rows:
             yield from _shorten(source, *row)
     elif block.kind is Kind.HEADING:

@@ -20,20 +20,24 @@ from portside.settings.names import BackendName
 from portside.store.item import Item
 from portside.store.paging import utf16_length
 
-_WAYS = ("query", "outline", "section", "pages")
-_OTHER_WAYS = 'To read less, pass the cacheId with "query", "outline", "section" or "pages".'
+MAX_FIND_CHARS = 500
+
+_WAYS = ("query", "find", "outline", "section", "pages")
+_OTHER_WAYS = 'To read less, pass the cacheId with "query", "find", "outline", "section" or "pages".'
 
 
 class PageArgs(UrlOrCacheArgs):
     """The arguments that every backend shares."""
 
     query: str | None = Field(None, min_length=1, max_length=MAX_QUERY_CHARS, description="Return the best passages")
+    find: str | None = Field(None, min_length=1, max_length=MAX_FIND_CHARS, description="Exact text to count and show")
     outline: bool = Field(False, description="Return the headings")
     section: str | None = Field(None, min_length=1, max_length=1000, description="A heading's title or anchor")
     pages: str | None = Field(None, coerce_numbers_to_str=True, description='PDF pages or slides, such as "3-5,9"')
     offset: Offset | None = None
     limit: Limit | None = Field(None, description="Most characters to return")
     format: Literal["markdown", "raw", "image"] = Field("markdown", description="raw: the source; image: see it")
+    links: bool = Field(True, description="false: no link addresses")
     scope: Literal["main", "page"] = Field("main", description="page: everything visible, menus too")
     wait_for: str | None = Field(None, max_length=1000, description="CSS selector for the browser to wait for")
     headers: Headers = {}
@@ -47,6 +51,8 @@ class PageArgs(UrlOrCacheArgs):
             raise ValueError(f'"{ways[0]}" and "{ways[1]}" are two ways to read. Give one')
         if self.format == "image" and ways and ways != ["pages"]:
             raise ValueError(f'"{ways[0]}" reads text. With format "image", give "pages" or "offset"')
+        if self.find and not self.find.strip():
+            raise ValueError('"find" is only white space. Give the words to look for')
         return self
 
     @property
@@ -55,21 +61,21 @@ class PageArgs(UrlOrCacheArgs):
 
 
 class FetchArgs(PageArgs):
-    backend: BackendName | None = None
+    backend: BackendName | None = Field(None, description="browser: run JavaScript")
 
 
 async def fetch_with(backend: str, args: PageArgs, call: Call) -> FetchEntry:
     call.require("fetch")
     if args.format == "image":
         return await _images(backend, args, call)
-    ways = {name: getattr(args, name) for name in (*_WAYS, "offset", "limit")}
+    ways = {name: getattr(args, name) for name in (*_WAYS, "offset", "limit", "links")}
     if args.url is None:
         item, cached = await call.texts.get(args.cache_id or ""), True
         entry = await entry_for(call, item, Selection(**ways, by_id=True))
     else:
         target = Target(parse_url(args.url), args.format, args.scope, args.wait_for, args.headers)
         item, cached = await obtain(call, target, backend, fresh=args.fresh)
-        entry = await entry_for(call, item, Selection(**ways, fragment=target.url.fragment))
+        entry = await entry_for(call, item, Selection(**ways, url=args.url, fragment=target.url.fragment))
     entry.url, entry.cached = args.url, cached
     return entry
 
@@ -104,13 +110,14 @@ async def entry_for(call: Call, item: Item, asked: Selection) -> FetchEntry:
         entry.warnings[:0] = document.warnings
         if asked.is_slice and entry.hint:
             entry.hint = f"{_OTHER_WAYS} {entry.hint}"
-        if asked.is_slice and not asked.offset:
+        if asked.is_slice and asked.links and not asked.offset:
             entry.links = [PageLink(text=link.text, url=link.url) for link in document.links]
     return entry
 
 
 def render(entry: FetchEntry) -> str:
-    return render_passages(entry.passages) if entry.passages else entry.content
+    count = "" if entry.matches is None else f"{entry.matches:,} match{'' if entry.matches == 1 else 'es'}."
+    return "\n\n".join(filter(None, (count, render_passages(entry.passages) if entry.passages else entry.content)))
 
 
 def _blank(args: FetchArgs) -> FetchEntry:

@@ -11,6 +11,7 @@ from portside.api.errors import TooLargeError
 from portside.convert.decoding import decoded
 from portside.convert.html import deferred, embedded, footnotes, pieces, tidy
 from portside.convert.html.code_blocks import normalise_code
+from portside.convert.html.definitions import mark_definitions, place_definitions
 from portside.convert.html.dom import attr, is_longer
 from portside.convert.html.hidden import remove_hidden
 from portside.convert.html.icons import name_icons
@@ -126,7 +127,9 @@ def finish(page: HtmlPage) -> Document:
     omitted = page.choice.omitted_text(page.body)
     label_lists(page.body)
     tidy.shape_blocks(page.body)
+    mark_definitions(page.body)
     written = write_markdown(page.body, page.base_url, page.url)
+    anchors, definitions = place_definitions(written.anchors, len(written.text))
     obstacle, hidden = page.obstacle, page.hidden_chars
     notice = obstacle.explanation if obstacle else _MOSTLY_HIDDEN if page.is_mostly_hidden else None
     notice = notice or (None if written.text else "The page shows no text.")
@@ -137,7 +140,8 @@ def finish(page: HtmlPage) -> Document:
         author=page.metadata.author,
         published=page.metadata.published,
         links=written.links,
-        anchors=written.anchors,
+        anchors=anchors,
+        definitions=definitions,
         warnings=tuple(filter(None, (removal, page.choice.warning(omitted)))),
         uncertainty=tuple(filter(None, (notice, page.choice.doubt, *page.charset_doubts))),
         obstacle=obstacle.kind if obstacle else None,

@@ -1,0 +1,54 @@
+"""`query`: the best passages of one stored text or of several, with what the reader should know about them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from portside.call.call import Call
+from portside.reading import parts
+from portside.reading.basket import Indexed
+from portside.reading.notices import in_omitted_text, only_a_part
+from portside.reading.passages import choose, rows_left_out
+from portside.reading.query import Query, parse_query
+from portside.reading.quoting import excerpt_of
+from portside.reading.ranking import Ranking, rank
+from portside.reading.selection import Excerpt, Selection
+from portside.store.item import Item
+
+
+class Answer(NamedTuple):
+    excerpt: Excerpt
+    # How well the text's best passage matches: about 1 when it has all of the query, and 0 when nothing matches.
+    score: float
+
+
+async def best_passages(call: Call, items: Sequence[Item], asked: Selection, limit: int) -> list[Answer]:
+    query = parse_query(asked.query or "")
+    sources = [
+        Indexed(
+            await parts.index_of(call, item), item.document.text, await parts.shown_of(call, item, links=asked.links)
+        )
+        for item in items
+    ]
+    by_words = [rank(source.units, source.text, query) for source in sources]
+    rankings = by_words
+    answers = []
+    for at, found in enumerate(choose(sources, rankings, query, limit)):
+        item, source = items[at], sources[at]
+        excerpt = excerpt_of(item, source.shown, found)
+        if rows := rows_left_out(source, by_words[at], found):
+            more = f"{rows:,} more rows match" if rows > 1 else "1 more row matches"
+            excerpt.warnings.append(f"{more}. Raise limit, or use fetch_data, which filters and sorts rows.")
+        if await _is_better_in_omitted(call, item, query, by_words[at]):
+            in_omitted_text(excerpt, item, asked, "The best match is")
+        if item.document.truncated:
+            excerpt.warnings.append(only_a_part(item))
+        answers.append(Answer(excerpt, rankings[at].best))
+    return answers
+
+
+async def _is_better_in_omitted(call: Call, item: Item, query: Query, kept: Ranking) -> bool:
+    """A menu repeats the headings, so a match there must have more of the query's words to be a better one."""
+    if not item.document.omitted:
+        return False
+    omitted = rank(await parts.omitted_index_of(call, item), item.document.omitted, query)
+    return omitted.best > kept.best and (not kept.units or bool(omitted.held.max() > kept.held.max()))

@@ -1,0 +1,48 @@
+"""Passages as a reply gives them, and as a model reads them."""
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from portside.api.entries import Passage
+from portside.reading.addresses import WHOLE, Shown
+from portside.reading.selection import Excerpt
+from portside.store.item import Item
+
+if TYPE_CHECKING:
+    from portside.reading import passages
+
+# A label names each heading above its passage, and a function's whole signature would outweigh the passage.
+_MAX_TITLE_IN_LABEL = 80
+# How a label ends, with anything between its letters that a model would read past.
+_LABEL_END = re.compile(r"\W{0,3}".join("offset") + r"\W{0,9}\d[\d\W]{0,40}?(?=[\]］])", re.IGNORECASE)
+
+
+def quote(item: Item, found: "passages.Passage", shown: Shown = WHOLE) -> Passage:
+    return Passage(
+        text=shown.text(item.document.text, found.start, found.end),
+        offset=item.paged.offset_of(found.start),
+        end=item.paged.offset_of(found.end),
+        headings=list(found.headings),
+        page=found.page,
+    )
+
+
+def excerpt_of(item: Item, shown: Shown, found: "Sequence[passages.Passage]") -> Excerpt:
+    quoted = [quote(item, each, shown) for each in found]
+    return Excerpt("\n\n[…]\n\n".join(passage.text for passage in quoted), passages=quoted)
+
+
+def render_passages(found: Sequence[Passage]) -> str:
+    return "\n\n".join(f"[{_place(passage)}]\n{unlike_a_label(passage.text)}" for passage in found)
+
+
+def unlike_a_label(text: str) -> str:
+    """Where a page's words would pass for one of our labels, their closing bracket is escaped."""
+    return _LABEL_END.sub(r"\g<0>\\", text)
+
+
+def _place(passage: Passage) -> str:
+    titles = (title[:_MAX_TITLE_IN_LABEL] + "…" * (len(title) > _MAX_TITLE_IN_LABEL) for title in passage.headings)
+    page = f"page {passage.page}" if passage.page else ""
+    return ", ".join(filter(None, (unlike_a_label(" > ".join(titles)), page, f"offset {passage.offset}-{passage.end}")))
