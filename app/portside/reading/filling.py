@@ -99,8 +99,8 @@ class Filling:
         body = unit + np.flatnonzero(kinds != Kind.HEADING)
         if not len(body):
             return self._take([unit])
-        if 0 < named < _NOTHING_ELSE:
-            self._take([unit], [int(body[self._ranking.scores[body].argmax()])])
+        if 0 < named < _NOTHING_ELSE and len(holders := body[self._ranking.held[body] > 0]):
+            self._take([unit], [int(holders[self._ranking.scores[holders].argmax()])])
         opening = self._source.block(int(body[0]))
         if not self._take([unit], opening if index.kinds[opening[0]] == Kind.CODE else opening[:1]):
             return unit in self._basket.chosen
