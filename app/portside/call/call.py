@@ -77,6 +77,8 @@ class Call:
     whole_text: bool = False
     # A model reads the reply, over MCP.
     for_model: bool = False
+    # Off for the console's own calls, which are not listed and leave the engines' states alone.
+    is_on_record: bool = True
     # A fetch waits out a short Retry-After. A caller that paces its own requests turns this off.
     waits_to_retry: bool = True
     # Sees each URL that `open` asks for, redirects too, and may refuse it. A crawl keeps to robots.txt by this.

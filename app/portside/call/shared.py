@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from portside.net.network import Network
 from portside.settings.store import SettingsStore
-from portside.store.item import Store
 from portside.store.memory import MemoryStore
 from portside.workers.pool import Workers
 
@@ -23,7 +22,7 @@ class Shared:
         self.initial = settings_store.current()
         self.network = network
         self.workers = Workers(self.initial.server.workers, settings_store.environ)
-        self.texts: Store = MemoryStore(self.initial.cache)
+        self.texts = MemoryStore(self.initial.cache)
         self.fleet: Fleet | None = None
         if self.initial.cache.url:
             from portside.store import fleet

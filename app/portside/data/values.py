@@ -18,6 +18,13 @@ class Number(str):
     __slots__ = ()
 
 
+class _Rounded(float):
+    """A number that a float would write in another way, such as 19.90."""
+
+    __slots__ = ("text",)
+    text: str
+
+
 DECODER = json.JSONDecoder(parse_int=Number, parse_float=Number, parse_constant=lambda _: None, strict=False)
 
 
@@ -63,6 +70,8 @@ def written(value: Any) -> str:
     """Compact JSON."""
     if isinstance(value, Number):
         return str(value)
+    if isinstance(value, _Rounded):
+        return value.text
     if isinstance(value, dict):
         return "{" + ",".join(f"{written(key)}:{written(child)}" for key, child in value.items()) + "}"
     if isinstance(value, list):
@@ -75,12 +84,25 @@ def for_reply(value: Any) -> Any:
     if isinstance(value, Number):
         if len(value) <= _MAX_INTEGER_CHARS and re.fullmatch(r"-?\d+", value):
             return int(value)
-        return number if math.isfinite(number := float(value)) else str(value)
+        return _float(str(value)) if math.isfinite(float(value)) else str(value)
     if isinstance(value, dict):
         return {well_formed(key): for_reply(child) for key, child in value.items()}
     if isinstance(value, list):
         return [for_reply(child) for child in value]
     return well_formed(value) if isinstance(value, str) else value
+
+
+def _float(text: str) -> float:
+    if repr(float(text)) == text:
+        return float(text)
+    number = _Rounded(text)
+    number.text = text
+    return number
+
+
+def as_written(value: Any) -> str:
+    """A value of a reply, for a person, with its numbers as the source has them."""
+    return value if isinstance(value, str) else written(value)
 
 
 def cut(text: str, limit: int) -> str:

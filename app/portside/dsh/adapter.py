@@ -42,6 +42,7 @@ async def invoke_argv(runtime: Runtime, body: Mapping[str, Any]) -> dict[str, An
         form = _translate(argv, argv.mode, {**runtime.settings_store.environ, **variables}, stored)
         tool, args, settings = parse_call(form, stored)
     except PortsideError as error:
+        runtime.refused(argv.mode, error)
         entry = cast(Any, TOOLS[argv.mode].entry)(engine="portside", status="unavailable", summary=str(error))
         entry.error = Failure(code=error.code, message=str(error))
     else:

@@ -23,7 +23,7 @@ from portside.mcp.listing import OFFERED, listed_tools
 from portside.mcp.model_text import for_model
 from portside.runtime.logs import start_logging
 from portside.runtime.process import close_promptly, run_then_exit, stop_on_signals
-from portside.runtime.runtime import Runtime, parse_call
+from portside.runtime.runtime import Runtime
 from portside.settings.store import SettingsStore
 
 _SECONDS_BETWEEN_REPORTS = 1.0
@@ -45,9 +45,7 @@ def create_server(runtime: Runtime) -> Server[Any]:
         if params.name not in OFFERED:
             raise MCPError(types.INVALID_PARAMS, f"There is no such tool. {suggest(params.name, OFFERED)}")
         try:
-            tool, args, settings = parse_call(
-                {"tool": params.name, "args": params.arguments}, runtime.settings_store.current()
-            )
+            tool, args, settings = runtime.accept({"tool": params.name, "args": params.arguments})
         except InvalidRequestError as error:
             return _result(str(error), failed=True)
         entry = await _with_progress(partial(runtime.invoke, tool, args, settings, for_model=True), context)

@@ -7,6 +7,7 @@ import re
 import time
 import traceback
 from collections import deque
+from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict
@@ -50,6 +51,7 @@ class CallRecord(NamedTuple):
     host: str
     outcome: str
     elapsed_ms: int
+    status_code: int = 0
 
 
 class _ToolForm(BaseModel):
@@ -86,13 +88,24 @@ class Runtime(Shared):
     def start(cls, store: SettingsStore, own_port: int | None = None) -> Self:
         return cls(store, Network(store.current().network, store.environ, own_port=own_port))
 
+    def accept(self, body: Mapping[str, Any]) -> tuple[AnyTool, Args, Settings]:
+        """`parse_call` under the current settings. A refusal is listed among the calls."""
+        try:
+            return parse_call(body, self.settings_store.current())
+        except InvalidRequestError as error:
+            self.refused(body.get("tool"), error)
+            raise
+
+    def refused(self, tool: object, error: PortsideError) -> None:
+        self._record(CallRecord(time.time(), str(tool) if str(tool) in TOOLS else "?", "", error.code, 0))
+
     async def invoke(self, tool: AnyTool, args: Args, settings: Settings, **fields: Any) -> Entry:
         """Runs a tool within its deadline, raising nothing but a cancellation. An edge may set `fields` of the Call."""
         started = time.monotonic()
         timeout_ms = getattr(args, "timeout_ms", None) or tool.default_timeout_ms(args, settings)
         fields.setdefault("disabled_tools", settings.server.disabled_tools)
         call = Call(settings=settings, shared=self, deadline=started + timeout_ms / 1000, **fields)
-        outcome = AbortedError.code
+        outcome, status_code = AbortedError.code, 0
         try:
             try:
                 entry = await self._run(tool, args, call, timeout_ms)
@@ -101,12 +114,14 @@ class Runtime(Shared):
             entry.attempts = call.attempts or [Attempt(engine=entry.engine)]
             entry.warnings = call.warnings + entry.warnings
             outcome = entry.error.code if entry.error else entry.status
+            status_code = getattr(entry, "status_code", 0)
             return _scrubbed(entry, settings)
         finally:
-            record = CallRecord(time.time(), tool.name, _host(args), outcome, _elapsed_ms(started))
-            self.recent.append(record)
+            if call.is_on_record:
+                self._record(
+                    CallRecord(time.time(), tool.name, _host(args), outcome, _elapsed_ms(started), status_code)
+                )
             self._tidy_later()
-            log.info("%s %s %s %d ms", record.tool, record.host or "-", record.outcome, record.elapsed_ms)
 
     async def text_by_id(self, cache_id: str) -> Item:
         """For a read that is no tool's call."""
@@ -123,6 +138,10 @@ class Runtime(Shared):
         await asyncio.sleep(0)
         await super().aclose()
 
+    def _record(self, record: CallRecord) -> None:
+        self.recent.append(record)
+        log.info("%s %s %s %d ms", record.tool, record.host or "-", record.outcome, record.elapsed_ms)
+
     def _tidy_later(self) -> None:
         if not (self._tidying or self._closing):
             self._tidying = asyncio.get_running_loop().call_later(TIDY_EVERY_S, self._tidy)
@@ -132,7 +151,7 @@ class Runtime(Shared):
         self._tidying = None
         self.workers.dismiss_idle()
         # Counting the texts drops the expired ones.
-        state = (self.texts.stats()["size"], self.recent[-1])
+        state = (self.texts.stats()["size"], self.recent[-1] if self.recent else None)
         if state != self._tidied and not self.running:
             self._tidied = state
             release_memory()

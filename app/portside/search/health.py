@@ -10,6 +10,7 @@ from typing import NamedTuple
 from cachetools import LRUCache
 
 from portside.api.errors import PortsideError, ProviderQuotaError
+from portside.call.shared import Shared
 from portside.search.model import BlockedError
 
 FIRST_BLOCK_S = 300
@@ -33,10 +34,11 @@ class _Rest(NamedTuple):
 
 
 class EngineHealth:
-    def __init__(self, shared: object = None, clock: Callable[[], float] = time.monotonic) -> None:
+    def __init__(self, shared: Shared | None = None, clock: Callable[[], float] = time.monotonic) -> None:
+        self._shared = shared
         self._clock = clock
         self._rests: LRUCache[Target, _Rest] = LRUCache(MAX_ENDPOINTS)
-        self._last: dict[str, tuple[Target, str]] = {}
+        self._last: dict[str, tuple[Target, str, object]] = {}
 
     def check(self, target: Target) -> None:
         """While the endpoint cools down, raises an error of the kind that began it."""
@@ -48,10 +50,10 @@ class EngineHealth:
         # A call that was already under way must not end a cool-down that began meanwhile.
         if not self._seconds_left(target):
             self._rests.pop(target, None)
-        self._last[target.engine] = target, f"found {hits} result{'' if hits == 1 else 's'}"
+        self._last[target.engine] = target, f"found {hits} result{'' if hits == 1 else 's'}", self._setup(target.engine)
 
     def failed(self, target: Target, error: PortsideError, retry_after: str = "") -> None:
-        self._last[target.engine] = target, _outcome(type(error))
+        self._last[target.engine] = target, _outcome(type(error)), self._setup(target.engine)
         rest = self._rests.get(target)
         blocks = rest.blocks_in_a_row if rest else 0
         left = self._seconds_left(target)
@@ -64,12 +66,20 @@ class EngineHealth:
             self._rests[target] = _Rest(self._clock() + seconds, type(error), str(error), blocks)
 
     def states(self) -> dict[str, str]:
-        """A sentence on each engine that has been asked."""
+        """A sentence on each engine that has been asked since its settings last changed."""
         sentences = {}
-        for engine, (target, outcome) in self._last.items():
+        for engine, (target, outcome, setup) in self._last.items():
+            if setup != self._setup(engine):
+                continue
             rest = f"; cooling down for another {seconds} s" if (seconds := self._seconds_left(target)) else ""
             sentences[engine] = f"Last search: {outcome}{rest}."
         return sentences
+
+    def _setup(self, engine: str) -> object:
+        if not self._shared:
+            return None
+        saved = self._shared.settings_store.current()
+        return getattr(saved.engines, engine, saved.crw)
 
     def _seconds_left(self, target: Target) -> int:
         rest = self._rests.get(target)

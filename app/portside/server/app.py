@@ -17,7 +17,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from portside.api.errors import InvalidRequestError, PortsideError
 from portside.api.version import __version__
 from portside.reading.slices import cut
-from portside.runtime.runtime import Runtime, envelope, parse_call
+from portside.runtime.runtime import Runtime, envelope
 from portside.server.access import AccessCheck
 from portside.server.console.routes import add_console
 from portside.server.replies import error_reply, json_reply, read_json, reply_without_silence, unless_hung_up
@@ -70,7 +70,7 @@ def create_app(runtime: Runtime, *, token: str, console_key: str, stop: Callable
 
             return await reply_without_silence(request, invoke_argv(runtime, body))
         started = time.monotonic()
-        entry = await unless_hung_up(request, runtime.invoke(*parse_call(body, runtime.settings_store.current())))
+        entry = await unless_hung_up(request, runtime.invoke(*runtime.accept(body)))
         return json_reply(envelope(entry.to_wire(), started))
 
     @app.head("/content", include_in_schema=False)

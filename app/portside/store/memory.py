@@ -67,6 +67,14 @@ class MemoryStore:
             "hits": self._hits,
         }
 
+    def text_chars(self) -> int:
+        """Without the indexes and outlines, which `stats` counts too."""
+        return sum(item.paged.length for group in (self._held, self._unheld) for item in group.values())
+
+    def peek(self, cache_id: str) -> Item | None:
+        """It counts as no read."""
+        return self._held.get(cache_id) or self._unheld.get(cache_id)
+
     def _size_of(self, item: Item) -> int:
         """The text is cut to fit the whole store, and what comes with it must not push it out again."""
         return min(item.size, self._settings.max_chars)

@@ -87,7 +87,8 @@ async def run(args: SearchArgs, call: Call) -> SearchEntry:
     # A merge waits for its slowest engine, which must not leave the pages without time.
     spare = left / 2 if args.merge and args.read else min(_SECONDS_TO_REPORT, left / 10)
     asking = replace(call.step(left - spare), settings=settings)
-    chain = Chain(asking, call.shared.part(EngineHealth), [ENGINES[name] for name in names], query)
+    health = call.shared.part(EngineHealth) if call.is_on_record else EngineHealth()
+    chain = Chain(asking, health, [ENGINES[name] for name in names], query)
     await chain.run(merge=args.merge)
     entry = report(call, chain, count, merge=args.merge, named=args.engine is not None)
     if args.read:
