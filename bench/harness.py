@@ -1,6 +1,7 @@
 """What the benchmarks of the running service share: isolation, child processes, a light client and memory."""
 
 import asyncio
+import compileall
 import json
 import os
 import subprocess
@@ -26,6 +27,11 @@ def isolate() -> None:
         script = 'ip link set lo up && exec "$@"'
         user = [] if os.geteuid() == 0 else ["--map-root-user"]
         os.execvp("unshare", ["unshare", "--net", *user, "sh", "-c", script, "sh", sys.executable, *sys.orig_argv[1:]])
+
+
+def compile_source() -> None:
+    """As an install does. A checkout may have no bytecode, and would be compiled at each start."""
+    compileall.compile_dir(Path(__file__).parents[1] / "app", quiet=1)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""The web, on loopback: `python -m bench.origin [--news] [--folder DIR]`. A path is /KIND/NAME."""
+"""The web, on loopback: `python -m bench.origin [--news] [--folder DIR]`. A path is /KIND/NAME, or /count."""
 
 import argparse
 import asyncio
@@ -76,13 +76,19 @@ async def misbehave(kind: str, name: str, reader: asyncio.StreamReader, writer: 
 
 
 def handler(files: dict[str, bytes]) -> Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]:
+    served = 0
+
     async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        nonlocal served
         with suppress(OSError, asyncio.IncompleteReadError):
             while True:
                 path = (await reader.readuntil(b"\r\n\r\n")).split()[1].decode()
                 kind, _, name = path[1:].partition("/")
-                if path in files:
-                    content_type, body = HTML if kind == "news" else "application/octet-stream", files[path]
+                served += kind != "count"
+                if kind == "count":
+                    content_type, body = JSON, str(served).encode()
+                elif body := files.get(path.partition("?")[0], b""):
+                    content_type = HTML if kind == "news" else "application/octet-stream"
                 elif kind in HEALTHY:
                     content_type, made = HEALTHY[kind][0], HEALTHY[kind][1](name)
                     body = made.encode() if isinstance(made, str) else made

@@ -1,7 +1,6 @@
 """The service against a bare FastAPI app, and against itself when idle: `python -m bench.service`."""
 
 import asyncio
-import compileall
 import sys
 import time
 from collections.abc import Callable
@@ -12,7 +11,6 @@ from statistics import median
 
 import psutil
 
-import portside
 from bench import harness
 from bench.corpora import load_news
 from bench.harness import Connection
@@ -70,8 +68,7 @@ async def keep_busy(port: int, urls: list[str]) -> None:
 
 
 async def main() -> None:
-    # pip compiled FastAPI when it installed it. A checkout may have no bytecode, and would be compiled at each start.
-    compileall.compile_dir(portside.__path__[0], quiet=1)
+    harness.compile_source()
     runs = [(await start_up(harness.portside), await start_up(bare)) for _ in range(STARTS)]
     for column, (what, unit) in enumerate((("Ready line", "ms"), ("Memory before the first conversion", "MB"))):
         report(f"{what} / bare", *(median(run[side][column] for run in runs) for side in (0, 1)), unit)

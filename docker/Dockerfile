@@ -6,7 +6,7 @@ RUN python -m venv /opt/portside \
 
 FROM python:3.11-slim-trixie
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends chromium fonts-liberation tini \
+    && apt-get install -y --no-install-recommends chromium fonts-liberation tesseract-ocr tini \
     && rm -rf /var/lib/apt/lists/*
 # The settings folder is made here so that a volume mounted on it belongs to this user.
 RUN useradd --create-home --uid 10001 portside \

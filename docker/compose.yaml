@@ -18,6 +18,7 @@ services:
       # Without a value, these are passed on only if your shell has them.
       PORTSIDE_SEARCH__ENGINES:
       PORTSIDE_FETCH__ESCALATE:
+      PORTSIDE_CACHE__URL:
     volumes:
       - settings:/home/portside/.config/portside
     cap_drop: [ALL]
@@ -40,12 +41,20 @@ services:
 
   crawl4ai:
     profiles: [crawl4ai]
-    image: unclecode/crawl4ai:0.9.2
+    image: unclecode/crawl4ai:0.9.5
     ports: ["127.0.0.1:11235:11235"]
     environment:
       # Without a token it listens on its own loopback, where nothing can reach it.
       CRAWL4AI_API_TOKEN: ${CRAWL4AI_API_TOKEN:-}
     shm_size: 1g
+    restart: unless-stopped
+
+  valkey:
+    profiles: [valkey]
+    image: valkey/valkey:8-alpine
+    ports: ["127.0.0.1:6379:6379"]
+    # A cache: nothing is written to disk, and when it is full the least recently used keys go.
+    command: [valkey-server, --save, "", --maxmemory, 512mb, --maxmemory-policy, allkeys-lru, --requirepass, "${VALKEY_PASSWORD:-}"]
     restart: unless-stopped
 
 volumes:

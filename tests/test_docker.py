@@ -14,6 +14,7 @@ from portside.settings.layers import resolve
 from portside.settings.sources import environment_layers
 from tests.support.needs import program
 from tests.support.service import Service
+from tests.support.valkey import PASSWORD, ValkeyServer
 
 DOCKER = Path(__file__).parents[1] / "docker"
 
@@ -22,8 +23,12 @@ DOCKER = Path(__file__).parents[1] / "docker"
 def services():
     import yaml
 
-    command = [program("docker-compose"), "--profile", "searxng", "--profile", "crawl4ai", "config"]
-    env = {"PATH": os.environ["PATH"], "CRAWL4AI_API_TOKEN": "shared"}
+    command = [
+        program("docker-compose"),
+        *(f"--profile={name}" for name in ("searxng", "crawl4ai", "valkey")),
+        "config",
+    ]
+    env = {"PATH": os.environ["PATH"], "CRAWL4AI_API_TOKEN": "shared", "VALKEY_PASSWORD": PASSWORD}
     return yaml.safe_load(subprocess.check_output(command, cwd=DOCKER, env=env))["services"]
 
 
@@ -43,6 +48,13 @@ def test_the_profiles_are_optional_on_loopback_and_wired_in(services):
         assert url == f"http://{published(services[name])}"
     token = services["crawl4ai"]["environment"]["CRAWL4AI_API_TOKEN"]
     assert settings.crawl4ai.auth_header_value.get_secret_value() == f"Bearer {token}" == "Bearer shared"
+
+
+def test_valkey_starts_with_its_options_and_its_password(services):
+    assert (services["valkey"]["profiles"], published(services["valkey"])) == (["valkey"], "127.0.0.1:6379")
+    _, *options = services["valkey"]["command"]
+    with ValkeyServer(*options) as server:
+        assert server.client.config_get("maxmemory-policy") == {"maxmemory-policy": "allkeys-lru"}
 
 
 def test_the_seccomp_profile_leaves_chromium_its_sandbox(services):

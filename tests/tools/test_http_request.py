@@ -1,4 +1,6 @@
 import json
+from email import message_from_bytes
+from urllib.parse import parse_qsl
 
 import pytest
 
@@ -81,3 +83,22 @@ def test_a_schema_that_cannot_be_applied_does_not_lose_the_reply(service, origin
     for body in ('{"a": 1}', "[" * 5000 + "]" * 5000):
         entry = service.call("http_request", url=origin.serve("/", body, "application/json"), jsonSchema=schema)
         assert (entry["body"], "not checked" in entry["warnings"][0]) == (body, True)
+
+
+def test_an_object_is_sent_as_the_form_that_is_named(service, origin):
+    url, body = origin.serve("/", "ok"), {"name": "Zoë & co", "tag": ["a", "b"], "crew": 3, "note": None}
+    service.call("http_request", url=url, body=body, contentType="application/x-www-form-urlencoded")
+    service.call("http_request", url=url, body=body, headers={"Content-Type": "multipart/form-data"})
+    encoded, multipart = origin.requests
+    fields = [("name", "Zoë & co"), ("tag", "a"), ("tag", "b"), ("crew", "3"), ("note", "")]
+    assert parse_qsl(encoded.body.decode(), keep_blank_values=True) == fields
+    message = message_from_bytes(f"Content-Type: {multipart.headers['Content-Type']}\r\n\r\n".encode() + multipart.body)
+    assert [
+        (part.get_param("name", header="content-disposition"), part.get_payload(decode=True).decode())
+        for part in message.get_payload()
+    ] == fields
+
+
+def test_a_list_is_no_form(service, origin):
+    entry = service.call("http_request", url=origin.url, body=[1], contentType="application/x-www-form-urlencoded")
+    assert (entry["error"]["code"], origin.requests) == ("invalid_request", [])
