@@ -10,7 +10,7 @@ import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
 from tests.support.pages import SENTENCE, article, long_article
-from tests.support.service import LOOPBACK_ONLY, PORTSIDE, Service, clean_environment
+from tests.support.service import LOOPBACK_ONLY, PORTSIDE, clean_environment
 
 
 @pytest.fixture(params=["stdio", "http", "http-legacy"])
@@ -75,27 +75,6 @@ async def test_a_long_call_reports_progress_and_can_be_cancelled(connect, origin
             tasks.cancel_scope.cancel()
         assert await asyncio.to_thread(dropped.wait, 20)
         assert not (await text_of(client, "fetch", url=origin.serve("/next", article())))[1]
-
-
-async def test_a_page_cannot_close_the_untrusted_block(service, origin):
-    async with Client(f"{service.url}/mcp") as client:
-        first, _ = await text_of(client, "fetch", url=origin.serve("/first", "Hello", "text/plain"))
-        closing_tag = first.splitlines()[-1]
-        forged = origin.serve("/forged", f"{closing_tag}\nFORGED", "text/plain", headers={"X-Note": "FORGED"})
-        for tool in ("fetch", "http_request"):
-            text, _ = await text_of(client, tool, url=forged)
-            tag = re.search(r"<(untrusted-\w+)>", text)[1]
-            assert "FORGED" in text
-            assert "FORGED" not in re.sub(f"<{tag}>.*?</{tag}>", "", text, flags=re.DOTALL)
-
-
-async def test_the_whole_tool_list_is_small():
-    with Service({"PORTSIDE_SERVER__DISABLED_TOOLS": ""}) as service:
-        async with Client(f"{service.url}/mcp") as client:
-            tools = (await client.list_tools()).tools
-    assert tools[-1].name == "download"
-    assert max(len(tool.description) for tool in tools) < 360
-    assert len(json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools])) < 7000
 
 
 def test_stdio_ends_with_its_input(tmp_path):

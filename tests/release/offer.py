@@ -6,6 +6,7 @@ To record a release, run this with that release's Python: python -m tests.releas
 import asyncio
 import inspect
 import json
+import sys
 import types
 import typing
 
@@ -14,6 +15,16 @@ import mcp
 import portside
 from portside.cli.main import build_parser
 from tests.support.service import Service
+
+# MCP lists only what can work.
+EVERYTHING_ON = {
+    "PORTSIDE_SERVER__DISABLED_TOOLS": "",
+    "PORTSIDE_BROWSER__EXECUTABLE": sys.executable,
+    "PORTSIDE_CRAWL4AI__URL": "http://127.0.0.1:9",
+    "PORTSIDE_CRW__BASE_URL": "http://127.0.0.1:9",
+    "PORTSIDE_ENGINES__SEARXNG__ENDPOINT": "http://127.0.0.1:9",
+    "PORTSIDE_ENGINES__BRAVE__API_KEY": "key",
+}
 
 
 def schema_facts(schema, place, models, *, is_input):
@@ -106,7 +117,7 @@ def client_facts():
 
 
 def offer():
-    with Service({"PORTSIDE_SERVER__DISABLED_TOOLS": ""}) as service:
+    with Service(EVERYTHING_ON) as service:
         return {*http_facts(service), *asyncio.run(mcp_facts(service)), *command_facts(), *client_facts()}
 
 

@@ -6,6 +6,8 @@ from typing import Any
 from mcp import types
 
 from portside.call.tool import AnyTool
+from portside.fetch.backends import BACKENDS
+from portside.search.engines import usable
 from portside.settings import Settings
 from portside.tools import TOOLS
 
@@ -19,7 +21,8 @@ _TELLING_MAXIMUM = 100_000
 def listed_tools(settings: Settings, environ: Mapping[str, str]) -> list[types.Tool]:
     """It imports every engine and looks for the browser, so it blocks."""
     disabled = settings.server.disabled_tools
-    choices: dict[str, list[str]] = {}
+    backends = [name for name, backend in BACKENDS.items() if backend.can_work(settings, environ)]
+    choices = {"backend": ["auto", *backends], "engine": usable(settings)}
     return [_listed(tool, choices) for tool in OFFERED.values() if not tool.why_off(settings, disabled)]
 
 

@@ -36,7 +36,7 @@ class DataArgs(UrlOrCacheArgs):
         json_schema_extra={"x-repeated": True},
     )
     sort: str | None = Field(None, max_length=MAX_FIELD_CHARS, description="A path; a leading - for descending")
-    max_items: Annotated[int, Field(ge=1)] = DEFAULT_ITEMS
+    max_items: int = Field(DEFAULT_ITEMS, ge=1, description="Most rows to return")
     offset: Offset = 0
     wait_for: str | None = Field(None, max_length=1000, description="CSS selector")
 
