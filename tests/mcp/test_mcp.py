@@ -36,8 +36,11 @@ async def text_of(client, tool, **args):
 async def test_a_conversation(connect, origin):
     async with connect() as client:
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-        assert list(tools) == ["fetch", "http_request", "search", "fetch_data", "sitemap"]
-        assert [name for name, tool in tools.items() if not tool.annotations.read_only_hint] == ["http_request"]
+        assert list(tools) == ["fetch", "http_request", "search", "fetch_data", "browse", "sitemap"]
+        assert [name for name, tool in tools.items() if not tool.annotations.read_only_hint] == [
+            "http_request",
+            "browse",
+        ]
         assert tools["http_request"].annotations.destructive_hint
 
         text, failed = await text_of(client, "fetch", url=origin.serve("/", long_article(25_000, last="Fin.")))

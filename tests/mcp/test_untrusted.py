@@ -59,6 +59,7 @@ def calls(urls):
         ("http_request", {"url": urls["json"], "limit": 100, "jsonSchema": {"additionalProperties": False}}),
         *(("fetch_data", {"url": urls[kind]}) for kind in ("json", "table")),
         *(("fetch_data", {"url": urls["json"], **way}) for way in ({"fields": ["none"]}, {"api": "none such"})),
+        ("browse", {"url": urls["page"], "limit": 300, "steps": [{"do": "select", "on": "none such", "text": "a"}]}),
         ("search", {"query": "tide", "read": 1}),
     ]
 

@@ -26,8 +26,8 @@ def crashed() -> UnreachableError:
 class Browser:
     """Playwright's work goes on when its caller is cancelled, so whatever opens something runs in a task of ours."""
 
-    def __init__(self, shared: Shared) -> None:
-        self.settings = shared.initial.browser
+    def __init__(self, shared: Shared, **own_settings: int) -> None:
+        self.settings = shared.initial.browser.model_copy(update=own_settings)
         self.environ = shared.settings_store.environ
         self._chromium: Chromium | None = None
         self._changing = asyncio.Lock()

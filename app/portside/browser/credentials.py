@@ -8,9 +8,16 @@ from playwright.async_api import CDPSession, Error, Page
 from portside.api.errors import NotAllowedError
 from portside.net.logins import READING_METHODS, check_reads_only, covers, headers_of, with_headers
 from portside.net.urls import parse_url
+from portside.settings import Settings
 from portside.settings.logins import Logins
+from portside.settings.secrets import shows_login
 
 Event = dict[str, Any]
+
+_ALL_TEXT = """function textOf(root = document) {
+  const inner = (each) => each.shadowRoot ? textOf(each.shadowRoot) : each.type === "password" ? "" : each.value;
+  return [...[...root.children].map((each) => each.innerText), ...[...root.querySelectorAll("*")].map(inner)].join(" ");
+}"""
 
 
 async def origin_of_frame(session: CDPSession, frame_id: str) -> str | None:
@@ -45,7 +52,15 @@ def signed(event: Event, logins: Logins, frame_origin: str) -> Event:
     return {"requestId": event["requestId"], "headers": [{"name": name, "value": headers[name]} for name in headers]}
 
 
-async def apply_logins(page: Page, logins: Logins, refusals: list[str]) -> None:
+async def check_shows_no_secret(page: Page, settings: Settings) -> None:
+    """A text can be scrubbed, but a picture cannot."""
+    for frame in page.frames if settings.logins else ():
+        with suppress(Error):
+            if shows_login(await frame.evaluate(_ALL_TEXT), settings):
+                raise NotAllowedError("The page shows a secret of a stored login, so it has no image. Read its text.")
+
+
+async def apply_logins(page: Page, logins: Logins, refusals: dict[str, None], used: set[str]) -> None:
     """For a page that is only read. It costs nothing unless a login has headers."""
     origins = [parse_url(origin) for login in logins.values() if login.headers for origin in login.origins]
     if not origins:
@@ -58,9 +73,10 @@ async def apply_logins(page: Page, logins: Logins, refusals: list[str]) -> None:
             try:
                 check_reads_only(with_headers(logins, url), method_of(event), url, headers)
             except NotAllowedError as error:
-                refusals.append(str(error))
+                refusals[str(error)] = None
                 await session.send("Fetch.failRequest", {"requestId": event["requestId"], "errorReason": "Aborted"})
             else:
+                used.update(with_headers(logins, url))
                 frame_origin = await origin_of_frame(session, event["frameId"])
                 await session.send("Fetch.continueRequest", signed(event, logins, frame_origin or ""))
 

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import cache
 from importlib.resources import files
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from httpx2 import URL
 from playwright.async_api import CDPSession, Error, Page, Request
@@ -20,10 +20,12 @@ from portside.api.errors import (
     UnreadableDocumentError,
 )
 from portside.browser.chromium import Browser, PictureBrowser, crashed
+from portside.browser.credentials import apply_logins, check_shows_no_secret
 from portside.browser.navigation import Navigation, Response
 from portside.browser.traffic import Traffic
 from portside.call.call import Call
 from portside.net.forward_proxy import ForwardProxy
+from portside.settings import Settings
 
 Result = TypeVar("Result")
 
@@ -42,6 +44,21 @@ def script(name: str) -> str:
     return (files(__package__) / "scripts" / f"{name}.js").read_text("utf-8")
 
 
+def traffic_allowance(settings: Settings) -> int:
+    return max(TRAFFIC_FACTOR * settings.fetch.max_bytes, TRAFFIC_FLOOR)
+
+
+def blocked(refusals: list[str], proxy: ForwardProxy) -> list[str]:
+    """The warnings for what a page was not given."""
+    refusals = list(dict.fromkeys(refusals))
+    warnings = [f"A request of the page was blocked. {refusal}" for refusal in refusals[:MAX_REFUSALS_SHOWN]]
+    if len(refusals) > MAX_REFUSALS_SHOWN:
+        warnings.append(f"Requests to {len(refusals) - MAX_REFUSALS_SHOWN} more hosts were blocked.")
+    if proxy.is_spent:
+        warnings.append("The page loads too much, and was cut off. To allow more, raise fetch.max_bytes.")
+    return warnings
+
+
 class Tab:
     def __init__(self, call: Call, page: Page, session: CDPSession, proxy: ForwardProxy) -> None:
         self.call = call
@@ -51,6 +68,8 @@ class Tab:
         # The `time.monotonic()` at which to stop waiting and take what is there.
         self.patience_ends = call.deadline - min(_SECONDS_TO_FINISH, call.seconds_left() / 3)
         self.ended: asyncio.Future[Response | PortsideError] = asyncio.get_running_loop().create_future()
+        # Requests that a stored login did not allow.
+        self.refusals: dict[str, None] = {}
         self._session = session
         self._proxy = proxy
         self._requests = 0
@@ -63,14 +82,17 @@ class Tab:
     async def open(self, url: URL, wait_for: str | None) -> None:
         """Returns once the document has begun to arrive."""
         await asyncio.gather(self.navigation.watch(), self.page.add_init_script(script("timers")))
-        if wait_for and not await self.run("is_selector", wait_for):
-            raise InvalidRequestError(
-                f'waitFor: {wait_for[:100]!r} is not a CSS selector. Give one such as "#results li" or ".price".'
-            )
+        await self.check_selector(wait_for)
         self.call.progress(f"Rendering {url.host}")
         failure = (await self._session.send("Page.navigate", {"url": str(url)})).get("errorText")
         if failure and not self.navigation.response:
             raise self.navigation.error_for(failure)
+
+    async def check_selector(self, wait_for: str | None) -> None:
+        if wait_for and not await self.run("is_selector", wait_for):
+            raise InvalidRequestError(
+                f'waitFor: {wait_for[:100]!r} is not a CSS selector. Give one such as "#results li" or ".price".'
+            )
 
     async def run(self, name: str, *arguments: object, in_page_world: bool = False) -> Any:
         """Calls one of our scripts. In a world of its own, as is usual, the page cannot change what it does."""
@@ -99,12 +121,7 @@ class Tab:
         return time.monotonic() >= self.patience_ends
 
     def warnings(self) -> list[str]:
-        refusals = self._proxy.refusals()
-        warnings = [f"A request of the page was blocked. {refusal}" for refusal in refusals[:MAX_REFUSALS_SHOWN]]
-        if len(refusals) > MAX_REFUSALS_SHOWN:
-            warnings.append(f"Requests to {len(refusals) - MAX_REFUSALS_SHOWN} more hosts were blocked.")
-        if self._proxy.is_spent:
-            warnings.append("The page loads too much, and was cut off. To allow more, raise fetch.max_bytes.")
+        warnings = blocked([*self.refusals, *self._proxy.refusals()], self._proxy)
         return [*dict.fromkeys(self.navigation.warnings), *warnings]
 
     def _end(self, outcome: Response | PortsideError) -> None:
@@ -128,21 +145,38 @@ async def visit(
     call: Call, url: URL, read: Callable[[Tab], Awaitable[Result]], *, pictures: bool = False
 ) -> Result | Response:
     """What `read` makes of a fresh tab, or the file that the URL turns out to be."""
+
+    async def read_with_care(tab: Tab) -> Result:
+        found = await read(tab)
+        if pictures:
+            await check_shows_no_secret(tab.page, call.settings)
+        return found
+
+    try:
+        if call.visitor:
+            return cast(Result | Response, await call.visitor.visit(call, url, read_with_care))
+        return await _visit_alone(call, url, read_with_care, pictures)
+    except Error:
+        raise crashed() from None
+
+
+async def _visit_alone(
+    call: Call, url: URL, read: Callable[[Tab], Awaitable[Result]], pictures: bool
+) -> Result | Response:
     guard = await call.guard_for(url)
     # A refusal or a bad CA file should not cost the start of a browser.
     await call.network.check(url, guard)
     _ = call.network.tls
-    proxy = ForwardProxy(call.network, guard, max(TRAFFIC_FACTOR * call.settings.fetch.max_bytes, TRAFFIC_FLOOR))
+    proxy = ForwardProxy(call.network, guard, traffic_allowance(call.settings))
     browser = call.shared.part(PictureBrowser if pictures else Browser)
     async with proxy, browser.page(proxy, call.settings.network.user_agent, call.network.ca_file) as page:
-        try:
-            tab = Tab(call, page, await page.context.new_cdp_session(page), proxy)
-            return await _unless_ended(tab, asyncio.ensure_future(read(tab)))
-        except Error:
-            raise crashed() from None
+        tab = Tab(call, page, await page.context.new_cdp_session(page), proxy)
+        await apply_logins(page, call.settings.logins, tab.refusals, call.logins_used)
+        return await read_in(tab, read)
 
 
-async def _unless_ended(tab: Tab, reading: asyncio.Future[Result]) -> Result | Response:
+async def read_in(tab: Tab, read: Callable[[Tab], Awaitable[Result]]) -> Result | Response:
+    reading = asyncio.ensure_future(read(tab))
     racing: list[asyncio.Future[Any]] = [reading, tab.ended]
     try:
         # Just ahead of the call's own deadline, whose error could not name the cause.

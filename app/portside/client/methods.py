@@ -29,6 +29,7 @@ class FetchOptions(Options, total=False):
     wait_for: str | None
     headers: dict[str, str]
     fresh: bool
+    session: str | None
     backend: Literal["auto", "browser", "crawl4ai", "crw", "direct"] | None
 
 
@@ -87,6 +88,7 @@ class CrwOptions(Crawl4AiOptions, total=False):
 class FetchDataOptions(Options, total=False):
     timeout_ms: int | None
     cache_id: str | None
+    session: str | None
     api: str | None
     fields: list[str]
     where: list[str]
@@ -94,6 +96,16 @@ class FetchDataOptions(Options, total=False):
     max_items: int
     offset: int
     wait_for: str | None
+
+
+class BrowseOptions(Options, total=False):
+    timeout_ms: int | None
+    session: str | None
+    steps: list[dict[str, Any]]
+    query: str | None
+    offset: int | None
+    limit: int | None
+    screenshot: bool
 
 
 class SitemapOptions(Options, total=False):
@@ -140,6 +152,9 @@ class Methods:
     def fetch_data(self, url: str | None = None, **options: Unpack[FetchDataOptions]) -> entries.DataEntry:
         return cast(entries.DataEntry, self._invoke("fetch_data", {"url": url, **options}))
 
+    def browse(self, url: str | None = None, **options: Unpack[BrowseOptions]) -> entries.BrowseEntry:
+        return cast(entries.BrowseEntry, self._invoke("browse", {"url": url, **options}))
+
     def sitemap(self, query: str | None = None, **options: Unpack[SitemapOptions]) -> entries.SitemapEntry:
         return cast(entries.SitemapEntry, self._invoke("sitemap", {"query": query, **options}))
 
@@ -176,6 +191,9 @@ class AsyncMethods:
 
     async def fetch_data(self, url: str | None = None, **options: Unpack[FetchDataOptions]) -> entries.DataEntry:
         return cast(entries.DataEntry, await self._invoke("fetch_data", {"url": url, **options}))
+
+    async def browse(self, url: str | None = None, **options: Unpack[BrowseOptions]) -> entries.BrowseEntry:
+        return cast(entries.BrowseEntry, await self._invoke("browse", {"url": url, **options}))
 
     async def sitemap(self, query: str | None = None, **options: Unpack[SitemapOptions]) -> entries.SitemapEntry:
         return cast(entries.SitemapEntry, await self._invoke("sitemap", {"query": query, **options}))

@@ -68,7 +68,8 @@ async def _load(call: Call, url: URL, wait_for: str | None) -> Loaded:
         no_browser = None
     except NotConfiguredError as error:
         no_browser = error
-    served = await _download(call, url, may_fail=not no_browser)
+    is_loaded = call.visitor and call.visitor.in_place
+    served = None if is_loaded else await _download(call, url, may_fail=not no_browser)
     if served:
         body, document = served
         sifted = await call.workers.run(sift, Haul([body]), _limits(call))
@@ -189,7 +190,7 @@ async def _obstacle(
     """Why there is no data, or why what there is cannot be what was asked for."""
     asked, final = host_and_path(str(url)), host_and_path(document.final_url)
     sent_to_login = sifted.is_page and _LOGIN_PATH.search("".join(final)) and not _LOGIN_PATH.search("".join(asked))
-    no_login = "Portside has no login. Use a public source, or http_request with credentials."
+    no_login = "Sign in with browse and give its session, or use a public source."
     if document.status_code == 401 or (document.status_code == 403 and sifted.sources and not sifted.is_page):
         return f"The URL is behind a login wall, or closed to us (HTTP {document.status_code}). {no_login}"
     was_denied = any(status in _DENIED for status in failures.values())

@@ -5,7 +5,8 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from portside.api.entries import FetchEntry, PageLink
-from portside.call.arguments import MAX_QUERY_CHARS, Headers, Limit, Offset, UrlOrCacheArgs
+from portside.browse.lending import in_session
+from portside.call.arguments import MAX_QUERY_CHARS, Headers, Limit, Offset, SessionArgs, UrlOrCacheArgs
 from portside.call.call import Call, Target
 from portside.call.tool import ToolSpec
 from portside.fetch.backends import BACKENDS
@@ -60,7 +61,7 @@ class PageArgs(UrlOrCacheArgs):
         return tuple(range(first, last + 1) for first, last in parse_pages(self.pages)) if self.pages else ()
 
 
-class FetchArgs(PageArgs):
+class FetchArgs(SessionArgs, PageArgs):
     backend: BackendName | None = Field(None, description="browser: run JavaScript")
 
 
@@ -138,7 +139,7 @@ TOOL = ToolSpec(
     ),
     args=FetchArgs,
     entry=FetchEntry,
-    run=lambda args, call: fetch_with(args.backend or call.settings.fetch.backend, args, call),
+    run=in_session(lambda args, call: fetch_with(args.backend or call.settings.fetch.backend, args, call)),
     render=render,
     blank=_blank,
     default_timeout_ms=_default_timeout_ms,

@@ -6,7 +6,8 @@ from pydantic import Field
 
 from portside.api.entries import DataEntry, Endpoint, Table
 from portside.api.errors import InvalidRequestError, NotFoundError
-from portside.call.arguments import Offset, UrlOrCacheArgs
+from portside.browse.lending import in_session
+from portside.call.arguments import Offset, SessionArgs
 from portside.call.call import Call
 from portside.call.tool import ToolSpec
 from portside.data.catalogue import Catalogue
@@ -24,7 +25,7 @@ MAX_CONDITIONS = 20
 MAX_FIELD_CHARS = 300
 
 
-class DataArgs(UrlOrCacheArgs):
+class DataArgs(SessionArgs):
     api: str | None = Field(None, max_length=2000, description="Part of a source's name")
     fields: list[Annotated[str, Field(max_length=MAX_FIELD_CHARS)]] = Field(
         [], max_length=MAX_FIELDS, description='Such as "data.list[].title"'
@@ -142,7 +143,7 @@ TOOL = ToolSpec(
     ),
     args=DataArgs,
     entry=DataEntry,
-    run=run,
+    run=in_session(run),
     render=lambda entry: entry.content,
     blank=lambda args: DataEntry(engine="cache" if args.cache_id else "browser", url=args.url),
     rank=60,

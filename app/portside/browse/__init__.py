@@ -1,0 +1,1 @@
+"""Browser sessions that outlive a call: the work behind `browse`."""

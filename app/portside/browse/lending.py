@@ -1,0 +1,49 @@
+"""Lets another tool read as a session."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from portside.api.errors import InvalidRequestError
+from portside.browse.sessions import Sessions
+from portside.call.call import Call
+from portside.net.urls import parse_url
+
+ToolArgs = TypeVar("ToolArgs")
+Result = TypeVar("Result")
+
+_PROVIDERS = ("crawl4ai", "crw")
+
+
+def in_session(run: Callable[[ToolArgs, Call], Awaitable[Result]]) -> Callable[[ToolArgs, Call], Awaitable[Result]]:
+    """A tool's `run`, which now heeds its `session` argument. With no `url`, it is given the session's page."""
+
+    async def run_in_session(args: Any, call: Call) -> Result:
+        if not args.session or getattr(args, "cache_id", None):
+            return await run(args, call)
+        from portside.browse.visitor import SessionVisitor
+
+        call.require("browse")
+        if getattr(args, "backend", None) in _PROVIDERS:
+            raise InvalidRequestError(f"{args.backend} cannot read as a session. Leave out backend.")
+        if getattr(args, "headers", None) and not args.url:
+            raise InvalidRequestError("The session's page has been loaded already. To send headers, give a url.")
+        async with call.shared.part(Sessions).resumed(call, args.session) as session:
+            url = parse_url(args.url) if args.url else None
+            await session.enter(call, url)
+            visitor = SessionVisitor(session, in_place=not url)
+            if not url:
+                args = args.model_copy(update={"url": visitor.page_url(), "backend": "browser"})
+            return await run(args, replace(_without_providers(call), visitor=visitor))
+
+    return run_in_session
+
+
+def _without_providers(call: Call) -> Call:
+    """They would read as a stranger, and learn a private page's URL."""
+    fetch = call.settings.fetch
+    own = {
+        "backend": "auto" if fetch.backend in _PROVIDERS else fetch.backend,
+        "escalate": tuple(step for step in fetch.escalate if step not in _PROVIDERS),
+    }
+    return replace(call, settings=call.settings.model_copy(update={"fetch": fetch.model_copy(update=own)}))

@@ -1,0 +1,186 @@
+"""One call's turn with a session: its steps, and then its reply."""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from contextlib import suppress
+from typing import Any
+
+from httpx2 import URL
+from playwright.async_api import Error
+
+from portside.api.entries import BrowseEntry, Failure, StepResult
+from portside.api.errors import InvalidRequestError, NotFoundError, PortsideError, TimedOutError
+from portside.browse import actions
+from portside.browse.reply import Asked, describe, take_picture
+from portside.browse.session import Session
+from portside.browse.sessions import Sessions
+from portside.browse.settling import settle
+from portside.browse.signing_in import sign_in
+from portside.browse.step import Step
+from portside.browse.view import Line
+from portside.browser.chromium import crashed
+from portside.call.call import Call
+
+# The steps stop this long before the deadline, or a third of the time if that is less, to read the page.
+_SECONDS_TO_FINISH = 4
+_ACTIONS: dict[str, Callable[[Session, Step], Awaitable[None]]] = {
+    "click": actions.click,
+    "type": actions.type_text,
+    "select": actions.select,
+    "press": actions.press,
+    "hover": actions.hover,
+    "scroll": actions.scroll,
+    "back": actions.back,
+    "wait": actions.wait,
+    "dialog": actions.answer_dialog,
+    "login": sign_in,
+}
+# After these, a write that is refused is what the step was for, and not the page's own chatter.
+_SENDING = ("click", "press", "dialog", "select")
+
+
+async def browse(call: Call, name: str | None, url: URL | None, steps: Sequence[Step], asked: Asked) -> BrowseEntry:
+    sessions = call.shared.part(Sessions)
+    try:
+        if name:
+            async with sessions.resumed(call, name) as session:
+                return await _Turn(call, name, session).take(url, steps, asked, is_new=False)
+        assert url
+        async with sessions.opened(call, url) as (name, session):
+            return await _Turn(call, name, session).take(url, steps, asked, is_new=True)
+    except Error:
+        raise crashed() from None
+
+
+class _Turn:
+    def __init__(self, call: Call, name: str, session: Session) -> None:
+        self._call = call
+        self._name = name
+        self._session = session
+        self._sessions = call.shared.part(Sessions)
+        self._entry = BrowseEntry(engine="browser", session=name)
+        self._reserve = min(_SECONDS_TO_FINISH, call.seconds_left() / 3)
+        # Error messages that showed after some step, and may be gone after the last.
+        self._alerts: dict[str, None] = {}
+
+    async def take(self, url: URL | None, steps: Sequence[Step], asked: Asked, *, is_new: bool) -> BrowseEntry:
+        session, entry = self._session, self._entry
+        closes = bool(steps) and steps[-1].do == "close"
+        if closes and len(steps) == 1 and not (url or asked.screenshot or asked.is_part):
+            return await self._close()
+        await session.enter(self._call, url)
+        try:
+            if url:
+                await self._visit(url)
+            for step in steps[: -1 if closes else None]:
+                await self._do(step)
+        except PortsideError as error:
+            if session.has_crashed or (is_new and not (entry.steps or session.responses)):
+                raise
+            where = f"Step {len(entry.steps)} ({steps[len(entry.steps) - 1].do}) failed. " if entry.steps else ""
+            entry.status, entry.error = "unavailable", Failure(code=error.code, message=f"{where}{error}")
+        await self._look_at_last()
+        is_whole = bool(entry.error or url or not steps or self._call.whole_text)
+        await describe(self._call, session, entry, asked, list(self._alerts), is_whole=is_whole)
+        if asked.screenshot:
+            await take_picture(self._call, session, entry)
+        return await self._close() if closes and not entry.error else entry
+
+    async def _close(self) -> BrowseEntry:
+        await self._sessions.close(self._name, "a close step ended it")
+        self._entry.steps.append(StepResult(ok=True))
+        self._entry.content = "\n".join(filter(None, (self._entry.content, "The session is closed.")))
+        self._entry.summary, self._entry.hint = "The session is closed.", None
+        return self._entry
+
+    async def _visit(self, url: URL) -> None:
+        self._call.progress(f"Opening {url.host}")
+        self._begin()
+        await self._unless_stopped(actions.visit(self._session, url), self._reserve)
+        if self._session.failure:
+            raise self._session.failure
+
+    async def _do(self, step: Step) -> None:
+        session, result = self._session, StepResult(ok=True)
+        self._entry.steps.append(result)
+        self._call.progress(f"Step {len(self._entry.steps)}: {step.do}")
+        self._call.effect.notice = "Some steps may have run. Look at the session before you repeat them."
+        try:
+            if session.window.dialog and step.do != "dialog":
+                raise InvalidRequestError("A dialog is open. Answer it first, with a dialog step.")
+            await self._unless_stopped(self._act(step), self._reserve)
+        except PortsideError as error:
+            result.ok, result.error = False, f"{error.code}: {error}"
+            raise
+
+    async def _act(self, step: Step) -> None:
+        session = self._session
+        if not session.window.dialog:
+            self._note_alerts((await session.look()).lines)
+        page = session.responses.get(session.window.frame_id)
+        self._begin()
+        try:
+            await _ACTIONS[step.do](session, step)
+        except Error as error:
+            # A control may close its own tab, or leave its page, before Playwright has seen the click through.
+            if not re.search("closed|context was destroyed", error.message):
+                raise _explained(error) from None
+        if step.do != "login":
+            await settle(session)
+        if session.failure:
+            raise session.failure
+        if session.refused_write and step.do in _SENDING and page is session.responses.get(session.window.frame_id):
+            raise session.refused_write
+
+    def _begin(self) -> None:
+        self._session.failure = self._session.refused_write = None
+        self._session.activity.begin()
+
+    def _note_alerts(self, lines: Sequence[Line]) -> None:
+        if len(self._entry.steps) > 1:
+            self._alerts |= dict.fromkeys(line.text for line in lines if line.is_alert)
+
+    async def _look_at_last(self) -> None:
+        if self._session.window.dialog:
+            return
+        try:
+            await self._unless_stopped(self._session.look(), self._reserve / 2)
+        except TimedOutError:
+            # Chromium lets no script look at a page while the next is on its way.
+            with suppress(Error, TimeoutError):
+                async with asyncio.timeout(self._reserve / 3):
+                    await self._session.window.cdp.send("Page.stopLoading")
+                    await self._session.look()
+                    return
+            raise TimedOutError("The page does not answer: its scripts keep it busy. Close the session.") from None
+
+    async def _unless_stopped(self, work: Coroutine[Any, Any, object], reserve: float) -> None:
+        """Returns early if a dialog opens. It stops `reserve` seconds before the deadline."""
+        session = self._session
+        if not session.has_crashed:
+            session.stopped.clear()
+        racing = [asyncio.create_task(work), asyncio.create_task(session.stopped.wait())]
+        try:
+            seconds = self._call.seconds_left() - reserve
+            done, _ = await asyncio.wait(racing, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+            if session.has_crashed:
+                raise self._sessions.why_gone(self._name)
+            if not done:
+                raise TimedOutError("Time ran out while waiting for the page. Look at it, or give a larger timeoutMs.")
+            if racing[0].done():
+                racing[0].result()
+        finally:
+            for task in racing:
+                task.cancel()
+            await asyncio.wait(racing, timeout=reserve / 4)
+
+
+def _explained(error: Error) -> PortsideError:
+    """Playwright's own message is not passed on, since it quotes the page's markup in pieces."""
+    if "intercepts pointer events" in error.message:
+        return InvalidRequestError("Something covers the control, such as a dialog or a menu. Close that first.")
+    if "not attached" in error.message:
+        return NotFoundError("The control left the page as it was used. Use a number from the view, or a label.")
+    state = re.findall(r"element is (not \w+|outside of the viewport)", error.message)
+    return InvalidRequestError(f"The control is {state[-1] if state else 'not usable'}. See the view, and try another.")

@@ -1,0 +1,144 @@
+"""A page as lines of text with its controls in place."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Container, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+# Of a long menu or list of options, so many are shown.
+UNFOLDED = 6
+MAX_OPTIONS = 15
+DIALOG, BEHIND = "Dialog:", "Behind the dialog:"
+_STOP = re.compile(r"[.,;:)](?:\s|$)")
+_LIKE_A_CONTROL = re.compile(r"\[(?=\d+ \w)")
+
+
+class Control(NamedTuple):
+    number: int
+    role: str
+    # Its label, and whatever else it may be asked for by.
+    names: list[str]
+    value: str
+    states: list[str]
+    options: list[str]
+    href: str
+    # The number of the long menu that it may be folded into, or 0.
+    menu: int
+
+    def written(self, *, is_folded: bool = True) -> str:
+        label = f" {self.names[0]}" if self.names and self.names[0] else ""
+        value = f" = {json.dumps(self.value, ensure_ascii=False)}" if self.value else ""
+        options = self.options
+        if is_folded and len(options) > MAX_OPTIONS:
+            options = [*options[:UNFOLDED], f"{len(options) - UNFOLDED} more on a click"]
+        about = ", ".join([*self.states, *([f"options: {' | '.join(options)}"] if options else [])])
+        return f"[{self.number} {self.role}{_inside(label)}{value}{_inside(f' ({about})') if about else ''}]"
+
+
+class Line(NamedTuple):
+    parts: list[str | Control]
+    # Which dialog it is in, or 0. A later one lies on top.
+    dialog: int = 0
+    is_alert: bool = False
+    # The place of the frame that stands here, among its reader's.
+    frame: int | None = None
+
+    @property
+    def controls(self) -> list[Control]:
+        return [part for part in self.parts if isinstance(part, Control)]
+
+    @property
+    def text(self) -> str:
+        return _joined([_as_text(part) if isinstance(part, str) else part.written() for part in self.parts])
+
+
+class Reading(NamedTuple):
+    """What scripts/reader.js makes of one document."""
+
+    lines: list[Line]
+    next_number: int
+    title: str
+    is_modal: bool
+    is_cut: bool
+    # Why the browser would not send a form.
+    complaint: str
+
+
+@dataclass
+class View:
+    # Tells one document from the next.
+    document: object = None
+    url: str = ""
+    title: str = ""
+    lines: list[Line] = field(default_factory=list)
+    # A dialog keeps a person from the rest of the page.
+    is_modal: bool = False
+    # A login's secret was hidden in it, which a picture would show.
+    had_secret: bool = False
+
+    @property
+    def controls(self) -> list[Control]:
+        return [control for line in self.lines for control in line.controls]
+
+    @property
+    def has_dialog(self) -> bool:
+        return any(line.dialog for line in self.lines)
+
+    def written(self, unfolded: Container[int] | None) -> list[str]:
+        """Dialogs come first. Long menus are folded but for those in `unfolded`, and with None nothing is."""
+        folding = _Folding(self.controls, unfolded)
+        written, dialog = [], 0
+        for line in sorted(self.lines, key=lambda line: -line.dialog):
+            if line.dialog != dialog:
+                written.append(DIALOG if line.dialog else BEHIND)
+                dialog = line.dialog
+            if (text := _joined(list(folding.parts_of(line)))).strip(" |"):
+                written.append(text)
+        return written
+
+
+class _Folding:
+    def __init__(self, controls: list[Control], unfolded: Container[int] | None) -> None:
+        self._unfolded = unfolded
+        self._folded: set[int] = set()
+        self._counts: Counter[int] = Counter()
+        seen: Counter[int] = Counter()
+        for control in controls:
+            if control.menu and self._is_folded(control.menu):
+                seen[control.menu] += 1
+                if seen[control.menu] > UNFOLDED and not {"selected", "current"} & set(control.states):
+                    self._folded.add(control.number)
+                    self._counts[control.menu] += 1
+
+    def parts_of(self, line: Line) -> Iterator[str]:
+        for part in line.parts:
+            if isinstance(part, str):
+                yield _as_text(part)
+            elif part.number not in self._folded:
+                yield part.written(is_folded=self._is_folded(part.number))
+            elif count := self._counts.pop(part.menu, 0):
+                yield f"[{part.menu} menu {count} more]"
+
+    def _is_folded(self, number: int) -> bool:
+        return self._unfolded is not None and number not in self._unfolded
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most].rstrip()}…"
+
+
+def _as_text(text: str) -> str:
+    """A page's words must not pass for a control."""
+    return _LIKE_A_CONTROL.sub(r"\\[", text)
+
+
+def _inside(text: str) -> str:
+    return _as_text(text).replace("]", r"\]")
+
+
+def _joined(parts: list[str]) -> str:
+    """Only the first part keeps its indent."""
+    later = (part.strip() if _STOP.match(part) else f" {part.strip()}" for part in parts[1:] if part.strip())
+    return "".join([*(first.rstrip() for first in parts[:1]), *later])

@@ -1,0 +1,69 @@
+"""browse: click, type and sign in, in a browser session."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from portside.api.entries import BrowseEntry
+from portside.browse.step import Step
+from portside.call.arguments import MAX_QUERY_CHARS, Limit, NetworkArgs, Offset
+from portside.call.call import Call
+from portside.call.tool import ToolSpec
+from portside.net.urls import parse_url
+from portside.settings import Settings
+
+MAX_STEPS = 50
+
+
+class BrowseArgs(NetworkArgs):
+    url: str | None = Field(None, description="Opens a session, or is visited first")
+    session: str | None = Field(None, max_length=100, description="From an earlier reply")
+    steps: list[Step] = Field([], max_length=MAX_STEPS, description="Run in order")
+    query: str | None = Field(None, max_length=MAX_QUERY_CHARS, description="Return the matching lines")
+    offset: Offset | None = None
+    limit: Limit | None = Field(None, description="Most characters to return")
+    screenshot: bool = Field(False, description="Add an image")
+
+    @model_validator(mode="after")
+    def _makes_sense(self) -> Self:
+        if not (self.url or self.session):
+            raise ValueError('Give a "url" to open a session, or a "session" to go on with')
+        if any(step.do == "close" for step in self.steps[:-1]):
+            raise ValueError("No step can follow close. Put it last")
+        if self.query and self.offset:
+            raise ValueError('"query" and "offset" are two ways to read. Give one')
+        return self
+
+
+async def run(args: BrowseArgs, call: Call) -> BrowseEntry:
+    from portside.browse.reply import Asked
+    from portside.browse.turn import browse
+
+    asked = Asked(args.query, args.offset, args.limit, args.screenshot)
+    return await browse(call, args.session, parse_url(args.url) if args.url else None, args.steps, asked)
+
+
+def _closed_by(settings: Settings) -> str | None:
+    if "POST" in settings.http.methods:
+        return None
+    return 'The browse tool sends forms, so it is off. To use it, add "POST" to http.methods.'
+
+
+TOOL = ToolSpec(
+    name="browse",
+    description=(
+        "Click, type and sign in on a page. It returns the text with controls such as [9 button Save], then only what "
+        "changes. Name controls by label to do many steps in one call. login fills in a stored login. To only read, "
+        "use fetch, which takes the session too."
+    ),
+    args=BrowseArgs,
+    entry=BrowseEntry,
+    run=run,
+    render=lambda entry: entry.content,
+    blank=lambda args: BrowseEntry(engine="browser"),
+    default_timeout_ms=lambda args, settings: settings.browse.timeout_ms,
+    needs=("fetch", "http_request"),
+    closed_by=_closed_by,
+    rank=65,
+    destructive=True,
+)
