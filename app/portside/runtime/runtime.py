@@ -40,6 +40,7 @@ from portside.workers.memory import release_memory
 log = logging.getLogger(__name__)
 
 TIDY_EVERY_S = 15.0
+_PAUSE_S = 2.0
 _ADVICE_TO_REPEAT = re.compile(r"(?<=\.) [^.]*\b(?:try|call) again\b[^.]*\.$", re.IGNORECASE)
 
 
@@ -83,6 +84,7 @@ class Runtime(Shared):
         self._closing = False
         self._tidying: asyncio.TimerHandle | None = None
         self._tidied: object = None
+        self._last_call_ended = 0.0
 
     @classmethod
     def start(cls, store: SettingsStore, own_port: int | None = None) -> Self:
@@ -121,6 +123,7 @@ class Runtime(Shared):
                 self._record(
                     CallRecord(time.time(), tool.name, _host(args), outcome, _elapsed_ms(started), status_code)
                 )
+            self._last_call_ended = time.monotonic()
             self._tidy_later()
 
     async def text_by_id(self, cache_id: str) -> Item:
@@ -151,8 +154,9 @@ class Runtime(Shared):
         self._tidying = None
         self.workers.dismiss_idle()
         # Counting the texts drops the expired ones.
-        state = (self.texts.stats()["size"], self.recent[-1] if self.recent else None)
-        if state != self._tidied and not self.running:
+        state = (self.texts.stats()["size"], self._last_call_ended)
+        # Releasing holds up the event loop, so it waits for a pause between calls.
+        if state != self._tidied and not self.running and time.monotonic() - self._last_call_ended > _PAUSE_S:
             self._tidied = state
             release_memory()
         self._tidy_later()
