@@ -51,7 +51,7 @@ def score_pages(name: str, converter: Callable[[bytes], str], folder: Path) -> N
         started = time.process_time()
         output = converter(pdf.read_bytes())
         seconds += time.process_time() - started
-        scores.append([metric(truth, output) for metric in (nid, precision_and_recall, table_f1, teds, mhs)])
+        scores.append([metric(truth, output) for metric in (nid, teds, mhs)])
 
     def mean(values: list[float | None]) -> float:
         return fmean(value for value in values if value is not None)

@@ -21,7 +21,10 @@ MANUALS = {
     "R-exts": ("R/doc/manual/R-exts.pdf", "R/doc/manual/R-exts.html"),
     "bash": ("doc/bash/bashref.pdf", "doc/bash/bashref.html"),
     "debian-reference": ("debian-reference/debian-reference.en.pdf", "debian-reference/[cpa]*.en.html"),
-    "developers-reference": ("developers-reference/developers-reference.pdf", "developers-reference/*.html"),
+    "developers-reference": (
+        "developers-reference/developers-reference.pdf",
+        "developers-reference/developers-reference.html",
+    ),
     "maint-guide": ("doc/maint-guide/maint-guide.en.pdf", "doc/maint-guide/html/*.en.html"),
 }
 FENCE = re.compile(r"^ *```.*\n((?s:.*?))\n *```", re.MULTILINE)

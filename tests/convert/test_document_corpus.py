@@ -28,7 +28,8 @@ def test_every_fact_holds(kind):
             continue
         document = converted(body)
         assert missing_facts(entries[name].get("facts", []), document.text) == [], name
-        assert ["scanned" in warning for warning in document.warnings] == [True] * bool(expected), name
+        notices = (*document.warnings, *document.uncertainty)
+        assert ["scanned" in notice for notice in notices] == [True] * bool(expected), name
 
 
 def test_the_fact_check_can_fail():

@@ -21,7 +21,7 @@ def examine(monkeypatch):
     async def convert(self, function, kind):
         if kind == "PDF":
             raise UnreadableDocumentError("It crashed.")
-        return True
+        return "It works."
 
     async def checks(settings=None, file="", **env):
         async with tools(**env) as call:

@@ -76,6 +76,10 @@ class Document:
         """What every entry about a response says."""
         return {"final_url": self.final_url, "status_code": self.status_code, "content_type": self.content_type}
 
+    def lacks(self, pages: tuple[range, ...]) -> bool:
+        """Whether any of these pages is unread. To name none is to ask for all."""
+        return any(not pages or any(number in each for each in pages) for number in self.unread_pages)
+
     def with_warnings(self, *warnings: str) -> Self:
         return replace(self, warnings=(*self.warnings, *warnings))
 

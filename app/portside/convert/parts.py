@@ -25,6 +25,10 @@ def numbered(unit: Literal["page", "slide"], number: int, total: int, text: str)
     return Part(text, f"{unit} {number:,} of {total:,}", marker=f"<!-- {unit} {number} -->")
 
 
+def unforged(text: str) -> str:
+    return _FORGED_MARKER.sub(r"<\\!", text)
+
+
 def assemble(parts: Iterable[Part], source: Source) -> Document:
     """Join the parts until the deadline or the character limit. The first is kept even past the deadline."""
     pieces: list[str] = []
@@ -34,7 +38,7 @@ def assemble(parts: Iterable[Part], source: Source) -> Document:
             cut = f"after {place}, when the time ran out. To get more, raise the timeout"
             break
         place = part.place
-        if text := "\n\n".join(filter(None, (part.marker, _FORGED_MARKER.sub(r"<\\!", part.text.strip("\n"))))):
+        if text := "\n\n".join(filter(None, (part.marker, unforged(part.text.strip("\n"))))):
             pieces.append(part.separator + text if pieces else text)
             length += len(pieces[-1])
         if length > source.max_chars:

@@ -12,6 +12,8 @@ from portside.api.entries import Check
 from portside.api.errors import DisabledError, InvalidRequestError, NotConfiguredError, PortsideError, UnreachableError
 from portside.browser.locate import find_browser
 from portside.call.call import Call
+from portside.convert.ocr.check import check_ocr
+from portside.convert.ocr.locate import find_tesseract
 from portside.convert.samples import SAMPLES, converts
 from portside.providers import crawl4ai, crw
 from portside.search.engines import ENGINES
@@ -29,6 +31,7 @@ async def offline_checks(call: Call) -> list[Check]:
         "settings": _settings,
         "browser": _browser,
         "converters": _converters,
+        "ocr": _ocr,
         "proxy": _proxy,
         "certificates": _certificates,
         "guard": _guard,
@@ -106,6 +109,18 @@ async def _converters(call: Call) -> str:
             f"A sample did not convert: {', '.join(broken)}. Install Portside again, with pip's --force-reinstall."
         )
     return f"A sample of each converted: {', '.join(SAMPLES)}."
+
+
+async def _ocr(call: Call) -> str:
+    if not call.ocr.enabled:
+        return "Switched off (ocr.enabled), so scans are not read."
+    try:
+        find_tesseract(call.ocr.executable, call.shared.settings_store.environ)
+    except NotConfiguredError as error:
+        if call.ocr.executable or call.ocr.languages:
+            raise
+        return f"Scans are not read; it is optional. {error}"
+    return await call.workers.run(check_ocr, call.ocr)
 
 
 def _proxies(call: Call) -> dict[str, URL]:

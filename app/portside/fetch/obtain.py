@@ -15,7 +15,7 @@ from portside.store.item import Item, Key
 async def obtain(call: Call, target: Target, backend: str, *, fresh: bool = False) -> tuple[Item, bool]:
     """The item, and whether it was reused."""
     key = _key(call, target, backend)
-    if not fresh and (item := await call.texts.reusable(key)):
+    if not fresh and (item := await _reusable(call, target, key)):
         return item, True
 
     async def download(call: Call) -> Item:
@@ -23,7 +23,7 @@ async def obtain(call: Call, target: Target, backend: str, *, fresh: bool = Fals
             return await _download(call, target, backend, key)
         async with call.texts.downloading(key):
             # Another service may have fetched it since we looked.
-            return await call.texts.reusable(key) or await _download(call, target, backend, key)
+            return await _reusable(call, target, key) or await _download(call, target, backend, key)
 
     manner = (key, target.pages, call.before_request, call.waits_to_retry)
     return await call.shared.part(Flights).share(manner, call, download, fresh=fresh), False
@@ -31,7 +31,12 @@ async def obtain(call: Call, target: Target, backend: str, *, fresh: bool = Fals
 
 async def recent(call: Call, target: Target, backend: str) -> Item | None:
     """What `obtain` would reuse, for a caller that must wait its turn before a download."""
-    return await call.texts.reusable(_key(call, target, backend))
+    return await _reusable(call, target, _key(call, target, backend))
+
+
+async def _reusable(call: Call, target: Target, key: Key) -> Item | None:
+    item = await call.texts.reusable(key)
+    return None if item and item.document.lacks(target.pages) else item
 
 
 async def _download(call: Call, target: Target, backend: str, key: Key) -> Item:
@@ -47,7 +52,7 @@ async def _download(call: Call, target: Target, backend: str, key: Key) -> Item:
 def _key(call: Call, target: Target, backend: str) -> Key:
     """The settings are part of it, so that no call reuses what its own guard would refuse.
 
-    The pages are not: a text that was narrowed to some is never reused, and a whole one answers for any.
+    The pages are not: a text answers for all that it has.
     A call in a session has keys of its own, since any step may change what the session sees.
     """
     page = vars(target) | {"url": str(target.url), "pages": None}

@@ -12,6 +12,7 @@ from portside.call.tool import ToolSpec
 from portside.fetch.backends import BACKENDS
 from portside.fetch.images import fetch_images
 from portside.fetch.obtain import obtain
+from portside.fetch.unread import with_pages
 from portside.net.urls import parse_url
 from portside.reading.door import read, render_passages
 from portside.reading.outline import parse_pages
@@ -71,10 +72,12 @@ async def fetch_with(backend: str, args: PageArgs, call: Call) -> FetchEntry:
         return await _images(backend, args, call)
     ways = {name: getattr(args, name) for name in (*_WAYS, "offset", "limit", "links")}
     if args.url is None:
-        item, cached = await call.texts.get(args.cache_id or ""), True
-        entry = await entry_for(call, item, Selection(**ways, by_id=True))
+        stored = await call.texts.get(args.cache_id or "")
+        item = await with_pages(call, stored, args.page_ranges)
+        cached = item is stored
+        entry = await entry_for(call, item, Selection(**ways, by_id=cached))
     else:
-        target = Target(parse_url(args.url), args.format, args.scope, args.wait_for, args.headers)
+        target = Target(parse_url(args.url), args.format, args.scope, args.wait_for, args.headers, args.page_ranges)
         item, cached = await obtain(call, target, backend, fresh=args.fresh)
         entry = await entry_for(call, item, Selection(**ways, url=args.url, fragment=target.url.fragment))
     entry.url, entry.cached = args.url, cached

@@ -5,6 +5,7 @@ from pypdf.generic import ArrayObject, DictionaryObject, NameObject, NumberObjec
 
 from portside.api.errors import UnreadableDocumentError
 from portside.convert.pdf import engine, reader
+from portside.convert.source import Ocr
 from tests.support.documents import converted, drawn_pdf, pdf_bytes, saved, text_at
 
 PICTURE = "q 612 0 0 792 0 0 cm BI /W 2 /H 2 /BPC 8 /CS /G ID \x10\x80\x80\x10 EI Q\n"
@@ -35,7 +36,7 @@ def test_metadata():
 
 def test_scanned_pages_are_named():
     text, stamped = text_at(72, 600, "Text"), PICTURE + text_at(72, 20, "Scanned by a phone")
-    document = converted(saved(drawn_pdf(PICTURE, stamped, text, PICTURE).write))
+    document = converted(saved(drawn_pdf(PICTURE, stamped, text, PICTURE).write), ocr=Ocr(enabled=False))
     assert document.warnings[0].startswith("Pages 1-2, 4 are scanned")
     assert not document.truncated
 

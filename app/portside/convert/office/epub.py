@@ -40,7 +40,7 @@ def read_epub(package: Package, main: str, source: Source) -> Document:
 
     document = assemble(parts(), source)
     if not document.text:
-        document = document.with_warnings("This book has only pictures, with no text. There is no OCR.")
+        document = document.with_warnings("This book has only pictures, with no text. They are not recognised.")
     notice = f"{missing} of the book's {len(chapters)} chapters are missing from the file."
     return document.with_warnings(notice) if missing else document
 

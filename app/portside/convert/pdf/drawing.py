@@ -8,7 +8,7 @@ from typing import Any
 import pypdfium2  # type: ignore[import-untyped]
 from pypdfium2 import PdfMatrix, raw
 
-from portside.convert.pdf.page import Box, around
+from portside.convert.pdf.page import Box, around, middle_line
 from portside.convert.pdf.paint import WHITE, Area, Colour, Paint
 
 # Whatever a page draws beyond these limits is not looked at.
@@ -67,7 +67,7 @@ class Drawing:
         self.pictures.append(box)
         # Some printer drivers draw a dotted stroke as a picture.
         if min(box.width, box.height) < 1:
-            self.rules.append(_middle_line(box))
+            self.rules.append(middle_line(box))
 
     def _add_path(self, path: Any, outer: PdfMatrix, rank: int) -> None:
         filled, stroked, count = ctypes.c_int(), ctypes.c_int(), raw.FPDFPath_CountSegments(path)
@@ -81,7 +81,7 @@ class Drawing:
         if count > 3 and MIN_DOT_WIDTH < whole.width < MAX_DOT_WIDTH and abs(whole.width - whole.height) < 0.5:
             self.dots += [whole] * (colour != WHITE)
         elif not stroke and min(whole.width, whole.height) <= MAX_THICKNESS:
-            self._add_rule(_middle_line(whole), colour)
+            self._add_rule(middle_line(whole), colour)
         elif self._segments > MAX_SEGMENTS:
             self.curves.append(whole)
         else:
@@ -98,7 +98,7 @@ class Drawing:
     def _add_outline(self, box: Box, steps: list[Step], fill: Colour | None, stroke: Colour | None, rank: int) -> None:
         is_thin = min(box.width, box.height) <= MAX_THICKNESS
         if is_thin and fill and not stroke:
-            self._add_rule(_middle_line(box), fill)
+            self._add_rule(middle_line(box), fill)
             return
         lines = [step for step, is_straight in steps if is_straight and _is_level_or_upright(step)]
         is_staircase = len(lines) > MAX_BOX_SIDES and _length(lines) < 1.5 * (box.width + box.height)
@@ -167,10 +167,6 @@ def _is_level_or_upright(step: Box) -> bool:
 
 def _length(steps: list[Box]) -> float:
     return sum(step.width + step.height for step in steps)
-
-
-def _middle_line(box: Box) -> Box:
-    return box._replace(top=box.y, bottom=box.y) if box.width > box.height else box._replace(left=box.x, right=box.x)
 
 
 def _colour(getter: Any, thing: Any) -> Colour | None:

@@ -16,15 +16,15 @@ from portside.convert.pdf.hidden import visible
 from portside.convert.pdf.letters import Piece, pieces_of
 from portside.convert.pdf.lines import line_text
 from portside.convert.pdf.marks import check_box
-from portside.convert.pdf.page import Box, PdfPage, rows_of, turned
+from portside.convert.pdf.page import Box, PdfPage, Run, rows_of, turned
 from portside.convert.pdf.runs import runs_of
 
 # A page with more letters or more pieces of text, such as a map, is given as plain lines.
 MAX_LETTERS = 100_000
 MAX_RUNS = 5_000
 MAX_LINKS = 200
-# A scan often carries a stamp or a page number as real text.
-MAX_STAMP_CHARS = 40
+# A scan often carries a stamp or a page number as real text. A longer one is in this share of the page at its edge.
+MAX_STAMP_CHARS, STAMP_MARGIN = 40, 0.1
 # With a larger share of unknown letters, a page counts as garbled.
 MAX_UNMAPPED_SHARE = 0.2
 # Authors line figures up with a few white digits, which are not worth a warning.
@@ -83,6 +83,8 @@ def _page(document: pypdfium2.PdfDocument, index: int) -> PdfPage:
         if _letter_count(pieces) - _letter_count(shown) > MAX_UNMENTIONED_LETTERS:
             page.flaws.append("hidden")
         page.runs, angle = runs_of(shown, paper, drawing)
+        if not page.flaws and drawing.covers(paper) and _is_all_in_margins(page.runs, turned(paper, angle)):
+            page.flaws.append("scanned")
         if len(page.runs) > MAX_RUNS:
             page.markdown = markdown.plain_text("\n".join(map(line_text, rows_of(page.runs))))
             return page
@@ -94,6 +96,12 @@ def _page(document: pypdfium2.PdfDocument, index: int) -> PdfPage:
         page.links = [(turned(box, angle), url) for box, url in links]
         page.runs += [check_box(turned(box, angle), page.runs, ticked=ticked) for box, ticked in check_boxes]
         return page
+
+
+def _is_all_in_margins(runs: list[Run], paper: Box) -> bool:
+    """As the line is with which a library or a court stamps its scans."""
+    body = paper.grown(-STAMP_MARGIN * min(paper.width, paper.height))
+    return not any(body.holds(run.box) for run in runs)
 
 
 def _letter_count(pieces: list[Piece]) -> int:

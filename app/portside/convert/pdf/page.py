@@ -4,14 +4,14 @@ import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import NamedTuple
+
+from portside.convert.pdf.flaws import Flaw
 
 # Two boxes are on one line if their middles differ by less than this share of their height.
 MAX_LEVEL_SHIFT = 0.55
 
 CJK = re.compile("[\u2e80-\u9fff\uf900-\ufaff\ufe10-\ufe4f\uff00-\uffef]")
-
-Flaw = Literal["scanned", "garbled", "damaged", "hidden", "tangled"]
 
 
 class Box(NamedTuple):
@@ -73,6 +73,14 @@ NOWHERE = Box(0, 0, 0, 0)
 def around(boxes: Iterable[Box]) -> Box:
     lefts, tops, rights, bottoms = zip(*boxes, strict=True)
     return Box(min(lefts), min(tops), max(rights), max(bottoms))
+
+
+def middle_line(box: Box) -> Box:
+    return box._replace(top=box.y, bottom=box.y) if box.width > box.height else box._replace(left=box.x, right=box.x)
+
+
+def mirrored(box: Box) -> Box:
+    return Box(box.top, box.left, box.bottom, box.right)
 
 
 def turned(box: Box, angle: int) -> Box:

@@ -20,6 +20,8 @@ _SIGNATURES = {
     "AVIF": rb"....ftypavi[fs]",
     "BMP": rb"BM....\0\0\0\0",
 }
+# Those in which text is recognised.
+SCAN_FORMATS = ("PNG", "JPEG", "TIFF", "WEBP")
 
 
 def picture_format(body: bytes) -> str | None:

@@ -71,6 +71,6 @@ def _opaque(picture: Image.Image) -> Image.Image:
 
 
 def _with_square_pixels(picture: Image.Image, dpi: tuple[float, float] | None) -> Image.Image:
-    stretch = float(dpi[0] / dpi[1]) if dpi and dpi[1] else 1
+    stretch = float(dpi[0]) / float(dpi[1]) if dpi and dpi[1] else 1
     is_stretched = MIN_STRETCH < stretch < MAX_STRETCH
     return picture.resize((picture.width, round(picture.height * stretch))) if is_stretched else picture

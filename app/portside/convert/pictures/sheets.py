@@ -9,6 +9,13 @@ from pypdfium2 import raw
 from portside.convert import refusals
 from portside.convert.pictures.frames import check_size
 
+# The longer side of a page that is drawn for recognition: 200 dots an inch, or as many as its scan has up to 400.
+MIN_SCAN_SIDE, MAX_SCAN_SIDE = 2_200, 4_700
+
+
+def scan_of(body: bytes, number: int) -> Image.Image:
+    return Sheets(body).draw(number, MIN_SCAN_SIDE, as_fine_as_its_pictures=MAX_SCAN_SIDE)
+
 
 class Sheets:
     def __init__(self, body: bytes) -> None:

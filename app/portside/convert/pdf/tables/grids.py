@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from portside.convert.pdf.page import Box, around
+from portside.convert.pdf.page import Box, around, mirrored
 
 # Strokes this close meet.
 SNAP = 3.0
@@ -25,7 +25,7 @@ class Grid:
 def strokes_of(strokes: list[Box]) -> tuple[list[Box], list[Box]]:
     """Those that run across, and those that run down."""
     across = _joined(rule for rule in strokes if rule.height < 1 < rule.width)
-    down = [_mirrored(rule) for rule in _joined(_mirrored(rule) for rule in strokes if rule.width < 1 < rule.height)]
+    down = [mirrored(rule) for rule in _joined(mirrored(rule) for rule in strokes if rule.width < 1 < rule.height)]
     return (across, down) if len(across) + len(down) <= MAX_RULES else ([], [])
 
 
@@ -80,10 +80,6 @@ def _joined(rules: Iterable[Box]) -> list[Box]:
             else:
                 joined.append(Box(rule.left, y, rule.right, y))
     return [rule for rule in joined if rule.width > 2 * SNAP]
-
-
-def _mirrored(box: Box) -> Box:
-    return Box(box.top, box.left, box.bottom, box.right)
 
 
 def distinct(positions: list[float]) -> list[float]:

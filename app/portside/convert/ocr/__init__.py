@@ -1,0 +1,1 @@
+"""Text recognition: the pixels of a scanned page, through Tesseract, to what the PDF layout takes."""

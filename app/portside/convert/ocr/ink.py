@@ -1,0 +1,67 @@
+"""A level scan as black letters on white, and the rules that were taken out from between them."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from portside.convert.ocr.filters import Pixels, blobs, highest, window, without_dips, without_peaks
+from portside.convert.ocr.geometry import EM
+from portside.convert.pdf.page import Box, middle_line, mirrored
+
+# A light stroke is thinner than this. A dark band that holds light text is higher and wider than this.
+MAX_LIGHT_STROKE_EM = 0.22
+MIN_BAND_HEIGHT_EM, MIN_BAND_WIDTH_EM = 1.0, 1.5
+# Out of 255: the lightest ground for light text, the noise of paper, and the faintest ink that is made black.
+MAX_DARK_GROUND = 200
+NOISE = 16
+MIN_CONTRAST = 90
+INKED, FAINT = 110, 40
+MIN_RULE_EM, MIN_UPRIGHT_RULE_EM = 2.5, 1.2
+# A rule is this many times as long as thick. If it is as short as a word, letters touch at most this share of it.
+MIN_SLENDERNESS = 12
+MAX_WORD_EM, MAX_TOUCHED_SHARE = 10, 0.15
+
+
+def ink_of(picture: Image.Image) -> Pixels:
+    """How much each pixel stands out from its ground, be that paper, a shadow, a shaded cell or a dark band."""
+    pixels, stroke = np.asarray(picture), MAX_LIGHT_STROKE_EM * EM
+    band = MIN_BAND_HEIGHT_EM * EM, MIN_BAND_WIDTH_EM * EM
+    ground = without_dips(without_peaks(pixels, stroke, stroke), *band)
+    step = ground.astype(np.int16) - pixels
+    ink = (np.where(ground < MAX_DARK_GROUND, abs(step), step) - NOISE).clip(0).astype(np.uint8)
+    strongest = highest(ink, EM, 2 * EM).clip(MIN_CONTRAST)
+    return np.asarray(ink.astype(np.uint16) * 255 // strongest, np.uint8)
+
+
+def take_rules(ink: Pixels) -> tuple[list[Box], Pixels]:
+    """Tesseract reads a rule as letters, and often skips the cells of a grid."""
+    across = without_peaks(highest(ink, 3, 1), 1, MIN_RULE_EM * EM) > FAINT
+    down = without_peaks(highest(ink, 1, 3), MIN_UPRIGHT_RULE_EM * EM, 1) > FAINT
+    level = [box for box in blobs(across) if _is_rule(box, across, ink)]
+    upright = [
+        box
+        for mirror in blobs(down.T)
+        if any(map((box := mirrored(mirror)).grown(3).meets, level)) or _is_rule(mirror, down.T, ink.T)
+    ]
+    letters = ink.copy()
+    for boxes, marks in ((level, across), (upright, down)):
+        for box in boxes:
+            letters[window(box)][marks[window(box)]] = 0
+    return [middle_line(box) for box in level + upright], letters
+
+
+def _is_rule(box: Box, marks: NDArray[np.bool_], ink: Pixels) -> bool:
+    """A large letter's stroke is stouter, and the line that joins Arabic or Hindi letters has them all along it."""
+    if box.width < MIN_SLENDERNESS * marks[window(box)].sum() / box.width:
+        return False
+    beside = (ink[window(box._replace(top=y, bottom=y + 1))] for y in (box.top - 2, box.bottom + 1))
+    return box.width > MAX_WORD_EM * EM or all((row > INKED).sum() < MAX_TOUCHED_SHARE * box.width for row in beside)
+
+
+def without(ink: Pixels, boxes: Iterable[Box]) -> Pixels:
+    rest = ink.copy()
+    for box in boxes:
+        rest[window(box.grown(2))] = 0
+    return rest

@@ -1,0 +1,119 @@
+"""A document's scanned pages, read in the time that its other pages have left, with notices of how that went."""
+
+import re
+import subprocess
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from PIL import Image
+
+from portside.api.document import Document
+from portside.api.errors import NotConfiguredError, PortsideError
+from portside.convert.ocr.reading import Recogniser
+from portside.convert.ocr.typesetting import page_of
+from portside.convert.page_numbers import spelt, subject
+from portside.convert.parts import unforged
+from portside.convert.pdf.flaws import SEE_IT, Flaw
+from portside.convert.pdf.writer import Writer
+from portside.convert.source import Source
+
+# With more of its text in doubt, a page read badly.
+MAX_DOUBT = 0.15
+
+_MARKER = re.compile(r"^<!-- page (\d+) -->$", re.MULTILINE)
+_WORD = re.compile(r"\w+")
+
+
+class Scans:
+    """`flaws` holds those of each page that lacks usable text. What recognition mends is taken out of it."""
+
+    def __init__(self, document: Document, source: Source, flaws: Mapping[int, list[Flaw]], total: int) -> None:
+        self._document, self._source, self._total = document, source, total
+        _, *pieces = _MARKER.split(document.text)
+        self._texts = {int(number): text.strip("\n") for number, text in zip(pieces[::2], pieces[1::2], strict=True)}
+        self._flaws = {number: own for number, own in flaws.items() if number in self._texts}
+        self._writer = Writer()
+        self._recognised: list[int] = []
+        self._doubtful: list[int] = []
+        self._languages: dict[str, None] = {}
+        # The pages, by what is to be said of them.
+        self._notices: dict[str, list[int]] = defaultdict(list)
+
+    def read(self, draw: Callable[[int], Image.Image]) -> Document:
+        try:
+            recogniser = Recogniser(self._source.ocr)
+        except NotConfiguredError as error:
+            notice = f"scanned or only a picture, with no usable text. {error}"
+            return self._document.with_warnings(f"{subject(list(self._flaws))} {notice}")
+        recogniser.tesseract.deadline = self._source.deadline
+        asked, unread, is_late = self._source.pages, [], False
+        for number in self._flaws:
+            if is_late or (asked and not any(number in each for each in asked)):
+                unread.append(number)
+                continue
+            try:
+                self._read_page(number, recogniser, draw(number))
+            except subprocess.TimeoutExpired:
+                unread, is_late = [*unread, number], True
+            except subprocess.CalledProcessError:
+                self._notices["scanned, and Tesseract failed there. To check it, run: portside doctor"].append(number)
+            except PortsideError as error:
+                if self._total == 1:
+                    raise
+                self._notices[f"scanned and could not be read. {error}"].append(number)
+        document = self._told(self._without(unread, is_late=is_late))
+        lack = f"Tesseract lacks {', '.join(recogniser.missing)}, named in ocr.languages. Install that language's data."
+        return document.with_warnings(lack) if recogniser.missing else document
+
+    def _read_page(self, number: int, recogniser: Recogniser, picture: Image.Image) -> None:
+        reading = recogniser.read(picture)
+        page, flaws, own = page_of(reading, number), self._flaws[number], self._texts[number]
+        words = {word for run in page.runs for word in _WORD.findall(run.text)}
+        is_doubtful = reading.doubt > MAX_DOUBT
+        if "garbled" in flaws and is_doubtful:
+            return
+        if "scanned" in flaws and words <= set(_WORD.findall(own)):
+            self._notices[f"scanned or only a picture, and no text was recognised there. {SEE_IT}."].append(number)
+            return
+        # A stamp that is real text stays, if it was not recognised with the rest.
+        stamps = [line for line in own.splitlines() if "scanned" in flaws and not words >= set(_WORD.findall(line))]
+        self._texts[number] = "\n\n".join([unforged(self._writer.write(page, [])), *stamps])
+        flaws[:] = page.flaws
+        self._recognised.append(number)
+        self._doubtful += [number] * is_doubtful
+        self._languages |= dict.fromkeys(reading.languages)
+
+    def _without(self, unread: list[int], *, is_late: bool) -> Document:
+        """The document with its new text. An unread page has no marker, unless it has text or a range starts there."""
+        left_out = set(unread) - {each.start for each in self._source.pages}
+        pages = (
+            f"<!-- page {n} -->\n\n{text}".rstrip() for n, text in self._texts.items() if text or n not in left_out
+        )
+        document = replace(self._document, text="\n\n".join(pages), unread_pages=tuple(unread))
+        if not unread:
+            return document
+        lacking, first = f"lacks the scanned page{'s' * (len(unread) > 1)} {spelt(unread)}", unread[0]
+        if is_late:
+            is_tail = first > 1 and len(unread) == self._total - first + 1
+            place = f"after page {first - 1:,} of {self._total:,}" if is_tail else f"and {lacking}"
+            notice = f"The text was truncated {place}, when the time ran out. To get more, raise the timeout"
+            notice += ', or ask for what is missing with "pages".' if self._total > 1 else "."
+        else:
+            notice = f'The text {lacking}. To read more, ask with "pages".'
+        warnings = tuple(each for each in document.warnings if each != document.cut)
+        document = replace(document, warnings=warnings, no_store=document.no_store or is_late)
+        return document.with_cut(f"{document.cut} {notice}".strip())
+
+    def _told(self, document: Document) -> Document:
+        doubts = {
+            f"scanned or without usable text. Text recognition (OCR, {', '.join(self._languages)}) was used, which can "
+            "mistake letters and digits.": self._recognised,
+            "recognised badly, in whole or in part. The print may be poor, or its language not installed or not in "
+            f"ocr.languages. {SEE_IT}.": self._doubtful,
+        }
+        return replace(document, uncertainty=_sentences(doubts)).with_warnings(*_sentences(self._notices))
+
+
+def _sentences(notices: Mapping[str, list[int]]) -> tuple[str, ...]:
+    return tuple(f"{subject(numbers)} {notice}" for notice, numbers in notices.items() if numbers)
