@@ -10,7 +10,8 @@ import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
 from tests.support.pages import SENTENCE, article, long_article
-from tests.support.service import LOOPBACK_ONLY, PORTSIDE, clean_environment
+from tests.support.service import LOOPBACK_ONLY, PORTSIDE, clean_environment, eventually
+from tests.support.sites import asked, star
 
 
 @pytest.fixture(params=["stdio", "http", "http-legacy"])
@@ -36,7 +37,7 @@ async def text_of(client, tool, **args):
 async def test_a_conversation(connect, origin):
     async with connect() as client:
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-        assert list(tools) == ["fetch", "http_request", "search", "fetch_data", "browse", "sitemap"]
+        assert list(tools) == ["fetch", "http_request", "search", "crawl", "fetch_data", "browse", "sitemap"]
         assert [name for name, tool in tools.items() if not tool.annotations.read_only_hint] == [
             "http_request",
             "browse",
@@ -60,6 +61,24 @@ async def test_a_conversation(connect, origin):
         with pytest.raises(MCPError) as raised:
             await client.call_tool("config", {"action": "get"})
         assert raised.value.code == -32602
+
+
+async def test_a_crawl_reports_its_pages_and_can_be_cancelled(connect, origin):
+    dropped, reported = threading.Event(), anyio.Event()
+    url = star(origin, 1, lambda exchange: (exchange.stall(), dropped.set()))
+
+    async def on_progress(progress, total, message):
+        if "1 of 2 known pages" in message:
+            reported.set()
+
+    async with connect() as client:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(client.call_tool, "crawl", {"url": url}, None, on_progress)
+            with anyio.fail_after(30):
+                await reported.wait()
+            await asyncio.to_thread(eventually, lambda: "/p0" in asked(origin))
+            tasks.cancel_scope.cancel()
+        assert await asyncio.to_thread(dropped.wait, 10)
 
 
 async def test_a_long_call_reports_progress_and_can_be_cancelled(connect, origin):

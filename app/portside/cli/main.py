@@ -65,6 +65,8 @@ def build_parser(words: list[str]) -> ArgumentParser:
             command.add_argument("--out", dest="images_out", type=Path, metavar="PATH", help="save the images there")
         if tool.name == "doctor":
             command.add_argument("--online", action="store_true", help="also ask each engine and provider in use")
+        if tool.name == "crawl":
+            command.add_argument("--out", type=Path, metavar="DIR", help="save each page there as a Markdown file")
     command = add("convert", convert.TOOL.summary)
     command.add_argument("file", type=Path, metavar="FILE")
     command.add_argument("--scope", choices=("main", "page"), default="main", help="page: everything visible")
@@ -105,6 +107,10 @@ def _run(words: list[str]) -> int:
             return asyncio.run(once.run_tool(store, convert.TOOL, args, settings, as_json=options.json))
         case _:
             asked = parse_call(flags.tool_form(options.tool, options, store.environ), store.current())
+            if getattr(options, "out", None):
+                from portside.cli.crawl import save_site
+
+                return asyncio.run(save_site(store, options, *asked[1:]))
             out = getattr(options, "images_out", None)
             return asyncio.run(once.run_tool(store, *asked, as_json=options.json, out=out))
 

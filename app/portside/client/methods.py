@@ -5,7 +5,7 @@ from typing import Any, Literal, TypedDict, Unpack, cast
 
 from portside.api import entries
 
-SAFE_TO_REPEAT = ("fetch", "search", "crawl4ai", "crw", "fetch_data", "sitemap", "doctor")
+SAFE_TO_REPEAT = ("fetch", "search", "crawl", "crawl4ai", "crw", "fetch_data", "sitemap", "doctor")
 
 
 class Options(TypedDict, total=False):
@@ -56,6 +56,19 @@ class SearchOptions(Options, total=False):
     merge: bool
     read: int
     limit: int | None
+
+
+class CrawlOptions(Options, total=False):
+    timeout_ms: int | None
+    cache_id: str | None
+    query: str | None
+    limit: int | None
+    max_pages: int | None
+    include: list[str] | None
+    exclude: list[str] | None
+    follow: Literal["links", "next"] | None
+    map: bool
+    backend: Literal["auto", "browser", "crawl4ai", "crw", "direct"] | None
 
 
 class Crawl4AiOptions(Options, total=False):
@@ -143,6 +156,9 @@ class Methods:
     def search(self, query: str, **options: Unpack[SearchOptions]) -> entries.SearchEntry:
         return cast(entries.SearchEntry, self._invoke("search", {"query": query, **options}))
 
+    def crawl(self, url: str | None = None, **options: Unpack[CrawlOptions]) -> entries.CrawlEntry:
+        return cast(entries.CrawlEntry, self._invoke("crawl", {"url": url, **options}))
+
     def crawl4ai(self, url: str | None = None, **options: Unpack[Crawl4AiOptions]) -> entries.FetchEntry:
         return cast(entries.FetchEntry, self._invoke("crawl4ai", {"url": url, **options}))
 
@@ -180,6 +196,9 @@ class AsyncMethods:
 
     async def search(self, query: str, **options: Unpack[SearchOptions]) -> entries.SearchEntry:
         return cast(entries.SearchEntry, await self._invoke("search", {"query": query, **options}))
+
+    async def crawl(self, url: str | None = None, **options: Unpack[CrawlOptions]) -> entries.CrawlEntry:
+        return cast(entries.CrawlEntry, await self._invoke("crawl", {"url": url, **options}))
 
     async def crawl4ai(self, url: str | None = None, **options: Unpack[Crawl4AiOptions]) -> entries.FetchEntry:
         return cast(entries.FetchEntry, await self._invoke("crawl4ai", {"url": url, **options}))

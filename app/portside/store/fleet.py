@@ -29,6 +29,7 @@ if not redis.call('ZSCORE', KEYS[1], ARGV[1]) and redis.call('ZCARD', KEYS[1]) >
 redis.call('ZADD', KEYS[1], now + ARGV[3], ARGV[1])
 return redis.call('PEXPIRE', KEYS[1], ARGV[3])
 """
+_MARK = "if redis.call('PTTL', KEYS[1]) < tonumber(ARGV[1]) then redis.call('SET', KEYS[1], '', 'PX', ARGV[1]) end"
 
 
 def key_of(kind: str, *parts: object) -> str:
@@ -89,6 +90,13 @@ class Fleet:
         finally:
             renewing.cancel()
             await self.ask("ZREM", key, holder)
+
+    async def mark(self, key: str, seconds: float) -> None:
+        """For so long, unless it is marked for longer already."""
+        await self.ask("EVAL", _MARK, 1, key, milliseconds(seconds))
+
+    async def seconds_marked(self, key: str) -> float:
+        return max(float(await self.ask("PTTL", key) or 0), 0) / 1000
 
     async def aclose(self) -> None:
         if self._probing:

@@ -1,0 +1,76 @@
+"""`portside crawl URL --out DIR`: a site as Markdown files. No other edge writes them."""
+
+import math
+import time
+from argparse import Namespace
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from portside.api.entries import CrawledPage, CrawlEntry
+from portside.api.errors import BusyError, InvalidRequestError
+from portside.call.arguments import Args
+from portside.call.call import Call
+from portside.cli.once import print_entry
+from portside.cli.terminal import progress_display
+from portside.crawl.saving.folder import Folder
+from portside.crawl.walk import Walk
+from portside.net.urls import parse_url
+from portside.runtime.runtime import Runtime
+from portside.settings import Settings
+from portside.settings.store import SettingsStore
+from portside.tools.crawl import CrawlArgs
+
+_LOCK = ".portside-crawl.lock"
+_FAILURES_TO_NAME = 20
+
+
+async def save_site(store: SettingsStore, options: Namespace, args: Args, settings: Settings) -> int:
+    """Prints what was saved, and returns the exit status."""
+    assert isinstance(args, CrawlArgs)
+    if args.query or args.map or args.limit:
+        raise InvalidRequestError("--out saves whole pages. Leave out --query, --map and --limit.")
+    started, out = time.monotonic(), options.out.expanduser()
+    runtime = Runtime.start(store)
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        with FileLock(out / _LOCK, timeout=0):
+            async with progress_display() as progress:
+                deadline = started + args.timeout_ms / 1000 if args.timeout_ms else math.inf
+                call = Call(settings=settings, shared=runtime, deadline=deadline, progress=progress, whole_text=True)
+                entry = await _save(call, args, out)
+    except Timeout:
+        raise BusyError(f"Another crawl is writing to {out}. Wait for it, or choose another folder.") from None
+    except OSError as error:
+        raise InvalidRequestError(f"Cannot write to {out}: {error.strerror}. Mend that, and run this again.") from None
+    finally:
+        await runtime.aclose()
+    print_entry(entry, entry.summary, started if options.json else None)
+    return 0
+
+
+async def _save(call: Call, args: CrawlArgs, out: Path) -> CrawlEntry:
+    folder = Folder(out, args.plan(call.settings))
+    walk = Walk(call, *folder.resume(), parse_url(args.url or ""))
+    try:
+        stopped = await walk.run(folder, (args.max_pages or call.settings.crawl.max_saved_pages) - folder.visits)
+    finally:
+        folder.write_index()
+    await folder.link_pages(call)
+    failures = [f"Could not read {url}. {error}" for url, error in folder.failed.items()]
+    warnings = [*walk.warnings(), *failures[:_FAILURES_TO_NAME]]
+    if folder.cut:
+        warnings.append(f'{len(folder.cut):,} files hold only a part of their page, and say "truncated" at their top.')
+    if stopped != "exhausted":
+        advice = "Raise --max-pages" if stopped == "max_pages" else "Run this again"
+        warnings.append(f"{len(walk.frontier):,} known pages were not read. {advice} to go on.")
+    return CrawlEntry(
+        engine=walk.site.engine,
+        url=walk.plan.start,
+        summary=f"{len(folder.saved):,} pages are saved in {out}"
+        + (f", and {len(failures):,} failed" if failures else ""),
+        pages=[CrawledPage(url=url, title=title or None) for url, title in folder.saved.values()]
+        + [CrawledPage(url=url, error=error) for url, error in folder.failed.items()],
+        stopped=stopped,
+        warnings=warnings,
+    )

@@ -1,0 +1,95 @@
+"""The pages that one call has to answer from, and when they are enough."""
+
+from dataclasses import dataclass, field
+
+from portside.api.document import Document
+from portside.crawl.frontier import Frontier
+from portside.crawl.merit import Evidence
+from portside.crawl.sections import as_section
+from portside.crawl.state import KeptPage
+from portside.crawl.walk import Stop, Visit
+
+# A crawl stops early once it has read so many pages, and so many after the best one,
+_LEAST_PAGES, _PATIENCE = 6, 4
+# if one place there has this share of the query, and no unread page promises this share of its merit.
+_SURE, _RIVAL = 0.8, 0.6
+# Passages come from at most so many pages, each with at least this share of the best one's merit.
+_MOST_QUOTED, _QUOTED_SHARE = 5, 0.7
+
+
+@dataclass
+class Page:
+    kept: KeptPage
+    section: Document | None
+    evidence: Evidence = field(default_factory=Evidence)
+    is_new: bool = True
+
+    @property
+    def size(self) -> int:
+        return len(self.section.text) if self.section else 0
+
+
+class Collection:
+    shape = staticmethod(as_section)
+
+    def __init__(self, frontier: Frontier, room: int, *, in_order: bool) -> None:
+        """`room` is in characters. With `in_order`, pages stay in the order of their reading, whatever their merit."""
+        self.pages: list[Page] = []
+        self._frontier, self._weights = frontier, frontier.weights
+        self._room, self._in_order = room, in_order
+        self.is_full = False
+
+    def keep(self, visit: Visit) -> None:
+        section = visit.document
+        if section or visit.error:
+            kept = KeptPage(url=visit.url, error=visit.error)
+            if section:
+                kept.title, kept.cut = section.title, section.cut
+            self.pages.append(Page(kept, section, visit.evidence))
+            self._make_room()
+
+    def has_enough(self) -> Stop | None:
+        if self.is_full:
+            return "max_pages"
+        return "answered" if self._is_answered() else None
+
+    def merit(self, page: Page) -> float:
+        return page.evidence.merit(self._weights) if self._weights else 0
+
+    def best_first(self) -> list[Page]:
+        return sorted(self.pages, key=lambda page: -self.merit(page))
+
+    def likeliest(self) -> list[Page]:
+        """The pages to quote from."""
+        pages = [page for page in self.best_first() if page.section][:_MOST_QUOTED]
+        return [page for page in pages if self.merit(page) >= _QUOTED_SHARE * self.merit(pages[0])]
+
+    def in_text(self) -> list[Page]:
+        return [page for page in (self.pages if self._in_order else self.best_first()) if page.section]
+
+    def _make_room(self) -> None:
+        """The worst pages lose their text first, and among equals those that an earlier call's id still holds."""
+        excess = sum(page.size for page in self.pages) - self._room
+        if excess <= 0:
+            return
+        # A search can trade a worse page for a better one. Any other crawl would only lose what it reads next.
+        self.is_full |= not self._weights and sum(page.size for page in self.pages if page.is_new) > self._room
+        latest_first = self.pages[::-1]
+        for page in sorted(latest_first, key=lambda page: (self.merit(page), page.is_new)):
+            if excess > 0 and page.section:
+                if page.size > excess and sum(other.size for other in self.pages) == page.size:
+                    page.section = page.section.cut_at(self._room, "cache.max_chars")
+                    page.kept.cut = page.section.cut
+                    return
+                excess -= page.size
+                page.section = None
+
+    def _is_answered(self) -> bool:
+        new = [page for page in self.pages if page.is_new]
+        if not self._weights or self._in_order or len(new) < _LEAST_PAGES:
+            return False
+        best = max(self.pages, key=self.merit)
+        if any(page is best for page in new[-_PATIENCE:]):
+            return False
+        sure = best.evidence.best_places(self._weights, 1)[0]
+        return sure >= _SURE and self._frontier.best_promise() < _RIVAL * self.merit(best)

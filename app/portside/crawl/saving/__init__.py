@@ -1,0 +1,1 @@
+"""A site as a folder of Markdown files. Only the command line uses this."""

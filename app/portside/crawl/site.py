@@ -1,0 +1,127 @@
+"""Every request of a crawl: within robots.txt, in its turn, and through fetch's guard, limits and reuse."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import replace
+
+from httpx2 import URL
+
+from portside.api.document import Document
+from portside.api.errors import BlockedRedirectError, NotAllowedError, TimedOutError
+from portside.call.call import Call, Target, no_progress
+from portside.crawl import robots
+from portside.crawl.hosts import TOO_BUSY, Hosts, Turn
+from portside.fetch.backends import BACKENDS
+from portside.fetch.obtain import obtain, recent
+from portside.net.client import Request
+from portside.net.headers import seconds_to_wait
+from portside.net.urls import authority, host_of, parse_url, port_of, shown
+
+# Even a crawl with no deadline stops when a site asks for a longer pause.
+MAX_WAIT_S = 600
+# A request that the site was too busy for is made this often in all.
+_TRIES = 3
+
+
+class Site:
+    def __init__(self, call: Call, start: URL, backend: str) -> None:
+        self._call = replace(call, progress=no_progress, waits_to_retry=False)
+        self._start = start
+        self._backend = backend
+        self._seconds_a_page = BACKENDS.get(backend, BACKENDS["direct"]).timeout_ms(call.settings) / 1000
+        # By origin. A start that redirects brings a second one.
+        self.robots: dict[str, str] = {}
+        # The backend that read the latest page.
+        self.engine = "cache"
+
+    async def rules_for(self, url: URL) -> str | None:
+        return await self.robots_txt(url) if self._call.settings.crawl.obey_robots else None
+
+    async def robots_txt(self, url: URL) -> str:
+        origin = _origin(url)
+        if origin not in self.robots:
+            try:
+                status, body = await self._download(url.join("/robots.txt"), robots.MAX_ROBOTS_BYTES, 0)
+            except BlockedRedirectError:
+                status, body = 404, b""
+            if status >= 500 and self._call.settings.crawl.obey_robots:
+                raise NotAllowedError(
+                    f"{origin}/robots.txt answered HTTP {status}, which forbids all crawling. Try again later, or "
+                    "fetch single pages."
+                )
+            self.robots[origin] = body.decode("utf-8-sig", "replace") if status < 300 else ""
+        return self.robots[origin]
+
+    async def page(self, address: str, check_redirect: Callable[[str], None] = lambda url: None) -> Document:
+        """`check_redirect` sees each further URL that reading the page leads to, and may raise."""
+        url = self._with_password(parse_url(address))
+        target = Target(url)
+
+        async def check(hop: URL) -> None:
+            if shown(hop) != shown(url):
+                check_redirect(shown(hop))
+                await self._permit(hop)
+
+        delay = await self._permit(url)
+        item = await recent(self._call, target, self._backend)
+        for _ in range(_TRIES):
+            if item and item.document.status_code not in TOO_BUSY:
+                break
+            async with self._turn(url, delay) as (call, turn):
+                item, _ = await obtain(replace(call, before_request=check), target, self._backend)
+                turn.status_code, turn.retry_after = item.document.status_code, item.document.retry_after
+        assert item
+        # The browser, a provider and reuse show only where the redirects ended.
+        await check(parse_url(item.document.final_url or address))
+        self.engine = item.engine
+        return item.document
+
+    async def file(self, address: str, max_bytes: int) -> tuple[int, bytes]:
+        """The status, and the body up to `max_bytes`, of a file that is no page, such as a sitemap."""
+        url = self._with_password(parse_url(address))
+        return await self._download(url, max_bytes, await self._permit(url))
+
+    async def _permit(self, url: URL) -> float:
+        """The Crawl-delay, if robots.txt allows the URL."""
+        rules = await self.rules_for(url)
+        if not robots.allows(rules, shown(url)):
+            raise NotAllowedError(f"robots.txt forbids crawling {shown(url)}. {robots.TO_IGNORE}")
+        return robots.crawl_delay(rules)
+
+    async def _download(self, url: URL, max_bytes: int, delay: float) -> tuple[int, bytes]:
+        # The start's guard, so that a public site cannot name a private host as its sitemap.
+        guard = await self._call.guard_for(self._start)
+        for _ in range(_TRIES):
+            body = bytearray()
+            async with self._turn(url, delay) as (call, turn), call.open(Request(url), guard) as reply:
+                turn.status_code = reply.status_code
+                turn.retry_after = seconds_to_wait(reply.headers.get("retry-after", ""))
+                async for chunk in reply.chunks(call.settings.fetch.max_bytes, "fetch.max_bytes"):
+                    body += chunk
+                    if len(body) >= max_bytes:
+                        break
+            if turn.status_code not in TOO_BUSY or turn.retry_after is None:
+                break
+        return turn.status_code, bytes(body[:max_bytes])
+
+    @asynccontextmanager
+    async def _turn(self, url: URL, delay: float) -> AsyncIterator[tuple[Call, Turn]]:
+        """The call for one request. Its time runs from the start of its turn."""
+        latest = min(self._call.deadline, time.monotonic() + MAX_WAIT_S)
+        async with self._call.shared.part(Hosts).turn(authority(host_of(url), port_of(url)), delay, latest) as turn:
+            try:
+                async with asyncio.timeout(self._seconds_a_page):
+                    yield replace(self._call.step(self._seconds_a_page), attempts=[], warnings=[]), turn
+            except TimeoutError:
+                raise TimedOutError(f"{shown(url)} took more than {self._seconds_a_page:g} s.") from None
+
+    def _with_password(self, url: URL) -> URL:
+        """User-info in the start URL holds for its whole origin, and is in no URL that a crawl keeps."""
+        applies = self._start.userinfo and _origin(url) == _origin(self._start)
+        return url.copy_with(userinfo=self._start.userinfo) if applies else url
+
+
+def _origin(url: URL) -> str:
+    return f"{url.scheme}://{url.netloc.decode()}"

@@ -1,0 +1,36 @@
+"""All that a later call needs to go on with a crawl. It is stored beside the text as JSON, so any service can."""
+
+from pydantic import BaseModel
+
+from portside.api.document import Document
+from portside.api.errors import InvalidRequestError
+from portside.crawl.plan import Plan
+
+
+class KeptPage(BaseModel):
+    url: str
+    title: str | None = None
+    error: str | None = None
+    cut: str = ""
+    # Its place in the text. It has none if it failed, or if there was no room.
+    start: int = 0
+    end: int = 0
+
+
+class State(BaseModel):
+    plan: Plan
+    pages: list[KeptPage] = []
+    # The URL, label and depth of each unread page, the likeliest first.
+    leads: list[tuple[str, str, int]] = []
+    # Those for which there was no room.
+    forgotten: int = 0
+    closed: set[str] = set()
+    read: set[str] = set()
+    # The sitemaps that a map has yet to read, or None if none was looked for.
+    listings: list[str] | None = None
+
+
+def state_of(document: Document) -> State:
+    if not document.state:
+        raise InvalidRequestError("cacheId: this id is not a crawl's. Read it with fetch, or give crawl a url.")
+    return State.model_validate_json(document.state)

@@ -1,0 +1,100 @@
+"""What a crawl learns from one page: where it leads, and how much of the query it holds. This runs in a worker."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cache
+from urllib.parse import unquote
+
+from portside.api.document import Document
+from portside.crawl.addresses import absolute, is_action
+from portside.crawl.clues import Clues, union
+from portside.crawl.frontier import Lead
+from portside.crawl.links import LINK, Mention, mentions_in, without_addresses
+from portside.crawl.merit import Evidence
+from portside.crawl.plan import Plan, Skip
+from portside.reading.blocks import Kind, scan_blocks
+
+_MAX_LABEL_CHARS = 120
+
+
+@dataclass
+class Study:
+    leads: list[Lead] = field(default_factory=list)
+    # The first link that was left for each reason.
+    skipped: dict[Skip, str] = field(default_factory=dict)
+    # The identities of the links whose words say that they act.
+    actions: set[str] = field(default_factory=set)
+    evidence: Evidence = field(default_factory=Evidence)
+
+
+def study_page(document: Document, plan: Plan) -> Study:
+    if plan.follow == "next":
+        mentions: Iterable[Mention] = [Mention(document.next_url, "")] if document.next_url else []
+    else:
+        mentions = mentions_in(document)
+    clues = Clues(plan.query) if plan.query else None
+    study = study_links(mentions, document.base_url or document.final_url, plan, clues)
+    if document.nofollow:
+        study = Study(skipped={Skip.NOFOLLOW: study.leads[0].url} if study.leads else {})
+    if clues:
+        study.evidence = _evidence(document, clues)
+    return study
+
+
+def study_links(mentions: Iterable[Mention], base_url: str, plan: Plan, clues: Clues | None) -> Study:
+    study = Study()
+    leads: dict[str, Lead] = {}
+
+    @cache
+    def lead_for(address: str) -> Lead | None:
+        if not (url := absolute(address, base_url)):
+            return None
+        url = plan.on_site(url) or url
+        if reason := plan.reason_to_skip(url):
+            study.skipped.setdefault(reason, url)
+            return None
+        named = clues.held_by(unquote(url.removeprefix(plan.origin).removeprefix(plan.folder))) if clues else 0
+        lead = Lead(url, in_url=named)
+        return leads.setdefault(lead.key, lead)
+
+    for address, label, around in mentions:
+        page, _, fragment = address.partition("#")
+        if not (page and (lead := lead_for(page))):
+            continue
+        # A link into a page names a part of it, such as a function `remove`.
+        if not fragment and is_action(lead.url, label):
+            study.skipped.setdefault(Skip.ACTION, lead.url)
+            study.actions.add(lead.key)
+        if not lead.label and not fragment:
+            lead.label = label[:_MAX_LABEL_CHARS]
+        if clues and any(held := (clues.held_by(f"{label} {unquote(fragment)}"), clues.held_by(around))):
+            lead.mentions.add(held)
+    study.leads = [lead for key, lead in leads.items() if key not in study.actions]
+    return study
+
+
+def _evidence(document: Document, clues: Clues) -> Evidence:
+    evidence = Evidence(in_title=clues.held_by(document.title or ""))
+    text, before = document.text, 0
+    headings: dict[int, int] = {}
+    for block in scan_blocks(text):
+        source = text[block.start : block.end]
+        for line in [source] if block.kind is Kind.CODE else source.splitlines():
+            plain = without_addresses(line)
+            held = clues.held_by(plain)
+            evidence.lines[held] += 1
+            if block.kind is Kind.HEADING:
+                headings = {level: each for level, each in headings.items() if level < block.number}
+                headings[block.number] = held
+                evidence.in_headings.add(held)
+            # An entry of an index has the words of the answer, and is none.
+            elif plain != line and _is_mostly_links(line, plain):
+                held = 0
+            if held:
+                evidence.places[held, before | union(headings.values())] += 1
+            before = held
+    return evidence
+
+
+def _is_mostly_links(line: str, plain: str) -> bool:
+    return 2 * len(LINK.sub("", line).strip(" *-|")) < len(plain.strip(" *-|"))

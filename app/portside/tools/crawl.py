@@ -1,0 +1,94 @@
+"""crawl: ask a question of a whole site, read it in order, or list its URLs."""
+
+from typing import TYPE_CHECKING, Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from portside.api.entries import CrawlEntry
+from portside.call.arguments import MAX_QUERY_CHARS, Limit, UrlOrCacheArgs
+from portside.call.call import Call
+from portside.call.tool import ToolSpec
+from portside.net.urls import parse_url, shown
+from portside.settings import Settings
+from portside.settings.names import BackendName
+from portside.store.paging import DEFAULT_LIMIT
+
+if TYPE_CHECKING:
+    from portside.crawl.plan import Plan
+
+DEFAULT_MAX_PAGES = 30
+MAX_PATTERNS = 50
+
+Patterns = Annotated[
+    list[Annotated[str, Field(min_length=1, max_length=500)]],
+    Field(max_length=MAX_PATTERNS),
+    BeforeValidator(lambda given: [given] if isinstance(given, str) else given),
+]
+
+
+class CrawlArgs(UrlOrCacheArgs):
+    url: str | None = Field(None, description="Where to start")
+    cache_id: str | None = Field(None, description="A crawl to go on with")
+    query: str | None = Field(None, max_length=MAX_QUERY_CHARS, description="The question")
+    limit: Limit | None = None
+    max_pages: Annotated[int, Field(ge=1)] | None = Field(None, description="Most pages to fetch (30)")
+    include: Patterns | None = Field(None, description="Path globs, as /docs/*. Default: url's folder")
+    exclude: Patterns | None = Field(None, description="Path globs to skip")
+    follow: Literal["links", "next"] | None = Field(None, description="next: a paged thread or list, in order")
+    map: bool = Field(False, description="Only list URLs, from sitemaps")
+    backend: BackendName | None = Field(None, description="As in fetch")
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if self.map and self.follow == "next":
+            raise ValueError('"map" reads no pages, so it cannot follow "next". Give one of them')
+        return self
+
+    def plan(self, settings: Settings, earlier: "Plan | None" = None) -> "Plan":
+        """What is not given stays as it was in the crawl that this one goes on with."""
+        from portside.crawl.plan import Plan
+
+        plan = earlier or Plan(start=shown(parse_url(self.url or "")), backend=settings.fetch.backend)
+        given = self.model_dump(include={"query", "include", "exclude", "follow", "backend"}, exclude_none=True)
+        return Plan.model_validate(plan.model_dump() | given)
+
+
+async def run(args: CrawlArgs, call: Call) -> CrawlEntry:
+    from portside.crawl.job import Job
+    from portside.crawl.state import State, state_of
+
+    if args.url:
+        job = Job(call, State(plan=args.plan(call.settings)), parse_url(args.url))
+    else:
+        earlier = (await call.texts.get(args.cache_id or "")).document
+        state = state_of(earlier)
+        state.plan = args.plan(call.settings, state.plan)
+        job = Job(call, state)
+        await job.resume(earlier)
+    if args.map:
+        return await job.map(args.limit or DEFAULT_LIMIT)
+    most = call.settings.crawl.max_pages
+    if (args.max_pages or 0) > most:
+        call.warnings.append(f"maxPages was lowered to {most:,}. To allow more, raise crawl.max_pages.")
+    return await job.crawl(min(args.max_pages or DEFAULT_MAX_PAGES, most), args.limit or DEFAULT_LIMIT)
+
+
+TOOL = ToolSpec(
+    name="crawl",
+    description=(
+        "Ask a question of a whole site, when you know the site but not the page. With query it visits the likeliest "
+        "pages and returns their best passages; without, it lists what it read. fetch reads all the pages by the "
+        "reply's cacheId."
+    ),
+    args=CrawlArgs,
+    entry=CrawlEntry,
+    run=run,
+    render=lambda entry: entry.content,
+    blank=lambda args: CrawlEntry(
+        engine="direct" if args.backend in (None, "auto") else str(args.backend), url=args.url
+    ),
+    default_timeout_ms=lambda args, settings: settings.crawl.timeout_ms,
+    needs=("fetch",),
+    rank=35,
+    safe_to_repeat=True,
+)
