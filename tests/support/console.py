@@ -11,6 +11,9 @@ from tests.support.service import LOOPBACK_ONLY, PORTSIDE, Service, eventually
 # The default engines are real hosts, so each test that searches or tries a connection starts from this.
 NO_OUTSIDE_ENGINES = '[search]\nengines = ["searxng"]\n'
 
+TOKEN = "the-hosts-token"
+NARROW = {"width": 360, "height": 640}
+
 
 class Console(Service):
     def __init__(self, **env):
@@ -41,8 +44,43 @@ def run_tool(page, tool, **args):
     for name, value in args.items():
         page.fill(f"#arg-{name}", str(value))
     page.click("#run")
-    page.wait_for_selector("[aria-busy=false] :is(.result, .notice)")
+    settled(page)
+
+
+def settled(page):
+    page.wait_for_selector(".output[aria-busy=false] :is(.result, .notice)")
+
+
+def tab_to(page, name):
+    """Returns how many presses it took."""
+    for presses in range(60):
+        if page.evaluate("document.activeElement.id") == name:
+            return presses
+        page.keyboard.press("Tab")
+    raise AssertionError(f"Tab never reaches {name}")
+
+
+def is_in_sight(locator):
+    """Whether its middle is on the screen, with nothing over it."""
+    return locator.evaluate("""node => {
+        const {x, y, width, height} = node.getBoundingClientRect();
+        return node.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+    }""")
+
+
+def open_settings(page, name):
+    page.click("#view-settings")
+    page.click(f"#page-{name}")
+
+
+def save(page):
+    page.click("#save")
+    page.wait_for_selector(".savebar .notice.good")
 
 
 def setting(page, key):
     return page.locator(f'[id="set-{key}"]')
+
+
+def row(page, key):
+    return page.locator(f'[id="row-{key}"]')

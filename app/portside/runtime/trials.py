@@ -26,7 +26,11 @@ async def try_provider(runtime: Runtime, settings: Settings, name: str) -> Check
 
 async def _search(runtime: Runtime, settings: Settings, name: str) -> str:
     search = TOOLS["search"]
-    entry = await runtime.invoke(search, search.args(query=QUERY, engine=name, count=5), settings)
+    # What unsaved values do says nothing of the engine that calls will get.
+    is_saved = settings == runtime.settings_store.current()
+    entry = await runtime.invoke(
+        search, search.args(query=QUERY, engine=name, count=5), settings, is_on_record=is_saved
+    )
     assert isinstance(entry, SearchEntry)
     if entry.error or not entry.items:
         cause = entry.error.message if entry.error else f'It found nothing for "{QUERY}".'

@@ -1,33 +1,28 @@
 """What a patch does to the values in the settings file."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from pydantic import SecretStr
 
-from portside.api.errors import InvalidRequestError
-from portside.api.validation import suggest, validate
-from portside.settings.layers import Tree, flatten, is_under, merge, nest
+from portside.api.validation import validate
+from portside.settings.layers import Tree, flatten, merge, nest
 from portside.settings.logins import check_secrets_stay
-from portside.settings.model import FIELDS, SECRET_OF_ENDPOINT, Settings
-from portside.settings.view import HIDDEN_USER_INFO, URL_KEYS, values_of
-
-_TABLES = [key for key, field in FIELDS.items() if isinstance(field.default, dict)]
+from portside.settings.model import SECRET_OF_ENDPOINT, Settings
+from portside.settings.vetting import WrongSettingsError, problems_in_patch
+from portside.settings.view import values_of
 
 
 def apply_patch(stored: Tree, patch: Tree) -> Tree:
     """`stored` with the patch's values in their plain form. A key is dropped when its endpoint moves without it."""
     given = dict(flatten(patch))
-    for key, value in given.items():
-        if value is None and not is_setting(key):
-            raise InvalidRequestError(f'patch: "{key[:100]}" is unknown. {suggest(key, values_of(Settings()))}')
-        if key in URL_KEYS and HIDDEN_USER_INFO in str(value):
-            raise InvalidRequestError(f'patch: "{key}" still holds ***. Type its user name and password again.')
+    if problems := problems_in_patch(patch):
+        raise WrongSettingsError(problems)
     checked = validate(Settings, _without_none(patch), "patch").model_dump(exclude_unset=True)
     values = _without_none(merge(merge(stored, patch), _plain(checked)))
     for secret in _left_behind(Settings.model_validate(stored), Settings.model_validate(values)):
         if secret not in given:
-            values = _without_none(merge(values, nest(secret, None)))
+            values = without(values, [secret])
     return values
 
 
@@ -37,15 +32,17 @@ def check_keys_stay(before: Settings, after: Settings, patch: Tree, sources: Map
     check_secrets_stay(before.logins, after.logins, given)
     for secret in _left_behind(before, after):
         if now[secret].get_secret_value() not in ("", str(given.get(secret) or "").strip()):
-            raise InvalidRequestError(
+            problem = (
                 f"{secret} comes from {sources.get(secret, 'the environment')} and would go to the new endpoint. "
                 "Enter that key again to confirm, or restart Portside without the variable."
             )
+            raise WrongSettingsError({secret: problem}, problem)
 
 
-def is_setting(key: str) -> bool:
-    """Whether `key` names a setting, a section or an engine's option."""
-    return is_under(key, _TABLES) or any(is_under(known, [key]) for known in FIELDS)
+def without(tree: Tree, keys: Iterable[str]) -> Tree:
+    for key in keys:
+        tree = merge(tree, nest(key, None))
+    return _without_none(tree)
 
 
 def _left_behind(before: Settings, after: Settings) -> list[str]:

@@ -1,6 +1,7 @@
 """Rewriting the settings file, so that a reader sees the old one or the new one, and a person's layout stays."""
 
 import os
+import re
 import sys
 import tomllib
 from collections.abc import Callable, Mapping, MutableMapping
@@ -11,9 +12,10 @@ from typing import Any
 import filelock
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
-from tomlkit.items import InlineTable
+from tomlkit.items import Array, InlineTable
 
 from portside.api.errors import BusyError, InvalidRequestError, TooLargeError
+from portside.settings.comments import with_comments_of
 from portside.settings.layers import Tree, flatten
 
 MAX_FILE_BYTES = 256 * 1024
@@ -50,9 +52,9 @@ def edited(text: str, values: Tree) -> str:
     body = text.removeprefix(_BOM)
     line_end = "\r\n" if 0 < body.count("\n") == body.count("\r\n") else "\n"
     with suppress(TOMLKitError, ValueError):
-        document = tomlkit.parse(body.replace(line_end, "\n"))
+        document = tomlkit.parse(old := body.replace(line_end, "\n"))
         _update(document, tomllib.loads(body), values)
-        result = tomlkit.dumps(document).replace("\n", line_end)
+        result = with_comments_of(old, tomlkit.dumps(document)).replace("\n", line_end)
         # The writer is not the parser that loads the file, so that one has the last word.
         if _leaves(tomllib.loads(result)) == _leaves(values):
             return _BOM + result if text.startswith(_BOM) else result
@@ -66,11 +68,20 @@ def _update(table: MutableMapping[str, Any], old: Tree, new: Tree) -> None:
         if not isinstance(value, Mapping):
             # As text, since Python holds that 1 equals True.
             if repr(value) != repr(old.get(name)):
-                table[name] = value
+                table[name] = _laid_out_as(table.get(name), value)
         elif name in old:
             _update(table[name], old[name], value)
         elif _leaves(value):
             table[name] = _new_table(value, inline=isinstance(table, InlineTable))
+
+
+def _laid_out_as(old: object, value: object) -> object:
+    """A list that was written over several lines stays so, one item a line."""
+    indent = isinstance(old, Array) and re.search(r"\n([ \t]*)\S", old.as_string())
+    if not (indent and isinstance(value, list)):
+        return value
+    lines = (f"{indent[1] or '  '}{tomlkit.item(item).as_string()},\n" for item in value)
+    return tomlkit.array(f"[\n{''.join(lines)}]")
 
 
 def _new_table(values: Tree, *, inline: bool) -> MutableMapping[str, Any]:

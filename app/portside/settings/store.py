@@ -1,21 +1,37 @@
 """The settings of a running process, kept in step with their file."""
 
 import asyncio
+import hmac
 import logging
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import platformdirs
 
 from portside.api.errors import InvalidRequestError
-from portside.settings.layers import Layer, Tree, flatten, nest, resolve
+from portside.settings.layers import Layer, Tree, flatten, is_under, nest, resolve
 from portside.settings.logins import passwords_in
 from portside.settings.model import Settings
-from portside.settings.patching import apply_patch, check_keys_stay
+from portside.settings.patching import apply_patch, check_keys_stay, without
 from portside.settings.sources import environment_layers, read_file
+from portside.settings.vetting import WrongSettingsError, problems_in_file
 
 log = logging.getLogger(__name__)
+
+
+class Snapshot(NamedTuple):
+    version: str
+    # Without the file's wrong values, which follow by dotted key, and then what is wrong with each.
+    settings: Settings
+    wrong_values: dict[str, object]
+    problems: dict[str, str]
+
+
+class StaleSettingsError(InvalidRequestError):
+    """A change was based on values that the file no longer holds."""
 
 
 class SettingsStore:
@@ -26,6 +42,7 @@ class SettingsStore:
         self.path = Path(os.path.expanduser(named or platformdirs.user_config_path("portside", False) / "config.toml"))
         self.environ = environ
         self.problem: str | None = None
+        self._version_key = os.urandom(16)
         self._must_exist = bool(named)
         self._stamp = self._file_stamp()
         self._load()
@@ -39,30 +56,56 @@ class SettingsStore:
         """For each key that is not left to its default, the file or the variable that has the last word."""
         return {key: layer.source for layer in self.layers for key, _ in flatten(layer.values)}
 
-    def preview(self, patch: Tree) -> Settings:
-        """The settings that saving `patch` would give."""
-        return resolve(self._layers_around(self._patched(patch)))
+    def snapshot(self) -> Snapshot:
+        """The file as it is now. It blocks."""
+        with suppress(InvalidRequestError):
+            stored = self._stored()
+            problems = problems_in_file(stored)
+            settings = resolve(self._layers_around(without(stored, problems)))
+            wrong = {key: value for key, value in flatten(stored) if key in problems}
+            return Snapshot(self._version_of(stored), settings, wrong, problems)
+        # Only an editor can mend it.
+        return Snapshot("", self._settings, {}, {})
 
-    async def save(self, patch: Tree) -> None:
-        """Writes `patch` into the file, whole or not at all. A None removes its key."""
-        await asyncio.to_thread(self._save, patch)
+    def preview(self, patch: Tree, version: str | None = None) -> Settings:
+        """The settings that saving `patch` would give."""
+        return resolve(self._layers_around(self._patched(patch, version)))
+
+    async def save(self, patch: Tree, version: str | None = None) -> None:
+        """Writes `patch` into the file, whole or not at all. A None removes its key.
+
+        With the `version` of a snapshot, it is refused if the file's values have changed since.
+        """
+        await asyncio.to_thread(self._save, patch, version)
         self._reload()
 
-    def _save(self, patch: Tree) -> None:
+    def _save(self, patch: Tree, version: str | None) -> None:
         from portside.settings.saving import rewrite
 
         # The file is patched as it is once the lock is held, since another service may have saved meanwhile.
-        rewrite(self.path, lambda: self._patched(patch))
+        rewrite(self.path, lambda: self._patched(patch, version))
 
-    def _patched(self, patch: Tree) -> Tree:
+    def _patched(self, patch: Tree, version: str | None) -> Tree:
+        problems, given = {}, dict(flatten(patch))
         try:
             stored = self._stored()
-            before = resolve(self._layers_around(stored))
+            problems = problems_in_file(stored)
+            # A patch may mend the file.
+            sound = without(stored, [key for key in problems if is_under(key, given)])
+            before = resolve(self._layers_around(sound))
         except InvalidRequestError as error:
-            raise InvalidRequestError(f"Nothing was changed, because the file needs mending first. {error}") from None
-        values = apply_patch(stored, patch)
+            left = {key: problem for key, problem in problems.items() if not is_under(key, given)}
+            message = f"Nothing was changed, because the file needs mending first. {error}"
+            raise WrongSettingsError(left, message) from None
+        if version not in (None, self._version_of(stored)):
+            raise StaleSettingsError("The settings were changed elsewhere. Read them again, and repeat the change.")
+        values = apply_patch(sound, patch)
         check_keys_stay(before, resolve(self._layers_around(values)), patch, self.sources())
         return values
+
+    def _version_of(self, stored: Tree) -> str:
+        """Keyed, so that it allows no guessing at the file's secrets."""
+        return hmac.new(self._version_key, repr(sorted(flatten(stored), key=repr)).encode(), "sha256").hexdigest()
 
     def _reload(self) -> None:
         self._stamp = self._file_stamp()

@@ -14,8 +14,8 @@ from portside.call.shared import Shared
 from portside.call.tool import ToolSpec
 from portside.settings.layers import Tree, flatten, is_under
 from portside.settings.model import OPEN, Settings, keys_with
-from portside.settings.patching import is_setting
 from portside.settings.sources import environment_layers
+from portside.settings.vetting import is_setting
 from portside.settings.view import masked, restart_notes
 
 MAX_PATCH_CHARS = 16_384
@@ -52,9 +52,9 @@ async def run(args: ConfigArgs, call: Call) -> ConfigEntry:
     return _entry(shared.settings_store.current(), "Saved", notes, persisted=True)
 
 
-async def save(shared: Shared, patch: Tree) -> list[str]:
+async def save(shared: Shared, patch: Tree, version: str | None = None) -> list[str]:
     """Saves any patch. Returns what keeps a saved value from applying."""
-    await shared.settings_store.save(patch)
+    await shared.settings_store.save(patch, version)
     patched = dict(flatten(patch))
     overridden = [
         f"{key} was saved, but {layer.source} in the environment overrides it."

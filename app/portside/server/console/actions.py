@@ -7,59 +7,107 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from portside.api.entries import Entry, FetchEntry, SearchEntry
 from portside.api.errors import InvalidRequestError
 from portside.api.validation import suggest, validate
 from portside.api.version import __version__
+from portside.call.shared import Shared
 from portside.doctor.checks import PROVIDERS, engines_in_use
 from portside.mcp.model_text import for_model
 from portside.runtime.runtime import Runtime, envelope, parse_call
 from portside.runtime.trials import try_engine, try_provider
 from portside.search.engines import ENGINES
 from portside.search.health import EngineHealth
-from portside.server.console.fields import settings_fields
-from portside.server.console.markdown import to_events
+from portside.server.console.fields import login_template, settings_fields
+from portside.server.console.showing import for_person
+from portside.settings.layers import Tree, flatten, is_under, merge, nest
+from portside.settings.model import FIELDS, Settings
+from portside.settings.secrets import scrub
+from portside.settings.vetting import problems_in_patch
 from portside.tools import TOOLS, config
 
 Json = dict[str, Any]
+
+_BEARING_ON_TESTS = ("network", "search.timeout_ms", "search.engine_timeout_ms")
 
 
 class _Staged(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     patch: Json
+    # Of the settings that the page showed.
+    version: str | None = None
 
 
 class _Trial(_Staged):
     name: str
 
 
+class _Reports:
+    """What each running call reported last, by the ticket that the page gave it."""
+
+    def __init__(self, shared: Shared) -> None:
+        self.latest: dict[str, Json] = {}
+
+
 async def about(runtime: Runtime, body: Json) -> Json:
     tools = [
-        {"name": name, "summary": tool.summary, "leading": tool.positional, "schema": tool.args.model_json_schema()}
+        {
+            "name": name,
+            "summary": tool.summary,
+            "leading": tool.positional,
+            "safeToRepeat": tool.safe_to_repeat,
+            "schema": tool.args.model_json_schema(),
+        }
         for name, tool in TOOLS.items()
     ]
     needs_token = bool(runtime.settings_store.environ.get("PORTSIDE_TOKEN", "").strip())
-    return {"version": __version__, "tools": tools, "needsToken": needs_token}
+    return {"version": __version__, "tools": tools, "settings": list(FIELDS), "needsToken": needs_token}
 
 
 async def call(runtime: Runtime, body: Json) -> Json:
-    started = time.monotonic()
-    tool, args, overridden = parse_call(body, runtime.settings_store.current())
-    entry = await runtime.invoke(tool, args, overridden, for_model=True)
-    reply = {"envelope": envelope(entry.to_wire(), started), "forModel": for_model(tool, entry)}
-    text = _markdown_of(entry) if getattr(args, "format", None) != "raw" else None
-    return reply | {"hint": entry.hint, "markdown": await runtime.workers.run(to_events, text) if text else None}
+    started, ticket = time.monotonic(), str(body.pop("ticket", ""))
+    tool, args, overridden = runtime.accept(body)
+    reports = runtime.part(_Reports).latest
+
+    def report(message: str, done: int | None = None, total: int | None = None) -> None:
+        if ticket in reports:
+            reports[ticket] = {"message": scrub(message, overridden), "done": done, "total": total}
+
+    reports[ticket] = {}
+    try:
+        entry = await runtime.invoke(tool, args, overridden, for_model=True, progress=report)
+    finally:
+        reports.pop(ticket, None)
+    reply = {"envelope": envelope(entry.to_wire(), started), "forModel": for_model(tool, entry), "hint": entry.hint}
+    return reply | await for_person(runtime, entry, is_raw=getattr(args, "format", None) == "raw")
+
+
+async def progress(runtime: Runtime, body: Json) -> Json:
+    return runtime.part(_Reports).latest.get(str(body.get("ticket")), {})
+
+
+async def look(runtime: Runtime, body: Json) -> Json:
+    """The entry of a call that the page makes for itself."""
+    entry = await runtime.invoke(*parse_call(body, runtime.settings_store.current()), is_on_record=False)
+    return {"entry": entry.to_wire()}
 
 
 async def settings(runtime: Runtime, body: Json) -> Json:
-    notes = config.standing_notes(runtime)
-    return {"path": str(runtime.settings_store.path), "fields": settings_fields(runtime.settings_store), "notes": notes}
+    store = runtime.settings_store
+    snapshot = await asyncio.to_thread(store.snapshot)
+    return {
+        "path": str(store.path),
+        "version": snapshot.version,
+        "fields": settings_fields(store, snapshot),
+        "loginTemplate": login_template(),
+        "notes": config.standing_notes(runtime),
+    }
 
 
 async def save(runtime: Runtime, body: Json) -> Json:
-    notes = await config.save(runtime, validate(_Staged, body, "body").patch)
-    return await settings(runtime, {}) | {"notes": notes}
+    staged = validate(_Staged, body, "body")
+    notes = await config.save(runtime, staged.patch, staged.version)
+    return await settings(runtime, {}) | {"saveNotes": notes}
 
 
 async def test(runtime: Runtime, body: Json) -> Json:
@@ -67,33 +115,35 @@ async def test(runtime: Runtime, body: Json) -> Json:
     trial = validate(_Trial, body, "body")
     if trial.name not in PROVIDERS | ENGINES:
         raise InvalidRequestError(f'"{trial.name[:50]}" is unknown. {suggest(trial.name, PROVIDERS | ENGINES)}')
-    staged = await asyncio.to_thread(runtime.settings_store.preview, trial.patch)
-    return (await (try_provider if trial.name in PROVIDERS else try_engine)(runtime, staged, trial.name)).to_wire()
+    attempt, section = (try_provider, trial.name) if trial.name in PROVIDERS else (try_engine, f"engines.{trial.name}")
+    return (await attempt(runtime, await asyncio.to_thread(_preview, runtime, trial, section), trial.name)).to_wire()
+
+
+def _preview(runtime: Runtime, staged: _Staged, section: str) -> Settings:
+    """With the changes to `section`, and the sound ones that bear on any test. No other has a say."""
+    wrong = problems_in_patch(staged.patch)
+    patch: Tree = {}
+    for key, value in flatten(staged.patch):
+        if is_under(key, [section]) or (is_under(key, _BEARING_ON_TESTS) and key not in wrong):
+            patch = merge(patch, nest(key, value))
+    return runtime.settings_store.preview(patch, staged.version)
 
 
 async def status(runtime: Runtime, body: Json) -> Json:
-    states = runtime.part(EngineHealth).states()
-    engines = dict.fromkeys(engines_in_use(runtime.settings_store.current())) | states
+    saved = runtime.settings_store.current()
+    states = dict.fromkeys(engines_in_use(saved)) | runtime.part(EngineHealth).states()
+    cache = {"textChars": runtime.texts.text_chars(), "maxEntries": runtime.initial.cache.max_entries}
     return {
         "recent": [record._asdict() for record in reversed(runtime.recent)],
         "running": len(runtime.running),
-        "cache": {**runtime.texts.stats(), "maxEntries": runtime.initial.cache.max_entries},
-        "engines": engines,
+        "cache": {**runtime.texts.stats(), **cache},
+        "engines": [
+            {"name": name, "state": state, "isInOrder": name in saved.search.engines} for name, state in states.items()
+        ],
         "notes": config.standing_notes(runtime),
     }
 
 
-def _markdown_of(entry: Entry) -> str | None:
-    if isinstance(entry, FetchEntry):
-        # Source code and JSON pass through a fetch unchanged, and would lose their layout as Markdown.
-        kind = entry.content_type.partition(";")[0]
-        is_verbatim = kind.endswith(("json", "javascript")) or (
-            kind.startswith("text/") and not kind.endswith(("html", "markdown", "xml"))
-        )
-        return None if is_verbatim else entry.content
-    return entry.content if isinstance(entry, SearchEntry) else None
-
-
 ACTIONS: dict[str, Callable[[Runtime, Json], Coroutine[Any, Any, Json]]] = {
-    action.__name__: action for action in (about, call, settings, save, test, status)
+    action.__name__: action for action in (about, call, progress, look, settings, save, test, status)
 }

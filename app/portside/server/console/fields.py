@@ -1,44 +1,89 @@
 """The settings as a flat list of form fields, made from their model so that a new one appears by itself."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from portside.search.engines import ENGINES
 from portside.settings.layers import flatten
+from portside.settings.logins import Login, passwords_in
 from portside.settings.model import AT_START, SECRET_OF_ENDPOINT, Settings, keys_with
 from portside.settings.sources import environment_layers
-from portside.settings.store import SettingsStore
-from portside.settings.view import masked
+from portside.settings.store import SettingsStore, Snapshot
+from portside.settings.view import masked, masked_url
+
+Field = dict[str, Any]
 
 _ENDPOINT_OF_SECRET = {secret: endpoint for endpoint, secret in SECRET_OF_ENDPOINT.items()}
+# The page puts the name of a new login, or of its new header, in the place of this.
+_ANY = "*"
 
 
-def settings_fields(store: SettingsStore) -> list[dict[str, Any]]:
-    values, defaults = dict(flatten(masked(store.current()))), dict(flatten(masked(Settings())))
+def settings_fields(store: SettingsStore, snapshot: Snapshot) -> list[Field]:
+    logins = snapshot.settings.logins
+    layers = [*environment_layers(store.environ), *passwords_in(store.environ, logins)]
+    variables = {key: source for source, values in layers for key, _ in flatten(values)}
+    fields = _fields(snapshot.settings)
+    for field in fields:
+        key = field["key"]
+        field |= {"variable": variables.get(key), "problem": snapshot.problems.get(key)}
+        if key in snapshot.wrong_values:
+            field["value"] = "set" if field["endpoint"] else _shown(snapshot.wrong_values[key])
+    return fields
+
+
+def login_template() -> list[Field]:
+    login = Login.model_construct(headers={_ANY: Login().password})
+    return [field for field in _fields(Settings.model_construct(logins={_ANY: login})) if _ANY in field["key"]]
+
+
+def _shown(wrong: object) -> object:
+    """A wrong value can be of any kind, and a URL in it may lack the // by which its password is found."""
+    if isinstance(wrong, list):
+        return list(map(_shown, wrong))
+    return masked_url(f"//{wrong}").removeprefix("//")
+
+
+def _fields(settings: Settings) -> list[Field]:
+    values, defaults = dict(flatten(masked(settings))), dict(flatten(masked(Settings())))
     defaults |= {f"engines.{name}.endpoint": engine.default_endpoint for name, engine in ENGINES.items()}
-    variables = {key: layer.source for layer in environment_layers(store.environ) for key, _ in flatten(layer.values)}
-    schema = Settings.model_json_schema()
+    at_start = keys_with(AT_START)
     return [
         {
             "key": key,
-            "schema": field,
+            "schema": schema,
             "value": values.get(key),
             "default": defaults.get(key),
-            "variable": variables.get(key),
-            "needsRestart": key in keys_with(AT_START),
+            "needsRestart": key in at_start,
             # Only a secret has one.
-            "endpoint": _ENDPOINT_OF_SECRET.get(key),
+            "endpoint": _endpoint_of(key, schema),
         }
-        for key, field in _leaves(schema, schema["$defs"])
+        for key, schema in _leaves(_schema(), settings)
     ]
 
 
-def _leaves(schema: dict[str, Any], models: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
+def _endpoint_of(key: str, schema: Field) -> str | None:
+    if key.startswith("logins.") and schema.get("writeOnly"):
+        return f"logins.{key.split('.')[1]}.origins"
+    return _ENDPOINT_OF_SECRET.get(key)
+
+
+@cache
+def _schema() -> Field:
+    return Settings.model_json_schema()
+
+
+def _leaves(schema: Field, settings: Settings, prefix: str = "") -> Iterator[tuple[str, Field]]:
+    models = _schema()["$defs"]
     for name, field in schema["properties"].items():
         if "$ref" in field:
-            yield from _leaves(models[field["$ref"].rpartition("/")[2]], models, f"{prefix}{name}.")
+            yield from _leaves(models[field["$ref"].rpartition("/")[2]], settings, f"{prefix}{name}.")
         elif name == "logins":
-            continue
+            for login in settings.logins:
+                yield from _leaves(models[Login.__name__], settings, f"logins.{login}.")
+        elif name == "headers":
+            headers = settings.logins[prefix.split(".")[1]].headers
+            yield from ((f"{prefix}headers.{header}", field["additionalProperties"]) for header in headers)
         elif name == "options":
             engine = ENGINES[prefix.split(".")[1]]
             yield from ((f"{prefix}options.{option}", {"type": "string"}) for option in engine.options)

@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from portside.reading.blocks import Kind, scan_blocks
+
 if TYPE_CHECKING:
     from markdown_it.token import Token
 
@@ -15,12 +17,67 @@ Event = str | tuple[str, dict[str, str]] | None
 # The only HTML that the converters write: a line break in a table's cell, and the mark of a page or a slide.
 _LINE_BREAK = re.compile(r"<br ?/?>")
 _PART = re.compile(r"<!-- ((?:page|slide) \d+) -->")
+_LINE_START = re.compile(r"[ \t>|]*")
+# A line that a part cuts is shown whole, unless that adds more than this.
+_MAX_REST_OF_LINE = 1000
 
 
 def to_events(text: str) -> list[Event]:
+    return parts_to_events(text, [(0, len(text))])[0]
+
+
+def parts_to_events(text: str, parts: Sequence[tuple[int, int]]) -> list[list[Event]]:
+    """Each part as it reads in the whole text: what begins inside a code block is code, and rows keep their header."""
+    sections = [block.start for block in scan_blocks(text) if block.kind is Kind.HEADING and text[block.start] == "#"]
+    events = []
+    for start, end in parts:
+        # Nothing stays open across a heading, so what is before it need not be parsed.
+        section = max((position for position in sections if position <= start), default=0)
+        events.append(_part(text[section:], start - section, end - section))
+    return events
+
+
+def _part(text: str, start: int, end: int) -> list[Event]:
     from markdown_it import MarkdownIt
 
-    return list(_events(MarkdownIt("js-default").parse(text)))
+    start, end = (at - text.count("\r\n", 0, at + 1) for at in (start, end))
+    text = re.sub(r"\r\n?", "\n", text)
+    if start >= end:
+        return []
+    *before, head = text[:start].split("\n")
+    tail, *after = text[end - 1 :].split("\n", 2)
+    if len(head) > _MAX_REST_OF_LINE:
+        head = _LINE_START.findall(head)[0] + "…"
+    if len(tail) > _MAX_REST_OF_LINE:
+        tail = tail[0] + "…"
+    shown = (head + text[start : end - 1] + tail).split("\n")
+    # The line after it may be what makes the last one a table's header.
+    source = "\n".join([*before, *shown, *after[:1]])
+    links: dict[str, object] = {}
+    parser = MarkdownIt("js-default")
+    blocks = MarkdownIt("js-default").disable("inline").parse(source, links)
+    tokens = list(_on_lines(blocks, len(before), len(before) + len(shown)))
+    for token in tokens:
+        if token.type == "inline":
+            token.children = parser.parseInline(token.content, links)[0].children
+    return list(_events(tokens))
+
+
+def _on_lines(tokens: Sequence["Token"], first: int, stop: int) -> Iterator["Token"]:
+    """The blocks that reach into these lines, cut to them. A table's header stays whatever its line."""
+    skipped_depth, is_in_header = 0, False
+    for token in tokens:
+        if skipped_depth:
+            skipped_depth += token.nesting
+            continue
+        is_in_header = token.nesting > 0 if token.tag == "thead" else is_in_header
+        if token.map and not is_in_header:
+            if token.map[1] <= first or token.map[0] >= stop:
+                skipped_depth = token.nesting
+                continue
+            top = token.map[0] + (token.type == "fence")
+            token.content = "\n".join(token.content.split("\n")[max(first - top, 0) : max(stop - top, 0)])
+        yield token
 
 
 def _events(tokens: Sequence["Token"]) -> Iterator[Event]:
@@ -46,8 +103,11 @@ def _events(tokens: Sequence["Token"]) -> Iterator[Event]:
             case "image":
                 # A link to it, since showing it would be a request that the page chose.
                 yield from (("a", {"href": str(token.attrs["src"])}), f"[{token.content or 'image'}]", None)
+            case "list_item_open" if token.info:
+                # Its own number, since the items before it may be in another part.
+                yield "li", {"value": token.info}
             case _:
                 if token.nesting >= 0:
-                    yield token.tag, {name: str(token.attrs[name]) for name in ("href", "start") if name in token.attrs}
+                    yield token.tag, {"href": str(token.attrs["href"])} if "href" in token.attrs else {}
                 if token.nesting <= 0:
                     yield None

@@ -1,14 +1,25 @@
 // How each kind of entry is shown to a person.
-import { badge, button, h, link, table } from "./dom.js";
+import { badge, button, h, link, table, verbatim } from "./dom.js";
 import { number, t } from "./language.js";
 import { markdownView } from "./markdown.js";
+import { withSettings } from "./mentions.js";
+import { picturesView } from "./pictures.js";
 
-const verbatim = (text) => h("pre.verbatim", {}, text);
 const pairs = (rows) => table([t("name"), t("value")], rows);
 const cell = (value) => (typeof value === "string" ? value : JSON.stringify(value));
 
 const VIEWS = {
-  fetch: (entry, { markdown }) => (markdown ? markdownView(markdown) : verbatim(entry.content)),
+  fetch(entry, { markdown, passages, text }, { run, open }) {
+    const { scope, cacheId, offset, ...asked } = text.call.args;
+    const showAll = () => open(text.call.tool, { ...asked, url: asked.url ?? entry.finalUrl, scope: "page" });
+    return [
+      picturesView(entry.images),
+      passages?.map((events, at) => passage(entry.passages[at], events, entry.cacheId, run)),
+      markdown ? markdownView(markdown) : !passages && verbatim(entry.content),
+      entry.omittedChars > 0 &&
+        h("p.muted.sources", {}, t("omitted", entry.omittedChars), " ", button("linked", t("showAll"), showAll)),
+    ];
+  },
 
   http: ({ headers, body }) => [
     headers.length > 0 &&
@@ -21,9 +32,36 @@ const VIEWS = {
     verbatim(body),
   ],
 
-  search: ({ items }, { markdown }) => [h("ol.hits", {}, items.map(hit)), markdown && markdownView(markdown)],
+  search: ({ items }, { markdown }, { open }) => [
+    h(
+      "ol.hits",
+      {},
+      items.map((item) => hit(item, open)),
+    ),
+    markdown && markdownView(markdown),
+  ],
 
-  data(entry, { call }, run) {
+  crawl({ sources, pages, stopped, cacheId }, result, { run, open }) {
+    const quoted = sources.map((source, at) =>
+      hit(
+        source,
+        open,
+        source.passages.map((each, place) => passage(each, result.sources[at][place], cacheId, run)),
+      ),
+    );
+    const others = pages.filter(({ url }) => !sources.some((source) => source.url === url));
+    return [
+      h("p.muted", {}, t("crawled", pages.length), stopped && ` ${t(stopped)}`),
+      h(
+        "ol.hits",
+        {},
+        quoted,
+        others.map((page) => hit(page, open, page.error && h("p.problem", {}, withSettings(page.error)))),
+      ),
+    ];
+  },
+
+  data(entry, { call, cells }, { run }) {
     const source = ({ path, source, bytes }) => {
       const select = () => run({ tool: call.tool, args: { cacheId: entry.cacheId, api: path } });
       return [
@@ -32,27 +70,27 @@ const VIEWS = {
         number(bytes),
       ];
     };
-    const rows = ({ columns, rows, total }) => [
-      table(
-        columns,
-        rows.map((row) => row.map(cell)),
-      ),
-      h("p.muted", {}, t("rows", rows.length, total)),
-    ];
+    const rows = ({ columns, rows, total }, at) => {
+      // The fields that are under no array make one row, on every page.
+      const skipped = rows.length < total ? Number(call.args.offset ?? 0) : 0;
+      const range = rows.length ? t("rows", skipped + 1, skipped + rows.length, total) : t("noRows", total);
+      return [table(columns, cells[at]), h("p.muted", {}, range)];
+    };
     return [
       entry.tables?.map(rows),
       entry.structure && verbatim(entry.structure),
-      entry.endpoints.length > 0 && table([t("source"), t("foundIn"), t("bytes")], entry.endpoints.map(source)),
+      entry.endpoints.length > 0 &&
+        h("div.sources", {}, table([t("source"), t("foundIn"), t("bytes")], entry.endpoints.map(source))),
     ];
   },
 
-  sitemap: ({ entries, resolved, digest }) => [
+  sitemap: ({ entries, resolved, digest }, result, { open }) => [
     h(
       "ol.hits",
       {},
-      resolved.map(({ domain, url }) => hit({ title: domain, url })),
+      resolved.map(({ domain, url }) => hit({ title: domain, url }, open)),
       entries.map(({ domain, description, category }) =>
-        hit({ title: domain, url: `https://${domain}`, snippet: description, engine: category }),
+        hit({ title: domain, url: `https://${domain}`, snippet: description, engine: category }, open),
       ),
     ),
     digest && verbatim(digest),
@@ -72,21 +110,36 @@ const VIEWS = {
 
 const asJson = (entry) => verbatim(JSON.stringify(entry, null, 2));
 
-export const entryView = (entry, result, run) => (VIEWS[entry.kind] ?? asJson)(entry, result, run);
+export const entryView = (entry, result, actions) => (VIEWS[entry.kind] ?? asJson)(entry, result, actions);
+
+export const verdict = (ok) => badge(ok ? "good" : "bad", t(ok ? "passed" : "failed"));
 
 export function checksView(checks) {
   const item = ({ name, ok, detail }) =>
-    h("li", {}, badge(ok ? "good" : "bad", t(ok ? "passed" : "failed")), h("strong", {}, name), h("p", {}, detail));
-  return h("ul.checks", {}, checks.map(item));
+    h("li", {}, verdict(ok), h("strong", {}, name), h("p", {}, withSettings(detail)));
+  return h("ul.checks", {}, checks.toSorted((one, other) => one.ok - other.ok).map(item));
 }
 
-function hit({ url, title, snippet, published, engine }) {
+function hit({ url, title, snippet, published, engine }, open, ...below) {
+  const fetchIt = button("plain.fetch", t("fetchIt"), () => open("fetch", { url }), { title: url });
   return h(
     "li",
     {},
-    h("h3", {}, link(url, title ?? url)),
-    h("p.source", {}, engine && badge("neutral", engine), h("span", {}, url)),
+    h("header", {}, h("h3", {}, link(url, title ?? url)), fetchIt),
+    title && h("p.source", {}, engine && badge("neutral", engine), h("span", {}, url)),
     (snippet || published) && h("p", {}, [published, snippet].filter(Boolean).join(" · ")),
+    below,
+  );
+}
+
+function passage({ headings, page, offset }, events, cacheId, run) {
+  const place = [headings.join(" › "), page && t("page", page)].filter(Boolean).join(" · ");
+  const readOn = () => run({ tool: "fetch", args: { cacheId, offset } });
+  return h(
+    "div.passage",
+    {},
+    h("p.muted.sources", {}, place, " ", cacheId && button("linked", t("readOn"), readOn)),
+    markdownView(events),
   );
 }
 

@@ -1,6 +1,8 @@
 import { ask, takeKey } from "./api.js";
 import { button, fill, h } from "./dom.js";
 import { language, switchLanguage, t } from "./language.js";
+import { go, here, onMove } from "./places.js";
+import { service } from "./service.js";
 import { settingsView } from "./settings.js";
 import { statusView } from "./status.js";
 import { tryView } from "./try.js";
@@ -8,44 +10,37 @@ import { tryView } from "./try.js";
 // Each view keeps its own state, so that it can be drawn again at any time.
 const VIEWS = { try: tryView, settings: settingsView, status: statusView };
 const root = document.documentElement;
-let view = "try";
-let about = null;
+const [top, main] = [h("header.bar"), h("main")];
 let failure = null;
 
 function draw() {
   root.lang = language();
-  const content = about
-    ? VIEWS[view](about)
-    : h("section.card.empty", {}, h("h1", {}, t("noEntry")), h("p", {}, failure));
-  fill(document.body, bar(), h("main", {}, content));
+  fill(top, bar());
+  const content = failure
+    ? h("section.card.empty", {}, h("h1", {}, t("noEntry")), h("p", {}, failure))
+    : VIEWS[here().view]();
+  if (content === main.firstChild) return;
+  fill(main, content);
+  scrollTo(0, 0);
 }
 
 function bar() {
-  const redrawAfter = (change) => () => {
-    change();
+  const tab = (view) =>
+    button("tab", t(view), () => go({ view }), {
+      id: `view-${view}`,
+      "aria-current": view === here().view ? "page" : null,
+    });
+  const translate = () => {
+    switchLanguage();
     draw();
-    scrollTo(0, 0);
   };
-  const tabs = Object.keys(VIEWS).map((name) =>
-    button(
-      "tab",
-      t(name),
-      redrawAfter(() => (view = name)),
-      {
-        id: `view-${name}`,
-        "aria-current": name === view ? "page" : null,
-      },
-    ),
-  );
-  return h(
-    "header.bar",
-    {},
+  return [
     h("span.brand", {}, h("img", { src: "/console/static/icon.svg", alt: "" }), "Portside"),
-    h("nav", { "aria-label": t("views") }, about && tabs),
-    h("span.where", {}, about && `${location.host} · v${about.version}`),
-    button("quiet", t("otherLanguage"), redrawAfter(switchLanguage), { id: "language" }),
+    h("nav", { "aria-label": t("views") }, !failure && Object.keys(VIEWS).map(tab)),
+    h("span.where", {}, !failure && `${location.host} · v${service.version}`),
+    button("quiet", t("otherLanguage"), translate, { id: "language" }),
     button("quiet", h("span.theme"), switchTheme, { id: "theme", "aria-label": t("theme"), title: t("theme") }),
-  );
+  ];
 }
 
 function switchTheme() {
@@ -59,14 +54,26 @@ function switchTheme() {
 async function start() {
   takeKey();
   try {
-    about = await ask("about");
+    Object.assign(service, await ask("about"));
+    failure = null;
   } catch (error) {
-    [about, failure] = [null, error.message];
+    failure = error.message;
   }
+  onMove(draw);
   draw();
 }
 
+// The second click of a double click, or a key that is held, would send a request twice or skip a part.
+function onlyOnce(event) {
+  const isRepeat = event.type === "click" ? event.detail > 1 : event.repeat && event.key === "Enter";
+  if (!isRepeat || !event.target.closest("button, input[type=text]") || event.target.closest(".ordered")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+
 root.dataset.theme = localStorage.getItem("theme") ?? "";
+document.body.append(top, main);
+for (const type of ["click", "keydown"]) main.addEventListener(type, onlyOnce, { capture: true });
 // A restarted service's link, pasted into this tab, differs only in its fragment.
 addEventListener("hashchange", start);
 start();

@@ -18,4 +18,4 @@ export function markdownView(events) {
   return open[0];
 }
 
-const element = (tag, { href, start }) => (tag === "a" ? link(href) : h(TAGS.has(tag) ? tag : "span", { start }));
+const element = (tag, { href, value }) => (tag === "a" ? link(href) : h(TAGS.has(tag) ? tag : "span", { value }));

@@ -1,48 +1,69 @@
 // One call's result: what a person would read, beside what the model gets.
 import { curlLine } from "./api.js";
-import { badge, button, fill, h, link, notice } from "./dom.js";
+import { entryOf, pageCall } from "./calls.js";
+import { badge, button, fill, h, link, notice, roving } from "./dom.js";
 import { entryView } from "./entries.js";
 import { t } from "./language.js";
+import { told, withSettings } from "./mentions.js";
+import { outlineView } from "./outline.js";
+import { service } from "./service.js";
 
 const TONES = { ok: "good", degraded: "warn", unavailable: "bad" };
-const LONGEST_SLICE = 20000;
+// How the service tells a model to go on.
+const NEXT_CALL = /Next: (\w+) (\{.*\})$/s;
 let showsJson = false;
 
-export function resultView(result, outline, needsToken, actions) {
-  const [entry] = result.envelope.results;
-  const notes = [...entry.warnings, ...entry.uncertainty].filter((note) => note !== result.hint);
+export function resultView(result, actions) {
+  const entry = entryOf(result);
+  const onward = onwardNote(entry, result.hint);
+  const notes = [...entry.warnings, ...entry.uncertainty].filter((note) => note !== result.hint && note !== onward);
   const failures = entry.attempts.filter(({ error }) => error && error !== entry.error?.message);
   const rendered = h(
-    "div.scroll.rendered",
+    "div.scroll.text.rendered",
     { id: "rendered", tabindex: 0, role: "region", "aria-label": t("rendered") },
-    entry.error && notice("bad", entry.error.message),
-    failures.map(({ engine, error }) => notice("warn", h("strong", {}, engine), ` ${error}`)),
-    notes.map((note) => notice("warn", note)),
-    !entry.error && entryView(entry, result, actions.run),
+    result.renewal && notice(result.renewal === "renewed" ? "neutral" : "warn", t(result.renewal)),
+    entry.error && told("bad", entry.error.message),
+    failures.map(({ engine, error }) => notice("warn", h("strong", {}, engine), " ", withSettings(error))),
+    notes.map((note) => told("warn", note)),
+    // A step that fails leaves a session and a view.
+    (!entry.error || entry.session) && entryView(entry, result, actions),
   );
-  const headings = outline ? documentOutline(outline, entry, actions.run) : ownOutline(rendered, entry);
-  const side = h("nav.scroll.outline", { "aria-label": t("outline") }, headings);
+  const stops = [...rendered.querySelectorAll(".prose :is(a, pre, table), .hits :is(a, button), .sources button")];
+  roving(rendered, stops, ["ArrowLeft", "ArrowRight"]);
+  const caption = h("div.caption", {}, t("rendered"), stops.length > 0 && h("span.keys", {}, t("arrowKeys")));
   return h(
     "section.card.result",
     {},
-    heading(entry, result, needsToken),
+    heading(entry, result),
     h(
       "div.panes",
       {},
-      headings.length > 1 && h("div.pane.side", {}, h("div.caption", {}, t("outline")), side),
-      h("div.pane", {}, h("div.caption", {}, t("rendered")), rendered),
+      outlineView(entry, result.text, rendered, actions.run),
+      h("div.pane.reading", {}, caption, rendered, pager(entry, result, onward, actions)),
       modelPane(result),
     ),
-    pager(entry, result.hint, actions),
   );
 }
 
-function heading(entry, { call, envelope }, needsToken) {
+// The exact call of fetch_data names the page's keys, so it is a warning that begins as the hint does.
+function onwardNote({ kind, warnings }, hint) {
+  const notes = kind === "data" ? warnings.filter((note) => hint && note.startsWith(hint.split(".")[0])) : [];
+  return [hint, ...notes].find((note) => NEXT_CALL.test(note ?? ""));
+}
+
+function heading(entry, { call, envelope }) {
   const tone = entry.statusCode >= 400 ? "warn" : TONES[entry.status];
   const outcome = entry.error?.code ?? (entry.statusCode ? `HTTP ${entry.statusCode}` : entry.status);
-  const facts = [entry.engine, entry.cached && t("cached"), t("ms", envelope.elapsedMs), entry.author, entry.published];
+  const facts = [
+    entry.engine,
+    entry.cached && t("cached"),
+    t("ms", envelope.elapsedMs),
+    entry.author,
+    entry.published,
+    entry.matches != null && t("matches", entry.matches),
+  ];
   const copy = async (event) => {
-    await navigator.clipboard.writeText(curlLine(call, needsToken));
+    await navigator.clipboard.writeText(curlLine(call, service.needsToken));
     fill(event.target, t("copied"));
     setTimeout(() => fill(event.target, t("copy")), 1500);
   };
@@ -70,50 +91,37 @@ function modelPane(result) {
   const pane = h("div.pane.model");
   const draw = (json) => {
     showsJson = json;
-    const text = json ? JSON.stringify(result.envelope, null, 2) : result.forModel;
+    const text = json ? JSON.stringify(result.envelope, shortened, 2) : result.forModel;
     const tab = (id, label, isJson) =>
       button("tab", label, () => draw(isJson), { id, "aria-pressed": isJson === json });
     const size = h("span", {}, t("characters", text.length));
     fill(
       pane,
       h("div.caption", {}, tab("as-text", t("forModel"), false), tab("as-json", "JSON", true), size),
-      h("pre.scroll", { id: "for-model", tabindex: 0 }, text),
+      h("pre.scroll.text", { id: "for-model", tabindex: 0 }, text),
     );
   };
   draw(showsJson);
   return pane;
 }
 
-const outlineItem = (level, title, onclick, attributes) =>
-  button(`level-${Math.min(level, 4)}`, title, onclick, attributes);
+const shortened = (name, value) =>
+  value?.mimeType && value.data ? { ...value, data: `${value.data.slice(0, 40)}…` } : value;
 
-function documentOutline(outline, { cacheId, cacheSlice }, run) {
-  return outline.map(({ level, title, offset, end }) => {
-    const read = () => run({ tool: "fetch", args: { cacheId, offset, limit: Math.min(end - offset, LONGEST_SLICE) } });
-    const isShown = offset === cacheSlice?.start;
-    return outlineItem(level, title, read, { id: `heading-${offset}`, "aria-current": isShown ? "true" : null });
-  });
-}
-
-function ownOutline(rendered, entry) {
-  const headings = entry.kind === "fetch" ? [...rendered.querySelectorAll("h1, h2, h3, h4")] : [];
-  return headings.map((node) =>
-    outlineItem(Number(node.tagName[1]), node.textContent, () => rendered.scrollTo({ top: node.offsetTop - 12 })),
-  );
-}
-
-// "Next" makes the call that the model is told to make.
-function pager({ cacheSlice }, hint, { run, back }) {
-  const [, tool, args] = hint?.match(/Next: (\w+) (\{.*\})$/s) ?? [];
-  if (!tool && !back) return null;
+// "Next" makes the call that the model is told to make. At the end of a text, it leads to the page that follows.
+function pager({ cacheSlice, nextUrl }, { text }, onward, { run, back }) {
+  const [, tool, args] = onward?.match(NEXT_CALL) ?? [];
+  const next = tool ? { tool, args: JSON.parse(args) } : nextUrl && pageCall(text.call, nextUrl);
+  if (!next && !back) return null;
   return h(
-    "footer",
+    "footer.pager",
     {},
     button("plain", t("back"), () => back && back(), { id: "back", "aria-disabled": !back }),
     h("span.muted", {}, cacheSlice && t("range", cacheSlice.start, cacheSlice.end, cacheSlice.total)),
-    button("plain", t("next"), () => tool && run({ tool, args: JSON.parse(args) }), {
+    button("plain", t(next && !tool ? "nextPage" : "next"), () => next && run(next), {
       id: "next",
-      "aria-disabled": !tool,
+      title: !tool && nextUrl,
+      "aria-disabled": !next,
     }),
   );
 }

@@ -1,27 +1,28 @@
 // One setting as a row: what it is on the left, its control on the right.
-import { asText, control } from "./controls.js";
-import { badge, button, fill, h } from "./dom.js";
-import { isDropped, stage, staged, valueOf } from "./draft.js";
+import { asText, control, shapeOf } from "./controls.js";
+import { badge, button, byId, fill, h } from "./dom.js";
+import { conflicts, fields, isDropped, ORDERED, problemOf, stage, staged, unstage, valueOf } from "./draft.js";
 import { t, words } from "./language.js";
 
-// Lists of choices whose order matters.
-const ORDERED = ["search.engines", "fetch.escalate"];
+// Any change bubbles up as an "input" event, on which the view calls the `refresh` of each ".live" node.
+export const announce = (node) => node?.dispatchEvent(new Event("input", { bubbles: true }));
 
-// Any change bubbles up as an "input" event, on which the view calls each row's `refresh`.
 export function row(field) {
   const { key, schema, variable } = field;
-  const name = key.split(".").at(-1);
-  const [label, help] = words().settings[key] ?? words().settings[name] ?? [schema.title ?? name, schema.description];
+  const [label, help] = wordsFor(field);
   // A variable would override a saved value. Its secret can still be typed, to confirm a new endpoint.
   const attributes = {
     id: `set-${key}`,
-    disabled: Boolean(variable) && !field.endpoint,
+    disabled: Boolean(variable) && (!field.endpoint || key.startsWith("logins.")),
     "aria-labelledby": `label-${key}`,
+    "aria-describedby": `problem-${key}`,
   };
-  const state = h("div.state");
+  const input = () => (schema.items?.enum ? choices : field.endpoint ? secret : plain)(field, attributes);
+  const [holder, state, trouble] = [h("div.input", {}, input()), h("div.state"), h("div.problem")];
+  trouble.id = attributes["aria-describedby"];
   const node = h(
-    ORDERED.includes(key) ? "div.row.tall" : "div.row",
-    {},
+    ORDERED.includes(key) ? "div.row.live.tall" : "div.row.live",
+    { id: `row-${key}` },
     h(
       "div.what",
       {},
@@ -29,10 +30,21 @@ export function row(field) {
       h("code", {}, key),
       help && h("small", {}, help),
     ),
-    h("div.how", {}, (schema.items?.enum ? choices : field.endpoint ? secret : plain)(field, attributes), state),
+    h("div.how", {}, holder, state, trouble),
   );
+  const settle = (keepsMine) => () => {
+    if (keepsMine) conflicts.delete(key);
+    else unstage(key);
+    fill(holder, input());
+    focusOn(key);
+    announce(node);
+  };
   node.refresh = () => {
+    const isWrong = Boolean(problemOf(key)) || conflicts.has(key);
     node.classList.toggle("changed", staged.has(key));
+    node.classList.toggle("wrong", isWrong);
+    holder.firstChild.setAttribute("aria-invalid", isWrong);
+    fill(trouble, conflicts.has(key) ? conflictView(field, settle) : problemOf(key) && problemText(field));
     fill(
       state,
       variable && badge("neutral", t("fromVariable", variable)),
@@ -40,8 +52,42 @@ export function row(field) {
       field.endpoint && secretState(field),
     );
   };
-  node.refresh();
   return node;
+}
+
+// Brings a row on screen, clear of the bars above and below.
+export function focusOn(key) {
+  const node = byId(`row-${key}`);
+  node?.closest("details")?.setAttribute("open", "");
+  node?.querySelector("input, select, textarea").focus({ preventScroll: true });
+  node?.scrollIntoView({ block: node.offsetHeight > innerHeight / 2 ? "end" : "center" });
+}
+
+function wordsFor({ key, schema }) {
+  const [section, , kind] = key.split(".");
+  const name = key.split(".").at(-1);
+  if (section === "logins" && kind === "headers") return [t("header", name)];
+  const { settings } = words();
+  return (
+    settings[key] ?? settings[`${section}.*.${name}`] ?? settings[name] ?? [schema.title ?? name, schema.description]
+  );
+}
+
+// The service speaks English. What a number must be is known here too.
+function problemText({ key, schema }) {
+  const { type, minimum, maximum } = shapeOf(schema);
+  if (type === "number") return t("positiveNumber");
+  if (type !== "integer") return t("invalid", problemOf(key));
+  return Number.isSafeInteger(maximum) ? t("wholeNumberTo", minimum, maximum) : t("wholeNumber", minimum);
+}
+
+function conflictView({ key, value, endpoint }, settle) {
+  const theirs = asText(endpoint ? fields.get(endpoint).value || fields.get(endpoint).default : value);
+  return [
+    h("p", {}, t(endpoint ? "endpointConflict" : "conflict", theirs || t("empty"))),
+    button("plain", t("keepMine"), settle(true), { id: `mine-${key}` }),
+    button("plain", t("dropMine"), settle(false), { id: `theirs-${key}` }),
+  ];
 }
 
 function plain({ key, schema, default: fallback }, attributes) {
@@ -57,12 +103,13 @@ function secret({ key, schema, value }, attributes) {
 function secretState(field) {
   const { key, value, variable } = field;
   if (staged.get(key)) return badge("accent", t("newKey"));
-  if (isDropped(field)) return badge("warn", t(staged.has(key) ? "keyRemoved" : "keyDropped"));
+  const isLogin = key.startsWith("logins.");
+  if (isDropped(field) && !(isLogin && variable))
+    return badge("warn", t(staged.has(key) ? "keyRemoved" : isLogin ? "secretAgain" : "keyDropped"));
   const remove = () => {
     stage(key, null);
-    const input = document.getElementById(`set-${key}`);
-    input.focus();
-    announce(input.parentNode);
+    focusOn(key);
+    announce(byId(`row-${key}`));
   };
   if (value !== "set") return badge("neutral", t("notSet"));
   return [badge("good", t("set")), !variable && button("linked", t("remove"), remove)];
@@ -77,7 +124,7 @@ function choices({ key, schema }, { id, disabled, ...labelled }) {
     announce(list);
   };
   const draw = () => {
-    const chosen = [...new Set(valueOf(key))];
+    const chosen = [...new Set([valueOf(key) ?? []].flat())];
     const item = (name) => {
       const at = chosen.indexOf(name);
       const onchange = () => change(at < 0 ? [...chosen, name] : chosen.toSpliced(at, 1));
@@ -104,5 +151,3 @@ function choices({ key, schema }, { id, disabled, ...labelled }) {
   draw();
   return list;
 }
-
-const announce = (node) => node.dispatchEvent(new Event("input", { bubbles: true }));

@@ -1,156 +1,171 @@
 // The "Settings" view. Nothing is written until Save.
-import { ask } from "./api.js";
-import { badge, button, card, fill, h, notice } from "./dom.js";
-import { fields, load, patch, staged, valueOf } from "./draft.js";
+import { badge, button, byId, card, fill, h } from "./dom.js";
+import { conflicts, discard, fields, fieldsUnder, file, isUnder, load, problemOf, staged } from "./draft.js";
+import { enginesCard } from "./engines.js";
 import { t, words } from "./language.js";
-import { row } from "./rows.js";
+import { loginCards } from "./logins.js";
+import { told, withSettings } from "./mentions.js";
+import { go, here } from "./places.js";
+import { focusOn, row } from "./rows.js";
+import { catchUp, onChangeElsewhere, send } from "./saving.js";
+import { tester } from "./tester.js";
 
 // Each page's cards. A card holds the settings under its name. A section that is not here joins the last page.
 const PAGES = {
   search: ["search", "engines"],
   providers: ["crawl4ai", "crw"],
   guards: ["network"],
-  limits: ["fetch", "http", "download", "cache"],
-  service: ["server", "browser"],
+  logins: ["logins"],
+  reading: ["fetch", "ocr", "semantic"],
+  tools: ["crawl", "browse", "http", "download"],
+  service: ["server", "cache", "browser"],
 };
+const CARDS = { engines: enginesCard, logins: loginCards };
 const TESTABLE = ["crawl4ai", "crw"];
+const CATCH_UP_MS = 2000;
 
-const view = h("form.settings", { oninput: refresh, onsubmit: save });
-const saveBar = h("div.savebar");
-const unfolded = new Set();
-let page = "search";
-let file = null;
+const view = h("form.settings", { oninput: edited, onsubmit: save });
+const [menu, trouble, saveBar] = [h("nav"), h("div.trouble"), h("div.savebar")];
 let message = null;
+let changedElsewhere = [];
+let isSaving = false;
 
 export function settingsView() {
-  message = null;
-  fill(view);
-  ask("settings").then(show, (error) => fill(view, notice("bad", error.message)));
+  if (!view.isConnected) message = null;
+  if (fields.size) draw();
+  const { setting } = here();
+  const shown = fields.size ? Promise.resolve() : watch();
+  shown.then(() => (setting ? focusOn(fieldsUnder(setting)[0]?.key) : scrollTo(0, 0))).then(watch);
   return view;
 }
 
-function show(reply) {
-  file = reply;
-  load(reply.fields);
-  draw();
+function watch() {
+  return catchUp().then(
+    () => fill(trouble),
+    (error) => {
+      if (trouble.textContent !== error.message) fill(trouble, told("bad", error.message));
+      if (!fields.size) fill(view, trouble);
+    },
+  );
 }
+
+onChangeElsewhere((keys) => {
+  if (keys.length) [changedElsewhere, message] = [keys, null];
+  draw();
+});
+setInterval(() => view.isConnected && !document.hidden && watch(), CATCH_UP_MS);
+addEventListener("focus", () => view.isConnected && watch());
+
+const pageOf = (key) => Object.keys(PAGES).find((page) => PAGES[page].some((each) => isUnder(key, each))) ?? "service";
+
+const openPage = () => (here().setting ? pageOf(here().setting) : here().page);
+
+const troubled = () => [...fields.keys()].filter((key) => problemOf(key) || conflicts.has(key));
 
 function draw() {
-  const turnTo = (name) => () => {
-    page = name;
-    draw();
-    scrollTo(0, 0);
-  };
-  const pages = Object.keys(PAGES).map((name) =>
-    button("page", words().sections[name], turnTo(name), {
-      id: `page-${name}`,
-      "aria-current": name === page ? "true" : null,
-    }),
+  const sections = new Set([...PAGES[openPage()], ...[...fields.keys()].map((key) => key.split(".")[0])]);
+  const cards = [...sections]
+    .filter((section) => pageOf(section) === openPage() && (section in CARDS || fieldsUnder(section).length))
+    .map((section) => CARDS[section]?.(draw) ?? sectionCard(section));
+  const focused = document.activeElement.id;
+  const content = h(
+    "div.stack",
+    {},
+    trouble,
+    changedElsewhere.length > 0 && told("neutral", t("changedElsewhere", changedElsewhere.slice(0, 8).join(", "))),
+    file.notes.map((note) => told("warn", note)),
+    cards,
+    h("p.muted.file", {}, t("file"), " ", h("code", {}, file.path)),
+    saveBar,
   );
-  fill(
-    view,
-    h("nav", { "aria-label": t("settings") }, pages),
-    h(
-      "div.stack",
-      {},
-      file.notes.map((note) => notice("warn", note)),
-      sectionsOn(page).map((section) => (section === "engines" ? enginesCard() : sectionCard(section))),
-      h("p.muted.file", {}, t("file"), " ", h("code", {}, file.path)),
-      saveBar,
-    ),
-  );
-  drawSaveBar();
+  fill(view, menu, content);
+  refresh();
+  // The bar and the buttons within rows have only now been made.
+  if (document.activeElement === document.body) byId(focused)?.focus({ preventScroll: true });
 }
-
-function sectionsOn(name) {
-  const placed = Object.values(PAGES).flat();
-  const others = [...fields.keys()].map((key) => key.split(".")[0]).filter((section) => !placed.includes(section));
-  return [...PAGES[name], ...(name === "service" ? new Set(others) : [])];
-}
-
-const rowsUnder = (prefix) => [...fields.values()].filter(({ key }) => key.startsWith(`${prefix}.`)).map(row);
 
 const sectionCard = (section) =>
-  card(words().sections[section] ?? section, null, rowsUnder(section), TESTABLE.includes(section) && tester(section));
+  card(
+    words().sections[section] ?? section,
+    null,
+    fieldsUnder(section).map(row),
+    TESTABLE.includes(section) && tester(section, section),
+  );
 
-function enginesCard() {
-  const engine = (name) => {
-    const ontoggle = (event) => (event.target.open ? unfolded.add(name) : unfolded.delete(name));
-    const endpoint = fields.get(`engines.${name}.endpoint`);
-    const hasKey = valueOf(`engines.${name}.api_key`) === "set";
-    return h(
-      "details.engine",
-      { open: unfolded.has(name), ontoggle },
-      h(
-        "summary",
-        { id: `engine-${name}` },
-        h("strong", {}, name),
-        h("span.muted", {}, endpoint.value || endpoint.default),
-        hasKey && badge("good", t("hasKey")),
-      ),
-      rowsUnder(`engines.${name}`),
-      tester(name),
-    );
-  };
-  const names = [...fields.keys()].filter((key) => key.startsWith("engines.")).map((key) => key.split(".")[1]);
-  return card(words().sections.engines, null, [...new Set(names)].map(engine));
-}
-
-function tester(name) {
-  const outcome = h("p.outcome", { role: "status" });
-  const test = async () => {
-    fill(outcome, h("span.spinner"));
-    const { ok, detail } = await ask("test", { name, patch: patch() }).catch((error) => ({ detail: error.message }));
-    fill(outcome, badge(ok ? "good" : "bad", t(ok ? "passed" : "failed")), h("span", {}, detail));
-  };
-  return h("footer.tester", {}, button("plain", t("test"), test, { id: `test-${name}` }), outcome);
+function edited() {
+  message = null;
+  refresh();
 }
 
 function refresh() {
-  message = null;
-  for (const node of view.querySelectorAll(".row")) node.refresh();
+  for (const node of view.querySelectorAll(".live")) node.refresh();
+  drawMenu();
   drawSaveBar();
 }
 
+function drawMenu() {
+  const item = (page) => {
+    const count = troubled().filter((key) => pageOf(key) === page).length;
+    const mark = count > 0 && Object.assign(badge("bad", count), { title: t("toMend", count) });
+    const isChanged = [...staged.keys()].some((key) => pageOf(key) === page);
+    return button(isChanged ? "page.changed" : "page", [words().sections[page], mark], () => go({ page }), {
+      id: `page-${page}`,
+      "aria-current": page === openPage() ? "true" : null,
+    });
+  };
+  menu.setAttribute("aria-label", t("settings"));
+  fill(menu, Object.keys(PAGES).map(item));
+}
+
 function drawSaveBar() {
-  const discard = () => {
-    staged.clear();
+  const discardAll = () => {
+    discard();
     message = null;
     draw();
     keepFocus();
   };
-  fill(
-    saveBar,
-    message,
-    staged.size > 0 &&
-      h(
-        "div.card.pending",
-        {},
-        h("span", {}, t("unsaved", staged.size)),
-        button("plain", t("discard"), discard, { id: "discard" }),
-        h("button.primary", { id: "save" }, t("save")),
-      ),
-  );
+  const count = troubled().length;
+  const state = count
+    ? h("span", { role: "alert" }, button("linked.problem", t("toMend", count), showTrouble, { id: "show-trouble" }))
+    : h("span", {}, t("unsaved", staged.size));
+  const buttons = [
+    button("plain", t("discard"), discardAll, { id: "discard" }),
+    h("button.primary", { id: "save" }, t("save")),
+  ];
+  fill(saveBar, message, staged.size > 0 && h("div.card.pending", {}, state, buttons));
+}
+
+// The first on this page, else the first of all.
+function showTrouble() {
+  const setting = troubled().find((key) => pageOf(key) === openPage()) ?? troubled()[0];
+  go({ page: pageOf(setting), setting });
 }
 
 // Save and Discard vanish once they are pressed.
 function keepFocus() {
-  if (!view.contains(document.activeElement)) document.getElementById(`page-${page}`)?.focus({ preventScroll: true });
+  if (!view.contains(document.activeElement)) byId(`page-${openPage()}`)?.focus({ preventScroll: true });
 }
 
 async function save(event) {
   event.preventDefault();
-  if (!staged.size) return;
-  const sent = new Map(staged);
+  if (!staged.size || isSaving) return;
+  isSaving = true;
   try {
-    const reply = await ask("save", { patch: patch() });
+    const { sent, saveNotes, ...reply } = await send("save");
     // What was typed while the save ran stays staged.
-    for (const [key, value] of sent) if (staged.get(key) === value) staged.delete(key);
-    message = h("div.notice.good", { role: "status" }, [t("saved"), ...reply.notes].join(" "));
-    show(reply);
+    const later = [...staged].filter(([key, value]) => sent.get(key) !== value);
+    discard();
+    load(reply);
+    for (const [key, value] of later) if (fields.has(key)) staged.set(key, value);
+    message = h("div.notice.good", { role: "status" }, withSettings([t("saved"), ...saveNotes].join(" ")));
+    changedElsewhere = [];
+    draw();
     keepFocus();
   } catch (error) {
-    message = notice("bad", error.message);
-    drawSaveBar();
+    const isAtFields = troubled().length > 0 && (error.problems || conflicts.size > 0);
+    message = isAtFields ? null : told("bad", error.message);
+    if (isAtFields && here().view === "settings") showTrouble();
+    else refresh();
   }
+  isSaving = false;
 }

@@ -1,54 +1,56 @@
 // The "Status" view: recent calls, the cache, the engines and the doctor's checks.
 import { ask } from "./api.js";
-import { badge, button, card, fill, h, notice, table } from "./dom.js";
+import { badge, button, card, fill, h, table } from "./dom.js";
 import { checksView } from "./entries.js";
 import { language, number, t } from "./language.js";
+import { told } from "./mentions.js";
+import { go } from "./places.js";
 
 const REFRESH_MS = 2000;
 const TONES = { ok: "good", degraded: "warn", aborted: "neutral" };
 
 export function statusView() {
-  const [tiles, recent, engines, checks] = [h("div.stack"), h("div.recent"), h("div"), h("div")];
-  let drawn = null;
+  const [notes, tiles, recent, engines, checks] = [h("div.stack.notes"), h("div"), h("div.recent"), h("div"), h("div")];
+  const drawn = new Map();
+  // Drawing the same again would only drop a selection.
+  const update = (node, data, view) => {
+    const isNew = drawn.get(node) !== JSON.stringify(data);
+    drawn.set(node, JSON.stringify(data));
+    if (isNew) fill(node, view(data));
+    return isNew;
+  };
 
-  const poll = async () => {
+  const refresh = async () => {
     try {
       const status = await ask("status");
-      // Drawing the same again would only drop a selection.
-      if (drawn !== (drawn = JSON.stringify(status))) {
-        fill(
-          tiles,
-          status.notes.map((note) => notice("warn", note)),
-          tilesView(status),
-        );
-        fill(recent, recentView(status.recent));
-        fill(engines, enginesView(status.engines));
-      }
+      // A note comes or goes with a check that fails, such as that of the shared cache.
+      if (update(notes, status.notes, (all) => all.map((note) => told("warn", note)))) examine();
+      update(tiles, { running: status.running, cache: status.cache }, tilesView);
+      keepingRow(recent, () => update(recent, status.recent, recentView));
+      update(engines, status.engines, enginesView);
     } catch (error) {
-      drawn = null;
-      fill(tiles, notice("bad", error.message));
+      update(notes, error.message, (message) => told("bad", message));
     }
-    setTimeout(() => tiles.isConnected && poll(), REFRESH_MS);
   };
+  const poll = () => refresh().then(() => setTimeout(() => tiles.isConnected && poll(), REFRESH_MS));
   const examine = async () => {
-    fill(checks, h("div.empty", {}, h("span.spinner")));
-    try {
-      const [entry] = (await ask("call", { tool: "doctor" })).envelope.results;
-      fill(checks, entry.error ? notice("bad", entry.error.message) : checksView(entry.checks));
-    } catch (error) {
-      fill(checks, notice("bad", error.message));
-    }
+    if (!checks.firstChild) fill(checks, h("div.empty", {}, h("span.spinner")));
+    checks.setAttribute("aria-busy", true);
+    const { entry } = await ask("look", { tool: "doctor" }).catch((error) => ({ entry: { error } }));
+    checks.setAttribute("aria-busy", false);
+    fill(checks, entry.error ? told("bad", entry.error.message) : checksView(entry.checks));
   };
-  poll().then(examine);
+  poll();
   return h(
     "div.stack.status",
     {},
+    notes,
     tiles,
     h(
       "div.columns",
       {},
       h("div.stack", {}, card(t("recent"), null, recent), card(t("engines"), null, engines)),
-      card(t("doctor"), button("plain", t("again"), examine), checks),
+      card(t("doctor"), button("plain", t("again"), examine, { id: "again" }), checks),
     ),
   );
 }
@@ -60,27 +62,51 @@ function tilesView({ running, cache }) {
     {},
     tile(t("callsRunning"), number(running)),
     tile(t("cachedTexts"), [number(cache.size), h("small", {}, ` / ${number(cache.maxEntries)}`)]),
-    tile(t("cachedCharacters"), number(cache.totalChars)),
+    tile(t("cachedCharacters"), number(cache.textChars)),
     tile(t("cacheHits"), number(cache.hits)),
   );
 }
 
+// New calls come in at the top. In a list that is scrolled, the rows on show stay where they are.
+function keepingRow(list, redraw) {
+  const top = list.firstChild?.scrollTop;
+  const row = top && [...list.querySelectorAll("[data-at]")].find((each) => each.offsetTop >= top);
+  const offset = row?.offsetTop - top;
+  redraw();
+  const same = row && list.querySelector(`[data-at="${row.dataset.at}"]`);
+  if (same) list.firstChild.scrollTop = same.offsetTop - offset;
+}
+
 function recentView(calls) {
   if (!calls.length) return h("p.empty", {}, t("noCalls"));
-  const cells = ({ at, tool, host, outcome, elapsed_ms }) => [
+  const cells = ({ at, tool, host, outcome, elapsed_ms, status_code }) => [
     new Date(at * 1000).toLocaleTimeString(language(), { hourCycle: "h23" }),
     h("code", {}, tool),
     host,
-    badge(TONES[outcome] ?? "bad", outcome),
+    outcomeView(outcome, status_code),
     t("ms", elapsed_ms),
   ];
-  return table(
-    ["time", "tool", "host", "outcome", "took"].map((name) => t(name)),
-    calls.map(cells),
-  );
+  const columns = ["time", "tool", "host", "outcome", "took"].map((name) => t(name));
+  const list = table(columns, calls.map(cells), "calls");
+  list.querySelectorAll("tbody tr").forEach((row, at) => (row.dataset.at = calls[at].at));
+  return list;
 }
 
-function enginesView(states) {
-  const cells = ([name, state]) => [h("strong", {}, name), state ?? h("span.muted", {}, t("notAsked"))];
-  return table([t("name"), t("state")], Object.entries(states).map(cells));
+function outcomeView(outcome, code) {
+  const tone = TONES[outcome] ?? "bad";
+  const text = [(outcome !== "ok" || !code) && outcome, code && `HTTP ${code}`].filter(Boolean).join(" · ");
+  return badge(code >= 400 && tone === "good" ? "warn" : tone, text);
+}
+
+function enginesView(engines) {
+  const order = (name) =>
+    button("linked", t("notInOrder"), () => go({ view: "settings", setting: "search.engines" }), {
+      id: `order-${name}`,
+      title: t("askedByName"),
+    });
+  const cells = ({ name, state, isInOrder }) => [
+    h("strong", {}, name),
+    [state ?? h("span.muted", {}, t("notAsked")), !isInOrder && [" · ", order(name)]],
+  ];
+  return table([t("name"), t("state")], engines.map(cells), "engines");
 }

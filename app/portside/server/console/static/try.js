@@ -1,141 +1,119 @@
 // The "Try" view: a tool's form, and the result of its last call.
-import { ask } from "./api.js";
-import { asText, control, shapeOf } from "./controls.js";
-import { button, fill, h, notice } from "./dom.js";
-import { t, words } from "./language.js";
+import { resultOf } from "./calls.js";
+import { button, byId, fill, h } from "./dom.js";
+import { formView } from "./form.js";
+import { t } from "./language.js";
+import { benchOf, remember, resultById } from "./memory.js";
+import { told } from "./mentions.js";
+import { go, here } from "./places.js";
 import { resultView } from "./result.js";
+import { service } from "./service.js";
 
-const TRAILING = ["cacheId", "timeoutMs"];
-const EXAMPLES = { url: "https://example.com" };
+const view = h("div.try");
+const [chooser, state, shown] = [h("div.chooser"), h("div.running", { role: "status" }), h("div.shown")];
+const output = h("div.output", {}, shown, state);
+// By tool: the call that is under way, and why the last one gave no result.
+const requests = new Map();
+const failures = new Map();
 
-const benches = new Map();
-const output = h("div.output");
-let about;
-let chosen = "fetch";
+view.append(chooser, output);
 
-// One tool's typed arguments, its results so far (the last is on show), and the outline of their document.
-function benchOf(tool) {
-  if (!benches.has(tool))
-    benches.set(tool, { args: {}, results: [], outline: null, request: null, error: null, unfolded: false });
-  return benches.get(tool);
-}
-
-export function tryView(service) {
-  about = service;
-  const view = h("div.try");
-  const draw = () => {
-    const choose = (name) => () => {
-      chosen = name;
-      draw();
-    };
-    const tools = about.tools.map(({ name }) =>
-      button("pill", name, choose(name), { id: `tool-${name}`, "aria-pressed": name === chosen }),
-    );
-    fill(view, h("div.pills", { role: "group", "aria-label": t("tools") }, tools), form(chosen), output);
-    drawOutput();
-  };
-  draw();
+export function tryView() {
+  const { tool, result } = here();
+  benchOf(tool).result = result;
+  const pill = ({ name }) =>
+    button("pill", name, () => go({ tool: name, result: benchOf(name).result }), {
+      id: `tool-${name}`,
+      "aria-pressed": name === tool,
+    });
+  const pills = h("div.pills", { role: "group", "aria-label": t("tools") }, service.tools.map(pill));
+  fill(chooser, pills, formView(tool, run));
+  drawResult();
+  drawState();
   return view;
 }
 
-function form(tool) {
-  const bench = benchOf(tool);
-  const declared = about.tools.find(({ name }) => name === tool);
-  const { properties } = declared.schema;
-  // What stands beside the Run button. The other arguments are folded away.
-  const leading = declared.leading ? [declared.leading] : [];
-  const others = Object.keys(properties).filter((name) => !leading.includes(name));
-  others.sort((one, other) => TRAILING.indexOf(one) - TRAILING.indexOf(other));
-  const count = h("span.badge.accent");
-  const recount = () => fill(count, others.filter((name) => name in bench.args).length || null);
-
-  const field = (name) => {
-    const shape = shapeOf(properties[name]);
-    const onchange = (value) => {
-      if (value === undefined || value === shape.default) delete bench.args[name];
-      else bench.args[name] = value;
-      recount();
-    };
-    const fallback = shape.type === "object" ? '{"name": "value"}' : asText(shape.default);
-    const placeholder = shape.enum ? t("byDefault") : (EXAMPLES[name] ?? fallback);
-    const value = bench.args[name] ?? (shape.type === "boolean" ? shape.default : undefined);
-    const help = leading.includes(name) ? null : shape.description && (words().arguments[name] ?? shape.description);
-    const attributes = { id: `arg-${name}`, placeholder, "aria-describedby": help ? `help-${name}` : null };
-    return h(
-      "div.field",
-      {},
-      h("label", { for: attributes.id }, name),
-      control(properties[name], value, onchange, attributes),
-      help && h("small", { id: `help-${name}` }, help),
-    );
+// `from` is what a call goes on from: see `resultOf`. Its `previous` is the result to which Back leads.
+async function run(call, from = {}) {
+  const { tool } = here();
+  if (requests.has(tool)) return;
+  const request = Object.assign(new AbortController(), { progress: {} });
+  request.onprogress = (progress) => {
+    request.progress = progress;
+    drawState();
   };
-  const onsubmit = (event) => {
-    event.preventDefault();
-    Object.assign(bench, { results: [], outline: null });
-    run(bench, { tool, args: { ...bench.args } });
-  };
-  const ontoggle = (event) => (bench.unfolded = event.target.open);
-  const options = h("div.options", {}, others.map(field));
-  recount();
-  return h(
-    "form.card.call",
-    { onsubmit },
-    h("p.muted", {}, words().tools[tool] ?? `${declared.summary}.`),
-    h("div.lead", {}, leading.map(field), h("button.primary", { id: "run" }, t("run"))),
-    others.length > 0 &&
-      h("details", { open: bench.unfolded, ontoggle }, h("summary", {}, t("options"), count), options),
-  );
-}
-
-async function run(bench, call) {
-  bench.request?.abort();
-  const mine = (bench.request = new AbortController());
-  bench.error = null;
-  drawOutput();
+  requests.set(tool, request);
+  failures.delete(tool);
+  drawState();
   try {
-    const result = { call, ...(await ask("call", call, mine.signal)) };
-    bench.outline ??= await outlineOf(result, mine.signal);
-    bench.results.push(result);
+    benchOf(tool).result = remember({ ...(await resultOf(call, from, request)), previous: from.previous });
   } catch (error) {
-    if (bench.request === mine) bench.error = error.message;
+    failures.set(tool, error.message);
   }
-  if (bench.request === mine) bench.request = null;
-  drawOutput();
+  requests.delete(tool);
+  if (here().tool !== tool) return;
+  if (here().view !== "try") return history.replaceState({ ...here(), result: benchOf(tool).result }, "");
+  go({ result: benchOf(tool).result });
+  bringIntoView();
 }
 
-// The headings of the whole document, when the result is only a part of it.
-async function outlineOf(
-  {
-    envelope: {
-      results: [entry],
-    },
-  },
-  signal,
-) {
-  if (entry.kind !== "fetch" || !entry.cacheId) return null;
-  const call = { tool: "fetch", args: { cacheId: entry.cacheId, outline: true } };
-  return entry.outline ?? (await ask("call", call, signal)).envelope.results[0].outline;
+// In another tool's form, as if it had been typed there.
+function open(tool, args) {
+  benchOf(tool).args = args;
+  go({ tool, result: null });
+  byId("run").focus();
+  run({ tool, args: { ...args } });
 }
 
-function drawOutput() {
-  const bench = benchOf(chosen);
-  const result = bench.results.at(-1);
+function bringIntoView() {
+  const news = shown.querySelector(":scope > .notice") ?? shown.querySelector(".reading");
+  news?.scrollIntoView({ block: "nearest" });
+  // What was pressed may be gone with the result that it stood in.
+  if (document.activeElement === document.body) (shown.querySelector(".rendered") ?? byId("run")).focus();
+}
+
+function drawResult() {
+  const { tool, result: id } = here();
+  const result = resultById(id);
   const back = () => {
-    bench.results.pop();
-    bench.error = null;
-    drawOutput();
+    failures.delete(tool);
+    go({ result: result.previous });
+    bringIntoView();
   };
-  const actions = { run: (call) => run(bench, call), back: bench.results.length > 1 && back };
-  const cancel = button("plain", t("cancel"), () => bench.request?.abort());
-  output.setAttribute("aria-busy", bench.request !== null);
+  const actions = {
+    run: (call, heading) => run(call, { earlier: result.text, heading, previous: id }),
+    open,
+    back: Boolean(resultById(result?.previous)) && back,
+  };
+  // Another text is read from its top.
+  if (shown.dataset.result !== String(id)) for (const pane of shown.querySelectorAll(".text")) pane.scrollTo(0, 0);
+  shown.dataset.result = id;
   fill(
-    output,
-    bench.error && notice("bad", bench.error),
-    bench.request &&
-      !result &&
-      h("div.card.empty", { role: "status" }, h("span.spinner"), h("p", {}, t("running")), cancel),
-    result && resultView(result, bench.outline, about.needsToken, actions),
-    !(result || bench.request || bench.error) &&
-      h("div.card.empty", {}, h("h2", {}, t("nothingYet")), h("p", {}, t("howToTry"))),
+    shown,
+    failures.has(tool) && told("bad", failures.get(tool)),
+    result && resultView(result, actions),
+    !(result || failures.has(tool)) &&
+      h("div.card.empty.intro", {}, h("h2", {}, t("nothingYet")), h("p", {}, t("howToTry"))),
   );
+  queueMicrotask(() => showCurrentHeading(shown.querySelector(".outline")));
+}
+
+function showCurrentHeading(outline) {
+  const top = outline?.querySelector("[aria-current]")?.offsetTop;
+  if (top < outline?.scrollTop || top > outline?.scrollTop + outline?.clientHeight - 30)
+    outline.scrollTo({ top: top - outline.clientHeight / 2 });
+}
+
+function drawState() {
+  const request = requests.get(here().tool);
+  output.setAttribute("aria-busy", Boolean(request));
+  byId("run")?.setAttribute("aria-disabled", Boolean(request));
+  if (!request) return fill(state);
+  // Cancel stays the same node, or a report that came between the press and the release would swallow the click.
+  if (state.request !== request || !state.firstChild) {
+    const cancel = button("plain", t("cancel"), () => request.abort(), { id: "cancel" });
+    fill(state, h("div.card.pending", {}, h("span.spinner"), h("div.doing"), cancel)).request = request;
+  }
+  const { message, done, total } = request.progress;
+  fill(state.querySelector(".doing"), message ?? t("running"), total > 0 && h("progress", { value: done, max: total }));
 }

@@ -1,9 +1,7 @@
 import pytest
 
-from portside.server.console.markdown import to_events
-from tests.support.console import NO_OUTSIDE_ENGINES, Console
-
-TOKEN = "the-hosts-token"
+from portside.server.console.markdown import parts_to_events, to_events
+from tests.support.console import NO_OUTSIDE_ENGINES, TOKEN, Console
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +58,7 @@ def test_bad_input_is_named(console, action, body, words):
 
 def test_a_save_says_what_does_not_apply_yet(console):
     notes = console.ask("save", patch={"browser": {"max_pages": 2}, "network": {"allow_private": False}}).json()[
-        "notes"
+        "saveNotes"
     ]
     assert notes == [
         "network.allow_private was saved, but PORTSIDE_NETWORK__ALLOW_PRIVATE in the environment overrides it.",
@@ -85,3 +83,58 @@ def test_markdown_events_keep_markup_as_text():
         *(("p", {}), "<b>x</b> ", ("a", {"href": "http://a.test/y.png"}), "[y]", None, None),
         *(("p", {}), ("mark", {}), "page 2", None, None),
     ]
+
+
+def tagged(events):
+    """Each text with the tags that it stands in."""
+    tags, found = [], []
+    for event in events:
+        if isinstance(event, tuple):
+            tags.append(event[0] + event[1].get("value", ""))
+        elif event is None:
+            tags.pop()
+        elif event.strip():
+            found.append((" ".join(tags), event.strip()))
+    assert tags == []
+    return found
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_part_reads_as_it_does_in_the_whole_text_wherever_it_is_cut(line_end):
+    text = (
+        "# One\n\nCall `__init__` [here][ref].\n\n```py\n# comment\ndef __init__(): ...\n```\n\n## Two\n\n"
+        "| a | b |\n|---|---|\n| 1 | `x` |\n| 2 | y |\n\n1. First\n2. Second\n\n   > ~~~\n   > # __deep__\n   > ~~~\n"
+    ).replace("\n", line_end)
+
+    def by_line(events):
+        # Whether a list is loose may show only after the part.
+        return {(tags.removesuffix(" p"), line) for tags, words in tagged(events) for line in words.splitlines()}
+
+    whole = by_line(to_events(text))
+    assert {("pre", "# comment"), ("ol li2 blockquote pre", "# __deep__"), ("table tbody tr td", "y")} <= whole
+    for cut in range(1, len(text)):
+        first, second = map(by_line, parts_to_events(text, [(0, cut), (cut, len(text))]))
+        assert first | second == whole, cut
+    [rows] = parts_to_events(text, [(text.index("| 2 |"), text.index("1. First"))])
+    assert [words for _, words in tagged(rows)] == ["a", "b", "2", "y"]
+
+
+def test_a_part_of_a_very_long_line_is_not_the_whole_line():
+    assert parts_to_events(f"{'a' * 5000}middle{'z' * 5000}", [(5000, 5006)]) == [[("p", {}), "…middle…", None]]
+
+
+def test_a_save_or_a_test_on_an_old_version_is_refused(console, origin):
+    version = console.ask("settings").json()["version"]
+    console.config.write_text(f"# Only a comment\n{NO_OUTSIDE_ENGINES}")
+    assert console.ask("save", patch={"crw": {"base_url": origin.url}}, version=version).status_code == 200
+    saved, patch = console.config.read_text(), {"crw": {"api_key": "typed-key"}}
+    assert console.ask("save", patch=patch, version=version).status_code == 409
+    assert console.ask("test", name="crw", patch=patch, version=version).status_code == 409
+    assert (console.config.read_text(), origin.requests) == (saved, [])
+
+
+def test_a_wrong_value_in_the_file_shows_no_secret(console):
+    console.config.write_text('[network]\nproxy = "ftp://me:hunter2@x"\n[crw]\napi_key = "two\\nlines"\n')
+    reply = console.ask("settings")
+    assert {field["key"] for field in reply.json()["fields"] if field["problem"]} == {"network.proxy", "crw.api_key"}
+    assert "hunter2" not in reply.text and "two" not in reply.text.replace("network", "")

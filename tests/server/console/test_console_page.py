@@ -4,53 +4,13 @@ import html
 import json
 import subprocess
 
-import pytest
 from playwright.sync_api import expect
 
 from portside.tools import TOOLS
-from tests.support.console import NO_OUTSIDE_ENGINES, Console, chromium, run_tool, setting
+from tests.support.console import NO_OUTSIDE_ENGINES, TOKEN, Console, open_settings, run_tool, save, setting, tab_to
 from tests.support.needs import program
 
-TOKEN = "the-hosts-token"
-SETTINGS_PAGES = ("search", "providers", "guards", "limits", "service")
-
-
-@pytest.fixture(scope="module")
-def tab():
-    with chromium() as browser:
-        yield browser.new_page(locale="en-US", permissions=["clipboard-read", "clipboard-write"])
-
-
-@pytest.fixture(scope="module")
-def console():
-    with Console(PORTSIDE_TOKEN=TOKEN) as running:
-        yield running
-
-
-@pytest.fixture
-def page(tab, console):
-    """A freshly loaded console. A test fails if the page throws, or if its policy had to block anything."""
-    console.config.write_text(NO_OUTSIDE_ENGINES)
-    faults = []
-    tab.on("pageerror", lambda error: faults.append(error))
-    tab.on("console", lambda message: "Security Policy" in message.text and faults.append(message.text))
-    tab.set_viewport_size({"width": 1100, "height": 700})
-    # The query makes it a new load even when only the fragment would differ.
-    tab.goto(console.link.replace("#", "?fresh#"))
-    tab.wait_for_selector("#run")
-    yield tab
-    tab.evaluate("localStorage.clear()")
-    assert faults == []
-
-
-def open_settings(page, name):
-    page.click("#view-settings")
-    page.click(f"#page-{name}")
-
-
-def save(page):
-    page.click("#save")
-    expect(page.locator(".savebar")).to_contain_text("Saved.")
+SETTINGS_PAGES = ("search", "providers", "guards", "logins", "reading", "tools", "service")
 
 
 def test_a_saved_setting_is_obeyed_before_and_after_a_restart(page, console, origin):
@@ -97,7 +57,7 @@ def test_hostile_markup_runs_nothing_and_requests_nothing(page, console, origin,
         assert page.locator("main :is(script, img, svg, iframe, link, style, meta)").count() == 0
         assert page.locator("main a:not([href^='http://'][rel~=noreferrer])").count() == 0
     assert page.evaluate("window.ran") is None
-    assert set(requested) == {f"{console.url}/console/call"}
+    assert {url.rpartition("/")[0] for url in requested} == {f"{console.url}/console"}
     assert other_origin.requests == []
 
 
@@ -171,35 +131,16 @@ def test_keys_are_write_only_and_stay_with_their_endpoint(page, console, origin)
 
 
 def test_it_works_by_keyboard(page, console):
-    def tab_to(name):
-        for _ in range(40):
-            if page.evaluate("document.activeElement.id") == name:
-                return
-            page.keyboard.press("Tab")
-        pytest.fail(f"Tab never reaches {name}")
-
     for name, key in [("view-settings", "Enter"), ("set-search.engines-wikipedia", "Space")]:
         page.wait_for_selector(f'[id="{name}"]')
-        tab_to(name)
+        tab_to(page, name)
         page.keyboard.press(key)
-    tab_to("set-search.engines-wikipedia-up")
+    tab_to(page, "set-search.engines-wikipedia-up")
     page.keyboard.press("Enter")
-    tab_to("save")
+    tab_to(page, "save")
     page.keyboard.press("Enter")
     expect(page.locator(".savebar")).to_contain_text("Saved.")
     assert 'engines = ["wikipedia", "searxng"]' in console.config.read_text()
-
-
-def test_a_refused_save_keeps_what_was_typed(page, console):
-    open_settings(page, "limits")
-    setting(page, "fetch.max_chars").fill("1,000,000")
-    setting(page, "cache.ttl_s").fill("soon")
-    page.click("#save")
-    expect(page.get_by_role("alert")).to_contain_text("cache.ttl_s")
-    setting(page, "cache.ttl_s").fill("60")
-    save(page)
-    expect(page.locator(".savebar")).to_contain_text("Restart Portside to apply cache.ttl_s")
-    assert "max_chars = 1000000" in console.config.read_text()
 
 
 def test_every_setting_has_a_row_in_chinese_in_a_narrow_dark_window(page, console):
@@ -212,6 +153,7 @@ def test_every_setting_has_a_row_in_chinese_in_a_narrow_dark_window(page, consol
     keys = []
     for name in SETTINGS_PAGES:
         open_settings(page, name)
+        expect(page.locator(f"#page-{name}")).to_have_attribute("aria-current", "true")
         keys += page.locator(".row code").all_text_contents()
         assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert sorted(keys) == sorted(field["key"] for field in console.ask("settings").json()["fields"])

@@ -1,0 +1,19 @@
+// Where the person is. It lives in the tab's history, so that Reload and Back keep it.
+
+const START = { view: "try", tool: "fetch", result: null, page: "search", setting: null };
+let redraw;
+
+export const here = () => ({ ...START, ...history.state });
+
+export function go(change) {
+  const place = { ...here(), setting: null, ...change };
+  // An empty form that has got its first result is still the same place.
+  const isSame = JSON.stringify(place) === JSON.stringify({ ...here(), result: here().result ?? place.result });
+  history[isSame ? "replaceState" : "pushState"](place, "");
+  redraw();
+}
+
+export function onMove(draw) {
+  redraw = draw;
+  addEventListener("popstate", draw);
+}

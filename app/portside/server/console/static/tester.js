@@ -1,0 +1,39 @@
+// "Test connection". Its outcome stands only as long as the values that were tested do.
+import { badge, button, fill, h } from "./dom.js";
+import { fieldsUnder, valueOf } from "./draft.js";
+import { verdict } from "./entries.js";
+import { t } from "./language.js";
+import { withSettings } from "./mentions.js";
+import { announce } from "./rows.js";
+import { send } from "./saving.js";
+
+const outcomes = new Map();
+
+export function tester(section, name, label = t("test")) {
+  const values = () => JSON.stringify(fieldsUnder(section).map(({ key }) => valueOf(key)));
+  const outcome = h("p.outcome", { role: "status", id: `outcome-${name}` });
+  const record = (found) => {
+    outcomes.set(section, found);
+    // The page may have been drawn again meanwhile.
+    announce(document.querySelector(".settings"));
+  };
+  const test = async () => {
+    const tested = values();
+    if (outcomes.get(section)?.isRunning) return;
+    record({ values: tested, isRunning: true });
+    const found = await send("test", { name }, section).catch((error) => ({ refusal: error.message }));
+    record({ ...found, values: found.refusal ? values() : tested });
+  };
+  const node = h("footer.tester.live", {}, button("plain", label, test, { id: `test-${name}` }), outcome);
+  node.refresh = () => {
+    const { ok, detail, refusal, isRunning, values: tested } = outcomes.get(section) ?? {};
+    if (isRunning) return fill(outcome, h("span.spinner"));
+    if (tested !== values()) return fill(outcome);
+    fill(
+      outcome,
+      refusal ? badge("warn", t("notTested")) : verdict(ok),
+      h("span", {}, withSettings(refusal ?? detail)),
+    );
+  };
+  return node;
+}

@@ -1,0 +1,142 @@
+"""What is wrong with a change, setting by setting.
+
+A value that is being saved is held to more than one in a file, which must still open with a later release.
+"""
+
+import os
+import re
+import shutil
+import ssl
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+from urllib.parse import urlsplit
+
+from pydantic import ValidationError
+
+from portside.api.errors import InvalidRequestError
+from portside.api.validation import suggest
+from portside.settings.layers import Tree, flatten, is_under
+from portside.settings.model import FIELDS, SECRET_OF_ENDPOINT, Settings
+from portside.settings.values import parse_host_rule
+from portside.settings.view import HIDDEN_USER_INFO, URL_KEYS, values_of
+
+_TABLES = [key for key, field in FIELDS.items() if isinstance(field.default, dict)]
+# 25.000 is twenty-five to some, and twenty-five thousand to others.
+_AMBIGUOUS_NUMBER = re.compile(r"\s*[1-9]\d{0,2}\.\d{3}\s*")
+
+
+class WrongSettingsError(InvalidRequestError):
+    def __init__(self, problems: dict[str, str], message: str = "") -> None:
+        listed = (f'"{key[:100]}" is not valid. {problem}' for key, problem in list(problems.items())[:3])
+        super().__init__(message or f"patch: {' '.join(listed)}")
+        # By dotted key.
+        self.problems = problems
+
+
+def is_setting(key: str) -> bool:
+    """Whether `key` names a setting, a section or an engine's option."""
+    return is_under(key, _TABLES) or any(is_under(known, [key]) for known in FIELDS)
+
+
+def problems_in_file(stored: Tree) -> dict[str, str]:
+    """Of the known settings, those that keep a file from opening."""
+    return _problems(stored, _parsed)
+
+
+def problems_in_patch(patch: Tree) -> dict[str, str]:
+    for key, value in flatten(patch):
+        if value is None and not is_setting(key):
+            raise InvalidRequestError(f'patch: "{key[:100]}" is unknown. {suggest(key, values_of(Settings()))}')
+    return _problems(patch, _vet)
+
+
+def _problems(tree: Tree, check: Callable[[str, Any, Tree], object]) -> dict[str, str]:
+    problems = {}
+    for alone in _one_by_one(tree):
+        [(key, value)] = flatten(alone)
+        try:
+            if value is not None and is_setting(key):
+                check(key, value, alone)
+        except ValueError as error:
+            problems[key] = f"{str(error).rstrip('.')}."
+    return problems
+
+
+def _one_by_one(tree: Tree) -> Iterator[Tree]:
+    for name, value in tree.items():
+        yield from ({name: each} for each in (_one_by_one(value) if isinstance(value, Mapping) else [value]))
+
+
+def _parsed(key: str, value: Any, alone: Tree) -> Any:
+    try:
+        return dict(flatten(Settings.model_validate(alone).model_dump(exclude_unset=True))).get(key)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        if problem["type"] == "extra_forbidden":
+            raise ValueError("There is no such setting. Check its name") from None
+        if problem["type"] == "model_type":
+            raise ValueError("It should be a table of settings") from None
+        if problem["type"].startswith(("int_", "float_")):
+            raise _not_a_number(is_whole=problem["type"].startswith("int_")) from None
+        place = f"Item {problem['loc'][-1] + 1}: " if isinstance(problem["loc"][-1], int) else ""
+        raise ValueError(place + problem["msg"].removeprefix("Value error, ").replace("Input", "It")) from None
+
+
+def _vet(key: str, value: Any, alone: Tree) -> None:
+    if key in URL_KEYS and HIDDEN_USER_INFO in str(value):
+        raise ValueError("It still holds ***. Type its user name and password again")
+    parsed = _parsed(key, value, alone)
+    is_doubtful = isinstance(value, bool) or (isinstance(value, str) and _AMBIGUOUS_NUMBER.fullmatch(value))
+    if type(parsed) in (int, float) and is_doubtful:
+        raise _not_a_number(is_whole=isinstance(parsed, int))
+    if key == "search.engines" and not parsed:
+        raise ValueError(
+            "With no engine, every search fails. Choose one, or switch search off in server.disabled_tools"
+        )
+    if parsed and key in _CHECKS:
+        _CHECKS[key](parsed)
+
+
+def _not_a_number(*, is_whole: bool) -> ValueError:
+    return ValueError(f"Write a {'whole ' if is_whole else ''}number in digits alone, such as 25000")
+
+
+def _check_ports(hosts: tuple[str, ...]) -> None:
+    for host in hosts:
+        if (port := parse_host_rule(host).port) is not None and not 0 < port < 2**16:
+            raise ValueError(f"{host} has no possible port. Write one from 1 to 65535")
+
+
+def _check_host(url: str) -> None:
+    try:
+        parse_host_rule(urlsplit(url).hostname or "")
+    except ValueError:
+        raise ValueError("It names no host. Write a URL such as http://127.0.0.1:8080") from None
+
+
+def _check_certificates(path: str) -> None:
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(path)
+    except OSError:
+        raise ValueError(f'{path} holds no PEM certificate. Name a file with a "BEGIN CERTIFICATE" line') from None
+
+
+def _check_program(name: str) -> None:
+    if not shutil.which(os.path.expanduser(name)):
+        raise ValueError(f"{name} is not a program. Correct its path, or leave it empty to have one found")
+
+
+def _check_folder(path: str) -> None:
+    if os.path.isfile(os.path.expanduser(path)):
+        raise ValueError(f"{path} is a file. Name a folder")
+
+
+_CHECKS: dict[str, Callable[[Any], None]] = {
+    **dict.fromkeys(("network.proxy", *SECRET_OF_ENDPOINT), _check_host),
+    "network.private_hosts": _check_ports,
+    "network.allowlist": _check_ports,
+    "network.ca_file": _check_certificates,
+    "browser.executable": _check_program,
+    "ocr.executable": _check_program,
+    "download.workspace_dir": _check_folder,
+}
