@@ -195,3 +195,41 @@ def test_a_page_drawn_late_by_animation_frames_is_awaited(render, origin):
 def test_white_text_is_kept_when_the_sheet_with_its_background_is_refused(render, origin):
     page = f'<link rel="stylesheet" href="http://localhost:{origin.port}/dark.css"><p style="color: white">{STORY}</p>'
     assert render(origin.serve("/", page), {"network": {"allowlist": ["127.0.0.1"]}})["content"] == STORY
+
+
+def feed(rows, more):
+    """A list that calls `more` when its end comes into view."""
+    script = f"""let count = 0;
+        const add = () => app.innerHTML += `<p style="height: 400px">Row ${{++count}}: ${{STORY}}</p>`;
+        const fill = () => {{ for (let row = 0; row < {rows}; row++) add() }};
+        fill();
+        new IntersectionObserver(([seen]) => {{ if (seen.isIntersecting) {{ {more} }} }}).observe(end);"""
+    return app(script, '<div id="app"></div><div id="end">.</div>')
+
+
+def test_what_loads_on_scrolling_is_read(render, origin):
+    origin.serve("/more", "ok")
+    entry = render(origin.serve("/", feed(4, "count < 8 && fetch('/more').then(fill)")))
+    assert "Row 8:" in entry["content"]
+    assert entry["warnings"] == []
+
+
+def test_a_list_without_end_says_that_it_goes_on(render, origin):
+    entry = render(origin.serve("/", feed(4, "fill()")))
+    assert "Row 5:" in entry["content"]
+    assert "list goes on" in entry["warnings"][0]
+
+
+def test_a_list_that_holds_only_the_rows_in_view_is_read_from_its_top(render, origin):
+    script = """const draw = () => app.innerHTML = Array.from({length: 10}, (_, row) => row + Math.floor(scrollY / 100))
+        .map(row => `<p>Row ${row}: ${STORY}</p>`).join("");
+        addEventListener("scroll", draw); draw()"""
+    entry = render(origin.serve("/", app(script, '<div style="height: 9000px"><div id="app"></div></div>')))
+    assert "Row 0:" in entry["content"]
+    assert "rows that are in view" in entry["warnings"][0]
+
+
+def test_a_linked_sheet_strikes_text_out_and_keeps_its_lines(render, origin):
+    origin.serve("/site.css", ".was { text-decoration: line-through } .post { white-space: pre-line }", "text/css")
+    page = '<link rel="stylesheet" href="/site.css"><p><span class="was">90</span> 70</p><p class="post">4\n12</p>'
+    assert render(origin.serve("/", page))["content"] == "~~90~~ 70\n\n4  \n12"

@@ -6,7 +6,7 @@ from typing import Literal
 from portside.api.document import Document
 from portside.api.errors import InvalidUrlError
 from portside.browser.navigation import Response, too_large
-from portside.browser.settle import settle
+from portside.browser.settle import scroll_for_more, settle
 from portside.browser.tab import Tab, visit
 from portside.call.call import Call, Target
 from portside.net.client import Request
@@ -28,7 +28,7 @@ class Rendered:
 async def render_page(call: Call, page: Target) -> Document:
     async def read(tab: Tab) -> Rendered:
         await tab.open(page.url, page.wait_for)
-        unfinished = await settle(tab, page.wait_for)
+        unfinished = await settle(tab, page.wait_for) or await scroll_for_more(tab)
         return await snapshot(tab, "source" if page.format == "raw" else "text", unfinished)
 
     found = await visit(call, page.url, read)
@@ -39,7 +39,8 @@ async def render_page(call: Call, page: Target) -> Document:
     else:
         response, content_type, warnings = found, found.content_type, found.warnings
     document = await call.convert(page, response.body, content_type, response.url, response.status_code)
-    document = replace(document, content_type=response.content_type, no_store=response.no_store)
+    no_store = document.no_store or response.no_store
+    document = replace(document, content_type=response.content_type, no_store=no_store)
     return described(document, response.headers).with_warnings(*warnings)
 
 

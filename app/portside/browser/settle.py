@@ -8,9 +8,15 @@ from typing import Literal, NamedTuple
 from portside.browser.tab import Tab
 
 QUIET_S = 0.2
+MAX_SCROLLING_S = 4
 _POLL_S = 0.04
 # A blank page may be busy in ways that we do not see, such as compiling or reading its database.
 _UNSEEN_WORK_S = 1
+
+_ENDLESS = "The page was still loading more with each scroll, so its list goes on. To get the rest, try fetch_data."
+_ROWS_COME_AND_GO = (
+    "The page holds only the rows that are in view, so its list goes on. To get the rest, try fetch_data."
+)
 
 
 class Patience(NamedTuple):
@@ -43,9 +49,11 @@ class Look:
     timer_due: bool
     has_timers: bool
     matched: bool
+    # Whether a script listens for scrolling, or for a part to come into view.
+    watches_scroll: bool
 
 
-async def settle(tab: Tab, wait_for: str | None = None) -> str | None:
+async def settle(tab: Tab, wait_for: str | None = None, *, awaits_timers: bool = False) -> str | None:
     """Waits for the selector, or else for the content. If that was in vain, returns the warning."""
     look = await _look(tab, wait_for)
     while wait_for and not look.matched:
@@ -65,13 +73,35 @@ async def settle(tab: Tab, wait_for: str | None = None) -> str | None:
             most_letters = look.letters
             tab.traffic.note_growth()
             active = time.monotonic()
-        if _is_expecting(tab, look, began):
+        if _is_expecting(tab, look, began) or (awaits_timers and look.timer_due and now - began < _UNSEEN_WORK_S):
             active = time.monotonic()
         if now - max(active, tab.traffic.last_activity) >= QUIET_S:
             return None
         if now - began > _PATIENCE[look.state].total:
             return "The page was still changing, so this may not be all of it. To wait for one part, give waitFor."
     return "The page was still loading as time ran out, so this may not be all of it. Give a larger timeoutMs."
+
+
+async def scroll_for_more(tab: Tab) -> str | None:
+    """Scrolls for as long as that brings more text. If the page may still have more, returns the warning."""
+    look, began = await _look(tab, None), time.monotonic()
+    if not look.watches_scroll:
+        return None
+    while time.monotonic() - began < MAX_SCROLLING_S and not tab.is_out_of_time:
+        before, asked = look, tab.traffic.started
+        if not await tab.run("scroll"):
+            return None
+        look = await _look(tab, None, pause=True)
+        if look.letters > before.letters or tab.traffic.started > asked or (look.timer_due and not before.timer_due):
+            tab.traffic.note_growth()
+            if unfinished := await settle(tab, awaits_timers=True):
+                return unfinished
+            look = await _look(tab, None)
+        if await tab.run("rewind"):
+            return _ROWS_COME_AND_GO
+        if look.letters <= before.letters:
+            return None
+    return _ENDLESS
 
 
 def _is_expecting(tab: Tab, look: Look, began: float) -> bool:

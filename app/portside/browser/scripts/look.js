@@ -54,5 +54,6 @@
     timer_due: refresh <= 5 || asks("portside-timer-due"),
     has_timers: asks("portside-has-timers"),
     matched,
+    watches_scroll: asks("portside-watches-scroll") || Boolean(document.querySelector("[onscroll]")),
   };
 }

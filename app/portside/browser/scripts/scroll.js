@@ -9,8 +9,13 @@ async () => {
     .filter((element) => /auto|scroll/.test(getComputedStyle(element).overflowY))
     .sort((first, second) => area(second) - area(first));
 
+  // For rewind.js. Our world's globals outlast this call, and the page cannot see them.
+  const walker = document.createTreeWalker(document.body ?? document, NodeFilter.SHOW_TEXT), texts = [];
+  while (walker.nextNode()) texts.push([walker.currentNode, walker.currentNode.data.trim()]);
+  globalThis.beforeScroll = { texts, scrolled: [document.scrollingElement, pane].filter(Boolean) };
+
   let moved = false;
-  for (const element of [document.scrollingElement, pane].filter(Boolean)) {
+  for (const element of beforeScroll.scrolled) {
     // A screen at a time, so that whatever waits to come into view does.
     const distance = room(element), step = Math.max(element.clientHeight, distance / MAX_STEPS, 1);
     const start = element.scrollTop;

@@ -9,6 +9,7 @@
   const INLINE = new Set("a b button em i label small span strong time".split(" "));
   const ESCAPES = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
   const CLEAR = /^rgba\(.*, 0\)$/;
+  const KEEPS_LINES = /^(pre|break)/;
   const TOO_LONG = Symbol();
 
   const parts = [];
@@ -58,7 +59,14 @@
     return !backdrop || !(style.color === backdrop || CLEAR.test(style.color));
   };
 
-  // `outer` is what a node takes from its parent: whether styles still matter, the backdrop, and legibility.
+  // Whether its text is struck out, and whether its line breaks show otherwise than its parent's do.
+  const textStyle = (element, style, outer) => {
+    const spacing = element.localName !== "pre" && KEEPS_LINES.test(style.whiteSpace) !== KEEPS_LINES.test(outer.spacing);
+    return (style.textDecorationLine.includes("line-through") ? "text-decoration:line-through;" : "") +
+      (spacing ? `white-space:${style.whiteSpace}` : "");
+  };
+
+  // `outer` is what a node takes from its parent: whether styles still matter, the backdrop, legibility and spacing.
   const writeNode = (node, outer) => {
     if (node.nodeType === Node.ELEMENT_NODE) return writeElement(node, outer);
     if (node.nodeType !== Node.TEXT_NODE) return;
@@ -72,6 +80,8 @@
       return element.assignedNodes({ flatten: true }).forEach((node) => writeNode(node, outer));
     }
     if (asSeen && UNSEEN.has(tag)) return;
+    // The converter guesses what a linked sheet would hide, which is of no use once the sheet has been applied.
+    if (asSeen && tag === "link" && element.relList?.contains("stylesheet") && !lostStyleSheet) return;
     if (tag === "script" && !keepScripts && !/json|math/i.test(element.type)) return;
 
     const attributes = new Map([...real(element, "attributes")].map(({ name, value }) => [name, value]));
@@ -85,10 +95,19 @@
         // A style sheet may have overruled the inline style.
         attributes.set("style", `${attributes.get("style")};display:${style.display};visibility:visible`);
       }
+      if (!hidden) {
+        const added = textStyle(element, style, outer);
+        if (added) attributes.set("style", `${attributes.get("style") ?? ""};${added}`);
+      }
       if (/^(display|visibility)/.test(hidden)) inner = {};
-      if (inner.styled) inner = { styled: true, backdrop, illegible: !isLegible(style, backdrop) };
+      if (inner.styled) inner = { styled: true, backdrop, illegible: !isLegible(style, backdrop), spacing: style.whiteSpace };
       // Boxes side by side would read as one word: "60" and "125" as "60125".
       if (INLINE.has(tag) && /^(block|flex|grid)/.test(style.display) && !style.whiteSpace.startsWith("pre")) gap = " ";
+    }
+    // A script sets the state of a check box without touching its attribute.
+    if (asSeen && tag === "input" && element.type === "checkbox") {
+      if (element.checked) attributes.set("checked", "");
+      else attributes.delete("checked");
     }
     if (element.ownerDocument !== document) {
       for (const name of ["href", "src"]) {

@@ -1,5 +1,5 @@
-// Runs before the page's own scripts, and keeps track of their timers. look.js, which lives in another world, asks
-// about them with an event, and a cancelled event means yes.
+// Runs before the page's own scripts, and keeps track of their timers and of whether they watch for scrolling.
+// look.js, which lives in another world, asks with an event, and a cancelled event means yes.
 (() => {
   const SOON_MS = 5000;
   const due = new Set();
@@ -37,6 +37,18 @@
       return clear.call(window, id);
     });
   }
+  let watchesScroll = false;
+  const watch = (owner, name, isAboutScroll) => (owner[name] = new Proxy(owner[name], {
+    apply(call, self, given) {
+      watchesScroll ||= isAboutScroll(given[0]);
+      return Reflect.apply(call, self, given);
+    },
+  }));
+  watch(IntersectionObserver.prototype, "observe", () => true);
+  watch(EventTarget.prototype, "addEventListener", (type) => type === "scroll" || type === "scrollend");
+  addEventListener("portside-watches-scroll", (event) => {
+    if (watchesScroll || window.onscroll || document.onscroll) event.preventDefault();
+  });
   addEventListener("portside-timer-due", (event) => due.size && event.preventDefault());
   addEventListener("portside-has-timers", (event) => {
     if (due.size || others.size || performance.now() - lastFrame < 500) event.preventDefault();
