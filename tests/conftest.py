@@ -37,10 +37,10 @@ def other_origin():
 
 @pytest.fixture
 def tls_origin(tmp_path):
-    """An https origin for 127.0.0.1 and docs.test. `ca_file` is the throwaway CA that signed it."""
+    """An https origin for 127.0.0.1, localhost and docs.test. `ca_file` is the throwaway CA that signed it."""
     authority = trustme.CA()
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    authority.issue_cert("127.0.0.1", "docs.test").configure_cert(context)
+    authority.issue_cert("127.0.0.1", "localhost", "docs.test").configure_cert(context)
     with Origin(context) as server:
         server.tls = context
         server.ca_file = str(tmp_path / "ca.pem")

@@ -1,5 +1,6 @@
 """Which browser to run: the one in the settings, else an installed Chromium, Chrome or Edge, else Playwright's own."""
 
+import os
 import shutil
 import sys
 from collections.abc import Iterator, Mapping
@@ -24,8 +25,9 @@ def find_browser(settings: BrowserSettings, environ: Mapping[str, str]) -> str:
     """The path of the executable."""
     path = environ.get("PATH", "")
     if settings.executable:
-        if found := shutil.which(Path(settings.executable).expanduser(), path=path):
-            return str(found)
+        # On Windows, `which` takes no Path before Python 3.12.
+        if found := shutil.which(os.path.expanduser(settings.executable), path=path):
+            return found
         raise NotConfiguredError(
             f"{settings.executable} is not a program. Correct browser.executable, or clear it and install a browser "
             f"with: {install_command()}"

@@ -123,15 +123,16 @@ class Network:
     def tls(self) -> ssl.SSLContext:
         """Trusts the system's store, and `network.ca_file` beside it."""
         if sys.platform == "linux":
-            context = ssl.create_default_context()
+            context, loaded = ssl.create_default_context(), ssl.get_default_verify_paths().cafile
         else:
             import truststore
 
-            context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+            # It asks the system, which does not read SSL_CERT_FILE.
+            context, loaded = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT), None
         # From Python 3.13 on, this flag refuses many a company's CA that browsers and curl accept.
         context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         try:
-            if self.ca_file and self.ca_file != ssl.get_default_verify_paths().cafile:
+            if self.ca_file and self.ca_file != loaded:
                 context.load_verify_locations(self.ca_file)
         except OSError:
             raise NotConfiguredError(f"{self.ca_file} holds no PEM certificate. Correct network.ca_file.") from None

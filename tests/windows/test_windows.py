@@ -1,0 +1,105 @@
+"""The main paths on Windows. `scripts/test-windows` runs them under Wine."""
+
+import json
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from portside.browser.locate import find_browser
+from portside.settings.model import BrowserSettings
+from tests.support.console import Console
+from tests.support.documents import docx_bytes, pdf_bytes
+from tests.support.pages import SENTENCE, article, long_article
+from tests.support.service import LOOPBACK_ONLY, PORTSIDE, Service, clean_environment, eventually, run_cli, running
+
+pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="needs Windows: see scripts/test-windows")
+
+# No code page of Windows holds all of it.
+FOREIGN = "Der Kai heißt 港口, Ω причал."
+ANSWER = "The lighthouse burns paraffin."
+# A first call starts a worker, which is slow under Wine.
+PATIENT = {"timeoutMs": 110_000}
+
+
+def test_the_ready_line_ends_in_a_line_feed_alone(service):
+    assert service.ready_line == b'{"type":"ready","port":%d}\n' % service.port
+
+
+def test_a_page_and_a_query(service, origin):
+    url = origin.serve("/", long_article(30_000, f"{SENTENCE} {FOREIGN}", ANSWER))
+    assert FOREIGN in service.call("fetch", url=url, **PATIENT)["content"]
+    assert ANSWER in service.call("fetch", url=url, query="lighthouse fuel", limit=500, **PATIENT)["content"]
+
+
+@pytest.mark.parametrize("document", [pdf_bytes, docx_bytes])
+def test_a_document(service, origin, document):
+    assert ANSWER in service.call("fetch", url=origin.serve("/", document(ANSWER)), **PATIENT)["content"]
+
+
+def test_a_search_through_curl(service, origin):
+    result = f'<li class="b_algo"><h2><a href="https://a.test/">Lighthouse</a></h2><p>{ANSWER}</p></li>'
+    origin.serve("/search", f'<ol id="b_results">{result}</ol>')
+    settings = {"search": {"engines": ["bing"]}, "engines": {"bing": {"endpoint": origin.url}}}
+    entry = service.call("search", settings, query="lighthouse", **PATIENT)
+    assert [item["url"] for item in entry["items"]] == ["https://a.test/"]
+
+
+def test_a_refused_page_over_https(tls_origin):
+    url = tls_origin.on("/", lambda ask: ask.reply(article(), status=200 if ask.seen.headers["Sec-Ch-Ua"] else 403))
+    with Service(LOOPBACK_ONLY | {"SSL_CERT_FILE": tls_origin.ca_file}) as service:
+        # Wine cannot match a certificate to an address.
+        entry = service.call("fetch", url=url.replace("127.0.0.1", "localhost"), **PATIENT)
+    assert entry["statusCode"] == 200, entry["summary"]
+    assert [attempt["engine"] for attempt in entry["attempts"]] == ["direct", "handshake"]
+
+
+def test_it_dies_with_its_parent(origin):
+    host = (
+        "import subprocess, sys, time; child = subprocess.Popen(sys.argv[1:], stdin=subprocess.PIPE); time.sleep(600)"
+    )
+    # A virtual environment's python.exe would end its children by itself.
+    with Service(command=(sys._base_executable, "-c", host, PORTSIDE, "server")) as parent:
+        assert parent.call("fetch", url=origin.serve("/", article()), **PATIENT)["status"] == "ok"
+        family = parent.children()
+        assert len(family) >= 2
+        parent.process.kill()
+        eventually(lambda: not running(family))
+
+
+async def test_mcp(origin, tmp_path):
+    url = origin.serve("/", long_article(30_000, last=f"{ANSWER} {FOREIGN}"))
+    server = StdioServerParameters(command=PORTSIDE, args=["mcp"], env=clean_environment(tmp_path, **LOOPBACK_ONLY))
+    async with Client(server, read_timeout_seconds=120) as client:
+        result = await client.call_tool("fetch", {"url": url, "query": "lighthouse", **PATIENT})
+    assert f"{ANSWER} {FOREIGN}" in result.content[0].text
+
+
+def test_a_browser_is_found_by_its_path():
+    assert find_browser(BrowserSettings(executable=sys.executable), {}) == sys.executable
+
+
+def test_the_command_line_writes_utf8_into_a_pipe(origin):
+    assert FOREIGN in run_cli("fetch", origin.serve("/", article(FOREIGN)), "--timeout-ms", 80_000).stdout
+
+
+def test_a_saved_setting(tmp_path):
+    folder = str(tmp_path / "港口")
+    with Console() as console:
+        console.config.write_bytes(b"\xef\xbb\xbf# From Notepad\r\n[fetch]\r\nmax_chars = 5000\r\n")
+        assert console.ask("save", patch={"download": {"workspace_dir": folder}}).status_code == 200
+        saved = console.config.read_bytes().decode("utf-8-sig")
+        assert "# From Notepad" in saved
+        assert tomllib.loads(saved) == {"fetch": {"max_chars": 5000}, "download": {"workspace_dir": folder}}
+        assert json.dumps(folder) in json.dumps(console.call("config"))
+
+
+def test_a_download_is_saved_byte_for_byte(origin):
+    url = origin.serve("/con.txt", b"one\ntwo\r\n\x1a", "text/plain")
+    first, second = (Path(json.loads(run_cli("download", url, "--json").stdout)["results"][0]["path"]) for _ in "12")
+    assert first != second
+    for path in (first, second):
+        assert (path.name[:4], path.read_bytes()) == ("_con", b"one\ntwo\r\n\x1a")
+        path.unlink()
