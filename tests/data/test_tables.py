@@ -183,3 +183,9 @@ def test_one_field_of_one_row_comes_whole():
     ):
         assert whole.content.endswith(story) and not whole.warnings
     assert "one field of one row" in pick(pages, ["text"], 0, 9).warnings[0]
+
+
+def test_full_width_text_is_equal_and_a_near_miss_is_named():
+    assert chosen(["１２", "9", "2²"], "[].v > 10")[0] == ["１２"]
+    rows, warnings = chosen(["ｎｏｒｔｈ", "north.", "south"], "[].v = north")
+    assert (rows, warnings) == (["ｎｏｒｔｈ"], ['[].v also has "north.", which is not equal.'])

@@ -14,7 +14,15 @@ PATHS = {
     "github": "/search/repositories",
     "wikipedia": "/w/api.php",
     "crw": "/v1/search",
+    "tavily": "/search",
+    "exa": "/search",
+    "serper": "/search",
+    "bocha": "/v1/web-search",
+    "stackexchange": "/2.3/search/advanced",
+    "hackernews": "/api/v1/search",
+    "arxiv": "/api/query",
 }
+PAID = ("brave", "tavily", "exa", "serper", "bocha")
 CHALLENGES = {
     "bing": '<div class="captcha"></div>',
     "duckduckgo": '<form id="challenge-form"></form>',
@@ -33,6 +41,10 @@ _CARDS = {
     "duckduckgo": (
         '<div id="links">{}</div>',
         '<div class="web-result"><a class="result__a" href="{}">{}</a><a class="result__snippet">{}</a></div>',
+    ),
+    "arxiv": (
+        '<feed xmlns="http://www.w3.org/2005/Atom">{}</feed>',
+        "<entry><id>{}</id><title>{}</title><summary>{}</summary></entry>",
     ),
     "baidu": (
         '<div id="content_left">{}</div>',
@@ -53,7 +65,9 @@ def results(engine, found=None, extra=""):
         page, card = _CARDS[engine]
         return page.format(extra + "".join(card.format(*map(escape, row)) for row in found))
     objects = [
-        {"url": url, "html_url": url, "title": title, "full_name": title, "content": text, "description": text}
+        dict.fromkeys(("url", "html_url", "link"), url)
+        | dict.fromkeys(("title", "full_name", "name"), title)
+        | dict.fromkeys(("content", "description"), text)
         for url, title, text in found
     ]
     return {
@@ -62,6 +76,12 @@ def results(engine, found=None, extra=""):
         "github": {"items": objects},
         "wikipedia": {"query": {"search": objects}},
         "crw": {"success": True, "data": {"results": objects}},
+        "tavily": {"results": objects},
+        "exa": {"results": objects},
+        "serper": {"organic": objects},
+        "bocha": {"code": 200, "data": {"webPages": {"value": objects}}},
+        "stackexchange": {"items": objects},
+        "hackernews": {"hits": objects},
     }[engine]
 
 
@@ -78,7 +98,8 @@ class Engines:
             "crw": {"base_url": self.endpoint("crw")},
             "search": {},
         }
-        self.configure("brave", api_key="brave-key-123")
+        for engine in PAID:
+            self.configure(engine, api_key=f"{engine}-key-123")
 
     def endpoint(self, engine):
         return f"{self.origin.url}{self.prefix}/{engine}"

@@ -7,19 +7,20 @@ import pytest
 from portside.search.engines import ENGINES
 from portside.search.model import Query
 from portside.settings import Settings
-from tests.search.stand_ins import PATHS, QUERY, results, rows, urls
+from tests.search.stand_ins import PAID, PATHS, QUERY, results, rows, urls
 
-APIS = ("searxng", "brave", "github", "wikipedia")
+APIS = ("searxng", "github", "wikipedia", "stackexchange", "hackernews", "arxiv", *PAID)
 
 
 def test_each_key_goes_to_its_own_engine_alone(engines):
-    keys = {"brave": "brave-key-123", "github": "github-token-456", "searxng": "searxng-key-789"}
+    keys = {engine: f"{engine}-key-123" for engine in (*PAID, "stackexchange")}
+    keys |= {"github": "github-token-456", "searxng": "searxng-key-789"}
     for engine in PATHS:
         engines.answer(engine)
     for engine, key in keys.items():
         engines.configure(engine, api_key=key)
     engines.settings["crw"]["api_key"] = keys["crw"] = "crw-key-000"
-    entry = engines.search(chain=list(PATHS), merge=True)
+    entry = engines.search(chain=list(PATHS), merge=True, count=20)
     assert (entry["status"], len(entry["items"])) == ("ok", len(PATHS))
     for engine in PATHS:
         (seen,) = engines.seen(engine)
@@ -85,7 +86,14 @@ def test_brave_takes_options_and_strips_markup(engines):
     same = {"country": "DE", "safesearch": "off", "goggles": "a&b=c", "offset": "1", "freshness": "pm"}
     engines.configure("brave", options={"searchLang": "de", "uiLang": "de-DE", **same})
     items = engines.search(engine="brave", count=5)["items"]
-    assert engines.seen("brave")[0].query == {"q": QUERY, "count": "5", "search_lang": "de", "ui_lang": "de-DE", **same}
+    assert engines.seen("brave")[0].query == {
+        "q": QUERY,
+        "count": "5",
+        "search_lang": "de",
+        "ui_lang": "de-DE",
+        **same,
+        "extra_snippets": "true",
+    }
     assert [(item.get("snippet"), item.get("published")) for item in items] == [
         ("Tide & Vec<Pool>", "2024-05-06"),
         (None, None),

@@ -58,6 +58,8 @@ def test_a_real_searx_gives_hits_nothing_and_failure(engines, searx):
     assert urls(entry) == ["https://a.test/1", "https://a.test/2"]
     assert (entry["items"][0]["title"], entry["items"][0]["snippet"]) == ("潮池 tide pools 1", "A snippet")
     assert engines.search("!!g tide pools", engine="searxng")["items"]
+    words = engines.search("css :has <3 pools", engine="searxng")["items"][0]["title"]
+    assert (":has" in words, "3" in words) == (True, True)
     assert engines.search("nothing", engine="searxng")["summary"] == "No results from searxng."
     assert "time range" in engines.search(engine="searxng", freshness="week")["warnings"][0]
     assert "local: too many requests" in engines.search("limited", engine="searxng")["error"]["message"]

@@ -49,7 +49,26 @@ class HttpRequestOptions(Options, total=False):
 class SearchOptions(Options, total=False):
     timeout_ms: int | None
     count: int | None
-    engine: Literal["baidu", "bing", "brave", "crw", "duckduckgo", "github", "searxng", "wikipedia"] | None
+    engine: (
+        Literal[
+            "arxiv",
+            "baidu",
+            "bing",
+            "bocha",
+            "brave",
+            "crw",
+            "duckduckgo",
+            "exa",
+            "github",
+            "hackernews",
+            "searxng",
+            "serper",
+            "stackexchange",
+            "tavily",
+            "wikipedia",
+        ]
+        | None
+    )
     site: str | None
     freshness: Literal["day", "week", "month", "year"] | None
     language: str | None

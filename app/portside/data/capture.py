@@ -59,7 +59,9 @@ async def capture(call: Call, url: URL, wait_for: str | None, max_bytes: int) ->
 
 
 def as_captured(response: Response) -> Captured:
-    return Captured(response, Haul([Body(response.url, response.content_type, response.body)]))
+    return Captured(
+        response, Haul([Body(response.url, response.content_type, response.body)]), warnings=list(response.warnings)
+    )
 
 
 async def _scroll(tab: Tab) -> str | None:

@@ -35,6 +35,8 @@ _DATES = [
 ]
 # The day or the month may come first.
 _OPEN_DATE = re.compile(rf"([0-9]{{1,2}})([-/.])([0-9]{{1,2}})\2(?P<year>[0-9]{{4}}){_TIME}")
+# Full-width letters and digits. NFKC would also turn 2² into 22.
+_NARROW = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 _CLOCK = re.compile(r"([0-9]{1,2})(:[0-9:.]+) ?([ap]m)?(.*)")
 
 
@@ -118,7 +120,7 @@ class Column:
 
 
 def _spaced(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text).split())
+    return " ".join(unicodedata.normalize("NFC", text).translate(_NARROW).split())
 
 
 def _as_time(text: str) -> str:

@@ -20,6 +20,7 @@ _ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
 }
 # A misspelt operator, or a second condition.
 _NO_VALUE = re.compile(r"$|[=<>~!]|.*\s(?:and|or|&&|\|\|)\s.*[=<>~]", re.IGNORECASE)
+_LETTERS = re.compile(r"\w+")
 _QUOTED = re.compile(r"""(["'])(.*)\1""", re.DOTALL)
 
 
@@ -121,7 +122,7 @@ class Choice:
         column = self._column(condition.path, values)
         wanted = column.read(condition.value)
         if condition.operator not in _ORDERINGS:
-            self.warnings += column.doubts
+            self.warnings += [*column.doubts, *_near_misses(column, values, wanted)]
             return lambda value: _are_equal(column.read(value), wanted)
         compare = _ORDERINGS[condition.operator]
         numbers, others = self._survey(column, values)
@@ -174,6 +175,16 @@ def _flat(value: Any) -> list[Any]:
 
 def _is_empty(value: Any) -> bool:
     return value is None or value == ""
+
+
+def _near_misses(column: Column, values: list[Any], wanted: Value) -> list[str]:
+    """Values such as "north." beside "north" would drop out without a word."""
+    letters = _LETTERS.findall(wanted.text)
+    if wanted.number is not None or not letters:
+        return []
+    texts = {column.read(value).text for value in values} - {wanted.text}
+    near = sorted(text for text in texts if _LETTERS.findall(text) == letters)
+    return [f'{column.name} also has "{cut(text, 40)}", which is not equal.' for text in near[:1]]
 
 
 def _are_equal(value: Value, wanted: Value) -> bool:

@@ -10,19 +10,39 @@ from portside.api.entries import Attempt
 from portside.api.errors import TimedOutError
 from portside.call.call import Call
 from portside.search.engine import Engine, warm_up
+from portside.search.engines import ENGINES
 from portside.search.health import EngineHealth
 from portside.search.model import Query
 from portside.search.outcome import Outcome, ask
+from portside.search.plan import Plan
 from portside.search.session import Session
 
 SLOW_S = 1.5
 _SECONDS_TO_FINISH = 0.2
+# Kept back from the chain, whose engines may hang to the end.
+_SECONDS_FOR_RESERVE, _LEAST_SECONDS_FOR_RESERVE, _SHARE_FOR_RESERVE = 5, 1, 0.2
 
 
 class _Run(NamedTuple):
     session: Session
     attempt: Attempt
     started: float
+
+
+async def ask_in_order(
+    call: Call, health: EngineHealth, plan: Plan, query: Query, *, merge: bool
+) -> tuple["Chain", "Chain | None"]:
+    """The plan's chain, and its reserve if every engine of the chain failed."""
+    left = call.seconds_left()
+    has_time_to_keep = plan.reserve and left * _SHARE_FOR_RESERVE >= _LEAST_SECONDS_FOR_RESERVE
+    kept = min(_SECONDS_FOR_RESERVE, left * _SHARE_FOR_RESERVE) if has_time_to_keep else 0
+    chain = Chain(call.step(left - kept), health, [ENGINES[name] for name in plan.chain], query)
+    await chain.run(merge=merge)
+    if not (plan.reserve and call.seconds_left() and all(outcome.error for outcome in chain.outcomes)):
+        return chain, None
+    reserve = Chain(call, health, [ENGINES[name] for name in plan.reserve], query)
+    await reserve.run(merge=True)
+    return chain, reserve
 
 
 class Chain:

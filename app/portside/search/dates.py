@@ -40,3 +40,9 @@ def _read(label: str, now: datetime) -> date | None:
                 month = int(parts["month"]) if parts["month"].isdigit() else _MONTHS.index(parts["month"]) + 1
                 return date(int(parts["year"]), month, int(parts["day"]))
     return None
+
+
+def date_of_timestamp(seconds: int) -> str | None:
+    with suppress(ValueError, OverflowError, OSError):
+        return iso_date(datetime.fromtimestamp(seconds, UTC).isoformat())
+    return None

@@ -20,8 +20,10 @@ class Engine:
     # The names that `engines.<id>.options` may hold.
     options: ClassVar[tuple[str, ...]] = ()
     takes_site: ClassVar[bool] = True
-    # It returns only what holds the query's words, if in parts of a page that its reply does not show.
-    matches_literally: ClassVar[bool] = False
+    # Whether its results must share words with the query. Not if it matches by meaning, or in text that it hides.
+    is_judged: ClassVar[bool] = True
+    # The least time between two requests.
+    spacing_s: ClassVar[float] = 0
     # The language in which it answers, whatever the query's.
     home_language: ClassVar[str | None] = None
     needs_browser_tls: ClassVar[bool] = False
@@ -72,12 +74,23 @@ class Engine:
         return text
 
 
+class PaidEngine(Engine):
+    """It needs a key, and each search may cost money."""
+
+    def check_ready(self, settings: "Settings") -> None:
+        if not self.settings_in(settings).api_key:
+            raise NotConfiguredError(f"{self.id} needs a key. Set engines.{self.id}.api_key.")
+
+    def needs_key(self, settings: "Settings") -> bool:
+        return True
+
+
 def inspect(engine: Engine, query: Query, found: Found) -> tuple[Found, Verdict]:
     """In a worker: the usable hits, and whether they fit the query."""
     hits = tidy(found.hits)
     if found.hits and not hits:
         raise ProviderError("None of its results has a usable URL. Try another engine.")
-    verdict = Verdict.RELATED if engine.matches_literally else judge(query, hits, engine.home_language)
+    verdict = judge(query, hits, engine.home_language) if engine.is_judged else Verdict.RELATED
     return replace(found, hits=hits), verdict
 
 

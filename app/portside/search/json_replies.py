@@ -4,13 +4,16 @@ import html
 import re
 from typing import TypeVar
 
-from portside.api.errors import ProviderError, ProviderQuotaError
+from portside.api.errors import ProviderAuthError, ProviderError, ProviderQuotaError
 from portside.api.foreign import Foreign
+from portside.api.version import __version__
 from portside.convert.decoding import decode
-from portside.search.hits import one_line
 from portside.search.model import EnginePage
 
 Model = TypeVar("Model", bound=Foreign)
+
+# The headers for an API that asks programs to name themselves.
+PROGRAM = {"accept": "application/json", "user-agent": f"Portside/{__version__}"}
 
 _HIGHLIGHT = re.compile(r"</?(?:strong|b|em|i|mark|span)(?: [^<>]{0,100})?>")
 
@@ -20,14 +23,28 @@ def reply_of(page: EnginePage, model: type[Model]) -> Model:
     return model.parse(decode(page.body, "application/json; charset=utf-8")) or model()
 
 
+def check_account(page: EnginePage, engine: str, detail: str, *, is_out_of_credit: bool = False) -> None:
+    """Raises if the balance is empty or the key is refused."""
+    cause = f"HTTP {page.status}{_said(detail)}"
+    if is_out_of_credit or page.status == 402:
+        raise ProviderQuotaError(f"The plan has no credit left ({cause}). Check the subscription.")
+    if page.status in (401, 403):
+        raise ProviderAuthError(f"It refused the key ({cause}). Check engines.{engine}.api_key.")
+
+
 def check_status(page: EnginePage, detail: str) -> None:
     """Raises for any status but success. `detail` is the engine's own explanation."""
-    said = f": {one_line(detail, 200).rstrip('.')}" if detail else ""
+    said = _said(detail)
     if page.status == 429:
         raise ProviderQuotaError(f"Rate-limited (HTTP 429{said}). Try again later.")
     if page.status >= 300:
         advice = "Try again later" if page.status >= 500 else "Check the query, and the engine's endpoint and options"
         raise ProviderError(f"It answered HTTP {page.status}{said}. {advice}.")
+
+
+def _said(detail: str) -> str:
+    """Whole, since it may repeat a key, which must be hidden before the text is cut."""
+    return f": {detail.strip().rstrip('.')}" if detail else ""
 
 
 def rows_in(rows: list[Model] | None, engine: str) -> list[Model]:
@@ -39,3 +56,10 @@ def rows_in(rows: list[Model] | None, engine: str) -> list[Model]:
 def plain_text(markup: str) -> str:
     """Without the tags that highlight matches. Any other angle bracket is text, as in `Vec<String>`."""
     return html.unescape(_HIGHLIGHT.sub("", markup))
+
+
+def text_of(markup: str) -> str:
+    """The words of a post in HTML."""
+    from portside.convert.html.fragment import fragment_to_text
+
+    return fragment_to_text(markup) if markup else ""

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
 from typing import Literal
 
-from portside.api.errors import ProviderError
+from portside.api.errors import ProviderError, ProviderQuotaError
 
 Freshness = Literal["day", "week", "month", "year"]
 DAYS: dict[Freshness, int] = {"day": 1, "week": 7, "month": 31, "year": 365}
@@ -23,6 +24,14 @@ class BlockedError(ProviderError):
         super().__init__(message)
 
 
+class LimitError(ProviderQuotaError):
+    """A rate limit whose length the reply's body gives."""
+
+    def __init__(self, message: str, seconds: float = 0) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
+
 @dataclass(frozen=True)
 class Query:
     text: str
@@ -38,9 +47,16 @@ class Query:
         return f"{self.text} site:{self.site}" if self.site else self.text
 
     @property
-    def without_bangs(self) -> str:
-        """`with_site`, with each !word in quotes: bare, it would send the query on to another site."""
-        return re.sub(r"(?<!\S)!\S+", lambda bang: f'"{bang[0]}"', self.with_site)
+    def host(self) -> str:
+        return (self.site or "").partition("/")[0].removeprefix("www.")
+
+    @property
+    def since(self) -> datetime | None:
+        return datetime.now(UTC) - timedelta(days=DAYS[self.freshness]) if self.freshness else None
+
+    def quoting(self, command: str) -> str:
+        """`with_site`, with each word in quotes that the engine would take for such a command."""
+        return re.sub(rf"(?<!\S)(?:{command})(?!\S)", lambda word: f'"{word[0]}"', self.with_site)
 
     @property
     def topic(self) -> str:
@@ -50,13 +66,6 @@ class Query:
     @property
     def base_language(self) -> str:
         return (self.language or "").partition("-")[0]
-
-    @property
-    def region(self) -> str | None:
-        """The language tag's country, or the one that its Chinese script stands for."""
-        subtags = (self.language or "").split("-")[1:]
-        by_script = "TW" if "Hant" in subtags else None
-        return next((subtag for subtag in subtags if len(subtag) == 2), by_script)
 
 
 @dataclass(frozen=True)
@@ -68,6 +77,8 @@ class Ask:
     headers: Mapping[str, str] = field(default_factory=dict)
     # Send the parameters as a form.
     post: bool = False
+    # Send this as the body. Fields without a value are left out.
+    json: Mapping[str, object] | None = None
 
 
 @dataclass(frozen=True)
@@ -101,3 +112,5 @@ class Found:
     truncated: bool = False
     # The request for more, from an engine that takes no count.
     next_page: Ask | None = None
+    # For how long the engine wants to be left alone now.
+    pause_s: float = 0

@@ -5,10 +5,16 @@ from dataclasses import dataclass, field
 from portside.api.errors import PortsideError, ProviderError
 from portside.search.engine import inspect
 from portside.search.health import EngineHealth, Target
-from portside.search.hits import is_on_site
+from portside.search.hits import is_on_site, one_line
 from portside.search.model import Found
 from portside.search.relevance import Verdict
 from portside.search.session import Session
+from portside.settings.secrets import scrub
+
+# The share of the time left that may go on waiting for an engine's turn.
+_WAITING_SHARE = 0.7
+# What is kept of a long message. Its end says what to do.
+_HEAD_CHARS, _TAIL_CHARS = 260, 100
 
 
 @dataclass
@@ -29,10 +35,10 @@ class Outcome:
 
 async def ask(session: Session, health: EngineHealth) -> Outcome:
     engine = session.engine
-    target = Target(engine.id, (session.endpoint, session.key))
+    target = Target(engine.id, session.endpoint, session.key)
     try:
         engine.check_ready(session.call.settings)
-        health.check(target)
+        await health.wait_for_turn(target, engine.spacing_s, session.call.seconds_left() * _WAITING_SHARE)
     except PortsideError as error:
         return Outcome(engine.id, error=error)
     session.call.progress(f"Searching {engine.id}")
@@ -41,12 +47,22 @@ async def ask(session: Session, health: EngineHealth) -> Outcome:
         if verdict is Verdict.UNRELATED:
             raise ProviderError("Its results are unrelated to the query. Try other words, or another engine.")
     except PortsideError as error:
+        error.args = (_fit_to_show(str(error), session),)
         health.failed(target, error, session.retry_after)
+        await health.tell_fleet(target)
         return Outcome(engine.id, error=error)
     _keep_to_site(session, found)
-    found.warnings[:0] = session.warnings
-    health.answered(target, len(found.hits))
+    found.warnings = [_fit_to_show(warning, session) for warning in (*session.warnings, *found.warnings)]
+    health.answered(target, len(found.hits), found.pause_s)
+    await health.tell_fleet(target)
     return Outcome(engine.id, found, verdict)
+
+
+def _fit_to_show(message: str, session: Session) -> str:
+    """It may quote the engine, which may repeat a key. Cut first, a part of that key would no longer be recognised."""
+    text = scrub(message, session.call.settings)
+    text = one_line(text, len(text))
+    return text if len(text) <= _HEAD_CHARS + _TAIL_CHARS else f"{text[:_HEAD_CHARS]}…{text[-_TAIL_CHARS:]}"
 
 
 def _keep_to_site(session: Session, found: Found) -> None:

@@ -12,23 +12,26 @@ from portside.search.outcome import Outcome
 from portside.search.relevance import Verdict
 
 _WHAT_TO_CONFIGURE = (
-    "For search that does not depend on these, set engines.searxng.endpoint or engines.brave.api_key and add that "
-    "engine to search.engines. If the network needs a proxy, set network.proxy."
+    "For search that does not depend on these, set engines.searxng.endpoint or a key such as engines.brave.api_key, "
+    "and add that engine to search.engines. If the network needs a proxy, set network.proxy."
 )
+_ONLY_RESERVE = "Every web search engine failed. As a fallback, these results are from the keyless APIs of {} alone."
 _UNCERTAIN = {
     Verdict.TRANSLATED: "are in another language than the query, so their relevance was not checked",
     Verdict.DOUBTFUL: "share few words with the query, and may be unrelated",
 }
 
 
-def report(call: Call, chain: Chain, count: int, *, merge: bool, named: bool) -> SearchEntry:
+def report(call: Call, chain: Chain, reserve: Chain | None, count: int, *, merge: bool, named: bool) -> SearchEntry:
     attempts = {attempt.engine: attempt for attempt in call.attempts}
-    outcomes = sorted(chain.outcomes, key=lambda outcome: list(attempts).index(outcome.engine))
+    in_reserve = reserve.outcomes if reserve else []
+    outcomes = sorted([*chain.outcomes, *in_reserve], key=lambda outcome: list(attempts).index(outcome.engine))
     empty = [outcome for outcome in outcomes if outcome.is_empty]
     doubtful = [outcome for outcome in outcomes if outcome.verdict is Verdict.DOUBTFUL]
     used = [outcome for outcome in outcomes if outcome.is_good] or doubtful
-    used = used if merge else used[:1]
-    if not (used or empty):
+    used = used if merge or reserve else used[:1]
+    # That a few sites have nothing does not mean that the web has nothing.
+    if not (used or (empty and not reserve)):
         raise _failure(outcomes, named, chain.ran_out_of_time)
     for outcome in doubtful:
         if used[0].is_good:
@@ -41,7 +44,8 @@ def report(call: Call, chain: Chain, count: int, *, merge: bool, named: bool) ->
         else SearchEntry(engine=empty[0].engine, summary=f"No results from {_names(empty)}.")
     )
     entry.status = "degraded" if used and failed else "ok"
-    entry.warnings = [f"{outcome.engine} failed: {outcome.error}" for outcome in failed]
+    entry.warnings = [_ONLY_RESERVE.format(_names(used))] if reserve else []
+    entry.warnings += [f"{outcome.engine} failed: {outcome.error}" for outcome in failed]
     entry.warnings += [f"{_names(empty)} found nothing."] if used and empty else []
     entry.warnings += [warning for outcome in used or empty for warning in outcome.found.warnings]
     return entry
@@ -75,7 +79,7 @@ def _failure(outcomes: Sequence[Outcome], named: bool, ran_out_of_time: bool) ->
         if isinstance(error, BlockedError):
             error = ProviderError(f"{error} Leave out engine, so that another one can answer.")
         return error
-    causes = " ".join(f"{outcome.engine}: {outcome.error}" for outcome in outcomes)
+    causes = " ".join(f"{outcome.engine}: {outcome.error or 'It found nothing.'}" for outcome in outcomes)
     if ran_out_of_time:
         return TimedOutError(f"No engine answered in time. {causes}")
     return ProviderError(f"Every engine failed. {causes} {_WHAT_TO_CONFIGURE}")

@@ -1,6 +1,7 @@
 """One engine's part in one call: its settings, its requests, and the way to a worker."""
 
 import asyncio
+import json
 import re
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -47,18 +48,14 @@ class Session:
             self.warnings.append(f"{self.engine.id} ignored {' and '.join(given)}.")
 
     async def send(self, ask: Ask) -> EnginePage:
-        encoded = urlencode({name: value for name, value in ask.params.items() if value is not None})
-        base = re.split("[?#]", self.endpoint)[0].rstrip("/")
-        url = parse_url(base + ask.path).copy_with(query=None if ask.post else encoded.encode())
-        form = {"content-type": "application/x-www-form-urlencoded", **ask.headers}
-        request = Request(url, "POST", form, encoded.encode()) if ask.post else Request(url, headers=ask.headers)
+        request = self._request(ask)
         network = self.call.network
         # The caller's rules for redirects are about the pages that it fetches.
         rules = NetworkSettings(user_agent=self.call.settings.network.user_agent, max_redirects=MAX_REDIRECTS)
         try:
             async with (
                 self.waiting(),
-                open_url(network, rules, request, network.endpoint_guard(url), self._hop) as reply,
+                open_url(network, rules, request, network.endpoint_guard(request.url), self._hop) as reply,
             ):
                 body = await reply.read(self._max_bytes, "fetch.max_bytes")
         except TooLargeError:
@@ -91,6 +88,17 @@ class Session:
     async def in_worker(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
         await asyncio.wait([self._warm_worker()])
         return await self.call.workers.run(function, *arguments)
+
+    def _request(self, ask: Ask) -> Request:
+        url = parse_url(re.split("[?#]", self.endpoint)[0].rstrip("/") + ask.path)
+        given = {name: value for name, value in (ask.json or ask.params).items() if value is not None}
+        if ask.json:
+            headers = {"content-type": "application/json", "accept": "application/json", **ask.headers}
+            return Request(url, "POST", headers, json.dumps(given).encode())
+        if ask.post:
+            headers = {"content-type": "application/x-www-form-urlencoded", **ask.headers}
+            return Request(url, "POST", headers, urlencode(given).encode())
+        return Request(url.copy_with(query=urlencode(given).encode()), headers=ask.headers)
 
     @property
     def _max_bytes(self) -> int:

@@ -29,7 +29,7 @@ if not redis.call('ZSCORE', KEYS[1], ARGV[1]) and redis.call('ZCARD', KEYS[1]) >
 redis.call('ZADD', KEYS[1], now + ARGV[3], ARGV[1])
 return redis.call('PEXPIRE', KEYS[1], ARGV[3])
 """
-_MARK = "if redis.call('PTTL', KEYS[1]) < tonumber(ARGV[1]) then redis.call('SET', KEYS[1], '', 'PX', ARGV[1]) end"
+_MARK = "if redis.call('PTTL', KEYS[1]) < tonumber(ARGV[1]) then redis.call('PSETEX', KEYS[1], ARGV[1], ARGV[2]) end"
 
 
 def key_of(kind: str, *parts: object) -> str:
@@ -91,9 +91,14 @@ class Fleet:
             renewing.cancel()
             await self.ask("ZREM", key, holder)
 
-    async def mark(self, key: str, seconds: float) -> None:
+    async def mark(self, key: str, seconds: float, value: bytes = b"") -> None:
         """For so long, unless it is marked for longer already."""
-        await self.ask("EVAL", _MARK, 1, key, milliseconds(seconds))
+        await self.ask("EVAL", _MARK, 1, key, milliseconds(seconds), value)
+
+    async def claim(self, key: str, seconds: float) -> float:
+        """Marks the key if nobody has and gives 0, or gives the time for which it is still marked."""
+        is_ours = await self.ask("SET", key, "", "NX", "PX", milliseconds(seconds))
+        return 0 if is_ours else await self.seconds_marked(key)
 
     async def seconds_marked(self, key: str) -> float:
         return max(float(await self.ask("PTTL", key) or 0), 0) / 1000

@@ -67,17 +67,17 @@ class SearchArgs(NetworkArgs):
 
 
 async def run(args: SearchArgs, call: Call) -> SearchEntry:
-    from portside.search.chain import Chain
+    from portside.search.chain import ask_in_order
     from portside.search.engines import ENGINES
     from portside.search.health import EngineHealth
+    from portside.search.plan import plan_for
     from portside.search.report import report
 
     call.require("search")
     if args.read:
         call.require("fetch")
     settings = call.settings
-    names = [args.engine] if args.engine else list(dict.fromkeys(settings.search.engines))
-    if not names:
+    if not (args.engine or settings.search.engines):
         raise NotConfiguredError(f"search.engines is empty. Add some of: {', '.join(ENGINES)}; or name an engine.")
     if args.engine == "crw":
         # Asked by name, a provider has its own, longer time: it may read pages and write an answer.
@@ -90,9 +90,9 @@ async def run(args: SearchArgs, call: Call) -> SearchEntry:
     spare = left / 2 if args.merge and args.read else min(_SECONDS_TO_REPORT, left / 10)
     asking = replace(call.step(left - spare), settings=settings)
     health = call.shared.part(EngineHealth) if call.is_on_record else EngineHealth()
-    chain = Chain(asking, health, [ENGINES[name] for name in names], query)
-    await chain.run(merge=args.merge)
-    entry = report(call, chain, count, merge=args.merge, named=args.engine is not None)
+    plan = plan_for(query, call.settings.search, args.engine)
+    chain, reserve = await ask_in_order(asking, health, plan, query, merge=args.merge)
+    entry = report(call, chain, reserve, count, merge=args.merge, named=args.engine is not None)
     if args.read:
         await read_top(call, entry, args.read, query.topic or query.text, args.limit or DEFAULT_LIMIT)
     elif args.limit:

@@ -10,7 +10,7 @@ from turbohtml import Document
 
 from portside.convert.html.dom import attr, words
 from portside.search.html_engine import HtmlEngine, dated_hit, navigation, text_at
-from portside.search.markets import market_of
+from portside.search.markets import base_language_of, market_of
 from portside.search.model import DAYS, Ask, Found, Freshness, Hit
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class Bing(HtmlEngine):
             "q": query.with_site,
             "count": query.count if query.count > 10 else None,
             "mkt": market,
-            "setlang": query.base_language or None,
+            "setlang": base_language_of(query) or None,
             "filters": query.freshness and f'ex1:"{_period(query.freshness)}"',
         }
         page = await session.send(Ask("/search", params, navigation(session.endpoint, market or query.language)))

@@ -2,58 +2,90 @@
 
 from typing import TYPE_CHECKING
 
-from portside.api.errors import NotConfiguredError, ProviderAuthError, ProviderQuotaError
+from pydantic import AliasPath, Field
+
+from portside.api.errors import InvalidRequestError, ProviderAuthError
 from portside.api.foreign import Foreign
 from portside.search.dates import iso_date
-from portside.search.engine import Engine
-from portside.search.json_replies import check_status, plain_text, reply_of, rows_in
+from portside.search.engine import PaidEngine
+from portside.search.json_replies import check_account, check_status, plain_text, reply_of, rows_in
+from portside.search.markets import base_language_of, market_of
 from portside.search.model import Ask, EnginePage, Found, Hit, Query
 
 if TYPE_CHECKING:
     from portside.search.session import Session
-    from portside.settings.model import Settings
+
+MAX_QUERY_CHARS, MAX_QUERY_WORDS = 400, 50
+_PATH = "/res/v1/web/search"
+# Any other value is refused.
+_LANGUAGES = """
+    ar bg bn ca cs da de en en-gb es et eu fi fr gl gu he hi hr hu is it jp kn ko lt lv ml mr ms nb nl pa pl pt-br
+    pt-pt ro ru sk sl sr sv ta te th tr uk vi zh-hans zh-hant
+"""
+_COUNTRIES = """
+    AR AT AU BE BR CA CH CL CN DE DK ES FI FR GB HK ID IN IT JP KR MX MY NL NO NZ PH PL PT RU SA SE TR TW US ZA
+"""
 
 
-class Brave(Engine):
+class Brave(PaidEngine):
     id = "brave"
     default_endpoint = "https://api.search.brave.com"
     options = ("country", "searchLang", "uiLang", "freshness", "safesearch", "goggles", "offset")
 
-    def check_ready(self, settings: "Settings") -> None:
-        if not self.settings_in(settings).api_key:
-            raise NotConfiguredError("brave needs a key. Set engines.brave.api_key.")
-
-    def needs_key(self, settings: "Settings") -> bool:
-        return True
-
     async def search(self, session: "Session") -> Found:
         query, option = session.query, session.options.get
+        if len(query.with_site.split()) > MAX_QUERY_WORDS:
+            raise InvalidRequestError(
+                f"The query has more than the {MAX_QUERY_WORDS} words that brave takes. Shorten it."
+            )
+        country = (market_of(query) or "").partition("-")[2]
+        if not (language := _search_language(query, country)):
+            session.ignore("language")
         params = {
-            "q": query.with_site,
+            "q": self.check_length(query.with_site, MAX_QUERY_CHARS),
             "count": query.count,
-            "search_lang": _search_language(query) or option("searchLang"),
+            "search_lang": (query.language and language) or option("searchLang", language),
+            "country": option("country", country if country in _COUNTRIES.split() else None),
             "ui_lang": option("uiLang"),
             "freshness": f"p{query.freshness[0]}" if query.freshness else option("freshness"),
-            **{name: option(name) for name in ("country", "safesearch", "goggles", "offset")},
+            **{name: option(name) for name in ("safesearch", "goggles", "offset")},
         }
         headers = {"accept": "application/json", "x-subscription-token": session.key}
-        return await session.in_worker(parse, await session.send(Ask("/res/v1/web/search", params, headers)))
+        page = await session.send(Ask(_PATH, {**params, "extra_snippets": "true"}, headers))
+        # Only some plans have the extra snippets.
+        if page.status >= 400 and b"OPTION_NOT_IN_PLAN" in page.body:
+            page = await session.send(Ask(_PATH, params, headers))
+        return await session.in_worker(parse, page)
+
+    def retry_after(self, page: EnginePage) -> str:
+        """Each header has one figure for the second and one for the month. A limit of 0 is no limit."""
+        limits, left, resets = (
+            page.headers.get(f"x-ratelimit-{name}", "").replace(",", " ").split()
+            for name in ("limit", "remaining", "reset")
+        )
+        if page.status != 429 or not resets or "retry-after" in page.headers:
+            return super().retry_after(page)
+        is_month_spent = left[1:] == ["0"] and limits[1:] != ["0"]
+        return resets[-1 if is_month_spent else 0]
 
 
-def _search_language(query: Query) -> str:
+def _search_language(query: Query, country: str) -> str | None:
     own_spellings = {
+        "en": "en-gb" if country == "GB" else "en",
         "ja": "jp",
         "no": "nb",
-        "pt": "pt-pt" if query.region == "PT" else "pt-br",
-        "zh": "zh-hant" if query.region in ("TW", "HK", "MO") else "zh-hans",
+        "pt": "pt-pt" if country == "PT" else "pt-br",
+        "zh": "zh-hant" if country in ("TW", "HK", "MO") else "zh-hans",
     }
-    return own_spellings.get(query.base_language, query.base_language)
+    language = own_spellings.get(base := base_language_of(query), base)
+    return language if language in _LANGUAGES.split() else None
 
 
 class _Row(Foreign):
     url: str = ""
     title: str = ""
     description: str = ""
+    extra_snippets: list[str] = []
     page_age: str = ""
 
 
@@ -61,29 +93,41 @@ class _Web(Foreign):
     results: list[_Row] | None = None
 
 
+class _Fault(Foreign):
+    loc: list[str | int] = []
+    msg: str = ""
+
+
+class _Error(Foreign):
+    code: str = ""
+    detail: str = ""
+    faults: list[_Fault] = Field(default=[], validation_alias=AliasPath("meta", "errors"))
+
+
 class _Reply(Foreign):
     type: str = ""
     query: object = None
-    error: dict[str, object] = {}
+    error: _Error = Field(default_factory=_Error)
     web: _Web | None = None
 
 
 def parse(page: EnginePage) -> Found:
     reply = reply_of(page, _Reply)
     error = reply.error
+    faults = {str(fault.loc[-1]): fault.msg for fault in error.faults if fault.loc}
     # Both a wrong key and a wrong parameter are 422.
-    about_a_parameter = error.get("code") == "VALIDATION" and "token" not in str(error).lower()
-    if page.status in (401, 403) or (page.status == 422 and not about_a_parameter):
-        raise ProviderAuthError(f"It refused the key (HTTP {page.status}). Check engines.brave.api_key.")
-    if page.status == 402:
-        raise ProviderQuotaError("The plan has no credit left (HTTP 402). Check the subscription.")
-    check_status(page, str(error.get("detail") or ""))
+    if page.status == 422 and (not error.code or "token" in f"{error.code} {error.detail} {list(faults)}".lower()):
+        raise ProviderAuthError("It refused the key (HTTP 422). Check engines.brave.api_key.")
+    check_account(page, "brave", error.detail)
+    check_status(page, "; ".join(f"{name}: {fault}" for name, fault in faults.items()) or error.detail)
     if not reply.web and (reply.type == "search" or reply.query is not None):
         return Found([])
-    rows = rows_in(reply.web.results if reply.web else None, "brave")
-    return Found(
-        [Hit(row.url, plain_text(row.title), plain_text(row.description), iso_date(row.page_age)) for row in rows]
-    )
+    return Found([_hit(row) for row in rows_in(reply.web.results if reply.web else None, "brave")])
+
+
+def _hit(row: _Row) -> Hit:
+    excerpts = dict.fromkeys(map(plain_text, filter(None, (row.description, *row.extra_snippets))))
+    return Hit(row.url, plain_text(row.title), " … ".join(excerpts), iso_date(row.page_age))
 
 
 ENGINE = Brave()

@@ -21,16 +21,26 @@ if TYPE_CHECKING:
 MAX_QUERY_CHARS = 499
 _PAGE_SIZE = 10
 _SECONDS_FOR_MORE = 3
-# A region is the market backwards, as in us-en, but for these.
-_REGIONS = {
+_REGION_LIST = """
+    ar-es at-de au-en be-fr be-nl bg-bg br-pt ca-en ca-fr ch-de ch-fr ch-it cl-es cn-zh co-es cz-cs de-de dk-da ee-et
+    es-es fi-fi fr-fr gr-el hr-hr hu-hu id-en id-id ie-en il-he in-en it-it lt-lt lv-lv mx-es my-en my-ms nl-nl no-no
+    nz-en pe-es ph-en ph-tl pl-pl pt-pt ro-ro ru-ru se-sv sg-en sk-sk th-th tr-tr ua-uk us-en ve-es vn-vi za-en
+"""
+# By market. Most regions are the market backwards.
+_REGIONS = {f"{region[3:]}-{region[:2].upper()}": region for region in _REGION_LIST.split()} | {
     "ar-SA": "xa-ar",
+    "ca-ES": "ct-ca",
     "en-GB": "uk-en",
+    "es-US": "ue-es",
     "ja-JP": "jp-jp",
     "ko-KR": "kr-kr",
+    "nb-NO": "no-no",
     "sl-SI": "sl-sl",
     "zh-HK": "hk-tzh",
     "zh-TW": "tw-tzh",
 }
+# It would send the query on to another site.
+_BANG = r"!\S+"
 
 
 class DuckDuckGo(HtmlEngine):
@@ -42,13 +52,13 @@ class DuckDuckGo(HtmlEngine):
 
     async def search(self, session: "Session") -> Found:
         query = session.query
-        if not (market := market_of(query)):
+        market, usual = market_of(query), market_of(replace(query, language=query.base_language))
+        if not (region := _REGIONS.get(market or "") or _REGIONS.get(usual or "")):
             session.ignore("language")
-        region = _REGIONS.get(market, "-".join(reversed(market.lower().split("-")))) if market else "wt-wt"
-        filters = {"kl": region} | ({"df": query.freshness[0]} if query.freshness else {})
+        filters = {"kl": region or "wt-wt"} | ({"df": query.freshness[0]} if query.freshness else {})
         headers = navigation(session.endpoint, market)
         headers["cookie"] = "; ".join(f"{name}={value}" for name, value in filters.items())
-        form = {"q": self.check_length(query.without_bangs, MAX_QUERY_CHARS), "b": "", **filters}
+        form = {"q": self.check_length(query.quoting(_BANG), MAX_QUERY_CHARS), "b": "", **filters}
         found = await session.in_worker(self.parse, await session.send(Ask("/html/", form, headers, post=True)))
         if found.next_page and query.count > max(len(found.hits), _PAGE_SIZE):
             found.hits += await self._more(session, replace(found.next_page, headers=headers))

@@ -3,7 +3,6 @@
 import asyncio
 import re
 import time
-from datetime import UTC, datetime, timedelta
 from itertools import zip_longest
 from typing import TYPE_CHECKING
 
@@ -11,11 +10,10 @@ from pydantic import AliasChoices, AliasPath, Field
 
 from portside.api.errors import NotConfiguredError, PortsideError, ProviderAuthError, ProviderQuotaError
 from portside.api.foreign import Foreign
-from portside.api.version import __version__
 from portside.search.dates import iso_date
 from portside.search.engine import Engine
-from portside.search.json_replies import check_status, reply_of, rows_in
-from portside.search.model import DAYS, Ask, EnginePage, Found, Hit, Params
+from portside.search.json_replies import PROGRAM, check_status, reply_of, rows_in
+from portside.search.model import Ask, EnginePage, Found, Hit, Params
 
 if TYPE_CHECKING:
     from portside.search.session import Session
@@ -28,6 +26,9 @@ _QUALIFIERS = {
     "code": r"path:|filename:|extension:|in:file\b",
     "users": r"type:(?:user|org)\b|location:|fullname:",
 }
+# The index of issues refuses a query that does not say which kind it wants.
+_KIND = re.compile(r"(?<![^\s(])(?:is|type):(?:issue|pr|pull-request)\b", re.IGNORECASE)
+_ONLY_OF_PULL_REQUESTS = re.compile(r"\b(?:is:(?:(?:un)?merged|draft)\b|(?:draft|merged|head|base|review[\w-]*):)")
 _DATE_QUALIFIERS = {"repositories": "pushed", "issues": "updated"}
 _SORTS = {"best": (), "stars": ("repositories",), "updated": ("repositories", "issues")}
 
@@ -37,7 +38,7 @@ class GitHub(Engine):
     default_endpoint = "https://api.github.com"
     options = ("indexes", "sort")
     takes_site = False
-    matches_literally = True
+    is_judged = False
 
     async def search(self, session: "Session") -> Found:
         self.check_length(session.query.text, MAX_QUERY_CHARS)
@@ -75,10 +76,12 @@ async def _search_index(session: "Session", index: str, sort: str) -> Found | Po
     if index == "code" and not session.key:
         return NotConfiguredError("Searching code needs a token. Set engines.github.api_key.")
     query, text = session.query, session.query.text
-    if query.freshness and index in _DATE_QUALIFIERS:
-        text += f" {_DATE_QUALIFIERS[index]}:>={datetime.now(UTC).date() - timedelta(days=DAYS[query.freshness])}"
+    if index == "issues" and not _KIND.search(text):
+        text += " is:pull-request" if _ONLY_OF_PULL_REQUESTS.search(text) else " is:issue"
+    if query.since and index in _DATE_QUALIFIERS:
+        text += f" {_DATE_QUALIFIERS[index]}:>={query.since.date()}"
     params: Params = {"q": text, "per_page": query.count, "sort": sort if index in _SORTS.get(sort, ()) else None}
-    headers = {"accept": "application/vnd.github.text-match+json", "user-agent": f"Portside/{__version__}"}
+    headers = {**PROGRAM, "accept": "application/vnd.github.text-match+json"}
     if session.key:
         headers["authorization"] = f"Bearer {session.key}"
     try:

@@ -8,7 +8,6 @@ from portside.api.errors import NotConfiguredError, ProviderAuthError, ProviderE
 from portside.api.foreign import Foreign
 from portside.search.dates import iso_date
 from portside.search.engine import Engine
-from portside.search.hits import one_line
 from portside.search.json_replies import check_status, reply_of, rows_in
 from portside.search.model import Ask, EnginePage, Found, Hit
 
@@ -16,6 +15,8 @@ if TYPE_CHECKING:
     from portside.search.session import Session
     from portside.settings.model import Settings
 
+# It would take these out of the query: !engine, :language and <timeout. Its ancestor also has ?engine.
+_COMMAND = r"[!?]\S+|:[\w-]+|<\d+"
 _SAFE_SEARCH = {"off": "0", "moderate": "1", "strict": "2"}
 
 
@@ -30,7 +31,7 @@ class Searxng(Engine):
     async def search(self, session: "Session") -> Found:
         query, option = session.query, session.options.get
         params = {
-            "q": query.without_bangs,
+            "q": query.quoting(_COMMAND),
             "format": "json",
             "language": query.language or option("language"),
             "time_range": query.freshness or option("timeRange"),
@@ -72,7 +73,7 @@ def parse(page: EnginePage) -> Found:
     hits = [Hit(row.url, row.title, row.content, iso_date(row.published)) for row in rows_in(reply.results, "searxng")]
     silent = reply.unresponsive_engines
     pairs = [pair for pair in silent if isinstance(pair, list) and pair]
-    causes = one_line("; ".join(": ".join(map(str, pair)) for pair in pairs), 300)
+    causes = "; ".join(": ".join(map(str, pair)) for pair in pairs)
     if silent and not hits:
         raise ProviderError(f"The instance's own engines did not answer ({causes}). Try again later.")
     return Found(hits, [f"Some of searxng's own engines did not answer ({causes})."] if causes else [])

@@ -6,13 +6,13 @@ from urllib.parse import quote
 
 from pydantic import AliasPath, Field
 
-from portside.api.errors import ProviderError
+from portside.api.errors import ProviderError, ProviderQuotaError
 from portside.api.foreign import Foreign
 from portside.api.version import __version__
 from portside.search.dates import iso_date
 from portside.search.engine import Engine
-from portside.search.hits import one_line
 from portside.search.json_replies import check_status, plain_text, reply_of, rows_in
+from portside.search.markets import base_language_of
 from portside.search.model import Ask, BlockedError, EnginePage, Found, Hit, Params, Query
 
 if TYPE_CHECKING:
@@ -25,12 +25,14 @@ class Wikipedia(Engine):
     default_endpoint = "https://en.wikipedia.org"
     options = ("contact",)
     takes_site = False
-    matches_literally = True
+    is_judged = False
 
     def account(self, settings: "Settings", query: Query) -> tuple[str, str]:
         # Two or three letters can name an edition, and no other host.
-        if not self.settings_in(settings).endpoint and re.fullmatch("[a-z]{2,3}", query.base_language):
-            return f"https://{query.base_language}.wikipedia.org", ""
+        on_site = re.fullmatch(r"([a-z]{2,3})\.wikipedia\.org", query.host)
+        edition = on_site[1] if on_site else base_language_of(query)
+        if not self.settings_in(settings).endpoint and re.fullmatch("[a-z]{2,3}", edition):
+            return f"https://{edition}.wikipedia.org", ""
         return super().account(settings, query)[0], ""
 
     async def search(self, session: "Session") -> Found:
@@ -58,19 +60,21 @@ class _Row(Foreign):
 
 
 class _Reply(Foreign):
+    code: str = Field(default="", validation_alias=AliasPath("error", "code"))
     problem: str = Field(default="", validation_alias=AliasPath("error", "info"))
     rows: list[_Row] | None = Field(default=None, validation_alias=AliasPath("query", "search"))
 
 
 def parse(page: EnginePage) -> Found:
     reply = reply_of(page, _Reply)
+    advice = "Put an e-mail address or a URL in engines.wikipedia.options.contact"
     if page.status == 403:
-        raise BlockedError(
-            "Blocked with HTTP 403. Put an e-mail address or a URL in engines.wikipedia.options.contact."
-        )
+        raise BlockedError(f"Blocked with HTTP 403. {advice}.")
+    if page.status == 429 or reply.code == "ratelimited":
+        raise ProviderQuotaError(f"Rate-limited (HTTP {page.status}). {advice}: a known client is allowed more.")
     check_status(page, reply.problem)
     if problem := reply.problem:
-        raise ProviderError(f"It refused the search: {one_line(problem, 200).rstrip('.')}. Check the query.")
+        raise ProviderError(f"It refused the search: {problem.rstrip('.')}. Check the query.")
     hits = []
     for row in rows_in(reply.rows, "wikipedia"):
         title = row.title

@@ -1,0 +1,67 @@
+"""Bocha's web search API."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from pydantic import AliasChoices, AliasPath, Field
+
+from portside.api.foreign import Foreign
+from portside.search.dates import iso_date
+from portside.search.engine import PaidEngine
+from portside.search.json_replies import check_account, check_status, reply_of, rows_in
+from portside.search.model import Ask, EnginePage, Found, Hit
+
+if TYPE_CHECKING:
+    from portside.search.session import Session
+
+
+class Bocha(PaidEngine):
+    id = "bocha"
+    default_endpoint = "https://api.bochaai.com"
+    home_language = "zh"
+
+    async def search(self, session: "Session") -> Found:
+        query = session.query
+        session.ignore("language")
+        body = {
+            "query": query.text,
+            "count": query.count,
+            "include": query.host or None,
+            "freshness": f"one{query.freshness.title()}" if query.freshness else "noLimit",
+            "summary": True,
+        }
+        ask = Ask("/v1/web-search", {}, {"authorization": f"Bearer {session.key}"}, json=body)
+        return await session.in_worker(parse, await session.send(ask))
+
+
+class _Row(Foreign):
+    url: str = ""
+    name: str = ""
+    snippet: str = ""
+    summary: str = ""
+    published: str = Field(default="", alias="datePublished")
+    # Despite its name, this is the date of publication too.
+    crawled: str = Field(default="", alias="dateLastCrawled")
+
+
+class _Reply(Foreign):
+    code: int | str = ""
+    message: str = Field(default="", validation_alias=AliasChoices("message", "msg"))
+    kind: str = Field(default="", validation_alias=AliasPath("data", "_type"))
+    rows: list[_Row] | None = Field(default=None, validation_alias=AliasPath("data", "webPages", "value"))
+
+
+def parse(page: EnginePage) -> Found:
+    reply = reply_of(page, _Reply)
+    # A failure may show only in the body.
+    if page.status < 300 and str(reply.code) in map(str, range(400, 600)):
+        page = replace(page, status=int(reply.code))
+    check_account(page, "bocha", reply.message, is_out_of_credit=page.status == 403)
+    check_status(page, reply.message)
+    rows = (reply.rows or []) if reply.kind else rows_in(reply.rows, "bocha")
+    return Found(
+        [Hit(row.url, row.name, row.summary or row.snippet, iso_date(row.published or row.crawled)) for row in rows]
+    )
+
+
+ENGINE = Bocha()

@@ -1,0 +1,63 @@
+"""Exa's search API."""
+
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+from portside.api.foreign import Foreign
+from portside.search.dates import iso_date
+from portside.search.engine import PaidEngine
+from portside.search.hits import MAX_SNIPPET_CHARS
+from portside.search.json_replies import check_account, check_status, reply_of, rows_in
+from portside.search.model import Ask, EnginePage, Found, Hit
+
+if TYPE_CHECKING:
+    from portside.search.session import Session
+
+
+class Exa(PaidEngine):
+    id = "exa"
+    default_endpoint = "https://api.exa.ai"
+    options = ("type", "category")
+    is_judged = False
+
+    async def search(self, session: "Session") -> Found:
+        query = session.query
+        session.ignore("language")
+        body = {
+            "query": query.text,
+            "numResults": query.count,
+            "includeDomains": query.site and [query.site],
+            "startPublishedDate": query.since and f"{query.since:%Y-%m-%dT%H:%M:%S}.000Z",
+            # Without this a result has no text at all.
+            "contents": {"highlights": {"maxCharacters": MAX_SNIPPET_CHARS}},
+            **session.options,
+        }
+        ask = Ask("/search", {}, {"x-api-key": session.key}, json=body)
+        return await session.in_worker(parse, await session.send(ask))
+
+
+class _Row(Foreign):
+    url: str = ""
+    title: str = ""
+    highlights: list[str] = []
+    text: str = ""
+    published: str = Field(default="", alias="publishedDate")
+
+
+class _Reply(Foreign):
+    error: str = ""
+    results: list[_Row] | None = None
+
+
+def parse(page: EnginePage) -> Found:
+    reply = reply_of(page, _Reply)
+    check_account(page, "exa", reply.error)
+    check_status(page, reply.error)
+    rows = rows_in(reply.results, "exa")
+    return Found(
+        [Hit(row.url, row.title, " … ".join(row.highlights) or row.text, iso_date(row.published)) for row in rows]
+    )
+
+
+ENGINE = Exa()

@@ -1,0 +1,65 @@
+"""Tavily's search API."""
+
+from typing import TYPE_CHECKING
+
+from pydantic import AliasChoices, AliasPath, Field
+
+from portside.api.foreign import Foreign
+from portside.search.dates import iso_date
+from portside.search.engine import PaidEngine
+from portside.search.json_replies import check_account, check_status, reply_of, rows_in
+from portside.search.model import Ask, EnginePage, Found, Hit
+
+if TYPE_CHECKING:
+    from portside.search.session import Session
+
+# Its own statuses, for the limit of the plan and for that of pay-as-you-go.
+_OUT_OF_CREDIT = (432, 433)
+
+
+class Tavily(PaidEngine):
+    id = "tavily"
+    default_endpoint = "https://api.tavily.com"
+    options = ("searchDepth", "topic", "country")
+    is_judged = False
+
+    async def search(self, session: "Session") -> Found:
+        query, option = session.query, session.options.get
+        session.ignore("language")
+        body = {
+            "query": query.text,
+            "max_results": query.count,
+            "include_domains": query.site and [query.site],
+            "time_range": query.freshness,
+            "search_depth": option("searchDepth"),
+            "topic": option("topic"),
+            "country": option("country"),
+        }
+        ask = Ask("/search", {}, {"authorization": f"Bearer {session.key}"}, json=body)
+        return await session.in_worker(parse, await session.send(ask))
+
+
+class _Row(Foreign):
+    url: str = ""
+    title: str = ""
+    content: str = ""
+    published_date: str = ""
+
+
+class _Reply(Foreign):
+    problem: str = Field(
+        default="",
+        validation_alias=AliasChoices(AliasPath("detail", "error"), AliasPath("detail", 0, "msg"), "detail"),
+    )
+    results: list[_Row] | None = None
+
+
+def parse(page: EnginePage) -> Found:
+    reply = reply_of(page, _Reply)
+    check_account(page, "tavily", reply.problem, is_out_of_credit=page.status in _OUT_OF_CREDIT)
+    check_status(page, reply.problem)
+    rows = rows_in(reply.results, "tavily")
+    return Found([Hit(row.url, row.title, row.content, iso_date(row.published_date)) for row in rows])
+
+
+ENGINE = Tavily()

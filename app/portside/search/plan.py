@@ -1,0 +1,67 @@
+"""Which engines suit a query, when the user has not chosen any."""
+
+import re
+from typing import NamedTuple
+
+from portside.search.engines import hackernews, stackexchange
+from portside.search.markets import base_language_of, market_of
+from portside.search.model import Query
+from portside.settings.model import SearchSettings
+
+# The languages of Bing's markets.
+_BING_LANGUAGES = "da de en es fi fr it ja ko nb nl no pl pt ru sv tr zh"
+_CODE = (
+    r"\w\(\)|\w(?:::|_|->)\w|(?-i:\b[a-z]{2,}[A-Z][a-z])|(?<!\S)--\w|\bc\+\+|\bc#|\.(?:js|net|py)\b|\berror\b|(?-i:Error)|exception\b"
+    r"|\b(?:python|javascript|typescript|java|rust|golang|php|ruby|kotlin|swift|bash|powershell|\w*sql\w*|postgres"
+    r"|css|html|json|yaml|regex|git|docker|kubernetes|linux|nginx|react|node|npm|pip|django|numpy|pandas|async\w*|api"
+    r"|https?|compiler?|segfault|traceback|programming|stack ?overflow)\b"
+)
+_PROJECT = r"\b(?:github|repo|repository|library|framework|sdk|cli|plugin|open.source|implementation)\b"
+_TECH_NEWS = r"\b(?:hacker ?news|hn|startups?|launch\w*|released?|outage|alternatives?|vs|ai|llms?|software)\b"
+_PAPER = (
+    r"\b(?:arxiv|papers?|preprints?|survey|theorem|conjecture|benchmark|dataset|neural|transformers?|quantum|et al"
+    r"|(?:machine|deep|reinforcement) learning|(?:language|diffusion) models?|\d{4}\.\d{4,5})\b"
+)
+
+
+class _Reserve(NamedTuple):
+    # The sites that it searches.
+    hosts: str
+    # What marks a query that it may answer.
+    subjects: str
+
+
+# The narrower ones first, since of equal ranks the earlier engine's comes first.
+_RESERVES = {
+    "arxiv": _Reserve(r"arxiv\.org", _PAPER),
+    "stackexchange": _Reserve(stackexchange.SITES, _CODE),
+    "github": _Reserve(r"github\.com", _PROJECT),
+    "hackernews": _Reserve(re.escape(hackernews.HOST), f"{_TECH_NEWS}|{_CODE}"),
+    "wikipedia": _Reserve(r"wikipedia\.org", ""),
+}
+
+
+class Plan(NamedTuple):
+    chain: list[str]
+    # Asked all at once, if the whole chain fails.
+    reserve: list[str]
+
+
+def plan_for(query: Query, settings: SearchSettings, named: str | None) -> Plan:
+    if named or "engines" in settings.model_fields_set:
+        return Plan([named] if named else list(dict.fromkeys(settings.engines)), [])
+    first = _best_for_language(query)
+    chain = sorted(settings.engines, key=lambda name: name != first)
+    return Plan(chain, [name for name, reserve in _RESERVES.items() if _suits(reserve, query)])
+
+
+def _best_for_language(query: Query) -> str:
+    if market_of(query) == "zh-CN":
+        return "baidu"
+    return "bing" if (base_language_of(query) or "en") in _BING_LANGUAGES.split() else "duckduckgo"
+
+
+def _suits(reserve: _Reserve, query: Query) -> bool:
+    if query.site:
+        return bool(re.fullmatch(rf"(?:.*\.)?{reserve.hosts}", query.host))
+    return bool(re.search(reserve.subjects, query.topic, re.IGNORECASE))
