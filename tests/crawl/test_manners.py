@@ -7,7 +7,8 @@ from itertools import pairwise
 import pytest
 
 from portside.crawl.addresses import is_action
-from tests.support.service import LOOPBACK_ONLY, Service, run_cli
+from tests.support.browser import require_browser
+from tests.support.service import LOOPBACK_ONLY, Service, next_args, run_cli
 from tests.support.sites import Crowd, asked, page, paths, star
 
 
@@ -154,6 +155,23 @@ def test_it_shares_the_guard_the_reuse_and_the_switch_of_fetch(service, origin):
     service.call("crawl", url=start)
     service.call("fetch", url=f"{start}p0")
     assert asked(origin) == {"/": 1, "/p0": 1}
+
+
+def test_it_reads_as_a_session_and_no_other_call_gets_those_pages(service, origin):
+    require_browser()
+
+    def for_members(exchange):
+        is_member = exchange.headers["Cookie"] == "member=ann"
+        exchange.reply(page(f"Secret {exchange.path}") if is_member else "Sign in", status=200 if is_member else 401)
+
+    start = star(origin, 3, for_members)
+    door = origin.serve("/door", page("Welcome"), headers={"Set-Cookie": "member=ann"})
+    session = service.call("browse", url=door)["session"]
+    first = service.call("crawl", url=start, session=session, maxPages=2)
+    assert "began with a session" in service.call("crawl", cacheId=first["cacheId"])["error"]["message"]
+    assert service.call("crawl", **next_args(first))["content"].count("Secret") == 3
+    assert service.call("crawl", url=start)["summary"] == "1 page read, 3 failed"
+    service.call("browse", session=session, steps=[{"do": "close"}])
 
 
 def test_a_password_in_the_url_opens_the_site_and_is_not_shown(service, origin):

@@ -60,6 +60,7 @@ def calls(urls):
         *(("fetch_data", {"url": urls[kind]}) for kind in ("json", "table")),
         *(("fetch_data", {"url": urls["json"], **way}) for way in ({"fields": ["none"]}, {"api": "none such"})),
         ("browse", {"url": urls["page"], "limit": 300, "steps": [{"do": "select", "on": "none such", "text": "a"}]}),
+        *(("crawl", {"url": urls["page"], **way}) for way in ({"query": "harbour", "maxPages": 1}, {"map": True})),
         ("search", {"query": "tide", "read": 1}),
     ]
 

@@ -28,8 +28,8 @@ _FAILURES_TO_NAME = 20
 async def save_site(store: SettingsStore, options: Namespace, args: Args, settings: Settings) -> int:
     """Prints what was saved, and returns the exit status."""
     assert isinstance(args, CrawlArgs)
-    if args.query or args.map or args.limit:
-        raise InvalidRequestError("--out saves whole pages. Leave out --query, --map and --limit.")
+    if args.query or args.map or args.limit or args.session:
+        raise InvalidRequestError("--out saves whole pages. Leave out --query, --map, --limit and --session.")
     started, out = time.monotonic(), options.out.expanduser()
     runtime = Runtime.start(store)
     try:

@@ -88,6 +88,7 @@ class CrawlOptions(Options, total=False):
     follow: Literal["links", "next"] | None
     map: bool
     backend: Literal["auto", "browser", "crawl4ai", "crw", "direct"] | None
+    session: str | None
 
 
 class Crawl4AiOptions(Options, total=False):

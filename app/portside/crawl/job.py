@@ -36,6 +36,7 @@ class Job:
         left = call.seconds_left()
         self._reading = call.step(left - min(left * _ANSWER_SHARE, _MOST_SECONDS_TO_ANSWER))
         self._query = state.plan.query
+        self._is_personal = bool(state.session or (start and start.userinfo))
         self._frontier = Frontier(Weights(self._query) if self._query else None, state.closed, state.read)
         self._walk = Walk(self._reading, state.plan, self._frontier, start)
         self._room = int(call.shared.initial.cache.max_chars * _TEXT_SHARE)
@@ -44,6 +45,7 @@ class Job:
     async def resume(self, earlier: Document) -> None:
         """The query may be a new one, so what the earlier pages hold of it is found again."""
         state = self._state
+        self._is_personal |= earlier.is_personal
         sections = [section_of(earlier, kept.start, kept.end) if kept.end else None for kept in state.pages]
         leads, evidence = await self._call.workers.run(_restudy, state, sections)
         self._frontier.add(leads)
@@ -122,6 +124,7 @@ class Job:
         kept = len(first_lines((f'["{lead.url}","{lead.label}",{lead.depth}]' for lead in leads), room))
         state = State.model_construct(
             plan=plan if len(plan.robots or "") < room else plan.model_copy(update={"robots": None}),
+            session=self._state.session,
             pages=[page.kept for page in self._collection.pages],
             leads=[(lead.url, lead.label, lead.depth) for lead in leads[:kept]],
             forgotten=self._state.forgotten + len(leads) - kept,
@@ -129,7 +132,9 @@ class Job:
             read=self._frontier.read,
             listings=self._state.listings,
         )
-        item = Item(replace(text, final_url=plan.start, state=state.model_dump_json()), self._walk.site.engine)
+        text = replace(text, final_url=plan.start, state=state.model_dump_json())
+        # A map's text is made of no page, yet its URLs may be from a personal one.
+        item = Item(replace(text, is_personal=text.is_personal or self._is_personal), self._walk.site.engine)
         if not self._call.whole_text:
             await self._call.texts.keep(item, handed_out=True)
         return item
@@ -183,7 +188,7 @@ class Job:
         elif entry.stopped == "exhausted":
             entry.hint = f"Nothing is left to crawl. To read it all: {next_call('fetch', cacheId=entry.cache_id)}"
         else:
-            onward = next_call("crawl", cacheId=entry.cache_id, query=self._query, **args)
+            onward = next_call("crawl", cacheId=entry.cache_id, query=self._query, session=self._state.session, **args)
             entry.hint = f"Stopped: {entry.stopped}. {unread} fetch reads the cacheId in every way. {onward}"
 
 

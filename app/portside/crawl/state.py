@@ -19,6 +19,8 @@ class KeptPage(BaseModel):
 
 class State(BaseModel):
     plan: Plan
+    # The browser session that it reads as. Such a crawl never leaves this service.
+    session: str | None = None
     pages: list[KeptPage] = []
     # The URL, label and depth of each unread page, the likeliest first.
     leads: list[tuple[str, str, int]] = []
@@ -30,7 +32,12 @@ class State(BaseModel):
     listings: list[str] | None = None
 
 
-def state_of(document: Document) -> State:
+def state_of(document: Document, session: str | None) -> State:
     if not document.state:
         raise InvalidRequestError("cacheId: this id is not a crawl's. Read it with fetch, or give crawl a url.")
-    return State.model_validate_json(document.state)
+    state = State.model_validate_json(document.state)
+    if bool(session) != bool(state.session):
+        how = "with a session. Give one" if state.session else "without a session. Leave it out"
+        raise InvalidRequestError(f"session: this crawl began {how}, or start anew with a url.")
+    state.session = session
+    return state

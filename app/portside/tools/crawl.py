@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from portside.api.entries import CrawlEntry
+from portside.browse.lending import in_session
 from portside.call.arguments import MAX_QUERY_CHARS, Limit, UrlOrCacheArgs
 from portside.call.call import Call
 from portside.call.tool import ToolSpec
@@ -14,6 +15,7 @@ from portside.settings.names import BackendName
 from portside.store.paging import DEFAULT_LIMIT
 
 if TYPE_CHECKING:
+    from portside.crawl.job import Job
     from portside.crawl.plan import Plan
 
 DEFAULT_MAX_PAGES = 30
@@ -37,6 +39,7 @@ class CrawlArgs(UrlOrCacheArgs):
     follow: Literal["links", "next"] | None = Field(None, description="next: a paged thread or list, in order")
     map: bool = Field(False, description="Only list URLs, from sitemaps")
     backend: BackendName | None = Field(None, description="As in fetch")
+    session: str | None = Field(None, max_length=100, description="Read as this browse session")
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
@@ -57,14 +60,25 @@ async def run(args: CrawlArgs, call: Call) -> CrawlEntry:
     from portside.crawl.job import Job
     from portside.crawl.state import State, state_of
 
+    async def begin(args: CrawlArgs, call: Call) -> CrawlEntry:
+        state = State(plan=args.plan(call.settings), session=args.session)
+        return await _finish(Job(call, state, parse_url(args.url or "")), args, call)
+
     if args.url:
-        job = Job(call, State(plan=args.plan(call.settings)), parse_url(args.url))
-    else:
-        earlier = (await call.texts.get(args.cache_id or "")).document
-        state = state_of(earlier)
+        return await in_session(begin)(args, call)
+    earlier = (await call.texts.get(args.cache_id or "")).document
+    state = state_of(earlier, args.session)
+
+    async def go_on(args: CrawlArgs, call: Call) -> CrawlEntry:
         state.plan = args.plan(call.settings, state.plan)
         job = Job(call, state)
         await job.resume(earlier)
+        return await _finish(job, args, call)
+
+    return await in_session(go_on)(args.model_copy(update={"url": state.plan.start, "cache_id": None}), call)
+
+
+async def _finish(job: "Job", args: CrawlArgs, call: Call) -> CrawlEntry:
     if args.map:
         return await job.map(args.limit or DEFAULT_LIMIT)
     most = call.settings.crawl.max_pages
