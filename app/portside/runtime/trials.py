@@ -1,10 +1,12 @@
-"""Checks that really ask an engine or a provider. Only a person starts them, from the command line or the console."""
+"""Checks that really ask an engine, a provider or a login's site. Only a person starts them."""
 
 import asyncio
 import time
+from contextlib import suppress
 
-from portside.api.entries import Check, SearchEntry
-from portside.api.errors import ProviderError, TimedOutError
+from portside.api.entries import BrowseEntry, Check, FetchEntry, SearchEntry
+from portside.api.errors import NotConfiguredError, NotFoundError, ProviderAuthError, ProviderError, TimedOutError
+from portside.browse.sessions import Sessions
 from portside.call.call import Call
 from portside.doctor.checks import PROVIDERS, checked
 from portside.runtime.runtime import Runtime
@@ -22,6 +24,48 @@ async def try_engine(runtime: Runtime, settings: Settings, name: str) -> Check:
 
 async def try_provider(runtime: Runtime, settings: Settings, name: str) -> Check:
     return await checked(f"provider {name}, online", _ping(runtime, settings, name), settings)
+
+
+async def try_login(runtime: Runtime, settings: Settings, name: str) -> Check:
+    return await checked(f"login {name}", _log_in(runtime, settings, name), settings)
+
+
+async def _log_in(runtime: Runtime, settings: Settings, name: str) -> str:
+    login = settings.logins.get(name)
+    if not (login and login.origins):
+        raise NotConfiguredError(f"It has no origin. Set logins.{name}.origins.")
+    if login.password or login.password_env:
+        return await _sign_in(runtime, settings, name, login.origins[0])
+    if not login.headers:
+        raise NotConfiguredError(f"It has nothing to send. Set logins.{name}.password, or add a header.")
+    return " ".join([await _send_headers(runtime, settings, origin) for origin in login.origins])
+
+
+async def _sign_in(runtime: Runtime, settings: Settings, name: str, origin: str) -> str:
+    browse = TOOLS["browse"]
+    args = browse.args(url=origin, steps=[{"do": "login", "text": name}, {"do": "close"}])
+    entry = await runtime.invoke(browse, args, settings, is_on_record=False)
+    assert isinstance(entry, BrowseEntry)
+    if entry.error and entry.session:
+        with suppress(NotFoundError):
+            await runtime.part(Sessions).close(entry.session, "it was only a test")
+    if entry.error:
+        raise ProviderAuthError(entry.error.message.removeprefix("Step 1 (login) failed. "))
+    return f"Signed in, and came to {entry.final_url}" + (f' ("{entry.title}").' if entry.title else ".")
+
+
+async def _send_headers(runtime: Runtime, settings: Settings, origin: str) -> str:
+    fetch = TOOLS["fetch"]
+    args = fetch.args(url=origin, backend="direct", format="raw", fresh=True)
+    entry = await runtime.invoke(fetch, args, settings, is_on_record=False)
+    assert isinstance(entry, FetchEntry)
+    if entry.error:
+        raise ProviderError(entry.error.message)
+    answer = f"With the headers, {entry.final_url} answers HTTP {entry.status_code}."
+    # Many an API has no front page.
+    if entry.status_code >= 400 and entry.status_code != 404:
+        raise ProviderAuthError(f"{answer} Check their names and values.")
+    return f"{answer} It did not refuse them; to be sure, fetch a page that needs them."
 
 
 async def _search(runtime: Runtime, settings: Settings, name: str) -> str:

@@ -144,6 +144,7 @@ def test_it_works_by_keyboard(page, console):
 
 
 def test_every_setting_has_a_row_in_chinese_in_a_narrow_dark_window(page, console):
+    console.ask("save", patch={"logins": {"work": {"username": "ada"}}})
     page.set_viewport_size({"width": 360, "height": 700})
     page.click("#language")
     page.click("#theme")

@@ -147,3 +147,19 @@ def test_a_crawl_shows_its_progress_and_its_pages_with_their_passages(page, orig
     expect(page.locator(".hits")).to_contain_text("Port")
     horn.get_by_text("Read from here").click()
     expect(page.locator("#rendered > .prose")).to_contain_text("sounds twice")
+
+
+def test_what_a_page_leaves_out_holds_and_leads_to(page, origin):
+    menu = f"<nav>{''.join(f'<a href=/{n}>Berth number {n}</a> ' for n in range(30))}</nav>"
+    article = f"<main><h1>Tides</h1><p>{'The tide turns, says the <a href=/t>table</a>. ' * 40}</p></main>"
+    url = origin.serve("/1.html", f'<link rel="next" href="/2.html">{menu}{article}')
+    origin.serve("/2.html", "<p>The second page.</p>")
+    run_tool(page, "fetch", url=url, find="tide turns")
+    expect(page.locator(".about")).to_contain_text("Matches: 40")
+    page.uncheck("#arg-links")
+    run_tool(page, "fetch", find="")
+    expect(page.locator("#rendered .prose a")).to_have_count(0)
+    page.click("text=Show the whole page")
+    expect(page.locator("#rendered")).to_contain_text("Berth number 29")
+    page.click("text=Next page")
+    expect(page.locator("#rendered")).to_have_text("The second page.")

@@ -10,11 +10,12 @@ from pydantic import BaseModel, ConfigDict
 from portside.api.errors import InvalidRequestError
 from portside.api.validation import suggest, validate
 from portside.api.version import __version__
+from portside.browse.sessions import Listed, Sessions
 from portside.call.shared import Shared
 from portside.doctor.checks import PROVIDERS, engines_in_use
 from portside.mcp.model_text import for_model
 from portside.runtime.runtime import Runtime, envelope, parse_call
-from portside.runtime.trials import try_engine, try_provider
+from portside.runtime.trials import try_engine, try_login, try_provider
 from portside.search.engines import ENGINES
 from portside.search.health import EngineHealth
 from portside.server.console.fields import login_template, settings_fields
@@ -111,8 +112,11 @@ async def save(runtime: Runtime, body: Json) -> Json:
 
 
 async def test(runtime: Runtime, body: Json) -> Json:
-    """Tries an engine or a provider under changes that are not saved yet."""
+    """Tries an engine, a provider or "logins.NAME" under changes that are not saved yet."""
     trial = validate(_Trial, body, "body")
+    if trial.name.startswith("logins."):
+        staged = await asyncio.to_thread(_preview, runtime, trial, trial.name)
+        return (await try_login(runtime, staged, trial.name.removeprefix("logins."))).to_wire()
     if trial.name not in PROVIDERS | ENGINES:
         raise InvalidRequestError(f'"{trial.name[:50]}" is unknown. {suggest(trial.name, PROVIDERS | ENGINES)}')
     attempt, section = (try_provider, trial.name) if trial.name in PROVIDERS else (try_engine, f"engines.{trial.name}")
@@ -137,6 +141,7 @@ async def status(runtime: Runtime, body: Json) -> Json:
         "recent": [record._asdict() for record in reversed(runtime.recent)],
         "running": len(runtime.running),
         "cache": {**runtime.texts.stats(), **cache},
+        "sessions": [_session(each) for each in runtime.part(Sessions).listed()],
         "engines": [
             {"name": name, "state": state, "isInOrder": name in saved.search.engines} for name, state in states.items()
         ],
@@ -144,6 +149,16 @@ async def status(runtime: Runtime, body: Json) -> Json:
     }
 
 
+def _session(listed: Listed) -> Json:
+    shown = {name: getattr(listed, name) for name in ("id", "url", "title", "logins")}
+    return shown | {"idleMinutes": listed.idle_s // 60, "isBusy": listed.is_busy}
+
+
+async def close(runtime: Runtime, body: Json) -> Json:
+    await runtime.part(Sessions).close(str(body.get("session")), "it was closed in the console")
+    return {}
+
+
 ACTIONS: dict[str, Callable[[Runtime, Json], Coroutine[Any, Any, Json]]] = {
-    action.__name__: action for action in (about, call, progress, look, settings, save, test, status)
+    action.__name__: action for action in (about, call, progress, look, settings, save, test, status, close)
 }

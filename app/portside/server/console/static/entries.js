@@ -4,6 +4,7 @@ import { number, t } from "./language.js";
 import { markdownView } from "./markdown.js";
 import { withSettings } from "./mentions.js";
 import { picturesView } from "./pictures.js";
+import { sessionView } from "./session.js";
 
 const pairs = (rows) => table([t("name"), t("value")], rows);
 const cell = (value) => (typeof value === "string" ? value : JSON.stringify(value));
@@ -60,6 +61,8 @@ const VIEWS = {
       ),
     ];
   },
+
+  browse: sessionView,
 
   data(entry, { call, cells }, { run }) {
     const source = ({ path, source, bytes }) => {

@@ -4,11 +4,12 @@ import { parseJson } from "./api.js";
 const MOST_RESULTS = 30;
 
 const recalled = (name) => parseJson(sessionStorage.getItem(name));
-const benches = recalled("benches") ?? {};
+const newBench = (args = {}) => ({ args, unfolded: false, result: null });
+const benches = recalled("benches") ?? { browse: newBench({ screenshot: true }) };
 const results = new Map();
 
 // One tool's typed arguments, and the id of the result that it showed last.
-export const benchOf = (tool) => (benches[tool] ??= { args: {}, unfolded: false, result: null });
+export const benchOf = (tool) => (benches[tool] ??= newBench());
 
 export const resultById = (id) => results.get(id) ?? recalled(`result ${id}`);
 

@@ -6,7 +6,9 @@ import { entryView } from "./entries.js";
 import { t } from "./language.js";
 import { told, withSettings } from "./mentions.js";
 import { outlineView } from "./outline.js";
+import { picturesView } from "./pictures.js";
 import { service } from "./service.js";
+import { isOpen, stepForm } from "./session.js";
 
 const TONES = { ok: "good", degraded: "warn", unavailable: "bad" };
 // How the service tells a model to go on.
@@ -28,9 +30,12 @@ export function resultView(result, actions) {
     // A step that fails leaves a session and a view.
     (!entry.error || entry.session) && entryView(entry, result, actions),
   );
-  const stops = [...rendered.querySelectorAll(".prose :is(a, pre, table), .hits :is(a, button), .sources button")];
+  const stops = [
+    ...rendered.querySelectorAll(".prose :is(a, pre, table), .hits :is(a, button), .sources button, .control"),
+  ];
   roving(rendered, stops, ["ArrowLeft", "ArrowRight"]);
   const caption = h("div.caption", {}, t("rendered"), stops.length > 0 && h("span.keys", {}, t("arrowKeys")));
+  const step = isOpen(entry, result.call) && stepForm(entry, actions);
   return h(
     "section.card.result",
     {},
@@ -39,7 +44,8 @@ export function resultView(result, actions) {
       "div.panes",
       {},
       outlineView(entry, result.text, rendered, actions.run),
-      h("div.pane.reading", {}, caption, rendered, pager(entry, result, onward, actions)),
+      h("div.pane.reading", {}, caption, rendered, step, pager(entry, result, onward, actions)),
+      entry.kind === "browse" && entry.images && screenshotPane(entry.images),
       modelPane(result),
     ),
   );
@@ -86,6 +92,9 @@ function heading(entry, { call, envelope }) {
     button("plain", t("copy"), copy, { id: "copy" }),
   );
 }
+
+const screenshotPane = (images) =>
+  h("div.pane.screenshot", {}, h("div.caption", {}, t("screenshot")), h("div.scroll", {}, picturesView(images)));
 
 function modelPane(result) {
   const pane = h("div.pane.model");

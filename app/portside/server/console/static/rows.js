@@ -68,9 +68,7 @@ function wordsFor({ key, schema }) {
   const name = key.split(".").at(-1);
   if (section === "logins" && kind === "headers") return [t("header", name)];
   const { settings } = words();
-  return (
-    settings[key] ?? settings[`${section}.*.${name}`] ?? settings[name] ?? [schema.title ?? name, schema.description]
-  );
+  return settings[key] ?? settings[name] ?? [schema.title ?? name, schema.description];
 }
 
 // The service speaks English. What a number must be is known here too.

@@ -1,4 +1,4 @@
-// The "Status" view: recent calls, the cache, the engines and the doctor's checks.
+// The "Status" view: recent calls, sessions, the cache, the engines and the doctor's checks.
 import { ask } from "./api.js";
 import { badge, button, card, fill, h, table } from "./dom.js";
 import { checksView } from "./entries.js";
@@ -11,6 +11,7 @@ const TONES = { ok: "good", degraded: "warn", aborted: "neutral" };
 
 export function statusView() {
   const [notes, tiles, recent, engines, checks] = [h("div.stack.notes"), h("div"), h("div.recent"), h("div"), h("div")];
+  const sessions = h("div.sessions", { tabindex: -1 });
   const drawn = new Map();
   // Drawing the same again would only drop a selection.
   const update = (node, data, view) => {
@@ -27,10 +28,17 @@ export function statusView() {
       if (update(notes, status.notes, (all) => all.map((note) => told("warn", note)))) examine();
       update(tiles, { running: status.running, cache: status.cache }, tilesView);
       keepingRow(recent, () => update(recent, status.recent, recentView));
+      update(sessions, status.sessions, (open) => sessionsView(open, close));
       update(engines, status.engines, enginesView);
     } catch (error) {
       update(notes, error.message, (message) => told("bad", message));
     }
+  };
+  const close = async (session) => {
+    // One that is gone already has only to leave the list.
+    await ask("close", { session }).catch(() => {});
+    await refresh();
+    sessions.focus();
   };
   const poll = () => refresh().then(() => setTimeout(() => tiles.isConnected && poll(), REFRESH_MS));
   const examine = async () => {
@@ -49,7 +57,13 @@ export function statusView() {
     h(
       "div.columns",
       {},
-      h("div.stack", {}, card(t("recent"), null, recent), card(t("engines"), null, engines)),
+      h(
+        "div.stack",
+        {},
+        card(t("recent"), null, recent),
+        card(t("sessions"), null, sessions),
+        card(t("engines"), null, engines),
+      ),
       card(t("doctor"), button("plain", t("again"), examine, { id: "again" }), checks),
     ),
   );
@@ -96,6 +110,34 @@ function outcomeView(outcome, code) {
   const tone = TONES[outcome] ?? "bad";
   const text = [(outcome !== "ok" || !code) && outcome, code && `HTTP ${code}`].filter(Boolean).join(" · ");
   return badge(code >= 400 && tone === "good" ? "warn" : tone, text);
+}
+
+function sessionsView(sessions, close) {
+  if (!sessions.length) return h("p.empty", {}, t("noSessions"));
+  const item = ({ id, url, title, logins, idleMinutes, isBusy }) =>
+    h(
+      "li",
+      {},
+      h(
+        "div",
+        {},
+        h("strong", {}, title || url),
+        h("p.muted", {}, url),
+        h(
+          "p.muted",
+          {},
+          h("code", {}, id),
+          " · ",
+          isBusy ? t("atWork") : t("idle", idleMinutes),
+          logins.length > 0 && ` · ${t("usesLogin", logins.join(", "))}`,
+        ),
+      ),
+      button("plain", t("close"), () => close(id), {
+        id: `close-${id}`,
+        "aria-label": `${t("close")} ${title || url}`,
+      }),
+    );
+  return h("ul", {}, sessions.map(item));
 }
 
 function enginesView(engines) {

@@ -1,6 +1,6 @@
 // "Test connection". Its outcome stands only as long as the values that were tested do.
 import { badge, button, fill, h } from "./dom.js";
-import { fieldsUnder, valueOf } from "./draft.js";
+import { fieldsUnder, isUnder, valueOf } from "./draft.js";
 import { verdict } from "./entries.js";
 import { t } from "./language.js";
 import { withSettings } from "./mentions.js";
@@ -21,7 +21,9 @@ export function tester(section, name, label = t("test")) {
     const tested = values();
     if (outcomes.get(section)?.isRunning) return;
     record({ values: tested, isRunning: true });
-    const found = await send("test", { name }, section).catch((error) => ({ refusal: error.message }));
+    const isAtField = ({ problems = {} }) => Object.keys(problems).some((key) => isUnder(key, section));
+    const refused = (error) => ({ refusal: isAtField(error) ? t("mendFirst") : error.message });
+    const found = await send("test", { name }, section).catch(refused);
     record({ ...found, values: found.refusal ? values() : tested });
   };
   const node = h("footer.tester.live", {}, button("plain", label, test, { id: `test-${name}` }), outcome);
