@@ -120,6 +120,11 @@ def test_epub_notes_and_page_numbers_do_not_join_the_text():
     assert converted(book_bytes(chapter)).text == "In 1812[^1] and 1813[2], see above.\n\n[^1]: Or so."
 
 
+def test_epub_chapter_is_read_in_the_charset_of_its_meta_tag():
+    chapter = '<meta charset="iso-8859-15"><p>5 €</p>'.encode("iso-8859-15")
+    assert converted(zip_bytes(members_of(book_bytes("<p>One</p>")) | {"EPUB/part 0.xhtml": chapter})).text == "5 €"
+
+
 def test_epub_stops_at_the_deadline():
     document = converted(book_bytes("<p>One</p>", "<p>Two</p>"), deadline=0)
     assert document.text == "One"
