@@ -14,8 +14,6 @@ _SMALL_BLOCK = 600
 _FIRST_ROWS = 5
 # What comes with a question or a lead-in, of a long block after it.
 _FIRST_UNITS = 2
-# A query that names a heading less fully than this also asks for something in its section, which comes first.
-_NOTHING_ELSE = 0.999
 # After this many units that did not fit, the room that is left is not worth filling.
 _MAX_MISSES = 12
 # A paragraph that is a question, a term in bold, or a few words that are no sentence.
@@ -99,7 +97,8 @@ class Filling:
         body = unit + np.flatnonzero(kinds != Kind.HEADING)
         if not len(body):
             return self._take([unit])
-        if 0 < named < _NOTHING_ELSE and len(holders := body[self._ranking.held[body] > 0]):
+        # What the query asks beside the name, such as a parameter or a default, comes first.
+        if named and len(holders := body[self._ranking.held[body] > 0]):
             self._take([unit], [int(holders[self._ranking.scores[holders].argmax()])])
         opening = self._source.block(int(body[0]))
         if not self._take([unit], opening if index.kinds[opening[0]] == Kind.CODE else opening[:1]):
