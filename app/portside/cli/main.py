@@ -72,6 +72,8 @@ def build_parser(words: list[str]) -> ArgumentParser:
     command.add_argument("--scope", choices=("main", "page"), default="main", help="page: everything visible")
     command.add_argument("-t", "--timeout-ms", metavar="N", help="Deadline, in milliseconds")
     command.add_argument("--json", action="store_true", help="print the whole envelope")
+    command = add("model", "Download a model that ranks passages by meaning, and turn it on")
+    command.add_argument("name", nargs="?", metavar="NAME", help="a model on Hugging Face, or a folder")
     add("launcher", "Print the path of the JavaScript file that a dsh-network host can run")
     return parser
 
@@ -98,6 +100,10 @@ def _run(words: list[str]) -> int:
             from portside.mcp.server import serve_stdio
 
             return serve_stdio(store)
+        case "model":
+            from portside.cli import model
+
+            return asyncio.run(model.turn_on(store, model.download(options.name, store.current())))
         case "convert":
             settings = store.current()
             file = convert.read_file(options.file, settings.fetch.max_bytes)

@@ -16,6 +16,7 @@ from portside.convert.ocr.check import check_ocr
 from portside.convert.ocr.locate import find_tesseract
 from portside.convert.samples import SAMPLES, converts
 from portside.providers import crawl4ai, crw
+from portside.reading.meaning import Model
 from portside.search.engines import ENGINES
 from portside.search.health import EngineHealth
 from portside.settings.layers import flatten
@@ -32,6 +33,7 @@ async def offline_checks(call: Call) -> list[Check]:
         "browser": _browser,
         "converters": _converters,
         "ocr": _ocr,
+        "semantic": _semantic,
         "proxy": _proxy,
         "certificates": _certificates,
         "guard": _guard,
@@ -121,6 +123,13 @@ async def _ocr(call: Call) -> str:
             raise
         return f"Scans are not read; it is optional. {error}"
     return await call.workers.run(check_ocr, call.ocr)
+
+
+async def _semantic(call: Call) -> str:
+    if not (model := call.settings.semantic.model):
+        return 'Passages are ranked by words. To add meaning, install the extra "semantic" and run portside model.'
+    await asyncio.shield(call.shared.part(Model).start(model))
+    return f"Passages are ranked by words and by meaning, with {model}."
 
 
 def _proxies(call: Call) -> dict[str, URL]:

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from portside.call.call import Call
 from portside.reading import parts
 from portside.reading.basket import Indexed
+from portside.reading.blending import blend, candidates, wording
+from portside.reading.meaning import likeness
 from portside.reading.notices import in_omitted_text, only_a_part
 from portside.reading.passages import choose, rows_left_out
 from portside.reading.query import Query, parse_query
@@ -30,11 +32,13 @@ async def best_passages(call: Call, items: Sequence[Item], asked: Selection, lim
         for item in items
     ]
     by_words = [rank(source.units, source.text, query) for source in sources]
-    rankings = by_words
+    rankings = await _with_meaning(call, sources, by_words, query)
     answers = []
     for at, found in enumerate(choose(sources, rankings, query, limit)):
         item, source = items[at], sources[at]
         excerpt = excerpt_of(item, source.shown, found)
+        if found and not by_words[at].units:
+            excerpt.warnings.append("The query's words are not in the text. These passages are near it in meaning.")
         if rows := rows_left_out(source, by_words[at], found):
             more = f"{rows:,} more rows match" if rows > 1 else "1 more row matches"
             excerpt.warnings.append(f"{more}. Raise limit, or use fetch_data, which filters and sorts rows.")
@@ -44,6 +48,14 @@ async def best_passages(call: Call, items: Sequence[Item], asked: Selection, lim
             excerpt.warnings.append(only_a_part(item))
         answers.append(Answer(excerpt, rankings[at].best))
     return answers
+
+
+async def _with_meaning(call: Call, sources: Sequence[Indexed], rankings: list[Ranking], query: Query) -> list[Ranking]:
+    if not call.settings.semantic.model:
+        return rankings
+    chosen = candidates(sources, rankings)
+    cosines = await likeness(call, query.text, [wording(sources[at], unit) for at, unit in chosen])
+    return blend(sources, rankings, chosen, cosines) if cosines else rankings
 
 
 async def _is_better_in_omitted(call: Call, item: Item, query: Query, kept: Ranking) -> bool:

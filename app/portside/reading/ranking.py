@@ -36,6 +36,8 @@ _CODE = 0.8
 _CODE_WHEN_ASKED = 1.1
 _NUMBER_WHEN_ASKED = 1.3
 _ONLY_A_LINK = 0.7
+# How far an entry's first sentence is raised towards its best one.
+_DEFINITION = 0.6
 # Units that score less than this share of the best are left out, even when there is room.
 _CUTOFF = 0.2
 # A heading is "named" when its path holds this share of the query, and the query this share of its title.
@@ -163,11 +165,21 @@ class _Tally:
         titled = self._spread(_TITLE * self._in_title * focus) * (1 + _AFTER.take(depth, mode="clip"))
         is_near = (self._close > 0) | ((titled > 0) & (index.kinds != Kind.TABLE))
         scores = (self._close + self._context + titled) * is_near * self._likelihood(query)
+        self._raise_definitions(scores)
         # A heading's path counts as if it were in its title: "resizeTo" under "Widget".
         share = focus * self._in_path / self._words_weight
         named = share * (share >= _NAMED) * (self._in_title > 0)
         scores[headings] = np.maximum(scores[headings] * (1 + named), _FULL * self._found_weight * named)
         return scores / (_FULL * (self._found_weight + self._missing_weight)), named
+
+    def _raise_definitions(self, scores: Floats) -> None:
+        """An entry's first sentence says what it is, so it is wanted wherever in the entry the words were found."""
+        index = self._index
+        best = np.zeros(len(index.titles) + 1)
+        np.maximum.at(best, index.sections, scores * (index.kinds == Kind.PROSE))
+        firsts = np.minimum(index.heading_units[index.is_entry] + 1, len(scores) - 1)
+        firsts = firsts[index.kinds[firsts] == Kind.PROSE]
+        scores[firsts] += _DEFINITION * (best[index.sections[firsts]] - scores[firsts])
 
     def _likelihood(self, query: Query) -> Floats:
         """How likely each unit is to answer such a query, beside a sentence with the same words."""

@@ -29,6 +29,7 @@ from portside.call.shared import Shared
 from portside.call.tool import AnyTool
 from portside.net.network import Network
 from portside.net.urls import parse_url
+from portside.reading.meaning import Model
 from portside.settings import Settings
 from portside.settings.layers import for_call
 from portside.settings.secrets import scrub, without_logins
@@ -89,6 +90,11 @@ class Runtime(Shared):
     @classmethod
     def start(cls, store: SettingsStore, own_port: int | None = None) -> Self:
         return cls(store, Network(store.current().network, store.environ, own_port=own_port))
+
+    def warm_up(self) -> None:
+        """For a service: a model takes longer to load than a query waits for it."""
+        if model := self.initial.semantic.model:
+            self.part(Model).start(model)
 
     def accept(self, body: Mapping[str, Any]) -> tuple[AnyTool, Args, Settings]:
         """`parse_call` under the current settings. A refusal is listed among the calls."""

@@ -11,6 +11,7 @@ from portside.settings.fields import Section, SentTo, Trait, fields_of, setting
 from portside.settings.logins import Logins
 from portside.settings.names import ENGINE_IDS, BackendName, EngineId, EscalationStep, ToolName
 from portside.settings.ocr import OcrSettings
+from portside.settings.semantic import SemanticSettings
 from portside.settings.values import (
     BaseUrl,
     CacheUrl,
@@ -187,6 +188,7 @@ class Settings(Section):
     browse: BrowseSettings = BrowseSettings()
     browser: BrowserSettings = BrowserSettings()
     ocr: OcrSettings = OcrSettings()
+    semantic: SemanticSettings = SemanticSettings()
     cache: CacheSettings = CacheSettings()
     server: ServerSettings = ServerSettings()
     logins: Logins = setting({}, "Logins", "One table for each.", FIXED, GUARD)

@@ -154,6 +154,7 @@ export default {
     server: "Server",
     browser: "Browser",
     ocr: "Text recognition",
+    semantic: "Matching by meaning",
     crawl: "Crawls",
     browse: "Browser sessions",
     semantic: "Search by meaning",
