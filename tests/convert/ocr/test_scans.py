@@ -87,7 +87,7 @@ def test_chinese_is_noticed_and_gets_no_spaces():
     assert CHINESE[1][:-1] in document.text
     assert "chi_sim" in document.uncertainty[0]
     in_english = converted(body, ocr=Ocr(languages=("eng", "tlh")))
-    assert "Page 1 is recognised badly" in in_english.uncertainty[1]
+    assert "Page 1 is recognised badly" in in_english.uncertainty[-1]
     assert "lacks tlh" in in_english.warnings[-1]
 
 
@@ -107,6 +107,17 @@ def test_only_pages_without_text_are_recognised_and_a_stamp_is_no_text():
     assert document.text.startswith(f"<!-- page 1 -->\n\nTyped\n\n<!-- page 2 -->\n\n{STORY}")
     assert stamp in document.text
     assert document.uncertainty[0].startswith("Page 2 is scanned")
+
+
+def test_lone_figures_and_dashes_in_a_table_are_read():
+    rows = [("Substance", "Air", "Water"), *((name, "-", "1") for name in ("Aldrin", "Endrin", "Lindane", "Mirex"))]
+    page = "".join(
+        f"{x} {740 - 16 * n} 90 16 re S " + text_at(x + 20, 744 - 16 * n, cell, 10)
+        for n, row in enumerate(rows)
+        for x, cell in zip((72, 162, 252), row, strict=True)
+    )
+    lines = converted(file_of("JPEG", scanned(page, height=140))).text.splitlines()
+    assert lines[2:] == [f"| {' | '.join(row)} |" for row in rows[1:]]
 
 
 def test_a_picture_without_text_points_to_its_image():

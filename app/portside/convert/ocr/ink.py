@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageFilter
 
 from portside.convert.ocr.filters import Pixels, blobs, highest, window, without_dips, without_peaks
 from portside.convert.ocr.geometry import EM
@@ -17,11 +17,18 @@ MIN_BAND_HEIGHT_EM, MIN_BAND_WIDTH_EM = 1.0, 1.5
 MAX_DARK_GROUND = 200
 NOISE = 16
 MIN_CONTRAST = 90
+FAX_BLUR = 1.0
 INKED, FAINT = 110, 40
 MIN_RULE_EM, MIN_UPRIGHT_RULE_EM = 2.5, 1.2
 # A rule is this many times as long as thick. If it is as short as a word, letters touch at most this share of it.
 MIN_SLENDERNESS = 12
 MAX_WORD_EM, MAX_TOUCHED_SHARE = 10, 0.15
+
+
+def in_grey(picture: Image.Image) -> Image.Image:
+    """A fax is only black and white. Blurring makes its dotted shading grey again, and its specks faint."""
+    picture = picture.convert("L")
+    return picture.filter(ImageFilter.GaussianBlur(FAX_BLUR)) if picture.getcolors(2) else picture
 
 
 def ink_of(picture: Image.Image) -> Pixels:

@@ -12,7 +12,7 @@ from portside.api.errors import NotConfiguredError
 from portside.convert.ocr import languages
 from portside.convert.ocr.filters import Pixels
 from portside.convert.ocr.geometry import EM, is_sideways, levelled
-from portside.convert.ocr.ink import INKED, ink_of, take_rules, without
+from portside.convert.ocr.ink import INKED, in_grey, ink_of, take_rules, without
 from portside.convert.ocr.languages import ENGLISH, MAX_HAND_PICKED
 from portside.convert.ocr.leftovers import read_scraps
 from portside.convert.ocr.tesseract import BLOCK, SPARSE, Found, Tesseract
@@ -21,8 +21,9 @@ from portside.convert.source import Ocr
 
 # Tesseract's confidence in a word: below the first it is read again, and below the second it is in doubt.
 MIN_KEPT, MIN_SURE = 50, 70
-# With this share of a page's text in doubt, other ways to read it are tried.
-MIN_TRIAL_DOUBT = 0.15
+# With more of its text in doubt, a page reads badly, and other ways to read it are tried.
+MAX_DOUBT = 0.15
+MIN_FIGURES = 10
 # With no more than this, the page is the right way up.
 MAX_UPRIGHT_DOUBT = 0.45
 # Another way must lower the doubt by this much.
@@ -46,6 +47,12 @@ class Reading:
     def doubt(self) -> float:
         return _doubt(self.words)
 
+    @property
+    def is_bad(self) -> bool:
+        """Figures are judged by themselves too, since no reader can tell a wrong one from its sense."""
+        figures = [word for word in self.words if any(map(str.isdigit, word.text))]
+        return self.doubt > MAX_DOUBT or (len(figures) >= MIN_FIGURES and _doubt(figures) > MAX_DOUBT)
+
 
 class Recogniser:
     """Takes the pages of one document, and keeps to the languages that it has found."""
@@ -65,7 +72,7 @@ class Recogniser:
             )
 
     def read(self, picture: Image.Image) -> Reading:
-        picture = picture.convert("L")
+        picture = in_grey(picture)
 
         @cache
         def prepared(turn: int) -> tuple[list[Box], Pixels]:
@@ -79,7 +86,7 @@ class Recogniser:
         turn, names = 90 * is_sideways(picture), self.languages
         if turn:
             turn, names = self._best_way(prepared(turn)[1], turn, _ANY_WAY_UP)
-        if (first := reading(turn, names)).words and first.doubt > MIN_TRIAL_DOUBT:
+        if (first := reading(turn, names)).words and first.doubt > MAX_DOUBT:
             if first.doubt > MAX_UPRIGHT_DOUBT:
                 other = self._best_way(first.ink, turn, _ANY_WAY_UP)
             else:
@@ -101,8 +108,10 @@ class Recogniser:
                 doubt = _doubt(self.tesseract.words(np.rot90(sample, quarters), names, SPARSE))
                 if doubt < least - MIN_GAIN:
                     best, least = ((turn + 90 * quarters) % 360, names), doubt
-                if least < MIN_TRIAL_DOUBT:
+                if least < MAX_DOUBT:
                     return best
+            if least <= MAX_UPRIGHT_DOUBT:
+                break
         return best
 
     def _choices(self, ink: Pixels) -> Iterator[Languages]:
@@ -121,7 +130,7 @@ class Recogniser:
         for word in reading.words:
             if word.confidence < MIN_KEPT:
                 rivals = [other for other in again if word.box.holds(other.box) or other.box.holds(word.box)]
-                if all(other.confidence < word.confidence for other in rivals):
+                if all(other.confidence <= word.confidence for other in rivals):
                     again = [other for other in again if other not in rivals]
                     kept.append(word)
         reading.words = kept + again

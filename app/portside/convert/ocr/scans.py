@@ -18,9 +18,6 @@ from portside.convert.pdf.flaws import SEE_IT, Flaw
 from portside.convert.pdf.writer import Writer
 from portside.convert.source import Source
 
-# With more of its text in doubt, a page read badly.
-MAX_DOUBT = 0.15
-
 _MARKER = re.compile(r"^<!-- page (\d+) -->$", re.MULTILINE)
 _WORD = re.compile(r"\w+")
 
@@ -70,9 +67,9 @@ class Scans:
         reading = recogniser.read(picture)
         page, flaws, own = page_of(reading, number), self._flaws[number], self._texts[number]
         words = {word for run in page.runs for word in _WORD.findall(run.text)}
-        is_doubtful = reading.doubt > MAX_DOUBT
-        if "garbled" in flaws and is_doubtful:
+        if "garbled" in flaws and reading.is_bad:
             return
+        self._doubtful += [number] * (reading.is_bad and bool(reading.words))
         if "scanned" in flaws and words <= set(_WORD.findall(own)):
             self._notices[f"scanned or only a picture, and no text was recognised there. {SEE_IT}."].append(number)
             return
@@ -81,7 +78,6 @@ class Scans:
         self._texts[number] = "\n\n".join([unforged(self._writer.write(page, [])), *stamps])
         flaws[:] = page.flaws
         self._recognised.append(number)
-        self._doubtful += [number] * is_doubtful
         self._languages |= dict.fromkeys(reading.languages)
 
     def _without(self, unread: list[int], *, is_late: bool) -> Document:
@@ -109,8 +105,8 @@ class Scans:
         doubts = {
             f"scanned or without usable text. Text recognition (OCR, {', '.join(self._languages)}) was used, which can "
             "mistake letters and digits.": self._recognised,
-            "recognised badly, in whole or in part. The print may be poor, or its language not installed or not in "
-            f"ocr.languages. {SEE_IT}.": self._doubtful,
+            "recognised badly, in whole or in part. It may be a poor print or a photograph, or its language is not "
+            f"installed or not in ocr.languages. {SEE_IT}.": self._doubtful,
         }
         return replace(document, uncertainty=_sentences(doubts)).with_warnings(*_sentences(self._notices))
 

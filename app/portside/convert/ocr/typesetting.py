@@ -10,9 +10,9 @@ import numpy as np
 from portside.convert.ocr.filters import Pixels, window
 from portside.convert.ocr.geometry import EM
 from portside.convert.ocr.ink import INKED, without
-from portside.convert.ocr.leftovers import scraps_of
+from portside.convert.ocr.leftovers import scraps_of, sign_in
 from portside.convert.ocr.order import in_order
-from portside.convert.ocr.reading import Reading
+from portside.convert.ocr.reading import MAX_UPRIGHT_DOUBT, MIN_SURE, Reading
 from portside.convert.ocr.tesseract import Found
 from portside.convert.pdf.page import CJK, Box, PdfPage, Run, Word, around
 from portside.convert.pdf.runs import RUN_GAP_EM
@@ -38,6 +38,7 @@ MIN_MARK_EM = 1.6
 
 _TALL = re.compile(r"[^acegmnopqrsuvwxyzа-иклмнопрстухцчшщъыьэюя.,:;=+_~–—-]")
 _TAILED = re.compile(r"[gjpqyQçдруфцщ()\[\]{}|@]")
+_WORD = re.compile(rf"\w{{4}}|{CJK.pattern}{{2}}")
 _COMMA = re.compile("[,;]")
 
 
@@ -45,6 +46,9 @@ def page_of(reading: Reading, number: int) -> PdfPage:
     ink = reading.ink
     words = [word._replace(box=_tight(word.box, ink)) for word in reading.words if not _is_speck(word, ink)]
     groups = [group for group in _grouped(words, reading.rules) if _is_text(group)]
+    if reading.doubt > MAX_UPRIGHT_DOUBT:
+        # As in a photograph, where most of what was found is no text at all.
+        groups = [group for group in groups if any(w.confidence > MIN_SURE and _WORD.search(w.text) for w in group)]
     sizes = _sizes(groups)
     weights = [_weight(group, ink) / size for group, size in zip(groups, sizes, strict=True)]
     usual = median([weight for weight, group in zip(weights, groups, strict=True) for _ in group] or [0])
@@ -64,7 +68,7 @@ def page_of(reading: Reading, number: int) -> PdfPage:
 
 def _is_speck(word: Found, ink: Pixels) -> bool:
     is_sign = not any(map(str.isalnum, word.text))
-    return is_sign and (ink[window(word.box)] > INKED).sum() < MIN_SIGN_PIXELS
+    return not word.text or (is_sign and (ink[window(word.box)] > INKED).sum() < MIN_SIGN_PIXELS)
 
 
 def _tight(box: Box, ink: Pixels) -> Box:
@@ -141,7 +145,7 @@ def _run(group: list[Found], size: float, ink: Pixels, *, bold: bool) -> Run:
     baseline = median(feet or [group[0].box.y + SMALL_EM * size / 2])
     top, bottom, bearing = baseline - ASCENT_EM * size, baseline + DESCENT_EM * size, BEARING_EM * size
     words = [Word(w.text, _in_points(Box(w.box.left - bearing, top, w.box.right + bearing, bottom))) for w in group]
-    if _is_bullet(group[0], size, ink):
+    if sign_in(group[0].box, ink) == "•":
         words[0].text = "•"
     # Tesseract parts Chinese into words, which the page does not.
     for before, word in reversed(list(pairwise(words))):
@@ -150,12 +154,6 @@ def _run(group: list[Found], size: float, ink: Pixels, *, bold: bool) -> Run:
             words.remove(word)
     text = " ".join(word.text for word in words)
     return Run(text, around(word.box for word in words), size * POINTS_A_PIXEL, bold, False, words)
-
-
-def _is_bullet(word: Found, size: float, ink: Pixels) -> bool:
-    """Tesseract does not know the sign. It is a solid dot."""
-    is_dot = len(word.text) < 3 and size / 6 < word.box.height < size * 0.6 and word.box.width < 1.5 * word.box.height
-    return is_dot and word.box.width > 0.7 * word.box.height and (ink[window(word.box)] > INKED).mean() > 0.72
 
 
 def _in_points(box: Box) -> Box:
