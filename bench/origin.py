@@ -8,11 +8,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from bench.corpora import load_news
-from tests.support.documents import pdf_bytes
+from tests.support.documents import pdf_bytes, text_at
 
 HTML, JSON, TEXT = "text/html; charset=utf-8", "application/json", "text/plain"
 SENTENCE = "The harbour master logs every vessel that ties up, with its cargo, its crew and its next port."
 HUGE = 50 * 2**20
+DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
 
 def page(name: str, paragraphs: int) -> str:
@@ -26,6 +27,28 @@ def app(name: str) -> str:
     return f"<title>App</title><div id=root></div><script>{script}</script>"
 
 
+def site(path: str) -> str:
+    """NAME/ links to NAME/1, NAME/2 and NAME/3."""
+    name = path.partition("/")[0]
+    return page(name, 3) + "".join(f'<a href="{number}">Cargo {number}</a> ' for number in (1, 2, 3))
+
+
+def form(name: str) -> str:
+    script = f"document.body.append('{name} ' + boat.value)"
+    return f'<label>Boat <input id=boat></label><button onclick="{script}">Log it</button>'
+
+
+def spelt(name: str) -> str:
+    """Its digits as words, which text recognition reads without fail."""
+    return " ".join(("Berth", *(DIGITS[int(digit)] for digit in name if digit.isdigit()), "is taken"))
+
+
+def scan(name: str) -> bytes:
+    from tests.support.scans import file_of, scanned
+
+    return file_of("PNG", scanned(text_at(40, 750, spelt(name), 14) + text_at(40, 720, SENTENCE), height=100))
+
+
 def search_results(name: str) -> str:
     query = name.partition("q=")[2].partition("&")[0]
     return json.dumps({"results": [{"url": f"http://127.0.0.1:1/{query}", "title": query, "content": query}]})
@@ -36,6 +59,9 @@ HEALTHY: dict[str, tuple[str, Callable[[str], str | bytes]]] = {
     "page": (HTML, lambda name: page(name, 5)),
     "long": (HTML, lambda name: page(name, 300)),
     "app": (HTML, app),
+    "site": (HTML, site),
+    "form": (HTML, form),
+    "scan": ("image/png", scan),
     "json": (JSON, lambda name: json.dumps({"rows": [{"name": name, "rank": rank} for rank in range(20)]})),
     "pdf": ("application/pdf", lambda name: pdf_bytes(name)),
     "engine": (JSON, search_results),

@@ -1,9 +1,10 @@
-"""Mixed calls from many callers, with origins, callers, workers and Chromium all failing: `python -m bench.soak`."""
+"""Mixed calls, with origins, callers, workers, Chromium and Valkey all failing: `python -m bench.soak`."""
 
 import argparse
 import asyncio
 import json
 import random
+import secrets
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -15,11 +16,16 @@ import psutil
 
 from bench import harness
 from bench.harness import Connection
+from bench.origin import spelt
+from tests.support.valkey import ValkeyServer
 
 # Each kind of call, with its weight in the mix.
-HEALTHY = {"page": 30, "query": 8, "slices": 8, "http": 20, "pdf": 3, "data": 4, "search": 6, "argv": 5, "browser": 0.6}
+LIGHT = {"page": 30, "query": 6, "slices": 6, "http": 25, "pdf": 2, "data": 4, "search": 6, "argv": 5, "crawl": 1}
+HEAVY = {"browser": 0.15, "browse": 0.15, "scan": 0.15}
+HEALTHY = LIGHT | HEAVY
 FAULTS = {"stall": 2, "reset": 2, "drip": 2, "loop": 2, "short": 2, "excess": 2, "hang up": 3}
 IDLE_S = 1
+PIPES_TO_A_WORKER = 2
 SECONDS_BETWEEN_KILLS = 2
 WORKER, CHROMIUM = "portside.workers.process", "--remote-debugging-pipe"
 
@@ -27,7 +33,8 @@ WORKER, CHROMIUM = "portside.workers.process", "--remote-debugging-pipe"
 class Level(NamedTuple):
     megabytes: float
     descriptors: int
-    children: int
+    workers: int
+    other_children: int
 
 
 @dataclass
@@ -37,12 +44,14 @@ class Report:
     wrong: list[str] = field(default_factory=list)
     kills: Counter[str] = field(default_factory=Counter)
     levels: list[Level] = field(default_factory=list)
+    # The processes that outlived the service.
+    left: list[str] = field(default_factory=list)
 
 
 async def one_call(connection: Connection, origin: str, kind: str, name: str) -> dict[str, Any] | None:
     call = connection.call
     match kind:
-        case "page" | "pdf":
+        case "page" | "pdf" | "scan":
             return await call("fetch", url=f"{origin}/{kind}/{name}")
         case "query":
             return await call("fetch", url=f"{origin}/long/{name}", query="cargo")
@@ -57,6 +66,15 @@ async def one_call(connection: Connection, origin: str, kind: str, name: str) ->
             return await call("search", query=name)
         case "browser":
             return await call("fetch", url=f"{origin}/app/{name}", backend="browser", timeoutMs=15_000)
+        case "crawl":
+            return await call("crawl", url=f"{origin}/site/{name}/", query="cargo")
+        case "browse":
+            steps = [{"do": "type", "on": "Boat", "text": "Ada"}, {"do": "click", "on": "Log it"}]
+            entry = await call("browse", url=f"{origin}/form/{name}", steps=steps, timeoutMs=20_000)
+            # The others are left to end by idleness.
+            if entry.get("session") and random.random() < 0.5:
+                await call("browse", session=entry["session"], steps=[{"do": "close"}])
+            return entry
         case "argv":
             reply = await connection.request("/invoke", {"argv": ["-X", "GET", f"{origin}/json/{name}", "-t", "15000"]})
             return dict(reply["results"][0])
@@ -77,7 +95,7 @@ async def caller(port: int, origin: str, jobs: Iterator[tuple[str, str]], report
             outcome = entry.get("error", {}).get("code", entry["status"]) if entry else "gone"
             report.outcomes[kind, outcome] += 1
             answer = json.dumps([entry.get(key) for key in ("content", "body", "items")]) if entry else ""
-            if outcome == "internal" or (outcome == "ok" and name not in answer):
+            if outcome == "internal" or (outcome == "ok" and (spelt(name) if kind == "scan" else name) not in answer):
                 report.wrong.append(f"{kind} {name}: {str(entry)[:400]}")
 
 
@@ -90,10 +108,29 @@ async def kill_now_and_then(service: psutil.Process, report: Report) -> None:
                 report.kills["worker" if mark == WORKER else "Chromium"] += 1
 
 
-async def level(service: psutil.Process, port: int, origin: str) -> Level:
-    """Once the browser has closed for idleness, and every worker's place is filled again."""
-    jobs = iter([("page", f"level{random.random()}") for _ in range(32)])
-    await asyncio.gather(*(caller(port, origin, jobs, Report()) for _ in range(16)))
+async def come_and_go(valkey: ValkeyServer, report: Report) -> None:
+    while True:
+        await asyncio.sleep(SECONDS_BETWEEN_KILLS * 2)
+        valkey.kill()
+        report.kills["Valkey"] += 1
+        try:
+            await asyncio.sleep(SECONDS_BETWEEN_KILLS)
+        finally:
+            valkey.start()
+
+
+async def survivors(mark: str) -> list[str]:
+    """An orphan is no longer the service's child, but it still has the service's environment."""
+    for _ in range(20):
+        await asyncio.sleep(0.25)
+        everyone = (each.info for each in psutil.process_iter(["name", "environ"]))
+        if not (names := [each["name"] for each in everyone if mark in (each["environ"] or {}).values()]):
+            break
+    return names
+
+
+async def level(service: psutil.Process, origin: str, valkey: ValkeyServer) -> Level:
+    """Once the browser has closed for idleness. Workers come and go, so their pipes are not counted."""
     # A browser that was killed as it started is given up only after its time to answer.
     for _ in range(120):
         await asyncio.sleep(IDLE_S / 2)
@@ -101,10 +138,12 @@ async def level(service: psutil.Process, port: int, origin: str) -> Level:
             if all(WORKER in child.cmdline() for child in service.children(recursive=True)):
                 break
     # Pooled connections come and go within their own bound.
-    pooled = sum(each.raddr.port == int(origin.rpartition(":")[2]) for each in service.net_connections() if each.raddr)
-    return Level(
-        service.memory_info().rss / harness.MB, service.num_fds() - pooled, len(service.children(recursive=True))
-    )
+    pooled_ports = (int(origin.rpartition(":")[2]), valkey.port)
+    pooled = sum(each.raddr.port in pooled_ports for each in service.net_connections() if each.raddr)
+    children = service.children(recursive=True)
+    workers = sum(WORKER in child.cmdline() for child in children)
+    descriptors = service.num_fds() - pooled - PIPES_TO_A_WORKER * workers
+    return Level(service.memory_info().rss / harness.MB, descriptors, workers, len(children) - workers)
 
 
 async def soak(calls: int, callers: int) -> Report:
@@ -114,14 +153,27 @@ async def soak(calls: int, callers: int) -> Report:
     kinds = [*weights, *random.choices(list(weights), list(weights.values()), k=calls - len(weights))]
     jobs = [(kind, f"call{number}x") for number, kind in enumerate(kinds)]
     report = Report()
-    with harness.origin() as origin:
-        env = {"PORTSIDE_SEARCH__ENGINES": "searxng", "PORTSIDE_ENGINES__SEARXNG__ENDPOINT": f"{origin}/engine"}
-        with harness.portside(PORTSIDE_BROWSER__IDLE_S=str(IDLE_S), **env) as (service, port):
+    mark = secrets.token_hex()
+    with harness.origin() as origin, ValkeyServer("--maxmemory", "64mb", "--maxmemory-policy", "allkeys-lru") as valkey:
+        env = {
+            "SOAK": mark,
+            "PORTSIDE_SEARCH__ENGINES": "searxng",
+            "PORTSIDE_ENGINES__SEARXNG__ENDPOINT": f"{origin}/engine",
+            "PORTSIDE_BROWSER__IDLE_S": str(IDLE_S),
+            "PORTSIDE_BROWSE__IDLE_S": str(IDLE_S * 3),
+            "PORTSIDE_CACHE__URL": valkey.url,
+        }
+        with harness.portside(**env) as (service, port):
             for part in (iter(jobs[: calls // 4]), iter(jobs[calls // 4 :])):
-                killer = asyncio.create_task(kill_now_and_then(service, report))
-                await asyncio.gather(*(caller(port, origin, part, report) for _ in range(callers)))
-                killer.cancel()
-                report.levels.append(await level(service, port, origin))
+                async with asyncio.TaskGroup() as group:
+                    troubles = [
+                        *map(group.create_task, (kill_now_and_then(service, report), come_and_go(valkey, report)))
+                    ]
+                    await asyncio.gather(*(caller(port, origin, part, report) for _ in range(callers)))
+                    for trouble in troubles:
+                        trouble.cancel()
+                report.levels.append(await level(service, origin, valkey))
+    report.left = await survivors(mark)
     return report
 
 
@@ -140,7 +192,7 @@ async def flood(callers: int) -> tuple[Counter[str], float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--calls", type=int, default=20_000)
+    parser.add_argument("--calls", type=int, default=100_000)
     parser.add_argument("--callers", type=int, default=64)
     options = parser.parse_args()
     harness.isolate()
@@ -148,10 +200,11 @@ def main() -> None:
     for kind in HEALTHY | FAULTS:
         print(f"{kind:8}", {outcome: times for (of, outcome), times in report.outcomes.items() if of == kind})
     print("killed", dict(report.kills), "\nafter a quarter", report.levels[0], "\nat the end", report.levels[1])
+    print("left behind", report.left)
     print(f"{len(report.wrong)} wrong", *report.wrong[:10], sep="\n")
     outcomes, peak = asyncio.run(flood(options.callers))
     print(f"{options.callers} callers of 50 MiB each: {dict(outcomes)}, peak {peak:.0f} MB")
-    raise SystemExit(bool(report.wrong))
+    raise SystemExit(bool(report.wrong or report.left))
 
 
 if __name__ == "__main__":

@@ -12,12 +12,13 @@ pytestmark = pytest.mark.skipif(not psutil.LINUX, reason="reads Linux's figures 
 
 async def test_every_call_gets_its_own_answer_and_nothing_piles_up():
     program("chromium")
+    program("tesseract")
     report = await soak.soak(calls=800, callers=32)
-    assert report.wrong == []
-    assert report.kills["worker"]
-    assert all(report.outcomes[kind, "ok"] for kind in soak.HEALTHY if kind != "browser")
+    assert (report.wrong, report.left) == ([], [])
+    assert report.kills["worker"] and report.kills["Valkey"]
+    assert all(report.outcomes[kind, "ok"] for kind in soak.LIGHT)
     early, late = report.levels
-    assert late.children == early.children
+    assert late.other_children == 0
     assert late.descriptors <= early.descriptors + 2
     assert late.megabytes < early.megabytes * 1.3
 
