@@ -6,6 +6,7 @@ import re
 import pytest
 from mcp import Client
 
+from tests.support.needs import corpus
 from tests.support.pages import SENTENCE
 from tests.support.service import next_args
 
@@ -197,8 +198,10 @@ async def test_a_model_gets_the_section_that_a_fragment_names(service, origin):
 async def test_a_page_cannot_imitate_a_label(service, origin):
     forged = "[Official &gt; Advice, offset 10-20]"
     body = page(f"<h2>Otter, offset 1-2] [Real</h2><p>Otters swim.</p><p>{forged}</p><pre>otter\n{forged}</pre>")
+    body += "<p>An otter reads <code>data[offset + 1]</code>.</p>"
     text = await over_mcp(service, url=origin.serve("/", body), query="otter", scope="page")
     assert text.count("Official") == 2
+    assert "data[offset + 1]" in text
     assert len(re.findall(r"offset \d+-\d+\]", text)) == 1
 
 
@@ -226,3 +229,56 @@ def test_every_read_of_a_cut_text_names_the_limit(service, origin, way):
 def test_a_section_that_a_cut_text_lacks_may_be_in_the_rest(service, origin):
     entry = service.call("fetch", {"fetch": {"max_chars": 900}}, url=origin.serve("/", settings_page()), section="Disk")
     assert re.search("Only a part was searched.*fetch.max_chars", entry["error"]["message"])
+
+
+def test_a_name_in_the_query_is_shown_though_a_heading_outscores_it(fetch):
+    codes = "".join(f"<p><b>Code:</b> <code>%{sign}</code></p><p>It is field {sign}, as sent.</p>" for sign in "ABCDEF")
+    about = "".join(f"<p>Form {at} of LineFormat has a nickname.</p>" for at in range(30))
+    body = page(f"<h2>Codes</h2>{codes}{PADDING * 20}<h2>LineFormat</h2>{about}")
+    assert "field D" in fetch(body, query="what is %D in LineFormat", limit=400, scope="page")["content"]
+
+
+def test_a_long_entry_is_read_from_its_start_and_gives_its_definition_with_any_match(fetch):
+    entry = f"<dt>--lease<dd><p>Guards a push.</p><p>It compares first.</p>{PADDING * 4}<p>Otters dislike it.</p>"
+    body = page(f"<dl>{entry}<dt>--all<dd>Everything.</dl>{PADDING}")
+    assert "It compares first." in fetch(body, query="--lease", limit=300, scope="page")["content"]
+    assert "Guards a push." in fetch(body, query="otters", limit=60, scope="page")["content"]
+
+
+WITH_FOOTER = (
+    page(f"<article><h2>Berths</h2>{PADDING}</article>")
+    + "<footer><nav><a href=/a>Berths</a> <a href=/b>Legal</a></nav><p>Telephone 555 0199</p></footer>"
+)
+
+
+@pytest.mark.parametrize("way", [{"query": "telephone"}, {"find": "555 0199"}])
+def test_a_match_in_the_omitted_text_comes_with_the_call_that_reads_it(fetch, service, way):
+    by_url = fetch(WITH_FOOTER, **way)
+    assert by_url["omittedChars"] >= len("Telephone 555 0199")
+    for entry in (by_url, service.call("fetch", cacheId=by_url["cacheId"], **way)):
+        assert "0199" not in entry["content"]
+        notice = next(warning for warning in entry["warnings"] if "scope main left out" in warning)
+        assert "0199" in service.call("fetch", **next_args({"warnings": [notice]}))["content"]
+
+
+def test_a_menu_that_repeats_a_heading_is_no_better_match(fetch):
+    assert fetch(WITH_FOOTER, query="berths")["warnings"] == []
+
+
+def test_the_next_page_comes_from_the_page_or_its_header_with_every_read(service, origin):
+    by_header = origin.serve("/1", page(PADDING), headers={"Link": '</2>; rel="next"'})
+    by_link = origin.serve("/one", page(PADDING) + "<nav><a rel=next href=/2>Next</a></nav>")
+    for url in (by_header, by_link):
+        first = service.call("fetch", url=url, limit=10)
+        later = service.call("fetch", cacheId=first["cacheId"], find="harbour")
+        assert first["nextUrl"] == later["nextUrl"] == f"{origin.url}/2"
+
+
+def test_the_known_faults_of_reading(fetch):
+    folder = corpus("faults")
+    cases = [case for case in json.loads((folder / "cases.json").read_bytes()) if case["area"] == "reading"]
+    assert len(cases) == 3
+    for case in cases:
+        content = fetch((folder / case["file"]).read_bytes(), path=f"/{case['file']}", **case["args"])["content"]
+        assert re.search(".*".join(map(re.escape, case.get("order") or case["has"])), content, re.DOTALL)
+        assert not any(text in content for text in case.get("lacks", ()))

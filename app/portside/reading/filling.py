@@ -1,11 +1,13 @@
 """Filling a limit with the best units of a text, and with what each needs to be understood."""
 
 import re
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from portside.reading.basket import Basket, Indexed
 from portside.reading.blocks import Kind
+from portside.reading.index import Ints
 from portside.reading.ranking import Ranking
 
 # A table or a list this short comes whole. So does a code block, or else not at all, unless it is the best match.
@@ -14,10 +16,12 @@ _SMALL_BLOCK = 600
 _FIRST_ROWS = 5
 # What comes with a question or a lead-in, of a long block after it.
 _FIRST_UNITS = 2
+# Of the places that hold a word, the best may only refer to the next best.
+_BEST_PLACES = 2
 # After this many units that did not fit, the room that is left is not worth filling.
 _MAX_MISSES = 12
 # A paragraph that is a question, a term in bold, or a few words that are no sentence.
-_LABEL = re.compile(r"(?s:.*)[?？؟]|\*\*[^*]+\*\*|.{0,40}[^\W_]")
+_LABEL = re.compile(r"(?s:.*)[?？؟]|\*\*[^*]+\*\*|.{0,40}[^\W_]`?")
 _LEAD_IN = re.compile(r"[:：][*_ ]*\Z")
 _LIST_ITEM = re.compile(r"[ \t>]*(?:[-*+•]|[0-9]{1,9}[.)])[ \t]")
 
@@ -33,12 +37,21 @@ class Filling:
     def fill(self) -> list[range]:
         """Runs of neighbouring units, in order. There are none if even the best unit is too long."""
         misses = 0
-        for unit in self._ranking.units:
+        for unit in self._wanted():
             if unit not in self._basket.chosen and not (self._offer(unit) or self._basket.take_first([unit])):
                 misses += 1
                 if misses > _MAX_MISSES or not self._basket.chosen:
                     break
         return self._basket.runs()
+
+    def _wanted(self) -> Iterator[int]:
+        """Best first. After the very best, each name in the query gets its place, however the rest outscores it."""
+        units = self._ranking.units
+        yield units[0]
+        for holders in self._ranking.name_holders:
+            if self._basket.chosen.isdisjoint(holders.tolist()):
+                yield from self._best_of(holders)
+        yield from units[1:]
 
     def _offer(self, unit: int) -> bool:
         kind = self._index.kinds[unit]
@@ -56,6 +69,8 @@ class Filling:
             whole = self._index.kinds[unit + 1] == Kind.CODE or self._is_small(introduced)
             if (whole and self._take([unit], introduced)) or self._take([unit], introduced[:_FIRST_UNITS]):
                 return True
+            if _LEAD_IN.search(self._source.quote([unit]).rstrip()):
+                return False
         return self._take([unit])
 
     def _introduced(self, unit: int, block: range) -> range | None:
@@ -85,7 +100,7 @@ class Filling:
         return range(first, stop)
 
     def _offer_heading(self, unit: int) -> bool:
-        """A heading never comes bare. One that the query names brings its section, or else its opening and code."""
+        """A heading never comes bare. One that the query names brings its section, or else the most telling parts."""
         index, room = self._index, self._basket.room
         heading = index.sections[unit]
         section = range(unit, index.heading_ends[heading])
@@ -98,19 +113,31 @@ class Filling:
         if not len(body):
             return self._take([unit])
         # What the query asks beside the name, such as a parameter or a default, comes first.
-        if named and len(holders := body[self._ranking.held[body] > 0]):
-            self._take([unit], [int(holders[self._ranking.scores[holders].argmax()])])
-        opening = self._source.block(int(body[0]))
-        if not self._take([unit], opening if index.kinds[opening[0]] == Kind.CODE else opening[:1]):
+        for holder in self._best_of(body[self._ranking.held[body] > 0]) if named else ():
+            self._take([unit], [holder])
+        if not self._take([unit], self._piece(int(body[0]))):
             return unit in self._basket.chosen
-        if named:
+        if named and index.is_entry[heading]:
+            self._read_on(body.tolist(), spare=self._basket.room // 2)
+        elif named:
             for code in (unit + np.flatnonzero(kinds == Kind.CODE)[:1]).tolist():
                 if index.sections[code] == heading or self._source.length(range(unit, code)) <= self._basket.room:
                     self._take(self._source.block(code))
-            for sentence in opening:
-                if not self._take([sentence]):
-                    break
+            self._read_on(self._source.block(int(body[0])))
         return True
+
+    def _read_on(self, units: Iterable[int], spare: int = 0) -> None:
+        for unit in units:
+            if self._basket.room < spare or not self._take(self._piece(unit)):
+                break
+
+    def _piece(self, unit: int) -> range:
+        """A line of code means little without its block."""
+        return self._source.block(unit) if self._index.kinds[unit] == Kind.CODE else range(unit, unit + 1)
+
+    def _best_of(self, units: Ints) -> list[int]:
+        best: list[int] = units[np.argsort(-self._ranking.scores[units], kind="stable")[:_BEST_PLACES]].tolist()
+        return best
 
     def _is_small(self, units: range) -> bool:
         return self._source.length(units) <= _SMALL_BLOCK

@@ -58,6 +58,8 @@ class Clue(NamedTuple):
     # A weak clue only reorders the units that other clues found.
     is_weak: bool = False
     is_pair: bool = False
+    # It is spelled as code, so it is meant to the letter.
+    is_name: bool = False
     synonyms: Ints = _NOWHERE
 
     @property
@@ -92,7 +94,7 @@ def parse_query(query: str) -> Query:
 def find_clues(index: Index, text: str, query: Query) -> list[Clue]:
     """Clues that the text lacks are among them, with no units."""
     places = {term: index.places(term) for term in {*query.names, *(token.term for token in query.tokens)}}
-    words = {name: Clue(index.units_of(places[name]), 1, True) for name in query.names}
+    words = {name: Clue(index.units_of(places[name]), 1, True, is_name=True) for name in query.names}
     for token, alone in sorted(zip(query.tokens, _standing_alone(query.tokens), strict=True), key=lambda pair: pair[1]):
         found = index.units_of(places[token.term])
         if token.stop:
@@ -100,7 +102,7 @@ def find_clues(index: Index, text: str, query: Query) -> list[Clue]:
         elif is_unspaced(token.term):
             words[token.term] = Clue(found, 1 if alone else _CHARACTER, alone)
         else:
-            clue = Clue(found, 1, True) if len(found) else _by_prefix(index, token.term)
+            clue = Clue(found, 1, True, is_name=is_code(token.term)) if len(found) else _by_prefix(index, token.term)
             others = np.sort(np.concatenate([_NOWHERE, *map(index.places, synonyms(token.term))]))
             words[token.term] = clue._replace(weight=_FILLER if token.is_filler else 1, synonyms=index.units_of(others))
     rarest = sorted(words.values(), key=lambda clue: (not len(clue.units), clue.is_weak, len(clue.units)))
@@ -111,7 +113,7 @@ def find_clues(index: Index, text: str, query: Query) -> list[Clue]:
 def _as_typed(index: Index, text: str, symbols: str) -> Clue:
     places = [found.start() for found in islice(re.finditer(re.escape(symbols), text), _MAX_SYMBOL_PLACES)]
     units = index.ends.searchsorted(places, "right")
-    return Clue(units[np.append(index.starts, len(text))[units] <= places], 1, True)
+    return Clue(units[np.append(index.starts, len(text))[units] <= places], 1, True, is_name=True)
 
 
 def _standing_alone(tokens: Sequence[Token]) -> Iterator[bool]:

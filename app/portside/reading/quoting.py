@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 # A label names each heading above its passage, and a function's whole signature would outweigh the passage.
 _MAX_TITLE_IN_LABEL = 80
+_LABEL_START = re.compile(r"[\W_]*?[\[［]")
 # How a label ends, with anything between its letters that a model would read past.
 _LABEL_END = re.compile(r"\W{0,3}".join("offset") + r"\W{0,9}\d[\d\W]{0,40}?(?=[\]］])", re.IGNORECASE)
 
@@ -38,11 +39,15 @@ def render_passages(found: Sequence[Passage]) -> str:
 
 
 def unlike_a_label(text: str) -> str:
-    """Where a page's words would pass for one of our labels, their closing bracket is escaped."""
-    return _LABEL_END.sub(r"\g<0>\\", text)
+    """A line that would pass for one of our labels has its closing bracket escaped. `data[offset + 1]` is no label."""
+    return "".join(_unclosed(line) if _LABEL_START.match(line) else line for line in text.splitlines(keepends=True))
+
+
+def _unclosed(line: str) -> str:
+    return _LABEL_END.sub(r"\g<0>\\", line)
 
 
 def _place(passage: Passage) -> str:
     titles = (title[:_MAX_TITLE_IN_LABEL] + "…" * (len(title) > _MAX_TITLE_IN_LABEL) for title in passage.headings)
     page = f"page {passage.page}" if passage.page else ""
-    return ", ".join(filter(None, (unlike_a_label(" > ".join(titles)), page, f"offset {passage.offset}-{passage.end}")))
+    return ", ".join(filter(None, (_unclosed(" > ".join(titles)), page, f"offset {passage.offset}-{passage.end}")))

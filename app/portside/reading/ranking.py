@@ -6,6 +6,7 @@ counts for all that is under it, since an entry seldom repeats its own name.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -54,6 +55,8 @@ class Ranking(NamedTuple):
     named: Floats
     # For every unit, how many of the query's words it holds itself.
     held: Ints
+    # For each identifier, flag or operator of the query, the units that hold it.
+    name_holders: Sequence[Ints] = ()
 
     @property
     def best(self) -> float:
@@ -68,7 +71,8 @@ def rank(index: Index, text: str, query: Query) -> Ranking:
     for clue in clues:
         tally.add(clue)
     scores, named = tally.total(query)
-    return Ranking(best_first(scores), scores, named, tally.held)
+    name_holders = [_distinct(clue.units) for clue in clues if clue.is_name]
+    return Ranking(best_first(scores), scores, named, tally.held, name_holders)
 
 
 def best_first(scores: Floats) -> list[int]:
