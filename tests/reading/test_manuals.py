@@ -6,6 +6,7 @@ import re
 import pytest
 from mcp import Client
 
+from tests.support.browser import require_browser
 from tests.support.needs import corpus
 from tests.support.pages import SENTENCE
 from tests.support.service import next_args
@@ -193,6 +194,15 @@ async def test_a_model_gets_the_section_that_a_fragment_names(service, origin):
     for whole in ({"url": f"{url}#SORT", "offset": 0}, {"url": f"{url}#nowhere"}, {"url": f"{url}#/disk"}):
         assert "option_1" in await over_mcp(service, **whole)
     assert "option_1" in service.call("fetch", url=f"{url}#SORT")["content"]
+
+
+def test_a_route_reaches_the_browser_and_is_not_passed_over_in_silence(service, origin):
+    require_browser()
+    url = origin.serve("/", page(f"{PADDING}<p id=at></p><script>at.innerText = 'At ' + location.hash</script>"))
+    for route in ("#/orders/7", "#/orders/8?tab=a%20b"):
+        shown = service.call("fetch", url=url + route, backend="browser")
+        assert (f"At {route}" in shown["content"], shown["warnings"]) == (True, [])
+    assert "backend browser" in service.call("fetch", url=f"{url}#/orders/7")["warnings"][0]
 
 
 async def test_a_page_cannot_imitate_a_label(service, origin):

@@ -97,9 +97,12 @@ async def _answer(call: Call, item: Item, asked: Selection, limit: int) -> Excer
 
 async def _with_fragment(call: Call, item: Item, asked: Selection) -> tuple[Selection, list[str]]:
     """A model that asks for nothing else gets the section that the URL's #fragment names. Others get its place."""
-    # One that starts so is a route of an application, and the whole page is what it names.
-    if not asked.fragment or asked.fragment.startswith(("/", "!")):
+    if not asked.fragment:
         return asked, []
+    # One that starts so is a route of an application, and the whole page is what it names.
+    if asked.fragment.startswith(("/", "!")):
+        unseen = f"Only the page's scripts see the route #{asked.fragment[:200]}. To follow it, use backend browser."
+        return asked, [unseen] * (item.engine == "direct")
     name, page = f"#{asked.fragment}", _PAGE_FRAGMENT.match(asked.fragment)
     narrowed = replace(asked, pages=page[1], section=None) if page else replace(asked, section=name)
     is_wanted = call.for_model and asked.is_slice and asked.offset is None

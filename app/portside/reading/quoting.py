@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 # A label names each heading above its passage, and a function's whole signature would outweigh the passage.
 _MAX_TITLE_IN_LABEL = 80
-_LABEL_START = re.compile(r"[\W_]*?[\[［]")
+_LIKE_A_LABEL = re.compile(r"^[\W_]*?[\[［]|offset\s+\d", re.IGNORECASE)
 # How a label ends, with anything between its letters that a model would read past.
 _LABEL_END = re.compile(r"\W{0,3}".join("offset") + r"\W{0,9}\d[\d\W]{0,40}?(?=[\]］])", re.IGNORECASE)
 
@@ -40,7 +40,7 @@ def render_passages(found: Sequence[Passage]) -> str:
 
 def unlike_a_label(text: str) -> str:
     """A line that would pass for one of our labels has its closing bracket escaped. `data[offset + 1]` is no label."""
-    return "".join(_unclosed(line) if _LABEL_START.match(line) else line for line in text.splitlines(keepends=True))
+    return "".join(_unclosed(line) if _LIKE_A_LABEL.search(line) else line for line in text.splitlines(True))
 
 
 def _unclosed(line: str) -> str:
