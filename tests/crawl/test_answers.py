@@ -1,6 +1,7 @@
 """What a crawl reads first, what it answers, and how it goes on."""
 
 import re
+import time
 
 import pytest
 
@@ -29,6 +30,12 @@ def test_it_goes_to_the_right_page_and_stops_early(service, origin):
     assert ANSWER in entry["content"]
     assert len(origin.requests) < 30
     assert f"{83 - len(entry['pages'])} known pages were not read" in entry["warnings"][-1]
+
+
+def test_quick_pages_do_not_use_up_the_budget_while_an_index_is_read(service, origin):
+    start, contents = manual(origin), origin.routes["/docs/all"]
+    origin.on("/docs/all", lambda exchange: (time.sleep(0.5), contents(exchange)))
+    assert ANSWER in service.call("crawl", url=start, query=QUESTION, maxPages=8)["content"]
 
 
 def test_fetch_reads_the_id_in_every_way_at_no_cost(service, origin):

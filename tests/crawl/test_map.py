@@ -4,7 +4,7 @@ import gzip
 
 import pytest
 
-from tests.support.sites import asked, page, paths
+from tests.support.sites import asked, page, paths, star
 
 
 def sitemap(urls, kind="url"):
@@ -47,6 +47,12 @@ def test_a_sitemap_that_unpacks_past_the_limit_is_cut_and_named(service, origin)
     origin.serve("/sitemap.xml", body, "application/gzip")
     entry = service.call("crawl", url=origin.serve("/", page("Start")), map=True)
     assert (paths(entry), "Only its first 52,428,800 bytes" in entry["warnings"][0]) == (["/", "/a"], True)
+
+
+def test_a_question_that_links_do_not_answer_turns_to_the_sitemap(service, origin):
+    orphan = origin.serve("/refunds", page("Money", text="A refund takes five days."))
+    origin.serve("/robots.txt", f"Sitemap: {origin.serve('/all.xml', sitemap([orphan]), 'text/xml')}", "text/plain")
+    assert "five days" in service.call("crawl", url=star(origin, 50), query="how long does a refund take")["content"]
 
 
 def test_a_crawl_goes_on_from_a_map(service, origin):

@@ -53,7 +53,9 @@ async def _save(call: Call, args: CrawlArgs, out: Path) -> CrawlEntry:
     folder = Folder(out, args.plan(call.settings))
     walk = Walk(call, *folder.resume(), parse_url(args.url or ""))
     try:
-        stopped = await walk.run(folder, (args.max_pages or call.settings.crawl.max_saved_pages) - folder.visits)
+        allowed = (args.max_pages or call.settings.crawl.max_saved_pages) - folder.visits
+        await walk.begin(folder)
+        stopped = await walk.run(folder, allowed)
     finally:
         folder.write_index()
     await folder.link_pages(call)

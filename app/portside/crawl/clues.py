@@ -7,7 +7,7 @@ Workers find these bits, and the crawl weighs them later, when it knows how rare
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import reduce
 from itertools import pairwise
 from operator import or_
@@ -20,9 +20,10 @@ MAX_CLUES = 24
 # How much a clue counts beside an ordinary word.
 _FILLER = 0.3
 _CHARACTER = 0.3
-# How much of it a synonym gives, or a compound such as "tempfile" that has it inside.
+# How much of it a synonym gives, or a part: "tempfile" for "file", and "pickle" for "unpickle".
 _NEARLY = 0.5
 _SHORTEST_PART = 4
+_GROWTH_TO_WEIGH_AGAIN = 1.1
 _DOTTED_NAME = re.compile(r"\w+(?:(?:[.-]|::)\w+)+", re.ASCII)
 
 
@@ -55,7 +56,7 @@ class Clues:
         return union(map(self._of_word.__getitem__, words)) | sum(bit for each, bit in self._phrases if each in lower)
 
     def _of_term(self, term: str) -> int:
-        near = (bit for clue, others, bit in self._near if term in others or _is_inside(clue, term))
+        near = (bit for clue, others, bit in self._near if term in others or _overlap(clue, term))
         return self._terms.get(term, 0) | union(near)
 
 
@@ -66,35 +67,47 @@ class Weights:
         self._shares = Clues(query).shares
         self._holders = [0] * len(self._shares)
         self._lines = 0
+        self._lines_when_weighed = -1
+        # It changes whenever the weights do.
+        self.version = 0
         self.count(Counter())
 
     def count(self, lines: Counter[int]) -> None:
         """`lines` says how many lines hold each set of clues."""
         self._lines += lines.total()
         for held, times in lines.items():
-            for at in self.each_of(held):
-                self._holders[at] += times
+            for at in range(len(self._shares)):
+                self._holders[at] += times * (held >> at & 1)
+        if self._lines <= self._lines_when_weighed * _GROWTH_TO_WEIGH_AGAIN:
+            return
         weights = [
             share * math.log(1 + (self._lines + 1) / (holders + 1))
             for share, holders in zip(self._shares, self._holders, strict=True)
         ]
         self._weights = [weight / sum(weights) for weight in weights]
         self._worth: dict[int, float] = {}
+        self._lines_when_weighed = self._lines
+        self.version += 1
 
-    def each_of(self, held: int) -> Iterator[int]:
-        return (at for at in range(len(self._shares)) if held >> at & 1)
+    def weigh(self, strengths: Iterable[float]) -> float:
+        return sum(weight * each for weight, each in zip(self._weights, strengths, strict=False))
 
     def worth(self, held: int) -> float:
         """From 0 to 1: the share of the query that these clues make."""
         if held not in self._worth:
-            nearly = sum(self._weights[at] for at in self.each_of(held >> MAX_CLUES & ~held))
-            self._worth[held] = sum(self._weights[at] for at in self.each_of(held)) + _NEARLY * nearly
+            self._worth[held] = self.weigh(strength(held, at) for at in range(len(self._shares)))
         return self._worth[held]
+
+
+def strength(held: int, at: int) -> float:
+    """How fully a text has the clue with this number."""
+    return held >> at & 1 or _NEARLY * (held >> at + MAX_CLUES & 1)
 
 
 def union(sets: Iterable[int]) -> int:
     return reduce(or_, sets, 0)
 
 
-def _is_inside(clue: str, term: str) -> bool:
-    return len(clue) >= _SHORTEST_PART and clue in term
+def _overlap(clue: str, term: str) -> bool:
+    is_most_of_it = len(term) > max(_SHORTEST_PART, len(clue) * 2 / 3) and term in clue
+    return is_most_of_it or (len(clue) >= _SHORTEST_PART and clue in term)

@@ -10,11 +10,11 @@ from portside.crawl.state import KeptPage
 from portside.crawl.walk import Stop, Visit
 
 # A crawl stops early once it has read so many pages, and so many after the best one,
-_LEAST_PAGES, _PATIENCE = 6, 4
-# if one place there has this share of the query, and no unread page promises this share of its merit.
-_SURE, _RIVAL = 0.8, 0.6
-# Passages come from at most so many pages, each with at least this share of the best one's merit.
-_MOST_QUOTED, _QUOTED_SHARE = 5, 0.7
+_LEAST_PAGES, _PATIENCE = 7, 4
+# if one place there has this share of the query, and its merit is this far above what any unread page promises.
+_SURE, _MARGIN = 0.5, 2.25
+# Passages come from at most so many pages, each at most this far below the best one's merit.
+_MOST_QUOTED, _QUOTED_GAP = 6, 0.8
 
 
 @dataclass
@@ -23,6 +23,9 @@ class Page:
     section: Document | None
     evidence: Evidence = field(default_factory=Evidence)
     is_new: bool = True
+    # Its merit, by this version of the weights.
+    merit: float = 0
+    weighed_by: int = 0
 
     @property
     def size(self) -> int:
@@ -54,15 +57,17 @@ class Collection:
         return "answered" if self._is_answered() else None
 
     def merit(self, page: Page) -> float:
-        return page.evidence.merit(self._weights) if self._weights else 0
+        if self._weights and page.weighed_by != self._weights.version:
+            page.merit, page.weighed_by = page.evidence.merit(self._weights), self._weights.version
+        return page.merit
 
     def best_first(self) -> list[Page]:
-        return sorted(self.pages, key=lambda page: -self.merit(page))
+        return sorted(self.pages, key=lambda page: (bool(self._weights and page.kept.error), -self.merit(page)))
 
     def likeliest(self) -> list[Page]:
         """The pages to quote from."""
         pages = [page for page in self.best_first() if page.section][:_MOST_QUOTED]
-        return [page for page in pages if self.merit(page) >= _QUOTED_SHARE * self.merit(pages[0])]
+        return [page for page in pages if self.merit(page) >= self.merit(pages[0]) - _QUOTED_GAP]
 
     def in_text(self) -> list[Page]:
         return [page for page in (self.pages if self._in_order else self.best_first()) if page.section]
@@ -91,5 +96,5 @@ class Collection:
         best = max(self.pages, key=self.merit)
         if any(page is best for page in new[-_PATIENCE:]):
             return False
-        sure = best.evidence.best_places(self._weights, 1)[0]
-        return sure >= _SURE and self._frontier.best_promise() < _RIVAL * self.merit(best)
+        sure = best.evidence.best_places(self._weights)[0]
+        return sure >= _SURE and self._frontier.best_promise() < self.merit(best) - _MARGIN

@@ -1,59 +1,16 @@
 """The pages that a crawl knows of and has not read, the likeliest first."""
 
-import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from itertools import chain, islice
 
-from portside.crawl.addresses import identity
-from portside.crawl.clues import Weights, union
+from portside.crawl.clues import Weights
+from portside.crawl.leads import Lead
 
 MAX_KNOWN = 100_000
-
-# What adds to a page's promise, beside the best link to it: the words of all links together, and those of its URL.
-_ALL_LINKS, _IN_URL = 0.3, 0.3
-# Words around a link count this much of those in it.
-_AROUND = 0.6
-# A table of contents is worth reading whatever the query, though less with each step from the start.
-_OVERVIEW_WORTH, _OVERVIEW_DECAY = 0.5, 0.8
-_COST_OF_A_STEP = 0.03
-_PARENT_TITLE = 0.1
-
-_OVERVIEW = re.compile(
-    r"\b(?:contents|toc|(?:gen|mod|book)?index|site ?map|(?:quick ?)?reference|api|docs|documentation|manual|guides?"
-    r"|faqs?|help|inhalt|sommaire|[ií]ndice|содержание)\b|目录|目錄|索引|目次|목차",
-    re.IGNORECASE,
-)
-
-
-@dataclass(slots=True)
-class Lead:
-    url: str
-    # The words of a link to it.
-    label: str = ""
-    # How many links away from the start it is.
-    depth: int = 0
-    # The clues in its URL, and for each link to it those in the link's words and those around the link.
-    in_url: int = 0
-    mentions: set[tuple[int, int]] = field(default_factory=set)
-    parent: float = 0
-    key: str = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.key = identity(self.url)
-
-    def promise(self, weights: Weights) -> float:
-        """How likely its page is to hold the answer, by what the links to it say."""
-        worth, named = weights.worth, self.in_url
-        best = max(
-            (1 - _AROUND) * worth(label | named) + _AROUND * worth(label | named | around)
-            for label, around in self.mentions or [(0, 0)]
-        )
-        return best + _ALL_LINKS * worth(union(label for label, _ in self.mentions) | named) + _IN_URL * worth(named)
-
-    @property
-    def is_overview(self) -> bool:
-        name = self.url.rpartition("/")[2].partition(".")[0]
-        return bool((len(self.label) < 40 and _OVERVIEW.search(self.label)) or _OVERVIEW.match(name))
+# A table of contents is worth reading whatever the query, though each is worth less than the one before.
+_FIRST_OVERVIEW, _NEXT_OVERVIEW = 1.1, 0.82
+# Of the pages about which nothing is known, only so many of the oldest compete for a turn.
+_OLDEST = 200
 
 
 class Frontier:
@@ -67,6 +24,8 @@ class Frontier:
         self.read = set(read)
         self.is_overfull = False
         self._leads: dict[str, Lead] = {}
+        self._notable: dict[str, Lead] = {}
+        self._overview_worth = _FIRST_OVERVIEW
 
     def __len__(self) -> int:
         return len(self._leads)
@@ -75,26 +34,38 @@ class Frontier:
         """Returns those that were not known."""
         new = []
         for lead in leads:
-            key = lead.key
-            if known := self._leads.get(key):
-                known.mentions |= lead.mentions
-                known.label = known.label or lead.label
-                known.parent = max(known.parent, lead.parent)
+            if self.weights and lead.contexts:
+                lead.support = max(self.weights.worth(held | lead.in_url) for held in lead.contexts) ** 2
+                lead.contexts.clear()
+            if known := self._leads.get(lead.key):
+                known.include(lead)
+            elif lead.key in self.closed:
+                continue
             elif len(self._leads) >= MAX_KNOWN:
                 self.is_overfull = True
-            elif key not in self.closed:
-                self._leads[key] = lead
+                continue
+            else:
+                self._leads[lead.key] = lead
                 new.append(lead)
+            if lead.in_links or lead.support or lead.overview:
+                self.notice(known or lead)
         return new
+
+    def notice(self, lead: Lead) -> None:
+        """Something speaks for this page, so it competes for every turn."""
+        self._notable[lead.key] = lead
 
     def close(self, keys: Iterable[str]) -> None:
         for key in keys:
             self.closed.add(key)
             self._leads.pop(key, None)
+            self._notable.pop(key, None)
 
     def take(self) -> Lead:
-        lead = max(self._leads.values(), key=self.priority) if self.weights else next(iter(self._leads.values()))
+        lead = max(self._candidates(), key=self._priority) if self.weights else next(iter(self._leads.values()))
         self.close([lead.key])
+        if lead.overview:
+            self._overview_worth *= _NEXT_OVERVIEW
         return lead
 
     def put_back(self, lead: Lead) -> None:
@@ -102,13 +73,16 @@ class Frontier:
         self._leads = {lead.key: lead} | self._leads
 
     def in_order(self) -> list[Lead]:
-        return sorted(self._leads.values(), key=self.priority, reverse=True)
+        """By what they promise themselves, for a reader."""
+        leads, weights = list(self._leads.values()), self.weights
+        return sorted(leads, key=lambda lead: -lead.promise(weights)) if weights else leads
 
     def best_promise(self) -> float:
-        return max((lead.promise(self.weights) for lead in self._leads.values() if self.weights), default=0)
+        return max((lead.promise(self.weights) for lead in self._candidates() if self.weights), default=0)
 
-    def priority(self, lead: Lead) -> float:
-        if not self.weights:
-            return 0
-        overview = _OVERVIEW_WORTH * _OVERVIEW_DECAY**lead.depth if lead.is_overview else 0
-        return lead.promise(self.weights) + overview - _COST_OF_A_STEP * lead.depth + _PARENT_TITLE * lead.parent
+    def _candidates(self) -> Iterable[Lead]:
+        return chain(islice(self._leads.values(), _OLDEST), self._notable.values())
+
+    def _priority(self, lead: Lead) -> float:
+        assert self.weights
+        return lead.promise(self.weights) + lead.overview * self._overview_worth

@@ -1,6 +1,7 @@
 """One call of `crawl`: from a URL or an earlier crawl, through the walk, to the stored text and the entry."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import replace
 
 from httpx2 import URL
@@ -8,13 +9,15 @@ from httpx2 import URL
 from portside.api.document import Document
 from portside.api.entries import CrawledPage, CrawlEntry
 from portside.call.call import Call
+from portside.crawl.addresses import identity
 from portside.crawl.answer import find_sources, first_lines, list_line, render_sources
 from portside.crawl.clues import Clues, Weights
 from portside.crawl.collection import Collection, Page
-from portside.crawl.frontier import Frontier, Lead
+from portside.crawl.frontier import Frontier
 from portside.crawl.hosts import LongWaitError
+from portside.crawl.leads import Lead, is_history
 from portside.crawl.links import Mention
-from portside.crawl.listings import Listings
+from portside.crawl.listings import Listings, named_sitemaps
 from portside.crawl.merit import Evidence
 from portside.crawl.sections import joined, section_of
 from portside.crawl.state import KeptPage, State
@@ -28,6 +31,8 @@ _TEXT_SHARE, _LEADS_SHARE = 0.2, 0.05
 # What is kept back from reading pages, for the answer: this share of the time, up to so many seconds.
 _ANSWER_SHARE, _MOST_SECONDS_TO_ANSWER = 0.3, 8
 _NAMED_IN_A_WARNING = 3
+# A question turns to sitemaps after so many pages, and gives them so many requests and this share of its time.
+_PAGES_BY_LINKS_ALONE, _SITEMAPS_FOR_A_QUERY, _SITEMAPS_SHARE = 12, 4, 0.25
 
 
 class Job:
@@ -48,15 +53,15 @@ class Job:
         self._is_personal |= earlier.is_personal
         sections = [section_of(earlier, kept.start, kept.end) if kept.end else None for kept in state.pages]
         leads, evidence = await self._call.workers.run(_restudy, state, sections)
-        self._frontier.add(leads)
         for kept, section, held in zip(state.pages, sections, evidence, strict=True):
             self._collection.pages.append(Page(kept, section, held, is_new=False))
             if self._frontier.weights:
                 self._frontier.weights.count(held.lines)
+        self._frontier.add(leads)
 
     async def crawl(self, max_pages: int, limit: int) -> CrawlEntry:
         collection = self._collection
-        stopped = await self._walk.run(collection, max_pages)
+        stopped = await self._walk_through(max_pages)
         item = await self._store(self._text())
         listed = [page.kept for page in collection.best_first()]
         entry = self._entry(item, listed, stopped)
@@ -84,6 +89,7 @@ class Job:
         except TimeoutError:
             pass
         self._state.listings = listings.unread
+        await self._walk.meanings.compare(self._walk.plan, self._frontier)
         read = [page.kept for page in self._collection.best_first()]
         listed = read + [KeptPage(url=lead.url, title=lead.label or None) for lead in self._frontier.in_order()]
         lines = first_lines(map(list_line, listed), self._room)
@@ -99,6 +105,20 @@ class Job:
         self._list(entry, listed, limit)
         self._say_how_to_go_on(entry, f"{len(listings.unread or ()):,} known sitemaps were not read.", map=True)
         return entry
+
+    async def _walk_through(self, max_pages: int) -> Stop:
+        """If links do not soon lead to an answer, the sitemaps that robots.txt names may."""
+        walk = self._walk
+        await walk.begin(self._collection)
+        sitemaps = named_sitemaps(walk.plan.robots or "", walk.plan.origin)
+        if sitemaps and self._query and walk.plan.follow == "links" and self._state.listings is None:
+            stopped = await walk.run(self._collection, min(max_pages, _PAGES_BY_LINKS_ALONE))
+            if stopped in ("answered", "deadline") or walk.fetched >= max_pages:
+                return stopped
+            with suppress(TimeoutError, LongWaitError):
+                async with asyncio.timeout(self._reading.seconds_left() * _SITEMAPS_SHARE):
+                    await Listings(self._call, walk, sitemaps).read(_SITEMAPS_FOR_A_QUERY)
+        return await walk.run(self._collection, max_pages)
 
     def _text(self) -> Document:
         pages = self._collection.pages
@@ -201,10 +221,13 @@ def _restudy(state: State, sections: list[Document | None]) -> tuple[list[Lead],
     plan = state.plan
     clues = Clues(plan.query) if plan.query else None
     known = study_links((Mention(url, label) for url, label, _ in state.leads), plan.start, plan, clues)
-    leads, depths = {lead.key: lead for lead in known.leads}, {url: depth for url, _, depth in state.leads}
+    depths = {identity(url): depth for url, _, depth in state.leads}
     studies = [study_page(section, plan) if section and clues else Study() for section in sections]
-    for lead in leads.values():
-        lead.depth = depths.get(lead.url, 0)
-    for lead in (lead for study in studies for lead in study.leads if lead.key in leads):
-        leads[lead.key].mentions |= lead.mentions
-    return list(leads.values()), [study.evidence for study in studies]
+    # A text does not say that its links were not to be followed, so it only adds to those that are known.
+    leads = [lead for study in (known, *studies) for lead in study.leads if lead.key in depths]
+    for lead in leads:
+        lead.depth = depths[lead.key]
+    for kept, study in zip(state.pages, studies, strict=True):
+        study.evidence.in_links = clues.held_by(plan.name_of(kept.url)) if clues else 0
+        study.evidence.is_history = is_history(kept.url)
+    return leads, [study.evidence for study in studies]

@@ -50,7 +50,7 @@ def mentions_in(document: Document) -> Iterator[Mention]:
 
 
 def without_addresses(line: str) -> str:
-    return LINK.sub(lambda link: link["label"] or "", line)
+    return LINK.sub(lambda link: link["label"] or "", line) if "](" in line or "<http" in line else line
 
 
 def _lines(text: str, start: int, end: int) -> list[str]:

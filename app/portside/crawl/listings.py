@@ -57,8 +57,8 @@ class Listings:
         """Whatever is `unread` afterwards, or after a cancellation, is for a later call."""
         if self.unread is None:
             origin = self._walk.plan.origin
-            named = robots.sitemaps_in(await self._walk.site.robots_txt(parse_url(origin)))
-            self.unread = list(dict.fromkeys([*filter(None, (absolute(url, origin) for url in named)), *self._usual]))
+            named = named_sitemaps(await self._walk.site.robots_txt(parse_url(origin)), origin)
+            self.unread = list(dict.fromkeys([*named, *self._usual]))
         self._seen.update(self.unread)
         while self.unread and most > 0 and not self._walk.frontier.is_overfull:
             self._call.progress(f"{len(self._walk.frontier):,} URLs found")
@@ -88,6 +88,10 @@ class Listings:
         unread.remove(url)
         if problem:
             self.warnings.append(f"URLs of {url} are missing. {problem}")
+
+
+def named_sitemaps(robots_txt: str, origin: str) -> list[str]:
+    return list(dict.fromkeys(filter(None, (absolute(url, origin) for url in robots.sitemaps_in(robots_txt)))))
 
 
 def _parse(body: bytes, url: str, plan: Plan) -> _Listing:

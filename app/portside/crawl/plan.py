@@ -41,6 +41,10 @@ class Plan(BaseModel, frozen=True):
     def folder(self) -> str:
         return urlsplit(self.start).path.rpartition("/")[0] + "/"
 
+    def name_of(self, url: str) -> str:
+        """The part of a URL that tells its page from the others."""
+        return unquote(url.removeprefix(self.origin).removeprefix(self.folder))
+
     def on_site(self, url: str) -> str | None:
         """The URL at the start's origin, if it is there or differs only by its scheme or a `www.`."""
         _, _, host, *path = url.split("/", 3)

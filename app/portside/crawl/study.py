@@ -7,12 +7,11 @@ from urllib.parse import unquote
 
 from portside.api.document import Document
 from portside.crawl.addresses import absolute, is_action
-from portside.crawl.clues import Clues, union
-from portside.crawl.frontier import Lead
-from portside.crawl.links import LINK, Mention, mentions_in, without_addresses
-from portside.crawl.merit import Evidence
+from portside.crawl.clues import Clues
+from portside.crawl.leads import Lead
+from portside.crawl.links import Mention, mentions_in
+from portside.crawl.merit import Evidence, evidence_in
 from portside.crawl.plan import Plan, Skip
-from portside.reading.blocks import Kind, scan_blocks
 
 _MAX_LABEL_CHARS = 120
 
@@ -37,7 +36,7 @@ def study_page(document: Document, plan: Plan) -> Study:
     if document.nofollow:
         study = Study(skipped={Skip.NOFOLLOW: study.leads[0].url} if study.leads else {})
     if clues:
-        study.evidence = _evidence(document, clues)
+        study.evidence = evidence_in(document, clues)
     return study
 
 
@@ -53,8 +52,8 @@ def study_links(mentions: Iterable[Mention], base_url: str, plan: Plan, clues: C
         if reason := plan.reason_to_skip(url):
             study.skipped.setdefault(reason, url)
             return None
-        named = clues.held_by(unquote(url.removeprefix(plan.origin).removeprefix(plan.folder))) if clues else 0
-        lead = Lead(url, in_url=named)
+        named = clues.held_by(plan.name_of(url)) if clues else 0
+        lead = Lead(url, in_url=named, in_links=named)
         return leads.setdefault(lead.key, lead)
 
     for address, label, around in mentions:
@@ -67,34 +66,12 @@ def study_links(mentions: Iterable[Mention], base_url: str, plan: Plan, clues: C
             study.actions.add(lead.key)
         if not lead.label and not fragment:
             lead.label = label[:_MAX_LABEL_CHARS]
-        if clues and any(held := (clues.held_by(f"{label} {unquote(fragment)}"), clues.held_by(around))):
-            lead.mentions.add(held)
+        if clues:
+            in_label = clues.held_by(f"{label} {unquote(fragment)}")
+            lead.in_links |= in_label
+            if context := in_label | clues.held_by(around):
+                lead.contexts.add(context)
     study.leads = [lead for key, lead in leads.items() if key not in study.actions]
+    for lead in study.leads if clues else ():
+        lead.classify()
     return study
-
-
-def _evidence(document: Document, clues: Clues) -> Evidence:
-    evidence = Evidence(in_title=clues.held_by(document.title or ""))
-    text, before = document.text, 0
-    headings: dict[int, int] = {}
-    for block in scan_blocks(text):
-        source = text[block.start : block.end]
-        for line in [source] if block.kind is Kind.CODE else source.splitlines():
-            plain = without_addresses(line)
-            held = clues.held_by(plain)
-            evidence.lines[held] += 1
-            if block.kind is Kind.HEADING:
-                headings = {level: each for level, each in headings.items() if level < block.number}
-                headings[block.number] = held
-                evidence.in_headings.add(held)
-            # An entry of an index has the words of the answer, and is none.
-            elif plain != line and _is_mostly_links(line, plain):
-                held = 0
-            if held:
-                evidence.places[held, before | union(headings.values())] += 1
-            before = held
-    return evidence
-
-
-def _is_mostly_links(line: str, plain: str) -> bool:
-    return 2 * len(LINK.sub("", line).strip(" *-|")) < len(plain.strip(" *-|"))

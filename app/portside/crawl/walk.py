@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from httpx2 import URL
 
@@ -12,8 +12,10 @@ from portside.api.document import Document
 from portside.api.errors import NotAllowedError, PortsideError
 from portside.call.call import Call
 from portside.crawl.addresses import absolute, identity, names_of
-from portside.crawl.frontier import MAX_KNOWN, Frontier, Lead
+from portside.crawl.frontier import MAX_KNOWN, Frontier
 from portside.crawl.hosts import MOST_AT_ONCE, LongWaitError
+from portside.crawl.leads import Lead
+from portside.crawl.meaning import Meanings
 from portside.crawl.merit import Evidence
 from portside.crawl.plan import Plan, Skip
 from portside.crawl.sections import title_of
@@ -27,6 +29,8 @@ Stop = Literal["answered", "max_pages", "deadline", "exhausted"]
 
 # Once there is an answer, the pages on their way get this long.
 _SECONDS_FOR_STRAGGLERS = 3
+# A large index is slow to read, and small pages would use up the budget before its links are known.
+_SECONDS_IN_ORDER = 5
 
 
 @dataclass
@@ -55,6 +59,13 @@ class Keeper(Protocol):
     def has_enough(self) -> Stop | None: ...
 
 
+class _Reading(NamedTuple):
+    lead: Lead
+    task: asyncio.Task[tuple[Visit, Study]]
+    # Until then, no later page may overtake it.
+    awaited_until: float
+
+
 class _AlreadyReadError(PortsideError):
     """A redirect leads to a page that the crawl has."""
 
@@ -69,47 +80,54 @@ class Walk:
         self._call = call
         self._skipped: dict[Skip, str] = {}
         self._long_wait = ""
+        self.meanings = Meanings(call)
         self.fetched = 0
 
-    async def run(self, keeper: Keeper, max_pages: int) -> Stop:
-        """A start page that fails is an error. Any other failure is one visit's."""
-        running: dict[asyncio.Task[tuple[Visit, Study]], Lead] = {}
-        deadline, stop = self._call.deadline, None
+    async def begin(self, keeper: Keeper) -> None:
+        """Reads the start page, unless an earlier crawl has. If that page fails, so does the crawl."""
         if self.frontier.read:
             await self._settle(self.plan.start)
-        else:
-            await self._begin(keeper)
+            return
+        lead = Lead(self.plan.start)
+        document = await self._read_start()
+        require_content(document)
+        self._accept(lead, *await self._study(lead, document, keeper), keeper)
+
+    async def run(self, keeper: Keeper, max_pages: int) -> Stop:
+        """Until so many pages are fetched in all, or there is another reason to stop."""
+        running: list[_Reading] = []
+        deadline, stop = self._call.deadline, None
+        patience = _SECONDS_IN_ORDER if self.frontier.weights else 0
         try:
             while True:
-                if not stop and (stop := "deadline" if self._long_wait else keeper.has_enough()) == "answered":
+                if not stop and (stop := self._reason_to_stop(keeper)) == "answered":
                     deadline = min(deadline, time.monotonic() + _SECONDS_FOR_STRAGGLERS)
+                if not stop and self.fetched + len(running) < max_pages:
+                    await self.meanings.compare(self.plan, self.frontier)
                 while not stop and self.frontier and len(running) < min(MOST_AT_ONCE, max_pages - self.fetched):
                     lead = self.frontier.take()
-                    running[asyncio.create_task(self._visit(lead, keeper))] = lead
-                if not running:
-                    break
+                    task = asyncio.create_task(self._visit(lead, keeper))
+                    running.append(_Reading(lead, task, time.monotonic() + patience))
                 known = self.fetched + len(running) + len(self.frontier)
                 self._call.progress(
                     f"{self.fetched:,} of {known:,} known pages read", self.fetched, min(known, max_pages)
                 )
-                seconds = min(deadline - time.monotonic(), 2**31)
-                done, _ = await asyncio.wait(running, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
-                for task in [task for task in running if task in done]:
-                    lead = running.pop(task)
-                    try:
-                        self._accept(lead, *task.result(), keeper)
-                    except LongWaitError as error:
-                        self._long_wait = str(error)
-                        self.frontier.put_back(lead)
-                if time.monotonic() >= deadline or not done:
-                    stop = stop or "deadline"
+                if not (done := await _next_done(running, deadline)):
                     break
+                running.remove(done)
+                try:
+                    self._accept(done.lead, *done.task.result(), keeper)
+                except LongWaitError as error:
+                    self._long_wait = str(error)
+                    self.frontier.put_back(done.lead)
         finally:
-            for task, lead in reversed(running.items()):
-                task.cancel()
-                self.frontier.put_back(lead)
-            await asyncio.gather(*running, return_exceptions=True)
-        return stop or "max_pages" if self.frontier else "exhausted"
+            for reading in reversed(running):
+                reading.task.cancel()
+                self.frontier.put_back(reading.lead)
+            await asyncio.gather(*(reading.task for reading in running), return_exceptions=True)
+        if not self.frontier:
+            return "exhausted"
+        return stop or ("deadline" if running else "max_pages")
 
     def warnings(self) -> list[str]:
         """What was left out, beyond what any crawl leaves out."""
@@ -145,8 +163,10 @@ class Walk:
             weights.count(study.evidence.lines)
         for lead in study.leads:
             lead.depth = depth
-            lead.parent = weights.worth(study.evidence.in_title) if weights else 0
         return self.frontier.add(study.leads)
+
+    def _reason_to_stop(self, keeper: Keeper) -> Stop | None:
+        return "deadline" if self._long_wait or not self._call.seconds_left() else keeper.has_enough()
 
     async def _read_start(self) -> Document:
         """The scope depends on where its redirects end."""
@@ -156,12 +176,6 @@ class Walk:
 
     async def _settle(self, start: str) -> None:
         self.plan = self.plan.model_copy(update={"start": start, "robots": await self.site.rules_for(parse_url(start))})
-
-    async def _begin(self, keeper: Keeper) -> None:
-        lead = Lead(self.plan.start)
-        document = await self._read_start()
-        require_content(document)
-        self._accept(lead, *await self._study(lead, document, keeper), keeper)
 
     async def _visit(self, lead: Lead, keeper: Keeper) -> tuple[Visit, Study]:
         claimed = {lead.key}
@@ -203,8 +217,26 @@ class Walk:
             if visit.names[0] not in self.frontier.read:
                 self._skipped.setdefault(Skip.COPY, visit.url)
         self.frontier.close(visit.names)
+        visit.evidence.in_links, visit.evidence.is_history = lead.in_links, lead.is_history
         visit.new_leads, visit.actions = self.learn(study, lead.depth + 1), list(study.actions)
         keeper.keep(visit)
+
+
+async def _next_done(running: list[_Reading], deadline: float) -> _Reading | None:
+    """None if there is none by the deadline."""
+    while running:
+        now, until = time.monotonic(), deadline
+        for reading in running:
+            if reading.task.done():
+                return reading
+            if now < min(reading.awaited_until, deadline):
+                until = min(reading.awaited_until, deadline)
+                break
+        if now >= deadline:
+            break
+        unfinished = [reading.task for reading in running if not reading.task.done()]
+        await asyncio.wait(unfinished, timeout=min(until - now, 2**31), return_when=asyncio.FIRST_COMPLETED)
+    return None
 
 
 def _digest(document: Document, plan: Plan, shape: Callable[[Document], Document]) -> tuple[Document, Study, list[str]]:

@@ -7,7 +7,8 @@ from urllib.parse import quote
 
 from portside.api.errors import InvalidRequestError
 from portside.call.call import Call
-from portside.crawl.frontier import Frontier, Lead
+from portside.crawl.frontier import Frontier
+from portside.crawl.leads import Lead
 from portside.crawl.plan import Plan
 from portside.crawl.saving.journal import Journal, Record
 from portside.crawl.saving.names import INDEX, names_for

@@ -1,0 +1,11 @@
+"""A crawl with the semantic extra."""
+
+from tests.reading.test_meaning import folder, semantic  # noqa: F401
+from tests.support.sites import page, paths
+
+
+def test_a_link_with_no_word_of_the_query_is_followed_first(service, semantic, origin):  # noqa: F811
+    origin.serve("/x", page("Vehicles", text="An automobile waits behind the customs shed."))
+    start = origin.serve("/", page("Start", *((f"p{number}", "Berths") for number in range(20)), ("x", "Automobile")))
+    assert "/x" not in paths(service.call("crawl", url=start, query="car", maxPages=2))
+    assert "customs shed" in semantic.call("crawl", url=start, query="car", maxPages=2)["content"]
