@@ -30,7 +30,7 @@ _FORMATS = {
     "month": "2031-12",
     "week": "2031-W52",
     "number": "12.5",
-    "slider": "a number within its range",
+    "slider": "5, within its range",
     "color": "#ff8800",
 }
 _TYPED_ROLES = (*_TEXT_ROLES, *_FORMATS)
@@ -80,7 +80,12 @@ async def click(session: Session, step: Step) -> None:
 async def press_on(element: ElementHandle) -> None:
     """A tick box that a page has drawn over is reached through its label, or through the drawing."""
     is_drawn_over = await element.evaluate(script("drawn_over"))
-    await element.click(timeout=PATIENCE_MS, no_wait_after=True, force=bool(is_drawn_over))
+    try:
+        # With no_wait_after, Playwright would not notice a click that missed because the page shifted.
+        await element.click(timeout=PATIENCE_MS, force=bool(is_drawn_over))
+    except Error as error:
+        if not error.message.rstrip().endswith("waiting for scheduled navigations to finish"):
+            raise
 
 
 async def hover(session: Session, step: Step) -> None:
@@ -102,12 +107,9 @@ async def type_text(session: Session, step: Step) -> None:
         await keyboard.press("ControlOrMeta+a")
         await (keyboard.insert_text(text) if text else keyboard.press("Delete"))
     elif control.role in _FORMATS:
-        try:
-            await element.fill(text.strip(), timeout=PATIENCE_MS)
-        except Error as error:
-            if re.search("Malformed value|Cannot type text", error.message):
-                raise InvalidRequestError(f"{control.written()} takes a value like {_FORMATS[control.role]}.") from None
-            raise
+        if not await element.evaluate(script("takes"), text.strip()):
+            raise InvalidRequestError(f"{control.written()} takes a value like {_FORMATS[control.role]}.")
+        await element.fill(text.strip(), timeout=PATIENCE_MS)
     else:
         # The last letter comes as a key, since suggestions often listen for keys.
         last = text[-1:] if text[-1:].isalnum() and "@" not in text else ""

@@ -14,7 +14,8 @@ from portside.settings.secrets import shows_login
 
 Event = dict[str, Any]
 
-_ALL_TEXT = """function textOf(root = document) {
+_ALL_TEXT = """function textOf(given) {
+  const root = given ?? document;
   const inner = (each) => each.shadowRoot ? textOf(each.shadowRoot) : each.type === "password" ? "" : each.value;
   return [...[...root.children].map((each) => each.innerText), ...[...root.querySelectorAll("*")].map(inner)].join(" ");
 }"""
@@ -55,9 +56,9 @@ def signed(event: Event, logins: Logins, frame_origin: str) -> Event:
 async def check_shows_no_secret(page: Page, settings: Settings) -> None:
     """A text can be scrubbed, but a picture cannot."""
     for frame in page.frames if settings.logins else ():
-        with suppress(Error):
-            if shows_login(await frame.evaluate(_ALL_TEXT), settings):
-                raise NotAllowedError("The page shows a secret of a stored login, so it has no image. Read its text.")
+        # A frame with no URL has not loaded, and would never answer.
+        if frame.url and not frame.is_detached() and shows_login(await frame.evaluate(_ALL_TEXT), settings):
+            raise NotAllowedError("The page shows a secret of a stored login, so it has no image. Read its text.")
 
 
 async def apply_logins(page: Page, logins: Logins, refusals: dict[str, None], used: set[str]) -> None:

@@ -1,0 +1,29 @@
+import pytest
+
+from tests.support.browser import require_browser
+from tests.support.browsing import Agent
+from tests.support.service import Service
+
+
+@pytest.fixture(autouse=True)
+def _browser():
+    require_browser()
+
+
+@pytest.fixture(scope="module")
+def own_service():
+    """Its sessions and its logins would get in the way of other tests."""
+    with Service() as running:
+        yield running
+
+
+@pytest.fixture
+def agent(own_service):
+    own_service.config.write_text("")
+    return Agent(own_service)
+
+
+@pytest.fixture
+def page(agent, origin):
+    """Opens a session on a page with this body."""
+    return lambda body, *steps, **args: agent.open(origin.serve("/", f"<!doctype html><body>{body}"), *steps, **args)
