@@ -123,6 +123,10 @@ def test_a_part_of_a_very_long_line_is_not_the_whole_line():
     assert parts_to_events(f"{'a' * 5000}middle{'z' * 5000}", [(5000, 5006)]) == [[("p", {}), "…middle…", None]]
 
 
+def test_a_passage_shows_no_more_than_the_model_gets():
+    assert parts_to_events("One. Two. Three.", [(5, 9)], False) == [[("p", {}), "…Two.…", None]]
+
+
 def test_a_save_or_a_test_on_an_old_version_is_refused(console, origin):
     version = console.ask("settings").json()["version"]
     console.config.write_text(f"# Only a comment\n{NO_OUTSIDE_ENGINES}")
@@ -134,7 +138,13 @@ def test_a_save_or_a_test_on_an_old_version_is_refused(console, origin):
 
 
 def test_a_wrong_value_in_the_file_shows_no_secret(console):
-    console.config.write_text('[network]\nproxy = "ftp://me:hunter2@x"\n[crw]\napi_key = "two\\nlines"\n')
+    console.config.write_text(
+        '[network]\nproxy = "ftp://me:hunter2@x"\n[crw]\napi_key = "hunter2\\n!"\n[cache]\nurl = "redis://x?password=hunter2"'
+    )
     reply = console.ask("settings")
-    assert {field["key"] for field in reply.json()["fields"] if field["problem"]} == {"network.proxy", "crw.api_key"}
-    assert "hunter2" not in reply.text and "two" not in reply.text.replace("network", "")
+    assert {field["key"] for field in reply.json()["fields"] if field["problem"]} == {
+        "network.proxy",
+        "crw.api_key",
+        "cache.url",
+    }
+    assert "hunter2" not in reply.text

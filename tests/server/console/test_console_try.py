@@ -70,7 +70,7 @@ def test_reading_on_by_keyboard_on_a_narrow_screen(page, origin):
     expect(page.locator(":focus")).to_have_text("link 1")
     assert tab_to(page, "next") == 2
     page.keyboard.press("Enter")
-    expect(page.locator(".pager")).to_contain_text("第 20,000")
+    expect(page.locator(".pager")).to_contain_text("字符 20,000")
     expect(page.locator("#next")).to_be_focused()
     assert is_in_sight(page.locator("#next")) and is_in_sight(page.locator("#rendered .prose > *").first)
 

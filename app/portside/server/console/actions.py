@@ -135,16 +135,16 @@ def _preview(runtime: Runtime, staged: _Staged, section: str) -> Settings:
 
 async def status(runtime: Runtime, body: Json) -> Json:
     saved = runtime.settings_store.current()
-    states = dict.fromkeys(engines_in_use(saved)) | runtime.part(EngineHealth).states()
+    in_use = engines_in_use(saved)
+    left_out = set(in_use) - set(saved.search.engines)
+    states = dict.fromkeys(in_use) | runtime.part(EngineHealth).states()
     cache = {"textChars": runtime.texts.text_chars(), "maxEntries": runtime.initial.cache.max_entries}
     return {
         "recent": [record._asdict() for record in reversed(runtime.recent)],
         "running": len(runtime.running),
         "cache": {**runtime.texts.stats(), **cache},
         "sessions": [_session(each) for each in runtime.part(Sessions).listed()],
-        "engines": [
-            {"name": name, "state": state, "isInOrder": name in saved.search.engines} for name, state in states.items()
-        ],
+        "engines": [{"name": name, "state": state, "isLeftOut": name in left_out} for name, state in states.items()],
         "notes": config.standing_notes(runtime),
     }
 

@@ -38,10 +38,11 @@ def login_template() -> list[Field]:
 
 
 def _shown(wrong: object) -> object:
-    """A wrong value can be of any kind, and a URL in it may lack the // by which its password is found."""
+    """A wrong value can be of any kind, and a URL in it may lack its //, or have its password after a ?."""
     if isinstance(wrong, list):
         return list(map(_shown, wrong))
-    return masked_url(f"//{wrong}").removeprefix("//")
+    address, mark, _ = masked_url(f"//{wrong}").removeprefix("//").partition("?")
+    return f"{address}?***" if mark else address
 
 
 def _fields(settings: Settings) -> list[Field]:

@@ -4,10 +4,11 @@ An event is a text, `[tag, attributes]` to open an element, or None to close one
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from portside.reading.blocks import Kind, scan_blocks
+from portside.reading.blocks import scan_blocks
 
 if TYPE_CHECKING:
     from markdown_it.token import Token
@@ -26,18 +27,21 @@ def to_events(text: str) -> list[Event]:
     return parts_to_events(text, [(0, len(text))])[0]
 
 
-def parts_to_events(text: str, parts: Sequence[tuple[int, int]]) -> list[list[Event]]:
-    """Each part as it reads in the whole text: what begins inside a code block is code, and rows keep their header."""
-    sections = [block.start for block in scan_blocks(text) if block.kind is Kind.HEADING and text[block.start] == "#"]
+def parts_to_events(text: str, parts: Sequence[tuple[int, int]], whole_lines: bool = True) -> list[list[Event]]:
+    """Each part as it reads in the whole text: what begins inside a code block is code, and rows keep their header.
+
+    A slice may end in the middle of a link or a row, so it needs `whole_lines`. A passage does not.
+    """
+    # Nothing stays open across a block that starts at the margin, so what is before it need not be parsed.
+    starts = [0, *(block.start for block in scan_blocks(text) if text[block.start] not in " \t>")]
     events = []
     for start, end in parts:
-        # Nothing stays open across a heading, so what is before it need not be parsed.
-        section = max((position for position in sections if position <= start), default=0)
-        events.append(_part(text[section:], start - section, end - section))
+        top = starts[bisect_right(starts, start) - 1]
+        events.append(_part(text[top:], start - top, end - top, _MAX_REST_OF_LINE if whole_lines else 0))
     return events
 
 
-def _part(text: str, start: int, end: int) -> list[Event]:
+def _part(text: str, start: int, end: int, most_added: int) -> list[Event]:
     from markdown_it import MarkdownIt
 
     start, end = (at - text.count("\r\n", 0, at + 1) for at in (start, end))
@@ -46,9 +50,9 @@ def _part(text: str, start: int, end: int) -> list[Event]:
         return []
     *before, head = text[:start].split("\n")
     tail, *after = text[end - 1 :].split("\n", 2)
-    if len(head) > _MAX_REST_OF_LINE:
+    if len(head.strip()) > most_added:
         head = _LINE_START.findall(head)[0] + "…"
-    if len(tail) > _MAX_REST_OF_LINE:
+    if len(tail[1:].strip()) > most_added:
         tail = tail[0] + "…"
     shown = (head + text[start : end - 1] + tail).split("\n")
     # The line after it may be what makes the last one a table's header.

@@ -40,18 +40,20 @@ def _is_verbatim(content_type: str) -> bool:
 
 async def _part(runtime: Runtime, item: Item | None, entry: FetchEntry) -> list[Event]:
     start = entry.cache_slice.start if entry.cache_slice else 0
-    return (await _quotes(runtime, item, [(start, entry.content)]))[0]
+    return (await _quotes(runtime, item, [(start, entry.content)], whole_lines=True))[0]
 
 
 async def _passages(runtime: Runtime, item: Item | None, passages: list[Passage]) -> list[list[Event]]:
-    return await _quotes(runtime, item, [(passage.offset, passage.text) for passage in passages])
+    return await _quotes(runtime, item, [(passage.offset, passage.text) for passage in passages], whole_lines=False)
 
 
-async def _quotes(runtime: Runtime, item: Item | None, quotes: list[tuple[int, str]]) -> list[list[Event]]:
+async def _quotes(
+    runtime: Runtime, item: Item | None, quotes: list[tuple[int, str]], *, whole_lines: bool
+) -> list[list[Event]]:
     """Texts with their offsets. They are read in their place if they stand there word for word, and else alone."""
     if item:
         placed = [(item.paged.index_of(offset), quote) for offset, quote in quotes]
         if all(item.document.text.startswith(quote, start) for start, quote in placed):
             parts = [(start, start + len(quote)) for start, quote in placed]
-            return await runtime.workers.run(parts_to_events, item.document.text, parts)
+            return await runtime.workers.run(parts_to_events, item.document.text, parts, whole_lines)
     return [await runtime.workers.run(to_events, quote) for _, quote in quotes]

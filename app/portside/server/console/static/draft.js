@@ -46,6 +46,8 @@ function rebase(key, before, differs) {
   if (!fieldsUnder(key).length) return unstage(key);
   // A secret was typed for the endpoint that was on show.
   if (fields.get(key)?.endpoint && differs(fields.get(key).endpoint)) return conflicts.add(key);
+  // A new endpoint would drop the secret that was just saved for the old one.
+  if ([...fields.values()].some((other) => other.endpoint === key && differs(other.key))) return conflicts.add(key);
   if (!differs(key)) return;
   if (!fields.get(key).endpoint && asText(mine) === asText(now)) return unstage(key);
   const areSets = [was, now, mine ?? before.get(key).default].every(Array.isArray) && !ORDERED.includes(key);

@@ -122,7 +122,7 @@ export default {
     keep: "Keep",
     screenshot: "Screenshot",
     stepAction: "Action",
-    stepOn: "Number or label",
+    stepOn: "Control",
     stepText: "Text",
     doStep: "Do",
     lookAgain: "Look again",

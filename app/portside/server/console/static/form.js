@@ -6,6 +6,7 @@ import { benchOf } from "./memory.js";
 import { toolNamed } from "./service.js";
 
 const TRAILING = ["cacheId", "timeoutMs"];
+const SECOND = { crawl: "query" };
 const EXAMPLES = { url: "https://example.com", steps: '[{"do": "click", "on": "Sign in"}]' };
 
 export function formView(tool, run) {
@@ -13,7 +14,7 @@ export function formView(tool, run) {
   const declared = toolNamed(tool);
   const { properties } = declared.schema;
   // What stands beside the Run button. The other arguments are folded away.
-  const leading = declared.leading ? [declared.leading] : [];
+  const leading = [declared.leading, SECOND[tool]].filter(Boolean);
   const others = Object.keys(properties).filter((name) => !leading.includes(name));
   others.sort((one, other) => TRAILING.indexOf(one) - TRAILING.indexOf(other));
   const count = h("span.badge.accent");

@@ -13,6 +13,9 @@ export function go(change) {
   redraw();
 }
 
+// Changes what the present place stands for, and draws nothing.
+export const amend = (change) => history.replaceState({ ...here(), ...change }, "");
+
 export function onMove(draw) {
   redraw = draw;
   addEventListener("popstate", draw);

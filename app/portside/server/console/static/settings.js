@@ -5,7 +5,7 @@ import { enginesCard } from "./engines.js";
 import { t, words } from "./language.js";
 import { loginCards } from "./logins.js";
 import { told, withSettings } from "./mentions.js";
-import { go, here } from "./places.js";
+import { amend, go, here } from "./places.js";
 import { focusOn, row } from "./rows.js";
 import { catchUp, onChangeElsewhere, send } from "./saving.js";
 import { tester } from "./tester.js";
@@ -32,8 +32,9 @@ let isSaving = false;
 
 export function settingsView() {
   if (!view.isConnected) message = null;
-  if (fields.size) draw();
   const { setting } = here();
+  if (setting) amend({ page: pageOf(setting) });
+  if (fields.size) draw();
   const shown = fields.size ? Promise.resolve() : watch();
   shown.then(() => (setting ? focusOn(fieldsUnder(setting)[0]?.key) : scrollTo(0, 0))).then(watch);
   return view;
@@ -58,14 +59,12 @@ addEventListener("focus", () => view.isConnected && watch());
 
 const pageOf = (key) => Object.keys(PAGES).find((page) => PAGES[page].some((each) => isUnder(key, each))) ?? "service";
 
-const openPage = () => (here().setting ? pageOf(here().setting) : here().page);
-
 const troubled = () => [...fields.keys()].filter((key) => problemOf(key) || conflicts.has(key));
 
 function draw() {
-  const sections = new Set([...PAGES[openPage()], ...[...fields.keys()].map((key) => key.split(".")[0])]);
+  const sections = new Set([...PAGES[here().page], ...[...fields.keys()].map((key) => key.split(".")[0])]);
   const cards = [...sections]
-    .filter((section) => pageOf(section) === openPage() && (section in CARDS || fieldsUnder(section).length))
+    .filter((section) => pageOf(section) === here().page && (section in CARDS || fieldsUnder(section).length))
     .map((section) => CARDS[section]?.(draw) ?? sectionCard(section));
   const focused = document.activeElement.id;
   const content = h(
@@ -110,7 +109,7 @@ function drawMenu() {
     const isChanged = [...staged.keys()].some((key) => pageOf(key) === page);
     return button(isChanged ? "page.changed" : "page", [words().sections[page], mark], () => go({ page }), {
       id: `page-${page}`,
-      "aria-current": page === openPage() ? "true" : null,
+      "aria-current": page === here().page ? "true" : null,
     });
   };
   menu.setAttribute("aria-label", t("settings"));
@@ -137,13 +136,13 @@ function drawSaveBar() {
 
 // The first on this page, else the first of all.
 function showTrouble() {
-  const setting = troubled().find((key) => pageOf(key) === openPage()) ?? troubled()[0];
-  go({ page: pageOf(setting), setting });
+  const setting = troubled().find((key) => pageOf(key) === here().page) ?? troubled()[0];
+  go({ setting });
 }
 
 // Save and Discard vanish once they are pressed.
 function keepFocus() {
-  if (!view.contains(document.activeElement)) byId(`page-${openPage()}`)?.focus({ preventScroll: true });
+  if (!view.contains(document.activeElement)) byId(`page-${here().page}`)?.focus({ preventScroll: true });
 }
 
 async function save(event) {

@@ -146,9 +146,9 @@ function enginesView(engines) {
       id: `order-${name}`,
       title: t("askedByName"),
     });
-  const cells = ({ name, state, isInOrder }) => [
+  const cells = ({ name, state, isLeftOut }) => [
     h("strong", {}, name),
-    [state ?? h("span.muted", {}, t("notAsked")), !isInOrder && [" · ", order(name)]],
+    [state ?? h("span.muted", {}, t("notAsked")), isLeftOut && [" · ", order(name)]],
   ];
   return table([t("name"), t("state")], engines.map(cells), "engines");
 }

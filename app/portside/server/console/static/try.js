@@ -2,10 +2,10 @@
 import { resultOf } from "./calls.js";
 import { button, byId, fill, h } from "./dom.js";
 import { formView } from "./form.js";
-import { t } from "./language.js";
+import { language, t } from "./language.js";
 import { benchOf, remember, resultById } from "./memory.js";
 import { told } from "./mentions.js";
-import { go, here } from "./places.js";
+import { amend, go, here } from "./places.js";
 import { resultView } from "./result.js";
 import { service } from "./service.js";
 
@@ -15,6 +15,8 @@ const output = h("div.output", {}, shown, state);
 // By tool: the call that is under way, and why the last one gave no result.
 const requests = new Map();
 const failures = new Map();
+// What the form on show was made for.
+let form = null;
 
 view.append(chooser, output);
 
@@ -27,7 +29,11 @@ export function tryView() {
       "aria-pressed": name === tool,
     });
   const pills = h("div.pills", { role: "group", "aria-label": t("tools") }, service.tools.map(pill));
-  fill(chooser, pills, formView(tool, run));
+  // A result that comes in leaves alone what is being typed.
+  if (form?.args !== benchOf(tool).args || form.language !== language()) {
+    form = { args: benchOf(tool).args, language: language() };
+    fill(chooser, pills, formView(tool, run));
+  }
   drawResult();
   drawState();
   return view;
@@ -52,7 +58,7 @@ async function run(call, from = {}) {
   }
   requests.delete(tool);
   if (here().tool !== tool) return;
-  if (here().view !== "try") return history.replaceState({ ...here(), result: benchOf(tool).result }, "");
+  if (here().view !== "try") return amend({ result: benchOf(tool).result });
   go({ result: benchOf(tool).result });
   bringIntoView();
 }
@@ -107,7 +113,7 @@ function showCurrentHeading(outline) {
 function drawState() {
   const request = requests.get(here().tool);
   output.setAttribute("aria-busy", Boolean(request));
-  byId("run")?.setAttribute("aria-disabled", Boolean(request));
+  chooser.querySelector("#run").setAttribute("aria-disabled", Boolean(request));
   if (!request) return fill(state);
   // Cancel stays the same node, or a report that came between the press and the release would swallow the click.
   if (state.request !== request || !state.firstChild) {
