@@ -86,7 +86,9 @@ def test_a_206_is_fine_when_it_was_asked_for_or_is_the_whole(service, origin, ot
     assert service.call("fetch", url=whole)["content"] == "all"
 
 
-@pytest.mark.parametrize(("coding", "body"), [("x-gzip", gzip.compress(b"text")), ("utf-8", b"text"), ("br", b"")])
+@pytest.mark.parametrize(
+    ("coding", "body"), [("x-gzip", gzip.compress(b"text", mtime=0)), ("utf-8", b"text"), ("br", b"")]
+)
 def test_odd_codings_are_read_as_a_browser_reads_them(service, origin, coding, body):
     url = origin.serve("/", body, "text/plain", headers={"Content-Encoding": coding})
     assert service.call("http_request", url=url)["body"] == ("text" if body else "")

@@ -1,9 +1,11 @@
 """The main paths on Windows. `scripts/test-windows` runs them under Wine."""
 
 import json
+import re
 import sys
 import tomllib
 from pathlib import Path
+from urllib.parse import unquote
 
 import pytest
 from mcp import Client, StdioServerParameters
@@ -103,3 +105,22 @@ def test_a_download_is_saved_byte_for_byte(origin):
     for path in (first, second):
         assert (path.name[:4], path.read_bytes()) == ("_con", b"one\ntwo\r\n\x1a")
         path.unlink()
+
+
+def test_a_saved_crawl(origin, tmp_path):
+    """With paths that Windows cannot take as names, or cannot tell apart."""
+    paths = ["/con", "/aux/page", "/a:b*c", "/list?page=2", "/Case", "/case", "/dot.", "/dot", "/" + "long-" * 60]
+    for number, path in enumerate(paths):
+        origin.serve(path.partition("?")[0], article(f"{FOREIGN} Berth {number}.", SENTENCE, title=f"Berth {number}"))
+    start = origin.serve("/", article(SENTENCE, *(f'See <a href="{path}">this berth</a>.' for path in paths)))
+    out = tmp_path / "港口"
+    for _ in ("saves", "goes on"):
+        result = run_cli("crawl", start, "--out", out)
+        assert result.returncode == 0, result.stderr
+    texts = {file: file.read_text(encoding="utf-8") for file in out.rglob("*.md")}
+    for number in range(len(paths)):
+        assert sum(f"{FOREIGN} Berth {number}." in text for text in texts.values()) == 1
+    links = [(file, link) for file, text in texts.items() for link in re.findall(r"\[this berth\]\((.+?)\)", text)]
+    assert len(links) == len(paths)
+    assert all("\\" not in link and (file.parent / unquote(link)).is_file() for file, link in links), links
+    assert len([seen for seen in origin.requests if seen.path == "/con"]) == 1
