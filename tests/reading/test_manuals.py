@@ -32,6 +32,7 @@ API = page(
     "<dl><dt>-x<dd>Lower flag.<dt>-X<dd>Upper flag.<dt>-n<dt>--dry-run<dd>Does nothing."
     "<dt>--[no-]tags<dd>Takes tags.<dt>--depth=&lt;n&gt;<dd>Goes deep.</dl>"
     "<ul><li>Modes: <dl><div><dt><p>fast_mode</p></dt><dd>Hurries.</dd></div></dl></li></ul><p>Closing words.</p>"
+    "<dl><dt>--keepdb<dd></dd></dl><p>Keeps it.</p><pre>run --keepdb</pre><p>For good.</p><dl><dt>--last<dd>Ends.</dl>"
 )
 
 
@@ -65,6 +66,7 @@ def test_an_entry_is_a_section(fetch, name):
         ("--no-tags", "Takes tags."),
         ("--depth", "Goes deep."),
         ("fast_mode", "Hurries."),
+        ("--keepdb", "For good."),
     ],
 )
 def test_an_entry_is_found_by_any_of_its_names_and_ends_with_its_description(fetch, name, last_words):

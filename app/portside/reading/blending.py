@@ -41,11 +41,11 @@ def candidates(sources: Sequence[Indexed], rankings: Sequence[Ranking]) -> list[
 
 
 def wording(source: Indexed, unit: int) -> str:
-    """What the model reads of a unit: its heading too, which says what it is about. A heading brings its opening."""
+    """What the model reads of a unit. A heading and the sentence after it are read as one."""
     index = source.units
-    section = index.sections[unit]
-    unit = min(unit + (index.kinds[unit] == Kind.HEADING), len(index.kinds) - 1)
-    title = f"{index.titles[section][:_MAX_TITLE]}: " if section >= 0 else ""
+    unit = min(unit + int(index.kinds[unit] == Kind.HEADING), len(index.kinds) - 1)
+    is_opening = unit and index.kinds[unit - 1] == Kind.HEADING
+    title = f"{index.titles[index.sections[unit - 1]][:_MAX_TITLE]}: " if is_opening else ""
     return title + without_marks(source.quote([unit]))[:_MAX_TEXT]
 
 

@@ -51,8 +51,19 @@ def _entries(holder: Element) -> Iterator[tuple[list[Element], list[Element]]]:
             terms.append(child)
         elif terms:
             descriptions.append(child)
-    if descriptions:
+    if terms and (descriptions := descriptions or _blocks_after(holder)):
         yield terms, descriptions
+
+
+def _blocks_after(holder: Element) -> list[Element]:
+    """Some manuals close the list after a term, and describe it in the paragraphs that follow."""
+    blocks = []
+    for node in holder.next_siblings:
+        if isinstance(node, Element) and first_text(node):
+            if node.tag == "dl" or node.matches(HEADINGS) or node.select_one(f"dt, {HEADINGS}"):
+                break
+            blocks.append(node)
+    return blocks
 
 
 def _edge(number: int, edge: str) -> Element:
