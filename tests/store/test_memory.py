@@ -102,3 +102,17 @@ async def test_a_miss_names_the_url_unless_the_call_had_headers(is_personal):
     with pytest.raises(CacheMissError) as raised:
         await cache.get(item.id)
     assert ("https://docs.test/tides" in str(raised.value)) != is_personal
+
+
+async def test_old_ids_make_room_for_reuse_and_recent_ones_do_not():
+    cache, clock = make(max_entries=2)
+    old, recent = await put(cache), await put(cache)
+    clock.now = 301
+    await cache.get(recent.id)
+    for key in ("first", "second"):
+        item = Item(Document(key), "direct")
+        await cache.set_reusable(key, item)
+        assert await cache.reusable(key) is item
+    assert await cache.get(recent.id) is recent
+    with pytest.raises(CacheMissError):
+        await cache.get(old.id)

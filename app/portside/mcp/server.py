@@ -63,6 +63,7 @@ def serve_stdio(store: SettingsStore) -> NoReturn:
 
     async def main() -> None:
         runtime = Runtime.start(store)
+        runtime.warm_up()
         stopping = asyncio.Event()
         stop_on_signals(stopping)
         conversation = asyncio.create_task(converse(create_server(runtime)))

@@ -58,6 +58,7 @@ async def _serve(
 ) -> None:
     port = listener.getsockname()[1]
     runtime = Runtime.start(store, port)
+    runtime.warm_up()
     stopping = asyncio.Event()
     stop_on_signals(stopping)
     if watch_stdin:

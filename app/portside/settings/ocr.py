@@ -16,6 +16,5 @@ class OcrSettings(Section):
         (),
         "Languages",
         "Tesseract's names, such as eng, chi_sim. Empty is English and those that the document or the system suggests.",
-        Trait.OPEN,
     )
     executable: str = setting("", "Program", "Empty finds Tesseract.", Trait.AT_START)

@@ -11,4 +11,4 @@ class SemanticSettings(Section):
         "The name of a model that `portside model` has downloaded, or a folder. Empty ranks by words alone.",
         Trait.FIXED,
     )
-    timeout_ms: TimeoutMs = setting(500, "Timeout (ms)", "The most that the model adds to a query.")
+    timeout_ms: TimeoutMs = setting(500, "Timeout (ms)", "The most that the model adds to a query.", Trait.OPEN)

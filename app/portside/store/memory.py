@@ -18,7 +18,7 @@ _MAX_URL_CHARS = 8000
 
 
 class MemoryStore:
-    """Texts whose id nobody holds leave first, and within each group the least recently read."""
+    """When it is full, an id unread for `ttl_s` leaves first, then a text whose id nobody holds, then any other."""
 
     def __init__(self, settings: CacheSettings, clock: Callable[[], float] = time.monotonic) -> None:
         self._settings = settings
@@ -26,6 +26,7 @@ class MemoryStore:
         # An id lives from its last read, which stores the item again. The bounds hold for both groups together.
         self._held: TTLCache[str, Item] = TTLCache(math.inf, settings.id_lifetime_s, clock, self._size_of)
         self._unheld: TTLCache[str, Item] = TTLCache(math.inf, settings.ttl_s, clock, self._size_of)
+        self._read_lately: TTLCache[str, None] = TTLCache(math.inf, settings.ttl_s, clock)
         # Reuse lives from the download.
         self._ids_by_key: TTLCache[Key, str] = TTLCache(math.inf, settings.ttl_s, clock)
         self._urls: LRUCache[str, str] = LRUCache(_REMEMBERED_URL_CHARS, len)
@@ -83,7 +84,7 @@ class MemoryStore:
         for group in (self._held, self._unheld):
             if item := group.get(cache_id):
                 self._hits += 1
-                group[cache_id] = item
+                group[cache_id], self._read_lately[cache_id] = item, None
                 return item
         return None
 
@@ -91,6 +92,9 @@ class MemoryStore:
         most = self._settings
         if item.size > most.max_chars:
             item.parts.clear()
-        group[item.id] = item
+        group[item.id], self._read_lately[item.id] = item, None
         while (now := self.stats())["size"] > most.max_entries or now["totalChars"] > most.max_chars:
-            (self._unheld or self._held).popitem()
+            # An hour's worth of ids would otherwise leave no room for reuse.
+            has_old_ids = any(held not in self._read_lately for held in self._held)
+            gone, _ = (self._held if has_old_ids or not self._unheld else self._unheld).popitem()
+            self._read_lately.pop(gone, None)
