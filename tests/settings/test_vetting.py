@@ -91,6 +91,12 @@ async def test_a_comment_moves_with_its_item(path):
     assert path.read_text().strip() == '[search]\nengines = [\n\t"baidu", # Chinese\n\t"bing", # fast\n]'
 
 
+async def test_the_comment_of_a_removed_line_stays_below_a_list_that_changed(path):
+    store = store_of(path, '[search]\nengines = ["bing",\n  "baidu"]\nmax_results = 3 # few\n')
+    await store.save({"search": {"engines": ["github"], "max_results": None}})
+    assert path.read_text() == '[search]\nengines = [\n  "github",\n]\n# few\n'
+
+
 @pytest.mark.parametrize("patch", [{"network": None}, {"network": {"private_hosts": None, "user_agent": None}}])
 async def test_comments_outlive_what_is_removed(path, patch):
     await store_of(path, f"{HOSTS}\n# About pages\n[fetch]\ntimeout_ms = 5\n").save(patch)

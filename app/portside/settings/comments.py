@@ -30,7 +30,7 @@ def with_comments_of(old: str, new: str) -> str:
     changes = matcher.get_opcodes()
     moved = {after[at].gist: at for kind, _, _, start, stop in changes if kind != "equal" for at in range(start, stop)}
     above: defaultdict[int, str] = defaultdict(str)
-    for kind, first, last, start, _ in changes:
+    for kind, first, last, start, stop in changes:
         for place, line in enumerate(before[first:last], start):
             twin = place if kind == "equal" else moved.get(line.gist)
             if not line.comment or lost[line.comment.strip()] < 1 or (twin is not None and after[twin].comment):
@@ -38,7 +38,7 @@ def with_comments_of(old: str, new: str) -> str:
             lost[line.comment.strip()] -= 1
             if twin is None:
                 indent = re.findall(r"[ \t]*", line.code + line.comment)[0]
-                above[min(start, len(after) - 1)] += f"{indent}{line.comment.strip()}\n"
+                above[min(start if place == start else stop, len(after) - 1)] += f"{indent}{line.comment.strip()}\n"
             else:
                 after[twin] = after[twin]._replace(comment=line.comment)
     return "\n".join(above[at] + line.code + line.comment for at, line in enumerate(after))

@@ -17,6 +17,7 @@ from tests.support.console import (
     setting,
     tab_to,
 )
+from tests.support.valkey import PASSWORD, ValkeyServer
 
 HITS = {"results": [{"url": "http://127.0.0.1:9/", "title": "Python", "content": "python"}]}
 
@@ -149,14 +150,15 @@ def test_an_engine_that_is_set_up_but_never_asked_gets_a_hint(page, console):
 
 def test_status_tells_what_happened_and_keeps_its_place(page, origin):
     text = "## Tide\n\n" + "The tide turns at noon. " * 2000
-    with Console(PORTSIDE_CACHE__URL="redis://:hunter22@127.0.0.1:9") as console:
+    with ValkeyServer() as valkey, Console(PORTSIDE_CACHE__URL=valkey.url) as console:
         console.config.write_text(NO_OUTSIDE_ENGINES)
         page.goto(console.link)
         run_tool(page, "fetch", url=origin.serve("/tide.md", text, "text/markdown"), query="tide")
+        valkey.kill()
         page.click("#view-status")
         expect(page.locator(".tiles dd").nth(2)).to_have_text(f"{len(text):,}")
         expect(page.locator(".checks li").first).to_contain_text("Failedcache")
-        expect(page.locator("main")).not_to_contain_text("hunter22")
+        expect(page.locator("main")).not_to_contain_text(PASSWORD)
         console.call("fetch", url=origin.serve("/gone", "Gone", status=500))
         for _ in range(20):
             console.http.post("/invoke", json={"tool": "fetch", "args": {"ulr": "x"}})
