@@ -9,6 +9,7 @@ import argparse
 import json
 import mimetypes
 import os
+import re
 import subprocess
 import tempfile
 import time
@@ -59,7 +60,7 @@ def serving(handler):
         yield origin
 
 
-def files_of(site):
+def files_of(site, *, for_peer=False):
     root = Path(os.environ.get("MANUALS_DIR", "manuals")) / site["package"] / site["root"]
     if not root.is_dir():
         raise SystemExit(f"There is no manual at {root}. Unpack {site['package']} there, or set MANUALS_DIR.")
@@ -68,7 +69,9 @@ def files_of(site):
         file = root / unquote(exchange.seen.path).lstrip("/")
         file = file / "index.html" if file.is_dir() else file
         if file.is_file():
-            return exchange.reply(file.read_bytes(), mimetypes.guess_type(file)[0] or "application/octet-stream")
+            # Crawl4AI refuses a page that opens with an XML declaration, as two of the manuals do.
+            body = re.sub(rb"\A<\?xml[^>]*>", b"", file.read_bytes()) if for_peer else file.read_bytes()
+            return exchange.reply(body, mimetypes.guess_type(file)[0] or "application/octet-stream")
         return exchange.reply("Not found", status=404)
 
     return handler
@@ -89,9 +92,9 @@ def crawl4ai(python):
         yield run
 
 
-def ask(contender, site, question):
+def ask(contender, site, question, *, is_peer):
     # A new port is a new site to every cache.
-    with serving(files_of(site)) as origin:
+    with serving(files_of(site, for_peer=is_peer)) as origin:
         started = time.monotonic()
         text = contender(f"{origin.url}/{site['start']}", question["question"], MAX_PAGES)
         seconds = time.monotonic() - started
@@ -116,7 +119,8 @@ def answers(options):
         for name in (name for name in contenders if options.only in name):
             by_site = defaultdict(list)
             for question in data["questions"][:: options.every]:
-                by_site[question["site"]].append(ask(contenders[name], data["sites"][question["site"]], question))
+                site = data["sites"][question["site"]]
+                by_site[question["site"]].append(ask(contenders[name], site, question, is_peer=name != "Portside"))
             for site, outcomes in (by_site | {"all": [each for some in by_site.values() for each in some]}).items():
                 answered, inside, requests, characters, seconds = map(mean, zip(*outcomes, strict=True))
                 print(
