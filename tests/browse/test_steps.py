@@ -1,6 +1,7 @@
 """Each step, its failures, and what is said of its effects."""
 
 import json
+import socket
 
 import pytest
 
@@ -25,6 +26,24 @@ def test_a_form_is_filled_and_sent(page, origin):
     assert (entry["content"], entry["steps"]) == ("Thank you", [{"ok": True}] * 6)
     sent = next(seen.query for seen in origin.requests if seen.path == "/sent")
     assert sent == {"q": "Måke 船", "note": "a\r\nb", "size": "l", "day": "2031-05-06", "gift": "on"}
+
+
+def test_widgets_that_hide_their_real_field(page):
+    drawn = """<div style="position:relative;cursor:pointer" onclick="list.hidden = false">
+    <input role=combobox readonly aria-label=City style="opacity:0;position:absolute">Choose</div>
+    <div id=list hidden style="cursor:pointer" onclick="show(event.target.innerText)"><p>Oslo<p>Bergen</div>"""
+    unlabelled = "<table><tr><td>Call sign:<td><input name=f7></table>"
+    icon = '<button><span style="position:absolute;left:-999px">Next page</span></button>'
+    entry = page(drawn + unlabelled + icon + OUT, step("select", "City", "Bergen"), step("type", "Call sign", "LK7"))
+    assert entry["content"].endswith('textbox f7 = "LK7"]\n[3 button Next page]\nBergen')
+
+
+def test_scrolling_skips_no_row_of_a_list_that_draws_only_what_is_in_sight(page, agent):
+    draw = """const first = Math.floor(box.scrollTop / 20); rows.style.top = `${first * 20}px`;
+    rows.innerHTML = [...Array(11).keys()].map(n => `<div style="height:20px">Row ${first + n}</div>`).join("")"""
+    page(f"""<div id=box style="height:200px;overflow:auto"><div style="height:9000px;position:relative">
+    <div id=rows style="position:absolute"></div></div></div><script>(box.onscroll = () => {{ {draw} }})()</script>""")
+    assert agent.do(step("scroll"))["content"].startswith("Changed:\nRow 11\n")
 
 
 def test_labels_and_numbers(page, agent):
@@ -108,6 +127,8 @@ def test_new_pages_tabs_and_downloads_are_said(page, agent, origin):
     for label in ("File", "Copy"):
         entry = agent.do(click(label))
         assert (f"not saved: {file}" in entry["content"], entry["finalUrl"]) == (True, f"{origin.url}/")
+    entry = agent.do(url=origin.on("/silent", lambda exchange: exchange.connection.shutdown(socket.SHUT_RDWR)))
+    assert (entry["error"]["code"], entry["finalUrl"]) == ("unreachable", f"{origin.url}/")
     assert "HTTP 404" in agent.do(click("Broken"))["content"]
     assert agent.open(file)["error"]["code"] == "unsupported_content"
 

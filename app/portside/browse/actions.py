@@ -20,6 +20,7 @@ from portside.browse.window import script
 # How long a control may take to stand still and uncovered.
 PATIENCE_MS = 3000
 MAX_WAIT_S = 30
+_MAX_SCREENS = 100
 _WAIT_POLL_S = 0.2
 _SECONDS_FOR_A_BLANK_PAGE = 3
 _TEXT_ROLES = ("textbox", "password", "combobox")
@@ -102,7 +103,8 @@ async def type_text(session: Session, step: Step) -> None:
         advice = "Use select." if control.role == "select" else "Click it, or name a field."
         raise InvalidRequestError(f"{control.written()} takes no text. {advice}")
     element = await session.window.element(control.number)
-    if not await element.evaluate("field => field.matches('input, textarea') || field.isContentEditable"):
+    tag = await element.evaluate("field => field.isContentEditable ? 'textarea' : field.localName")
+    if tag not in ("input", "textarea"):
         await press_on(element)
         await keyboard.press("ControlOrMeta+a")
         await (keyboard.insert_text(text) if text else keyboard.press("Delete"))
@@ -112,7 +114,7 @@ async def type_text(session: Session, step: Step) -> None:
         await element.fill(text.strip(), timeout=PATIENCE_MS)
     else:
         # The last letter comes as a key, since suggestions often listen for keys.
-        last = text[-1:] if text[-1:].isalnum() and "@" not in text else ""
+        last = text[-1:] if tag == "input" and text[-2:].isalnum() else ""
         await element.fill(text.removesuffix(last), timeout=PATIENCE_MS)
         await keyboard.type(last)
 
@@ -172,17 +174,19 @@ async def press(session: Session, step: Step) -> None:
 
 
 async def scroll(session: Session, step: Step) -> None:
-    way = plain(step.text or "")
+    on, way = (None, step.on) if step.on in _WAYS and not step.text else (step.on, plain(step.text or ""))
     if way and way not in _WAYS:
         raise InvalidRequestError(f"To scroll, give as text one of: {', '.join(_WAYS)}.")
-    if not step.on:
-        # The view holds the whole page already, so the point of scrolling is to reach its end, where more may load.
-        moved = await session.window.page.evaluate(f"way => ({script('scroll')})(null, way)", way or "bottom")
-    elif way:
-        moved = await (await _target(session, step.on))[1].evaluate(script("scroll"), way)
-    else:
-        await (await _target(session, step.on))[1].scroll_into_view_if_needed(timeout=PATIENCE_MS)
+    start = (await _target(session, on))[1] if on else None
+    if start and not way:
+        await start.scroll_into_view_if_needed(timeout=PATIENCE_MS)
         return
+    # The view holds the whole page, so one screen shows nothing new but in a picture.
+    how = [way or "down", 1 if session.is_pictured else _MAX_SCREENS]
+    if start:
+        moved = await start.evaluate(script("scroll"), how)
+    else:
+        moved = await session.window.page.evaluate(f"how => ({script('scroll')})(null, how)", how)
     if not moved:
         session.say("It scrolls no further that way.")
 

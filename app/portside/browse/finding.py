@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from difflib import get_close_matches
 
 from portside.api.errors import InvalidRequestError, NotFoundError
@@ -10,6 +10,7 @@ from portside.browse.view import Control, View, shortened
 
 MAX_CANDIDATES = 10
 _CONTEXT_CHARS = 60
+_FIELDS = ("textbox", "combobox", "select")
 # Also as the view writes it.
 _NUMBER = re.compile(r"(\d{1,9})|\[(\d{1,9})(?: .*)?\]")
 
@@ -58,17 +59,38 @@ def find(view: View, on: str, roles: Collection[str] = ()) -> Control:
                 if len({control.href or control.number for control in found}) > 1:
                     raise _ambiguous(view, on, found)
                 return found[0]
+    fields = list(_unlabelled(view, roles))
+    if found := [fields[at][0] for at in best_matches(on, [[words] for _, words in fields])]:
+        if len(found) > 1:
+            raise _ambiguous(view, on, found)
+        return found[0]
     labels = {plain(control.names[0])[:100]: control for control in view.controls[:2000] if control.names}
     near = " ".join(_brief(labels[label]) for label in get_close_matches(plain(on)[:100], labels))
     advice = f"The nearest: {near}" if near else "Use a number or a label from the view."
     raise NotFoundError(f'No control is labelled "{shortened(on, 100)}". {advice}')
 
 
+def _unlabelled(view: View, roles: Collection[str]) -> Iterator[tuple[Control, str]]:
+    """Each field with the words just before it, which a person takes for its label though the markup does not."""
+    words = ""
+    for part in (part for line in view.lines for part in line.parts):
+        if isinstance(part, str):
+            words = part.strip(" |") or words
+            continue
+        if part.role in (roles or _FIELDS) and 0 < len(words) <= _CONTEXT_CHARS:
+            yield part, words
+        words = ""
+
+
 def _ambiguous(view: View, on: str, found: list[Control]) -> InvalidRequestError:
     numbers = {control.number for control in found[:MAX_CANDIDATES]}
     candidates, context = [], ""
     for line in view.lines:
-        words = (part if isinstance(part, str) else part.names[0] for part in line.parts if part not in found)
+        words = (
+            part if isinstance(part, str) else part.names[0]
+            for part in line.parts
+            if part not in found[:MAX_CANDIDATES]
+        )
         context = " ".join(" ".join(words).split()).strip(" |") or context
         beside = f' by "{shortened(context, _CONTEXT_CHARS)}"' if context else ""
         candidates += [f"{_brief(control)}{beside}" for control in line.controls if control.number in numbers]

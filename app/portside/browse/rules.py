@@ -68,9 +68,11 @@ class Rules:
         self.guard = self.first_guard = guard
         # The logins whose password or headers the session has been given, as they then were.
         self.used: dict[str, Login] = {}
-        # By login, the page on which it signed in.
+        # By login, the page on which it signed in, or "" if it was turned away.
         self.signed_in: dict[str, str] = {}
         self.signing_in: SigningIn | None = None
+        # The login whose password may still stand in a field.
+        self.filled_in: Login | None = None
 
     def renew(self, settings: Settings, guard: Guard) -> None:
         self.settings, self.guard = settings, BothGuards.of(self.first_guard, guard)

@@ -56,6 +56,8 @@ class Session:
         # Why the page that the current step asked for did not come, and why what it sent did not go.
         self.failure: PortsideError | None = None
         self.refused_write: PortsideError | None = None
+        # The current call wants a screenshot.
+        self.is_pictured = False
         self.has_crashed = False
         # Set when a dialog or a crash stops the page, on which Playwright would wait for ever.
         self.stopped = asyncio.Event()
@@ -127,7 +129,7 @@ class Session:
                 self.failure = error
             elif method_of(event) not in READING_METHODS and not may_be_beacon(event["request"]["url"]):
                 self.refused_write = error
-            if len(self.refusals) < MAX_NOTES:
+            if len(self.refusals) < MAX_NOTES and not isinstance(error, UnreachableError):
                 self.refusals[str(error)] = None
             return None
         if event["resourceType"] == "Media":
@@ -150,6 +152,8 @@ class Session:
         """Whether a tab may show this response."""
         status, url = event.get("responseStatusCode", 0), shown(parse_url(event["request"]["url"]))
         headers = {header["name"].lower(): header["value"] for header in event.get("responseHeaders", ())}
+        if not status and (failure := self.proxy.failure_of(parse_url(url))):
+            raise failure
         if status in (0, 204, 205) or (300 <= status < 400 and "location" in headers):
             return True
         kind, length = headers.get("content-type", "html").lower(), headers.get("content-length", "")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from playwright.async_api import Error, Frame
 
-from portside.api.errors import NotAllowedError, NotConfiguredError, NotFoundError, ProviderAuthError
+from portside.api.errors import NotAllowedError, NotConfiguredError, NotFoundError, PortsideError, ProviderAuthError
 from portside.browse.actions import PATIENCE_MS, press_on
 from portside.browse.rules import SigningIn
 from portside.browse.session import Session
@@ -37,7 +37,7 @@ def on_offer(logins: Logins) -> str:
 
 
 async def sign_in(session: Session, step: Step) -> None:
-    name, login = _chosen(session, (step.text or "").strip())
+    name, login = _chosen(session, (step.text or step.on or "").strip())
     form = await _form(session, login)
     if not (form and form.password):
         form = await _behind_link(session, login, form)
@@ -46,26 +46,30 @@ async def sign_in(session: Session, step: Step) -> None:
         raise NotFoundError("The page has no sign-in form. Go to the sign-in page first.")
     rules, place = session.rules, form.frame.url.partition("?")[0]
     # Or any form that asks for the password again, such as "delete my account", could be sent.
-    if not login.write and rules.signed_in.get(name, place) not in (place, ""):
+    earlier = rules.signed_in.get(name, "")
+    if not login.write and earlier not in (place, ""):
         raise NotAllowedError(
             f'The session has signed in as "{name}" already, and that login is for reading. To sign in anew, open a '
             f"new session. To allow changes, a person can set logins.{name}.write to true."
         )
     rules.signing_in = SigningIn(name)
     try:
-        await _send(session, form, name, login)
+        await _send(session, form, name, place)
         if not form.password:
             if not ((form := await _form(session, login)) and form.password):
                 raise NotFoundError("The name was sent, but the page does not ask for a password. See what it says.")
-            await _send(session, form, name, login)
+            await _send(session, form, name, place)
+    except PortsideError:
+        await empty_passwords(session)
+        raise
     finally:
         rules.signing_in = None
-        await _empty_passwords(session, login)
+    await empty_passwords(session)
     if (again := await _form(session, login)) and again.password:
+        rules.signed_in[name] = earlier
         raise session.refused_write or ProviderAuthError(
             f"The site asks for the password again. See what the page says, and check logins.{name}."
         )
-    rules.signed_in[name] = place
     session.say(f'Signed in as "{name}"{"" if login.write else ", for reading"}.')
 
 
@@ -109,8 +113,9 @@ async def _behind_link(session: Session, login: Login, here: Form | None) -> For
     return await _form(session, login)
 
 
-async def _send(session: Session, form: Form, name: str, login: Login) -> None:
+async def _send(session: Session, form: Form, name: str, place: str) -> None:
     window, rules = session.window, session.rules
+    login = rules.settings.logins[name]
     # The fields are held first: if the frame then goes elsewhere, they die with its document.
     values = ((form.name, login.username), (form.password, login.password.get_secret_value()))
     fields = [(await window.element(number), value) for number, value in values if number and value]
@@ -119,8 +124,8 @@ async def _send(session: Session, form: Form, name: str, login: Login) -> None:
         _check_origin(name, login, "The form's target", target)
     if not fields:
         raise NotConfiguredError(f"The page asks for a name. Set logins.{name}.username.")
-    rules.used[name] = login
-    rules.signed_in.setdefault(name, "")
+    rules.used[name] = rules.filled_in = login
+    rules.signed_in[name] = place
     session.activity.begin()
     for field, value in fields:
         await field.evaluate(script("fill"), value)
@@ -135,14 +140,17 @@ async def _send(session: Session, form: Form, name: str, login: Login) -> None:
         raise session.failure
 
 
-async def _empty_passwords(session: Session, login: Login) -> None:
+async def empty_passwords(session: Session) -> None:
     """A password that stays in its field, or that the site puts back, could be uncovered and edited."""
-    for frame in session.window.page.frames:
-        if covers(login, frame.url) and not session.stopped.is_set():
+    if not (login := session.rules.filled_in):
+        return
+    for frame in (frame for window in session.windows for frame in window.page.frames):
+        if covers(login, frame.url):
             with suppress(Error):
                 await frame.locator("input[type=password]").evaluate_all(
                     f"fields => fields.filter(field => field.value).forEach(field => ({script('fill')})(field, ''))"
                 )
+    session.rules.filled_in = None
 
 
 def _check_origin(name: str, login: Login, what: str, url: str) -> None:

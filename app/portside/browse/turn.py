@@ -16,7 +16,7 @@ from portside.browse.reply import Asked, describe, take_picture
 from portside.browse.session import Session
 from portside.browse.sessions import Sessions
 from portside.browse.settling import settle
-from portside.browse.signing_in import sign_in
+from portside.browse.signing_in import empty_passwords, sign_in
 from portside.browse.step import Step
 from portside.browse.view import Line
 from portside.browser.chromium import crashed
@@ -70,6 +70,7 @@ class _Turn:
         if closes and len(steps) == 1 and not (url or asked.screenshot or asked.is_part):
             return await self._close()
         await session.enter(self._call, url)
+        session.is_pictured = asked.screenshot
         try:
             if url:
                 await self._visit(url)
@@ -117,6 +118,7 @@ class _Turn:
     async def _act(self, step: Step) -> None:
         session = self._session
         if not session.window.dialog:
+            await empty_passwords(session)
             self._note_alerts((await session.look()).lines)
         page = session.responses.get(session.window.frame_id)
         self._begin()

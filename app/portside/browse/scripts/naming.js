@@ -29,7 +29,7 @@
     if (tag === "select") return "select";
     const isEditor = element.isContentEditable && !element.parentElement?.isContentEditable;
     if (tag === "textarea" || isEditor || element.matches(EDITORS)) return "textbox";
-    if (declared) return declared;
+    if (declared) return declared === "textbox" && element.ariaReadOnly === "true" ? null : declared;
     if ((tag === "a" || tag === "area") && element.hasAttribute("href")) return "link";
     return tag === "button" || tag === "summary" ? "button" : null;
   }
@@ -55,7 +55,11 @@
       attribute("data-tooltip-content"), attribute("data-tooltip"), attribute("alt"),
     ].map((name) => tidy(name).replace(/ \[.\]$/, "")).filter(Boolean);
     const iconName = icon && ["alt", "aria-label", "title"].map((name) => icon.getAttribute(name)).find(Boolean);
-    const lastResort = tidy(iconName || icon?.textContent) || attribute("name") || attribute("id") || attribute("href") ||
+    // Words for screen readers, and the tooltip of a box that holds nothing else.
+    const spoken = !isField(element) && element.innerText?.length < 80 && element.innerText;
+    const around = element.parentElement?.childElementCount === 1 && element.parentElement.getAttribute("title");
+    const lastResort = tidy(spoken || around || iconName || icon?.textContent || "") ||
+      attribute("name") || attribute("id") || attribute("href") ||
       element.querySelector("img")?.getAttribute("src")?.match(/([\w-]+)\.\w+$/)?.[1];
     return names.length ? [...new Set(names)] : [lastResort || drawnAs(element)];
   }

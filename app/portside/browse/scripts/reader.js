@@ -45,8 +45,9 @@
 
   // Pages draw their own tick boxes and lists over the real ones, which a click on the label still reaches.
   function standIn(element) {
-    if (!isField(element) || !/^(checkbox|radio|select)/.test(element.type)) return null;
+    if (!isField(element) || !/^(checkbox|radio|select|combobox)$/.test(roleOf(element))) return null;
     const box = element.getBoundingClientRect(), isClear = getComputedStyle(element).opacity === "0";
+    if (roleOf(element) === "combobox") return isClear && box.height > 5 ? element.parentElement : null;
     const label = element.localName === "input" && [...element.labels].find((each) => seeing.isShown(each));
     return label || (isClear && box.width > 5 && box.height > 5 && !seeing.isOffPage(element, box) ? element : null);
   }
@@ -102,18 +103,20 @@
   }
 
   const looksClickable = (element, style, parentStyle) =>
-    element !== document.body &&
+    element !== document.body && !element.parentElement?.closest("button, a[href]") &&
     ((style.cursor === "pointer" && parentStyle.cursor !== "pointer") || element.onclick || element.hasAttribute("aria-haspopup"));
 
   // Makes a control of what was read since `start`. A short text becomes its label, and anything more follows it.
   function wrap(element, role, start) {
-    const inside = tokens.splice(start), isPart = (token) => token.control || "frame" in token;
+    const inside = tokens.splice(start), isPart = (token) => token.control || token.dialog || "frame" in token;
     const words = inside.filter((token) => !token.isImage), whole = textOf(words);
     if (!inside.some(isPart) && whole.length <= MAX_LABEL) {
       const box = element.getBoundingClientRect();
-      return (whole || (box.width && box.height) || element.firstElementChild) && tokens.push(control(element, role || "button", whole));
+      const isThere = whole || (box.width && box.height) || (role && element.firstElementChild);
+      return isThere && tokens.push(control(element, role || "button", whole));
     }
-    if (role || whole) {
+    // A large box often listens for the clicks on what it holds, so only a pointer shows that it is a control itself.
+    if (role || (whole && getComputedStyle(element).cursor === "pointer")) {
       const first = inside.findIndex((token) => isPart(token) || token.text?.trim());
       const end = inside.findIndex((token, at) => at >= first && (token.isBreak || isPart(token)));
       const lead = end < 0 ? "" : textOf(inside.slice(0, end)), isLabel = lead.length <= MAX_LABEL && lead;

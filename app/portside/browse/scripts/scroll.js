@@ -1,17 +1,28 @@
-// Scrolls the box that holds `start`, or else the page or its largest box. Tells whether anything moved.
-(start, way) => {
+// Scrolls the box that holds `start`, or else the page and its largest box. Tells whether anything moved.
+// It goes a screen at a time until the text changes, since a list that draws only what is in sight would skip rows.
+async (start, [way, mostScreens]) => {
   const page = document.scrollingElement ?? document.documentElement;
-  const scrolls = (box) => box.scrollHeight > box.clientHeight + 1 && (box === page || /auto|scroll/.test(getComputedStyle(box).overflowY));
+  const scrolls = (box) =>
+    box.scrollHeight > box.clientHeight + 1 && (box === page || /auto|scroll/.test(getComputedStyle(box).overflowY));
+  const within = (root) =>
+    [...root.querySelectorAll("*")].flatMap((each) => [each, ...(each.shadowRoot ? within(each.shadowRoot) : [])]);
+  const area = (box) => box.clientWidth * box.clientHeight;
   const move = (box) => {
     const before = box.scrollTop, screen = box.clientHeight * 0.9;
-    box.scrollTo({ top: { top: 0, up: before - screen, down: before + screen, bottom: box.scrollHeight }[way], behavior: "instant" });
+    const top = { top: 0, up: before - screen, down: before + screen, bottom: box.scrollHeight }[way];
+    box.scrollTo({ top, behavior: "instant" });
     return box.scrollTop !== before;
   };
-  for (let box = start; box; box = box.parentElement ?? box.getRootNode().host) {
-    if (scrolls(box)) return move(box);
+
+  let around = start;
+  while (around && !scrolls(around)) around = around.parentElement ?? around.getRootNode().host;
+  const others = within(document).filter((box) => box !== page && scrolls(box)).sort((a, b) => area(b) - area(a));
+  const boxes = around ? [around] : [page, ...others.slice(0, 1)];
+  const text = () => boxes.map((box) => box.textContent).join(), before = text();
+  let screens = 0;
+  while (screens < mostScreens && text() === before && boxes.map(move).includes(true)) {
+    screens++;
+    await new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn, 20)));
   }
-  const within = (root) => [...root.querySelectorAll("*")].flatMap((each) => [each, ...(each.shadowRoot ? within(each.shadowRoot) : [])]);
-  const area = (box) => box.clientWidth * box.clientHeight;
-  const boxes = within(document).filter((box) => box !== page && scrolls(box)).sort((one, other) => area(other) - area(one));
-  return [page, ...boxes.slice(0, 1)].map(move).includes(true);
+  return screens > 0;
 }
