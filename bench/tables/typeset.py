@@ -1,5 +1,6 @@
 """Invented sheets set as PDFs. Each function takes the sheets by the path, without a suffix, that they get."""
 
+import html
 import re
 import shutil
 import subprocess
@@ -35,7 +36,9 @@ def _html(table: Table) -> str:
         style += ["font-weight: bold"] * (table.bold_header and top < table.header_rows)
         if table.is_shaded(top):
             style.append("background: #246; color: white" if top < table.header_rows else "background: #e4e8ee")
-        return f"<td rowspan={bottom - top + 1} colspan={right - left + 1} style='{';'.join(style)}'>{text}"
+        return (
+            f"<td rowspan={bottom - top + 1} colspan={right - left + 1} style='{';'.join(style)}'>{html.escape(text)}"
+        )
 
     rows = "".join("<tr>" + "".join(cell(*each) for each in row) for row in table.rows())
     style = f"border-collapse: collapse; font-size: {table.size}pt; {'font-family: monospace' * table.typewriter}"
@@ -66,7 +69,7 @@ def _latex(table: Table) -> str:
 
     def cell(row: int, cell: Cell) -> str:
         top, _, left, right, text = cell
-        text = re.sub("[$%]", r"\\\g<0>", text) if top == row else ""
+        text = re.sub(r"[$%&#_{}~^\\\[*-]", lambda sign: rf"{{\char{ord(sign[0])}}}", text) if top == row else ""
         text = rf"\textbf{{{text}}}" if table.bold_header and top < table.header_rows else text
         align = f"c{bar}" if left else f"{bar}l{bar}"
         return rf"\multicolumn{{{right - left + 1}}}{{{align}}}{{{text}}}" if left < right else text

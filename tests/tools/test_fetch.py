@@ -4,6 +4,7 @@ import pytest
 
 from bench.corpora import read_samples
 from tests.support.documents import docx_bytes, pdf_bytes
+from tests.support.inprocess import tools
 from tests.support.needs import corpus
 from tests.support.pages import SENTENCE, article, long_article, utf16
 from tests.support.service import LOOPBACK_ONLY, Service, next_args
@@ -116,6 +117,16 @@ def test_a_fetch_is_reused_only_when_all_is_equal(service, origin, change, reuse
     service.call("fetch", url=url)
     assert service.call("fetch", url=url, **change)["cached"] == reused
     assert len(origin.requests) == (1 if reused else 2)
+
+
+async def test_a_pdf_that_the_deadline_cut_is_not_reused(origin, monkeypatch):
+    url = origin.serve("/", pdf_bytes("One", "Two", "Three"), "application/pdf")
+    async with tools(**LOOPBACK_ONLY) as call:
+        with monkeypatch.context() as hurried:
+            hurried.setattr("portside.call.call._CONVERSION_SHARE", 0)
+            assert "truncated after page 1 of 3" in (await call("fetch", url=url))["warnings"][0]
+        entry = await call("fetch", url=url)
+    assert (entry["cached"], entry["truncated"], "Three" in entry["content"]) == (False, False, True)
 
 
 def test_no_store_is_not_reused(service, origin):

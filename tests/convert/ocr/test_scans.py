@@ -2,12 +2,18 @@ import subprocess
 import time
 from io import BytesIO
 
+import numpy as np
 import pytest
 from PIL import Image, ImageOps
 from pypdf import PdfReader
 
 from portside.convert.ocr import languages, locate
+from portside.convert.ocr.digits import with_digits_mended
+from portside.convert.ocr.filters import blobs
+from portside.convert.ocr.ink import INKED
 from portside.convert.ocr.reading import Recogniser
+from portside.convert.ocr.tesseract import Found
+from portside.convert.pdf.page import around
 from portside.convert.source import Ocr
 from tests.support.documents import converted, drawn_pdf, saved, text_at
 from tests.support.scans import file_of, in_chinese, require_tesseract, scanned
@@ -118,6 +124,15 @@ def test_lone_figures_and_dashes_in_a_table_are_read():
     )
     lines = converted(file_of("JPEG", scanned(page, height=140))).text.splitlines()
     assert lines[2:] == [f"| {' | '.join(row)} |" for row in rows[1:]]
+
+
+@pytest.mark.parametrize(
+    ("printed", "read"), [("7.4", "74"), ("1,250.5", "12505"), ("74", "74"), ("0", "o"), ("O", "O")]
+)
+def test_the_ink_settles_a_lost_point_and_a_zero(printed, read):
+    ink = 255 - np.asarray(scanned(text_at(72, 750, printed, 12), skew=0, height=100))
+    word = Found(read, around(blobs(ink > INKED)), 90)
+    assert with_digits_mended(word, ink).text == printed
 
 
 def test_a_picture_without_text_points_to_its_image():

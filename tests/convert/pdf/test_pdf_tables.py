@@ -113,6 +113,45 @@ def test_a_table_that_goes_on_over_a_page_keeps_its_header(second, expected):
     assert cells(read(first, second).partition("<!-- page 2 -->")[2]) == expected
 
 
+def two_columns(*table):
+    """The first row is in bold. A cell's lines are parted by "/", and a row starts 15 points under the last line."""
+    page, top = "", 650
+    for n, row in enumerate(table):
+        for x, cell in zip((80, 300), row, strict=True):
+            page += "".join(
+                text_at(x, top - 13 * m, line, font="Regular" if n else "Bold")
+                for m, line in enumerate(cell.split("/"))
+            )
+        top -= 15 + 13 * max(cell.count("/") for cell in row)
+    return page
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        [("Student", "t"), ("uniform", "unif"), ("Weibull", "weibull"), ("wilcoxon", "wilcox")],
+        [
+            ("What does a pilot do on board a ship?", "Guides it through the channel and on to/its berth."),
+            ("Who pays for the tug in a storm?", "The owner of the ship that has called/for it."),
+            ("When may a tanker enter the port?", "Only by day, and on a rising tide."),
+        ],
+        [
+            (
+                "-f",
+                "Set the name of the file that has the map.   See/the chapter about the fonts for more on this matter.",
+            ),
+            ("-m", "Enlarge each page, which is useful for the/printing of posters and large maps."),
+            ("-v", "Be verbose."),
+        ],
+        [("Pilot", "$225 to/$300"), ("Tug", "$425 to/$675"), ("Berth", "$560")],
+    ],
+    ids=["small letters", "long texts", "justified", "a range"],
+)
+def test_rows_of_words_without_rules(body):
+    expected = [tuple(" ".join(cell.replace("/", " ").split()) for cell in row) for row in body]
+    assert cells(read(two_columns(("Name", "Meaning"), *body))) == [("Name", "Meaning"), *expected]
+
+
 def test_cells_that_run_together_are_named_in_a_warning():
     clean = rules(664, 644, 624, 604, 584) + walls(664, 584) + rows(650, [HEADER, *BODY])
     crowded = rules(664, 644, 610, 576, 542) + walls(664, 542) + rows(650, [HEADER])

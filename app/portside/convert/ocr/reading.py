@@ -28,6 +28,7 @@ MIN_FIGURES = 10
 MAX_UPRIGHT_DOUBT = 0.45
 # Another way must lower the doubt by this much.
 MIN_GAIN = 0.08
+MIN_FOREIGN_WORDS = 6
 # They are tried on this much of the page.
 SAMPLE_HEIGHT_EM, SAMPLE_WIDTH_EM = 9, 32
 
@@ -92,6 +93,7 @@ class Recogniser:
             else:
                 sure = (word.box for word in first.words if word.confidence >= MIN_SURE)
                 other = self._best_way(without(first.ink, sure), turn, [(0,)])
+                other = other if _has_foreign_words(reading(*other)) else (turn, names)
             turn, names = other if reading(*other).doubt < first.doubt - MIN_GAIN else (turn, names)
         spoken = languages.of_words(word.text for word in reading(turn, names).words)
         if spoken in self.installed and spoken not in names and not self._is_fixed:
@@ -144,6 +146,12 @@ def _doubt(words: list[Found]) -> float:
     """The share of the text that Tesseract is not sure of. With no text, it is all."""
     whole = sum(word.box.width for word in words)
     return sum(word.box.width for word in words if word.confidence < MIN_SURE) / whole if whole else 1
+
+
+def _has_foreign_words(reading: Reading) -> bool:
+    """A chart's hatching may read better as Chinese too, but only as a few signs."""
+    sure = {word.text for word in reading.words if word.confidence >= MIN_SURE and word.text.isalpha()}
+    return sum(not text.isascii() for text in sure) >= MIN_FOREIGN_WORDS
 
 
 def _sample(ink: Pixels) -> Pixels:

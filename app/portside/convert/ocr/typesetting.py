@@ -7,6 +7,7 @@ from statistics import median
 
 import numpy as np
 
+from portside.convert.ocr.digits import with_digits_mended
 from portside.convert.ocr.filters import Pixels, window
 from portside.convert.ocr.geometry import EM
 from portside.convert.ocr.ink import INKED, without
@@ -45,6 +46,7 @@ _COMMA = re.compile("[,;]")
 def page_of(reading: Reading, number: int) -> PdfPage:
     ink = reading.ink
     words = [word._replace(box=_tight(word.box, ink)) for word in reading.words if not _is_speck(word, ink)]
+    words = [with_digits_mended(word, ink) for word in words]
     groups = [group for group in _grouped(words, reading.rules) if _is_text(group)]
     if reading.doubt > MAX_UPRIGHT_DOUBT:
         # As in a photograph, where most of what was found is no text at all.

@@ -24,7 +24,7 @@ MIN_STATED_SIZE = 2
 MAX_LETTER_HEIGHT_EM = 4
 MIN_MEASURED_WORDS, MAX_PITCH_SPREAD = 3, 1.01
 
-_BOLD = re.compile(r"bold|black|heavy|demi|-medi(?!um)|cmbx|cmssbx|sf[bs]x|[.-]b$", re.IGNORECASE)
+_BOLD = re.compile(r"bold|black|heavy|demi|-medi(?!um)|cmb[x\d]|cmssbx|sf[bs]x|[.-]b$", re.IGNORECASE)
 _TYPEWRITER = re.compile(
     r"courier|mono(?!type)|monl|consol|menlo|cm\w*tt|sftt|xtt|typewriter|(?<!uni)code", re.IGNORECASE
 )

@@ -9,6 +9,7 @@ from portside.convert.pdf.tables.columns import Columns, Row
 from portside.convert.pdf.tables.phrases import is_figure
 
 MAX_HEADER_LINES, MAX_HEADER_ROWS = 9, 3
+MAX_LINES_A_DATA_ROW = 3
 # A name is centred over its columns if it is off by less than this.
 MAX_OFF_CENTRE_EM = 2.5
 # From one line of a name to the next: sideways, and down.
@@ -43,7 +44,9 @@ def header_length(lines: list[list[Run]], levels: list[float]) -> int:
     has_labelled_data = any(is_data(line) and line[0].box.left < left + line[0].size for line in lines[: ruled - 1])
     if ruled <= limit and not has_labelled_data:
         return ruled
-    count = bold if 0 < bold <= limit else before_data if before_data <= limit else 0
+    # In a table of words, one line may have figures by chance.
+    leads_data = before_data <= min(limit, MAX_LINES_A_DATA_ROW * sum(map(is_data, lines)))
+    count = bold if 0 < bold <= limit else before_data if leads_data else 0
     # The title of the first group of rows, or the start of its label.
     while count > 1 and len(lines[count - 1]) == 1 and lines[count - 1][0].box.left < left + lines[0][0].size:
         if not lines[count - 1][0].text[0].isupper() and count <= bold:

@@ -15,7 +15,9 @@ MAX_LINE_SHIFT_EM = 0.3
 
 _LEADER = re.compile(r"(?:[.·] ?){5,}|…{2,}")
 _TYPED_RULE = re.compile(r"(?=.{5})(?:[-=_─━═+]{3,}+ ?)+")
-_FIGURE = re.compile(r"\W*+\d[\W\d]*(?<![,–-])(?: ?[^\W\d]{1,2}\W?|\^\{.*\})?|[-–—†‡*#:.]{1,3}|[nN][/.]?[aA]\.?")
+_FIGURE = re.compile(
+    r"\W*+\d[\W\d]*(?<![,–-])(?: ?(?!to$|or$)[^\W\d]{1,2}\W?|\^\{.*\})?|[-–—†‡*#:.]{1,3}|[nN][/.]?[aA]\.?"
+)
 # Digits that go on with the figure before them: the thousands of "12 500", and the bracket of "12 (3%)".
 _SEQUEL = re.compile(r"(?:.* )?\W?\d{1,3} \d{3}(?:[.,]\d{1,2})?\W?|.* [(\[].*")
 

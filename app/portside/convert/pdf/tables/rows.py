@@ -7,12 +7,14 @@ from portside.convert.pdf.code import BLANK_LINE_PITCH_EM
 from portside.convert.pdf.page import Run
 from portside.convert.pdf.paragraphs import BULLET
 from portside.convert.pdf.tables.columns import Columns, Row, merged, phrases_in
-from portside.convert.pdf.tables.phrases import is_figure
+from portside.convert.pdf.tables.phrases import box_of, is_figure
 
 # From one line of a cell to the next, and how much more parts two rows.
 MIN_PITCH_EM, MAX_PITCH_EM, PADDING_EM = 0.85, 1.45, 0.09
 # Ragged text leaves this much of a line unused, besides the next word.
 RAGGED_EM = 1.0
+# A label has at most so many lines that end early.
+MAX_BREAKS = 4
 
 _UNFINISHED = re.compile(r"(?:[,/&–-]|\b(?:of|and|or|for|in|on|to|by|the|with|from|per|at|an?))$")
 
@@ -61,29 +63,41 @@ class RowFinder:
         groups: list[Row] = []
         for stretch in stretches:
             # A table may also be drawn column by column.
-            is_row = len(stretch) < self._lines and not _has_clash(stretch)
+            is_row = len(stretch) < self._lines and not _has_clash(stretch) and not self._is_list(stretch)
             for group in [merged(stretch)] if is_row else stretch:
                 if groups and _pitch(groups[-1], group) < MIN_PITCH_EM and not _clash(groups[-1], group):
                     group = merged([groups.pop(), group])
                 groups.append(group)
         return groups
 
+    def _is_list(self, lines: list[Row]) -> bool:
+        """Whether the labels of these lines are many short entries, rather than one text that wraps."""
+        labels = [line[0] for line in lines if 0 in line]
+        return sum(not _is_full(cell, below[0], self._widths[0]) for cell, below in pairwise(labels)) > MAX_BREAKS
+
     def _goes_on(self, row: Row, group: Row) -> bool:
         shared = [(row[n], group[n][0], self._widths[n]) for n in group if n in row]
-        is_full = [_is_full(cell[-1], phrase, width) for cell, phrase, width in shared]
+        is_full = [_is_full(cell, phrase, width) for cell, phrase, width in shared]
         reads_on = any(
             full and _reads_on(cell, phrase) for full, (cell, phrase, _) in zip(is_full, shared, strict=True)
         )
         if _clash(row, group) or _pitch(row, group) > (MAX_PITCH_EM if reads_on and len(group) == 1 else self._tight):
             return False
-        if any(cell[-1].bold != phrase.bold and phrase.text[0].isupper() for cell, phrase, _ in shared):
+        # A label goes on right under itself, not after the wrapped lines of another cell.
+        if 0 in row and 0 in group and _pitch({0: row[0]}, {0: group[0]}) > BLANK_LINE_PITCH_EM:
+            return False
+        if any(cell[-1].bold != phrase.bold and phrase.text[0].isalpha() for cell, phrase, _ in shared):
             return False
         if self._is_padded and (len(row) > 1 or 0 not in row):
             return True
         if not shared:
             return self._is_padded or (0 not in group and len(row) > 1)
         if reads_on:
-            return True
+            # A line with text in every column is a row, unless every cell above it had to wrap.
+            # A single word always seems to have filled its line, so that needs a further sign.
+            has_words = any(len(cell[-1].words) > 1 for cell, _, _ in shared)
+            is_wrapped = all(is_full) and (has_words or all(_reads_on(cell, phrase) for cell, phrase, _ in shared))
+            return is_wrapped or len(group) < len(self._widths)
         if 0 not in group:
             return all(
                 full or BULLET.match(phrase.text) for full, (_, phrase, _) in zip(is_full, shared, strict=True)
@@ -91,9 +105,10 @@ class RowFinder:
         return all(is_full) and self._is_padded
 
 
-def _is_full(line: Run, following: Run, width: float) -> bool:
-    """Whether the next word would not have fitted on the line."""
-    return line.box.width + following.words[0].box.width + RAGGED_EM * line.size > width
+def _is_full(cell: list[Run], following: Run, width: float) -> bool:
+    """Whether the next word would not have fitted on the cell's last line, which wide spaces may part into phrases."""
+    line = box_of(phrase for phrase in cell if phrase is cell[-1] or phrase.box.is_level_with(cell[-1].box))
+    return line.width + following.words[0].box.width + RAGGED_EM * cell[-1].size > width
 
 
 def _reads_on(cell: list[Run], phrase: Run) -> bool:

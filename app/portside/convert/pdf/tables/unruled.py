@@ -9,7 +9,7 @@ from portside.convert.pdf.headings import CAPTION
 from portside.convert.pdf.lines import PROSE_CHARS, Line, line_text
 from portside.convert.pdf.page import Run, rows_of
 from portside.convert.pdf.paragraphs import BULLET, LEADER, is_entry
-from portside.convert.pdf.tables.columns import Columns, Row
+from portside.convert.pdf.tables.columns import Columns, Row, phrases_in
 from portside.convert.pdf.tables.header import is_data
 from portside.convert.pdf.tables.phrases import box_of, is_figure, phrase_lines, without_fillers
 
@@ -124,7 +124,7 @@ def _is_contents(stretch: list[Run], runs: list[Run]) -> bool:
     """Dots that lead to a page number make a table of contents or an index, which reads better as lines."""
     box, lines = box_of(stretch), rows_of(stretch)
     leaders = sum(bool(LEADER.search(run.text)) for run in runs if box.holds(run.box))
-    figures = sum(is_figure(word.text) for line in lines for word in line[-1].words)
+    figures = sum(is_figure(word.text.strip(".")) for line in lines for word in line[-1].words)
     has_columns = 2 * sum(len(line) > 2 and is_figure(line[-2].text) for line in lines) > len(lines)
     return 3 * leaders > len(lines) and not has_columns and figures < 2 * len(lines)
 
@@ -154,7 +154,16 @@ def _is_table(runs: list[Run]) -> bool:
     columns = [[line_text(line[n]) for line in lines if n in line] for n in range(len(edges) + 1)]
     if len(edges) == 1 and all(_ITEM_NUMBER.fullmatch(text) for text in columns[0]):
         return False
+    if _has_names(lines, len(columns)):
+        return True
     return not all(map(_runs_on, columns)) and (len(edges) > 1 or _is_labelled(lines, columns))
+
+
+def _has_names(lines: list[Row], count: int) -> bool:
+    """Whether a short name in bold stands over each column of plain text."""
+    names, body = phrases_in(lines[0]), [phrase for line in lines[1:] for phrase in phrases_in(line)]
+    is_header = len(lines[0]) == count and all(name.bold and len(name.words) <= MAX_LABEL_WORDS for name in names)
+    return is_header and 2 * sum(phrase.bold for phrase in body) < len(body)
 
 
 def _is_labelled(lines: list[Row], columns: list[list[str]]) -> bool:
