@@ -20,11 +20,11 @@ MIN_HOSTS = 8
 LEXICON_FOLDS = 5
 # The share of pages that are shown without the words of their text, as if they were in another language.
 FOREIGN_SHARE = 0.12
-TREE_COUNT = 250
+TREE_COUNT = 140
 TREE_ROWS = 0.5
 TREE_SETTINGS = {
     "objective": "cross_entropy",
-    "learning_rate": 0.055,
+    "learning_rate": 0.09,
     "num_leaves": 32,
     "max_depth": TREE_DEPTH,
     "min_data_in_leaf": 60,

@@ -7,7 +7,7 @@ import argparse
 from collections import Counter
 from pathlib import Path
 
-from bench.corpora import Sample, load_news, load_pages, news_score, pages_score, strip_markdown
+from bench.corpora import Sample, load_news, load_pages, news_score, page_score, pages_score, strip_markdown
 from bench.fitting import Example, fit, fold_of
 from bench.labels import label_blocks, weigh_blocks
 from portside.convert.html.main_content import keep_main_content
@@ -18,6 +18,7 @@ from portside.convert.html.main_content.model import WEIGHTS, Model
 from portside.convert.html.page import finish, prepare
 
 FOLDS = 5
+LOW_RECALL = 0.8
 # The news set is small, and its labels are the cleaner ones.
 NEWS_WEIGHT = 3
 
@@ -53,9 +54,11 @@ def cross_validate(samples: list[Sample], examples: list[Example]) -> None:
     news = by_type.pop("news")
     rows = [(name, pairs, pages_score) for name, pairs in sorted(by_type.items())]
     rows += [("all pages", [pair for pairs in by_type.values() for pair in pairs], pages_score)]
-    print(f"{'':14}{'count':>6}{'precision':>10}{'recall':>10}{'F1':>10}")
+    print(f"{'':14}{'count':>6}{'precision':>10}{'recall':>10}{'F1':>10}{f'recall < {LOW_RECALL}':>15}")
     for name, pairs, metric in (*rows, ("news", news, news_score)):
-        print(f"{name:14}{len(pairs):6}" + "".join(f"{value:10.4f}" for value in metric(pairs)), flush=True)
+        scores = "".join(f"{value:10.4f}" for value in metric(pairs))
+        losing = sum(page_score(output, reference).recall < LOW_RECALL for output, reference in pairs if reference)
+        print(f"{name:14}{len(pairs):6}{scores}{losing:15}", flush=True)
 
 
 def main() -> None:

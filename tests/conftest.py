@@ -5,7 +5,7 @@ import trustme
 from hypothesis import settings
 
 from tests.support.origin import Origin
-from tests.support.service import Service
+from tests.support.service import LOOPBACK_ONLY, Service
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -19,7 +19,8 @@ def anyio_backend():
 @pytest.fixture(scope="session")
 def service():
     """One service for all tests that need no settings of their own. It reaches loopback only."""
-    with Service() as running:
+    # With the usual bound, the ids of earlier tests would leave no room for reuse.
+    with Service(LOOPBACK_ONLY | {"PORTSIDE_CACHE__MAX_ENTRIES": "2000"}) as running:
         yield running
 
 

@@ -140,14 +140,16 @@ async def select(session: Session, step: Step) -> None:
     if "open" not in control.states:
         await press_on(element)
     found = await options()
-    if not best_matches(text, [each.names for each in found]):
+    # One listener may serve the whole list, which then counts as one control.
+    if not any(plain(text) in map(plain, each.names) or each.role == "option" for each in found):
         with suppress(NotFoundError):
             await press_on(await _showing(session, text))
             return
-        if await element.evaluate("() => document.activeElement.matches('input:read-write')"):
-            await session.window.page.keyboard.press("ControlOrMeta+a")
-            await session.window.page.keyboard.type(text)
-            found = await options()
+    is_offered = best_matches(text, [each.names for each in found])
+    if not is_offered and await element.evaluate("() => document.activeElement.matches('input:read-write')"):
+        await session.window.page.keyboard.press("ControlOrMeta+a")
+        await session.window.page.keyboard.type(text)
+        found = await options()
     chosen = found[_one_option(text, [each.names for each in found])]
     await press_on(await session.window.element(_usable(chosen).number))
 

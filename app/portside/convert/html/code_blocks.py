@@ -5,6 +5,7 @@ from itertools import islice
 
 from turbohtml import Element, Text
 
+from portside.convert.html.classes import Classes
 from portside.convert.html.code_languages import COMMON_LANGUAGES, language_of
 from portside.convert.html.code_lines import source_of
 from portside.convert.html.code_tables import join_code_rows
@@ -51,10 +52,10 @@ _CONTROLS = (
 _LABEL = re.compile(r"copy(?: code| to clipboard)?|copied!?|复制(?:代码)?|edit|run|\s", re.IGNORECASE)
 
 
-def normalise_code(body: Element) -> None:
-    body.remove(_EDITOR_PARTS)
+def normalise_code(body: Element, classes: Classes) -> None:
+    body.remove(classes.narrowed(_EDITOR_PARTS))
     sign_changes(body)
-    _find_blocks(body)
+    _find_blocks(body, classes)
     for block in outermost(body, "pre"):
         for wrapper in islice(block.ancestors, 3):
             if isinstance(wrapper, Element) and wrapper.tag in ("code", "tt"):
@@ -67,7 +68,7 @@ def normalise_code(body: Element) -> None:
         block.attrs["data-language"] = _remove_surroundings(block, language)
 
 
-def _find_blocks(body: Element) -> None:
+def _find_blocks(body: Element, classes: Classes) -> None:
     """Rename to `pre` whatever else holds a block of code, and drop the column of numbers beside one."""
     cells = body.select("td:first-child:has(+ td pre, + td.code, + td[class*=-code], + td:last-child > code)")
     for table in {cell.closest("table") for cell in cells if cell.text.strip() == "2"}:
@@ -78,7 +79,7 @@ def _find_blocks(body: Element) -> None:
         if all(map(str.isdigit, numbers)) and (cell.select_one("pre") or _GUTTER_NAME.search(attr(cell, "class"))):
             cell.extract()
     join_code_rows(body)
-    for container in body.select(_LINE_CONTAINERS):
+    for container in body.select(classes.narrowed(_LINE_CONTAINERS)):
         if container.tag in ("td", "ol"):
             container.wrap_children(Element("pre"))
         else:

@@ -26,7 +26,7 @@ def join_code_rows(body: Element) -> None:
             if is_code:
                 blocks.append(holding("pre", "\n".join(map(str, run)), attrs))
             else:
-                blocks += [Element("div", None, list(cell)) for cell in run if isinstance(cell, Element)]
+                blocks += [Element("div", {"md-remark": ""}, list(cell)) for cell in run if isinstance(cell, Element)]
         table.replace_with(*blocks)
 
 

@@ -1,12 +1,14 @@
 """Small questions about a tree that several steps ask."""
 
 from collections.abc import Iterable
-from itertools import accumulate
 
 from turbohtml import Axis, Element, Node, Text
 
 HEADINGS = "h1, h2, h3, h4, h5, h6"
 BLOCKS = f"{HEADINGS}, p, div, li, dd, dt, td, th, ul, ol, dl, pre, table, blockquote, aside, section, article, figure"
+# In a longer text, counting the spaces is quicker than splitting at them.
+_LONG_TEXT = 300
+_SPACES = " \n\t\r\xa0\u3000"
 
 
 def words(node: Node) -> str:
@@ -16,12 +18,19 @@ def words(node: Node) -> str:
 
 def size(node: Node) -> int:
     """How many characters it shows."""
-    return len("".join(node.text.split()))
+    text = node.text
+    if len(text) < _LONG_TEXT:
+        return len("".join(text.split()))
+    return len(text) - sum(map(text.count, _SPACES))
 
 
 def is_longer(node: Node, most: int) -> bool:
     """Whether it shows more than `most` characters. On a whole page, this is far quicker than `size`."""
-    return any(total > most for total in accumulate(len("".join(text.split())) for text in node.strings))
+    for text in node.stripped_strings:
+        most -= len(text) - text.count(" ") - text.count("\n")
+        if most < 0:
+            return True
+    return False
 
 
 def attr(element: Element, name: str) -> str:

@@ -5,6 +5,7 @@ from itertools import islice
 
 from turbohtml import Element, Text
 
+from portside.convert.html.classes import Classes
 from portside.convert.html.dom import adjacent, attr, children_of, is_crowded, is_longer, names, parent_of, size, words
 from portside.convert.html.icons import MAX_LABEL_CHARS
 from portside.convert.html.styles import Hiding, Sheets, styled_hidden
@@ -22,7 +23,8 @@ _SCREEN_READER_ONLY = (
     ":is(.sr-only, .visually-hidden, .visuallyhidden, .screen-reader-text, .screen-reader-only, .element-invisible,"
     "[class*=visible-sr], [class*=VisuallyHidden]):not([class*='m:not-sr'], [class*='d:not-sr'], [class*='g:not-sr'])"
 )
-_CONTROLS = ("aria-controls", "data-target", "data-bs-target", "data-tab", "href")
+_CONTROLS = {name: f"[{name}]" for name in ("aria-controls", "data-target", "data-bs-target", "data-tab")}
+_CONTROLS["href"] = "a[href^='#']"
 _PANEL = re.compile(
     r"accordion|collaps|(?<![a-z])tabs?(?![a-z])|tab-?(?:pane|content|item|bed)|faq|answer|spoiler|expand|toggle"
     r"|(?:read|show|see)[-_]?more|footnote|callout|admonition|disclosure"
@@ -44,34 +46,42 @@ _NEXT = re.compile(
 _BUTTON = "button, summary, [role=button], [aria-expanded], [onclick]"
 
 
-def remove_hidden(body: Element, sheets: Sheets, scripts: str, has_linked_sheet: bool) -> int:
+def remove_hidden(body: Element, classes: Classes, sheets: Sheets, scripts: str, has_linked_sheet: bool) -> int:
     """Returns how many characters went. `scripts` is the source of the page's inline scripts."""
-    hidden = styled_hidden(body, sheets, _hidden_by_convention(body) if has_linked_sheet else ())
+    hidden = styled_hidden(body, sheets, _hidden_by_convention(body, classes) if has_linked_sheet else ())
     for element in body.select("[hidden], dialog:not([open]), [role=tooltip]"):
         hidden.setdefault(element, Hiding.FOLDED)
-    hidden.update(dict.fromkeys(body.select(_SCREEN_READER_ONLY), Hiding.CONCEALED))
+    hidden.update(dict.fromkeys(body.select(classes.narrowed(_SCREEN_READER_ONLY)), Hiding.CONCEALED))
     if not hidden:
         return 0
     total, controlled = size(body), _controlled_ids(body)
     removed = 0
     gone: set[Element] = set()
-    for element in [element for element in body.iter_elements() if element in hidden]:
+    # The classes of the parts that are only blank until the page has loaded.
+    cloaks: set[str] = set()
+    for element in list(filter(hidden.__contains__, body.iter_elements())):
         if element in gone:
             continue
         hiding, count = hidden[element], size(element)
-        if hiding is Hiding.ZERO_FONT:
+        if not count:
+            stays = False
+        elif hiding is Hiding.ZERO_FONT:
             stays = _is_resized(element)
         elif hiding is Hiding.CONCEALED:
             stays = _names_an_icon(element, count)
+        elif (2 * count > total and _is_revealed(element, scripts)) or (
+            count > MIN_CLOAKED_CHARS and _holds_the_title(element, body)
+        ):
+            stays = True
+            cloaks.update(attr(element, "class").split() if hiding is Hiding.BLANK else ())
         else:
             stays = (
                 (hiding is Hiding.FADED and _fades_in(element))
+                or (hiding is Hiding.BLANK and not cloaks.isdisjoint(attr(element, "class").split()))
                 or _is_panel(element, controlled)
                 or _is_step(element, hidden)
-                or (2 * count > total and _is_revealed(element, scripts))
-                or (count > MIN_CLOAKED_CHARS and _holds_the_title(element, body))
             )
-        if not (stays and count):
+        if not stays:
             removed += count
             gone.update(element.iter_elements())
             if element.tag in ("td", "th") and hiding is not Hiding.FOLDED:
@@ -82,10 +92,10 @@ def remove_hidden(body: Element, sheets: Sheets, scripts: str, has_linked_sheet:
     return removed
 
 
-def _hidden_by_convention(body: Element) -> list[Element]:
+def _hidden_by_convention(body: Element, classes: Classes) -> list[Element]:
     """Linked sheets are not fetched, but CSS frameworks agree on the classes that hide a part or close a dialog."""
-    found = (element for element in body.select(_CONVENTIONS) if not _SHOWN.search(attr(element, "class")))
-    return [element for element in found if _is_expendable(element)]
+    found = body.select(classes.narrowed(_CONVENTIONS))
+    return [element for element in found if not _SHOWN.search(attr(element, "class")) and _is_expendable(element)]
 
 
 def _is_expendable(element: Element) -> bool:
@@ -116,9 +126,8 @@ def _kind(element: Element) -> str:
 
 
 def _controlled_ids(body: Element) -> set[str]:
-    controls = body.select("[aria-controls], [data-target], [data-bs-target], [data-tab], a[href^='#']")
-    values = (attr(control, name) for control in controls for name in _CONTROLS)
-    return {name.removeprefix("#") for value in values for name in value.split()} - {""}
+    values = [attr(control, name) for name, selector in _CONTROLS.items() for control in body.select(selector)]
+    return {name.removeprefix("#") for name in " ".join(values).split()} - {""}
 
 
 def _is_panel(element: Element, controlled: set[str]) -> bool:
@@ -133,7 +142,7 @@ def _is_panel(element: Element, controlled: set[str]) -> bool:
     if element.matches("[role=region][aria-labelledby], [data-state=closed], [data-state=inactive], [x-show]"):
         return True
     before = adjacent(element.previous_siblings)
-    if element.tag != "span" and before and _is_opener(before):
+    if element.tag != "span" and before and _is_opener(before) and not _repeats(element, before):
         return True
     parent = parent_of(element)
     if element.tag != "span" and before and before.tag != "p" and parent and _is_entry(parent):
@@ -150,13 +159,14 @@ def _is_step(element: Element, hidden: dict[Element, Hiding]) -> bool:
     parent = parent_of(element)
     if not parent or element.tag in ("span", "a", "button") or _OVERLAY.search(names(element)):
         return False
-    twins = (twin for twin in _nearby(element) if twin.tag == element.tag and _kind(twin) in (_kind(element), ""))
+    nearby, kinds = _nearby(element), (_kind(element), "")
+    twins = (twin for twin in nearby if twin.tag == element.tag and _kind(twin) in kinds)
     # A later step may be far from the one that shows, but then it follows another that stayed.
     if not any(twin not in hidden or twin.attr("md-step") for twin in twins):
         return False
     controls = (
         control
-        for near in (*_nearby(element), *_nearby(parent))
+        for near in (*nearby, *_nearby(parent))
         if near.tag != element.tag or not is_longer(near, MAX_QUESTION_CHARS)
         for control in islice(near.iter_elements(("button", "a"), include_self=True), MAX_PAGER_CONTROLS)
         if attr(control, "href")[:1] in ("", "#")

@@ -1,6 +1,7 @@
 """The last pass over the Markdown: settle our marks, escape what a page could forge, and even out the spacing."""
 
 import re
+from itertools import accumulate
 
 from portside.convert.html.marks import ANCHOR, BOLD, ITALIC, LITERAL, RULE, VERBATIM
 
@@ -56,27 +57,30 @@ def settle(markdown: str) -> tuple[str, dict[int, int]]:
             lines.append(gap)
         elif broken and not prefix.strip(" >"):
             lines[-1] += "  "
-        landings |= dict.fromkeys(map(int, waiting), len(lines))
+        for number in waiting:
+            landings[int(number)] = len(lines)
         lines.append(prefix + text if text else prefix.rstrip())
         waiting, gap, marker, broken = [], None, "", not is_code and line.endswith("  ")
-    starts = [0]
-    for line in lines:
-        starts.append(starts[-1] + len(line) + 1)
-    return "\n".join(lines), {number: starts[at] for number, at in landings.items()}
+    starts = [0, *accumulate(map(len, lines))]
+    return "\n".join(lines), {number: starts[at] + at for number, at in landings.items()}
 
 
 def _split(line: str) -> tuple[str, str]:
     """The markers of the quotes and lists around a line, and its text."""
+    if not line:
+        return "", ""
     found = _CONTAINERS.match(line)
     prefix = found[0] if found else ""
     if len(prefix) == len(line) and (number := _LAST_NUMBER.search(line)):
         prefix = line[: number.start()]
-    return prefix, _SPACES.sub(" ", visible(line[len(prefix) :]).strip())
+    text = visible(line[len(prefix) :]).strip()
+    return prefix, _SPACES.sub(" ", text) if "  " in text else text
 
 
 def visible(text: str) -> str:
     """Without the characters that draw nothing, and with plain spaces."""
-    return text if text.replace("\n", "").isprintable() else _ODD_SPACE.sub(" ", _INVISIBLE.sub("", text))
+    is_plain = text.replace("\n", "").replace("\0", "").isprintable()
+    return text if is_plain else _ODD_SPACE.sub(" ", _INVISIBLE.sub("", text))
 
 
 def _is_redundant(text: str, previous: str) -> bool:

@@ -24,13 +24,14 @@ _BLOCK_LINE = re.compile(f"[ >]|- |[0-9]+\\. |{LITERAL}|{VERBATIM}[|-]|\\$\\$")
 
 def _bracketed(text: str) -> str:
     """Text that is safe between `[` and `]`."""
-    if "]" in re.sub(r"\[[^\[\]]*\]", "", text) or text.count("[") != text.count("]"):
+    if text.count("[") != text.count("]") or ("]" in text and "]" in re.sub(r"\[[^\[\]]*\]", "", text)):
         text = re.sub(r"[\[\]]", r"\\\g<0>", text)
     return f"{text} " if text.endswith("\\") else text
 
 
 def _destination(url: str) -> str:
-    return url.replace("(", "%28").replace(")", "%29") if re.search(r"[()]", re.sub(r"\([^()]*\)", "", url)) else url
+    is_unbalanced = ("(" in url or ")" in url) and re.search(r"[()]", re.sub(r"\([^()]*\)", "", url))
+    return url.replace("(", "%28").replace(")", "%29") if is_unbalanced else url
 
 
 def _stands_alone(image: Element) -> bool:

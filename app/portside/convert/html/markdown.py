@@ -151,9 +151,14 @@ def _inline(convert: Converter) -> Converter:
 
     def apart(element: Element, text: str) -> str:
         written = convert(element, text)
-        return f"\n\n{written}\n\n" if written and element.select_one(_STANDS_APART) else written
+        return f"\n\n{written}\n\n" if written and _holds_blocks(element) else written
 
     return apart
+
+
+def _holds_blocks(element: Element) -> bool:
+    # Most hold only text, and that is far quicker to tell.
+    return next(element.iter_elements(), None) is not None and element.select_one(_STANDS_APART) is not None
 
 
 def _emphasis(element: Element, text: str) -> str:

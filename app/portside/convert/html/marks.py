@@ -15,6 +15,7 @@ BOLD = ("\0B", "\0b")
 ITALIC = ("\0I", "\0i")
 HEADING = re.compile(f"{VERBATIM}#+ ")
 ANCHOR = re.compile("\0#([0-9]+);")
+_LETTER = re.compile(r"\w")
 _ANY = re.compile("\0(?:#[0-9]+;|.)")
 
 
@@ -31,7 +32,7 @@ def unmarked(text: str) -> str:
 
 
 def has_word(text: str) -> bool:
-    return re.search(r"\w", unmarked(text)) is not None
+    return _LETTER.search(unmarked(text)) is not None
 
 
 def one_line(text: str) -> str:

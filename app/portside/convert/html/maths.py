@@ -6,6 +6,7 @@ from urllib.parse import unquote, unquote_plus
 import turbohtml
 from turbohtml import Element
 
+from portside.convert.html.classes import Classes
 from portside.convert.html.dom import adjacent, attr, discard, holding, is_crowded, outermost, parent_of, words
 from portside.convert.html.mathml import to_tex
 
@@ -21,6 +22,7 @@ _FORMULAS = (
     f":is(span, div):is(.katex, .katex-display, .mwe-math-element, .ztext-math, .ql-formula, [data-math],"
     f"{_MATHJAX_2_OUTPUT})"
 )
+_WAITING = "d-math, .math:not([md-tex]), .arithmatex, .math-container, .math-tex"
 _DISPLAYED = (
     "[display=block], [display=true], .katex-display, .mwe-math-fallback-image-display, .MathJax_Display,"
     ".MathJax_SVG_Display, .MJXc-display, .math-block, .math-display, .display, .js-display-math"
@@ -33,16 +35,16 @@ _IMAGE_HINT = re.compile(
 _IN_QUERY = re.compile(r"[?&](?:latex|tex|chl|math|formula|eq|from)=([^&]+)")
 
 
-def normalise_maths(body: Element) -> None:
+def normalise_maths(body: Element, classes: Classes) -> None:
     for script in body.select("script[type^='math/tex']"):
         while (drawn := adjacent(script.previous_siblings)) and drawn.matches(_MATHJAX_2_OUTPUT):
             drawn.extract()
         source = re.sub(r"%\s*<!\[CDATA\[|%\s*\]\]>", "", script.text)
         _replace(script, source, "display" in attr(script, "type"))
-    for formula in outermost(body, _FORMULAS):
+    for formula in outermost(body, classes.narrowed(_FORMULAS)):
         if tex := _tex_of(formula):
             _replace(formula, tex, formula.matches(_DISPLAYED) or bool(formula.select_one(_DISPLAYED)))
-    for waiting in outermost(body, ".math:not([md-tex]), .arithmatex, .math-container, .math-tex, d-math"):
+    for waiting in outermost(body, classes.narrowed(_WAITING)):
         if number := waiting.select_one(".eqno"):
             number.remove(".headerlink")
             label = words(number.extract()).strip("()")

@@ -1,12 +1,12 @@
 """Where a page leads: all its links, for a crawler, and the page that follows it."""
 
 import re
+from itertools import compress
 from typing import NamedTuple
 
 import turbohtml
 from turbohtml import Element
 
-from portside.api.document import Link
 from portside.convert.html.dom import attr
 from portside.convert.html.metadata import Metadata
 from portside.convert.html.next_page import find_next_url, is_label
@@ -17,7 +17,7 @@ MAX_LINK_TEXT_CHARS = 200
 
 
 class Navigation(NamedTuple):
-    hrefs: tuple[Link, ...]
+    hrefs: tuple[tuple[str, str], ...]
     next_url: str | None
     canonical_url: str | None
     nofollow: bool
@@ -26,21 +26,20 @@ class Navigation(NamedTuple):
 def read_navigation(tree: turbohtml.Document, metadata: Metadata, url: str, base_url: str) -> Navigation:
     """Call it before anything is removed from the tree."""
     elements = tree.select("a[href], area[href], frame[src], iframe[src]")[:MAX_HREFS]
-    hrefs = tuple(Link(_text_of(link), link.attr("href") or attr(link, "src")) for link in elements)
+    texts = [(" ".join(link.text.split()) or _label_of(link))[:MAX_LINK_TEXT_CHARS] for link in elements]
+    addresses = [link.attr("href") or attr(link, "src") for link in elements]
     canonical = tree.select_one("link[rel~=canonical i][href]")
     canonical_url = resolve(attr(canonical, "href"), base_url) if canonical else ""
     robots = " ".join(attr(meta, "content") for meta in tree.select("meta[name=robots i]"))
-    labelled = [element for element, link in zip(elements, hrefs, strict=True) if is_label(link.text)]
+    labelled = list(compress(elements, map(is_label, texts)))
     return Navigation(
-        hrefs=hrefs,
+        hrefs=tuple(zip(texts, addresses, strict=True)),
         next_url=find_next_url(tree, labelled, metadata, url, base_url),
         canonical_url=canonical_url if is_web(canonical_url) else None,
         nofollow=re.search(r"(?i)\bnofollow\b|(?<!:)(?<!: )\bnone\b", robots) is not None,
     )
 
 
-def _text_of(link: Element) -> str:
-    if link.tag == "a" and (text := " ".join(link.text.split())):
-        return text[:MAX_LINK_TEXT_CHARS]
+def _label_of(link: Element) -> str:
     image = link.select_one("img[alt]") or link
-    return " ".join((link.attr("aria-label") or link.attr("title") or attr(image, "alt")).split())[:MAX_LINK_TEXT_CHARS]
+    return " ".join((link.attr("aria-label") or link.attr("title") or attr(image, "alt")).split())

@@ -27,7 +27,7 @@ _NEXT = (
     r"|następna|dalej|další|nästa|neste|næste|seuraava|sonraki|далее|дальше|впер[её]д|следующая|далі|次へ?|다음"
     r"|下一[章节節]|التالي|הבא|अगला|ถัดไป|berikutnya|selanjutnya|tiếp"
 )
-_LABEL = re.compile(rf"\W*(?:(?:go to (?:the )?)?(?P<page>{_NEXT_PAGE})|{_NEXT})\W*|[>›»→❯]", re.IGNORECASE)
+_LABEL = re.compile(rf"\W*(?:(?:go to (?:the )?)?(?P<page>{_NEXT_PAGE})|{_NEXT})\W*|[>›»→❯]")
 _DECLARED = ":is(link, a):is([rel~=next i], [accesskey=n])[href]"
 _NAMED = "a[href]:is([class*=next], [class*=Next], [aria-label^=next i], li.next > *)"
 _PAGER = re.compile(r"pag(?:er|ina|ing|e-?(?:nav|num|link)|es\b)|nav-?(?:links|header|footer)|prev-?next")
@@ -43,7 +43,7 @@ _ITEM_PATH = re.compile(r"/(?:blogs?|posts?|news|stories|(?:19|20)\d\d)/.")
 
 def is_label(text: str) -> bool:
     """Whether a link with this text may lead to the next page."""
-    return len(text) <= MAX_LABEL_CHARS and _LABEL.fullmatch(text) is not None
+    return len(text) <= MAX_LABEL_CHARS and _LABEL.fullmatch(text.lower()) is not None
 
 
 def find_next_url(
@@ -69,7 +69,7 @@ def _continues(link: Element, target: str, here: str, *, is_item: bool, is_decla
     name = " ".join(f"{names(node)} {attr(node, 'aria-label').lower()}" for node in around)
     if link.tag == "a" and _NOT_PAGES.search(name):
         return False
-    label = _LABEL.fullmatch(words(link) or attr(link, "aria-label") or attr(link, "title"))
+    label = _LABEL.fullmatch((words(link) or attr(link, "aria-label") or attr(link, "title")).lower())
     if (label and label["page"]) or _is_numbered(target, here) or attr(link, "accesskey") == "n":
         return True
     if is_item or _ITEM.search(f"{names(link)} {words(link)[:MAX_LABEL_CHARS].lower()}") or "post" in name:

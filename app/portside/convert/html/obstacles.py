@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import turbohtml
 from turbohtml import Element
 
-from portside.convert.html.dom import attr, is_longer, names, outermost, size, words
+from portside.convert.html.dom import attr, names, outermost, size, words
 from portside.convert.html.urls import is_web, resolve
 from portside.convert.source import Source
 
@@ -20,6 +20,7 @@ FEW_LINES, ONE_LINE, FEW_WORDS = 200, 100, 50
 MUCH_HIDDEN_CHARS, HIDDEN_PER_SHOWN = 300, 4
 MAX_REDIRECT_DELAY_S, MAX_REDIRECT_CHARS = 1, 300
 MAX_FRAME_LABEL_CHARS = 40
+MAX_WALL_PARAGRAPHS = 25
 MAX_ANALYTICS_CHARS = 2000
 
 _WALL_TITLE = re.compile(
@@ -106,7 +107,8 @@ def read_signs(tree: turbohtml.Document, base_url: str) -> Signs:
             for address, source in zip(addresses, sources, strict=True)
         ),
         noscript=" ".join(fallback.text[:500] for fallback in tree.select("noscript")[:10]),
-        has_challenge=bool(tree.select_one(_WALL_PARTS)),
+        has_challenge=len(tree.find_all("p", limit=MAX_WALL_PARAGRAPHS)) < MAX_WALL_PARAGRAPHS
+        and bool(tree.select_one(_WALL_PARTS)),
         refresh=tree.meta_refresh(base_url) if tree.select_one("meta[http-equiv=refresh i][content*='=']") else None,
     )
 
@@ -115,9 +117,11 @@ def find_obstacle(
     body: Element, title: str | None, signs: Signs, source: Source, base_url: str, hidden_chars: int
 ) -> Obstacle | None:
     """`body` is the page with only its visible text left."""
-    if source.status_code < 400 and signs.has_program and _has_unfilled_part(body, signs.scripts):
+    if source.status_code in (404, 410) or (shown := size(body)) > MAX_HALF_SHELL_CHARS:
+        return None
+    if source.status_code < 400 and signs.has_program and _has_unfilled_part(body, shown, signs.scripts):
         return _SHELL
-    if source.status_code in (404, 410) or is_longer(body, MAX_OBSTACLE_CHARS):
+    if shown > MAX_OBSTACLE_CHARS:
         return None
     text = words(body)
     if _is_wall(body, title or "", f"{text} {signs.noscript}", signs, source.status_code):
@@ -157,9 +161,9 @@ def _main_frame(body: Element, text: str) -> Element | None:
     return frames[0] if len(text) <= (FEW_LINES if fills_window else MAX_FRAME_LABEL_CHARS) else None
 
 
-def _has_unfilled_part(body: Element, scripts: str) -> bool:
+def _has_unfilled_part(body: Element, shown: int, scripts: str) -> bool:
     """Whether a heading and a few lines stand around an empty part of the content, which a script is to fill."""
-    if is_longer(body, MAX_HALF_SHELL_CHARS) or size(body) - sum(map(size, outermost(body, _FRAME))) > INTRODUCTION:
+    if shown - sum(map(size, outermost(body, _FRAME))) > INTRODUCTION:
         return False
     written = set(_LOOKED_UP.findall(scripts)) if _WRITES.search(scripts) else set()
     for part in body.select(f":is({_MOUNT_POINTS}, {_PARTS}):not(nav *, header *, footer *, aside *, form *)"):
@@ -167,7 +171,7 @@ def _has_unfilled_part(body: Element, scripts: str) -> bool:
         if part.select_one("img, iframe, video, input") or (label and not _LOADING.fullmatch(label)):
             continue
         is_in_content = part.closest("main, article, [role=main]") is not None
-        is_filled = name in written and (is_in_content or not is_longer(body, INTRODUCTION))
+        is_filled = name in written and (is_in_content or shown <= INTRODUCTION)
         is_awaited = is_in_content and (label or _CONTENT_ID.fullmatch(name))
         if part.matches(_MOUNT_POINTS) or ((is_filled or is_awaited) and not _EXTRA.search(names(part))):
             return True

@@ -10,6 +10,7 @@ from portside.api.document import Document
 from portside.api.errors import TooLargeError
 from portside.convert.decoding import decoded
 from portside.convert.html import deferred, embedded, footnotes, pieces, tidy
+from portside.convert.html.classes import Classes
 from portside.convert.html.code_blocks import normalise_code
 from portside.convert.html.definitions import mark_definitions, place_definitions
 from portside.convert.html.dom import attr, is_longer
@@ -33,6 +34,7 @@ MAX_TAGS = 1_000_000
 MUCH_HIDDEN_CHARS, HIDDEN_PER_SHOWN = 2000, 3
 
 _MOSTLY_HIDDEN = "Most of this page's text is hidden and was left out. A script may show it: try backend browser."
+_OPEN_FRAME = re.compile(r"<iframe[^<>]*>(?=\s*</noscript)")
 _SELF_CLOSED = re.compile(rb"<(a|div|span|p|title|script|style|iframe|textarea|i|b|em|strong)(\s[^<>]*)?/>")
 
 
@@ -85,28 +87,29 @@ def prepare(source: Source) -> HtmlPage:
     styles = [style.text for style in tree.select("style:not(noscript *, template *, [media=print], [media*=max-])")]
     has_linked_sheet = tree.select_one("link[rel~=stylesheet i]") is not None
     deferred.open_shadow_roots(body)
+    classes = Classes(body)
     navigation = read_navigation(tree, metadata, source.url, base_url)
     # Formulas and notes come before hidden text is removed, since a page often hides their source.
-    normalise_maths(body)
+    normalise_maths(body, classes)
     name_icons(body)
     embedded.list_variants(body)
-    tidy.remove_non_text(body)
+    tidy.remove_non_text(body, classes)
     deferred.settle_noscript(body)
     footnotes.link_footnotes(body, source.url)
     mark_tasks(body)
-    sheets = read_sheets(body, styles)
-    hidden_chars = remove_hidden(body, sheets, signs.scripts, has_linked_sheet)
+    sheets = read_sheets(body, styles, classes)
+    hidden_chars = remove_hidden(body, classes, sheets, signs.scripts, has_linked_sheet)
     embedded.read_diagrams(body)
     obstacle = find_obstacle(body, metadata.title, signs, source, base_url, hidden_chars)
-    normalise_code(body)
+    normalise_code(body, classes)
     inline_text_styles(body, sheets)
-    pieces.mark_struck(body)
-    tidy.keep_line_breaks(body)
+    pieces.mark_struck(body, classes)
+    tidy.keep_line_breaks(body, classes)
     flatten_layout_tables(body)
-    tidy.label_tabs(body)
+    tidy.label_tabs(body, classes)
     tidy.correct_tags(body)
     tidy.link_cards(body)
-    pieces.separate_pieces(body)
+    pieces.separate_pieces(body, classes)
     return HtmlPage(
         body=body,
         url=source.url,
@@ -161,4 +164,12 @@ def _parse(source: Source) -> tuple[turbohtml.Document, tuple[str, ...]]:
         # HTML would leave `<title/>` open, to swallow the rest of the page.
         markup = _SELF_CLOSED.sub(rb"<\1\2></\1>", markup)
     text, doubts = decoded(markup, source.content_type, source.url, is_page=True)
-    return turbohtml.parse(text, positions=False, allow_declarative_shadow_roots=False), doubts
+    tree = _tree_of(text)
+    # A browser skips a `noscript`, so a frame that is left open in one does not swallow the page there.
+    if any("</noscript" in frame.text for frame in tree.select("noscript iframe")):
+        tree = _tree_of(_OPEN_FRAME.sub(r"\g<0></iframe>", text))
+    return tree, doubts
+
+
+def _tree_of(markup: str) -> turbohtml.Document:
+    return turbohtml.parse(markup, positions=False, allow_declarative_shadow_roots=False)

@@ -4,6 +4,7 @@ import re
 
 from turbohtml import Element, Text
 
+from portside.convert.html.classes import Classes
 from portside.convert.html.dom import BLOCKS, attr, outermost
 
 # A shorter piece may be a suffix, as in "4th".
@@ -20,8 +21,8 @@ _OPEN_NAME = re.compile(r"[a-z_][\w.]*\.|\S*(?:::|[(<\[_])")
 _CENTS = re.compile(r"fraction|cents|decimal", re.IGNORECASE)
 
 
-def separate_pieces(body: Element) -> None:
-    for box in body.select(_BOXES):
+def separate_pieces(body: Element, classes: Classes) -> None:
+    for box in body.select(classes.narrowed(_BOXES)):
         # Letters are often boxed one by one, to be animated.
         if len(box.text) > 1:
             box.insert_before(Text(" "))
@@ -33,9 +34,9 @@ def separate_pieces(body: Element) -> None:
             right.insert_before(Text(joint))
 
 
-def mark_struck(body: Element) -> None:
+def mark_struck(body: Element, classes: Classes) -> None:
     """An old price must not read as the current one."""
-    for element in outermost(body, f"{_STRUCK}:not(pre, pre *, [class*=':line-through'])"):
+    for element in outermost(body, f"{classes.narrowed(_STRUCK)}:not(pre, pre *, [class*=':line-through'])"):
         if element.select_one(f"{BLOCKS}, br"):
             # Markdown strikes out one line at a time.
             for text in [node for node in element.descendants if isinstance(node, Text) and node.data.strip()]:

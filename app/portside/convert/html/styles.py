@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from enum import Enum
+from functools import lru_cache
 from typing import NamedTuple, cast
 
 from turbohtml import Element
 
+from portside.convert.html.classes import Classes
 from portside.convert.html.dom import attr
 
 # These keep the work linear when a page has thousands of rules that match.
@@ -46,12 +48,12 @@ class Rule(NamedTuple):
 
 # Each alternative starts with a literal character, which makes the search fast.
 _MAY_HIDE = re.compile(
-    r"display\s*:\s*none|hidden|collapse|-\d{3}|clip|font(?:-size)?\s*:\s*(?:\.?0|1p)|opacity\s*:\s*\.?0"
+    r"display\s*:\s*none|hidden|collapse|-\d{3}|clip|font(?:-size)?\s*:\s*(?:\.?0(?!\.[1-9]\d*r?em)|1p)"
+    r"|opacity\s*:\s*\.?0(?!\.[1-9])"
     r"|color(?<!-color)\s*:\s*(?:transparent|white|#fff|rgba?\((?:255|[\d, ]*, ?0\)))|scale\(0\)|9999"
 )
 _SHOWING = ("display", "visibility", "opacity", "height", "max-height")
 _MAY_SHOW = re.compile(r"display|visibility|opacity|height(?<!e-height)")
-_MAY_MATTER = re.compile(f"{_MAY_HIDE.pattern}|{_MAY_SHOW.pattern}|line-through|white-space")
 _TEXT_STYLES = {
     "text-decoration": re.compile("line-through"),
     "white-space": re.compile("pre(?:-wrap|-line)?|break-spaces"),
@@ -80,14 +82,19 @@ def declarations(style: str) -> dict[str, str]:
     return {name.strip(): value.partition("!")[0].strip() for name, _, value in pairs}
 
 
+def _hiding_by(text: str) -> Hiding | None:
+    """`text` is the declarations of a rule, in lower case."""
+    return hiding_of(declarations(text)) if _MAY_HIDE.search(text) else None
+
+
 def hiding_of(style: dict[str, str]) -> Hiding | None:
     get = style.get
     placed = get("position") in ("absolute", "fixed", "relative")
     moves = ("text-indent", "margin-left", "margin-top", *(("left", "top", "right") if placed else ()))
     clipped = not {"hidden", "clip"}.isdisjoint(map(get, ("overflow", "overflow-x", "overflow-y")))
-    if any(_FAR.fullmatch(get(name, "")) for name in moves) or _EMPTY_CLIP.match(get("clip") or get("clip-path", "")):
+    if _any_is(_FAR, style, moves) or _EMPTY_CLIP.match(get("clip") or get("clip-path", "")):
         return Hiding.CONCEALED
-    if placed and any(_BEYOND.fullmatch(get(name, "")) for name in ("left", "right")):
+    if placed and _any_is(_BEYOND, style, ("left", "right")):
         return Hiding.CONCEALED
     if get("display") == "none" or get("content-visibility") == "hidden":
         return Hiding.FOLDED
@@ -95,7 +102,7 @@ def hiding_of(style: dict[str, str]) -> Hiding | None:
         return Hiding.BLANK
     # A box with no height but with padding is how a video keeps its shape.
     flat = clipped and all(_ZERO.fullmatch(value) for name, value in style.items() if name.startswith("padding"))
-    if flat and any(_TINY.fullmatch(get(name, "")) for name in ("height", "max-height", "width", "max-width")):
+    if flat and _any_is(_TINY, style, ("height", "max-height", "width", "max-width")):
         return Hiding.FOLDED
     if _TINY.fullmatch(get("font-size") or get("font", "").partition("/")[0]):
         return Hiding.ZERO_FONT
@@ -109,6 +116,10 @@ def hiding_of(style: dict[str, str]) -> Hiding | None:
     if _VANISHED.search(get("transform", "")) and not style.keys() & {"transition", "animation", "opacity"}:
         return Hiding.FADED
     return None
+
+
+def _any_is(value: re.Pattern[str], style: dict[str, str], names: tuple[str, ...]) -> bool:
+    return any(map(value.fullmatch, filter(None, map(style.get, names))))
 
 
 def _colour(value: str) -> str:
@@ -128,8 +139,8 @@ class Sheets(NamedTuple):
     used: set[str]
 
 
-def read_sheets(body: Element, sheets: list[str]) -> Sheets:
-    used = _used_names(body) if sheets else set()
+def read_sheets(body: Element, sheets: list[str], classes: Classes) -> Sheets:
+    used = classes.selectors | {f"#{name}" for name in cast(list[str], body.xpath("//@id"))} if sheets else set()
     found = (block for sheet in sheets for block in _blocks(sheet, used))
     return Sheets([Block(order, *block) for order, block in enumerate(found)], used)
 
@@ -169,19 +180,19 @@ def _blocks(sheet: str, used: set[str]) -> Iterator[tuple[str, str]]:
     """The selectors and declarations of the rules that apply on a desktop screen and name a `used` class or id."""
     applies = [True]
     for piece in _COMMENT.sub("", sheet).split("}"):
-        *heads, block = piece.split("{")
-        if not heads:
+        selectors, opens, block = piece.rpartition("{")
+        if not opens:
             if len(applies) > 1:
                 applies.pop()
             continue
-        selectors = heads.pop().rpartition(";")[2]
-        for at_rule in heads:
-            applies.append(applies[-1] and bool(_WIDE_SCREEN.match(at_rule.rpartition(";")[2].strip()[:200])))
+        if "{" in selectors or ";" in selectors:
+            *at_rules, selectors = (head.rpartition(";")[2] for head in selectors.split("{"))
+            for at_rule in at_rules:
+                applies.append(applies[-1] and _is_for_desktop(at_rule.strip()[:200]))
         if not applies[-1]:
             continue
         if "," in selectors:
-            # A long list costs more to read than its declarations do.
-            could_match = bool(_MAY_MATTER.search(block.lower())) and not used.isdisjoint(_names(selectors))
+            could_match = not used.isdisjoint(_names(selectors))
         else:
             first = _NAME.search(selectors)
             could_match = first is not None and first[0].replace("\\", "") in used
@@ -189,12 +200,17 @@ def _blocks(sheet: str, used: set[str]) -> Iterator[tuple[str, str]]:
             yield selectors, block.lower()
 
 
-def _index(blocks: Iterable[Block], used: set[str], subjects: set[str] | None = None) -> dict[str, list[Rule]]:
+@lru_cache(256)
+def _is_for_desktop(at_rule: str) -> bool:
+    return _WIDE_SCREEN.match(at_rule) is not None
+
+
+def _index(blocks: Iterable[Block], used: set[str]) -> dict[str, list[Rule]]:
     """Each rule that could match, under its subject: the last class, id or tag of its selector."""
     rules: dict[str, list[Rule]] = {}
     for block in blocks:
-        possible = [(found, _NAME_OR_TAG.findall(found)[-1].replace("\\", "")) for found in _selectors(block, used)]
-        if not possible or (subjects is not None and subjects.isdisjoint(subject for _, subject in possible)):
+        possible = [(found, _subjects_of(found)[0]) for found in _selectors(block, used)]
+        if not possible:
             continue
         style = declarations(block.declarations)
         hiding, properties = hiding_of(style), frozenset(style.keys() & _SHOWING)
@@ -220,9 +236,9 @@ def _names(selectors: str) -> list[str]:
     return [name.replace("\\", "") for name in found] if "\\" in selectors else found
 
 
-def _used_names(body: Element) -> set[str]:
-    classes, ids = (" ".join(set(cast(list[str], body.xpath(f"//@{name}")))).split() for name in ("class", "id"))
-    return {f".{name}" for name in set(classes)} | {f"#{name}" for name in ids}
+def _subjects_of(selectors: str) -> list[str]:
+    lasts = (selector.rstrip().rpartition(" ")[2] for selector in selectors.split(","))
+    return ["".join(_NAME_OR_TAG.findall(last)[-1:]).replace("\\", "") for last in lasts]
 
 
 def _subjects(element: Element) -> list[str]:
@@ -238,14 +254,15 @@ def _matching(element: Element, rules: dict[str, list[Rule]]) -> list[Rule]:
 def _hidden_by_sheets(body: Element, sheets: Sheets) -> dict[Element, Hiding]:
     """Sheets are long and a page uses little of them, so each step reads only what the one before has left."""
     blocks, used = sheets
-    hiders = _index((block for block in blocks if _MAY_HIDE.search(block.declarations)), used)
-    selectors = [rule.selector for rules in hiders.values() for rule in rules if rule.hiding][:MAX_HIDING_RULES]
+    hiders = _index((block for block in blocks if _hiding_by(block.declarations)), used)
+    selectors = [rule.selector for rules in hiders.values() for rule in rules][:MAX_HIDING_RULES]
     # Unlike a bare list, `:is` passes over a selector that is not valid.
     suspects = body.select(f":is({', '.join(selectors)})") if selectors else []
     if not suspects:
         return {}
     subjects = {subject for element in suspects for subject in _subjects(element)}
-    rules = _index((block for block in blocks if _MAY_SHOW.search(block.declarations)), used, subjects)
+    related = (block for block in blocks if not subjects.isdisjoint(_subjects_of(block.selectors)))
+    rules = _index((block for block in related if _MAY_SHOW.search(block.declarations)), used)
     hidden: dict[Element, Hiding] = {}
     for element in suspects:
         shown: set[str] = set()

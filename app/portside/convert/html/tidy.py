@@ -6,6 +6,7 @@ from itertools import islice
 
 from turbohtml import Element, Text
 
+from portside.convert.html.classes import Classes
 from portside.convert.html.dom import (
     BLOCKS,
     HEADINGS,
@@ -41,8 +42,8 @@ _KEEPS_LINES = re.compile(r"white-?space(?::\s*|-)(?:pre|break)|pre-(?:wrap|line
 _CALL_OUT_TITLE = "[class*=title i], [class*=heading i], [class*=header i], td.icon"
 
 
-def remove_non_text(body: Element) -> None:
-    body.remove(_NOT_TEXT)
+def remove_non_text(body: Element, classes: Classes) -> None:
+    body.remove(classes.narrowed(_NOT_TEXT))
     for embedded in body.select("embed[src], object[data]"):
         if embedded.parent is not None:
             embedded.attrs["src"] = attr(embedded, "src") or attr(embedded, "data")
@@ -66,19 +67,22 @@ def correct_tags(body: Element) -> None:
         heading.tag = f"h{level}" if re.fullmatch("[1-6]", level) else "h2"
     for date in body.iter_elements(("relative-time", "time-ago", "local-time")):
         date.tag = "time"
+    for button in body.select("button:is(p > *, span > *, code > *)"):
+        # A mere icon must not cut its sentence in two.
+        if not button.text.strip():
+            button.tag = "span"
     # A call-out or the source of a quote is part of the text, not an aside or a footer.
     for part in body.select(f"aside{_CALL_OUTS}, blockquote > footer"):
         part.tag = "div"
 
 
-def keep_line_breaks(body: Element) -> None:
+def keep_line_breaks(body: Element, classes: Classes) -> None:
     """Prose that is styled to keep its newlines. turbohtml would take that style for a sign of code."""
-    styled = body.select(f":is({_SPACING}):not(pre *)")
+    styled = body.select(f":is({classes.narrowed(_SPACING)}):not(pre *)")
     keeps = {element: _KEEPS_LINES.search(f"{attr(element, 'style')} {attr(element, 'class')}") for element in styled}
     texts = [
         node
-        for element in outermost(body, _SPACING)
-        if any(keeps.values())
+        for element in (outermost(body, _SPACING) if any(keeps.values()) else ())
         for node in element.descendants
         if isinstance(node, Text) and "\n" in node.data and _shows_breaks(node)
     ]
@@ -98,17 +102,17 @@ def _shows_breaks(text: Text) -> bool:
     )
 
 
-def label_tabs(body: Element) -> None:
+def label_tabs(body: Element, classes: Classes) -> None:
     """Every panel is shown, so each takes its name from its tab."""
-    tabs = body.select("[role=tab]")
+    panels = body.select("[role=tabpanel]")
+    tabs = body.select("[role=tab]") if panels else []
     by_id = {attr(tab, "id"): tab for tab in tabs}
     by_panel = {attr(tab, "aria-controls"): tab for tab in tabs}
-    panels = body.select("[role=tabpanel]")
     for at, panel in enumerate(panels):
         tab = by_id.pop(attr(panel, "aria-labelledby") or " ", None) or by_panel.pop(attr(panel, "id") or " ", None)
         tab = tab or (tabs[at] if len(tabs) == len(panels) else None)
         _label_panel(panel, tab)
-    for group in body.select(".tab-content, .tabbed-content"):
+    for group in body.select(classes.narrowed(".tab-content, .tabbed-content")):
         # Without roles, the tabs are the row just before the panels.
         row = adjacent(group.previous_siblings)
         if row and not group.select_one("[role=tabpanel]") and re.search("tab|pills", attr(row, "class")):

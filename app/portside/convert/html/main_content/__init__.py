@@ -7,6 +7,7 @@ from portside.convert.html.main_content.features import Features
 from portside.convert.html.main_content.layout import Layout
 from portside.convert.html.main_content.model import Model, shipped_model
 from portside.convert.html.main_content.pruning import prune
+from portside.convert.html.main_content.region import Region
 from portside.convert.html.main_content.selection import choose, choose_without_model, loses_prose
 from portside.convert.html.omitted import Choice
 
@@ -24,4 +25,4 @@ def keep_main_content(body: Element, title: str | None, model: Model | None = No
         kept, note = choose_without_model(layout)
     else:
         kept, note = choose(layout, (model or shipped_model()).predict(Features(layout)))
-    return Choice(prune(layout, kept), loses_prose(layout, kept), note)
+    return Choice(prune(layout, Region(layout, kept)), loses_prose(layout, kept), note)

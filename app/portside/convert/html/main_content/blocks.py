@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 from turbohtml import Element, Node, Text
 
-from portside.convert.html.main_content.arrays import Array, numbered, running_total
+from portside.convert.html.main_content.arrays import Array, running_total, some
 from portside.convert.html.main_content.characters import count_characters
 from portside.convert.html.main_content.menus import find_menus, sample_of
 
@@ -21,6 +21,7 @@ INLINE = frozenset(
     | {"img", "ins", "kbd", "label", "mark", "nobr", "picture", "q", "ruby", "s", "samp", "small", "source", "span"}
     | {"strike", "strong", "sub", "sup", "time", "tt", "u", "var", "wbr"}
 )
+_EMPTY = frozenset({"img", "input", "source", "hr"})
 
 
 class Blocks:
@@ -45,7 +46,7 @@ class Blocks:
         counts = count_characters(texts)
         self.piece_size = counts["size"]
         self.piece_holder = np.array(holders)
-        self.piece_block = np.repeat(np.arange(len(self)), np.diff(self.cuts))
+        self.piece_block = np.arange(len(self)).repeat(self.cuts[1:] - self.cuts[:-1])
 
         # Per element: its parent, the run of blocks that it reaches into, and whether it holds all of them.
         self.parent, first_piece, end_piece = np.fromiter(spans, np.intp).reshape(-1, 3).T.copy()
@@ -55,9 +56,11 @@ class Blocks:
         self._after = first_piece.searchsorted(end_piece)
         self.first, self.end = self.piece_block[first_piece], self.piece_block[end_piece - 1] + 1
         self.is_whole = (self.cuts[self.first] == first_piece) & (self.cuts[self.end] == end_piece)
-        self._tag_names, self._tag_numbers = list(dict.fromkeys(self.tags)), numbered(self.tags)
+        self._tag_numbers = {tag: number for number, tag in enumerate(dict.fromkeys(self.tags))}
+        self._tags = np.fromiter(map(self._tag_numbers.__getitem__, self.tags), np.intp)
+        self._tagged: dict[tuple[str, ...], Array] = {}
         self._jumps = [self.parent]
-        while self._jumps[-1].any():
+        while some(self._jumps[-1]):
             self._jumps.append(self._jumps[-1][self._jumps[-1]])
 
         # Per block: the innermost element around its first piece, and around all of it.
@@ -94,6 +97,9 @@ class Blocks:
                     if tag == "br":
                         last_break = before
                         continue
+                    if tag in _EMPTY:
+                        textless.append((node, at, before))
+                        continue
                     inner = sample_of(node) if tag == "ul" and node in menus else iter(node)
                     stack.append((inner, len(elements), len(textless)))
                     elements.append(node)
@@ -112,7 +118,17 @@ class Blocks:
 
     def tagged(self, *names: str) -> Array:
         """Per element: whether its tag is one of `names`."""
-        return np.array([name in names for name in self._tag_names]).take(self._tag_numbers)
+        if names not in self._tagged:
+            is_named = np.zeros(len(self._tag_numbers), dtype=bool)
+            for name in self._tag_numbers.keys() & names:
+                is_named[self._tag_numbers[name]] = True
+            self._tagged[names] = flags = is_named.take(self._tags)
+            flags.setflags(write=False)
+        return self._tagged[names]
+
+    def has(self, *names: str) -> bool:
+        """Whether any element's tag is one of `names`."""
+        return not self._tag_numbers.keys().isdisjoint(names)
 
     def matching(self, selector: str) -> Array:
         """Per element: whether it matches the CSS `selector`."""
@@ -128,7 +144,7 @@ class Blocks:
 
     def inherited(self, values: Array, combine: np.ufunc = np.maximum) -> Array:
         """Per element: `values` combined over itself and its ancestors. For a sum, the body's must be zero."""
-        for jump in self._jumps if np.count_nonzero(values) else ():
+        for jump in self._jumps if some(values) else ():
             values = combine(values, values.take(jump))
         return values
 
@@ -138,6 +154,12 @@ class Blocks:
         for _ in self._jumps[1:]:
             found = found.take(found)
         return found
+
+    def least_around(self, values: Array) -> Array:
+        """Like `inherited` with a minimum, for a row of `values` for each element."""
+        for jump in self._jumps:
+            values = np.minimum(values, values.take(jump, axis=0))
+        return values
 
     def covered(self, flags: Array) -> Array:
         """Per element: whether it is flagged or lies in one that is."""

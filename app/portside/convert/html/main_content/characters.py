@@ -38,10 +38,11 @@ def _kind_table() -> Array:
 
 def count_characters(texts: list[str]) -> dict[str, Array]:
     """How often each text has each kind of sign, and under "size" its length in Latin characters."""
-    rows = np.repeat(np.arange(len(texts)) * len(KINDS), np.fromiter(map(len, texts), np.intp))
-    cells = rows + _kind_table().take(code_points("".join(texts)), mode="clip")
+    lengths = np.fromiter(map(len, texts), np.intp)
+    cells = np.arange(0, len(texts) * len(KINDS), len(KINDS)).repeat(lengths)
+    cells += _kind_table().take(code_points("".join(texts)), mode="clip")
     table = np.bincount(cells, minlength=len(texts) * len(KINDS)).reshape(-1, len(KINDS))
     counts = dict(zip(KINDS, table.T, strict=True))
-    size = table.sum(axis=1) - counts.pop("spaces") + (WIDE_SIZE - 1) * counts.pop("wide")
+    size = lengths - counts.pop("spaces") + (WIDE_SIZE - 1) * counts.pop("wide")
     del counts["other"]
     return {**counts, "size": np.maximum(size, 1)}

@@ -4,9 +4,25 @@ import re
 
 import numpy as np
 
-from portside.convert.html.main_content.arrays import Array, group_total, next_flagged, numbered, opens_group
+from portside.convert.html.main_content.arrays import (
+    Array,
+    group_total,
+    next_flagged,
+    numbered,
+    places,
+    preceding,
+    ranked,
+)
 from portside.convert.html.main_content.blocks import HEADINGS, INLINE, Blocks
-from portside.convert.html.main_content.words import FURNITURE, OTHERWISE_NAMED, Words, name_of, role_bits, role_mask
+from portside.convert.html.main_content.words import (
+    FURNITURE,
+    OTHERWISE_NAMED,
+    ROLES,
+    Words,
+    name_of,
+    role_bits,
+    role_mask,
+)
 from portside.convert.html.metadata import TITLE_JOINT
 
 MAX_TITLE_CHARS = 300
@@ -15,6 +31,7 @@ OPENING_WEIGHT = 0.8
 MIN_HEADLINE_SIZE, MAX_HEADLINE_SIZE = 15, 200
 # A block counts as running text not at all up to the first size, and in full from the second.
 LINE_SIZE, PROSE_SIZE = 30, 100
+_ROLE_BITS = 1 << np.arange(len(ROLES))
 _DIGITS = re.compile("[0-9]")
 
 
@@ -38,47 +55,59 @@ class Layout:
         self.is_heading = blocks.within(blocks.tagged(*HEADINGS))
         self.box = blocks.around(~blocks.tagged(*INLINE))
         self.text_number = numbered(blocks.texts)
-        self.is_copy = ~opens_group(self.text_number, np.ones(len(blocks), dtype=bool))
+        self.is_copy = self.text_number < preceding(np.maximum.accumulate(self.text_number) + 1)
         self.text_words = Words(blocks.texts)
         # How much of it is running text. Never quite zero, so that it can serve as a weight.
-        fullness = np.clip((blocks.size - LINE_SIZE) / (PROSE_SIZE - LINE_SIZE), 0, 1)
+        fullness = np.interp(blocks.size, (LINE_SIZE, PROSE_SIZE), (0, 1))
         self.prose = blocks.size * (1 - self.link) * fullness * ~self.is_copy + 1e-3
+        self.is_paragraph = (blocks.size >= PROSE_SIZE) & (self.link <= 0.5) & ~self.is_copy
+        self.all_prose = float(self.prose.sum())
         self.section_start = np.maximum.accumulate(self.place * self.is_heading)
         self.section_end = next_flagged(self.is_heading)
 
         # Per element.
         self.text_size = blocks.total(blocks.size)
         self.link_share = blocks.total(blocks.size * self.link) / self.text_size
-        self.prose_share = blocks.total(self.prose) / self.prose.sum()
+        self.prose_share = blocks.total(self.prose) / self.all_prose
         self.length = blocks.end - blocks.first
         self.depth = blocks.inherited(np.sign(np.arange(len(blocks.tags))), np.add)
         classes = [element.attr("class") or "" for element in blocks.elements]
         self.style = _styles(blocks.tags, classes)
         # Twins are siblings of one style, such as the posts of a thread.
-        self.family = np.unique(blocks.parent * len(self.style) + self.style, return_inverse=True)[1]
+        self.family = ranked(blocks.parent * len(self.style) + self.style)
         self.twins = group_total(self.family)
 
         # The id of a heading or of one section among several is its topic, which may well be "cookies" or "footer".
         has_topic = blocks.tagged(*HEADINGS) | (blocks.matching("section:not([class])") & (self.twins > 1))
         # Most elements are named by their class alone, and asking each for every attribute is slow.
         names = [f"tag{tag} {names}" for tag, names in zip(blocks.tags, classes, strict=True)]
-        for at in np.flatnonzero(blocks.matching(OTHERWISE_NAMED)).tolist():
+        for at in places(blocks.matching(OTHERWISE_NAMED)).tolist():
             names[at] = name_of(blocks.elements[at], has_topic[at])
         self.name = numbered(names)
         self.name_words = Words(list(dict.fromkeys(names)))
         self._roles = role_bits(self.name_words)[self.name]
         # The classes of the body describe the whole page, as in "has-sidebar".
         self._roles[0] = 0
+        self._all_roles = int(np.bitwise_or.reduce(self._roles))
         self.is_furniture = self.having(*FURNITURE) & ~(blocks.tagged("aside") & self.having("call-out"))
 
         # Blocks share a path when their ancestors have the same styles. A path is the sum of those styles' hashes.
         paths = blocks.inherited((self.style * 2654435761 % 1000003) ** 2, np.add)
-        self.path = np.unique(paths[blocks.owner], return_inverse=True)[1]
+        self.path = ranked(paths[blocks.owner])
         self.title_at, self.title_match = self._find_title((title or "").lower()[:MAX_TITLE_CHARS])
 
     def having(self, *roles: str) -> Array:
         """Per element: whether its name gives it one of these `ROLES`."""
         flags: Array = self._roles & role_mask(*roles) > 0
+        return flags
+
+    def has(self, *roles: str) -> bool:
+        """Whether any element has one of these `ROLES`."""
+        return self._all_roles & role_mask(*roles) > 0
+
+    def each_role(self) -> Array:
+        """Per element, a row with a flag for each of `ROLES`."""
+        flags: Array = self._roles[:, None] & _ROLE_BITS > 0
         return flags
 
     def joining(self, start: int, end: int) -> Array:
@@ -92,9 +121,10 @@ class Layout:
         wanted = [_trigrams(title), _trigrams(opening)]
         likeness = np.zeros(len(blocks))
         is_line = (self.link < 0.5) & (blocks.size > min(MIN_HEADLINE_SIZE, len(opening) - 3))
-        for at in np.flatnonzero((blocks.size < MAX_HEADLINE_SIZE) & (self.is_heading | is_line)).tolist():
+        is_heading = self.is_heading.tolist()
+        for at in places((blocks.size < MAX_HEADLINE_SIZE) & (self.is_heading | is_line)).tolist():
             text = blocks.texts[at][:MAX_TITLE_CHARS].lower()
-            if text[:12] in title or (self.is_heading[at] and text[-8:] in title):
+            if text[:12] in title or (is_heading[at] and text[-8:] in title):
                 found = _trigrams(text)
                 whole, start = (2 * len(found & other) / (len(found) + len(other) + 1) for other in wanted)
                 likeness[at] = max(whole, OPENING_WEIGHT * start)

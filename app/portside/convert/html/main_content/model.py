@@ -12,8 +12,8 @@ from portside.convert.html.main_content.words import Lexicon
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 TREE_DEPTH = 7
-# The trees cost more than the network, and are not asked about a block that it puts below this.
-HOPELESS = 0.02
+# The trees cost more than the network, and are asked only about a block that it puts between these.
+HOPELESS, CERTAIN = 0.02, 0.9
 # Blocks are scored this many at a time, which bounds memory.
 BATCH = 256
 
@@ -78,8 +78,8 @@ class Model(NamedTuple):
 
     def _predict(self, rows: Array) -> Array:
         chances = self.network.predict(rows)
-        hopeful = chances > HOPELESS
-        chances[hopeful] = (chances[hopeful] + self.trees.predict(rows[hopeful])) / 2
+        doubtful = (chances > HOPELESS) & (chances < CERTAIN)
+        chances[doubtful] = (chances[doubtful] + self.trees.predict(rows[doubtful])) / 2
         return chances
 
     def save(self, path: Path) -> None:

@@ -6,7 +6,7 @@ from operator import itemgetter
 import numpy as np
 from turbohtml import Element, Text
 
-from portside.convert.html.main_content.arrays import Array
+from portside.convert.html.main_content.arrays import Array, places
 from portside.convert.html.main_content.blocks import INLINE, Blocks
 from portside.convert.html.main_content.layout import Layout
 from portside.convert.html.main_content.region import Region
@@ -17,16 +17,16 @@ MEDIA = ("img", "iframe", "video", "audio", "hr")
 CAPTION_LENGTH = 3
 
 
-def prune(layout: Layout, kept: Array) -> Element:
+def prune(layout: Layout, region: Region) -> Element:
     """Returns an element that holds what was taken out."""
-    blocks, region = layout.blocks, Region(layout, kept)
+    blocks, kept = layout.blocks, region.kept
     _prune_media(layout, kept, region)
 
     has_own_text = np.bincount(layout.box, kept, len(blocks.elements)) > 0
     illustrations = _illustrations(layout, kept, region)
     # Each part that goes, with the number of its first piece.
     parts: list[tuple[int, Element | Text]] = []
-    for at in np.flatnonzero((region.held == 0) & (region.held[blocks.parent] > 0)).tolist():
+    for at in places(region.is_dropped & (region.held[blocks.parent] > 0)).tolist():
         element = blocks.elements[at]
         if at in illustrations and (image := element.select_one("img")):
             element.replace_with(Element("div", None, [image]))
@@ -34,16 +34,19 @@ def prune(layout: Layout, kept: Array) -> Element:
             # The text on either side must not run together.
             element.replace_with(Element("div"))
         parts.append((blocks.first_piece[at], element))
-    loose = np.flatnonzero(~kept[blocks.piece_block] & (region.held[blocks.piece_holder] > 0)).tolist()
+    loose = places(~kept[blocks.piece_block] & (region.held[blocks.piece_holder] > 0)).tolist()
     return _gathered(blocks, parts + [(at, blocks.pieces[at]) for at in loose])
 
 
 def _gathered(blocks: Blocks, parts: list[tuple[int, Element | Text]]) -> Element:
     """Move the parts into a new element, in page order. The pieces of one block stay together."""
-    dropped = Element("div")
-    for _, run in groupby(sorted(parts, key=itemgetter(0)), lambda part: blocks.piece_block[part[0]]):
-        nodes = [node for _, node in run]
-        dropped.append(Element("div", None, nodes))
+    dropped, block_of = Element("div"), blocks.piece_block.tolist()
+    # Within one tree a node is moved, where between two it would be copied.
+    blocks.elements[0].append(dropped)
+    for _, run in groupby(sorted(parts, key=itemgetter(0)), lambda part: block_of[part[0]]):
+        dropped.append(holder := Element("div"))
+        holder.extend([node for _, node in run])
+    dropped.extract()
     return dropped
 
 
@@ -56,21 +59,21 @@ def _illustrations(layout: Layout, kept: Array, region: Region) -> set[int]:
 
 def _prune_media(layout: Layout, kept: Array, region: Region) -> None:
     """The model judges only text, so an image stays if the text around it does."""
-    blocks = layout.blocks
+    blocks, held = layout.blocks, region.held.tolist()
     found = [
         (element, parent, piece)
         for element, parent, piece in blocks.textless
-        if region.held[parent] and next(element.iter_elements(MEDIA, include_self=True), None)
+        if held[parent] and next(element.iter_elements(MEDIA, include_self=True), None)
     ]
     if not found:
         return
-    elements, parent, piece = zip(*found, strict=True)
-    names = Words(list(map(name_of, elements)))
-    is_furniture = role_bits(names) & role_mask(*FURNITURE) > 0
+    elements, parents, pieces = zip(*found, strict=True)
+    parent, piece = np.array(parents), np.array(pieces)
+    is_furniture = role_bits(Words(list(map(name_of, elements)))) & role_mask(*FURNITURE) > 0
     # Whether the piece before it and the piece after it are kept.
     beside = np.concatenate([[False], kept[blocks.piece_block], [False]])
-    before, after = beside[np.array(piece)], beside[np.array(piece) + 1]
-    is_header = np.array([element.tag == "header" for element in elements]) & (np.array(parent) == 0)
-    stays = (before & after) | ((region.share[np.array(parent)] > 0.5) & (before | after | (np.array(parent) > 0)))
-    for at in np.flatnonzero(is_furniture | is_header | ~stays):
+    before, after = beside[piece], beside[piece + 1]
+    is_header = np.array([element.tag == "header" for element in elements]) & (parent == 0)
+    stays = (before & after) | ((region.share[parent] > 0.5) & (before | after | (parent > 0)))
+    for at in places(is_furniture | is_header | ~stays):
         elements[at].extract()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from portside.convert.html.main_content.arrays import Array, group_total, opens_group
+from portside.convert.html.main_content.arrays import Array, group_total, opens_group, places, ranked, some
 from portside.convert.html.main_content.layout import Layout
 from portside.convert.html.main_content.region import LABEL_SIZE, Region
 
@@ -28,7 +28,7 @@ def replies(layout: Layout, region: Region) -> Array:
 
 def index(layout: Layout, region: Region) -> Array:
     """The menu that follows a title, when the page has next to nothing else: a site map, or a table of contents."""
-    blocks, kept = layout.blocks, np.flatnonzero(region.kept)
+    blocks, kept = layout.blocks, places(region.kept)
     if region.held[0] >= LABEL_SIZE or not region.kept[layout.title_at]:
         return region.kept
     is_menu = layout.having("navigation") & ~blocks.covered(layout.having("footer", "sidebar", "header"))
@@ -40,7 +40,7 @@ def goods(layout: Layout, region: Region) -> Array:
     """The name and price of each item in a grid that follows the title, when only the text about them was kept."""
     blocks = layout.blocks
     is_price = blocks.counts["currency"] > 0
-    if is_price.sum() < GRID_ITEMS:
+    if np.count_nonzero(is_price) < GRID_ITEMS:
         return region.kept
     is_item = (blocks.total(is_price) > 0) & (layout.link_share > 0) & (blocks.first > layout.title_at)
     is_item &= (layout.length > 1) & (layout.length <= ITEM_LENGTH)
@@ -48,7 +48,7 @@ def goods(layout: Layout, region: Region) -> Array:
     is_item &= layout.family == np.bincount(layout.family, is_item * layout.text_size).argmax()
     inside = region.opened(blocks.within(is_item))
     if (
-        not inside.any()
+        not some(inside)
         or region.held[is_item].any()
         or layout.prose[layout.title_at : inside.argmax()].sum() > OPENING_SIZE
     ):
@@ -64,20 +64,24 @@ def other_posts(layout: Layout, region: Region) -> Array:
     """Where most posts or items of a run are kept, so are the same parts of the others."""
     blocks, family, path = layout.blocks, layout.family, layout.path
     is_run = (layout.twins > 2) & (2 * group_total(family, layout.length > 1) > layout.twins)
-    is_run &= 2 * group_total(family, region.held > 0) >= layout.twins
+    is_run &= 2 * group_total(family, region.has_kept) >= layout.twins
+    if not some((inside := blocks.within(is_run)) > region.kept):
+        return region.kept
     usually_kept = 2 * group_total(path, region.kept * blocks.size) > group_total(path, blocks.size)
-    return region.opened(blocks.within(is_run) & usually_kept)
+    return region.opened(inside & usually_kept)
 
 
 def scattered_posts(layout: Layout, region: Region) -> Array:
     """Like `other_posts`, for posts that are not siblings: replies to replies, or a question and its answers."""
+    if not layout.has("post", "comment"):
+        return region.kept
     blocks, style = layout.blocks, layout.style
     is_post = layout.having("post", "comment") & (layout.length > 1)
     count = group_total(style, is_post)
-    is_post &= (count > 1) & (2 * group_total(style, is_post & (region.held > 0)) >= count)
-    if region.kept[inside := blocks.within(is_post)].all():
+    is_post &= (count > 1) & (2 * group_total(style, is_post & region.has_kept) >= count)
+    if not some((inside := blocks.within(is_post)) > region.kept):
         return region.kept
-    part = np.unique((style * len(style) + style[blocks.parent])[layout.box], return_inverse=True)[1]
+    part = ranked((style * len(style) + style[blocks.parent])[layout.box])
     size = blocks.size * inside
     return region.opened(inside & (2 * group_total(part, region.kept * size) > group_total(part, size)))
 
@@ -86,11 +90,13 @@ def authors(layout: Layout, region: Region) -> Array:
     """The first name in each of several posts, and the first link to a profile, even in a post's footer or margin."""
     blocks = layout.blocks
     is_author = layout.having("author") & (layout.prose_share < 0.5)
-    is_name = (blocks.share_within(is_author) > 0) & (blocks.size > INITIALS_SIZE) & (blocks.size < LABEL_SIZE)
-    if not is_name.any():
+    if np.count_nonzero(is_author) < 2:
         return region.kept
-    post = blocks.around((region.held > 0) & (layout.length > 1))
-    is_post = (layout.having("post", "comment") | blocks.tagged("article")) & (region.held > 0)
+    is_name = (blocks.share_within(is_author) > 0) & (blocks.size > INITIALS_SIZE) & (blocks.size < LABEL_SIZE)
+    if not some(is_name):
+        return region.kept
+    post = blocks.around(region.has_kept & (layout.length > 1))
+    is_post = (layout.having("post", "comment") | blocks.tagged("article")) & region.has_kept
     is_post &= group_total(layout.style, is_post) > 1
     is_name &= region.is_open | is_post[post]
     is_profile = blocks.within(is_post) & (blocks.share_within(is_author & blocks.tagged("a")) > 0)
@@ -101,8 +107,11 @@ def authors(layout: Layout, region: Region) -> Array:
 def item_titles(layout: Layout, region: Region) -> Array:
     """What heads each kept item: its linked heading, or else its first link, or else its first line."""
     blocks = layout.blocks
-    is_item = (region.held > 0) & (layout.length > 1) & (layout.length <= ITEM_LENGTH)
-    item = blocks.around(is_item & (group_total(layout.family, is_item) > 1))
+    is_item = region.has_kept & (layout.length > 1) & (layout.length <= ITEM_LENGTH)
+    is_item &= group_total(layout.family, is_item) > 1
+    if not some(is_item & (region.share < 1)):
+        return region.kept
+    item = blocks.around(is_item)
     is_label = (item > 0) & region.is_open & (blocks.size > INITIALS_SIZE) & (blocks.size < LABEL_SIZE)
     # "Reply" and "Add to cart" stand in every item.
     is_label &= 2 * group_total(layout.text_number) <= np.maximum(layout.twins[item], 4)

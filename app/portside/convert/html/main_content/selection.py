@@ -2,17 +2,23 @@
 
 import numpy as np
 
-from portside.convert.html.main_content.arrays import Array, running_total
+from portside.convert.html.main_content.arrays import Array, places, running_total, some
 from portside.convert.html.main_content.layout import Layout
-from portside.convert.html.main_content.structure import complete
+from portside.convert.html.main_content.structure import complete, round_off
 
 # A page with no more styles of element than this has no clutter beyond what it names as such.
 PLAIN_STYLES = 30
 LIKELY = 0.7
 # With a lower expected F1, the model is guessing.
 UNSURE = 0.45
-# These scale the threshold when it is guessing, and the chance of a block that looks like furniture.
-UNSURE_LENIENCE, DOUBTED = 0.75, 0.3
+# This scales the chance of a block that looks like furniture.
+DOUBTED = 0.3
+# Content this many times the size of what is kept means that a fifth is lost, which costs this much, counted in F1.
+LARGE_LOSS, COST_OF_LOSS = 1.25, 0.9
+# A link, or text that the page has already shown, is less of a loss.
+LESSER_WEIGHT = 0.6
+# "A good deal of prose" is this many characters in paragraphs, and this share of what is kept.
+MUCH_PROSE, MUCH_PROSE_SHARE = 1000, 0.25
 NEARLY_ALL = 0.9
 # "Almost nothing" is under this many characters, and under this share of the text outside furniture.
 LITTLE_SIZE, LITTLE_SHARE = 200, 0.2
@@ -30,25 +36,33 @@ def choose(layout: Layout, chances: Array) -> tuple[Array, str | None]:
     threshold, expected = _best_cut(chances, blocks.size)
     kept = chances >= threshold
     possible = _outside_furniture(layout)
-    if not possible.any() and layout.prose.sum() < LITTLE_SIZE:
+    if not some(possible) and layout.prose.sum() < LITTLE_SIZE:
         return ~possible, UNSURE_NOTE
     if layout.style.max() < PLAIN_STYLES and (plain := _plain_content(layout, kept, possible)).any():
         return complete(layout, plain), None
     if blocks.size @ kept < min(LITTLE_SIZE, LITTLE_SHARE * blocks.size @ possible):
         return complete(layout, kept | possible), UNSURE_NOTE
-    if expected < UNSURE:
-        return complete(layout, chances >= UNSURE_LENIENCE * threshold), UNSURE_NOTE
-    return complete(layout, kept), None
+    # Rules would multiply the model's errors, so they build only on what it is surer of.
+    core = chances**2 >= _best_cut(chances**2, blocks.size)[0]
+    return _hedged(layout, complete(layout, core), chances), UNSURE_NOTE if expected < UNSURE else None
 
 
 def choose_without_model(layout: Layout) -> tuple[Array, str | None]:
     """Drop only what the page itself names as furniture."""
     possible = _outside_furniture(layout)
-    return possible | ~possible.any(), None if layout.style.max() < PLAIN_STYLES else UNSURE_NOTE
+    return possible | (not some(possible)), None if layout.style.max() < PLAIN_STYLES else UNSURE_NOTE
 
 
 def loses_prose(layout: Layout, kept: Array) -> bool:
-    return bool(layout.prose @ ~kept > 1500)
+    """Whether a good deal of prose was left out. The small print of a site and its teasers do not count."""
+    blocks, lost = layout.blocks, layout.is_paragraph & ~kept
+    enough = max(MUCH_PROSE, min(MUCH_PROSE_SHARE * blocks.size @ kept, 4 * MUCH_PROSE))
+    if blocks.size @ lost < enough:
+        return False
+    is_small_print = layout.having("navigation", "footer", "popup", "promotion") & (blocks.total(kept) == 0)
+    # A teaser is a lone paragraph with a link, among others like it.
+    is_teaser = (layout.twins > 2) & (blocks.total(lost) == 1) & (blocks.total(layout.is_heading * layout.link) > 0)
+    return bool(blocks.size @ (lost & ~blocks.within(is_small_print | is_teaser)) >= enough)
 
 
 def _outside_furniture(layout: Layout) -> Array:
@@ -73,6 +87,26 @@ def _best_cut(chances: Array, size: Array) -> tuple[float, float]:
     return chances[order[expected.argmax()]], expected.max()
 
 
+def _hedged(layout: Layout, kept: Array, chances: Array) -> Array:
+    """Add the likeliest other blocks, while the risk of a large loss outweighs the clutter that they may bring.
+
+    The model errs on whole parts of a page at once. So the risk that the content is a quarter larger than what is
+    kept is taken to be the chance of the block that would make it so.
+    """
+    chances = np.where(layout.is_copy | (layout.link > 0.5), LESSER_WEIGHT * chances, chances)
+    order = np.where(kept, -2, -chances).argsort()
+    chances, size = chances[order], layout.blocks.size[order]
+    found, total = (chances * size).cumsum(), size.cumsum()
+    risk = np.concatenate([chances, [0]]).take(total.searchsorted(LARGE_LOSS * total))
+    gain = 2 * found / (found[-1] + total + 1) - COST_OF_LOSS * risk
+    count = max(1, int(np.count_nonzero(kept)))
+    if not (more := gain[count - 1 :].argmax()):
+        return kept
+    wider = kept.copy()
+    wider[order[: count + more]] = True
+    return round_off(layout, wider)
+
+
 def _plain_content(layout: Layout, kept: Array, possible: Array) -> Array:
     """All of the article, or else of the page, but for furniture, comments and the rows of links around it."""
     blocks, place = layout.blocks, layout.place
@@ -84,7 +118,7 @@ def _plain_content(layout: Layout, kept: Array, possible: Array) -> Array:
     held = blocks.total(kept * blocks.size)
     is_banner = blocks.tagged("header") & is_outside & (blocks.total(place == layout.title_at) == 0)
     wanted = possible & ~blocks.within((layout.having("comment") | is_banner) & (held == 0))
-    if len(articles := np.flatnonzero(is_article & (held >= NEARLY_ALL * held[0]))):
+    if len(articles := places(is_article & (held >= NEARLY_ALL * held[0]))):
         inside: Array = (place >= blocks.first[articles[0]]) & (place < blocks.end[articles[0]])
     else:
         is_text = (layout.link < 0.5) & (~layout.is_heading | (place <= layout.title_at))

@@ -1,6 +1,7 @@
 """What a reader needs whole, whatever the model says of its parts. Each rule names more blocks to keep."""
 
 import re
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -11,8 +12,9 @@ from portside.convert.html.main_content.arrays import (
     group_total,
     next_flagged,
     opens_group,
+    places,
     preceding,
-    running_total,
+    some,
 )
 from portside.convert.html.main_content.blocks import HEADINGS
 from portside.convert.html.main_content.layout import Layout
@@ -34,22 +36,32 @@ _FILE_NAME = re.compile(r"[\w./-]*\.\w+")
 
 
 def complete(layout: Layout, kept: Array) -> Array:
+    return _apply(RULES, layout, kept)
+
+
+def round_off(layout: Layout, kept: Array) -> Array:
+    """Only what keeps a table or a section from being cut in two."""
+    return _apply((_wholes, _headings), layout, kept)
+
+
+def _apply(rules: Iterable[Callable[[Layout, Region], Array]], layout: Layout, kept: Array) -> Array:
     region = Region(layout, kept)
-    for rule in RULES:
-        if (rule_kept := region.kept | rule(layout, region)).sum() > region.kept.sum():
-            region = Region(layout, rule_kept)
+    for rule in rules:
+        wanted = rule(layout, region)
+        if wanted is not region.kept and some(wanted > region.kept):
+            region = Region(layout, region.kept | wanted)
     return region.kept
 
 
 def _topics(layout: Layout, region: Region) -> Array:
     """A section or a table amid kept text that is named for its topic, which may well be "cookies" or "menu"."""
     blocks = layout.blocks
-    is_dropped = layout.is_furniture & (region.held == 0) & (layout.link_share < 0.5) & (layout.length > 1)
+    is_dropped = layout.is_furniture & region.is_dropped & (layout.link_share < 0.5) & (layout.length > 1)
     is_dropped &= region.share[blocks.parent] > 0.5
-    if not is_dropped.any():
+    if not some(is_dropped):
         return region.kept
     is_topic = is_dropped & blocks.tagged("table") & region.is_amid[blocks.first]
-    for at in np.flatnonzero(is_dropped & layout.is_heading[blocks.first] & (layout.twins > 1)).tolist():
+    for at in places(is_dropped & layout.is_heading[blocks.first] & (layout.twins > 1)).tolist():
         is_topic[at] |= blocks.elements[at].attr("id") == "-".join(blocks.texts[blocks.first[at]].lower().split())
     return blocks.within(is_topic)
 
@@ -57,10 +69,10 @@ def _topics(layout: Layout, region: Region) -> Array:
 def _set_pieces(layout: Layout, region: Region) -> Array:
     """Code, formulas, tables, answers and call-outs that stand by kept text, with their labels."""
     blocks = layout.blocks
-    is_marked = blocks.matching("[md-tex=display], [md-diagram]") | layout.having("call-out")
+    is_marked = blocks.matching("span[md-tex=display], p[md-diagram], div[md-remark]") | layout.having("call-out")
     is_piece = blocks.within(blocks.tagged("pre", "table", "details") | is_marked)
-    if region.kept[is_piece].all():
-        return is_piece
+    if not some(is_piece > region.kept):
+        return region.kept
     pieces = blocks.total(is_piece * blocks.size)
     is_just_pieces = (pieces > 0) & (layout.text_size - pieces < np.maximum(pieces, LABEL_SIZE))
     is_content = 2 * region.held >= blocks.total(blocks.size * (region.kept | ~is_piece))
@@ -81,17 +93,21 @@ def _holes(layout: Layout, region: Region) -> Array:
 def _announced(layout: Layout, region: Region) -> Array:
     """The list after a kept sentence that ends in a colon, even if it is all links."""
     blocks = layout.blocks
-    announces = region.kept & (blocks.size > SENTENCE_SIZE) & [text[-1] in ":：" for text in blocks.texts]
-    is_announced = blocks.tagged("ul", "ol", "dl") & (preceding(announces) > 0)[blocks.first]
-    return region.opened(blocks.within(is_announced)) if is_announced.any() else region.kept
+    announces = region.kept & (blocks.size > SENTENCE_SIZE) & (blocks.counts["colons"] > 0)
+    announces[announces] = [blocks.texts[at][-1] in ":：" for at in places(announces).tolist()]
+    if not some(announces):
+        return region.kept
+    return region.opened(blocks.within(blocks.tagged("ul", "ol", "dl") & (preceding(announces) > 0)[blocks.first]))
 
 
 def _price(layout: Layout, region: Region) -> Array:
     """The first price under a product's title, and a reduced one beside it."""
+    if not layout.has("product"):
+        return region.kept
     blocks, distance = layout.blocks, layout.place - layout.title_at
     is_price = (blocks.counts["currency"] > 0) & (blocks.size < PRICE_SIZE) & (layout.link < 0.5)
     is_price &= (distance > 0) & (distance <= PRICE_DISTANCE)
-    if not is_price.any():
+    if not some(is_price):
         return region.kept
     is_price = region.opened(is_price & (blocks.share_within(layout.having("product")) > 0))
     return is_price & (layout.place <= is_price.argmax() + 2)
@@ -100,8 +116,8 @@ def _price(layout: Layout, region: Region) -> Array:
 def _variants(layout: Layout, region: Region) -> Array:
     """The sizes or colours on offer under a product's title. A grid of goods would have a list for each."""
     blocks = layout.blocks
-    is_list = blocks.matching("[md-variants]") & (blocks.first > layout.title_at)
-    return region.opened(blocks.within(is_list & (is_list.sum() <= MAX_VARIANT_LISTS)))
+    is_list = blocks.matching("ul[md-variants]") & (blocks.first > layout.title_at)
+    return region.opened(blocks.within(is_list)) if 0 < np.count_nonzero(is_list) <= MAX_VARIANT_LISTS else region.kept
 
 
 def _wholes(layout: Layout, region: Region) -> Array:
@@ -109,17 +125,20 @@ def _wholes(layout: Layout, region: Region) -> Array:
     blocks = layout.blocks
     items = blocks.total(opens_group(blocks.around(blocks.tagged("li", "dt", "dd")), blocks.size > 0))
     is_simple_list = blocks.tagged("ul", "ol", "dl") & (layout.length <= 2 * items)
-    is_whole = (blocks.tagged("table", "details", "p", *HEADINGS) | blocks.matching("[md-note]")) & (region.held > 0)
-    return blocks.within(is_whole | (is_simple_list & (region.share > KEPT_LIST_SHARE)))
+    is_whole = (blocks.tagged("table", "details", "p", *HEADINGS) | blocks.matching("[md-note]")) & region.has_kept
+    is_begun = region.share > np.maximum(KEPT_LIST_SHARE, layout.link_share / 2)
+    return blocks.within(is_whole | (is_simple_list & is_begun))
 
 
 def _panels(layout: Layout, region: Region) -> Array:
     """The other tabs beside a kept one, and the other questions and answers."""
     blocks = layout.blocks
     is_tab = blocks.matching("[role=tabpanel]")
+    if not some(is_tab) and not layout.has("question"):
+        return region.kept
     is_tab &= group_total(blocks.parent, is_tab * region.held) > 0
     # A product's reviews often have a tab of their own.
-    is_tab &= blocks.total(blocks.within(layout.having("review", "comment") & (region.held == 0))) == 0
+    is_tab &= blocks.total(blocks.within(layout.having("review", "comment") & region.is_dropped)) == 0
     return region.opened(blocks.within(is_tab | (layout.having("question") & (region.share > KEPT_FAQ_SHARE))))
 
 
@@ -129,7 +148,7 @@ def _labels(layout: Layout, region: Region) -> Array:
     is_hole = region.opened(~region.kept & (layout.link < 0.5))
     wanted = np.zeros(len(blocks), dtype=bool)
     is_code = blocks.within(blocks.tagged("pre"))
-    for at in np.flatnonzero(is_hole & (following(region.kept) > 0) & (blocks.size < LABEL_SIZE)).tolist():
+    for at in places(is_hole & (following(region.kept) > 0) & (blocks.size < LABEL_SIZE)).tolist():
         text, element = blocks.texts[at], blocks.elements[blocks.owner[at]]
         is_question = text[-1] in "?？؟" and element.closest("button, [role=button], [aria-controls]") is not None
         wanted[at] = is_question or (is_code[at + 1] and _FILE_NAME.fullmatch(text) is not None)
@@ -142,17 +161,20 @@ def _labels(layout: Layout, region: Region) -> Array:
 def _headings(layout: Layout, region: Region) -> Array:
     """A heading stays when its own section soon has kept text."""
     blocks, place = layout.blocks, layout.place
-    levels = np.sum([level * blocks.tagged(tag) for level, tag in enumerate(HEADINGS, 1)], axis=0)
-    rank = blocks.inherited(levels)[blocks.owner]
-    box_end = blocks.end[blocks.around(blocks.total(~layout.is_heading) > 0)]
-    end = np.zeros(len(blocks), dtype=int)
-    for level in set(rank[layout.is_heading].tolist()):
-        end = np.where(rank == level, next_flagged(layout.is_heading & (rank <= level)), end)
     text = next_flagged(region.kept)
-    # Not the heading of a list of links that was dropped.
-    links = running_total(~layout.is_heading * (layout.link > 0.5))
-    is_near = (text <= place + HEADING_REACH) & (links[text] == links[:-1])
-    return region.opened(is_near & (text < np.minimum(end, box_end)))
+    wanted = layout.is_heading & ~region.kept & (text <= np.minimum(place + HEADING_REACH, len(place) - 1))
+    if not some(wanted):
+        return region.kept
+    headings = blocks.around(blocks.tagged(*HEADINGS)).tolist()
+    for at in places(wanted).tolist():
+        # Not if its section ends first, or if it is the heading of a list of links that was dropped.
+        wanted[at] = not any(
+            blocks.tags[headings[later]] <= blocks.tags[headings[at]]
+            if headings[later]
+            else later < text[at] and layout.link[later] > 0.5
+            for later in range(at + 1, text[at] + 1)
+        )
+    return region.opened(wanted & (text < blocks.end[blocks.around(blocks.total(~layout.is_heading) > 0)]))
 
 
 RULES = (
@@ -164,16 +186,21 @@ RULES = (
     runs.authors,
     runs.item_titles,
     _topics,
+    article.prose_between,
+    article.manual,
     _set_pieces,
     _holes,
     _announced,
     _price,
     _variants,
+    article.lead,
+    article.captions,
     article.sources,
     _wholes,
     _panels,
     _labels,
     _headings,
     article.headline,
+    article.record,
     runs.index,
 )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from turbohtml import Element
 
-from portside.convert.html.main_content.arrays import Array, preceding
+from portside.convert.html.main_content.arrays import Array, places, preceding
 from portside.convert.html.main_content.characters import code_points
 
 # Only the start of a text or a name is read.
@@ -36,7 +36,7 @@ ROLES = {
     "main": "tagmain main",
 }
 FURNITURE = ("navigation", "footer", "sidebar", "related", "promotion", "sharing", "popup")
-_MULTIPLIERS = np.cumprod(np.full(32, 0x9E3779B1, dtype=np.uint32), dtype=np.uint32)
+_MULTIPLIER = 0x9E3779B1
 _NAMING = ("id", "role", "itemprop", "aria-label", "data-testid")
 _PROFILE = re.compile(r"/(?:u|users?|members?|profiles?|people)[/?.]|/@\w+/?$")
 # The elements whose name may be more than their tag and class.
@@ -53,20 +53,32 @@ def name_of(element: Element, without_id: bool = False) -> str:
     return f"tag{' '.join((element.tag, *names))} {element.attr('class') or ''}"
 
 
+def _powers(count: int) -> tuple[Array, Array]:
+    """The multiplier's powers from the first on, and the inverses of its powers from the zeroth on."""
+    factors = np.array([[_MULTIPLIER], [pow(_MULTIPLIER, -1, 2**32)]], dtype=np.uint32).repeat(count, axis=1)
+    factors[1, 0] = 1
+    powers, inverses = factors.cumprod(axis=1, dtype=np.uint32)
+    return powers, inverses
+
+
+_USUAL_POWERS = _powers(30_000)
+
+
 class Words:
     """The different words of each text, as pairs of `rows` and `hashes`. Case is ignored, and camelCase is split."""
 
     def __init__(self, texts: list[str]) -> None:
         texts = [text[:MAX_CHARS] for text in texts]
         codes = code_points(f" {' '.join(texts)} ")
-        upper, lower = (codes >= 65) & (codes <= 90), (codes >= 97) & (codes <= 122)
-        is_letter = upper | lower | ((codes >= 0xC0) & (codes < 0x2000))
-        letters = np.flatnonzero(is_letter)
-        opens = ~is_letter[letters - 1] | (upper[letters] & lower[letters - 1])
-        starts = np.flatnonzero(opens)
-        places = np.arange(len(letters)) - starts[opens.cumsum() - 1]
-        hashes = np.add.reduceat((codes[letters] | 32) * _MULTIPLIERS.take(places, mode="wrap"), starts)
-        rows = (np.fromiter(map(len, texts), np.intp) + 1).cumsum().searchsorted(letters[starts])
+        # Subtraction wraps around, so one comparison tests a range.
+        upper, lower = codes - 65 < 26, codes - 97 < 26
+        is_letter = upper | lower | (codes - 0xC0 < 0x2000 - 0xC0)
+        starts = places((is_letter[1:] & ~is_letter[:-1]) | (upper[1:] & lower[:-1])) + 1
+        powers, inverses = _USUAL_POWERS if len(codes) <= len(_USUAL_POWERS[0]) else _powers(len(codes))
+        # A word's hash is a polynomial of its letters. Dividing by the power at its start makes it the same anywhere.
+        hashes = np.add.reduceat((codes | 32) * is_letter * powers[: len(codes)], starts, dtype=np.uint32)
+        hashes *= inverses.take(starts)
+        rows = (np.fromiter(map(len, texts), np.intp) + 1).cumsum().searchsorted(starts)
         pairs = np.sort((hashes.astype(np.int64) & 0x7FFFFFFF) << 32 | rows)
         pairs = pairs[pairs != preceding(pairs)]
         self.hashes, self.rows = pairs >> 32, pairs & 0xFFFFFFFF
@@ -83,8 +95,9 @@ class Lexicon(NamedTuple):
     values: Array
 
     def look_up(self, words: Words) -> Array:
-        at = self.hashes.searchsorted(words.hashes).clip(max=len(self.hashes) - 1)
-        return np.where(self.hashes[at] == words.hashes, self.values[at], 0)
+        at = self.hashes.searchsorted(words.hashes)
+        values: Array = self.values.take(at, mode="clip") * (self.hashes.take(at, mode="clip") == words.hashes)
+        return values
 
     def score(self, words: Words) -> Array:
         return np.bincount(words.rows, self.look_up(words) * words.strengths, words.count)
@@ -104,6 +117,7 @@ def role_mask(*roles: str) -> int:
 
 def role_bits(names: Words) -> Array:
     """For each name, one bit for each of `ROLES` that it has a word of."""
-    bits = np.zeros(names.count, dtype=np.int64)
-    np.bitwise_or.at(bits, names.rows, _role_lexicon().look_up(names))
+    bits, found = np.zeros(names.count, dtype=np.int64), _role_lexicon().look_up(names)
+    known = places(found)
+    np.bitwise_or.at(bits, names.rows[known], found[known])
     return bits

@@ -141,7 +141,12 @@ def _apart(strips: list[Gutter], lines: list[list[Run]], walls: list[Gutter]) ->
         place = bisect(sides, strip.x)
         left = [each for each in phrases if sides[place - 1] < each.box.x < strip.x and each.box.right < strip.right]
         right = [each for each in phrases if strip.x < each.box.x < sides[place] and each.box.left > strip.left]
-        if not _are_columns(left, right, len(walls)):
+        # A wide space in one line of a cell is no strip, if the cell's other lines go across it.
+        is_space = len(right) == 1 and any(
+            each.box.left < strip.left and each.box.right > strip.right and each.box.y > right[0].box.y
+            for each in phrases
+        )
+        if is_space or not _are_columns(left, right, len(walls)):
             strips.remove(strip)
     return strips
 
