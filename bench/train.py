@@ -59,6 +59,8 @@ def cross_validate(samples: list[Sample], examples: list[Example]) -> None:
         scores = "".join(f"{value:10.4f}" for value in metric(pairs))
         losing = sum(page_score(output, reference).recall < LOW_RECALL for output, reference in pairs if reference)
         print(f"{name:14}{len(pairs):6}{scores}{losing:15}", flush=True)
+    wholes = (page_score(strip_markdown(finish(prepare(one.source)).text), one.text) for one in samples if one.text)
+    print(f"With scope: page, {sum(score.recall < LOW_RECALL for score in wholes)} pages are under {LOW_RECALL} too.")
 
 
 def main() -> None:

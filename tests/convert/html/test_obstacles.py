@@ -19,6 +19,12 @@ ANALYTICS = '<script src="https://stats.test/analytics.js"></script>'
         ('<p>Redirecting...</p><script>location.href = "/next"</script>', 200, "shell"),
         (f'<div id="app"><h1>{{{{ title }}}}</h1></div>{APP}', 200, "shell"),
         (f'<div id="app">Write <code>{{{{ title }}}}</code></div>{APP}', 200, None),
+        (f'<main><h1>Tides</h1><p>Here are the times.</p><div id="results"></div></main>{APP}', 200, "shell"),
+        (
+            f'<div class="with-footer"><main><p>{"High water. " * 99}<div id="results"></div></main></div>{APP}',
+            200,
+            None,
+        ),
         ("<title>Just a moment...</title><p>Checking your browser before accessing the site.", 200, "wall"),
         ("<p>Please verify you are human.", 403, "wall"),
         (f'<div id="px-captcha"></div>{APP}', 403, "wall"),

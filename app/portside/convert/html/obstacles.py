@@ -66,7 +66,11 @@ _LOADING = re.compile(
 )
 _PLACEHOLDER = re.compile(r"\{\{[^{}]{1,80}\}\}")
 _TEMPLATED = "#app, #root, [ng-app], [v-cloak], [ng-cloak]"
-_FRAME = "nav, header, footer, a, [class*=footer i], [id*=footer i], [class*=cookie i], [id*=cookie i], [id*=consent i]"
+# A wrapper around the content may have a class such as "with-footer".
+_FRAME = (
+    "nav, header, footer, a,"
+    ":is([class*=footer i], [id*=footer i], [class*=cookie i], [id*=cookie i], [id*=consent i]):not(:has(main, article))"
+)
 _NEEDS_SCRIPT = re.compile(
     r"(?:enable|requires?|turn on|without|启用|开启) ?javascript"
     r"|javascript (?:is|must be|to be) (?:required|disabled|enabled)",

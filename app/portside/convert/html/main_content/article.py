@@ -70,7 +70,10 @@ def titled_article(layout: Layout, region: Region) -> Array:
     is_prose = layout.is_paragraph & (layout.place > at)
     article = blocks.around(blocks.total(is_prose) > 1)[at]
     inside = (layout.place > at) & (layout.place < blocks.end[article])
-    if not article or some(region.kept & is_prose & inside):
+    # A box may repeat the headline below the article.
+    is_headline = (layout.text_number == layout.text_number[at]) & layout.is_heading & (layout.link <= layout.link[at])
+    under = (layout.place > is_headline.argmax()) & (layout.place < blocks.end[article])
+    if not article or some(region.kept & layout.is_paragraph & under):
         return region.kept
     wanted: Array = inside & (layout.link < 0.5) & ~blocks.within(layout.is_furniture & (blocks.first > at))
     return wanted
@@ -112,7 +115,7 @@ def prose_between(layout: Layout, region: Region) -> Array:
     is_prose = layout.is_paragraph
     if not some(wanted := is_prose & ~region.kept & _is_between(is_prose & region.kept)):
         return region.kept
-    wanted &= region.is_amid & (region.share[region.home] > MOSTLY) & ~_is_offer(layout, region)
+    wanted &= (region.share[region.home] > MOSTLY) & ~_is_offer(layout, region)
     wanted &= ~layout.blocks.within(layout.having("caption") & region.is_dropped & (layout.length > FIGURE_LENGTH))
     return _with_its_box(layout, region, wanted)
 

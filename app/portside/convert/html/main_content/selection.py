@@ -13,8 +13,8 @@ LIKELY = 0.7
 UNSURE = 0.45
 # This scales the chance of a block that looks like furniture.
 DOUBTED = 0.3
-# Content this many times the size of what is kept means that a fifth is lost, which costs this much, counted in F1.
-LARGE_LOSS, COST_OF_LOSS = 1.25, 0.9
+# Content this many times the size of what is kept means a large loss, which costs this much, counted in F1.
+LARGE_LOSS, COST_OF_LOSS = 1.18, 2.5
 # A link, or text that the page has already shown, is less of a loss.
 LESSER_WEIGHT = 0.6
 # "A good deal of prose" is this many characters in paragraphs, and this share of what is kept.
@@ -42,9 +42,7 @@ def choose(layout: Layout, chances: Array) -> tuple[Array, str | None]:
         return complete(layout, plain), None
     if blocks.size @ kept < min(LITTLE_SIZE, LITTLE_SHARE * blocks.size @ possible):
         return complete(layout, kept | possible), UNSURE_NOTE
-    # Rules would multiply the model's errors, so they build only on what it is surer of.
-    core = chances**2 >= _best_cut(chances**2, blocks.size)[0]
-    return _hedged(layout, complete(layout, core), chances), UNSURE_NOTE if expected < UNSURE else None
+    return _hedged(layout, complete(layout, kept), chances), UNSURE_NOTE if expected < UNSURE else None
 
 
 def choose_without_model(layout: Layout) -> tuple[Array, str | None]:
@@ -90,15 +88,16 @@ def _best_cut(chances: Array, size: Array) -> tuple[float, float]:
 def _hedged(layout: Layout, kept: Array, chances: Array) -> Array:
     """Add the likeliest other blocks, while the risk of a large loss outweighs the clutter that they may bring.
 
-    The model errs on whole parts of a page at once. So the risk that the content is a quarter larger than what is
-    kept is taken to be the chance of the block that would make it so.
+    The model errs on whole parts of a page at once. So the risk that the content is much larger than what is kept is
+    taken to be the chance of the block that would make it so, times the model's doubt of what is kept.
     """
+    doubt = 1 - (chances * layout.blocks.size) @ kept / (layout.blocks.size @ kept + 1)
     chances = np.where(layout.is_copy | (layout.link > 0.5), LESSER_WEIGHT * chances, chances)
     order = np.where(kept, -2, -chances).argsort()
     chances, size = chances[order], layout.blocks.size[order]
     found, total = (chances * size).cumsum(), size.cumsum()
     risk = np.concatenate([chances, [0]]).take(total.searchsorted(LARGE_LOSS * total))
-    gain = 2 * found / (found[-1] + total + 1) - COST_OF_LOSS * risk
+    gain = 2 * found / (found[-1] + total + 1) - COST_OF_LOSS * doubt * risk
     count = max(1, int(np.count_nonzero(kept)))
     if not (more := gain[count - 1 :].argmax()):
         return kept

@@ -32,6 +32,8 @@ MAX_VARIANT_LISTS = 4
 USUALLY = 0.7
 # A heading stays if kept text follows within this many blocks.
 HEADING_REACH = 4
+# Any element is a paragraph if it has at most this many blocks, and its own prose is this share of what is no link.
+PARAGRAPH_LENGTH, OWN_SHARE = 6, 0.5
 _FILE_NAME = re.compile(r"[\w./-]*\.\w+")
 
 
@@ -40,8 +42,8 @@ def complete(layout: Layout, kept: Array) -> Array:
 
 
 def round_off(layout: Layout, kept: Array) -> Array:
-    """Only what keeps a table or a section from being cut in two."""
-    return _apply((_wholes, _headings), layout, kept)
+    """Only what keeps a paragraph, a table or a section from being cut in two."""
+    return _apply((_wholes, _insets, _headings), layout, kept)
 
 
 def _apply(rules: Iterable[Callable[[Layout, Region], Array]], layout: Layout, kept: Array) -> Array:
@@ -130,6 +132,14 @@ def _wholes(layout: Layout, region: Region) -> Array:
     return blocks.within(is_whole | (is_simple_list & is_begun))
 
 
+def _insets(layout: Layout, region: Region) -> Array:
+    """The lines set within a kept paragraph that is no `p`, such as an address or a lead-in."""
+    blocks = layout.blocks
+    own = np.bincount(layout.box, region.kept * layout.is_paragraph * blocks.size, len(blocks.tags))
+    is_paragraph = (own > OWN_SHARE * layout.text_size * (1 - layout.link_share)) & (layout.length <= PARAGRAPH_LENGTH)
+    return region.opened(blocks.within(is_paragraph) & ~is_paragraph[layout.box])
+
+
 def _panels(layout: Layout, region: Region) -> Array:
     """The other tabs beside a kept one, and the other questions and answers."""
     blocks = layout.blocks
@@ -197,6 +207,7 @@ RULES = (
     article.captions,
     article.sources,
     _wholes,
+    _insets,
     _panels,
     _labels,
     _headings,
