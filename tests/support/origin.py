@@ -1,11 +1,13 @@
 """A web server on loopback that answers as each test tells it to, and remembers what it was asked."""
 
 import json
+import socket
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import ClassVar
 from urllib.parse import parse_qsl, urlsplit
 
 HTML = "text/html; charset=utf-8"
@@ -70,6 +72,8 @@ class Exchange(BaseHTTPRequestHandler):
 
 class Origin(ThreadingHTTPServer):
     request_queue_size = 512
+    # A service that tests share remembers pages by URL, so no two origins may have one port.
+    used_ports: ClassVar = set()
 
     def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), Exchange)
@@ -80,6 +84,14 @@ class Origin(ThreadingHTTPServer):
         self.routes = {}
         self.requests = []
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def server_bind(self):
+        super().server_bind()
+        while self.server_port in self.used_ports:
+            self.socket.close()
+            self.socket, self.server_address = socket.socket(), ("127.0.0.1", 0)
+            super().server_bind()
+        self.used_ports.add(self.server_port)
 
     def on(self, path, handler):
         """Routes a path to a function of the `Exchange`, and returns its URL."""

@@ -68,8 +68,8 @@ _PLACEHOLDER = re.compile(r"\{\{[^{}]{1,80}\}\}")
 _TEMPLATED = "#app, #root, [ng-app], [v-cloak], [ng-cloak]"
 # A wrapper around the content may have a class such as "with-footer".
 _FRAME = (
-    "nav, header, footer, a,"
-    ":is([class*=footer i], [id*=footer i], [class*=cookie i], [id*=cookie i], [id*=consent i]):not(:has(main, article))"
+    "nav, header, footer, a, :is([class*=footer i], [id*=footer i], [class*=cookie i], [id*=cookie i], [id*=consent i])"
+    ":not(:has(main, article))"
 )
 _NEEDS_SCRIPT = re.compile(
     r"(?:enable|requires?|turn on|without|启用|开启) ?javascript"
