@@ -58,14 +58,15 @@ async def measure(server: ValkeyServer, origin: str, ports: list[int]) -> None:
         print(f"{SERVICES} services, {PAGES} pages in {round_name} order: {made} requests")
 
     server.client.flushall()
-    empty, times = server.client.info("memory")["used_memory"], []
+    times = []
     for what, port in (("A fetch", ports[0]), ("A shared hit", ports[1])):
         before = traffic(server)
         with closing(Connection(port)) as connection:
             times.append(median([await fetch(connection, url) for url in pages("alone")]))
         commands, size = ((now - was) / PAGES for now, was in zip(traffic(server), before, strict=True))
         print(f"{what}: {commands:.1f} commands and {size:,.0f} bytes of traffic")
-    print(f"Stored: {(server.client.info('memory')['used_memory'] - empty) / PAGES:,.0f} bytes a page")
+    stored = sum(server.client.memory_usage(key) or 0 for key in server.client.scan_iter())
+    print(f"Stored: {stored / PAGES:,.0f} bytes a page")
     report("A shared hit / a fetch, median", times[1], times[0], "ms")
 
 
