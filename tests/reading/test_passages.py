@@ -251,3 +251,12 @@ def test_a_word_of_the_text_is_found_under_any_limit(before, after, limit):
 def test_a_question_a_term_or_a_lead_in_comes_with_what_follows(label, answer):
     wanted = f"{label}\n\n{answer}"
     assert quotes(f"{FILLER}{wanted}\n\n{FILLER}", "refund", len(wanted)) == [wanted]
+
+
+def test_a_short_example_beside_the_best_match_is_never_cut():
+    example = code("moor", lines=8)
+    text = f"{FILLER}To moor a barge, moor it bow first.\n\n{FILLER}Here is how to moor:\n\n{example}\n\n{FILLER}"
+    for limit in range(60, 500, 20):
+        quoted = "".join(quotes(text, "moor a barge", limit))
+        assert example in quoted or "step0" not in quoted, limit
+    assert example in quoted

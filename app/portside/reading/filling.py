@@ -59,15 +59,15 @@ class Filling:
             return self._offer_heading(unit)
         block = self._source.block(unit)
         if kind == Kind.CODE:
-            return self._take_whole(block) or (
-                not (self._is_small(block) and self._basket.chosen) and self._take([unit])
-            )
+            return self._take_whole(block) or (self._may_cut(block) and self._take([unit]))
         if kind == Kind.TABLE:
             wanted = block[: 1 + _FIRST_ROWS] if unit == block[0] else self._source.row(unit)
             return (self._is_small(block) and self._take(block)) or self._take(wanted) or self._take([unit])
         if introduced := self._introduced(unit, block):
             whole = self._index.kinds[unit + 1] == Kind.CODE or self._is_small(introduced)
-            if (whole and self._take([unit], introduced)) or self._take([unit], introduced[:_FIRST_UNITS]):
+            if whole and self._take([unit], introduced):
+                return True
+            if self._may_cut(introduced) and self._take([unit], introduced[:_FIRST_UNITS]):
                 return True
             if _LEAD_IN.search(self._source.quote([unit]).rstrip()):
                 return False
@@ -141,6 +141,10 @@ class Filling:
 
     def _is_small(self, units: range) -> bool:
         return self._source.length(units) <= _SMALL_BLOCK
+
+    def _may_cut(self, block: range) -> bool:
+        """The start of a short command would pass for all of it, so only the best match may be cut so."""
+        return not (self._index.kinds[block[0]] == Kind.CODE and self._is_small(block) and self._basket.chosen)
 
     def _take_whole(self, block: range) -> bool:
         if block not in self._too_long and self._take(block):
