@@ -28,7 +28,7 @@ from portside.api.errors import PortsideError
 from portside.convert.dispatch import convert
 from portside.convert.source import Source
 from portside.data.overview import overview
-from portside.data.page_data import Body, Haul, sift
+from portside.data.page_data import Body, Haul, Limits, sift
 from portside.data.rows import pick
 from portside.net.urls import parse_url, shown
 from portside.reading.outline import build_outline, find_section
@@ -86,9 +86,9 @@ def read_every_way(body: bytes) -> None:
 
 
 def read_data(body: bytes) -> None:
-    sifted = sift(Haul([Body(URL, "", body)]), 10**7)
+    sifted = sift(Haul([Body(URL, "", body)]), Limits(10**7, 10**5))
     for source in sifted.sources[:3]:
-        pages = source.pages(sifted.text)
+        pages = source.pages(sifted.document.text)
         pick(pages, overview(pages, source, sifted.sources, 0).suggested_fields or ["a"], 0, 20)
 
 
