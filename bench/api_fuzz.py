@@ -4,6 +4,7 @@ Left to itself it seldom makes a call that gets as far as a tool, so each tool t
 valid arguments and URLs that lead to a local origin.
 """
 
+import copy
 import json
 import re
 import subprocess
@@ -12,36 +13,42 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 from typing import Any
-
-from portside.server.openapi import openapi_document
+from urllib.request import urlopen
 
 from bench import harness
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 
 
-def narrowed(call: dict[str, Any], origin: str) -> dict[str, Any]:
-    document = json.loads(json.dumps(openapi_document()))
+def invoke_body(document: dict[str, Any]) -> Any:
+    return document["paths"]["/invoke"]["post"]["requestBody"]["content"]["application/json"]
+
+
+def narrowed(whole: dict[str, Any], call: dict[str, Any], origin: str) -> dict[str, Any]:
+    document = copy.deepcopy(whole)
     args = document["components"]["schemas"][call["properties"]["args"]["$ref"].rpartition("/")[2]]
     args["properties"].pop("cacheId", None)
     if "url" in args["properties"]:
         args["properties"]["url"] = {"enum": [f"{origin}/{kind}/a" for kind in ("long", "json", "pdf", "loop")]}
         args["required"] = ["url"]
     body = call | {"properties": {name: call["properties"][name] for name in ("tool", "args")}}
-    document["paths"]["/invoke"]["post"]["requestBody"]["content"]["application/json"]["schema"] = body
-    return dict(document)
+    invoke_body(document)["schema"] = body
+    return document
 
 
 def main(st: str) -> None:
-    calls = openapi_document()["paths"]["/invoke"]["post"]["requestBody"]["content"]["application/json"]["schema"]
     with tempfile.TemporaryDirectory() as folder, harness.origin() as origin:
         settings, log, schema = (Path(folder, name) for name in ("config.toml", "log", "schema.json"))
         settings.write_text(
             f"network.private_hosts = ['127.0.0.1']\nsearch.engines = ['searxng']\nserver.disabled_tools = []\n"
             f"engines.searxng.endpoint = '{origin}/engine'\ncrw.base_url = '{origin}'\ncrawl4ai.url = '{origin}'\n"
+            f"download.workspace_dir = '{folder}'\n"
         )
         server = ["sh", "-c", 'exec "$0" server --config "$1" 2>"$2"', harness.PORTSIDE, str(settings), str(log)]
         with harness.listening(server, TMPDIR=folder) as (_, port):
+            with urlopen(f"http://127.0.0.1:{port}/openapi.json") as reply:
+                whole = json.load(reply)
+            calls = invoke_body(whole)["schema"]
 
             def run(document: dict[str, Any], *options: str) -> int:
                 schema.write_text(json.dumps(document))
@@ -60,9 +67,9 @@ def main(st: str) -> None:
                 print(result.stdout[-3000:] if result.returncode else re.findall(r"\d+ generated.*", result.stdout))
                 return result.returncode
 
-            failures = run(openapi_document(), "--exclude-path", "/shutdown", "--phases", "coverage,fuzzing")
+            failures = run(whole, "--exclude-path", "/shutdown", "--phases", "coverage,fuzzing")
             only_valid = ("--include-path", "/invoke", "--phases", "fuzzing", "--mode", "positive", "-n", "200")
-            failures += sum(run(narrowed(call, origin), *only_valid) for call in calls["anyOf"][:-1])
+            failures += sum(run(narrowed(whole, call, origin), *only_valid) for call in calls["anyOf"][:-1])
         outcomes = Counter(line.split()[-3] for line in log.read_text().splitlines() if line.endswith(" ms"))
     print(f"{outcomes.total()} reached a tool: {dict(outcomes)}")
     raise SystemExit(bool(failures or outcomes["internal"]))
