@@ -12,7 +12,7 @@ from portside.settings.view import values_of
 from tests.release.offer import offer
 
 HERE = Path(__file__).parent
-RELEASES = ["c2a4e57"]
+RELEASES = ["c2a4e57", "1254d25"]
 
 
 def test_all_that_a_release_offered_is_still_offered():
