@@ -48,8 +48,8 @@ class Workers:
     """`count` quick jobs and `count` slow ones start at once, and twice `count` long ones may run on beside them."""
 
     def __init__(self, count: int, environ: Mapping[str, str]) -> None:
-        self._quick = _Lane(asyncio.Semaphore(count), niceness=5, keeps_warm=count)
-        self._slow = _Lane(asyncio.Semaphore(count), niceness=15, keeps_warm=0)
+        self._quick = _Lane(asyncio.Semaphore(count), niceness=0, keeps_warm=count)
+        self._slow = _Lane(asyncio.Semaphore(count), niceness=3, keeps_warm=0)
         self._long_turns = asyncio.Semaphore(2 * count)
         # Each worker is one core's worth of work; NumPy's thread pool would only cost memory.
         self._environ = {**environ, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
