@@ -27,9 +27,9 @@ from bench.corpora import corpus_folder, read_samples
 from portside.api.errors import PortsideError
 from portside.convert.dispatch import convert
 from portside.convert.source import Source
-from portside.data.overview import overview
-from portside.data.page_data import Body, Haul, Limits, sift
-from portside.data.rows import pick
+from portside.data.extraction import Body, Capture, Limits, extract_datasets
+from portside.data.rows import query_rows
+from portside.data.structure import overview
 from portside.net.urls import parse_url, shown
 from portside.reading.outline import build_outline, find_section
 from portside.reading.passages import build_index, find_passages
@@ -86,10 +86,10 @@ def read_every_way(body: bytes) -> None:
 
 
 def read_data(body: bytes) -> None:
-    sifted = sift(Haul([Body(URL, "", body)]), Limits(10**7, 10**5))
-    for source in sifted.sources[:3]:
-        pages = source.pages(sifted.document.text)
-        pick(pages, overview(pages, source, sifted.sources, 0).suggested_fields or ["a"], 0, 20)
+    extracted = extract_datasets(Capture([Body(URL, "", body)]), Limits(10**7, 10**5))
+    for source in extracted.sources[:3]:
+        pages = source.pages(extracted.document.text)
+        query_rows(pages, overview(pages, source, extracted.sources, 0).suggested_fields or ["a"], 0, 20)
 
 
 def read_results(body: bytes) -> None:

@@ -3,14 +3,15 @@ import json
 import pytest
 
 from portside.data.embedded_json import find_embedded
-from portside.data.page_data import Body, Haul, Limits, sift
+from portside.data.extraction import Body, Capture, Limits, extract_datasets
 
 
 def sources(html, encoding="utf-8"):
-    sifted = sift(
-        Haul([Body("http://shop.test/", f"text/html; charset={encoding}", html.encode(encoding))]), Limits(10**6, 10**6)
+    extracted = extract_datasets(
+        Capture([Body("http://shop.test/", f"text/html; charset={encoding}", html.encode(encoding))]),
+        Limits(10**6, 10**6),
     )
-    return {source.path: json.loads(source.pages(sifted.document.text)[0]) for source in sifted.sources}
+    return {source.path: json.loads(source.pages(extracted.document.text)[0]) for source in extracted.sources}
 
 
 @pytest.mark.parametrize(

@@ -6,11 +6,10 @@ from hypothesis import strategies as st
 
 from portside.api.errors import InvalidRequestError
 from portside.browser.noise import is_receipt, is_tracker
-from portside.data.overview import overview
-from portside.data.paths import resolve, spelled
-from portside.data.rows import MAX_CONTENT_CHARS, MAX_TABLE_CHARS, pick
-from portside.data.shape import Shape
-from portside.data.sources import assemble, choose, parse_pages, read_json
+from portside.data.datasets import assemble, choose, parse_pages, read_json
+from portside.data.paths import format_path, resolve
+from portside.data.rows import MAX_CONTENT_CHARS, MAX_TABLE_CHARS, query_rows
+from portside.data.structure import Structure, overview
 
 SHOP = {
     "total": 2,
@@ -31,7 +30,7 @@ DOCUMENTS = st.lists(VALUES, max_size=3) | st.dictionaries(KEYS, VALUES, max_siz
 
 
 def picked(value, *fields, offset=0, max_items=20):
-    return pick([value if isinstance(value, str) else json.dumps(value)], fields, offset, max_items)
+    return query_rows([value if isinstance(value, str) else json.dumps(value)], fields, offset, max_items)
 
 
 def sources_of(*replies):
@@ -104,16 +103,16 @@ def test_any_field_gives_rows_or_a_coded_error(document, fields):
 
 @given(DOCUMENTS)
 def test_every_path_that_is_shown_can_be_asked_for(document):
-    shape = Shape(root := parse_pages([json.dumps(document)]))
-    assert all(resolve(spelled(field.path), root) == field.path for field in shape.fields)
+    shape = Structure(root := parse_pages([json.dumps(document)]))
+    assert all(resolve(format_path(field.path), root) == field.path for field in shape.fields)
     assert not shape.suggested() or picked(document, *shape.suggested()).tables
     assert shape.describe(1000)
 
 
 def test_the_main_array_is_found_inside_wrappers_and_in_tables_keyed_by_id():
     rows = [{"id": n, "tags": [{"name": "a long tag name"}] * 5} for n in range(20)]
-    assert Shape([{"result": {"kinds": ["a"], "rows": rows}}]).suggested()[0] == "[].result.rows[].id"
-    assert Shape({"items": {f"Item:{row['id']}": row for row in rows}}).suggested()[0] == "items[].id"
+    assert Structure([{"result": {"kinds": ["a"], "rows": rows}}]).suggested()[0] == "[].result.rows[].id"
+    assert Structure({"items": {f"Item:{row['id']}": row for row in rows}}).suggested()[0] == "items[].id"
 
 
 def test_the_overview_is_bounded_however_wide_the_data_is():

@@ -3,26 +3,26 @@ import json
 import pytest
 
 from portside.api.errors import InvalidRequestError
-from portside.data.page_data import Body, Haul, Limits, sift
-from portside.data.rows import pick
-from portside.data.sources import parse_pages
+from portside.data.datasets import parse_pages
+from portside.data.extraction import Body, Capture, Limits, extract_datasets
+from portside.data.rows import query_rows
 
 BOATS = [{"Boat": "Tern", "Tons": "12"}, {"Boat": "Skua, II", "Tons": "9"}]
 
 
-def sifted(content, content_type="text/csv", name="boats", state=()):
+def extracted(content, content_type="text/csv", name="boats", state=()):
     body = Body(f"https://a.test/{name}", content_type, content.encode() if isinstance(content, str) else content)
-    return sift(Haul([body], state=list(state)), Limits(10**7, 10**6))
+    return extract_datasets(Capture([body], state=list(state)), Limits(10**7, 10**6))
 
 
 def sources(*args, **options):
-    found = sifted(*args, **options)
+    found = extracted(*args, **options)
     return {source.path: parse_pages(source.pages(found.document.text)) for source in found.sources}
 
 
 def chosen(values, *where, sort=None):
     """The values of one column that the conditions keep, and the warnings."""
-    picked = pick([json.dumps([{"v": value} for value in values])], ["[].v"], 0, 99, where, sort)
+    picked = query_rows([json.dumps([{"v": value} for value in values])], ["[].v"], 0, 99, where, sort)
     return [row[0] for row in picked.tables[0].rows], picked.warnings
 
 
@@ -61,7 +61,7 @@ def test_every_column_has_one_name():
 )
 def test_doubts_about_a_file_are_named(content, count, note):
     assert len(sources(content)["/boats"]) == count
-    assert note in " ".join(sifted(content).sources[0].notes)
+    assert note in " ".join(extracted(content).sources[0].notes)
 
 
 def test_prose_is_no_table_but_one_labelled_column_is():
@@ -96,8 +96,8 @@ def test_the_default_is_the_table_unless_json_holds_a_listing():
 )
 @pytest.mark.parametrize("content_type", ["application/json", "text/html"])
 def test_broken_json_is_named_with_its_place(content, content_type, fault):
-    found = sifted(content, content_type)
-    assert not found.sources and fault in found.faults[0]
+    found = extracted(content, content_type)
+    assert not found.sources and fault in found.json_errors[0]
 
 
 @pytest.mark.parametrize(
@@ -162,27 +162,27 @@ def test_conditions_reach_outer_and_inner_arrays():
     quays = {"n": 2, "quays": [{"name": q, "boats": [{"id": q + n, "tags": [n]} for n in "12"]} for q in "ab"]}
     pages = [json.dumps(quays)]
     where = ["quays[].name = b", "quays[].boats[].tags = 2"]
-    assert pick(pages, ["quays[].boats[].id"], 0, 9, where).tables[0].rows == [["b2"]]
-    assert pick(pages, ["quays[].name"], 0, 9, ["quays[].boats[].id = a2"]).tables[0].rows == [["a"]]
+    assert query_rows(pages, ["quays[].boats[].id"], 0, 9, where).tables[0].rows == [["b2"]]
+    assert query_rows(pages, ["quays[].name"], 0, 9, ["quays[].boats[].id = a2"]).tables[0].rows == [["a"]]
     with pytest.raises(InvalidRequestError, match="same array"):
-        pick(pages, ["quays[].name"], 0, 9, ["n = 2"])
+        query_rows(pages, ["quays[].name"], 0, 9, ["n = 2"])
 
 
 def test_a_header_may_hold_dots_brackets_and_operators():
     pages = [json.dumps([{"No.": "1", "Fee [£]": "3", "Age > 5": "yes"}])]
-    assert pick(pages, ["[].No.", "Fee [£]"], 0, 9, ["[].Age > 5 = yes"]).tables[0].rows == [["1", "3"]]
+    assert query_rows(pages, ["[].No.", "Fee [£]"], 0, 9, ["[].Age > 5 = yes"]).tables[0].rows == [["1", "3"]]
 
 
 def test_one_field_of_one_row_comes_whole():
     story = "A long | story.\n" * 5000
     pages = [json.dumps([{"id": n, "text": story} for n in range(2)])]
     for whole in (
-        pick(pages, ["[1].text"], 0, 9),
-        pick(pages, ["text"], 1, 1),
-        pick(pages, ["text"], 0, 9, ["id = 1"]),
+        query_rows(pages, ["[1].text"], 0, 9),
+        query_rows(pages, ["text"], 1, 1),
+        query_rows(pages, ["text"], 0, 9, ["id = 1"]),
     ):
         assert whole.content.endswith(story) and not whole.warnings
-    assert "one field of one row" in pick(pages, ["text"], 0, 9).warnings[0]
+    assert "one field of one row" in query_rows(pages, ["text"], 0, 9).warnings[0]
 
 
 def test_full_width_text_is_equal_and_a_near_miss_is_named():

@@ -1,1 +1,1 @@
-"""JSON as data: the sources behind a page, their structure, and rows picked from them. Run it in workers."""
+"""The work behind fetch_data: the datasets of a URL (its "sources" in a reply), and queries on their rows."""

@@ -15,8 +15,8 @@ from portside.browser.render import RENDERED_TYPE, snapshot
 from portside.browser.settle import settle
 from portside.browser.tab import Tab, visit
 from portside.call.call import Call
-from portside.data.page_data import Body, Haul
-from portside.data.sources import WRAPPER
+from portside.data.datasets import WRAPPER
+from portside.data.extraction import Body, Capture
 
 MAX_REPLIES = 500
 MAX_SCROLLS = 8
@@ -30,7 +30,7 @@ _CALLBACK = re.compile(r"[?&]\w*(?:callback|jsonp|cb)\w*=", re.IGNORECASE)
 class Captured:
     # Its body is the rendered page, or the file that the URL is.
     response: Response
-    haul: Haul
+    haul: Capture
     # How many requests were static assets or tracking.
     left_out: int = 0
     # The paths of the page's requests that failed, each with its status.
@@ -51,7 +51,7 @@ async def capture(call: Call, url: URL, wait_for: str | None, max_bytes: int) ->
                 f"{recorder.dropped} response(s) were not kept: the limit is {MAX_REPLIES} of them and {max_bytes:,} "
                 "bytes in all. Use fetch_data on the URL of the one you need."
             )
-        haul = Haul([Body(page.response.url, RENDERED_TYPE, page.response.body)], replies, _pairs(state, max_bytes))
+        haul = Capture([Body(page.response.url, RENDERED_TYPE, page.response.body)], replies, _pairs(state, max_bytes))
         return Captured(page.response, haul, recorder.left_out, recorder.failures, page.warnings)
 
     found = await visit(call, url, read)
@@ -60,7 +60,7 @@ async def capture(call: Call, url: URL, wait_for: str | None, max_bytes: int) ->
 
 def as_captured(response: Response) -> Captured:
     return Captured(
-        response, Haul([Body(response.url, response.content_type, response.body)]), warnings=list(response.warnings)
+        response, Capture([Body(response.url, response.content_type, response.body)]), warnings=list(response.warnings)
     )
 
 

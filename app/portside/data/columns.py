@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from portside.data.values import Number, cut, written
+from portside.data.values import Number, cut, to_json
 
 _CURRENCY = r"(?:[A-Z]{0,3}[$¢-¥֏฿₠-₿]|[A-Z]{3} )"
 _AMOUNT = re.compile(
@@ -52,16 +52,16 @@ class Column:
     def __init__(self, name: str, values: Iterable[Any]) -> None:
         self.name = name
         # The ways in which it could be misread.
-        self.doubts: list[str] = []
-        texts = [_spaced(value) for value in {value: None for value in values if type(value) is str}]
-        self._decimal_marks = self._judge_marks(texts)
-        self._is_day_first = self._judge_dates(texts)
+        self.warnings: list[str] = []
+        texts = [_normalised(value) for value in {value: None for value in values if type(value) is str}]
+        self._decimal_marks = self._infer_decimal_marks(texts)
+        self._is_day_first = self._infer_day_first(texts)
         self._known: dict[tuple[type, str], Value] = {}
 
     def read(self, value: Any) -> Value:
-        key = (type(value), value if isinstance(value, str) else written(value))
+        key = (type(value), value if isinstance(value, str) else to_json(value))
         if key not in self._known:
-            self._known[key] = self._read(value, _spaced(key[1]))
+            self._known[key] = self._read(value, _normalised(key[1]))
         return self._known[key]
 
     def _read(self, value: Any, text: str) -> Value:
@@ -91,7 +91,7 @@ class Column:
         month_number = _MONTHS.index(month) + 1 if month in _MONTHS else int(month)
         return f"{date['year']}-{month_number:02}-{int(day):02} {_as_time((date['time'] or '').lstrip(' t,'))}".strip()
 
-    def _judge_marks(self, texts: list[str]) -> str:
+    def _infer_decimal_marks(self, texts: list[str]) -> str:
         """The decimal marks, the likelier first."""
         figures = [
             amount["digits"] for text in texts if ("." in text or "," in text) and (amount := _AMOUNT.fullmatch(text))
@@ -101,25 +101,25 @@ class Column:
         unclear = sorted(each for each in point & comma if "." in each or "," in each)
         if point - comma and comma - point:
             examples = f"{min(point - comma)} and {min(comma - point)}"
-            self.doubts.append(f"{self.name} has both decimal points and decimal commas, as in {cut(examples, 80)}.")
+            self.warnings.append(f"{self.name} has both decimal points and decimal commas, as in {cut(examples, 80)}.")
         elif unclear and point == comma:
             taken = f"{unclear[0]} was taken as {unclear[0].replace(',', '')}, with a point as the decimal mark"
-            self.doubts.append(f"{self.name} could be read in two ways: {taken}.")
+            self.warnings.append(f"{self.name} could be read in two ways: {taken}.")
         return marks
 
-    def _judge_dates(self, texts: list[str]) -> bool:
+    def _infer_day_first(self, texts: list[str]) -> bool:
         """Whether the day comes first."""
         dates = list(filter(None, map(_OPEN_DATE.fullmatch, texts)))
         day_first, month_first = (any(int(date[place]) > len(_MONTHS) for date in dates) for place in (1, 3))
         unclear = [date[0] for date in dates if date[2] != "." and int(date[1]) != int(date[3])]
         if unclear and day_first == month_first:
-            self.doubts.append(
+            self.warnings.append(
                 f"{self.name} could be read in two ways: {cut(unclear[0], 40)} was taken as day, then month."
             )
         return day_first or not month_first
 
 
-def _spaced(text: str) -> str:
+def _normalised(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).translate(_NARROW).split())
 
 
@@ -130,6 +130,6 @@ def _as_time(text: str) -> str:
     return f"{hour:02}{clock[2]}{clock[4]}"
 
 
-def folded(value: Any) -> str:
+def casefolded(value: Any) -> str:
     """A value's text, whatever its case and spacing."""
-    return _spaced(value if isinstance(value, str) else written(value)).casefold()
+    return _normalised(value if isinstance(value, str) else to_json(value)).casefold()

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from portside.api.errors import InvalidRequestError
-from portside.data.columns import Column, Value, folded
-from portside.data.paths import EACH, Path, resolve, select_all, spelled, value_at
-from portside.data.shape import nothing_at
+from portside.data.columns import Column, Value, casefolded
+from portside.data.paths import EACH, Path, format_path, resolve, select_all, value_at
+from portside.data.structure import unknown_path
 from portside.data.values import cut
 
 _OPERATOR = re.compile(r"[!<>=]=|[=<>~]")
@@ -41,7 +41,7 @@ class Condition(NamedTuple):
                     raise _bad_condition(text)
                 quoted = _QUOTED.fullmatch(value)
                 return cls(path, sign[0], quoted[2] if quoted else value, bool(quoted))
-        raise nothing_at("where", _split(text)[0][0], root)
+        raise unknown_path("where", _split(text)[0][0], root)
 
 
 def check_condition(text: str) -> str:
@@ -67,7 +67,7 @@ def _bad_condition(text: str) -> InvalidRequestError:
     )
 
 
-class Choice:
+class RowFilter:
     """A call's conditions and order, for one root."""
 
     def __init__(self, root: Any, where: Sequence[str], sort: str | None) -> None:
@@ -79,7 +79,7 @@ class Choice:
         if sort:
             self._order = resolve(name := sort.removeprefix("-"), root)
             if self._order is None:
-                raise nothing_at("sort", name, root)
+                raise unknown_path("sort", name, root)
         self.paths = [each.path for each in self._conditions] + ([] if self._order is None else [self._order])
         self.warnings: list[str] = []
         self._columns: dict[Path, Column] = {}
@@ -108,24 +108,24 @@ class Choice:
 
     def _column(self, path: Path, values: list[Any]) -> Column:
         if path not in self._columns:
-            self._columns[path] = Column(spelled(path), values)
+            self._columns[path] = Column(format_path(path), values)
         return self._columns[path]
 
     def _test(self, condition: Condition, values: list[Any]) -> Callable[[Any], bool]:
         """For `!=` this tests equality, and the caller negates it."""
         if condition.operator == "~":
-            part = folded(condition.value)
-            return lambda value: value is not None and part in folded(value)
+            part = casefolded(condition.value)
+            return lambda value: value is not None and part in casefolded(value)
         if condition.is_quoted and condition.operator not in _ORDERINGS:
-            whole = folded(condition.value)
-            return lambda value: folded("" if value is None else value) == whole
+            whole = casefolded(condition.value)
+            return lambda value: casefolded("" if value is None else value) == whole
         column = self._column(condition.path, values)
         wanted = column.read(condition.value)
         if condition.operator not in _ORDERINGS:
-            self.warnings += [*column.doubts, *_near_misses(column, values, wanted)]
+            self.warnings += [*column.warnings, *_near_misses(column, values, wanted)]
             return lambda value: _are_equal(column.read(value), wanted)
         compare = _ORDERINGS[condition.operator]
-        numbers, others = self._survey(column, values)
+        numbers, others = self._count_numbers(column, values)
         if wanted.number is not None and numbers:
             return lambda value: (number := column.read(value).number) is not None and compare(number, wanted.number)
         if numbers > others and not condition.is_quoted:
@@ -140,7 +140,7 @@ class Choice:
     def _sorted(self, path: Path, rows: Sequence[int], values: list[Any]) -> list[int]:
         """Numbers, then other text, then empty cells, in either direction."""
         column = self._column(path, values)
-        self._survey(column, values)
+        self._count_numbers(column, values)
         read = {at: column.read(values[at]) for at in rows if not _is_empty(values[at])}
         numbers = {at: value.number for at, value in read.items() if value.number is not None}
         texts = {at: value.text for at, value in read.items() if value.number is None}
@@ -150,11 +150,11 @@ class Choice:
             *(at for at in rows if at not in read),
         ]
 
-    def _survey(self, column: Column, values: list[Any]) -> tuple[int, int]:
+    def _count_numbers(self, column: Column, values: list[Any]) -> tuple[int, int]:
         """How many of the values are numbers and how many are not. Warns of what may make their order wrong."""
         read = [column.read(value) for value in values if not _is_empty(value)]
         others = [value.text for value in read if value.number is None]
-        self.warnings += column.doubts
+        self.warnings += column.warnings
         if others and len(others) < len(read):
             example = cut(others[0], 40)
             self.warnings.append(f'{len(others):,} value(s) of {column.name} are not numbers, such as "{example}".')

@@ -12,7 +12,7 @@ from portside.data.grids import SAMPLE_ROWS, Grid, without_titles
 # On a tie the earlier one wins, since commas also stand in numbers and sentences.
 SEPARATORS = "\t;|,"
 # A text that is not labelled as a table is one if this share of its rows are of one width.
-MIN_EVEN_SHARE = 0.7
+MIN_CONSISTENCY = 0.7
 _SAMPLE_CHARS = 200_000
 
 # Excel's way to name the separator.
@@ -24,13 +24,13 @@ def read_delimited(name: str, text: str, *, is_labelled: bool, is_cut: bool) -> 
     named = _SEPARATOR_LINE.match(text)
     text = text[named.end() if named else 0 :].rstrip("\x1a")
     sample = text[:_SAMPLE_CHARS]
-    evenness = {each: _evenness(sample, each) for each in (named[1] if named else SEPARATORS)}
-    separator = max(evenness, key=lambda each: evenness[each])
+    consistency = {each: _consistency(sample, each) for each in (named[1] if named else SEPARATORS)}
+    separator = max(consistency, key=lambda each: consistency[each])
     is_prose = separator == "," and len(_SENTENCE.findall(sample[:2000])) > sample[:2000].count("\n") / 2
-    if not is_labelled and (evenness[separator] < MIN_EVEN_SHARE or is_prose):
+    if not is_labelled and (consistency[separator] < MIN_CONSISTENCY or is_prose):
         return None
     # One column: its cells may hold any of the separators.
-    if not evenness[separator] or (is_labelled and evenness[separator] < 1 - MIN_EVEN_SHARE):
+    if not consistency[separator] or (is_labelled and consistency[separator] < 1 - MIN_CONSISTENCY):
         separator = "\t"
     grid = _parsed(name, text, separator)
     if is_cut:
@@ -41,7 +41,7 @@ def read_delimited(name: str, text: str, *, is_labelled: bool, is_cut: bool) -> 
     return grid if grid.rows else None
 
 
-def _evenness(sample: str, separator: str) -> float:
+def _consistency(sample: str, separator: str) -> float:
     """The share of the rows that have the most common width above one."""
     rows = csv.reader(_lines(sample), delimiter=separator, skipinitialspace=True)
     widths = [len(row) for row in islice(filter(any, rows), SAMPLE_ROWS)]

@@ -1,4 +1,4 @@
-"""From a URL to its cached sources: directly if it is a file, else through the browser, else from its markup."""
+"""Loads a URL's datasets: directly if it is a file, else through the browser, else from its markup."""
 
 import asyncio
 import re
@@ -16,9 +16,8 @@ from portside.api.next_page import in_link_header
 from portside.browser.locate import find_browser
 from portside.browser.noise import host_and_path
 from portside.call.call import Call, Target
-from portside.data.catalogue import Catalogue
-from portside.data.page_data import Body, Haul, Limits, Sifted, sift, sift_text
-from portside.data.sources import choose
+from portside.data.datasets import Catalogue, choose
+from portside.data.extraction import Body, Capture, Extraction, Limits, extract_datasets, extract_from_document
 from portside.net.client import Request
 from portside.net.failures import IncompleteError
 from portside.net.urls import shown
@@ -44,7 +43,7 @@ class Loaded(NamedTuple):
     engine: str
 
 
-async def open_sources(
+async def load_datasets(
     call: Call, url: URL | None, cache_id: str, wait_for: str | None, api: str | None
 ) -> tuple[Item, Catalogue]:
     """An `api` that comes with the URL becomes the default for the id."""
@@ -72,30 +71,30 @@ async def _load(call: Call, url: URL, wait_for: str | None) -> Loaded:
     served = None if is_loaded else await _download(call, url, may_fail=not no_browser)
     if served:
         body, document = served
-        sifted = await call.workers.run(sift, Haul([body]), _limits(call))
-        if not sifted.is_page and document.status_code not in (403, 429, 503):
-            return await _loaded(call, url, body, document, sifted, {})
+        extracted = await call.workers.run(extract_datasets, Capture([body]), _limits(call))
+        if not extracted.is_page and document.status_code not in (403, 429, 503):
+            return await _loaded(call, url, body, document, extracted, {})
     try:
         if no_browser:
             raise no_browser
         return await _through_browser(call, url, wait_for, served)
     except (NotConfiguredError, TimedOutError, UnreachableError) as error:
-        if not served or not (sifted.sources or isinstance(error, NotConfiguredError)):
+        if not served or not (extracted.sources or isinstance(error, NotConfiguredError)):
             raise
         if not no_browser:
             call.attempts[-1].error = str(error)
         warning = f"Only the page's markup was read, not what its scripts ask for. {error}"
-        return await _loaded(call, url, body, document.with_warnings(warning), sifted, {})
+        return await _loaded(call, url, body, document.with_warnings(warning), extracted, {})
 
 
 async def _from_text(call: Call, item: Item) -> Loaded:
     """The sources of what another tool cached."""
     document = replace(item.document, warnings=(item.document.cut,) if item.document.cut else ())
-    sifted = await call.workers.run(sift_text, document, _max_bytes(call))
-    if not sifted.sources:
-        reasons = sifted.faults or ["That cacheId holds a text with no JSON and no table."]
+    extracted = await call.workers.run(extract_from_document, document, _max_bytes(call))
+    if not extracted.sources:
+        reasons = extracted.json_errors or ["That cacheId holds a text with no JSON and no table."]
         raise NoDataError(" ".join([*reasons, *document.warnings, "Call fetch_data with the url."]))
-    return _catalogued(sifted.document, sifted, item.engine)
+    return _catalogued(extracted.document, extracted, item.engine)
 
 
 def _limits(call: Call) -> Limits:
@@ -108,7 +107,7 @@ def _max_bytes(call: Call) -> int:
 
 
 async def _download(call: Call, url: URL, *, may_fail: bool) -> tuple[Body, Document] | None:
-    """The URL as it is served. Some sites drop or stall whatever is not a browser, which then gets its turn."""
+    """The URL as it is served. Some sites drop or stall whatever is not a browser, so the browser is tried next."""
     call.attempts.append(Attempt(engine="direct"))
     call.progress(f"Fetching {url.host}")
     request = Request(url, headers={"accept": "application/json,text/html;q=0.9,*/*;q=0.8"})
@@ -149,8 +148,8 @@ async def _through_browser(call: Call, url: URL, wait_for: str | None, served: t
     # A page may remove the script that held its state.
     if served and served[1].status_code < 400 and host_and_path(served[0].url) == host_and_path(response.url):
         haul.documents.append(served[0])
-    sifted = await call.workers.run(sift, haul, _limits(call))
-    sifted = sifted._replace(left_out=sifted.left_out + captured.left_out)
+    extracted = await call.workers.run(extract_datasets, haul, _limits(call))
+    extracted = extracted._replace(left_out=extracted.left_out + captured.left_out)
     document = Document(
         "",
         final_url=response.url,
@@ -159,63 +158,63 @@ async def _through_browser(call: Call, url: URL, wait_for: str | None, served: t
         next_url=served[1].next_url if served and served[0].url == response.url else None,
         warnings=tuple(captured.warnings),
     )
-    return await _loaded(call, url, haul.documents[0], document, sifted, captured.failures)
+    return await _loaded(call, url, haul.documents[0], document, extracted, captured.failures)
 
 
 async def _loaded(
-    call: Call, url: URL, body: Body, document: Document, sifted: Sifted, failures: dict[str, int]
+    call: Call, url: URL, body: Body, document: Document, extracted: Extraction, failures: dict[str, int]
 ) -> Loaded:
     document = replace(
-        sifted.document,
+        extracted.document,
         **document.response_fields(),
-        next_url=document.next_url or sifted.document.next_url,
-        warnings=(*document.warnings, *sifted.faults[:_MAX_NAMED], *sifted.document.warnings),
+        next_url=document.next_url or extracted.document.next_url,
+        warnings=(*document.warnings, *extracted.json_errors[:_MAX_NAMED], *extracted.document.warnings),
     )
     failed = ", ".join(f"{path[:100]} (HTTP {status})" for path, status in list(failures.items())[:_MAX_NAMED])
     if failed:
         document = document.with_warnings(f"Some of the page's requests failed: {failed}.")
-    if sifted.dropped:
-        document = document.with_warnings(f"{sifted.dropped} source(s) were too large or too deeply nested to keep.")
-    if reason := await _obstacle(call, url, body, document, sifted, failures):
+    if extracted.dropped:
+        document = document.with_warnings(f"{extracted.dropped} source(s) were too large or too deeply nested to keep.")
+    if reason := await _no_data_reason(call, url, body, document, extracted, failures):
         raise NoDataError(" ".join([reason, *document.warnings]))
     if document.status_code >= 400:
         document = document.with_warnings(f"The URL answered HTTP {document.status_code}: this may be only its error.")
     engine = next(attempt.engine for attempt in reversed(call.attempts) if not attempt.error)
-    return _catalogued(document, sifted, engine)
+    return _catalogued(document, extracted, engine)
 
 
-async def _obstacle(
-    call: Call, url: URL, body: Body, document: Document, sifted: Sifted, failures: dict[str, int]
+async def _no_data_reason(
+    call: Call, url: URL, body: Body, document: Document, extracted: Extraction, failures: dict[str, int]
 ) -> str | None:
     """Why there is no data, or why what there is cannot be what was asked for."""
     asked, final = host_and_path(str(url)), host_and_path(document.final_url)
-    sent_to_login = sifted.is_page and _LOGIN_PATH.search("".join(final)) and not _LOGIN_PATH.search("".join(asked))
+    sent_to_login = extracted.is_page and _LOGIN_PATH.search("".join(final)) and not _LOGIN_PATH.search("".join(asked))
     no_login = "Sign in with browse and give its session, or use a public source."
-    if document.status_code == 401 or (document.status_code == 403 and sifted.sources and not sifted.is_page):
+    if document.status_code == 401 or (document.status_code == 403 and extracted.sources and not extracted.is_page):
         return f"The URL is behind a login wall, or closed to us (HTTP {document.status_code}). {no_login}"
     was_denied = any(status in _DENIED for status in failures.values())
-    # Login pages carry JSON of their own, so only a listing that the page asked for speaks against a wall.
-    has_listing = any(source.has_rows and source.kind == "network" for source in sifted.sources)
-    if sifted.is_page and (sent_to_login or was_denied or not has_listing):
+    # Login pages carry JSON of their own, so only a listing that the page requested rules out a wall.
+    has_listing = any(source.has_rows and source.kind == "network" for source in extracted.sources)
+    if extracted.is_page and (sent_to_login or was_denied or not has_listing):
         page = Target(url, scope="page")
         seen = await call.convert(page, body.content, body.content_type, body.url, document.status_code)
         if seen.obstacle == "wall":
             return "The page is a bot wall, not the content. Try another source."
         # Any one sign also shows on ordinary pages, so it takes two.
-        if sum((bool(sent_to_login), sifted.asks_for_password, len(seen.text) <= _LOGIN_PAGE_CHARS)) >= 2:
+        if sum((bool(sent_to_login), extracted.asks_for_password, len(seen.text) <= _LOGIN_PAGE_CHARS)) >= 2:
             return f"The page is a login wall ({document.final_url[:200]}). {no_login}"
-    if sifted.sources:
+    if extracted.sources:
         return None
     if was_denied:
         return f"The page's data is behind a login wall. {no_login}"
     status = f" (HTTP {document.status_code})" if document.status_code >= 400 else ""
-    if sifted.faults:
+    if extracted.json_errors:
         return f"No data could be read{status}. Use fetch to see the text as it is."
-    if not sifted.is_page:
+    if not extracted.is_page:
         return f"The URL holds no JSON and no table{status}. Use fetch to read it."
     return f"No JSON or table was found in the page{status}. Use fetch for its text, or waitFor if its data comes late."
 
 
-def _catalogued(document: Document, sifted: Sifted, engine: str) -> Loaded:
-    catalogue = Catalogue(sources=sifted.sources, left_out=sifted.left_out, default=sifted.sources[0])
+def _catalogued(document: Document, extracted: Extraction, engine: str) -> Loaded:
+    catalogue = Catalogue(sources=extracted.sources, left_out=extracted.left_out, default=extracted.sources[0])
     return Loaded(document, catalogue, engine)

@@ -1,4 +1,4 @@
-"""Field paths such as `data.list[].stat.view`. The data settles whatever their spelling leaves open."""
+"""Field paths such as `data.list[].stat.view`. An ambiguous path is resolved against the data."""
 
 import json
 import re
@@ -28,7 +28,7 @@ _ROOT = re.compile(r"^\$(?=[.\[]|$)")
 _PLAIN_KEY = re.compile(r"(?!\$$|\*$)[^\s.\[\],|](?:[^.\[\],|\x00-\x1f]*[^\s.\[\],|])?")
 
 
-def spelled(path: Path) -> str:
+def format_path(path: Path) -> str:
     def part(step: Step) -> str:
         if isinstance(step, str):
             return f".{step}" if _PLAIN_KEY.fullmatch(step) else f"[{json.dumps(step, ensure_ascii=False)}]"
@@ -89,7 +89,7 @@ def _tokens(field: str) -> list[Step]:
 def _follow(tokens: Sequence[Step], nodes: list[Any]) -> Path | None:
     if not tokens:
         return ()
-    for step, used in _readings(tokens, nodes):
+    for step, used in _candidate_steps(tokens, nodes):
         if found := select(nodes, step):
             if (rest := _follow(tokens[used:], found)) is not None:
                 return (step, *rest)
@@ -99,25 +99,25 @@ def _follow(tokens: Sequence[Step], nodes: list[Any]) -> Path | None:
     return None
 
 
-def _readings(tokens: Sequence[Step], nodes: list[Any]) -> list[tuple[Step, int]]:
+def _candidate_steps(tokens: Sequence[Step], nodes: list[Any]) -> list[tuple[Step, int]]:
     """Each step that the first tokens may mean, likeliest first, with how many of them it uses."""
     first = tokens[0]
     if not isinstance(first, str):
         return [(first, 1), (str(first), 1)] if isinstance(first, int) else [(first, 1)]
-    readings: list[tuple[Step, int]] = [(first, 1)]
+    candidates: list[tuple[Step, int]] = [(first, 1)]
     dotted = first
     for used, token in enumerate(tokens[1:8], 2):
         if not isinstance(token, str):
             break
         dotted += f".{token}"
-        readings.append((dotted, used))
+        candidates.append((dotted, used))
     keys = next((node for node in nodes if isinstance(node, dict)), {})
-    readings += [(key, 1) for key in keys if key != first and key.casefold() == first.casefold()]
+    candidates += [(key, 1) for key in keys if key != first and key.casefold() == first.casefold()]
     if first == "*":
-        readings.append((EACH, 1))
+        candidates.append((EACH, 1))
     elif re.fullmatch(r"-?[0-9]{1,9}", first):
-        readings.append((int(first), 1))
+        candidates.append((int(first), 1))
     elif any(isinstance(node, list) for node in nodes):
         # The brackets were left out.
-        readings.append((EACH, 0))
-    return readings
+        candidates.append((EACH, 0))
+    return candidates

@@ -1,4 +1,4 @@
-"""Rows picked by field path: as tables for a program, and as compact text for a model."""
+"""Rows selected by field path: as tables for a program, and as compact text for a model."""
 
 import re
 from collections.abc import Sequence
@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 from portside.api.errors import InvalidRequestError
 from portside.api.foreign import well_formed
-from portside.data.conditions import Choice, shared_array
-from portside.data.paths import EACH, Path, resolve, select_all, spelled, value_at
-from portside.data.shape import Shape, nothing_at
-from portside.data.sources import parse_pages
-from portside.data.values import Number, cut, for_reply, written
+from portside.data.conditions import RowFilter, shared_array
+from portside.data.datasets import parse_pages
+from portside.data.paths import EACH, Path, format_path, resolve, select_all, value_at
+from portside.data.structure import Structure, unknown_path
+from portside.data.values import Number, cut, to_json, to_plain
 
 MAX_FIELDS = 50
 MAX_CONTENT_CHARS = 50_000
@@ -24,7 +24,7 @@ _ESCAPES = str.maketrans({"|": "\\|", "\n": "\\n", "\r": "\\r", "\t": "\\t"})
 
 
 @dataclass
-class Table:
+class RowSet:
     # The path to its rows. It is empty for the fields that are under no array, which make one row.
     array: Path
     columns: list[str]
@@ -32,8 +32,8 @@ class Table:
     rows: list[list[Any]] = field(default_factory=list)
 
 
-class Picked(NamedTuple):
-    tables: list[Table]
+class QueryResult(NamedTuple):
+    tables: list[RowSet]
     content: str
     # Where the next call goes on, if rows are left.
     next_offset: int | None
@@ -42,23 +42,23 @@ class Picked(NamedTuple):
     warnings: list[str]
 
 
-def pick(
+def query_rows(
     pages: Sequence[str],
     fields: Sequence[str],
     offset: int,
     max_items: int,
     where: Sequence[str] = (),
     sort: str | None = None,
-) -> Picked:
+) -> QueryResult:
     root = parse_pages(pages)
-    choice = Choice(root, where, sort)
-    fields = fields or _all_fields(root, choice)
-    groups = [_Group(root, members, choice) for members in _grouped(root, fields)]
-    for path in choice.paths:
+    row_filter = RowFilter(root, where, sort)
+    fields = fields or _all_fields(root, row_filter)
+    groups = [_RowSetBuilder(root, members, row_filter) for members in _grouped(root, fields)]
+    for path in row_filter.paths:
         if not any(shared_array(group.table.array, path) for group in groups):
             raise InvalidRequestError(
-                f"{spelled(path)} is not in the rows of these fields. Give where and sort a path under the same array, "
-                'as in fields ["list[].name"] with where ["list[].price > 9"].'
+                f"{format_path(path)} is not in the rows of these fields. Give where and sort a path under the "
+                'same array, as in fields ["list[].name"] with where ["list[].price > 9"].'
             )
     for group in groups:
         if not group.table.array:
@@ -77,10 +77,10 @@ def pick(
             break
     if len(fields) == 1 and (not groups[0].table.array or min(total - offset, max_items) == 1):
         groups[0].show_whole()
-    warnings = list(dict.fromkeys(choice.warnings))
+    warnings = list(dict.fromkeys(row_filter.warnings))
     if any(group.has_cut_text for group in groups):
         warnings.append("Long values end in … in the text. To read one whole, ask for one field of one row.")
-    return Picked(
+    return QueryResult(
         [group.table for group in groups],
         "\n\n".join(group.text(offset) for group in groups),
         end if end < total else None,
@@ -89,7 +89,7 @@ def pick(
     )
 
 
-def first_with(sources: Sequence[Sequence[str]], fields: Sequence[str]) -> int | None:
+def first_with_fields(sources: Sequence[Sequence[str]], fields: Sequence[str]) -> int | None:
     """The position of the first source that has a value for all of the fields."""
 
     def has(root: Any, path: Path | None) -> bool:
@@ -99,12 +99,14 @@ def first_with(sources: Sequence[Sequence[str]], fields: Sequence[str]) -> int |
     return next((at for at, root in roots if all(has(root, resolve(name, root)) for name in fields)), None)
 
 
-def _all_fields(root: Any, choice: Choice) -> list[str]:
+def _all_fields(root: Any, row_filter: RowFilter) -> list[str]:
     """Those of the rows that the conditions and the order are about."""
-    array = max((shared_array(path, path) for path in choice.paths), key=len, default=())
-    fields = Shape(root).columns(array)
+    array = max((shared_array(path, path) for path in row_filter.paths), key=len, default=())
+    fields = Structure(root).columns(array)
     if len(fields) > MAX_FIELDS:
-        choice.warnings.append(f"These are the first {MAX_FIELDS} of {len(fields):,} fields. Name others in fields.")
+        row_filter.warnings.append(
+            f"These are the first {MAX_FIELDS} of {len(fields):,} fields. Name others in fields."
+        )
     return fields[:MAX_FIELDS]
 
 
@@ -114,23 +116,23 @@ def _grouped(root: Any, fields: Sequence[str]) -> list[list[tuple[str, Path]]]:
     for name in fields:
         path = resolve(name, root)
         if path is None:
-            raise nothing_at("fields", name, root)
+            raise unknown_path("fields", name, root)
         if EACH not in path and isinstance(value_at(root, path), list):
             path = (*path, EACH)
         groups.setdefault(path[: path.index(EACH) + 1] if EACH in path else (), []).append((name, path))
     return list(groups.values())
 
 
-class _Group:
-    """One table in the making. Its rows are those of the deepest array that all of its fields are under."""
+class _RowSetBuilder:
+    """Builds one table. Its rows are those of the deepest array that all of its fields are under."""
 
-    def __init__(self, root: Any, members: list[tuple[str, Path]], choice: Choice) -> None:
+    def __init__(self, root: Any, members: list[tuple[str, Path]], row_filter: RowFilter) -> None:
         array = min((shared_array(members[0][1], path) for _, path in members), key=len)
-        self._nodes = choice.rows(array)
+        self._nodes = row_filter.rows(array)
         self._unfiltered = len(select_all(root, array))
         self._paths = [path[len(array) :] for _, path in members]
         self._lines: list[str] = []
-        self.table = Table(array, [name for name, _ in members], len(self._nodes))
+        self.table = RowSet(array, [name for name, _ in members], len(self._nodes))
         self.text_size = self.table_size = 0
         self.shortened: list[str] = []
         self.has_cut_text = False
@@ -140,10 +142,10 @@ class _Group:
         row, cells = [], []
         for column, path in zip(self.table.columns, self._paths, strict=True):
             value = value_at(self._nodes[index], path)
-            text = well_formed(value) if isinstance(value, str) else written(value)
+            text = well_formed(value) if isinstance(value, str) else to_json(value)
             if len(text) > cell_limit:
                 self.shortened.append(column)
-            row.append(cut(text, cell_limit) if len(text) > cell_limit else for_reply(value))
+            row.append(cut(text, cell_limit) if len(text) > cell_limit else to_plain(value))
             cells.append(_cell(value, text))
             self.has_cut_text |= len(text) > (MAX_STRING_CHARS if type(value) is str else MAX_JSON_CHARS)
             self._last_text = cut(text, cell_limit)
@@ -159,14 +161,14 @@ class _Group:
 
     def text(self, offset: int) -> str:
         table = self.table
-        header = " | ".join(spelled(path) if path else "value" for path in self._paths)
+        header = " | ".join(format_path(path) if path else "value" for path in self._paths)
         if not table.array:
             return f"{header}\n{self._lines[0]}"
         matching = f" that match, of {self._unfiltered} in all" if table.total < self._unfiltered else ""
         if not table.rows:
             beyond = f", none from offset {offset}" if offset else ""
-            return f"{spelled(table.array)}: {table.total:,} rows{matching}{beyond}"
-        heading = f"{spelled(table.array)}: rows {offset + 1}-{offset + len(table.rows)} of {table.total}{matching}"
+            return f"{format_path(table.array)}: {table.total:,} rows{matching}{beyond}"
+        heading = f"{format_path(table.array)}: rows {offset + 1}-{offset + len(table.rows)} of {table.total}{matching}"
         return "\n".join([heading, header, *self._lines])
 
 

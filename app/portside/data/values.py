@@ -66,29 +66,29 @@ def joined(pages: list[Any]) -> Any:
     return first
 
 
-def written(value: Any) -> str:
+def to_json(value: Any) -> str:
     """Compact JSON."""
     if isinstance(value, Number):
         return str(value)
     if isinstance(value, _Rounded):
         return value.text
     if isinstance(value, dict):
-        return "{" + ",".join(f"{written(key)}:{written(child)}" for key, child in value.items()) + "}"
+        return "{" + ",".join(f"{to_json(key)}:{to_json(child)}" for key, child in value.items()) + "}"
     if isinstance(value, list):
-        return "[" + ",".join(map(written, value)) + "]"
+        return "[" + ",".join(map(to_json, value)) + "]"
     return well_formed(json.dumps(value, ensure_ascii=False))
 
 
-def for_reply(value: Any) -> Any:
+def to_plain(value: Any) -> Any:
     """With ordinary numbers. One that no float can hold stays text, as JSON has no infinity."""
     if isinstance(value, Number):
         if len(value) <= _MAX_INTEGER_CHARS and re.fullmatch(r"-?\d+", value):
             return int(value)
         return _float(str(value)) if math.isfinite(float(value)) else str(value)
     if isinstance(value, dict):
-        return {well_formed(key): for_reply(child) for key, child in value.items()}
+        return {well_formed(key): to_plain(child) for key, child in value.items()}
     if isinstance(value, list):
-        return [for_reply(child) for child in value]
+        return [to_plain(child) for child in value]
     return well_formed(value) if isinstance(value, str) else value
 
 
@@ -102,7 +102,7 @@ def _float(text: str) -> float:
 
 def as_written(value: Any) -> str:
     """A value of a reply, for a person, with its numbers as the source has them."""
-    return value if isinstance(value, str) else written(value)
+    return value if isinstance(value, str) else to_json(value)
 
 
 def cut(text: str, limit: int) -> str:

@@ -10,12 +10,11 @@ from portside.browse.lending import in_session
 from portside.call.arguments import Offset, SessionArgs
 from portside.call.call import Call
 from portside.call.tool import ToolSpec
-from portside.data.catalogue import Catalogue
 from portside.data.conditions import check_condition, paths_in
-from portside.data.loading import open_sources
-from portside.data.overview import overview
-from portside.data.rows import MAX_FIELDS, first_with, pick
-from portside.data.sources import Source, choose
+from portside.data.datasets import Catalogue, Dataset, choose
+from portside.data.loading import load_datasets
+from portside.data.rows import MAX_FIELDS, first_with_fields, query_rows
+from portside.data.structure import overview
 from portside.net.urls import parse_url
 from portside.reading.selection import next_call
 from portside.store.item import Item
@@ -46,7 +45,7 @@ async def run(args: DataArgs, call: Call) -> DataEntry:
     for condition in args.where:
         check_condition(condition)
     url = None if args.url is None else parse_url(args.url)
-    item, catalogue = await open_sources(call, url, args.cache_id or "", args.wait_for, args.api)
+    item, catalogue = await load_datasets(call, url, args.cache_id or "", args.wait_for, args.api)
     document = item.document
     entry = DataEntry(
         engine=item.engine,
@@ -79,7 +78,7 @@ async def run(args: DataArgs, call: Call) -> DataEntry:
 
 
 async def _describe(
-    call: Call, entry: DataEntry, item: Item, catalogue: Catalogue, source: Source, args: DataArgs
+    call: Call, entry: DataEntry, item: Item, catalogue: Catalogue, source: Dataset, args: DataArgs
 ) -> None:
     pages = source.pages(item.document.text)
     found = await call.workers.run(overview, pages, source, catalogue.sources, catalogue.left_out)
@@ -95,30 +94,30 @@ async def _describe(
 
 
 async def _read_rows(
-    call: Call, entry: DataEntry, item: Item, catalogue: Catalogue, source: Source, args: DataArgs
+    call: Call, entry: DataEntry, item: Item, catalogue: Catalogue, source: Dataset, args: DataArgs
 ) -> None:
     text, asked = item.document.text, (args.fields, args.offset, args.max_items, args.where, args.sort)
     try:
-        picked = await call.workers.run(pick, source.pages(text), *asked)
+        result = await call.workers.run(query_rows, source.pages(text), *asked)
     except InvalidRequestError:
         others = [] if args.api else [other for other in catalogue.sources if other != source]
         paths = [*args.fields, *paths_in(args.where, args.sort)]
-        at = await call.workers.run(first_with, [each.pages(text) for each in (source, *others)], paths)
+        at = await call.workers.run(first_with_fields, [each.pages(text) for each in (source, *others)], paths)
         if not at:
             raise
         entry.warnings.append(f"{source.path} lacks these fields, so they are from {others[at - 1].path}.")
         source = others[at - 1]
-        picked = await call.workers.run(pick, source.pages(text), *asked)
-    entry.selected, entry.content = source.path, picked.content
-    entry.tables = [Table(columns=table.columns, rows=table.rows, total=table.total) for table in picked.tables]
+        result = await call.workers.run(query_rows, source.pages(text), *asked)
+    entry.selected, entry.content = source.path, result.content
+    entry.tables = [Table(columns=table.columns, rows=table.rows, total=table.total) for table in result.tables]
     longest = max(entry.tables, key=lambda table: table.total)
     entry.summary = f"{len(longest.rows)} of {longest.total} row(s) from {source.path}"
-    entry.warnings += [*source.notes, *picked.warnings]
-    if picked.shortened:
-        entry.warnings.append(f"Values of {', '.join(picked.shortened)} are too large, and were cut in the table too.")
-    if picked.next_offset and call.whole_text:
-        entry.warnings.append(f"There are more rows. Raise --max-items, or go on with --offset {picked.next_offset}.")
-    elif picked.next_offset:
+    entry.warnings += [*source.notes, *result.warnings]
+    if result.shortened:
+        entry.warnings.append(f"Values of {', '.join(result.shortened)} are too large, and were cut in the table too.")
+    if result.next_offset and call.whole_text:
+        entry.warnings.append(f"There are more rows. Raise --max-items, or go on with --offset {result.next_offset}.")
+    elif result.next_offset:
         onward = next_call(
             "fetch_data",
             cacheId=item.id,
@@ -126,11 +125,11 @@ async def _read_rows(
             fields=args.fields or None,
             where=args.where or None,
             sort=args.sort,
-            offset=picked.next_offset,
+            offset=result.next_offset,
             maxItems=None if args.max_items == DEFAULT_ITEMS else args.max_items,
         )
-        more = f"There are {longest.total - picked.next_offset} more rows."
-        entry.hint = f'{more} Call again with cacheId "{item.id}" and offset {picked.next_offset}.'
+        more = f"There are {longest.total - result.next_offset} more rows."
+        entry.hint = f'{more} Call again with cacheId "{item.id}" and offset {result.next_offset}.'
         entry.warnings.append(f"{more} {onward}")
 
 

@@ -1,17 +1,21 @@
-"""The JSON and the tables behind a URL, as named sources in one text, so that the cache holds it like any other."""
+"""The JSON and the tables of a URL as named datasets. They are stored as one text, like any other document."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from json import JSONDecodeError
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
+from pydantic import BaseModel, ValidationError
+
+from portside.api.document import Document
 from portside.api.errors import NotFoundError, TooLargeError
 from portside.api.foreign import well_formed
 from portside.browser.noise import host_and_path
 from portside.data.grids import Grid, is_stored_table, records, stored, total_note
-from portside.data.requests import Identity, are_pages, identify
+from portside.data.pagination import RequestKey, are_pages, request_key
 from portside.data.values import DECODER, cut, joined, levels, too_deep
 
 MAX_SOURCES = 200
@@ -31,7 +35,7 @@ _JSON_START = re.compile(r"""\{\s*(?:["'}]|\w+\s*:|$)|\[\s*(?:[\[{"\]]|-?[\d.]+\
 _LAST_WORD = re.compile(r"[\w.+\\-]*\s*")
 
 
-class Found(NamedTuple):
+class RawDataset(NamedTuple):
     """One piece of JSON, or one table. `name` is a URL, or what the piece or the table is called."""
 
     name: str
@@ -47,7 +51,7 @@ class Found(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Source:
+class Dataset:
     path: str
     kind: Kind
     size: int
@@ -58,14 +62,30 @@ class Source:
     # Its host and parameters, by which `api` can find it too.
     host: str = ""
     parameters: str = ""
-    # Warnings for whoever reads it.
+    # Warnings that every reply about it repeats.
     notes: tuple[str, ...] = ()
 
     def pages(self, text: str) -> list[str]:
         return [text[start:end] for start, end in self.spans]
 
 
-def read_json(name: str, kind: Kind, text: str, request_body: str = "") -> Found | None:
+class Catalogue(BaseModel):
+    """The datasets of a stored text. It is stored with the text, so that any service can read by id."""
+
+    sources: list[Dataset]
+    left_out: int
+    # The source that a call without `api` reads.
+    default: Dataset
+
+    @classmethod
+    def of(cls, document: Document) -> Self | None:
+        """None for a text that another tool stored."""
+        with suppress(ValidationError):
+            return cls.model_validate_json(document.state)
+        return None
+
+
+def read_json(name: str, kind: Kind, text: str, request_body: str = "") -> RawDataset | None:
     """The object or array that the text is, bare, wrapped or one to a line."""
     if not (wrapper := WRAPPER.match(text)):
         return None
@@ -79,10 +99,10 @@ def read_json(name: str, kind: Kind, text: str, request_body: str = "") -> Found
     value, text = (values[0], pieces[0]) if len(values) == 1 else (values, "[" + ",".join(pieces) + "]")
     arrays = [node for level in levels(value) for node in level if isinstance(node, list) and node]
     has_rows = any(isinstance(array[0], dict | list) for array in arrays)
-    return Found(name, kind, well_formed(text), bool(arrays), has_rows, request_body)
+    return RawDataset(name, kind, well_formed(text), bool(arrays), has_rows, request_body)
 
 
-def json_fault(text: str) -> str | None:
+def json_error(text: str) -> str | None:
     """What is wrong with a text that begins as JSON, and where."""
     if not (wrapper := WRAPPER.match(text)) or not _JSON_START.match(text, wrapper.end()):
         return None
@@ -114,9 +134,9 @@ def _values(text: str, at: int) -> tuple[list[tuple[Any, str]], int]:
     return values, at
 
 
-def from_grid(grid: Grid) -> Found:
+def from_grid(grid: Grid) -> RawDataset:
     text, count = stored(grid.rows)
-    return Found(
+    return RawDataset(
         grid.name, "table", text, True, count > 0, about=grid.about, notes=(*grid.notes, *total_note(grid.rows))
     )
 
@@ -127,11 +147,11 @@ def parse_pages(pages: Sequence[str]) -> Any:
     return joined([DECODER.decode(page) for page in pages])
 
 
-def assemble(pieces: Iterable[Found], max_bytes: int) -> tuple[str, list[Source], int]:
+def assemble(pieces: Iterable[RawDataset], max_bytes: int) -> tuple[str, list[Dataset], int]:
     """The text, its sources with the best first, and how many were left out because they did not fit."""
     listings = _ranked([(pages, _source(pages)) for pages in _listings(pieces)])
     parts: list[str] = []
-    sources: list[Source] = []
+    sources: list[Dataset] = []
     names: Counter[str] = Counter()
     length, room = 0, max_bytes
     for pages, source in listings:
@@ -148,11 +168,11 @@ def assemble(pieces: Iterable[Found], max_bytes: int) -> tuple[str, list[Source]
             length += len(parts[-1])
         sources.append(replace(source, path=path, spans=tuple(spans)))
     if listings and not sources:
-        raise too_much(max_bytes)
+        raise too_large(max_bytes)
     return "".join(parts), sources, len(listings) - len(sources)
 
 
-def _ranked(listings: list[tuple[list[Found], Source]]) -> list[tuple[list[Found], Source]]:
+def _ranked(listings: list[tuple[list[RawDataset], Dataset]]) -> list[tuple[list[RawDataset], Dataset]]:
     """JSON comes first, unless there is a table and no JSON that is likely to hold the same data."""
     listings = sorted(listings, key=lambda listing: (listing[1].has_array, listing[1].size), reverse=True)
     tables = [listing for listing in listings if listing[1].kind == "table"]
@@ -161,21 +181,21 @@ def _ranked(listings: list[tuple[list[Found], Source]]) -> list[tuple[list[Found
     if not tables or not tables[0][1].has_rows:
         return others + tables
     # JSON-LD's lists are for search engines: breadcrumbs, authors and the like.
-    rivals = [
+    preferred = [
         (pages, source)
         for pages, source in others
         if source.has_rows and source.path != "ld+json" and source.size * TABLE_OUTWEIGHS_JSON >= tables[0][1].size
     ]
-    return rivals + tables + [listing for listing in others if listing not in rivals]
+    return preferred + tables + [listing for listing in others if listing not in preferred]
 
 
-def too_much(max_bytes: int) -> TooLargeError:
+def too_large(max_bytes: int) -> TooLargeError:
     return TooLargeError(
         f"The data is larger than {max_bytes:,} bytes. To read it, raise cache.max_chars and fetch.max_bytes."
     )
 
 
-def choose(sources: Sequence[Source], api: str) -> Source:
+def choose(sources: Sequence[Dataset], api: str) -> Dataset:
     """The source with that very path, else the best one with it in its path, else in its URL or parameters."""
     wanted = api.strip().removeprefix("…").lower()
     path, _, query = re.sub(r"^\w+://[^/]*", "", wanted).partition("?")
@@ -193,32 +213,32 @@ def choose(sources: Sequence[Source], api: str) -> Source:
     raise NotFoundError(f'api: no source has "{well_formed(api)}" in its path. Give a part of one of these: {paths}.')
 
 
-def _listings(pieces: Iterable[Found]) -> list[list[Found]]:
+def _listings(pieces: Iterable[RawDataset]) -> list[list[RawDataset]]:
     """Each listing's pages, in order. Of a page that was asked for again, the last answer counts."""
-    groups: dict[object, dict[object, tuple[Identity, Found]]] = {}
+    groups: dict[object, dict[object, tuple[RequestKey, RawDataset]]] = {}
     for piece in pieces:
         if piece.kind != "network":
-            identity = Identity((piece.name, piece.text), (), None, "")
+            key = RequestKey((piece.name, piece.text), (), None, "")
         else:
-            identity = identify(piece.name, piece.request_body)
-        calls = groups.setdefault(identity.listing, {})
-        if identity.place not in calls or piece.has_array or not calls[identity.place][1].has_array:
-            calls[identity.place] = (identity, piece)
+            key = request_key(piece.name, piece.request_body)
+        calls = groups.setdefault(key.listing, {})
+        if key.place not in calls or piece.has_array or not calls[key.place][1].has_array:
+            calls[key.place] = (key, piece)
     listings = []
     for calls in groups.values():
         ordered = sorted(calls.values(), key=lambda call: call[0].number or 0)
         # A first page is often asked for both with and without its number.
         pages = list({page.text: page for _, page in ordered}.values())
-        joins = any(page.has_array for page in pages) and are_pages([identity for identity, _ in ordered])
+        joins = any(page.has_array for page in pages) and are_pages([key for key, _ in ordered])
         listings += [pages] if joins else [[page] for page in pages]
     return listings
 
 
-def _source(pages: list[Found]) -> Source:
+def _source(pages: list[RawDataset]) -> Dataset:
     first = pages[0]
     host, path = host_and_path(first.name) if first.kind == "network" else ("", " ".join(first.name.split()))
-    parameters = identify(first.name, first.request_body).parameters if first.kind == "network" else first.about
-    return Source(
+    parameters = request_key(first.name, first.request_body).parameters if first.kind == "network" else first.about
+    return Dataset(
         path=well_formed(path[:MAX_PATH_CHARS]),
         kind=first.kind,
         size=sum(len(page.text.encode()) for page in pages),

@@ -1,4 +1,4 @@
-"""From what a visit brought back to its sources. `sift` and `sift_text` run in a worker process."""
+"""Finds the JSON and the tables in responses. It parses them, so run it in a worker."""
 
 import math
 import re
@@ -12,11 +12,11 @@ from portside.browser.noise import host_and_path, is_receipt
 from portside.convert.dispatch import convert, format_of
 from portside.convert.kinds import extension
 from portside.convert.source import Source as Convertible
+from portside.data.datasets import Dataset, Kind, RawDataset, assemble, from_grid, json_error, read_json
 from portside.data.delimited import read_delimited
 from portside.data.document_tables import tables_of
-from portside.data.sources import Found, Kind, Source, assemble, from_grid, json_fault, read_json
 
-# What holds for a document's sources as it does for its text.
+# The fields that the datasets inherit from their document.
 _KEPT_FIELDS = ["title", "final_url", "status_code", "content_type", "next_url"]
 _KEPT_FIELDS += ["warnings", "uncertainty", "truncated", "cut", "is_personal"]
 _DELIMITED_TYPE = re.compile(r"csv|separated-values|ms-excel", re.IGNORECASE)
@@ -32,7 +32,7 @@ class Body(NamedTuple):
 
 
 @dataclass
-class Haul:
+class Capture:
     # The document as it was rendered and as it was served, whichever there are, in that order.
     documents: list[Body] = field(default_factory=list)
     # The answers to the page's own requests.
@@ -49,112 +49,112 @@ class Limits(NamedTuple):
     deadline: float = math.inf
 
 
-class Sifted(NamedTuple):
+class Extraction(NamedTuple):
     # The sources' text, with the title and the warnings of what they were read from.
     document: Document
-    sources: list[Source]
+    sources: list[Dataset]
     # How many replies were no data, and how many sources were too large or too deep to keep.
     left_out: int
     dropped: int
     # What is wrong with JSON that could not be read.
-    faults: list[str]
+    json_errors: list[str]
     asks_for_password: bool
     is_page: bool
 
 
-def sift(haul: Haul, limits: Limits) -> Sifted:
+def extract_datasets(capture: Capture, limits: Limits) -> Extraction:
     from portside.convert.decoding import decode
     from portside.data.embedded_json import find_embedded, is_data_name
 
-    sieve, pages = _Sieve(), []
-    for body in haul.documents:
+    extractor, pages = _Extractor(), []
+    for body in capture.documents:
         kind = format_of(body.content, body.content_type, body.url)
         text = decode(body.content, body.content_type, is_json=True) if kind.is_text else ""
         is_table = _is_labelled_table(body.url, body.content_type)
-        if sieve.take_json(body.url, "network", text):
-            sieve.document = replace(sieve.document, next_url=in_json(text, body.url))
+        if extractor.add_json(body.url, "network", text):
+            extractor.document = replace(extractor.document, next_url=in_json(text, body.url))
             continue
-        if not is_table and sieve.note_fault("The JSON", text):
+        if not is_table and extractor.record_json_error("The JSON", text):
             continue
         if kind.name == "html" and (not is_table or text.lstrip().startswith("<")):
             pages.append(find_embedded(text))
             # The rendered page comes first, and has the tables of the served one.
             if len(pages) == 1:
-                sieve.take_page(body, limits)
+                extractor.add_page(body, limits)
         else:
             max_chars = limits.max_pdf_chars if kind.name == "pdf" else limits.max_bytes
             is_text = kind.name in ("text", "html")
-            sieve.take_tables(_converted(body, max_chars, limits, is_raw=is_text), is_text=is_text)
-    for reply in haul.replies:
+            extractor.add_tables(_converted(body, max_chars, limits, is_raw=is_text), is_text=is_text)
+    for reply in capture.replies:
         text = decode(reply.content, reply.content_type, is_json=True)
-        if is_receipt(reply.url, text) or not sieve.take_json(reply.url, "network", text, reply.request_body):
-            sieve.left_out += 1
+        if is_receipt(reply.url, text) or not extractor.add_json(reply.url, "network", text, reply.request_body):
+            extractor.left_out += 1
             if "json" in reply.content_type:
-                sieve.note_fault(f"The JSON of {host_and_path(reply.url)[1][:100]}", text)
+                extractor.record_json_error(f"The JSON of {host_and_path(reply.url)[1][:100]}", text)
     # Markup comes before the live state, whose large integers JavaScript has rounded.
     broken = {}
-    for pieces in (*(page.pieces for page in pages), [(f"window.{name}", text) for name, text in haul.state]):
-        known = {piece.name for piece in sieve.found}
+    for pieces in (*(page.pieces for page in pages), [(f"window.{name}", text) for name, text in capture.state]):
+        known = {piece.name for piece in extractor.found}
         for name, text in pieces:
             is_new = name not in known and is_data_name(name) and not _PLACEHOLDER.fullmatch(text)
-            if is_new and not sieve.take_json(name, "embedded", text):
+            if is_new and not extractor.add_json(name, "embedded", text):
                 broken[name] = text
-    # Many pages have a broken script that nobody misses.
-    for name, text in () if sieve.found else broken.items():
-        sieve.note_fault(f"The JSON of {name[:100]}", text)
+    # Broken scripts are common, so report them only if there is no other data.
+    for name, text in () if extractor.found else broken.items():
+        extractor.record_json_error(f"The JSON of {name[:100]}", text)
     if not pages:
-        return sieve.sifted(limits.max_bytes)
-    sieve.document = replace(sieve.document, title=pages[0].title)
-    return sieve.sifted(limits.max_bytes)._replace(asks_for_password=pages[0].asks_for_password, is_page=True)
+        return extractor.result(limits.max_bytes)
+    extractor.document = replace(extractor.document, title=pages[0].title)
+    return extractor.result(limits.max_bytes)._replace(asks_for_password=pages[0].asks_for_password, is_page=True)
 
 
-def sift_text(document: Document, max_bytes: int) -> Sifted:
+def extract_from_document(document: Document, max_bytes: int) -> Extraction:
     """For what another tool has cached."""
-    sieve = _Sieve(document)
+    extractor = _Extractor(document)
     is_table = _is_labelled_table(document.final_url, document.content_type)
-    if not sieve.take_json(document.final_url, "network", document.text) and (
-        is_table or not sieve.note_fault("The JSON", document.text)
+    if not extractor.add_json(document.final_url, "network", document.text) and (
+        is_table or not extractor.record_json_error("The JSON", document.text)
     ):
-        sieve.take_tables(document, is_text="html" not in document.content_type and not document.is_workbook)
-    return sieve.sifted(max_bytes)
+        extractor.add_tables(document, is_text="html" not in document.content_type and not document.is_workbook)
+    return extractor.result(max_bytes)
 
 
 @dataclass
-class _Sieve:
+class _Extractor:
     document: Document = field(default_factory=lambda: Document(""))
-    found: list[Found] = field(default_factory=list)
-    refusals: list[TooLargeError] = field(default_factory=list)
-    faults: list[str] = field(default_factory=list)
+    found: list[RawDataset] = field(default_factory=list)
+    size_errors: list[TooLargeError] = field(default_factory=list)
+    json_errors: list[str] = field(default_factory=list)
     left_out: int = 0
 
-    def take_json(self, name: str, kind: Kind, text: str, request_body: str = "") -> bool:
+    def add_json(self, name: str, kind: Kind, text: str, request_body: str = "") -> bool:
         """Whether the text is JSON."""
         try:
             piece = read_json(name, kind, text, request_body)
         except TooLargeError as error:
-            self.refusals.append(error)
+            self.size_errors.append(error)
             return True
         self.found += [piece] if piece else []
         return bool(piece)
 
-    def note_fault(self, subject: str, text: str) -> bool:
+    def record_json_error(self, subject: str, text: str) -> bool:
         """Whether the text is broken JSON."""
-        if fault := json_fault(text):
-            self.faults.append(f"{subject} {fault}.")
+        if fault := json_error(text):
+            self.json_errors.append(f"{subject} {fault}.")
         return bool(fault)
 
-    def take_page(self, body: Body, limits: Limits) -> None:
+    def add_page(self, body: Body, limits: Limits) -> None:
         try:
             page = _converted(body, limits.max_bytes, limits)
         except TooLargeError as error:
-            self.refusals.append(error)
+            self.size_errors.append(error)
             return
-        self.take_tables(page, is_text=False)
+        self.add_tables(page, is_text=False)
         # Warnings about the page's text matter only to its tables.
         if not self.found:
             self.document = Document("", next_url=page.next_url)
 
-    def take_tables(self, document: Document, *, is_text: bool) -> None:
+    def add_tables(self, document: Document, *, is_text: bool) -> None:
         """`is_text` if the document is a file's own text, which may be CSV."""
         is_labelled = is_text and _is_labelled_table(document.final_url, document.content_type)
         grids = [] if is_labelled else tables_of(document)
@@ -165,12 +165,14 @@ class _Sieve:
         self.found += [from_grid(grid) for grid in grids if any(map(any, grid.rows))]
         self.document = document
 
-    def sifted(self, max_bytes: int) -> Sifted:
-        if self.refusals and not self.found:
-            raise self.refusals[0]
-        text, sources, unfitted = assemble(self.found, max_bytes)
+    def result(self, max_bytes: int) -> Extraction:
+        if self.size_errors and not self.found:
+            raise self.size_errors[0]
+        text, sources, dropped = assemble(self.found, max_bytes)
         document = Document(text, **{name: getattr(self.document, name) for name in _KEPT_FIELDS})
-        return Sifted(document, sources, self.left_out, unfitted + len(self.refusals), self.faults, False, False)
+        return Extraction(
+            document, sources, self.left_out, dropped + len(self.size_errors), self.json_errors, False, False
+        )
 
 
 def _is_labelled_table(url: str, content_type: str) -> bool:

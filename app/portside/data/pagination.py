@@ -1,4 +1,4 @@
-"""Which requests ask for pages of one listing."""
+"""Groups requests that differ only in their paging parameters."""
 
 import json
 import re
@@ -14,12 +14,12 @@ _COUNTER = re.compile(
     r"|start(?:index|at)?|from)"
 )
 # These may as well be a product's id or a year.
-_DOUBTFUL_COUNTERS = ("p", "from", "start")
+_AMBIGUOUS_COUNTERS = ("p", "from", "start")
 _CURSOR = re.compile(
     r".*cursor|after|before|next|(?:next)?page(?:token|key)?|nexttoken|continuation(?:token)?|offset|marker"
     r"|(?:max|min|since|last|after|before)(?:id|time)|startingafter|freshidx"
 )
-_INCIDENTAL = re.compile(
+_IGNORED = re.compile(
     r"(?:pagination)?(?:page|per|pagination)(?:size|page|limit)|nonce|signature|wrid|callback|cb|jsonp|jsoncallback|requestid"
 )
 # These may also mean something, as in first=Ada or t=2, but not when they are a number of this form.
@@ -28,10 +28,10 @@ _CACHE_BUSTER = re.compile(r"(?:t|ts|timestamp|r|rnd|rand|random|wts)=(?:[0-9]{9
 _MAX_PARAMETER_DEPTH = 6
 
 
-class Identity(NamedTuple):
+class RequestKey(NamedTuple):
     # Equal for all pages of one listing.
     listing: tuple[object, ...]
-    # Which page it is.
+    # Its paging parameters.
     place: tuple[tuple[str, str], ...]
     # The page's number or offset, if it has one.
     number: int | None
@@ -39,7 +39,7 @@ class Identity(NamedTuple):
     parameters: str
 
 
-def identify(url: str, body: str) -> Identity:
+def request_key(url: str, body: str) -> RequestKey:
     address, _, query = url.partition("#")[0].partition("?")
     is_form = "=" in body and not body.startswith(("{", "["))
     given = [*parse_qsl(query, keep_blank_values=True), *(parse_qsl(body) if is_form else [("", body or None)])]
@@ -52,25 +52,25 @@ def identify(url: str, body: str) -> Identity:
             number = int(value)
         elif _CURSOR.fullmatch(word):
             place += [(word, value)] if value else []
-        elif not _is_incidental(name, word, value):
+        elif not _is_ignored(name, word, value):
             fixed.append((name, value))
-    doubtful = [(word, value) for word, value in place if word in _DOUBTFUL_COUNTERS]
-    parameters = "&".join(f"{name}={value}" for name, value in fixed + doubtful)
-    return Identity((address, *sorted(fixed)), tuple(sorted(place)), number, parameters)
+    ambiguous = [(word, value) for word, value in place if word in _AMBIGUOUS_COUNTERS]
+    parameters = "&".join(f"{name}={value}" for name, value in fixed + ambiguous)
+    return RequestKey((address, *sorted(fixed)), tuple(sorted(place)), number, parameters)
 
 
-def are_pages(identities: Sequence[Identity]) -> bool:
-    """Whether calls that differ only in their place are pages. A doubtful counter must count from the beginning."""
-    numbers = sorted({int(value) for each in identities for word, value in each.place if word in _DOUBTFUL_COUNTERS})
+def are_pages(keys: Sequence[RequestKey]) -> bool:
+    """Whether calls that differ only in `place` are pages. An ambiguous counter must start near zero."""
+    numbers = sorted({int(value) for each in keys for word, value in each.place if word in _AMBIGUOUS_COUNTERS})
     if len(numbers) < 2:
         return True
     step = min(after - before for before, after in pairwise(numbers))
     return numbers[0] <= 2 * step and all(number % step <= 1 for number in numbers)
 
 
-def _is_incidental(name: str, word: str, value: str) -> bool:
+def _is_ignored(name: str, word: str, value: str) -> bool:
     """Whether it is a page's size, a cache buster or a signature."""
-    if name in ("_", "_end") or _INCIDENTAL.fullmatch(word) or (word == "sign" and len(value) >= 16):
+    if name in ("_", "_end") or _IGNORED.fullmatch(word) or (word == "sign" and len(value) >= 16):
         return True
     return bool(_PAGE_SIZE.fullmatch(f"{word}={value}") or _CACHE_BUSTER.fullmatch(f"{word}={value}"))
 
