@@ -8,7 +8,7 @@ import psutil
 import pytest
 from playwright.async_api import Browser, BrowserContext
 
-from portside.browser.chromium import Browser as OurBrowser
+from portside.browser.pool import Browser as OurBrowser
 from tests.support.browser import STORY, app
 from tests.support.inprocess import tools
 from tests.support.needs import program

@@ -19,10 +19,10 @@ from portside.api.errors import (
     TooLargeError,
     UnreadableDocumentError,
 )
-from portside.browser.chromium import Browser, PictureBrowser, crashed
 from portside.browser.credentials import apply_logins, check_shows_no_secret
 from portside.browser.navigation import Navigation, Response
-from portside.browser.traffic import Traffic
+from portside.browser.network_activity import Traffic
+from portside.browser.pool import Browser, PictureBrowser, crashed
 from portside.call.call import Call
 from portside.net.forward_proxy import ForwardProxy
 from portside.settings import Settings

@@ -9,8 +9,8 @@ from playwright.async_api import FloatRect, Request
 
 from portside.browser.navigation import Response
 from portside.browser.screenshot import screenshot
-from portside.browser.settle import settle
 from portside.browser.tab import Tab, visit
+from portside.browser.wait import settle
 from portside.call.call import Call, Target
 from portside.convert.pictures import MAX_SIDE
 from portside.convert.pictures.view import View, part_of

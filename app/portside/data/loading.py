@@ -16,7 +16,7 @@ from portside.api.next_page import in_link_header
 from portside.browser.locate import find_browser
 from portside.browser.noise import host_and_path
 from portside.call.call import Call, Target
-from portside.data.datasets import Catalogue, choose
+from portside.data.datasets import WRAPPER, Catalogue, choose
 from portside.data.extraction import Body, Capture, Extraction, Limits, extract_datasets, extract_from_document
 from portside.net.client import Request
 from portside.net.failures import IncompleteError
@@ -134,17 +134,20 @@ async def _download(call: Call, url: URL, *, may_fail: bool) -> tuple[Body, Docu
 
 
 async def _through_browser(call: Call, url: URL, wait_for: str | None, served: tuple[Body, Document] | None) -> Loaded:
-    from portside.data.capture import capture
+    from portside.browser.capture import capture
 
     call.attempts.append(Attempt(engine="browser"))
     # The markup's own JSON must still get back in time if the browser hangs.
     seconds = call.seconds_left() - min(0.5, call.seconds_left() / 10)
     try:
         async with asyncio.timeout(seconds):
-            captured = await capture(call.step(seconds), url, wait_for, _max_bytes(call))
+            captured = await capture(call.step(seconds), url, wait_for, _max_bytes(call), WRAPPER.match)
     except TimeoutError:
         raise TimedOutError("The browser was not ready in time. Try again, or give a larger timeoutMs.") from None
-    response, haul = captured.response, captured.haul
+    response, haul = (
+        captured.response,
+        Capture([Body(*captured.document)], [Body(*reply) for reply in captured.replies], captured.state),
+    )
     # A page may remove the script that held its state.
     if served and served[1].status_code < 400 and host_and_path(served[0].url) == host_and_path(response.url):
         haul.documents.append(served[0])

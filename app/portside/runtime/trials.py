@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from portside.api.entries import BrowseEntry, Check, FetchEntry, SearchEntry
 from portside.api.errors import NotConfiguredError, NotFoundError, ProviderAuthError, ProviderError, TimedOutError
-from portside.browse.sessions import Sessions
+from portside.browser.sessions.manager import SessionManager
 from portside.call.call import Call
 from portside.doctor.checks import PROVIDERS, checked
 from portside.runtime.runtime import Runtime
@@ -48,7 +48,7 @@ async def _sign_in(runtime: Runtime, settings: Settings, name: str, origin: str)
     assert isinstance(entry, BrowseEntry)
     if entry.error and entry.session:
         with suppress(NotFoundError):
-            await runtime.part(Sessions).close(entry.session, "it was only a test")
+            await runtime.part(SessionManager).close(entry.session, "it was only a test")
     if entry.error:
         raise ProviderAuthError(entry.error.message.removeprefix("Step 1 (login) failed. "))
     return f"Signed in, and came to {entry.final_url}" + (f' ("{entry.title}").' if entry.title else ".")

@@ -5,7 +5,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from portside.api.entries import BrowseEntry
-from portside.browse.step import Step
+from portside.browser.sessions.step import Step
 from portside.call.arguments import MAX_QUERY_CHARS, Limit, NetworkArgs, Offset
 from portside.call.call import Call
 from portside.call.tool import ToolSpec
@@ -36,8 +36,8 @@ class BrowseArgs(NetworkArgs):
 
 
 async def run(args: BrowseArgs, call: Call) -> BrowseEntry:
-    from portside.browse.reply import Asked
-    from portside.browse.turn import browse
+    from portside.browser.sessions.reply import Asked
+    from portside.browser.sessions.steps import browse
 
     asked = Asked(args.query, args.offset, args.limit, args.screenshot)
     return await browse(call, args.session, parse_url(args.url) if args.url else None, args.steps, asked)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from portside.api.entries import CrawlEntry
-from portside.browse.lending import in_session
+from portside.browser.sessions.with_session import with_session
 from portside.call.arguments import MAX_QUERY_CHARS, Limit, UrlOrCacheArgs
 from portside.call.call import Call
 from portside.call.tool import ToolSpec
@@ -65,7 +65,7 @@ async def run(args: CrawlArgs, call: Call) -> CrawlEntry:
         return await _finish(Job(call, state, parse_url(args.url or "")), args, call)
 
     if args.url:
-        return await in_session(begin)(args, call)
+        return await with_session(begin)(args, call)
     earlier = (await call.texts.get(args.cache_id or "")).document
     state = state_of(earlier, args.session)
 
@@ -75,7 +75,7 @@ async def run(args: CrawlArgs, call: Call) -> CrawlEntry:
         await job.resume(earlier)
         return await _finish(job, args, call)
 
-    return await in_session(go_on)(args.model_copy(update={"url": state.plan.start, "cache_id": None}), call)
+    return await with_session(go_on)(args.model_copy(update={"url": state.plan.start, "cache_id": None}), call)
 
 
 async def _finish(job: "Job", args: CrawlArgs, call: Call) -> CrawlEntry:

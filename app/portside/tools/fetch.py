@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from portside.api.entries import FetchEntry, PageLink
-from portside.browse.lending import in_session
+from portside.browser.sessions.with_session import with_session
 from portside.call.arguments import MAX_QUERY_CHARS, Headers, Limit, Offset, SessionArgs, UrlOrCacheArgs
 from portside.call.call import Call, Target
 from portside.call.tool import ToolSpec
@@ -142,7 +142,7 @@ TOOL = ToolSpec(
     ),
     args=FetchArgs,
     entry=FetchEntry,
-    run=in_session(lambda args, call: fetch_with(args.backend or call.settings.fetch.backend, args, call)),
+    run=with_session(lambda args, call: fetch_with(args.backend or call.settings.fetch.backend, args, call)),
     render=render,
     blank=_blank,
     default_timeout_ms=_default_timeout_ms,

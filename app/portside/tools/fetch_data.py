@@ -6,7 +6,7 @@ from pydantic import Field
 
 from portside.api.entries import DataEntry, Endpoint, Table
 from portside.api.errors import InvalidRequestError, NotFoundError
-from portside.browse.lending import in_session
+from portside.browser.sessions.with_session import with_session
 from portside.call.arguments import Offset, SessionArgs
 from portside.call.call import Call
 from portside.call.tool import ToolSpec
@@ -142,7 +142,7 @@ TOOL = ToolSpec(
     ),
     args=DataArgs,
     entry=DataEntry,
-    run=in_session(run),
+    run=with_session(run),
     render=lambda entry: entry.content,
     blank=lambda args: DataEntry(engine="cache" if args.cache_id else "browser", url=args.url),
     rank=60,

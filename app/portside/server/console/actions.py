@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict
 from portside.api.errors import InvalidRequestError
 from portside.api.validation import suggest, validate
 from portside.api.version import __version__
-from portside.browse.sessions import Listed, Sessions
+from portside.browser.sessions.manager import Listed, SessionManager
 from portside.call.shared import Shared
 from portside.doctor.checks import PROVIDERS, engines_in_use
 from portside.mcp.model_text import for_model
@@ -143,7 +143,7 @@ async def status(runtime: Runtime, body: Json) -> Json:
         "recent": [record._asdict() for record in reversed(runtime.recent)],
         "running": len(runtime.running),
         "cache": {**runtime.texts.stats(), **cache},
-        "sessions": [_session(each) for each in runtime.part(Sessions).listed()],
+        "sessions": [_session(each) for each in runtime.part(SessionManager).listed()],
         "engines": [{"name": name, "state": state, "isLeftOut": name in left_out} for name, state in states.items()],
         "notes": config.standing_notes(runtime),
     }
@@ -155,7 +155,7 @@ def _session(listed: Listed) -> Json:
 
 
 async def close(runtime: Runtime, body: Json) -> Json:
-    await runtime.part(Sessions).close(str(body.get("session")), "it was closed in the console")
+    await runtime.part(SessionManager).close(str(body.get("session")), "it was closed in the console")
     return {}
 
 

@@ -11,16 +11,16 @@ from typing import TYPE_CHECKING
 from playwright.async_api import CDPSession, Error
 
 from portside.api.errors import PortsideError
-from portside.browse.rules import Event
-from portside.browser.chromium import Browser
 from portside.browser.credentials import method_of
 from portside.browser.launch import Chromium
+from portside.browser.policy import Event
+from portside.browser.pool import Browser
 from portside.call.shared import Shared
 from portside.net.logins import check_reads_only
 from portside.settings.model import BrowserSettings
 
 if TYPE_CHECKING:
-    from portside.browse.session import Session
+    from portside.browser.sessions.session import Session
 
 # So that sessions which follow each other closely do not each start a browser.
 _LINGER_S = 1

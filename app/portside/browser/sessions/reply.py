@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from playwright.async_api import Error
 
 from portside.api.entries import BrowseEntry
-from portside.browse.excerpts import Excerpt, changes, matching, sliced
-from portside.browse.session import Session
-from portside.browse.settling import wait_for_pictures
-from portside.browse.view import shortened
 from portside.browser.screenshot import screenshot
+from portside.browser.sessions.excerpts import Excerpt, changes, matching, sliced
+from portside.browser.sessions.session import Session
+from portside.browser.sessions.settling import wait_for_pictures
+from portside.browser.sessions.snapshot import shortened
 from portside.call.call import Call
 from portside.net.logins import covers
 from portside.reading.selection import next_call

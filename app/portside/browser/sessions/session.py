@@ -8,14 +8,14 @@ from httpx2 import URL
 from playwright.async_api import BrowserContext, Dialog, Download, Error, Page, Request
 
 from portside.api.errors import PortsideError, TlsError, UnreachableError, UnsupportedContentError
-from portside.browse.gate import SessionBrowser
-from portside.browse.rules import Event, Rules, SessionProxy
-from portside.browse.settling import Activity
-from portside.browse.view import View, shortened
-from portside.browse.window import Window, script
 from portside.browser.credentials import method_of, origin_of_frame, signed
 from portside.browser.navigation import Response, too_large
 from portside.browser.noise import may_be_beacon
+from portside.browser.policy import Event, Rules, SessionProxy
+from portside.browser.sessions.gate import SessionBrowser
+from portside.browser.sessions.settling import Activity
+from portside.browser.sessions.snapshot import View, shortened
+from portside.browser.sessions.window import Window, script
 from portside.browser.tab import blocked, traffic_allowance
 from portside.call.call import Call
 from portside.net.guard import Guard

@@ -3,8 +3,10 @@
 import asyncio
 import re
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from httpx2 import URL
 from playwright.async_api import Error, Request
@@ -12,11 +14,9 @@ from playwright.async_api import Error, Request
 from portside.browser.navigation import Response
 from portside.browser.noise import host_and_path, is_asset, is_tracker
 from portside.browser.render import RENDERED_TYPE, snapshot
-from portside.browser.settle import settle
 from portside.browser.tab import Tab, visit
+from portside.browser.wait import settle
 from portside.call.call import Call
-from portside.data.datasets import WRAPPER
-from portside.data.extraction import Body, Capture
 
 MAX_REPLIES = 500
 MAX_SCROLLS = 8
@@ -26,11 +26,23 @@ _MAX_PLAIN_JSONP = 100_000
 _CALLBACK = re.compile(r"[?&]\w*(?:callback|jsonp|cb)\w*=", re.IGNORECASE)
 
 
+class CapturedResponse(NamedTuple):
+    url: str
+    content_type: str
+    content: bytes
+    request_body: str = ""
+
+
 @dataclass
-class Captured:
+class Recording:
     # Its body is the rendered page, or the file that the URL is.
     response: Response
-    haul: Capture
+    # The document as the browser rendered it, or the file.
+    document: CapturedResponse
+    # The answers to the page's own requests.
+    replies: list[CapturedResponse] = field(default_factory=list)
+    # Names on `window`, with their values as JSON.
+    state: list[tuple[str, str]] = field(default_factory=list)
     # How many requests were static assets or tracking.
     left_out: int = 0
     # The paths of the page's requests that failed, each with its status.
@@ -38,9 +50,13 @@ class Captured:
     warnings: list[str] = field(default_factory=list)
 
 
-async def capture(call: Call, url: URL, wait_for: str | None, max_bytes: int) -> Captured:
-    async def read(tab: Tab) -> Captured:
-        recorder = _Recorder(tab, max_bytes)
+async def capture(
+    call: Call, url: URL, wait_for: str | None, max_bytes: int, is_data: Callable[[str], object]
+) -> Recording:
+    """`is_data` judges a response by the start of its text."""
+
+    async def read(tab: Tab) -> Recording:
+        recorder = _Recorder(tab, max_bytes, is_data)
         await tab.open(url, wait_for)
         unfinished = await settle(tab, wait_for) or await _scroll(tab)
         state = await tab.run("state", max_bytes, in_page_world=True)
@@ -51,17 +67,23 @@ async def capture(call: Call, url: URL, wait_for: str | None, max_bytes: int) ->
                 f"{recorder.dropped} response(s) were not kept: the limit is {MAX_REPLIES} of them and {max_bytes:,} "
                 "bytes in all. Use fetch_data on the URL of the one you need."
             )
-        haul = Capture([Body(page.response.url, RENDERED_TYPE, page.response.body)], replies, _pairs(state, max_bytes))
-        return Captured(page.response, haul, recorder.left_out, recorder.failures, page.warnings)
+        document = CapturedResponse(page.response.url, RENDERED_TYPE, page.response.body)
+        return Recording(
+            page.response,
+            document,
+            replies,
+            _pairs(state, max_bytes),
+            recorder.left_out,
+            recorder.failures,
+            page.warnings,
+        )
 
     found = await visit(call, url, read)
-    return as_captured(found) if isinstance(found, Response) else found
-
-
-def as_captured(response: Response) -> Captured:
-    return Captured(
-        response, Capture([Body(response.url, response.content_type, response.body)]), warnings=list(response.warnings)
-    )
+    if isinstance(found, Response):
+        return Recording(
+            found, CapturedResponse(found.url, found.content_type, found.body), warnings=list(found.warnings)
+        )
+    return found
 
 
 async def _scroll(tab: Tab) -> str | None:
@@ -85,20 +107,21 @@ def _pairs(state: object, max_chars: int) -> list[tuple[str, str]]:
 
 
 class _Recorder:
-    def __init__(self, tab: Tab, max_bytes: int) -> None:
+    def __init__(self, tab: Tab, max_bytes: int, is_data: Callable[[str], object]) -> None:
+        self._is_data = is_data
         self.left_out = self.dropped = 0
         self.failures: dict[str, int] = {}
         self._tab = tab
         self._room = max_bytes
         self._order: dict[Request, int] = {}
         # By URL and request body, so that polling takes the room of one answer.
-        self._replies: dict[tuple[str, str], tuple[int, Body]] = {}
+        self._replies: dict[tuple[str, str], tuple[int, CapturedResponse]] = {}
         self._reading = asyncio.Semaphore(4)
         self._unread = 0
         tab.page.on("request", self._on_start)
         tab.page.on("requestfinished", self._on_finished)
 
-    async def finish(self) -> list[Body]:
+    async def finish(self) -> list[CapturedResponse]:
         """The replies, in the order in which they were asked for."""
         self._tab.page.remove_listener("requestfinished", self._on_finished)
         give_up = time.monotonic() + self._tab.call.seconds_left() / 3
@@ -145,13 +168,15 @@ class _Recorder:
             self.dropped += 1
             return
         content, content_type = await response.body(), response.headers.get("content-type", "")
-        if not WRAPPER.match(content[:1000].decode(errors="replace")):
+        if not self._is_data(content[:1000].decode(errors="replace")):
             self.left_out += 1
             return
         asked = (request.post_data_buffer or b"")[:_MAX_REQUEST_BODY].decode(errors="replace")
-        self._keep(self._order[request], Body(request.url, content_type, _as_sent(content, content_type), asked))
+        self._keep(
+            self._order[request], CapturedResponse(request.url, content_type, _as_sent(content, content_type), asked)
+        )
 
-    def _keep(self, order: int, body: Body) -> None:
+    def _keep(self, order: int, body: CapturedResponse) -> None:
         key = (body.url, body.request_body)
         order, earlier = self._replies.get(key, (order, None))
         needed = len(body.content) - len(earlier.content if earlier else b"")

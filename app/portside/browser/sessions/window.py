@@ -10,11 +10,11 @@ from playwright.async_api import CDPSession, Dialog, ElementHandle, Error, Frame
 from pydantic import TypeAdapter, ValidationError
 
 from portside.api.errors import NotFoundError, UnreadableDocumentError
-from portside.browse.view import Line, Reading, View
+from portside.browser.sessions.snapshot import Line, Reading, View
 from portside.settings.secrets import without_logins
 
 if TYPE_CHECKING:
-    from portside.browse.session import Session
+    from portside.browser.sessions.session import Session
 
 MAX_FRAMES = 30
 MAX_REQUESTS_KEPT = 500

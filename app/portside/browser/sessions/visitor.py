@@ -11,11 +11,11 @@ from httpx2 import URL
 from playwright.async_api import Error, Page
 
 from portside.api.errors import InvalidRequestError, NotFoundError
-from portside.browse.cookies import cookie_header, keep_cookies
-from portside.browse.rules import BothGuards
-from portside.browse.session import Session
-from portside.browse.window import Window
-from portside.browser.chromium import crashed
+from portside.browser.cookies import cookie_header, keep_cookies
+from portside.browser.policy import BothGuards
+from portside.browser.pool import crashed
+from portside.browser.sessions.session import Session
+from portside.browser.sessions.window import Window
 from portside.browser.tab import Tab, read_in
 from portside.call.call import Call
 from portside.net.client import Send

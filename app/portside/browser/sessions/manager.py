@@ -15,8 +15,8 @@ from portside.call.call import Call
 from portside.call.shared import Shared
 
 if TYPE_CHECKING:
-    from portside.browse.gate import SessionBrowser
-    from portside.browse.session import Session
+    from portside.browser.sessions.gate import SessionBrowser
+    from portside.browser.sessions.session import Session
 
 CRASHED = "its browser crashed, or its page ran out of memory or closed itself"
 _REASONS_KEPT = 1000
@@ -41,7 +41,7 @@ class _Slot:
     expiry: asyncio.TimerHandle | None = None
 
 
-class Sessions:
+class SessionManager:
     def __init__(self, shared: Shared) -> None:
         self._shared = shared
         self._browser: SessionBrowser | None = None
@@ -66,8 +66,8 @@ class Sessions:
     @asynccontextmanager
     async def opened(self, call: Call, url: URL) -> AsyncIterator[tuple[str, "Session"]]:
         """A new session and its id. If the block fails, nobody has learnt the id, so the session is closed."""
-        from portside.browse.gate import SessionBrowser
-        from portside.browse.session import Session
+        from portside.browser.sessions.gate import SessionBrowser
+        from portside.browser.sessions.session import Session
 
         guard = await call.guard_for(url)
         # A refusal or a bad CA file should cost neither the start of a browser nor another session's place.
@@ -102,7 +102,7 @@ class Sessions:
     def why_gone(self, name: str) -> NotFoundError:
         if name in self._open:
             self._drop(name, CRASHED)
-        reason = self._gone.get(name, "this service has no such id. Sessions end with the service or the command")
+        reason = self._gone.get(name, "this service has no such id. SessionManager end with the service or the command")
         return NotFoundError(f"The session is gone: {reason}. To open a new one, call browse with a url.")
 
     async def aclose(self) -> None:

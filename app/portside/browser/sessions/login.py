@@ -7,12 +7,12 @@ from typing import NamedTuple
 from playwright.async_api import Error, Frame
 
 from portside.api.errors import NotAllowedError, NotConfiguredError, NotFoundError, PortsideError, ProviderAuthError
-from portside.browse.actions import PATIENCE_MS, press_on
-from portside.browse.rules import SigningIn
-from portside.browse.session import Session
-from portside.browse.settling import settle
-from portside.browse.step import Step
-from portside.browse.window import script
+from portside.browser.policy import SigningIn
+from portside.browser.sessions.actions import PATIENCE_MS, press_on
+from portside.browser.sessions.session import Session
+from portside.browser.sessions.settling import settle
+from portside.browser.sessions.step import Step
+from portside.browser.sessions.window import script
 from portside.net.logins import covers
 from portside.settings.logins import Login, Logins
 

@@ -11,15 +11,15 @@ from playwright.async_api import Error
 
 from portside.api.entries import BrowseEntry, Failure, StepResult
 from portside.api.errors import InvalidRequestError, NotFoundError, PortsideError, TimedOutError
-from portside.browse import actions
-from portside.browse.reply import Asked, describe, take_picture
-from portside.browse.session import Session
-from portside.browse.sessions import Sessions
-from portside.browse.settling import settle
-from portside.browse.signing_in import empty_passwords, sign_in
-from portside.browse.step import Step
-from portside.browse.view import Line
-from portside.browser.chromium import crashed
+from portside.browser.pool import crashed
+from portside.browser.sessions import actions
+from portside.browser.sessions.login import empty_passwords, sign_in
+from portside.browser.sessions.manager import SessionManager
+from portside.browser.sessions.reply import Asked, describe, take_picture
+from portside.browser.sessions.session import Session
+from portside.browser.sessions.settling import settle
+from portside.browser.sessions.snapshot import Line
+from portside.browser.sessions.step import Step
 from portside.call.call import Call
 
 # The steps stop this long before the deadline, or a third of the time if that is less, to read the page.
@@ -41,7 +41,7 @@ _SENDING = ("click", "press", "dialog", "select")
 
 
 async def browse(call: Call, name: str | None, url: URL | None, steps: Sequence[Step], asked: Asked) -> BrowseEntry:
-    sessions = call.shared.part(Sessions)
+    sessions = call.shared.part(SessionManager)
     try:
         if name:
             async with sessions.resumed(call, name) as session:
@@ -58,7 +58,7 @@ class _Turn:
         self._call = call
         self._name = name
         self._session = session
-        self._sessions = call.shared.part(Sessions)
+        self._sessions = call.shared.part(SessionManager)
         self._entry = BrowseEntry(engine="browser", session=name)
         self._reserve = min(_SECONDS_TO_FINISH, call.seconds_left() / 3)
         # Error messages that showed after some step, and may be gone after the last.

@@ -7,7 +7,7 @@ import re
 
 from PIL import Image
 
-from portside.browse.excerpts import changes
+from portside.browser.sessions.excerpts import changes
 from tests.support.browsing import click, number_of, step
 
 FORM = """<h1>Order</h1><p>Read the <a href="/terms">terms</a>, then [1 button Pay].</p>

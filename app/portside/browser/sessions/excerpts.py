@@ -7,7 +7,7 @@ from itertools import accumulate
 from math import log
 from typing import NamedTuple
 
-from portside.browse.view import BEHIND, DIALOG, shortened
+from portside.browser.sessions.snapshot import BEHIND, DIALOG, shortened
 from portside.reading.terms import Analyzer, is_stop_word, split_words
 from portside.store.paging import PagedText, utf16_length
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator
 from difflib import get_close_matches
 
 from portside.api.errors import InvalidRequestError, NotFoundError
-from portside.browse.view import Control, View, shortened
+from portside.browser.sessions.snapshot import Control, View, shortened
 
 MAX_CANDIDATES = 10
 _CONTEXT_CHARS = 60

@@ -13,7 +13,7 @@ from portside.api.errors import PortsideError
 from portside.browser.noise import is_tracker
 
 if TYPE_CHECKING:
-    from portside.browse.session import Session
+    from portside.browser.sessions.session import Session
 
 QUIET_S = 0.12
 _POLL_S = 0.03

@@ -10,12 +10,12 @@ from httpx2 import URL
 from playwright.async_api import ElementHandle, Error
 
 from portside.api.errors import InvalidRequestError, NotAllowedError, NotFoundError, TimedOutError, UnreachableError
-from portside.browse.finding import MAX_CANDIDATES, best_matches, find, number_in, plain
-from portside.browse.session import Session
-from portside.browse.settling import settle
-from portside.browse.step import Step
-from portside.browse.view import Control, shortened
-from portside.browse.window import script
+from portside.browser.sessions.locator import MAX_CANDIDATES, best_matches, find, number_in, plain
+from portside.browser.sessions.session import Session
+from portside.browser.sessions.settling import settle
+from portside.browser.sessions.snapshot import Control, shortened
+from portside.browser.sessions.step import Step
+from portside.browser.sessions.window import script
 
 # How long a control may take to stand still and uncovered.
 PATIENCE_MS = 3000

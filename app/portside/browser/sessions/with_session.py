@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from portside.api.errors import InvalidRequestError
-from portside.browse.sessions import Sessions
+from portside.browser.sessions.manager import SessionManager
 from portside.call.call import Call
 from portside.net.urls import parse_url
 
@@ -15,20 +15,20 @@ Result = TypeVar("Result")
 _PROVIDERS = ("crawl4ai", "crw")
 
 
-def in_session(run: Callable[[ToolArgs, Call], Awaitable[Result]]) -> Callable[[ToolArgs, Call], Awaitable[Result]]:
+def with_session(run: Callable[[ToolArgs, Call], Awaitable[Result]]) -> Callable[[ToolArgs, Call], Awaitable[Result]]:
     """A tool's `run`, which now heeds its `session` argument. With no `url`, it is given the session's page."""
 
     async def run_in_session(args: Any, call: Call) -> Result:
         if not args.session or getattr(args, "cache_id", None):
             return await run(args, call)
-        from portside.browse.visitor import SessionVisitor
+        from portside.browser.sessions.visitor import SessionVisitor
 
         call.require("browse")
         if getattr(args, "backend", None) in _PROVIDERS:
             raise InvalidRequestError(f"{args.backend} cannot read as a session. Leave out backend.")
         if getattr(args, "headers", None) and not args.url:
             raise InvalidRequestError("The session's page has been loaded already. To send headers, give a url.")
-        async with call.shared.part(Sessions).resumed(call, args.session) as session:
+        async with call.shared.part(SessionManager).resumed(call, args.session) as session:
             url = parse_url(args.url) if args.url else None
             await session.enter(call, url)
             visitor = SessionVisitor(session, in_place=not url)
