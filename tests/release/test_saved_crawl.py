@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tests.crawl.test_saving import saved
+from tests.crawl.test_export import saved
 from tests.release.saved_crawl import LATE, ORIGIN, serve_site
 from tests.support.service import run_cli
 from tests.support.sites import asked

@@ -13,8 +13,8 @@ from portside.call.arguments import Args
 from portside.call.call import Call
 from portside.cli.once import print_entry
 from portside.cli.terminal import progress_display
-from portside.crawl.saving.folder import Folder
-from portside.crawl.walk import Walk
+from portside.crawl.crawler import Crawler
+from portside.crawl.export.folder import Folder
 from portside.net.urls import parse_url
 from portside.runtime.runtime import Runtime
 from portside.settings import Settings
@@ -51,24 +51,24 @@ async def save_site(store: SettingsStore, options: Namespace, args: Args, settin
 
 async def _save(call: Call, args: CrawlArgs, out: Path) -> CrawlEntry:
     folder = Folder(out, args.plan(call.settings))
-    walk = Walk(call, *folder.resume(), parse_url(args.url or ""))
+    crawler = Crawler(call, *folder.resume(), parse_url(args.url or ""))
     try:
         allowed = (args.max_pages or call.settings.crawl.max_saved_pages) - folder.visits
-        await walk.begin(folder)
-        stopped = await walk.run(folder, allowed)
+        await crawler.begin(folder)
+        stopped = await crawler.run(folder, allowed)
     finally:
         folder.write_index()
     await folder.link_pages(call)
     failures = [f"Could not read {url}. {error}" for url, error in folder.failed.items()]
-    warnings = [*walk.warnings(), *failures[:_FAILURES_TO_NAME]]
+    warnings = [*crawler.warnings(), *failures[:_FAILURES_TO_NAME]]
     if folder.cut:
         warnings.append(f'{len(folder.cut):,} files hold only a part of their page, and say "truncated" at their top.')
     if stopped != "exhausted":
         advice = "Raise --max-pages" if stopped == "max_pages" else "Run this again"
-        warnings.append(f"{len(walk.frontier):,} known pages were not read. {advice} to go on.")
+        warnings.append(f"{len(crawler.frontier):,} known pages were not read. {advice} to go on.")
     return CrawlEntry(
-        engine=walk.site.engine,
-        url=walk.plan.start,
+        engine=crawler.site.engine,
+        url=crawler.plan.start,
         summary=f"{len(folder.saved):,} pages are saved in {out}"
         + (f", and {len(failures):,} failed" if failures else ""),
         pages=[CrawledPage(url=url, title=title or None) for url, title in folder.saved.values()]

@@ -4,8 +4,8 @@ import os
 
 from portside.api.errors import InvalidRequestError, NotFoundError, UnreachableError
 from portside.cli.terminal import note, show
-from portside.reading.meaning import Model
-from portside.reading.models import DEFAULT_MODEL, NETWORKS, TOKENIZER, download_folder, own_folder, require_extra
+from portside.reading.embeddings import EmbeddingModel
+from portside.reading.model_files import DEFAULT_MODEL, NETWORKS, TOKENIZER, download_folder, own_folder, require_extra
 from portside.runtime.runtime import Runtime
 from portside.settings import Settings
 from portside.settings.store import SettingsStore
@@ -46,7 +46,7 @@ def download(name: str | None, settings: Settings) -> str:
 async def turn_on(store: SettingsStore, model: str) -> int:
     runtime = Runtime.start(store)
     try:
-        await runtime.part(Model).start(model)
+        await runtime.part(EmbeddingModel).start(model)
     finally:
         await runtime.aclose()
     await store.save({"semantic": {"model": model}})

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 
 from portside.api.entries import Passage, SearchSource
 from portside.call.call import Call
-from portside.crawl.collection import Page
+from portside.crawl.results import Page
 from portside.crawl.sections import joined
 from portside.crawl.state import KeptPage
-from portside.reading.door import read_across
 from portside.reading.quoting import unlike_a_label
+from portside.reading.read import read_across
 from portside.store.item import Item
 from portside.store.paging import PagedText, utf16_length
 

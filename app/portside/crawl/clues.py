@@ -13,8 +13,8 @@ from itertools import pairwise
 from operator import or_
 
 from portside.reading.query import parse_query
+from portside.reading.synonyms import synonyms
 from portside.reading.terms import WORD, Analyzer, is_unspaced
-from portside.reading.wording import synonyms
 
 MAX_CLUES = 24
 # How much a clue counts beside an ordinary word.

@@ -9,20 +9,20 @@ from httpx2 import URL
 from portside.api.document import Document
 from portside.api.entries import CrawledPage, CrawlEntry
 from portside.call.call import Call
-from portside.crawl.addresses import identity
+from portside.crawl.analysis import Study, study_links, study_page
 from portside.crawl.answer import find_sources, first_lines, list_line, render_sources
 from portside.crawl.clues import Clues, Weights
-from portside.crawl.collection import Collection, Page
+from portside.crawl.crawler import Crawler, Stop
+from portside.crawl.dupefilter import identity
 from portside.crawl.frontier import Frontier
 from portside.crawl.hosts import LongWaitError
 from portside.crawl.leads import Lead, is_history
 from portside.crawl.links import Mention
-from portside.crawl.listings import Listings, named_sitemaps
-from portside.crawl.merit import Evidence
+from portside.crawl.results import Collection, Page
+from portside.crawl.scoring import Evidence
 from portside.crawl.sections import joined, section_of
+from portside.crawl.sitemaps import Listings, named_sitemaps
 from portside.crawl.state import KeptPage, State
-from portside.crawl.study import Study, study_links, study_page
-from portside.crawl.walk import Stop, Walk
 from portside.reading.selection import next_call
 from portside.store.item import Item
 
@@ -43,7 +43,7 @@ class Job:
         self._query = state.plan.query
         self._is_personal = bool(state.session or (start and start.userinfo))
         self._frontier = Frontier(Weights(self._query) if self._query else None, state.closed, state.read)
-        self._walk = Walk(self._reading, state.plan, self._frontier, start)
+        self._walk = Crawler(self._reading, state.plan, self._frontier, start)
         self._room = int(call.shared.initial.cache.max_chars * _TEXT_SHARE)
         self._collection = Collection(self._frontier, self._room, in_order=state.plan.follow == "next")
 

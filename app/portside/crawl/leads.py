@@ -4,8 +4,8 @@ import math
 import re
 from dataclasses import dataclass, field
 
-from portside.crawl.addresses import identity
 from portside.crawl.clues import Weights
+from portside.crawl.dupefilter import identity
 
 # What adds to a page's promise, beside 1 for the words of the links to it and 1 for the words around them. These are
 # rounded from a fit to the benchmark's questions.

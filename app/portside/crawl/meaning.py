@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from portside.call.call import Call
 from portside.crawl.frontier import Frontier
-from portside.crawl.plan import Plan
+from portside.crawl.scope import Plan
 
 # A round takes up to semantic.timeout_ms, in which no new request starts.
 _ROUNDS = 8
@@ -23,7 +23,7 @@ class Meanings:
         """One round, for the likeliest pages that have had none."""
         if not (plan.query and plan.follow == "links" and self._rounds_left):
             return
-        from portside.reading.meaning import likeness
+        from portside.reading.embeddings import likeness
 
         if leads := [lead for lead in frontier.in_order() if lead.likeness is None][:_LINKS_A_ROUND]:
             self._rounds_left -= 1

@@ -4,7 +4,7 @@ from pydantic import BaseModel
 
 from portside.api.document import Document
 from portside.api.errors import InvalidRequestError
-from portside.crawl.plan import Plan
+from portside.crawl.scope import Plan
 
 
 class KeptPage(BaseModel):

@@ -16,7 +16,7 @@ from portside.convert.ocr.check import check_ocr
 from portside.convert.ocr.locate import find_tesseract
 from portside.convert.samples import SAMPLES, converts
 from portside.providers import crawl4ai, crw
-from portside.reading.meaning import Model
+from portside.reading.embeddings import EmbeddingModel
 from portside.search.engines import ENGINES
 from portside.search.health import EngineHealth
 from portside.settings.layers import flatten
@@ -128,7 +128,7 @@ async def _ocr(call: Call) -> str:
 async def _semantic(call: Call) -> str:
     if not (model := call.settings.semantic.model):
         return 'Passages are ranked by words. To add meaning, install the extra "semantic" and run portside model.'
-    await asyncio.shield(call.shared.part(Model).start(model))
+    await asyncio.shield(call.shared.part(EmbeddingModel).start(model))
     return f"Passages are ranked by words and by meaning, with {model}."
 
 

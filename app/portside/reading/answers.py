@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from portside.call.call import Call
-from portside.reading import parts
-from portside.reading.basket import Indexed
-from portside.reading.blending import blend, candidates, wording
-from portside.reading.meaning import likeness
+from portside.reading import derived
+from portside.reading.budget import Indexed
+from portside.reading.embeddings import likeness
 from portside.reading.notices import in_omitted_text, only_a_part
 from portside.reading.passages import choose, rows_left_out
 from portside.reading.query import Query, parse_query
 from portside.reading.quoting import excerpt_of
 from portside.reading.ranking import Ranking, rank
+from portside.reading.rerank import blend, candidates, wording
 from portside.reading.selection import Excerpt, Selection
 from portside.store.item import Item
 
@@ -27,7 +27,9 @@ async def best_passages(call: Call, items: Sequence[Item], asked: Selection, lim
     query = parse_query(asked.query or "")
     sources = [
         Indexed(
-            await parts.index_of(call, item), item.document.text, await parts.shown_of(call, item, links=asked.links)
+            await derived.index_of(call, item),
+            item.document.text,
+            await derived.shown_of(call, item, links=asked.links),
         )
         for item in items
     ]
@@ -62,5 +64,5 @@ async def _is_better_in_omitted(call: Call, item: Item, query: Query, kept: Rank
     """A menu repeats the headings, so a match there must have more of the query's words to be a better one."""
     if not item.document.omitted:
         return False
-    omitted = rank(await parts.omitted_index_of(call, item), item.document.omitted, query)
+    omitted = rank(await derived.omitted_index_of(call, item), item.document.omitted, query)
     return omitted.best > kept.best and (not kept.units or bool(omitted.held.max() > kept.held.max()))

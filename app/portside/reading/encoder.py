@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from portside.api.errors import NotConfiguredError
-from portside.reading.models import ModelFiles
+from portside.reading.model_files import ModelFiles
 
 # Each thread takes a whole text, which is quicker than to share one or to pad a batch.
 _THREADS = 2

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from portside.reading.basket import Indexed
 from portside.reading.blocks import Kind
-from portside.reading.filling import Filling
+from portside.reading.budget import Indexed
 from portside.reading.index import Index, build_index
+from portside.reading.passage_selector import Filling
 from portside.reading.query import Query, parse_query
 from portside.reading.ranking import Ranking, rank
 from portside.reading.terms import WORD, Analyzer, split_words

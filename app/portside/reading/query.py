@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from portside.reading.index import Index, Ints
+from portside.reading.synonyms import ASKS_AMOUNT, ASKS_HOW, FILLERS, synonyms
 from portside.reading.terms import WORD, Analyzer, is_stop_word, is_unspaced
 from portside.reading.titles import is_code, name_key, words_in
-from portside.reading.wording import ASKS_AMOUNT, ASKS_HOW, FILLERS, synonyms
 
 MAX_QUERY_CHARS = 1000
 # Of a query with more words or pairs than this, the rarest in the text are used.

@@ -29,7 +29,7 @@ from portside.call.shared import Shared
 from portside.call.tool import AnyTool
 from portside.net.network import Network
 from portside.net.urls import parse_url
-from portside.reading.meaning import Model
+from portside.reading.embeddings import EmbeddingModel
 from portside.settings import Settings
 from portside.settings.layers import for_call
 from portside.settings.secrets import scrub, without_logins
@@ -94,7 +94,7 @@ class Runtime(Shared):
     def warm_up(self) -> None:
         """For a service: a model takes longer to load than a query waits for it."""
         if model := self.initial.semantic.model:
-            self.part(Model).start(model)
+            self.part(EmbeddingModel).start(model)
 
     def accept(self, body: Mapping[str, Any]) -> tuple[AnyTool, Args, Settings]:
         """`parse_call` under the current settings. A refusal is listed among the calls."""

@@ -9,7 +9,7 @@ from portside.api.errors import PortsideError
 from portside.call.call import Call, Target
 from portside.fetch.obtain import obtain
 from portside.net.urls import parse_url
-from portside.reading.door import index_of, quote, render_passages
+from portside.reading.read import index_of, quote, render_passages
 from portside.reading.selection import next_call
 from portside.settings.secrets import scrub
 from portside.store.item import Item

@@ -16,7 +16,7 @@ from portside.store.paging import DEFAULT_LIMIT
 
 if TYPE_CHECKING:
     from portside.crawl.job import Job
-    from portside.crawl.plan import Plan
+    from portside.crawl.scope import Plan
 
 DEFAULT_MAX_PAGES = 30
 MAX_PATTERNS = 50
@@ -49,7 +49,7 @@ class CrawlArgs(UrlOrCacheArgs):
 
     def plan(self, settings: Settings, earlier: "Plan | None" = None) -> "Plan":
         """What is not given stays as it was in the crawl that this one goes on with."""
-        from portside.crawl.plan import Plan
+        from portside.crawl.scope import Plan
 
         plan = earlier or Plan(start=shown(parse_url(self.url or "")), backend=settings.fetch.backend)
         given = self.model_dump(include={"query", "include", "exclude", "follow", "backend"}, exclude_none=True)

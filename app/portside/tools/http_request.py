@@ -22,7 +22,7 @@ from portside.convert.source import Source
 from portside.net.client import Request
 from portside.net.guard import Guard
 from portside.net.urls import parse_url, shown
-from portside.reading.door import read
+from portside.reading.read import read
 from portside.reading.selection import Selection
 from portside.settings.values import Method
 from portside.store.item import Item

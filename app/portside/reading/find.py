@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from portside.call.call import Call
-from portside.reading import parts
+from portside.reading import derived
 from portside.reading.addresses import WHOLE
-from portside.reading.basket import Basket, Indexed
 from portside.reading.blocks import Kind
+from portside.reading.budget import Basket, Indexed
 from portside.reading.literal import find_literal
 from portside.reading.notices import in_omitted_text, only_a_part
 from portside.reading.passages import Passage, around, passage_at
@@ -20,12 +20,12 @@ _MARGIN = 300
 
 async def read_matches(call: Call, item: Item, words: str, asked: Selection, limit: int) -> Excerpt:
     document, start = item.document, item.paged.index_of(asked.offset or 0)
-    unlinked = await parts.shown_of(call, item, links=False)
+    unlinked = await derived.shown_of(call, item, links=False)
     total, spans = await call.workers.run(find_literal, document.text, unlinked, words, start)
     found: list[Passage] = []
     shown = WHOLE if asked.links else unlinked
     if spans:
-        found = _passages(Indexed(await parts.index_of(call, item), document.text, shown), spans, limit)
+        found = _passages(Indexed(await derived.index_of(call, item), document.text, shown), spans, limit)
     excerpt = excerpt_of(item, shown, found)
     excerpt.matches = total
     reached = found[-1].end if found else start

@@ -9,9 +9,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 from portside.api.document import Document
-from portside.crawl.addresses import absolute, identity
+from portside.crawl.dupefilter import absolute, identity
 from portside.crawl.links import LINK
-from portside.crawl.plan import Plan
+from portside.crawl.scope import Plan
 from portside.crawl.sections import title_of
 from portside.reading.blocks import Kind, scan_blocks
 

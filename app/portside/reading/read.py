@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 from portside.api.errors import NotFoundError
 from portside.call.call import Call
-from portside.reading.contents import list_headings
+from portside.reading.derived import index_of, outline_of, shown_of
 from portside.reading.notices import only_a_part
 from portside.reading.outline import find_pages, find_section
-from portside.reading.parts import index_of, outline_of, shown_of
 from portside.reading.quoting import quote, render_passages
 from portside.reading.selection import Excerpt, Selection
 from portside.reading.slices import read_ranges, read_slice
+from portside.reading.toc import list_headings
 from portside.store.item import Item
 from portside.store.paging import DEFAULT_LIMIT, MAX_LIMIT
 
@@ -59,7 +59,7 @@ async def _excerpt(call: Call, item: Item, asked: Selection) -> Excerpt:
     if asked.query:
         return await _answer(call, item, asked, asked.limit or DEFAULT_LIMIT)
     if asked.find:
-        from portside.reading.matches import read_matches
+        from portside.reading.find import read_matches
 
         return await read_matches(call, item, asked.find, asked, asked.limit or DEFAULT_LIMIT)
     limit = asked.limit or (2**53 if call.whole_text else MAX_LIMIT)

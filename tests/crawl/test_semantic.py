@@ -1,6 +1,6 @@
 """A crawl with the semantic extra."""
 
-from tests.reading.test_meaning import folder, semantic  # noqa: F401
+from tests.reading.test_semantic import folder, semantic  # noqa: F401
 from tests.support.sites import page, paths
 
 

@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 from pydantic import BaseModel
 
 from portside.crawl import robots
-from portside.crawl.addresses import is_action, is_text
+from portside.crawl.dupefilter import is_action, is_text
 
 
 class Skip(Enum):

@@ -11,16 +11,16 @@ from httpx2 import URL
 from portside.api.document import Document
 from portside.api.errors import NotAllowedError, PortsideError
 from portside.call.call import Call
-from portside.crawl.addresses import absolute, identity, names_of
+from portside.crawl.analysis import Study, study_page
+from portside.crawl.downloader import Site
+from portside.crawl.dupefilter import absolute, identity, names_of
 from portside.crawl.frontier import MAX_KNOWN, Frontier
 from portside.crawl.hosts import MOST_AT_ONCE, LongWaitError
 from portside.crawl.leads import Lead
 from portside.crawl.meaning import Meanings
-from portside.crawl.merit import Evidence
-from portside.crawl.plan import Plan, Skip
+from portside.crawl.scope import Plan, Skip
+from portside.crawl.scoring import Evidence
 from portside.crawl.sections import title_of
-from portside.crawl.site import Site
-from portside.crawl.study import Study, study_page
 from portside.fetch.usable import require_content
 from portside.net.urls import parse_url
 from portside.settings.secrets import scrub
@@ -70,7 +70,7 @@ class _AlreadyReadError(PortsideError):
     """A redirect leads to a page that the crawl has."""
 
 
-class Walk:
+class Crawler:
     def __init__(self, call: Call, plan: Plan, frontier: Frontier, start: URL | None = None) -> None:
         """`start` is the URL as it was given, where that may hold a password."""
         self.plan, self.frontier = plan, frontier

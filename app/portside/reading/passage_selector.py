@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from portside.reading.basket import Basket, Indexed
 from portside.reading.blocks import Kind
+from portside.reading.budget import Basket, Indexed
 from portside.reading.index import Ints
 from portside.reading.ranking import Ranking
 

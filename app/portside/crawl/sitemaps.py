@@ -12,14 +12,14 @@ from portside.api.document import Document
 from portside.api.errors import PortsideError
 from portside.call.call import Call
 from portside.crawl import robots
-from portside.crawl.addresses import absolute
+from portside.crawl.analysis import Study, study_links
 from portside.crawl.clues import Clues
+from portside.crawl.crawler import Crawler
+from portside.crawl.dupefilter import absolute
 from portside.crawl.frontier import MAX_KNOWN
 from portside.crawl.hosts import MOST_AT_ONCE, LongWaitError
 from portside.crawl.links import Mention, mentions_in
-from portside.crawl.plan import Plan
-from portside.crawl.study import Study, study_links
-from portside.crawl.walk import Walk
+from portside.crawl.scope import Plan
 from portside.net.urls import parse_url
 
 MAX_LISTING_BYTES = 50 * 1024 * 1024
@@ -42,7 +42,7 @@ class _Listing:
 class Listings:
     """Adds the pages that they name to a walk's frontier."""
 
-    def __init__(self, call: Call, walk: Walk, unread: list[str] | None = None) -> None:
+    def __init__(self, call: Call, walk: Crawler, unread: list[str] | None = None) -> None:
         self._call, self._walk = call, walk
         self._usual = {
             f"{walk.plan.origin}{folder}{name}": None

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 
 from portside.api.document import Document
+from portside.crawl.crawler import Stop, Visit
 from portside.crawl.frontier import Frontier
-from portside.crawl.merit import Evidence
+from portside.crawl.scoring import Evidence
 from portside.crawl.sections import as_section
 from portside.crawl.state import KeptPage
-from portside.crawl.walk import Stop, Visit
 
 # A crawl stops early once it has read so many pages, and so many after the best one,
 _LEAST_PAGES, _PATIENCE = 7, 4

@@ -7,13 +7,13 @@ from urllib.parse import quote
 
 from portside.api.errors import InvalidRequestError
 from portside.call.call import Call
+from portside.crawl.crawler import Visit
+from portside.crawl.export.journal import Journal, Record
+from portside.crawl.export.names import INDEX, names_for
+from portside.crawl.export.pages import link_files, opening_of, with_front_matter, write_whole
 from portside.crawl.frontier import Frontier
 from portside.crawl.leads import Lead
-from portside.crawl.plan import Plan
-from portside.crawl.saving.journal import Journal, Record
-from portside.crawl.saving.names import INDEX, names_for
-from portside.crawl.saving.pages import link_files, opening_of, with_front_matter, write_whole
-from portside.crawl.walk import Visit
+from portside.crawl.scope import Plan
 
 
 class Folder:

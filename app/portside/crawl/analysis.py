@@ -6,12 +6,12 @@ from functools import cache
 from urllib.parse import unquote
 
 from portside.api.document import Document
-from portside.crawl.addresses import absolute, is_action
 from portside.crawl.clues import Clues
+from portside.crawl.dupefilter import absolute, is_action
 from portside.crawl.leads import Lead
 from portside.crawl.links import Mention, mentions_in
-from portside.crawl.merit import Evidence, evidence_in
-from portside.crawl.plan import Plan, Skip
+from portside.crawl.scope import Plan, Skip
+from portside.crawl.scoring import Evidence, evidence_in
 
 _MAX_LABEL_CHARS = 120
 

@@ -10,7 +10,7 @@ from portside.api.errors import PortsideError, TimedOutError
 from portside.api.foreign import well_formed
 from portside.call.call import Call
 from portside.call.shared import Shared
-from portside.reading.models import find_model
+from portside.reading.model_files import find_model
 from portside.workers.pool import Workers
 
 # Of the time allowed, the rest is for the text that is under way, and for the way back.
@@ -20,7 +20,7 @@ _FEWEST_TEXTS = 16
 _MAX_CHARS = 400
 
 
-class Model:
+class EmbeddingModel:
     """One worker, which keeps the model loaded. A late job is left to end, since cancelling it would end the worker."""
 
     def __init__(self, shared: Shared) -> None:
@@ -74,7 +74,7 @@ async def likeness(call: Call, query: str, texts: Sequence[str]) -> list[float] 
 
 
 async def _in_time(call: Call, query: str, texts: Sequence[str]) -> list[float] | None:
-    settings, model = call.settings.semantic, call.shared.part(Model)
+    settings, model = call.settings.semantic, call.shared.part(EmbeddingModel)
     if call.whole_text:
         # A command has no later call that could find the model loaded.
         await asyncio.wait([model.start(settings.model)], timeout=call.seconds_left() / 2)

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from portside.crawl.saving.names import names_for
+from portside.crawl.export.names import names_for
 from tests.support.service import LOOPBACK_ONLY, PORTSIDE, clean_environment, eventually, run_cli
 from tests.support.sites import asked, page, star
 

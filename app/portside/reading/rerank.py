@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from portside.reading.basket import Indexed
 from portside.reading.blocks import Kind
+from portside.reading.budget import Indexed
 from portside.reading.inline import without_marks
 from portside.reading.ranking import Floats, Ranking, best_first
 
