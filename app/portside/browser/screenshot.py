@@ -6,7 +6,7 @@ import struct
 from playwright.async_api import FloatRect, Page
 
 from portside.api.entries import Image
-from portside.convert.pictures import JPEG_QUALITY, MAX_PNG_BYTES
+from portside.convert.images import JPEG_QUALITY, MAX_PNG_BYTES
 
 _PNG_SIZE = struct.Struct("!16xII")
 

@@ -12,8 +12,8 @@ from portside.browser.screenshot import screenshot
 from portside.browser.tab import Tab, visit
 from portside.browser.wait import settle
 from portside.call.call import Call, Target
-from portside.convert.pictures import MAX_SIDE
-from portside.convert.pictures.view import View, part_of
+from portside.convert.images import MAX_SIDE
+from portside.convert.images.image_set import ImageSet, vertical_slice
 
 SECONDS_FOR_PICTURES = 5
 _POLL_S = 0.05
@@ -31,10 +31,10 @@ class Place:
     title: str
 
 
-async def view_page(call: Call, target: Target, offset: int) -> tuple[Response, View | None]:
+async def view_page(call: Call, target: Target, offset: int) -> tuple[Response, ImageSet | None]:
     """The page's response and its look. If the URL turns out to be a file, the response holds that instead."""
 
-    async def read(tab: Tab) -> tuple[Response, View]:
+    async def read(tab: Tab) -> tuple[Response, ImageSet]:
         loading = _pictures_under_way(tab)
         await tab.open(target.url, target.wait_for)
         unfinished = await settle(tab, target.wait_for)
@@ -42,7 +42,7 @@ async def view_page(call: Call, target: Target, offset: int) -> tuple[Response, 
         width, height = min(place.width, MAX_SIDE), min(place.height, MAX_SIDE)
         await tab.page.set_viewport_size({"width": width, "height": height})
         place, late = await _arrive_at(tab, offset, loading)
-        view = part_of(offset, min(place.top + height, place.height), place.height)
+        view = vertical_slice(offset, min(place.top + height, place.height), place.height)
         # At its end a page cannot be scrolled as far as was asked.
         skipped = max(offset - place.top, 0) % height
         view.images = [await screenshot(tab.page, FloatRect(x=0, y=skipped, width=width, height=height - skipped))]
@@ -56,16 +56,16 @@ async def view_page(call: Call, target: Target, offset: int) -> tuple[Response, 
     return (found, None) if isinstance(found, Response) else found
 
 
-async def view_drawing(call: Call, target: Target, svg: bytes) -> View | None:
+async def view_drawing(call: Call, target: Target, svg: bytes) -> ImageSet | None:
     """None if the browser cannot draw it."""
 
-    async def read(tab: Tab) -> View | None:
+    async def read(tab: Tab) -> ImageSet | None:
         await tab.page.set_content(_DRAWING.format(f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"))
         is_drawn = await tab.page.evaluate("document.images[0].decode().then(() => true, () => false)")
-        return View("a drawing", [await screenshot(tab.page)]) if is_drawn else None
+        return ImageSet("a drawing", [await screenshot(tab.page)]) if is_drawn else None
 
     found = await visit(call, target.url, read, pictures=True)
-    return found if isinstance(found, View) else None
+    return found if isinstance(found, ImageSet) else None
 
 
 def _pictures_under_way(tab: Tab) -> set[Request]:

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from portside.api.document import Document
 from portside.convert import refusals
 from portside.convert.bodies import read_text
+from portside.convert.images import SCAN_FORMATS, image_format
 from portside.convert.kinds import Clues, pdf_start
-from portside.convert.pictures import SCAN_FORMATS, picture_format
 from portside.convert.source import Source
 
 _OLE_SIGNATURE = bytes.fromhex("d0cf11e0a1b11ae1")
@@ -66,9 +66,9 @@ def _read_pdf(source: Source) -> Document:
 
 
 def _read_picture(source: Source) -> Document:
-    from portside.convert.pictures.reader import convert_picture
+    from portside.convert.images.reader import convert_image
 
-    return convert_picture(source)
+    return convert_image(source)
 
 
 def _read_package(source: Source) -> Document:
@@ -108,7 +108,7 @@ def _refuse_binary(source: Source) -> Document:
 # The first row that recognises a body reads it.
 FORMATS = (
     Format("pdf", lambda clues: pdf_start(clues.body) is not None, _read_pdf, is_slow=True),
-    Format("picture", lambda clues: picture_format(clues.body) in SCAN_FORMATS, _read_picture, is_slow=True),
+    Format("picture", lambda clues: image_format(clues.body) in SCAN_FORMATS, _read_picture, is_slow=True),
     Format("zip", lambda clues: clues.body.startswith(b"PK\x03\x04"), _read_package, is_slow=True),
     Format("ole", lambda clues: clues.body.startswith(_OLE_SIGNATURE), _read_ole, is_slow=True),
     Format("rtf", lambda clues: bool(_RTF_SIGNATURE.match(clues.body)), _read_rtf, is_slow=True, is_text=True),

@@ -6,10 +6,10 @@ from portside.api.entries import Attempt, FetchEntry
 from portside.api.errors import InvalidRequestError, UnsupportedContentError
 from portside.call.call import Call, Target
 from portside.convert import refusals
+from portside.convert.images import image_format
+from portside.convert.images.image_set import ImageSet
 from portside.convert.kinds import Clues, binary_type, media_type, pdf_start
 from portside.convert.page_numbers import spelt
-from portside.convert.pictures import picture_format
-from portside.convert.pictures.view import View
 from portside.net.client import Request
 from portside.net.urls import shown
 from portside.reading.selection import next_call
@@ -48,7 +48,7 @@ async def fetch_images(
     return entry
 
 
-async def _directly(call: Call, target: Target, offset: int) -> tuple[str, int, str, View] | None:
+async def _directly(call: Call, target: Target, offset: int) -> tuple[str, int, str, ImageSet] | None:
     """None for a web page."""
     call.attempts.append(Attempt(engine="direct"))
     call.progress(f"Fetching {target.url.host}")
@@ -65,7 +65,7 @@ async def _directly(call: Call, target: Target, offset: int) -> tuple[str, int, 
     return None
 
 
-async def _in_browser(call: Call, target: Target, offset: int) -> tuple[str, int, str, View]:
+async def _in_browser(call: Call, target: Target, offset: int) -> tuple[str, int, str, ImageSet]:
     from portside.browser.viewing import view_page
 
     call.attempts.append(Attempt(engine="browser"))
@@ -78,12 +78,12 @@ async def _in_browser(call: Call, target: Target, offset: int) -> tuple[str, int
     return response.url, response.status_code, response.content_type, view
 
 
-async def _view_of_file(call: Call, target: Target, body: bytes, content_type: str, offset: int) -> View | None:
-    if pdf_start(body) is not None or picture_format(body):
-        from portside.convert.pictures.showing import view_of
+async def _view_of_file(call: Call, target: Target, body: bytes, content_type: str, offset: int) -> ImageSet | None:
+    if pdf_start(body) is not None or image_format(body):
+        from portside.convert.images.render import render_images
 
         call.progress("Drawing")
-        return await call.workers.run(view_of, body, target.pages, offset)
+        return await call.workers.run(render_images, body, target.pages, offset)
     if "html" not in content_type.lower() and Clues(body, content_type).root == "svg":
         from portside.browser.viewing import view_drawing
 

@@ -8,11 +8,11 @@ from PIL import Image, ImageOps
 from pypdf import PdfReader
 
 from portside.convert.ocr import languages, locate
-from portside.convert.ocr.digits import with_digits_mended
-from portside.convert.ocr.filters import blobs
-from portside.convert.ocr.ink import INKED
-from portside.convert.ocr.reading import Recogniser
-from portside.convert.ocr.tesseract import Found
+from portside.convert.ocr.layout import correct_digits
+from portside.convert.ocr.morphology import connected_components
+from portside.convert.ocr.preprocess import INKED
+from portside.convert.ocr.recogniser import Recogniser
+from portside.convert.ocr.tesseract import OcrWord
 from portside.convert.pdf.page import around
 from portside.convert.source import Ocr
 from tests.support.documents import converted, drawn_pdf, saved, text_at
@@ -131,8 +131,8 @@ def test_lone_figures_and_dashes_in_a_table_are_read():
 )
 def test_the_ink_settles_a_lost_point_and_a_zero(printed, read):
     ink = 255 - np.asarray(scanned(text_at(72, 750, printed, 12), skew=0, height=100))
-    word = Found(read, around(blobs(ink > INKED)), 90)
-    assert with_digits_mended(word, ink).text == printed
+    word = OcrWord(read, around(connected_components(ink > INKED)), 90)
+    assert correct_digits(word, ink).text == printed
 
 
 def test_a_picture_without_text_points_to_its_image():

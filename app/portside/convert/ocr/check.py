@@ -11,7 +11,7 @@ def check_ocr(settings: Ocr) -> str:
     # The server imports this module, but must not load these.
     from PIL import Image, ImageDraw
 
-    from portside.convert.ocr.reading import Recogniser
+    from portside.convert.ocr.recogniser import Recogniser
 
     recogniser = Recogniser(settings)
     path, installed = recogniser.tesseract.path, ", ".join(recogniser.installed)
@@ -26,4 +26,4 @@ def check_ocr(settings: Ocr) -> str:
         recogniser.read(sample)
     except subprocess.CalledProcessError:
         raise NotConfiguredError(f"{path} failed on a sample. Install it again with: {install_command()}") from None
-    return f"Found {path}, with these languages: {installed}."
+    return f"OcrWord {path}, with these languages: {installed}."

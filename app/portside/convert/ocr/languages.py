@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 ENGLISH = "eng"
-# Whoever installed no more than this many besides English wants each of them tried.
-MAX_HAND_PICKED = 3
+# With up to this many installed besides English, each is tried. With more, the page's script selects them.
+MAX_TRIED_LANGUAGES = 3
 # The share of a text that its language's commonest words make up, at least.
 MIN_COMMON_SHARE, MIN_COMMON_WORDS = 0.04, 3
 

@@ -10,8 +10,8 @@ from PIL import Image
 
 from portside.api.document import Document
 from portside.api.errors import NotConfiguredError, PortsideError
-from portside.convert.ocr.reading import Recogniser
-from portside.convert.ocr.typesetting import page_of
+from portside.convert.ocr.layout import to_pdf_page
+from portside.convert.ocr.recogniser import Recogniser
 from portside.convert.page_numbers import spelt, subject
 from portside.convert.parts import unforged
 from portside.convert.pdf.flaws import SEE_IT, Flaw
@@ -22,7 +22,7 @@ _MARKER = re.compile(r"^<!-- page (\d+) -->$", re.MULTILINE)
 _WORD = re.compile(r"\w+")
 
 
-class Scans:
+class ScanReader:
     """`flaws` holds those of each page that lacks usable text. What recognition mends is taken out of it."""
 
     def __init__(self, document: Document, source: Source, flaws: Mapping[int, list[Flaw]], total: int) -> None:
@@ -32,7 +32,7 @@ class Scans:
         self._flaws = {number: own for number, own in flaws.items() if number in self._texts}
         self._writer = Writer()
         self._recognised: list[int] = []
-        self._doubtful: list[int] = []
+        self._uncertain: list[int] = []
         self._languages: dict[str, None] = {}
         # The pages, by what is to be said of them.
         self._notices: dict[str, list[int]] = defaultdict(list)
@@ -59,17 +59,17 @@ class Scans:
                 if self._total == 1:
                     raise
                 self._notices[f"scanned and could not be read. {error}"].append(number)
-        document = self._told(self._without(unread, is_late=is_late))
+        document = self._with_notices(self._without(unread, is_late=is_late))
         lack = f"Tesseract lacks {', '.join(recogniser.missing)}, named in ocr.languages. Install that language's data."
         return document.with_warnings(lack) if recogniser.missing else document
 
     def _read_page(self, number: int, recogniser: Recogniser, picture: Image.Image) -> None:
         reading = recogniser.read(picture)
-        page, flaws, own = page_of(reading, number), self._flaws[number], self._texts[number]
+        page, flaws, own = to_pdf_page(reading, number), self._flaws[number], self._texts[number]
         words = {word for run in page.runs for word in _WORD.findall(run.text)}
         if "garbled" in flaws and reading.is_bad:
             return
-        self._doubtful += [number] * (reading.is_bad and bool(reading.words))
+        self._uncertain += [number] * (reading.is_bad and bool(reading.words))
         if "scanned" in flaws and words <= set(_WORD.findall(own)):
             self._notices[f"scanned or only a picture, and no text was recognised there. {SEE_IT}."].append(number)
             return
@@ -101,12 +101,12 @@ class Scans:
         document = replace(document, warnings=warnings, no_store=document.no_store or is_late)
         return document.with_cut(f"{document.cut} {notice}".strip())
 
-    def _told(self, document: Document) -> Document:
+    def _with_notices(self, document: Document) -> Document:
         doubts = {
             f"scanned or without usable text. Text recognition (OCR, {', '.join(self._languages)}) was used, which can "
             "mistake letters and digits.": self._recognised,
             "recognised badly, in whole or in part. It may be a poor print or a photograph, or its language is not "
-            f"installed or not in ocr.languages. {SEE_IT}.": self._doubtful,
+            f"installed or not in ocr.languages. {SEE_IT}.": self._uncertain,
         }
         return replace(document, uncertainty=_sentences(doubts)).with_warnings(*_sentences(self._notices))
 

@@ -12,8 +12,8 @@ from functools import partial
 from typing import NamedTuple
 
 from portside.api.errors import NotConfiguredError
-from portside.convert.ocr.filters import Pixels
 from portside.convert.ocr.locate import find_tesseract, install_command
+from portside.convert.ocr.morphology import Pixels
 from portside.convert.pdf.page import Box
 
 # Its page segmentation modes: find the script, take all as one block, and find text wherever it is.
@@ -24,7 +24,7 @@ _PR_SET_PDEATHSIG = 1
 _WORD_LEVEL = "5"
 
 
-class Found(NamedTuple):
+class OcrWord(NamedTuple):
     """A word, with its place in pixels."""
 
     text: str
@@ -45,7 +45,7 @@ class Tesseract:
         except (OSError, subprocess.CalledProcessError):
             raise NotConfiguredError(f"{self.path} does not run. Install Tesseract with: {install_command()}") from None
 
-    def words(self, ink: Pixels, languages: tuple[str, ...], mode: int) -> list[Found]:
+    def words(self, ink: Pixels, languages: tuple[str, ...], mode: int) -> list[OcrWord]:
         options = ("-l", "+".join(languages), "-c", "tessedit_create_tsv=1", "-c", "tessedit_do_invert=0")
         found = []
         for row in self._read(ink, mode, *options).split("\n"):
@@ -53,7 +53,7 @@ class Tesseract:
             if level == _WORD_LEVEL and text.strip():
                 *_, left, top, width, height, confidence = map(float, numbers)
                 box = Box(left, top, left + width, top + height)
-                found.append(Found(text.strip(), box, confidence))
+                found.append(OcrWord(text.strip(), box, confidence))
         return found
 
     def script(self, ink: Pixels) -> str:
@@ -69,8 +69,8 @@ class Tesseract:
         return self._run("stdin", "stdout", "--dpi", str(_DPI), "--psm", str(mode), *options, picture=picture)
 
     def _run(self, *arguments: str, picture: bytes = b"") -> str:
-        # A cancelled call kills its worker, and Tesseract must not go on alone.
-        end_with_us = (
+        # A cancelled call kills its worker, and Tesseract must end with it.
+        die_with_parent = (
             partial(ctypes.CDLL(None).prctl, _PR_SET_PDEATHSIG, signal.SIGKILL) if sys.platform == "linux" else None
         )
         done = subprocess.run(
@@ -79,8 +79,8 @@ class Tesseract:
             capture_output=True,
             check=True,
             timeout=None if self.deadline == math.inf else self.deadline - time.time(),
-            # Its threads slow it down when they do not have idle cores.
+            # Its threads slow it down on busy cores.
             env={**os.environ, "OMP_THREAD_LIMIT": "1"},
-            preexec_fn=end_with_us,
+            preexec_fn=die_with_parent,
         )
         return done.stdout.decode(errors="replace")

@@ -44,10 +44,10 @@ def convert_pdf(source: Source) -> Document:
             f"The text was truncated after page {MAX_PAGES:,} of {page_count:,}, the most that are read."
         )
     if textless := {number: own for number, own in flaws.items() if "scanned" in own or "garbled" in own}:
-        from portside.convert.ocr.scans import Scans
-        from portside.convert.pictures.sheets import scan_of
+        from portside.convert.images.pdf_renderer import render_for_ocr
+        from portside.convert.ocr.scans import ScanReader
 
-        document = Scans(document, source, textless, page_count).read(partial(scan_of, body))
+        document = ScanReader(document, source, textless, page_count).read(partial(render_for_ocr, body))
     title, author = (None if _PLACEHOLDER.fullmatch(name or "") else name for name in (catalog.title, catalog.author))
     return replace(document, title=title, author=author, published=catalog.created).with_warnings(*notices_of(flaws))
 

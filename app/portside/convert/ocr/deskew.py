@@ -1,4 +1,4 @@
-"""A scan made level, and scaled so that its usual type has one known size."""
+"""Deskews a scan, and scales it so that its body text has a known size."""
 
 import math
 
@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from portside.convert.ocr.filters import highest, stretches, without_peaks
+from portside.convert.ocr.morphology import dilate, opening, run_lengths
 
-# The size in pixels to which the usual type is brought.
+# The size in pixels to which body text is scaled.
 EM = 32
 MIN_SCALE, MAX_SCALE = 0.2, 4
 MAX_PIXELS = 24_000_000
@@ -27,7 +27,7 @@ MIN_STROKES, MIN_BODY_PIXELS = 2, 4
 MIN_SIDEWAYS_RATIO = 1.15
 
 
-def levelled(picture: Image.Image) -> Image.Image:
+def deskew_and_scale(picture: Image.Image) -> Image.Image:
     edges = _edges(picture)
     skew = _skew(edges)
     level = Image.fromarray(edges).rotate(skew)
@@ -42,25 +42,25 @@ def levelled(picture: Image.Image) -> Image.Image:
 def is_sideways(picture: Image.Image) -> bool:
     """A row of pixels meets more strokes along a line of text than across several."""
 
-    def crowding(picture: Image.Image) -> float:
+    def stroke_density(picture: Image.Image) -> float:
         strokes = _strokes(_edges(picture)).astype(float)
         return float(np.square(strokes).sum() / (strokes.sum() or 1))
 
-    return crowding(picture.transpose(Image.Transpose.ROTATE_90)) > MIN_SIDEWAYS_RATIO * crowding(picture)
+    return stroke_density(picture.transpose(Image.Transpose.ROTATE_90)) > MIN_SIDEWAYS_RATIO * stroke_density(picture)
 
 
 def _edges(picture: Image.Image) -> NDArray[np.bool_]:
-    """Where a stroke begins, going right. Light text on a dark ground counts too, and a long upright rule does not."""
+    """The left edges of strokes, in dark or light text. Long vertical rules are left out."""
     pixels = np.asarray(picture, np.int16)
     falls = np.pad(pixels[:, :-2] - pixels[:, 2:] > EDGE_CONTRAST, ((0, 0), (2, 0)))
     edges: NDArray[np.bool_] = falls & ~np.roll(falls, 1, axis=1)
-    rules = without_peaks(highest(edges.view(np.uint8), 1, 5), STRIP, 1)
+    rules = opening(dilate(edges.view(np.uint8), 1, 5), STRIP, 1)
     edges[rules > 0] = False
     return edges
 
 
 def _skew(edges: NDArray[np.bool_]) -> float:
-    """The angle at which the lines cast the sharpest shadow."""
+    """The angle with the sharpest horizontal projection profile."""
     ys, xs = np.nonzero(edges)
     step = len(ys) // MAX_POINTS + 1
     ys, xs = ys[::step], xs[::step]
@@ -69,19 +69,19 @@ def _skew(edges: NDArray[np.bool_]) -> float:
         rows = np.bincount((ys - xs * math.tan(math.radians(angle)) + edges.shape[1]).astype(int))
         return float(np.square(rows).sum())
 
-    def best(middle: float, reach: float, step: float) -> float:
-        count = round(reach / step)
+    def best(middle: float, radius: float, step: float) -> float:
+        count = round(radius / step)
         return max((middle + n * step for n in sorted(range(-count, count + 1), key=abs)), key=sharpness)
 
     return best(best(0, MAX_SKEW, COARSE_STEP), COARSE_STEP, FINE_STEP)
 
 
 def _strokes(edges: NDArray[np.bool_]) -> NDArray[np.int16]:
-    """For each strip, how many begin in each of its rows."""
+    """The number of stroke edges in each row of each strip."""
     return np.add.reduceat(edges, range(0, edges.shape[1], STRIP), axis=1, dtype=np.int16).T
 
 
 def _type_size(edges: NDArray[np.bool_]) -> float:
-    _, tops, bottoms = stretches(_strokes(edges) >= MIN_STROKES)
+    _, tops, bottoms = run_lengths(_strokes(edges) >= MIN_STROKES)
     heights = (bottoms - tops)[bottoms - tops >= MIN_BODY_PIXELS]
     return float(np.median(heights)) / BODY_EM if len(heights) else EM

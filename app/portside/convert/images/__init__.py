@@ -1,4 +1,4 @@
-"""Pixels: picture files and PDF pages, decoded within a limit and sized for a model."""
+"""Image files and PDF pages, decoded within a limit and sized for a model."""
 
 import re
 
@@ -20,9 +20,9 @@ _SIGNATURES = {
     "AVIF": rb"....ftypavi[fs]",
     "BMP": rb"BM....\0\0\0\0",
 }
-# Those in which text is recognised.
+# The formats in which text is recognised.
 SCAN_FORMATS = ("PNG", "JPEG", "TIFF", "WEBP")
 
 
-def picture_format(body: bytes) -> str | None:
+def image_format(body: bytes) -> str | None:
     return next((name for name, signature in _SIGNATURES.items() if re.match(signature, body, re.DOTALL)), None)

@@ -11,34 +11,34 @@ from portside.convert.pdf.page import Box, around
 Pixels = NDArray[np.uint8]
 
 
-def highest(pixels: Pixels, height: float, width: float) -> Pixels:
-    """Each pixel takes the highest value in the rectangle around it."""
-    return _spread(_spread(pixels, height, np.maximum).T, width, np.maximum).T
+def dilate(pixels: Pixels, height: float, width: float) -> Pixels:
+    """The maximum over a rectangle centred on each pixel."""
+    return _filter_columns(_filter_columns(pixels, height, np.maximum).T, width, np.maximum).T
 
 
-def lowest(pixels: Pixels, height: float, width: float) -> Pixels:
-    return _spread(_spread(pixels, height, np.minimum).T, width, np.minimum).T
+def erode(pixels: Pixels, height: float, width: float) -> Pixels:
+    return _filter_columns(_filter_columns(pixels, height, np.minimum).T, width, np.minimum).T
 
 
-def without_peaks(pixels: Pixels, height: float, width: float) -> Pixels:
-    """High values stay only where the rectangle fits into them."""
-    return highest(lowest(pixels, height, width), height, width)
+def opening(pixels: Pixels, height: float, width: float) -> Pixels:
+    """Removes bright areas that are smaller than the rectangle."""
+    return dilate(erode(pixels, height, width), height, width)
 
 
-def without_dips(pixels: Pixels, height: float, width: float) -> Pixels:
-    return lowest(highest(pixels, height, width), height, width)
+def closing(pixels: Pixels, height: float, width: float) -> Pixels:
+    return erode(dilate(pixels, height, width), height, width)
 
 
-def stretches(marked: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.intp]]:
-    """The row, start and end of each unbroken stretch of marks along a row."""
+def run_lengths(marked: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.intp]]:
+    """The row, start and end of each horizontal run of true pixels."""
     rows, columns = np.nonzero(np.diff(marked, prepend=False, append=False))
     return rows[::2], columns[::2], columns[1::2]
 
 
-def blobs(marked: NDArray[np.bool_]) -> list[Box]:
-    """The box around each set of marks that touch."""
-    rows, starts, ends = stretches(marked)
-    # Counted along the rows, the stretches that one touches in the row below are consecutive.
+def connected_components(marked: NDArray[np.bool_]) -> list[Box]:
+    """The bounding box of each 8-connected set of true pixels."""
+    rows, starts, ends = run_lengths(marked)
+    # In row-major order, the runs that one run touches in the next row are consecutive.
     pitch = marked.shape[1] + 2
     firsts = np.searchsorted(rows * pitch + ends, (rows + 1) * pitch + starts)
     lasts = np.searchsorted(rows * pitch + starts, (rows + 1) * pitch + ends, "right")
@@ -58,14 +58,14 @@ def blobs(marked: NDArray[np.bool_]) -> list[Box]:
     return list(map(around, groups.values()))
 
 
-def window(box: Box) -> tuple[slice, slice]:
-    """The index of a box's pixels."""
+def slices_of(box: Box) -> tuple[slice, slice]:
+    """The NumPy index of a box."""
     left, top, right, bottom = (max(round(side), 0) for side in box)
     return slice(top, bottom), slice(left, right)
 
 
-def _spread(pixels: Pixels, length: float, pick: Callable[[Pixels, Pixels], Pixels]) -> Pixels:
-    """Down the columns. Each step doubles the reach."""
+def _filter_columns(pixels: Pixels, length: float, pick: Callable[[Pixels, Pixels], Pixels]) -> Pixels:
+    """A running minimum or maximum. Each step doubles the length covered."""
     reach = int(length // 2)
     pixels, covered = np.pad(pixels, ((reach, reach), (0, 0)), "edge"), 1
     while step := min(covered, 2 * reach + 1 - covered):

@@ -1,4 +1,4 @@
-"""A picture file, decoded as a person would see it."""
+"""Decodes an image file as a viewer would show it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,9 +8,9 @@ from PIL import Image, ImageOps, ImageStat
 
 from portside.api.errors import PortsideError
 from portside.convert import refusals
-from portside.convert.pictures import MAX_PIXELS, picture_format
+from portside.convert.images import MAX_PIXELS, image_format
 
-# Out of 255. What is drawn this light on a transparent ground is meant for a dark one.
+# Out of 255. A transparent image that is lighter than this is meant for a dark background.
 LIGHT = 215
 # A fax has half as many lines to the inch as dots. A larger ratio is a mistake in the file.
 MIN_STRETCH, MAX_STRETCH = 1.2, 2.5
@@ -28,14 +28,14 @@ class Frames:
     """A TIFF file may have many pages. Any other has one, which is the first frame if it is animated."""
 
     def __init__(self, body: bytes) -> None:
-        self.format = picture_format(body) or ""
+        self.format = image_format(body) or ""
         with _decoding():
             self._file = Image.open(BytesIO(body), formats=[self.format])
             check_size(*self._file.size)
             self.count: int = getattr(self._file, "n_frames", 1) if self.format == "TIFF" else 1
             self.is_animated = self.format not in ("TIFF", "JPEG") and getattr(self._file, "is_animated", False)
 
-    def draw(self, number: int) -> Image.Image:
+    def render(self, number: int) -> Image.Image:
         """Upright and opaque, in RGB or in grey."""
         with _decoding():
             self._file.seek(number - 1)

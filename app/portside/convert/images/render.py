@@ -7,58 +7,58 @@ import PIL.Image
 
 from portside.api.entries import Image
 from portside.api.errors import InvalidRequestError
+from portside.convert.images import JPEG_QUALITY, MAX_PNG_BYTES, MAX_SIDE
+from portside.convert.images.frames import Frames
+from portside.convert.images.image_set import ImageSet, vertical_slice
+from portside.convert.images.pdf_renderer import PdfRenderer
 from portside.convert.kinds import pdf_start
 from portside.convert.page_numbers import chosen, spelt
-from portside.convert.pictures import JPEG_QUALITY, MAX_PNG_BYTES, MAX_SIDE
-from portside.convert.pictures.frames import Frames
-from portside.convert.pictures.sheets import Sheets
-from portside.convert.pictures.view import View, part_of
 
 MAX_PAGES = 5
 # A picture that is this many times as high as wide, and as `MAX_SIDE`, could not be read if it were scaled to fit.
 LONG_ASPECT, LONG_SIDES = 4, 2
 
 
-def view_of(body: bytes, pages: tuple[range, ...], offset: int) -> View:
+def render_images(body: bytes, pages: tuple[range, ...], offset: int) -> ImageSet:
     """Runs in a worker process."""
     if (start := pdf_start(body)) is not None:
-        sheets = Sheets(body[start:])
-        view, numbers = _paged(pages, sheets.count, offset)
-        view.images = [_encoded(sheets.draw(number, MAX_SIDE), number) for number in numbers]
-        return view
+        renderer = PdfRenderer(body[start:])
+        result, numbers = _paged(pages, renderer.count, offset)
+        result.images = [_encoded(renderer.render(number, MAX_SIDE), number) for number in numbers]
+        return result
     frames = Frames(body)
     if frames.count > 1:
-        view, numbers = _paged(pages, frames.count, offset)
-        view.images = [_encoded(frames.draw(number), number) for number in numbers]
-        return view
+        result, numbers = _paged(pages, frames.count, offset)
+        result.images = [_encoded(frames.render(number), number) for number in numbers]
+        return result
     chosen(pages or (range(1, 2),), 1)
     return _single(frames, offset)
 
 
-def _paged(pages: tuple[range, ...], total: int, offset: int) -> tuple[View, list[int]]:
+def _paged(pages: tuple[range, ...], total: int, offset: int) -> tuple[ImageSet, list[int]]:
     if offset:
         raise InvalidRequestError('This document has pages, so go through it with "pages", not with "offset".')
     asked = chosen(pages, total) if pages else [1]
-    shown, left = asked[:MAX_PAGES], asked[MAX_PAGES:]
-    view = View(f"page{'s' * (len(shown) > 1)} {spelt(shown)} of {total:,}")
-    view.warnings += [f"A call gives at most {MAX_PAGES} pages."] if left else []
-    view.next_pages = left if pages else list(range(2, total + 1)[:MAX_PAGES])
-    return view, shown
+    shown, remaining = asked[:MAX_PAGES], asked[MAX_PAGES:]
+    result = ImageSet(f"page{'s' * (len(shown) > 1)} {spelt(shown)} of {total:,}")
+    result.warnings += [f"A call gives at most {MAX_PAGES} pages."] if remaining else []
+    result.next_pages = remaining if pages else list(range(2, total + 1)[:MAX_PAGES])
+    return result, shown
 
 
-def _single(frames: Frames, offset: int) -> View:
-    picture = frames.draw(1)
+def _single(frames: Frames, offset: int) -> ImageSet:
+    picture = frames.render(1)
     width, height = picture.size
     is_long = height > max(LONG_ASPECT * width, LONG_SIDES * MAX_SIDE)
     bottom = min(offset + max(MAX_SIDE, width), height) if is_long else height
-    view = part_of(offset, bottom, height)
+    result = vertical_slice(offset, bottom, height)
     part = picture.crop((0, offset, width, bottom))
-    view.images = [_encoded(part, is_photo=frames.format == "JPEG")]
+    result.images = [_encoded(part, is_photo=frames.format == "JPEG")]
     if not (is_long or offset):
-        view.place = f"a picture of {width:,} by {height:,} pixels"
+        result.place = f"a picture of {width:,} by {height:,} pixels"
     if frames.is_animated:
-        view.warnings.append("The picture is animated, and this is its first frame.")
-    return view
+        result.warnings.append("The picture is animated, and this is its first frame.")
+    return result
 
 
 def _encoded(picture: PIL.Image.Image, page: int | None = None, *, is_photo: bool = False) -> Image:
