@@ -8,7 +8,7 @@ from portside.call.call import Call
 from portside.crawl.results import Page
 from portside.crawl.sections import joined
 from portside.crawl.state import KeptPage
-from portside.reading.quoting import unlike_a_label
+from portside.reading.quoting import escape_labels
 from portside.reading.read import read_across
 from portside.store.item import Item
 from portside.store.paging import PagedText, utf16_length
@@ -36,8 +36,8 @@ async def find_sources(call: Call, pages: Sequence[Page], whole: Item, query: st
 def render_sources(sources: Iterable[SearchSource]) -> str:
     def render(passage: Passage) -> str:
         # The first heading is the page's title. Only the nearest one is worth its share of the limit.
-        nearest = "".join(f"{unlike_a_label(title[:_MAX_TITLE_IN_LABEL])}, " for title in passage.headings[1:][-1:])
-        text = _LIKE_A_SOURCE.sub("> ", unlike_a_label(passage.text))
+        nearest = "".join(f"{escape_labels(title[:_MAX_TITLE_IN_LABEL])}, " for title in passage.headings[1:][-1:])
+        text = _LIKE_A_SOURCE.sub("> ", escape_labels(passage.text))
         return f"[{nearest}offset {passage.offset}]\n{text}"
 
     return "\n\n".join(f"Source: {source.url}\n" + "\n\n".join(map(render, source.passages)) for source in sources)

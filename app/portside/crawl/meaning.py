@@ -23,11 +23,11 @@ class Meanings:
         """One round, for the likeliest pages that have had none."""
         if not (plan.query and plan.follow == "links" and self._rounds_left):
             return
-        from portside.reading.embeddings import likeness
+        from portside.reading.embeddings import similarity
 
         if leads := [lead for lead in frontier.in_order() if lead.likeness is None][:_LINKS_A_ROUND]:
             self._rounds_left -= 1
             texts = [f"{lead.label} {_NOT_WORDS.sub(' ', plan.name_of(lead.url))}".strip() for lead in leads]
-            for lead, cosine in zip(leads, await likeness(self._call, plan.query, texts) or (), strict=False):
+            for lead, cosine in zip(leads, await similarity(self._call, plan.query, texts) or (), strict=False):
                 lead.likeness = cosine
                 frontier.notice(lead)

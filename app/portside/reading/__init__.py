@@ -1,1 +1,1 @@
-"""Ways to read a text: slices, outlines, passages and JSON fields, and the cache that holds it."""
+"""Reading a text by slice, outline, section, literal match or ranked passages."""

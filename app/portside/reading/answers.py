@@ -5,15 +5,14 @@ from typing import NamedTuple
 
 from portside.call.call import Call
 from portside.reading import derived
-from portside.reading.budget import Indexed
-from portside.reading.embeddings import likeness
-from portside.reading.notices import in_omitted_text, only_a_part
-from portside.reading.passages import choose, rows_left_out
+from portside.reading.budget import IndexedText
+from portside.reading.embeddings import similarity
+from portside.reading.passages import rows_left_out, select_passages
 from portside.reading.query import Query, parse_query
 from portside.reading.quoting import excerpt_of
 from portside.reading.ranking import Ranking, rank
-from portside.reading.rerank import blend, candidates, wording
-from portside.reading.selection import Excerpt, Selection
+from portside.reading.rerank import candidates, embedding_text, rerank
+from portside.reading.selection import Excerpt, Selection, truncation_warning, warn_of_omitted_match
 from portside.store.item import Item
 
 
@@ -26,7 +25,7 @@ class Answer(NamedTuple):
 async def best_passages(call: Call, items: Sequence[Item], asked: Selection, limit: int) -> list[Answer]:
     query = parse_query(asked.query or "")
     sources = [
-        Indexed(
+        IndexedText(
             await derived.index_of(call, item),
             item.document.text,
             await derived.shown_of(call, item, links=asked.links),
@@ -34,9 +33,9 @@ async def best_passages(call: Call, items: Sequence[Item], asked: Selection, lim
         for item in items
     ]
     by_words = [rank(source.units, source.text, query) for source in sources]
-    rankings = await _with_meaning(call, sources, by_words, query)
+    rankings = await _reranked(call, sources, by_words, query)
     answers = []
-    for at, found in enumerate(choose(sources, rankings, query, limit)):
+    for at, found in enumerate(select_passages(sources, rankings, query, limit)):
         item, source = items[at], sources[at]
         excerpt = excerpt_of(item, source.shown, found)
         if found and not by_words[at].units:
@@ -45,19 +44,19 @@ async def best_passages(call: Call, items: Sequence[Item], asked: Selection, lim
             more = f"{rows:,} more rows match" if rows > 1 else "1 more row matches"
             excerpt.warnings.append(f"{more}. Raise limit, or use fetch_data, which filters and sorts rows.")
         if await _is_better_in_omitted(call, item, query, by_words[at]):
-            in_omitted_text(excerpt, item, asked, "The best match is")
+            warn_of_omitted_match(excerpt, item, asked, "The best match is")
         if item.document.truncated:
-            excerpt.warnings.append(only_a_part(item))
+            excerpt.warnings.append(truncation_warning(item))
         answers.append(Answer(excerpt, rankings[at].best))
     return answers
 
 
-async def _with_meaning(call: Call, sources: Sequence[Indexed], rankings: list[Ranking], query: Query) -> list[Ranking]:
+async def _reranked(call: Call, sources: Sequence[IndexedText], rankings: list[Ranking], query: Query) -> list[Ranking]:
     if not call.settings.semantic.model:
         return rankings
     chosen = candidates(sources, rankings)
-    cosines = await likeness(call, query.text, [wording(sources[at], unit) for at, unit in chosen])
-    return blend(sources, rankings, chosen, cosines) if cosines else rankings
+    cosines = await similarity(call, query.text, [embedding_text(sources[at], unit) for at, unit in chosen])
+    return rerank(sources, rankings, chosen, cosines) if cosines else rankings
 
 
 async def _is_better_in_omitted(call: Call, item: Item, query: Query, kept: Ranking) -> bool:
@@ -65,4 +64,4 @@ async def _is_better_in_omitted(call: Call, item: Item, query: Query, kept: Rank
     if not item.document.omitted:
         return False
     omitted = rank(await derived.omitted_index_of(call, item), item.document.omitted, query)
-    return omitted.best > kept.best and (not kept.units or bool(omitted.held.max() > kept.held.max()))
+    return omitted.best > kept.best and (not kept.units or bool(omitted.term_counts.max() > kept.term_counts.max()))

@@ -17,7 +17,7 @@ _ROW_REACH = 4
 _GAP = re.compile(r"\s{0,80}")
 
 
-class Indexed(NamedTuple):
+class IndexedText(NamedTuple):
     """A text that passages can be chosen from."""
 
     units: Index
@@ -49,8 +49,8 @@ class Indexed(NamedTuple):
         return range(first, last + 1)
 
 
-class Basket:
-    def __init__(self, source: Indexed, limit: int) -> None:
+class PassageBudget:
+    def __init__(self, source: IndexedText, limit: int) -> None:
         self._source, self._index = source, source.units
         self.room = limit
         self.chosen: set[int] = set()

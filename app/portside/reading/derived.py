@@ -1,4 +1,4 @@
-"""What is made of a stored text for reading it. Each part is made once, in a worker, and kept with the text."""
+"""A stored text's outline and index. Each is built once, in a worker, and cached with the text."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar, TypeVarTuple

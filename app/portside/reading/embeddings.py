@@ -1,4 +1,4 @@
-"""How near texts are to a query in meaning, by the model that `semantic.model` names."""
+"""The similarity of texts to a query, by the embedding model that `semantic.model` names."""
 
 import asyncio
 import math
@@ -13,10 +13,10 @@ from portside.call.shared import Shared
 from portside.reading.model_files import find_model
 from portside.workers.pool import Workers
 
-# Of the time allowed, the rest is for the text that is under way, and for the way back.
-_WORKING_SHARE = 0.85
+# The rest of the time is for finishing the current text and returning.
+_COMPUTE_SHARE = 0.85
 # With fewer texts compared than this, the model counts as late.
-_FEWEST_TEXTS = 16
+_MIN_TEXTS = 16
 _MAX_CHARS = 400
 
 
@@ -25,7 +25,7 @@ class EmbeddingModel:
 
     def __init__(self, shared: Shared) -> None:
         self._workers = Workers(1, shared.settings_store.environ)
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
         self._jobs: set[asyncio.Task[list[float] | None]] = set()
 
     def start(
@@ -47,7 +47,7 @@ class EmbeddingModel:
         files = find_model(model)
         from portside.reading.encoder import compare
 
-        async with self._turn:
+        async with self._lock:
             return await self._workers.run(compare, files, query, texts, deadline)
 
     def _forget(self, job: asyncio.Task[list[float] | None]) -> None:
@@ -57,7 +57,7 @@ class EmbeddingModel:
             job.exception()
 
 
-async def likeness(call: Call, query: str, texts: Sequence[str]) -> list[float] | None:
+async def similarity(call: Call, query: str, texts: Sequence[str]) -> list[float] | None:
     """A cosine for each text: under 0.2 is unrelated, and over 0.5 is close.
 
     Put the likeliest texts first, because the list ends where the time did. It is None when no model is set or the
@@ -66,22 +66,22 @@ async def likeness(call: Call, query: str, texts: Sequence[str]) -> list[float] 
     if not (call.settings.semantic.model and texts):
         return None
     try:
-        return await _in_time(call, query, texts)
+        return await _similarity_by_deadline(call, query, texts)
     except PortsideError as error:
         if (warning := f"This is ranked by words alone. {error}") not in call.warnings:
             call.warnings.append(warning)
         return None
 
 
-async def _in_time(call: Call, query: str, texts: Sequence[str]) -> list[float] | None:
+async def _similarity_by_deadline(call: Call, query: str, texts: Sequence[str]) -> list[float] | None:
     settings, model = call.settings.semantic, call.shared.part(EmbeddingModel)
     if call.whole_text:
         # A command has no later call that could find the model loaded.
         await asyncio.wait([model.start(settings.model)], timeout=call.seconds_left() / 2)
     seconds = min(settings.timeout_ms / 1000, call.seconds_left() / 2)
     query, *texts = (well_formed(text[:_MAX_CHARS]) for text in (query, *texts))
-    job = model.start(settings.model, query, texts, time.time() + seconds * _WORKING_SHARE)
+    job = model.start(settings.model, query, texts, time.time() + seconds * _COMPUTE_SHARE)
     await asyncio.wait([job], timeout=seconds)
-    if job.done() and ((found := job.result()) is None or len(found) >= min(len(texts), _FEWEST_TEXTS)):
+    if job.done() and ((found := job.result()) is None or len(found) >= min(len(texts), _MIN_TEXTS)):
         return found
     raise TimedOutError("The model was loading or busy. If that is often so, raise semantic.timeout_ms.")

@@ -1,4 +1,4 @@
-"""A sentence-embedding model at work. This runs in a worker of its own, where the model stays loaded."""
+"""Running a sentence-embedding model, in a worker of its own, where the model stays loaded."""
 
 import os
 import time
@@ -16,7 +16,7 @@ from portside.reading.model_files import ModelFiles
 # Each thread takes a whole text, which is quicker than to share one or to pad a batch.
 _THREADS = 2
 _MAX_TOKENS = 96
-_REMEMBERED_TEXTS = 4096
+_CACHED_TEXTS = 4096
 
 
 class _Encoder:
@@ -31,7 +31,7 @@ class _Encoder:
         self._session = onnxruntime.InferenceSession(files.network, options, providers=["CPUExecutionProvider"])
         self._tokenizer = Tokenizer.from_file(str(files.tokenizer)).compile()
         self._truncation = Truncation(_MAX_TOKENS)
-        self.vector = lru_cache(_REMEMBERED_TEXTS)(self._vector)
+        self.vector = lru_cache(_CACHED_TEXTS)(self._vector)
         self.vector("A network of another kind fails here.")
 
     def can_read(self, text: str) -> bool:

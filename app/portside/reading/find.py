@@ -6,12 +6,11 @@ from portside.call.call import Call
 from portside.reading import derived
 from portside.reading.addresses import WHOLE
 from portside.reading.blocks import Kind
-from portside.reading.budget import Basket, Indexed
+from portside.reading.budget import IndexedText, PassageBudget
 from portside.reading.literal import find_literal
-from portside.reading.notices import in_omitted_text, only_a_part
 from portside.reading.passages import Passage, around, passage_at
 from portside.reading.quoting import excerpt_of
-from portside.reading.selection import Excerpt, Selection
+from portside.reading.selection import Excerpt, Selection, truncation_warning, warn_of_omitted_match
 from portside.store.item import Item
 
 # What is shown on each side of a match that has no sentence around it, or one that is too long.
@@ -25,7 +24,7 @@ async def read_matches(call: Call, item: Item, words: str, asked: Selection, lim
     found: list[Passage] = []
     shown = WHOLE if asked.links else unlinked
     if spans:
-        found = _passages(Indexed(await derived.index_of(call, item), document.text, shown), spans, limit)
+        found = _passages(IndexedText(await derived.index_of(call, item), document.text, shown), spans, limit)
     excerpt = excerpt_of(item, shown, found)
     excerpt.matches = total
     reached = found[-1].end if found else start
@@ -33,17 +32,17 @@ async def read_matches(call: Call, item: Item, words: str, asked: Selection, lim
         call_on = asked.next_call(item, find=words, offset=item.paged.offset_of(onward), limit=asked.limit)
         excerpt.hint = f"More matches follow. {call_on}"
     if document.omitted and (omitted := (await call.workers.run(find_literal, document.omitted, WHOLE, words)).total):
-        in_omitted_text(
+        warn_of_omitted_match(
             excerpt, item, asked, f"{omitted:,} {'more ' * bool(total)}match{'es are' if omitted > 1 else ' is'}"
         )
     if document.truncated:
-        excerpt.warnings.append(only_a_part(item))
+        excerpt.warnings.append(truncation_warning(item))
     return excerpt
 
 
-def _passages(source: Indexed, spans: Sequence[tuple[int, int]], limit: int) -> list[Passage]:
+def _passages(source: IndexedText, spans: Sequence[tuple[int, int]], limit: int) -> list[Passage]:
     """Around as many of the matches as fit, with none skipped."""
-    index, basket = source.units, Basket(source, limit)
+    index, budget = source.units, PassageBudget(source, limit)
     taken: list[range] = []
     for start, end in spans:
         units = range(index.ends.searchsorted(start, "right"), index.starts.searchsorted(end))
@@ -51,7 +50,7 @@ def _passages(source: Indexed, spans: Sequence[tuple[int, int]], limit: int) -> 
         if not (
             units
             and (
-                (is_row and basket.take(units, source.row(units[0]))) or basket.take(units) or basket.take_first(units)
+                (is_row and budget.take(units, source.row(units[0]))) or budget.take(units) or budget.take_first(units)
             )
         ):
             break
@@ -67,5 +66,5 @@ def _passages(source: Indexed, spans: Sequence[tuple[int, int]], limit: int) -> 
         for neighbour in (units.stop, units.start - 1):
             is_beside = 0 <= neighbour < len(index.starts) and index.sections[neighbour] == index.sections[units[0]]
             if is_beside and index.kinds[neighbour] != Kind.TABLE:
-                basket.take([neighbour])
-    return [passage_at(index, run[0], *source.span(run)) for run in basket.runs()]
+                budget.take([neighbour])
+    return [passage_at(index, run[0], *source.span(run)) for run in budget.runs()]

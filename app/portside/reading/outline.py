@@ -42,8 +42,8 @@ class Outline:
     length: int
     titles: Titles
     # For each heading, the stretch in which an anchor means that heading: from the text before it to its own last line.
-    landing_starts: Sequence[int]
-    landing_ends: Sequence[int]
+    anchor_starts: Sequence[int]
+    anchor_ends: Sequence[int]
     # The markers, in the order of the text.
     page_numbers: Sequence[int]
     page_starts: Sequence[int]
@@ -54,12 +54,12 @@ class Outline:
 def build_outline(text: str, layout: Layout = PLAIN) -> Outline:
     blocks = scan_blocks(text, layout)
     headings = find_headings(text, blocks, layout)
-    landing_starts, landing_ends = array("q"), array("q")
+    anchor_starts, anchor_ends = array("q"), array("q")
     text_end = 0
     for block in blocks:
         if block.kind is Kind.HEADING:
-            landing_starts.append(text_end)
-            landing_ends.append(block.end)
+            anchor_starts.append(text_end)
+            anchor_ends.append(block.end)
         if block.kind is not Kind.MARKER:
             text_end = block.end
     markers = [block for block in blocks if block.kind is Kind.MARKER]
@@ -67,8 +67,8 @@ def build_outline(text: str, layout: Layout = PLAIN) -> Outline:
         headings=tuple(headings),
         length=len(text),
         titles=Titles([heading.title for heading in headings]),
-        landing_starts=landing_starts,
-        landing_ends=landing_ends,
+        anchor_starts=anchor_starts,
+        anchor_ends=anchor_ends,
         page_numbers=array("q", (marker.number for marker in markers)),
         page_starts=array("q", (marker.start for marker in markers)),
         weight=1000 + sum(240 + 8 * len(heading.title) for heading in headings) + 16 * len(markers),
@@ -134,14 +134,14 @@ def find_section(outline: Outline, name: str, anchors: Mapping[str, int]) -> tup
 
 def _section_at(outline: Outline, position: int) -> tuple[int, int]:
     """An anchor on a heading names its section. One further down names the rest of it."""
-    row = bisect_right(outline.landing_starts, position) - 1
+    row = bisect_right(outline.anchor_starts, position) - 1
     while row >= 0 and outline.headings[row].end <= position:
         row -= 1
     if row < 0:
         later = (heading.start for heading in outline.headings if heading.start > position and not heading.is_entry)
         return position, next(later, outline.length)
     heading = outline.headings[row]
-    return heading.start if position <= outline.landing_ends[row] else position, heading.end
+    return heading.start if position <= outline.anchor_ends[row] else position, heading.end
 
 
 def _no_such_section(outline: Outline, name: str) -> str:

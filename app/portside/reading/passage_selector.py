@@ -1,4 +1,4 @@
-"""Filling a limit with the best units of a text, and with what each needs to be understood."""
+"""Selecting the best units of a text, with the context that each needs, up to a limit."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,19 +6,19 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from portside.reading.blocks import Kind
-from portside.reading.budget import Basket, Indexed
+from portside.reading.budget import IndexedText, PassageBudget
 from portside.reading.index import Ints
 from portside.reading.ranking import Ranking
 
-# A table or a list this short comes whole. So does a code block, or else not at all, unless it is the best match.
+# Tables and lists up to this size are taken whole. Such a code block is cut only if it is the best match.
 _SMALL_BLOCK = 600
-# The rows that come with a match in a table's header.
+# Rows to add to a match in a table's header.
 _FIRST_ROWS = 5
-# What comes with a question or a lead-in, of a long block after it.
+# Units to take from a long block that follows a question or a lead-in.
 _FIRST_UNITS = 2
-# Of the places that hold a word, the best may only refer to the next best.
-_BEST_PLACES = 2
-# After this many units that did not fit, the room that is left is not worth filling.
+# Take two matches: the first may be a cross-reference.
+_MATCHES_PER_NAME = 2
+# Stop after this many units did not fit.
 _MAX_MISSES = 12
 # A paragraph that is a question, a term in bold, or a few words that are no sentence.
 _LABEL = re.compile(r"(?s:.*)[?？؟]|\*\*[^*]+\*\*|.{0,40}[^\W_]`?")
@@ -26,37 +26,37 @@ _LEAD_IN = re.compile(r"[:：][*_ ]*\Z")
 _LIST_ITEM = re.compile(r"[ \t>]*(?:[-*+•]|[0-9]{1,9}[.)])[ \t]")
 
 
-class Filling:
-    def __init__(self, source: Indexed, ranking: Ranking, limit: int) -> None:
+class PassageSelector:
+    def __init__(self, source: IndexedText, ranking: Ranking, limit: int) -> None:
         self._source, self._index, self._ranking = source, source.units, ranking
-        self._basket = Basket(source, limit)
-        self._take = self._basket.take
-        # Every line of a long code block asks for the whole of it, which need be measured only once.
+        self._budget = PassageBudget(source, limit)
+        self._take = self._budget.take
+        # Code blocks that did not fit, so that each is measured once.
         self._too_long: set[range] = set()
 
-    def fill(self) -> list[range]:
+    def select(self) -> list[range]:
         """Runs of neighbouring units, in order. There are none if even the best unit is too long."""
         misses = 0
-        for unit in self._wanted():
-            if unit not in self._basket.chosen and not (self._offer(unit) or self._basket.take_first([unit])):
+        for unit in self._candidates():
+            if unit not in self._budget.chosen and not (self._try_take(unit) or self._budget.take_first([unit])):
                 misses += 1
-                if misses > _MAX_MISSES or not self._basket.chosen:
+                if misses > _MAX_MISSES or not self._budget.chosen:
                     break
-        return self._basket.runs()
+        return self._budget.runs()
 
-    def _wanted(self) -> Iterator[int]:
+    def _candidates(self) -> Iterator[int]:
         """Best first. After the very best, each name in the query gets its place, however the rest outscores it."""
         units = self._ranking.units
         yield units[0]
-        for holders in self._ranking.name_holders:
-            if self._basket.chosen.isdisjoint(holders.tolist()):
-                yield from self._best_of(holders)
+        for matched in self._ranking.name_units:
+            if self._budget.chosen.isdisjoint(matched.tolist()):
+                yield from self._best_of(matched)
         yield from units[1:]
 
-    def _offer(self, unit: int) -> bool:
+    def _try_take(self, unit: int) -> bool:
         kind = self._index.kinds[unit]
         if kind == Kind.HEADING:
-            return self._offer_heading(unit)
+            return self._try_take_heading(unit)
         block = self._source.block(unit)
         if kind == Kind.CODE:
             return self._take_whole(block) or (self._may_cut(block) and self._take([unit]))
@@ -74,7 +74,7 @@ class Filling:
         return self._take([unit])
 
     def _introduced(self, unit: int, block: range) -> range | None:
-        """The command, the values or the answer that a sentence or a label stands before. Alone, it answers nothing."""
+        """The block that a lead-in or a label introduces, such as a command. The lead-in is useless without it."""
         index, after = self._index, unit + 1
         if unit != block[-1] or after == len(index.kinds):
             return None
@@ -99,9 +99,9 @@ class Filling:
                 break
         return range(first, stop)
 
-    def _offer_heading(self, unit: int) -> bool:
-        """A heading never comes bare. One that the query names brings its section, or else the most telling parts."""
-        index, room = self._index, self._basket.room
+    def _try_take_heading(self, unit: int) -> bool:
+        """Takes a heading with some text under it: if the query names it, its whole section or the best parts."""
+        index, room = self._index, self._budget.room
         heading = index.sections[unit]
         section = range(unit, index.heading_ends[heading])
         named = self._ranking.named[heading]
@@ -113,38 +113,38 @@ class Filling:
         if not len(body):
             return self._take([unit])
         # What the query asks beside the name, such as a parameter or a default, comes first.
-        for holder in self._best_of(body[self._ranking.held[body] > 0]) if named else ():
-            self._take([unit], [holder])
-        if not self._take([unit], self._piece(int(body[0]))):
-            return unit in self._basket.chosen
+        for unit_with_term in self._best_of(body[self._ranking.term_counts[body] > 0]) if named else ():
+            self._take([unit], [unit_with_term])
+        if not self._take([unit], self._smallest_part(int(body[0]))):
+            return unit in self._budget.chosen
         if named and index.is_entry[heading]:
-            self._read_on(body.tolist(), spare=self._basket.room // 2)
+            self._take_while_room(body.tolist(), spare=self._budget.room // 2)
         elif named:
             for code in (unit + np.flatnonzero(kinds == Kind.CODE)[:1]).tolist():
-                if index.sections[code] == heading or self._source.length(range(unit, code)) <= self._basket.room:
+                if index.sections[code] == heading or self._source.length(range(unit, code)) <= self._budget.room:
                     self._take(self._source.block(code))
-            self._read_on(self._source.block(int(body[0])))
+            self._take_while_room(self._source.block(int(body[0])))
         return True
 
-    def _read_on(self, units: Iterable[int], spare: int = 0) -> None:
+    def _take_while_room(self, units: Iterable[int], spare: int = 0) -> None:
         for unit in units:
-            if self._basket.room < spare or not self._take(self._piece(unit)):
+            if self._budget.room < spare or not self._take(self._smallest_part(unit)):
                 break
 
-    def _piece(self, unit: int) -> range:
+    def _smallest_part(self, unit: int) -> range:
         """A line of code means little without its block."""
         return self._source.block(unit) if self._index.kinds[unit] == Kind.CODE else range(unit, unit + 1)
 
     def _best_of(self, units: Ints) -> list[int]:
-        best: list[int] = units[np.argsort(-self._ranking.scores[units], kind="stable")[:_BEST_PLACES]].tolist()
+        best: list[int] = units[np.argsort(-self._ranking.scores[units], kind="stable")[:_MATCHES_PER_NAME]].tolist()
         return best
 
     def _is_small(self, units: range) -> bool:
         return self._source.length(units) <= _SMALL_BLOCK
 
     def _may_cut(self, block: range) -> bool:
-        """The start of a short command would pass for all of it, so only the best match may be cut so."""
-        return not (self._index.kinds[block[0]] == Kind.CODE and self._is_small(block) and self._basket.chosen)
+        """Part of a short command looks like all of it, so only the best match may be cut."""
+        return not (self._index.kinds[block[0]] == Kind.CODE and self._is_small(block) and self._budget.chosen)
 
     def _take_whole(self, block: range) -> bool:
         if block not in self._too_long and self._take(block):

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from portside.reading.blocks import Kind
-from portside.reading.budget import Indexed
+from portside.reading.budget import IndexedText
 from portside.reading.index import Index, build_index
-from portside.reading.passage_selector import Filling
+from portside.reading.passage_selector import PassageSelector
 from portside.reading.query import Query, parse_query
 from portside.reading.ranking import Ranking, rank
 from portside.reading.terms import WORD, Analyzer, split_words
@@ -37,35 +37,39 @@ def find_passages(index: Index, text: str, query: str, limit: int) -> list[Passa
 def find_across(texts: Sequence[tuple[Index, str]], query: str, limit: int) -> list[list[Passage]]:
     """The passages of each text, by words alone."""
     parsed = parse_query(query)
-    return choose([Indexed(*each) for each in texts], [rank(*each, parsed) for each in texts], parsed, limit)
+    return select_passages(
+        [IndexedText(*each) for each in texts], [rank(*each, parsed) for each in texts], parsed, limit
+    )
 
 
-def choose(sources: Sequence[Indexed], rankings: Sequence[Ranking], query: Query, limit: int) -> list[list[Passage]]:
+def select_passages(
+    sources: Sequence[IndexedText], rankings: Sequence[Ranking], query: Query, limit: int
+) -> list[list[Passage]]:
     """The passages of each text, under one limit.
 
     Half of the limit is shared equally among the texts that match, and half by how well they do. What one leaves
     unused is offered to the others, best first.
     """
-    merits = {at: ranking.best**2 for at, ranking in enumerate(rankings) if ranking.units}
-    served = sorted(merits, key=lambda at: -merits[at])[: max(1, limit // _LEAST_SHARE)]
-    total_merit = sum(merits[at] for at in served)
+    weights = {at: ranking.best**2 for at, ranking in enumerate(rankings) if ranking.units}
+    matching = sorted(weights, key=lambda at: -weights[at])[: max(1, limit // _LEAST_SHARE)]
+    total_weight = sum(weights[at] for at in matching)
     found: list[list[Passage]] = [[] for _ in sources]
     used = [0] * len(sources)
 
-    def serve(at: int, share: int) -> None:
+    def allot(at: int, share: int) -> None:
         _, text, shown = sources[at]
         found[at] = _select(sources[at], query, rankings[at], share)
         used[at] = sum(utf16_length(shown.text(text, passage.start, passage.end)) for passage in found[at])
 
-    for at in served:
-        serve(at, int(limit * (1 / len(served) + merits[at] / total_merit) / 2))
-    if len(served) > 1:
-        for at in served:
-            serve(at, used[at] + limit - sum(used))
+    for at in matching:
+        allot(at, int(limit * (1 / len(matching) + weights[at] / total_weight) / 2))
+    if len(matching) > 1:
+        for at in matching:
+            allot(at, used[at] + limit - sum(used))
     return found
 
 
-def rows_left_out(source: Indexed, ranking: Ranking, found: Sequence[Passage]) -> int:
+def rows_left_out(source: IndexedText, ranking: Ranking, found: Sequence[Passage]) -> int:
     """In the tables that the passages quote, the other rows that hold as much of the query as the best row does."""
     index = source.units
     is_quoted = np.zeros(len(index.starts), bool)
@@ -76,7 +80,7 @@ def rows_left_out(source: Indexed, ranking: Ranking, found: Sequence[Passage]) -
         units = np.flatnonzero(index.blocks == block)[1:]
         # A long row is several units, with nothing between them.
         rows = np.cumsum(index.starts[units] != index.ends[units - 1])
-        held, quoted = (np.bincount(rows, values[units]) for values in (ranking.held, is_quoted))
+        held, quoted = (np.bincount(rows, values[units]) for values in (ranking.term_counts, is_quoted))
         count += int(np.count_nonzero((held == held.max(initial=1)) & (quoted == 0)))
     return count
 
@@ -91,7 +95,7 @@ def passage_at(index: Index, unit: int, start: int, end: int, score: float = 0) 
     return Passage(start, end, tuple(reversed(path)), page if page >= 0 else None, score)
 
 
-def around(source: Indexed, within: tuple[int, int], match: tuple[int, int], limit: int) -> tuple[int, int]:
+def around(source: IndexedText, within: tuple[int, int], match: tuple[int, int], limit: int) -> tuple[int, int]:
     """For a limit too small for one sentence: the stretch around a match, in whole words if it can."""
     shown = source.shown
     text, base = shown.text(source.text, *within), shown.to_shown(within[0])
@@ -107,18 +111,18 @@ def around(source: Indexed, within: tuple[int, int], match: tuple[int, int], lim
     return shown.to_whole(base + start), shown.to_whole(base + end)
 
 
-def _select(source: Indexed, query: Query, ranking: Ranking, limit: int) -> list[Passage]:
+def _select(source: IndexedText, query: Query, ranking: Ranking, limit: int) -> list[Passage]:
     def passage(units: range, start: int, end: int) -> Passage:
         return passage_at(source.units, units[0], start, end, float(ranking.scores[units.start : units.stop].max()))
 
-    if runs := Filling(source, ranking, limit).fill():
+    if runs := PassageSelector(source, ranking, limit).select():
         return [passage(run, *source.span(run)) for run in runs]
     best = range(ranking.units[0], ranking.units[0] + 1)
     start, end = around(source, source.span(best), _rarest_match(source, *source.span(best), query), limit)
     return [passage(best, start, end)] if start < end else []
 
 
-def _rarest_match(source: Indexed, start: int, end: int, query: Query) -> tuple[int, int]:
+def _rarest_match(source: IndexedText, start: int, end: int, query: Query) -> tuple[int, int]:
     frequency = {token.term: (token.stop, len(source.units.places(token.term))) for token in query.tokens}
     analyzer = Analyzer()
     matches = [

@@ -1,4 +1,4 @@
-"""Passages as a reply gives them, and as a model reads them."""
+"""Passages as entry fields and as labelled text."""
 
 import re
 from collections.abc import Sequence
@@ -35,19 +35,21 @@ def excerpt_of(item: Item, shown: Shown, found: "Sequence[passages.Passage]") ->
 
 
 def render_passages(found: Sequence[Passage]) -> str:
-    return "\n\n".join(f"[{_place(passage)}]\n{unlike_a_label(passage.text)}" for passage in found)
+    return "\n\n".join(f"[{_place(passage)}]\n{escape_labels(passage.text)}" for passage in found)
 
 
-def unlike_a_label(text: str) -> str:
-    """A line that would pass for one of our labels has its closing bracket escaped. `data[offset + 1]` is no label."""
-    return "".join(_unclosed(line) if _LIKE_A_LABEL.search(line) else line for line in text.splitlines(True))
+def escape_labels(text: str) -> str:
+    """Escapes the closing bracket of a line that imitates our labels. `data[offset + 1]` is left alone."""
+    return "".join(_escape_bracket(line) if _LIKE_A_LABEL.search(line) else line for line in text.splitlines(True))
 
 
-def _unclosed(line: str) -> str:
+def _escape_bracket(line: str) -> str:
     return _LABEL_END.sub(r"\g<0>\\", line)
 
 
 def _place(passage: Passage) -> str:
     titles = (title[:_MAX_TITLE_IN_LABEL] + "…" * (len(title) > _MAX_TITLE_IN_LABEL) for title in passage.headings)
     page = f"page {passage.page}" if passage.page else ""
-    return ", ".join(filter(None, (_unclosed(" > ".join(titles)), page, f"offset {passage.offset}-{passage.end}")))
+    return ", ".join(
+        filter(None, (_escape_bracket(" > ".join(titles)), page, f"offset {passage.offset}-{passage.end}"))
+    )

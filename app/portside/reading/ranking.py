@@ -1,11 +1,10 @@
-"""How well each unit of a text answers a query.
+"""Scoring each unit of a text for a query.
 
-A clue counts for the unit that holds it, for its paragraph and its section (all by BM25), and for the units around it,
-less with each step. So a sentence that says "it" is found by the name in the sentence before. A clue in a heading
+A term counts for the unit that holds it, for its paragraph and its section (all by BM25), and for the units around it,
+less with each step. So a sentence that says "it" is found by the name in the sentence before. A term in a heading
 counts for all that is under it, since an entry seldom repeats its own name.
 """
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,25 +12,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from portside.reading.blocks import Kind
+from portside.reading.bm25 import Bm25, idf
 from portside.reading.index import Index, Ints
-from portside.reading.query import Clue, Query, find_clues
+from portside.reading.postings import Postings, find_postings
+from portside.reading.query import Query
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
-# What a clue is worth to a unit by each way, beside 1 for holding it. These are rounded from a fit to the benchmark's
-# questions; a change by a third in any of them moves its figures by a point or two.
+# What a term adds to a unit from each context, where 1 is for the unit itself. These are rounded from a fit to the
+# benchmark's questions; a change by a third in any of them moves its figures by a point or two.
 _NEAR = 2.5
 _PARAGRAPH = 0.6
 _SECTION = 1.2
 _TITLE = 1.3
-# About what a unit gets for a clue that it has by all of the ways.
-_FULL = 6.0
-# The share of a clue that is left at each distance in units. A paragraph break adds two steps, and a heading is a wall.
+# About the score for a term that a unit has in every context.
+_FULL_SCORE = 6.0
+# Decay by distance in units. A paragraph break adds two steps, and no term reaches past a heading.
 _REACH = 8
 _AFTER = np.append(0.7 ** np.arange(_REACH), 0)
 _BEFORE = 0.75 * _AFTER
-# What a unit's score is multiplied by for what it is, whatever its words.
+# Priors: factors for the kind of unit, whatever its words.
 _OPENS_PARAGRAPH = 1.05
 _CODE = 0.8
 _CODE_WHEN_ASKED = 1.1
@@ -54,9 +55,9 @@ class Ranking(NamedTuple):
     # For every heading, how fully the query names it: 0, or from `_NAMED` to 1 when it asks for nothing else.
     named: Floats
     # For every unit, how many of the query's words it holds itself.
-    held: Ints
+    term_counts: Ints
     # For each identifier, flag or operator of the query, the units that hold it.
-    name_holders: Sequence[Ints] = ()
+    name_units: Sequence[Ints] = ()
 
     @property
     def best(self) -> float:
@@ -64,15 +65,15 @@ class Ranking(NamedTuple):
 
 
 def rank(index: Index, text: str, query: Query) -> Ranking:
-    clues = find_clues(index, text, query)
-    if not any(clue.telling and len(clue.units) + len(clue.synonyms) for clue in clues):
+    terms = find_postings(index, text, query)
+    if not any(term.is_significant and len(term.units) + len(term.synonyms) for term in terms):
         return Ranking([], np.zeros(len(index.starts)), np.zeros(len(index.titles)), np.zeros_like(index.starts))
-    tally = _Tally(index)
-    for clue in clues:
-        tally.add(clue)
-    scores, named = tally.total(query)
-    name_holders = [_distinct(clue.units) for clue in clues if clue.is_name]
-    return Ranking(best_first(scores), scores, named, tally.held, name_holders)
+    scorer = _Scorer(index)
+    for term in terms:
+        scorer.add(term)
+    scores, named = scorer.total(query)
+    name_units = [_distinct(term.units) for term in terms if term.is_name]
+    return Ranking(best_first(scores), scores, named, scorer.term_counts, name_units)
 
 
 def best_first(scores: Floats) -> list[int]:
@@ -86,95 +87,95 @@ def best_first(scores: Floats) -> list[int]:
 class _Groups:
     """Units, paragraphs or sections, as the documents of BM25."""
 
-    def __init__(self, of_unit: Ints, unit_lengths: Ints, saturation: float, length_matters: float) -> None:
-        self._of_unit, self._saturation = of_unit, saturation
+    def __init__(self, of_unit: Ints, unit_lengths: Ints, bm25: Bm25) -> None:
+        self._of_unit, self._bm25 = of_unit, bm25
         lengths = np.bincount(of_unit, unit_lengths)
-        self._damping = saturation * (1 - length_matters + length_matters * lengths / max(lengths.mean(), 1))
+        self._lengths = lengths / max(lengths.mean(), 1)
 
-    def strength(self, units: Ints) -> Floats:
-        """For every unit, about 1 where its group has one of `units`, and more where it has several."""
-        counts = np.bincount(self._of_unit[units], minlength=len(self._damping))
-        strength: Floats = ((1 + self._saturation) * counts / (counts + self._damping))[self._of_unit]
-        return strength
+    def term_frequency(self, units: Ints) -> Floats:
+        """For every unit, that of its group."""
+        counts = np.bincount(self._of_unit[units], minlength=len(self._lengths))
+        frequency: Floats = self._bm25.term_frequency(counts, self._lengths)[self._of_unit]
+        return frequency
 
 
-class _Tally:
-    """Adds up the clues of one query in one text."""
+class _Scorer:
+    """Sums the scores of one query's terms in one text."""
 
     def __init__(self, index: Index) -> None:
         self._index = index
         units, headings = len(index.starts), len(index.titles)
         self._lengths = np.diff(index.word_bounds)
-        self._units = _Groups(np.arange(units), self._lengths, 0.5, 0.3)
-        self._paragraphs = _Groups(index.paragraphs, self._lengths, 1.2, 0.75)
-        self._sections = _Groups(index.sections + 1, self._lengths, 1.2, 0.75)
-        walls = np.cumsum(np.diff(index.sections, prepend=-1) != 0)
-        self._positions = np.arange(units) + 2 * index.paragraphs + _REACH * walls
-        # For every unit: what clues close to it give, and what only counts once it has some of that.
+        self._units = _Groups(np.arange(units), self._lengths, Bm25(0.5, 0.3))
+        self._paragraphs = _Groups(index.paragraphs, self._lengths, Bm25())
+        self._sections = _Groups(index.sections + 1, self._lengths, Bm25())
+        section_starts = np.cumsum(np.diff(index.sections, prepend=-1) != 0)
+        self._positions = np.arange(units) + 2 * index.paragraphs + _REACH * section_starts
+        # For every unit: the score from nearby terms, and the one that counts only when the first is not 0.
         self._close, self._context = np.zeros(units), np.zeros(units)
-        self.held = np.zeros(units, np.int32)
-        # For every heading, the weight of the clues in its title and in its path.
+        self.term_counts = np.zeros(units, np.int32)
+        # For every heading, the weight of the terms in its title and in its path.
         self._in_title, self._in_path = np.zeros(headings), np.zeros(headings)
         self._found_weight = self._words_weight = self._missing_weight = 0.0
 
-    def add(self, clue: Clue) -> None:
+    def add(self, term: Postings) -> None:
         total = len(self._positions)
-        holders = _distinct(clue.units)
-        weight = clue.weight * _rarity(max(len(holders), 1), total)
-        if clue.is_weak:
-            self._context += weight * self._units.strength(clue.units)
+        matched = _distinct(term.units)
+        weight = term.weight * idf(max(len(matched), 1), total)
+        if term.is_weak:
+            self._context += weight * self._units.term_frequency(term.units)
             return
-        self.held[holders] += 1
-        # A unit gets a clue by the word itself or by a synonym, whichever gives more.
-        ways = [(clue.units, weight)] if len(holders) else []
-        if len(clue.synonyms):
-            ways.append((clue.synonyms, clue.synonym_weight * _rarity(len(np.union1d(holders, clue.synonyms)), total)))
-        if not ways:
+        self.term_counts[matched] += 1
+        # A unit gets a term by the word itself or by a synonym, whichever gives more.
+        variants = [(term.units, weight)] if len(matched) else []
+        if len(term.synonyms):
+            variants.append((term.synonyms, term.synonym_weight * idf(len(np.union1d(matched, term.synonyms)), total)))
+        if not variants:
             self._missing_weight += weight
             return
-        self._found_weight += ways[0][1]
-        gains = zip(*([weight * gain for gain in self._gains(units)] for units, weight in ways), strict=True)
+        self._found_weight += variants[0][1]
+        gains = zip(*([weight * gain for gain in self._gains(units)] for units, weight in variants), strict=True)
         close, context, in_title, in_path = map(np.maximum.reduce, gains)
         self._close += close
         self._context += context
         self._in_title += in_title
         # A path has its words in separate titles, so it is not asked to have their pairs.
-        if not clue.is_pair:
+        if not term.is_pair:
             self._in_path += in_path
-            self._words_weight += ways[0][1]
+            self._words_weight += variants[0][1]
 
     def _gains(self, units: Ints) -> tuple[Floats, Floats, Flags, Flags]:
-        index, holders = self._index, _distinct(units)
-        own, near = self._units.strength(units), _nearness(self._positions, holders)
-        close = own + _NEAR * near + _PARAGRAPH * self._paragraphs.strength(units)
+        index, matched = self._index, _distinct(units)
+        own, near = self._units.term_frequency(units), _proximity(self._positions, matched)
+        close = own + _NEAR * near + _PARAGRAPH * self._paragraphs.term_frequency(units)
         # Unlike a sentence, a row says nothing about its neighbours.
         close[(index.kinds == Kind.TABLE) & (own == 0)] = 0
         in_title = own[index.heading_units] > 0
         in_path = np.maximum.accumulate(index.heading_ends * in_title) > index.heading_units
         under = self._spread(in_path)
-        # A clue in the title of the whole text is true of every unit, and must not hide which are near it.
+        # A term in the title of the whole text is true of every unit, and must not hide which are near it.
         inherited = under * (1 - under.mean())
-        context = _SECTION * self._sections.strength(units) + _NEAR * (1 - near) * inherited
+        context = _SECTION * self._sections.term_frequency(units) + _NEAR * (1 - near) * inherited
         return close, context, in_title, in_path
 
     def total(self, query: Query) -> tuple[Floats, Floats]:
         """Each unit's score, and how fully the query names each heading."""
         index, headings = self._index, self._index.heading_units
         # A query that has one word of a long title is not about that title, unless the word is its name.
-        focus = (self.held[headings] / self._lengths[headings].clip(min=1)).clip(max=1)
+        focus = (self.term_counts[headings] / self._lengths[headings].clip(min=1)).clip(max=1)
         for name in query.words:
             focus[index.headings_named(name)] = 1
-        # What a title means is said first, so the opening of its section counts for more.
+        # A section usually starts by explaining its title, so its first units count for more.
         depth = np.arange(len(index.starts)) - self._spread(headings).astype(int)
         titled = self._spread(_TITLE * self._in_title * focus) * (1 + _AFTER.take(depth, mode="clip"))
         is_near = (self._close > 0) | ((titled > 0) & (index.kinds != Kind.TABLE))
-        scores = (self._close + self._context + titled) * is_near * self._likelihood(query)
+        scores = (self._close + self._context + titled) * is_near * self._priors(query)
         self._raise_definitions(scores)
         # A heading's path counts as if it were in its title: "resizeTo" under "Widget".
         share = focus * self._in_path / self._words_weight
         named = share * (share >= _NAMED) * (self._in_title > 0)
-        scores[headings] = np.maximum(scores[headings] * (1 + named), _FULL * self._found_weight * named)
-        return scores / (_FULL * (self._found_weight + self._missing_weight)), named
+        scores[headings] = np.maximum(scores[headings] * (1 + named), _FULL_SCORE * self._found_weight * named)
+        return scores / (_FULL_SCORE * (self._found_weight + self._missing_weight)), named
 
     def _raise_definitions(self, scores: Floats) -> None:
         """An entry's first sentence says what it is, so it is wanted wherever in the entry the words were found."""
@@ -185,23 +186,19 @@ class _Tally:
         firsts = firsts[index.kinds[firsts] == Kind.PROSE]
         scores[firsts] += _DEFINITION * (best[index.sections[firsts]] - scores[firsts])
 
-    def _likelihood(self, query: Query) -> Floats:
+    def _priors(self, query: Query) -> Floats:
         """How likely each unit is to answer such a query, beside a sentence with the same words."""
         index = self._index
-        likelihood = np.where(np.diff(index.paragraphs, prepend=-1), _OPENS_PARAGRAPH, 1.0)
-        likelihood[index.kinds == Kind.CODE] *= _CODE_WHEN_ASKED if query.asks_how else _CODE
-        likelihood[index.link_units] *= _ONLY_A_LINK
+        priors = np.where(np.diff(index.paragraphs, prepend=-1), _OPENS_PARAGRAPH, 1.0)
+        priors[index.kinds == Kind.CODE] *= _CODE_WHEN_ASKED if query.asks_how else _CODE
+        priors[index.link_units] *= _ONLY_A_LINK
         if query.asks_amount:
-            likelihood[index.units_with_numbers()] *= _NUMBER_WHEN_ASKED
-        return likelihood
+            priors[index.units_with_numbers()] *= _NUMBER_WHEN_ASKED
+        return priors
 
     def _spread(self, of_heading: Floats | Flags | Ints) -> Floats:
         """From a value for each heading to one for each unit under it. The -1 of a unit under none gives 0."""
         return np.append(of_heading, 0.0)[self._index.sections]
-
-
-def _rarity(holders: int, total: int) -> float:
-    return math.log(1 + (total - holders + 0.5) / (holders + 0.5))
 
 
 def _distinct(ordered: Ints) -> Ints:
@@ -209,11 +206,11 @@ def _distinct(ordered: Ints) -> Ints:
     return distinct
 
 
-def _nearness(positions: Ints, holders: Ints) -> Floats:
-    """What each unit gets from the nearest of `holders`."""
-    stretches = np.diff(holders, prepend=0, append=len(positions))
-    marks = np.concatenate(([positions[0] - _REACH], positions[holders], [positions[-1] + _REACH]))
+def _proximity(positions: Ints, matched: Ints) -> Floats:
+    """What each unit gets from the nearest of `matched`."""
+    stretches = np.diff(matched, prepend=0, append=len(positions))
+    marks = np.concatenate(([positions[0] - _REACH], positions[matched], [positions[-1] + _REACH]))
     since = positions - np.repeat(marks[:-1], stretches)
     until = np.repeat(marks[1:], stretches) - positions
-    nearness: Floats = np.maximum(_AFTER.take(since, mode="clip"), _BEFORE.take(until, mode="clip"))
-    return nearness
+    proximity: Floats = np.maximum(_AFTER.take(since, mode="clip"), _BEFORE.take(until, mode="clip"))
+    return proximity

@@ -1,4 +1,4 @@
-"""The one way in which a tool reads a stored text."""
+"""The entry point through which every tool reads a stored text."""
 
 import re
 from collections.abc import Sequence
@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING
 from portside.api.errors import NotFoundError
 from portside.call.call import Call
 from portside.reading.derived import index_of, outline_of, shown_of
-from portside.reading.notices import only_a_part
 from portside.reading.outline import find_pages, find_section
 from portside.reading.quoting import quote, render_passages
-from portside.reading.selection import Excerpt, Selection
+from portside.reading.selection import Excerpt, Selection, truncation_warning
 from portside.reading.slices import read_ranges, read_slice
 from portside.reading.toc import list_headings
 from portside.store.item import Item
@@ -35,7 +34,7 @@ async def read(call: Call, item: Item, asked: Selection) -> Excerpt:
         excerpt = await _excerpt(call, item, asked)
     except NotFoundError as error:
         if item.document.truncated:
-            raise NotFoundError(f"{error} {only_a_part(item)} {item.document.cut}".rstrip()) from None
+            raise NotFoundError(f"{error} {truncation_warning(item)} {item.document.cut}".rstrip()) from None
         raise
     excerpt.warnings += notices
     if excerpt.cache_slice or not asked.is_slice:
@@ -99,7 +98,7 @@ async def _with_fragment(call: Call, item: Item, asked: Selection) -> tuple[Sele
     """A model that asks for nothing else gets the section that the URL's #fragment names. Others get its place."""
     if not asked.fragment:
         return asked, []
-    # One that starts so is a route of an application, and the whole page is what it names.
+    # This is the route of a single-page application, and names the whole page.
     if asked.fragment.startswith(("/", "!")):
         unseen = f"Only the page's scripts see the route #{asked.fragment[:200]}. To follow it, use backend browser."
         return asked, [unseen] * (item.engine == "direct")

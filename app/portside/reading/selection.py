@@ -1,4 +1,4 @@
-"""What is asked of a text, and what comes back."""
+"""The arguments and the result of a read."""
 
 import json
 from dataclasses import dataclass, field
@@ -54,3 +54,21 @@ class Excerpt:
 def next_call(tool: str, **args: object) -> str:
     given = {name: value for name, value in args.items() if value is not None}
     return f"Next: {tool} {json.dumps(given, ensure_ascii=False)}"
+
+
+def truncation_warning(item: Item) -> str:
+    return f"Only a part was searched: the text is cut after {item.paged.length:,} characters."
+
+
+def warn_of_omitted_match(excerpt: Excerpt, item: Item, asked: Selection, subject: str) -> None:
+    """`subject` is such as "The best match is"."""
+
+    def whole_page(url: str) -> str:
+        links = None if asked.links else False
+        return next_call("fetch", url=url, scope="page", query=asked.query, find=asked.find, links=links)
+
+    notice = f"{subject} in the part of the page that scope main left out."
+    # A page chooses where it redirects to, so only the caller's own URL may go into a hint.
+    if asked.url and not excerpt.hint:
+        excerpt.hint = f"To read the text that was left out, keep your other arguments. {whole_page(asked.url)}"
+    excerpt.warnings.append(f"{notice} {whole_page(item.document.final_url)}")

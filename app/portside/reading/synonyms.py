@@ -1,27 +1,10 @@
-"""How the words of a question differ from those of its answer. Most of this is English only."""
+"""Query expansion with English synonyms."""
 
-import re
 from functools import cache
 
 from portside.reading.terms import Analyzer
 
-# Questions that a command answers, and those that a number answers.
-ASKS_HOW = re.compile(r"\bhow (?:do|can|to|should|would)\b|\bexample|怎么|怎样|如何|には|方法", re.IGNORECASE)
-ASKS_AMOUNT = re.compile(
-    r"\b(?:how (?:many|much|long|large|big|old|often|far)|what year|default|limit|percent|m(?:ax|in)imum"
-    r"|(?:larg|bigg|small)est)|^when\b|多少|默认|いくつ|デフォルト",
-    re.IGNORECASE,
-)
-
-# They frame a question, and seldom say what it is about.
-_FILLERS = """
-    get gets getting got make makes use uses using mean means meaning want need give gives happen happens work works
-    way ways know tell let put go come comes don doesn didn isn aren haven hasn won m ve ll just too already still
-    possible difference something anything someone please
-"""
-FILLERS = frozenset(_FILLERS.split())
-
-# Words that a manual may use where the reader would use another of the group.
+# Comma-separated groups of words that manuals and their readers use for the same thing.
 _SYNONYMS = """
     folder directory dir, delete remove erase purge discard drop, create make generate build, show display print output,
     list enumerate, get return retrieve obtain fetch, find search locate lookup, change modify alter edit update,

@@ -1,4 +1,4 @@
-"""From text to the terms that are matched, the same way for a document and for a query."""
+"""Tokenizing and stemming, the same for documents and queries."""
 
 import re
 import unicodedata
@@ -48,7 +48,7 @@ def is_unspaced(term: str) -> bool:
 
 
 class Analyzer:
-    """Not to be shared between threads, because a stemmer is not."""
+    """Not thread-safe, because the stemmers are not."""
 
     def __init__(self) -> None:
         self._english = Stemmer.Stemmer("english", 0)
@@ -67,6 +67,9 @@ class Analyzer:
         parts = [part for part in _JOINT.split(word.replace("\\", "")) if part]
         whole = self._stem("".join(parts) or "_")
         return [whole, *map(self._stem, parts)] if 1 < len(parts) <= _MAX_PARTS else [whole]
+
+    def terms_in(self, text: str) -> list[str]:
+        return [term for word in split_words(text) for term in self.terms(word)]
 
     def _stem(self, word: str) -> str:
         word = word.casefold()

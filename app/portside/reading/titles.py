@@ -124,9 +124,9 @@ class Titles:
         wanted = _key(name[: 4 * _COMPARED_CHARS].casefold())[:_COMPARED_CHARS]
         # Titles that share a rare piece of the name go on the shortlist before those that share a common one.
         pieces = dict.fromkeys(wanted[at : at + 3] for at in range(0, len(wanted), 1 + len(wanted) // 16))
-        holders = sorted((list(islice(self._keys_with(piece), _SHORTLIST)) for piece in pieces), key=len)
+        matched = sorted((list(islice(self._keys_with(piece), _SHORTLIST)) for piece in pieces), key=len)
         first_keys = self._keys.split("\n", _SHORTLIST)[1:-1]
-        shortlist = islice(dict.fromkeys(key for keys in (*holders, first_keys) for key in keys), _SHORTLIST)
+        shortlist = islice(dict.fromkeys(key for keys in (*matched, first_keys) for key in keys), _SHORTLIST)
         keys = {key[:_COMPARED_CHARS]: key for key in shortlist}
         containing = [short for short, key in keys.items() if wanted and wanted in key]
         best = dict.fromkeys(containing + get_close_matches(wanted, keys, count, cutoff=0))

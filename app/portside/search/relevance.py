@@ -81,10 +81,10 @@ def _terms(topic: str) -> dict[str, int]:
 
 
 def _shared(terms: dict[str, int], hit: Hit, analyzer: Analyzer) -> set[str]:
-    words = split_words(f"{hit.title} {hit.snippet} {unquote(hit.url).partition('//')[2]}")
-    stems = {stem for word in words for stem in analyzer.terms(word)}
+    text = f"{hit.title} {hit.snippet} {unquote(hit.url).partition('//')[2]}"
+    stems = set(analyzer.terms_in(text))
     # Without spaces, so that a word is also found in a host name or a compound.
-    run_on = "".join(words).casefold()
+    run_on = "".join(split_words(text)).casefold()
 
     def is_there(term: str) -> bool:
         # Only in a short query: among many words, some would always pass for an abbreviation.

@@ -1,14 +1,12 @@
 """Which part of a view a call gets: what changed, what matches a query, or a slice."""
 
 import re
-from collections import Counter
 from difflib import SequenceMatcher
 from itertools import accumulate
-from math import log
 from typing import NamedTuple
 
 from portside.browser.sessions.snapshot import BEHIND, DIALOG, shortened
-from portside.reading.terms import Analyzer, is_stop_word, split_words
+from portside.reading.bm25 import score_lines
 from portside.store.paging import PagedText, utf16_length
 
 GAP = "…"
@@ -65,15 +63,7 @@ def changes(before: list[str], after: list[str], limit: int) -> Excerpt:
 
 def matching(lines: list[str], query: str, limit: int) -> Excerpt:
     """The lines that share the query's rarest words, with their neighbours, in the page's order."""
-    analyzer = Analyzer()
-
-    def terms(text: str) -> set[str]:
-        return {term for word in split_words(text) for term in analyzer.terms(word)}
-
-    wanted = terms(" ".join(word for word in split_words(query) if not is_stop_word(word))) or terms(query)
-    found = [terms(_NUMBER.sub(lambda start: start[0][-1], line)) & wanted for line in lines]
-    counts = Counter(term for each in found for term in each)
-    scores = [sum(log(1 + len(lines) / counts[term]) for term in each) for each in found]
+    scores = score_lines([_NUMBER.sub(lambda start: start[0][-1], line) for line in lines], query)
     scores = [score + (query.casefold() in line.casefold()) for score, line in zip(scores, lines, strict=True)]
     enough = max(scores, default=0) / 2
     best = sorted((at for at, score in enumerate(scores) if score > enough), key=lambda at: -scores[at])
