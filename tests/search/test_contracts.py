@@ -6,7 +6,6 @@ import re
 
 import pytest
 
-from portside.search.health import EngineHealth, Target
 from tests.search.stand_ins import QUERY, results
 
 FEED = '<feed xmlns="http://www.w3.org/2005/Atom"><title>arXiv Query</title>{}</feed>'
@@ -190,19 +189,6 @@ def test_arxiv_is_asked_in_its_own_syntax(engines, query, sent):
         )
     ]
     assert engines.seen("arxiv")[0].query == {**sent, "max_results": "10", "sortBy": "relevance"}
-
-
-async def test_spaced_requests_wait_for_their_turn(monkeypatch):
-    waits = []
-
-    async def sleep(seconds):
-        waits.append(seconds)
-
-    monkeypatch.setattr("portside.search.health.asyncio.sleep", sleep)
-    health = EngineHealth(clock=lambda: sum(waits))
-    for _ in range(3):
-        await health.wait_for_turn(Target("arxiv", URL), 3, 10)
-    assert waits == [3, 3]
 
 
 @pytest.mark.parametrize(

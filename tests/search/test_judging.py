@@ -7,11 +7,11 @@ import pytest
 
 from portside.api.errors import ProviderError, UnreachableError
 from portside.search.dates import iso_date
-from portside.search.health import EngineHealth, Target
+from portside.search.health import EngineAccount, EngineHealth
 from portside.search.model import BlockedError, Hit, Query
 from portside.search.relevance import judge
 
-BING = Target("bing", "endpoint")
+BING = EngineAccount("bing", "endpoint")
 
 
 @pytest.mark.parametrize(

@@ -163,7 +163,7 @@ asyncio.run(hold())
     fleet, taken = Fleet(server.url, ""), asyncio.Event()
 
     async def take():
-        async with fleet.turn("host", 1, 60):
+        async with fleet.lease("host", 1, 60):
             taken.set()
 
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as holder:

@@ -79,8 +79,8 @@ class Call:
     for_model: bool = False
     # Off for the console's own calls, which are not listed and leave the engines' states alone.
     is_on_record: bool = True
-    # A fetch waits out a short Retry-After. A caller that paces its own requests turns this off.
-    waits_to_retry: bool = True
+    # The caller takes a slot of the HostLimiter for each request, so a download neither waits nor retries.
+    holds_slots: bool = False
     # Sees each URL that `open` asks for, redirects too, and may refuse it. A crawl keeps to robots.txt by this.
     before_request: Callable[[URL], Awaitable[None]] | None = None
     # The browser session that it reads as, and the logins whose headers it has sent.

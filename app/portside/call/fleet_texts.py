@@ -11,9 +11,9 @@ from portside.api.entries import CacheStats
 from portside.api.errors import CacheMissError, PortsideError
 from portside.api.version import __version__
 from portside.net.urls import parse_url
-from portside.store.fleet import Fleet, key_of, milliseconds
+from portside.store.fleet import FORMAT_VERSION, Fleet, key_of, milliseconds, this_machine
 from portside.store.item import Item, Key, Trail
-from portside.store.records import FORMAT_VERSION, Record, pack, this_machine, unpack
+from portside.store.records import Record, pack, unpack
 
 if TYPE_CHECKING:
     from portside.call.call import Call
@@ -53,7 +53,7 @@ class FleetTexts:
         lifetime = self._lifetimes.id_lifetime_s
         if not (handed_out and self._may_share(item)):
             return
-        if await self._fleet.ask("PEXPIRE", key_of("text", item.id), milliseconds(lifetime)) == 0:
+        if await self._fleet.execute("PEXPIRE", key_of("text", item.id), milliseconds(lifetime)) == 0:
             await self._publish(item, lifetime)
 
     async def reusable(self, key: Key) -> Item | None:
@@ -65,16 +65,16 @@ class FleetTexts:
     async def set_reusable(self, key: Key, item: Item | None) -> None:
         await self._local.set_reusable(key, item)
         if item is None:
-            await self._fleet.ask("DEL", *self._reuse_keys(key))
+            await self._fleet.execute("DEL", *self._reuse_keys(key))
         elif self._may_share(item) and (record := await self._publish(item, self._lifetimes.ttl_s)):
             name = self._reuse_keys(key)[bool(record.machine)]
-            await self._fleet.ask(
+            await self._fleet.execute(
                 "SET", name, FORMAT_VERSION + item.id.encode(), "PX", milliseconds(self._lifetimes.ttl_s)
             )
 
     def downloading(self, key: Key) -> AbstractAsyncContextManager[None]:
         # The other service may be stuck, so most of the time is kept for a download of our own.
-        return self._fleet.turn(f"{self._reuse_keys(key)[0]}:download", 1, self._call.seconds_left() / 3)
+        return self._fleet.lease(f"{self._reuse_keys(key)[0]}:download", 1, self._call.seconds_left() / 3)
 
     def stats(self) -> CacheStats:
         return self._local.stats()
@@ -112,11 +112,13 @@ class FleetTexts:
             guard=self._guard_digest() if used_browser else None,
         )
         value = await _off_loop_if_large(item.size, pack, record)
-        stored = value and await self._fleet.ask("SET", key_of("text", item.id), value, "PX", milliseconds(lifetime_s))
+        stored = value and await self._fleet.execute(
+            "SET", key_of("text", item.id), value, "PX", milliseconds(lifetime_s)
+        )
         return record if stored else None
 
     async def _reusable_in_fleet(self, key: Key) -> Item | None:
-        for value in filter(None, await self._fleet.ask("MGET", *self._reuse_keys(key)) or ()):
+        for value in filter(None, await self._fleet.execute("MGET", *self._reuse_keys(key)) or ()):
             record = value.startswith(FORMAT_VERSION) and await self._load(value[1:].decode(errors="replace"))
             if record and time.time() - record.stored_at < self._lifetimes.ttl_s:
                 # A refusal is left to the download, which words it for the hop at which it happens.
@@ -125,7 +127,7 @@ class FleetTexts:
         return None
 
     async def _load(self, cache_id: str) -> Record | None:
-        value = await self._fleet.ask("GET", key_of("text", cache_id))
+        value = await self._fleet.execute("GET", key_of("text", cache_id))
         record = await _off_loop_if_large(len(value), unpack, value) if value else None
         return record if record and record.id == cache_id and record.machine in (None, this_machine()) else None
 

@@ -2,15 +2,14 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
+from portside.call.limiter import HostLimiter
 from portside.net.network import Network
 from portside.settings.store import SettingsStore
+from portside.store.fleet import Fleet
 from portside.store.memory import MemoryStore
 from portside.workers.pool import Workers
-
-if TYPE_CHECKING:
-    from portside.store.fleet import Fleet
 
 Part = TypeVar("Part")
 
@@ -23,11 +22,8 @@ class Shared:
         self.network = network
         self.workers = Workers(self.initial.server.workers, settings_store.environ)
         self.texts = MemoryStore(self.initial.cache)
-        self.fleet: Fleet | None = None
-        if self.initial.cache.url:
-            from portside.store import fleet
-
-            self.fleet = fleet.Fleet(self.initial.cache.url, self.initial.network.ca_file)
+        self.fleet = Fleet(self.initial.cache.url, self.initial.network.ca_file) if self.initial.cache.url else None
+        self.limiter = HostLimiter(self.fleet)
         self._parts: dict[object, Any] = {}
 
     def part(self, kind: Callable[["Shared"], Part]) -> Part:

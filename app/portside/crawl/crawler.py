@@ -11,11 +11,11 @@ from httpx2 import URL
 from portside.api.document import Document
 from portside.api.errors import NotAllowedError, PortsideError
 from portside.call.call import Call
+from portside.call.limiter import CONCURRENCY, LongWaitError
 from portside.crawl.analysis import Study, study_page
 from portside.crawl.downloader import Site
-from portside.crawl.dupefilter import absolute, identity, names_of
+from portside.crawl.dupefilter import absolute, names_of
 from portside.crawl.frontier import MAX_KNOWN, Frontier
-from portside.crawl.hosts import MOST_AT_ONCE, LongWaitError
 from portside.crawl.leads import Lead
 from portside.crawl.meaning import Meanings
 from portside.crawl.scope import Plan, Skip
@@ -24,6 +24,7 @@ from portside.crawl.sections import title_of
 from portside.fetch.usable import require_content
 from portside.net.urls import parse_url
 from portside.settings.secrets import scrub
+from portside.urls import fingerprint
 
 Stop = Literal["answered", "max_pages", "deadline", "exhausted"]
 
@@ -104,7 +105,7 @@ class Crawler:
                     deadline = min(deadline, time.monotonic() + _SECONDS_FOR_STRAGGLERS)
                 if not stop and self.fetched + len(running) < max_pages:
                     await self.meanings.compare(self.plan, self.frontier)
-                while not stop and self.frontier and len(running) < min(MOST_AT_ONCE, max_pages - self.fetched):
+                while not stop and self.frontier and len(running) < min(CONCURRENCY, max_pages - self.fetched):
                     lead = self.frontier.take()
                     task = asyncio.create_task(self._visit(lead, keeper))
                     running.append(_Reading(lead, task, time.monotonic() + patience))
@@ -182,12 +183,12 @@ class Crawler:
 
         def check_redirect(address: str) -> None:
             url = absolute(address, "") or address
-            if identity(url) not in claimed:
+            if fingerprint(url) not in claimed:
                 if reason := self.plan.reason_to_skip(url):
                     raise NotAllowedError(f"It was not followed, as {reason.value}.")
-                if identity(url) in self.frontier.closed:
-                    raise _AlreadyReadError(identity(url))
-                claimed.add(identity(url))
+                if fingerprint(url) in self.frontier.closed:
+                    raise _AlreadyReadError(fingerprint(url))
+                claimed.add(fingerprint(url))
 
         visit = Visit(lead.url, names=[lead.key])
         try:

@@ -11,13 +11,13 @@ from httpx2 import URL
 from portside.api.document import Document
 from portside.api.errors import BlockedRedirectError, NotAllowedError, TimedOutError
 from portside.call.call import Call, Target, no_progress
+from portside.call.limiter import Slot
 from portside.crawl import robots
-from portside.crawl.hosts import TOO_BUSY, Hosts, Turn
 from portside.fetch.backends import BACKENDS
 from portside.fetch.obtain import obtain, recent
 from portside.net.client import Request
-from portside.net.headers import seconds_to_wait
-from portside.net.urls import authority, host_of, parse_url, port_of, shown
+from portside.net.response import BUSY_STATUSES, parse_retry_after
+from portside.net.urls import parse_url, shown
 
 # Even a crawl with no deadline stops when a site asks for a longer pause.
 MAX_WAIT_S = 600
@@ -27,7 +27,7 @@ _TRIES = 3
 
 class Site:
     def __init__(self, call: Call, start: URL, backend: str) -> None:
-        self._call = replace(call, progress=no_progress, waits_to_retry=False)
+        self._call = replace(call, progress=no_progress, holds_slots=True)
         self._start = start
         self._backend = backend
         self._seconds_a_page = BACKENDS.get(backend, BACKENDS["direct"]).timeout_ms(call.settings) / 1000
@@ -67,7 +67,7 @@ class Site:
         delay = await self._permit(url)
         item = await recent(self._call, target, self._backend)
         for _ in range(_TRIES):
-            if item and item.document.status_code not in TOO_BUSY:
+            if item and item.document.status_code not in BUSY_STATUSES:
                 break
             async with self._turn(url, delay) as (call, turn):
                 item, _ = await obtain(replace(call, before_request=check), target, self._backend)
@@ -97,20 +97,20 @@ class Site:
             body = bytearray()
             async with self._turn(url, delay) as (call, turn), call.open(Request(url), guard) as reply:
                 turn.status_code = reply.status_code
-                turn.retry_after = seconds_to_wait(reply.headers.get("retry-after", ""))
+                turn.retry_after = parse_retry_after(reply.headers.get("retry-after", ""))
                 async for chunk in reply.chunks(call.settings.fetch.max_bytes, "fetch.max_bytes"):
                     body += chunk
                     if len(body) >= max_bytes:
                         break
-            if turn.status_code not in TOO_BUSY or turn.retry_after is None:
+            if turn.status_code not in BUSY_STATUSES or turn.retry_after is None:
                 break
         return turn.status_code, bytes(body[:max_bytes])
 
     @asynccontextmanager
-    async def _turn(self, url: URL, delay: float) -> AsyncIterator[tuple[Call, Turn]]:
+    async def _turn(self, url: URL, delay: float) -> AsyncIterator[tuple[Call, Slot]]:
         """The call for one request. Its time runs from the start of its turn."""
         latest = min(self._call.deadline, time.monotonic() + MAX_WAIT_S)
-        async with self._call.shared.part(Hosts).turn(authority(host_of(url), port_of(url)), delay, latest) as turn:
+        async with self._call.shared.limiter.slot(url, latest, delay=delay) as turn:
             try:
                 async with asyncio.timeout(self._seconds_a_page):
                     yield replace(self._call.step(self._seconds_a_page), attempts=[], warnings=[]), turn

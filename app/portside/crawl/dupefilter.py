@@ -6,8 +6,8 @@ from functools import lru_cache
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from portside.api.errors import InvalidUrlError
-from portside.convert.html.urls import is_web, resolve
 from portside.net.urls import parse_url, shown
+from portside.urls import fingerprint, is_web, resolve
 
 MAX_URL_CHARS = 2000
 
@@ -57,24 +57,17 @@ def _spelled(url: str) -> str | None:
     return shown(parsed.copy_with(raw_path=parsed.raw_path.removesuffix(b"?")))
 
 
-def identity(url: str) -> str:
-    """Equal for the spellings of one URL. `/a`, `/a/` and `/a/index.html` may be three pages, so they stay apart."""
-    path, _, query = url.partition("://")[2].removeprefix("www.").partition("?")
-    pairs = sorted(filter(None, query.split("&")))
-    return unquote(path.replace("%2F", "%252F"), "latin-1") + ("?" + "&".join(pairs) if pairs else "")
-
-
 def names_of(url: str, canonical_url: str | None, text: str) -> list[str]:
     """Two pages that share one of these are one. The first is shared by /a/ and /a/index.html if their texts are."""
-    place = _FOLDER_INDEX.sub("", identity(url))
-    names = [hashlib.sha256(f"{place} {text}".encode(errors="replace")).hexdigest()[:16], identity(url)]
+    place = _FOLDER_INDEX.sub("", fingerprint(url))
+    names = [hashlib.sha256(f"{place} {text}".encode(errors="replace")).hexdigest()[:16], fingerprint(url)]
     canonical = absolute(canonical_url or "", "")
-    return [*names, identity(canonical)] if canonical and _may_stand_for(canonical, url) else names
+    return [*names, fingerprint(canonical)] if canonical and _may_stand_for(canonical, url) else names
 
 
 def _may_stand_for(canonical: str, url: str) -> bool:
     """Many sites name their home page as canonical everywhere, or a list's first page on all its pages."""
-    path, canonical_path = (_FOLDER_INDEX.sub("", identity(each).partition("?")[0]) for each in (url, canonical))
+    path, canonical_path = (_FOLDER_INDEX.sub("", fingerprint(each).partition("?")[0]) for each in (url, canonical))
     is_home = "/" not in canonical_path and path != canonical_path
     return not is_home and _PAGE_NUMBER.findall(url) == _PAGE_NUMBER.findall(canonical)
 

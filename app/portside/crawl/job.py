@@ -9,13 +9,12 @@ from httpx2 import URL
 from portside.api.document import Document
 from portside.api.entries import CrawledPage, CrawlEntry
 from portside.call.call import Call
+from portside.call.limiter import LongWaitError
 from portside.crawl.analysis import Study, study_links, study_page
 from portside.crawl.answer import find_sources, first_lines, list_line, render_sources
 from portside.crawl.clues import Clues, Weights
 from portside.crawl.crawler import Crawler, Stop
-from portside.crawl.dupefilter import identity
 from portside.crawl.frontier import Frontier
-from portside.crawl.hosts import LongWaitError
 from portside.crawl.leads import Lead, is_history
 from portside.crawl.links import Mention
 from portside.crawl.results import Collection, Page
@@ -25,6 +24,7 @@ from portside.crawl.sitemaps import Listings, named_sitemaps
 from portside.crawl.state import KeptPage, State
 from portside.reading.selection import next_call
 from portside.store.item import Item
+from portside.urls import fingerprint
 
 # The shares of cache.max_chars that one crawl's text and its unread URLs may take, so that other ids stay.
 _TEXT_SHARE, _LEADS_SHARE = 0.2, 0.05
@@ -221,7 +221,7 @@ def _restudy(state: State, sections: list[Document | None]) -> tuple[list[Lead],
     plan = state.plan
     clues = Clues(plan.query) if plan.query else None
     known = study_links((Mention(url, label) for url, label, _ in state.leads), plan.start, plan, clues)
-    depths = {identity(url): depth for url, _, depth in state.leads}
+    depths = {fingerprint(url): depth for url, _, depth in state.leads}
     studies = [study_page(section, plan) if section and clues else Study() for section in sections]
     # A text does not say that its links were not to be followed, so it only adds to those that are known.
     leads = [lead for study in (known, *studies) for lead in study.leads if lead.key in depths]

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 
 from portside.crawl.clues import Weights
-from portside.crawl.dupefilter import identity
+from portside.urls import fingerprint
 
 # What adds to a page's promise, beside 1 for the words of the links to it and 1 for the words around them. These are
 # rounded from a fit to the benchmark's questions.
@@ -49,7 +49,7 @@ class Lead:
     key: str = field(init=False)
 
     def __post_init__(self) -> None:
-        self.key = identity(self.url)
+        self.key = fingerprint(self.url)
 
     def classify(self) -> None:
         """By its URL and its label."""

@@ -11,13 +11,13 @@ from itertools import islice
 from portside.api.document import Document
 from portside.api.errors import PortsideError
 from portside.call.call import Call
+from portside.call.limiter import CONCURRENCY, LongWaitError
 from portside.crawl import robots
 from portside.crawl.analysis import Study, study_links
 from portside.crawl.clues import Clues
 from portside.crawl.crawler import Crawler
 from portside.crawl.dupefilter import absolute
 from portside.crawl.frontier import MAX_KNOWN
-from portside.crawl.hosts import MOST_AT_ONCE, LongWaitError
 from portside.crawl.links import Mention, mentions_in
 from portside.crawl.scope import Plan
 from portside.net.urls import parse_url
@@ -62,7 +62,7 @@ class Listings:
         self._seen.update(self.unread)
         while self.unread and most > 0 and not self._walk.frontier.is_overfull:
             self._call.progress(f"{len(self._walk.frontier):,} URLs found")
-            batch = self.unread[: min(MOST_AT_ONCE, most)]
+            batch = self.unread[: min(CONCURRENCY, most)]
             most -= len(batch)
             for failure in await asyncio.gather(
                 *(self._read(url, self.unread) for url in batch), return_exceptions=True

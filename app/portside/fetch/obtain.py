@@ -25,7 +25,7 @@ async def obtain(call: Call, target: Target, backend: str, *, fresh: bool = Fals
             # Another service may have fetched it since we looked.
             return await _reusable(call, target, key) or await _download(call, target, backend, key)
 
-    manner = (key, target.pages, call.before_request, call.waits_to_retry)
+    manner = (key, target.pages, call.before_request, call.holds_slots)
     return await call.shared.part(Flights).share(manner, call, download, fresh=fresh), False
 
 

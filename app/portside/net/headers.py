@@ -2,20 +2,15 @@
 
 import math
 import re
-import time
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
-from email.utils import parsedate_to_datetime
-from http import HTTPStatus
 
 import httpx2
 
 from portside.api.document import Document
 from portside.api.next_page import in_link_header
+from portside.net.response import BUSY_STATUSES, parse_retry_after
 
-MAX_WAIT_S = 365 * 86_400
-_COME_BACK_LATER = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE)
 # In "googlebot: nofollow" the rule is another robot's. These are rules that take a value, and name no robot.
 _OTHER_ROBOT = re.compile(r"(?:^|,)\s*(?!portside\b|max-|unavailable_after)[\w-]+\s*:.*", re.IGNORECASE)
 _NOFOLLOW = re.compile(r"(?:^|,|portside:)\s*(?:nofollow|none)\s*(?:,|$)", re.IGNORECASE)
@@ -42,13 +37,4 @@ def described(document: Document, headers: httpx2.Headers) -> Document:
 
 
 def wait_asked(status_code: int, headers: Mapping[str, str]) -> float | None:
-    return seconds_to_wait(headers.get("retry-after", "")) if status_code in _COME_BACK_LATER else None
-
-
-def seconds_to_wait(retry_after: str) -> float | None:
-    """The header is a number of seconds, or a date."""
-    if re.fullmatch(r"[0-9]+(?:\.[0-9]+)?", retry_after.strip()):
-        return min(float(retry_after), MAX_WAIT_S)
-    with suppress(ValueError, OverflowError):
-        return min(max(parsedate_to_datetime(retry_after).timestamp() - time.time(), 0), MAX_WAIT_S)
-    return None
+    return parse_retry_after(headers.get("retry-after", "")) if status_code in BUSY_STATUSES else None

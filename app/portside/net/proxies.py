@@ -9,9 +9,8 @@ from functools import lru_cache
 from httpx2 import URL, InvalidURL
 
 from portside.api.errors import NotConfiguredError
-from portside.net.addresses import Kind, classify
 from portside.net.guard import matches
-from portside.net.urls import host_of, literal_address, port_of
+from portside.net.urls import host_of, is_loopback, literal_address, port_of
 from portside.settings.values import HostRule, checked_proxy, parse_host_rule
 
 _SCHEMES = ("http", "https")
@@ -65,6 +64,4 @@ def _system_proxies() -> dict[str, str]:
 @lru_cache(maxsize=1024)
 def _system_bypasses(host: str) -> bool:
     """Browsers keep this machine out of the system's proxy, whether or not its list of exceptions says so."""
-    address = literal_address(host)
-    is_local = classify(address) is Kind.LOOPBACK if address else f".{host}".endswith(".localhost")
-    return is_local or bool(urllib.request.proxy_bypass(host))
+    return is_loopback(host) or bool(urllib.request.proxy_bypass(host))

@@ -48,6 +48,11 @@ def literal_address(host: str) -> Address | None:
         return None
 
 
+def is_loopback(host: str) -> bool:
+    address = literal_address(host)
+    return address.is_loopback if address else f".{host}".endswith(".localhost")
+
+
 def host_of(url: URL) -> str:
     return url.raw_host.decode("ascii").lower().removesuffix(".")
 

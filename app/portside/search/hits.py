@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import quote, urlsplit
 
 from portside.search.model import Hit
+from portside.urls import fingerprint
 
 MAX_HITS = 50
 MAX_URL_CHARS = 2000
@@ -13,14 +14,13 @@ MAX_TITLE_CHARS = 200
 MAX_SNIPPET_CHARS = 500
 # The usual constant of reciprocal rank fusion: agreement between engines outweighs a high rank at one.
 _FUSION = 60
-_TRACKING = re.compile(r"(?:utm_\w+|gclid|fbclid|msclkid|msockid|srsltid)=")
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0e-\x1b\x7f\u200b\u202a-\u202e\ud800-\udfff\U000e0000-\U000e007f]")
 
 
 def tidy(hits: Iterable[Hit]) -> list[Hit]:
     kept: dict[str, Hit] = {}
     for hit in hits:
-        if (url := _usable(hit.url)) and (key := identity(url)) not in kept:
+        if (url := _usable(hit.url)) and (key := fingerprint(url, merge_trailing_slash=True)) not in kept:
             title, snippet = one_line(hit.title, MAX_TITLE_CHARS), one_line(hit.snippet, MAX_SNIPPET_CHARS)
             kept[key] = Hit(url, title, snippet, hit.published)
         if len(kept) == MAX_HITS:
@@ -31,14 +31,6 @@ def tidy(hits: Iterable[Hit]) -> list[Hit]:
 def one_line(text: str, limit: int) -> str:
     text = " ".join(_UNPRINTABLE.sub("", text).split())
     return text if len(text) <= limit else f"{text[: limit - 1].rstrip()}…"
-
-
-def identity(url: str) -> str:
-    """Equal for the spellings of one page."""
-    parts = urlsplit(url)
-    query = "&".join(sorted(pair for pair in parts.query.split("&") if not _TRACKING.match(pair)))
-    route = parts.fragment if parts.fragment.startswith(("/", "!")) else ""
-    return f"{parts.netloc.lower().removeprefix('www.')}{unquote(parts.path).rstrip('/')}?{query}#{route}"
 
 
 def is_on_site(hit: Hit, site: str) -> bool:
@@ -52,7 +44,7 @@ def fuse(rankings: Mapping[str, Sequence[Hit]]) -> list[tuple[str, Hit]]:
     scores: dict[str, float] = {}
     best: dict[str, tuple[str, Hit]] = {}
     for rank, engine, hit in sorted(ranked, key=lambda each: each[0]):
-        key = identity(hit.url)
+        key = fingerprint(hit.url, merge_trailing_slash=True)
         scores[key] = scores.get(key, 0) + 1 / (_FUSION + rank)
         owner, first = best.get(key, (engine, hit))
         best[key] = (

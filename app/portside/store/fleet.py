@@ -4,24 +4,30 @@ import asyncio
 import hashlib
 import logging
 import secrets
+import socket
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
+from functools import cache
+from pathlib import Path
 from typing import Any
 
-from valkey import ValkeyError
-from valkey.asyncio import Valkey
+from httpx2 import URL
+
+from portside.net.urls import host_of, is_loopback, port_of
 
 log = logging.getLogger(__name__)
 
+# The first byte of each value.
+FORMAT_VERSION = b"\x01"
 SECONDS_TO_ANSWER = 0.25
 SECONDS_BETWEEN_PROBES = 0.5
-# A turn lapses this long after its holder last renewed it, so a killed service frees what it held.
+# A lease expires this long after its holder last renewed it, so a killed service frees what it held.
 LEASE_S = 3.0
 _SLOWEST_BYTES_PER_S = 10_000_000
 _FIRST_POLL_S, _LONGEST_POLL_S = 0.005, 0.1
 # The holders of KEYS[1] are a sorted set, by the server's time at which each lapses. ARGV: holder, most, lease in ms.
-_TAKE_TURN = """
+_TAKE_LEASE = """
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 redis.call('ZREMRANGEBYSCORE', KEYS[1], '-inf', now)
@@ -37,6 +43,20 @@ def key_of(kind: str, *parts: object) -> str:
     return f"portside:{kind}:{hashlib.sha256(repr(parts).encode()).hexdigest()}"
 
 
+def host_key(kind: str, url: URL, account: str) -> str:
+    """A loopback address is another server on each machine."""
+    return key_of(kind, host_of(url), port_of(url), account, is_loopback(host_of(url)) and this_machine())
+
+
+@cache
+def this_machine() -> str:
+    """A container has a loopback of its own, so on Linux the network namespace counts too."""
+    facts = [socket.gethostname()]
+    with suppress(OSError):
+        facts += [str(Path("/proc/self/ns/net").readlink()), Path("/proc/sys/kernel/random/boot_id").read_text()]
+    return hashlib.sha256(repr(facts).encode()).hexdigest()
+
+
 # It writes, since a full server still answers a ping.
 _PROBE = ("SET", key_of("probe"), "", "PX", 1000)
 
@@ -47,6 +67,8 @@ def milliseconds(seconds: float) -> int:
 
 class Fleet:
     def __init__(self, url: str, ca_file: str) -> None:
+        from valkey.asyncio import Valkey
+
         # Why the server is being passed over, while it is.
         self.problem: str | None = None
         trust: dict[str, Any] = {"ssl_check_hostname": True, "ssl_ca_certs": ca_file or None}
@@ -54,7 +76,7 @@ class Fleet:
         self._client: Any = Valkey.from_url(url, lib_name=None, lib_version=None, **(trust if is_tls else {}))
         self._probing: asyncio.Task[None] | None = None
 
-    async def ask(self, *command: str | bytes | int) -> Any:
+    async def execute(self, *command: str | bytes | int) -> Any:
         """The answer, or None if the server is slow, full or gone. It is then passed over until it is well again."""
         if self.problem:
             return None
@@ -67,21 +89,21 @@ class Fleet:
 
     async def check(self) -> str | None:
         """What is wrong with the server, if anything."""
-        await self.ask(*_PROBE)
+        await self.execute(*_PROBE)
         return self.problem
 
     @asynccontextmanager
-    async def turn(self, key: str, most: int, patience_s: float) -> AsyncIterator[None]:
-        """One of `most` turns over all services, waited for at most `patience_s`."""
+    async def lease(self, key: str, most: int, patience_s: float) -> AsyncIterator[None]:
+        """One of `most` leases over all services, waited for at most `patience_s`."""
         holder, give_up, pause = secrets.token_hex(8), time.monotonic() + patience_s, _FIRST_POLL_S
-        take = ("EVAL", _TAKE_TURN, 1, key, holder, most, milliseconds(LEASE_S))
+        take = ("EVAL", _TAKE_LEASE, 1, key, holder, most, milliseconds(LEASE_S))
 
         async def renew() -> None:
             while True:
                 await asyncio.sleep(LEASE_S / 3)
-                await self.ask(*take)
+                await self.execute(*take)
 
-        while await self.ask(*take) == 0 and time.monotonic() < give_up:
+        while await self.execute(*take) == 0 and time.monotonic() < give_up:
             await asyncio.sleep(pause)
             pause = min(pause * 1.5, _LONGEST_POLL_S)
         renewing = asyncio.create_task(renew())
@@ -89,19 +111,14 @@ class Fleet:
             yield
         finally:
             renewing.cancel()
-            await self.ask("ZREM", key, holder)
+            await self.execute("ZREM", key, holder)
 
     async def mark(self, key: str, seconds: float, value: bytes = b"") -> None:
         """For so long, unless it is marked for longer already."""
-        await self.ask("EVAL", _MARK, 1, key, milliseconds(seconds), value)
-
-    async def claim(self, key: str, seconds: float) -> float:
-        """Marks the key if nobody has and gives 0, or gives the time for which it is still marked."""
-        is_ours = await self.ask("SET", key, "", "NX", "PX", milliseconds(seconds))
-        return 0 if is_ours else await self.seconds_marked(key)
+        await self.execute("EVAL", _MARK, 1, key, milliseconds(seconds), value)
 
     async def seconds_marked(self, key: str) -> float:
-        return max(float(await self.ask("PTTL", key) or 0), 0) / 1000
+        return max(float(await self.execute("PTTL", key) or 0), 0) / 1000
 
     async def aclose(self) -> None:
         if self._probing:
@@ -109,6 +126,8 @@ class Fleet:
         await self._client.aclose()
 
     async def _try(self, command: tuple[str | bytes | int, ...], seconds: float) -> Any:
+        from valkey import ValkeyError
+
         try:
             async with asyncio.timeout(seconds):
                 return await self._client.execute_command(*command)

@@ -1,17 +1,13 @@
 """A text as it is kept in the shared cache: a version byte, then compressed JSON."""
 
-import hashlib
-import socket
 import zlib
 from contextlib import suppress
-from functools import cache
-from pathlib import Path
 
 from pydantic import BaseModel
 
 from portside.api.document import Document
+from portside.store.fleet import FORMAT_VERSION
 
-FORMAT_VERSION = b"\x01"
 MAX_UNPACKED_BYTES = 256 * 1024 * 1024
 
 
@@ -44,12 +40,3 @@ def unpack(value: bytes) -> Record | None:
             unpacked = stream.decompress(value[1:], MAX_UNPACKED_BYTES)
             return Record.model_validate_json(unpacked) if stream.eof else None
     return None
-
-
-@cache
-def this_machine() -> str:
-    """A container has a loopback of its own, so on Linux the network namespace counts too."""
-    facts = [socket.gethostname()]
-    with suppress(OSError):
-        facts += [str(Path("/proc/self/ns/net").readlink()), Path("/proc/sys/kernel/random/boot_id").read_text()]
-    return hashlib.sha256(repr(facts).encode()).hexdigest()

@@ -10,7 +10,7 @@ from turbohtml import Element
 from portside.convert.html.dom import attr
 from portside.convert.html.metadata import Metadata
 from portside.convert.html.next_page import find_next_url, is_label
-from portside.convert.html.urls import is_web, resolve
+from portside.urls import is_web, resolve
 
 MAX_HREFS = 30_000
 MAX_LINK_TEXT_CHARS = 200

@@ -9,7 +9,7 @@ from turbohtml import Element
 
 from portside.convert.html.dom import attr, names, words
 from portside.convert.html.metadata import Metadata
-from portside.convert.html.urls import is_web, resolve
+from portside.urls import is_web, resolve
 
 MAX_LABEL_CHARS = 30
 # How many elements out from a link its pager may be.

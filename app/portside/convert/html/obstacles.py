@@ -7,8 +7,8 @@ import turbohtml
 from turbohtml import Element
 
 from portside.convert.html.dom import attr, names, outermost, size, words
-from portside.convert.html.urls import is_web, resolve
 from portside.convert.source import Source
+from portside.urls import is_web, resolve
 
 # A page that shows more than this is no obstacle, unless it has an unfilled part.
 MAX_OBSTACLE_CHARS = 1500

@@ -26,8 +26,8 @@ from portside.convert.html.omitted import Choice
 from portside.convert.html.styles import inline_text_styles, read_sheets
 from portside.convert.html.tables import flatten_layout_tables
 from portside.convert.html.tasks import mark_tasks
-from portside.convert.html.urls import is_web, resolve
 from portside.convert.source import Source
+from portside.urls import is_web, resolve
 
 MAX_TAGS = 1_000_000
 # A page is mostly hidden when it hides this much text, and this many times what it shows.

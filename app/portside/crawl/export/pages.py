@@ -9,11 +9,12 @@ from pathlib import Path
 from urllib.parse import quote
 
 from portside.api.document import Document
-from portside.crawl.dupefilter import absolute, identity
+from portside.crawl.dupefilter import absolute
 from portside.crawl.links import LINK
 from portside.crawl.scope import Plan
 from portside.crawl.sections import title_of
 from portside.reading.blocks import Kind, scan_blocks
+from portside.urls import fingerprint
 
 # JSON leaves these as they are, and YAML refuses them or takes them for line breaks.
 _NOT_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
@@ -52,7 +53,7 @@ def _linked(text: str, url: str, name: str, files: Mapping[str, str], plan: Plan
     @cache
     def path_to(address: str) -> str | None:
         target = absolute(address, url)
-        file = target and files.get(identity(plan.on_site(target) or target))
+        file = target and files.get(fingerprint(plan.on_site(target) or target))
         return file and quote(posixpath.relpath(f"/{file}", f"/{posixpath.dirname(name)}"), safe="/+=,@")
 
     def relative(link: re.Match[str]) -> str:

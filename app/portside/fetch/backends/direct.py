@@ -48,7 +48,6 @@ class _Visit:
     call: Call
     guard: Guard
     browser_tls: Send | None = None
-    has_waited: bool = False
 
     async def read(self, target: Target) -> Document:
         # A site's own Markdown holds its main content alone.
@@ -62,28 +61,28 @@ class _Visit:
             return await self._own_markdown(target, document)
         return document
 
-    async def _get(self, target: Target, accept: str) -> Document:
-        call = self.call
+    async def _get(self, target: Target, accept: str, *, is_retry: bool = False) -> Document:
+        call, limiter = self.call, self.call.shared.limiter
+        if self._may_wait(wait := limiter.seconds_paused(target.url)) and wait:
+            call.progress(f"Waiting {wait:.0f} s, as {target.url.host} asks")
+            await asyncio.sleep(wait)
         call.progress(f"Fetching {target.url.host}")
         # A browser's handshake goes with that browser's own headers.
         ours = {} if self.browser_tls else {"accept": accept, "accept-language": "en-US,en;q=0.9,*;q=0.8"}
         request = Request(target.url, headers={**ours, **target.headers})
         async with call.open(request, self.guard, self.browser_tls) as reply:
-            wait = wait_asked(reply.status_code, reply.headers)
-            if wait is None or not self._may_wait(wait):
+            if wait_s := wait_asked(reply.status_code, reply.headers):
+                await limiter.pause(target.url, wait_s)
+            if wait_s is None or is_retry or not self._may_wait(wait_s):
                 body = await reply.read(call.settings.fetch.max_bytes, "fetch.max_bytes")
                 document = await call.convert(target, body, reply.content_type, shown(reply.url), reply.status_code)
                 if target.format != "raw":
                     document = _with_refresh(document, reply.headers.get("refresh", ""))
                 return described(_with_title(document), reply.headers)
-        self.has_waited = True
-        call.progress(f"Waiting {wait:.0f} s, as {target.url.host} asks")
-        await asyncio.sleep(wait)
-        return await self._get(target, accept)
+        return await self._get(target, accept, is_retry=True)
 
     def _may_wait(self, seconds: float) -> bool:
-        is_short = seconds <= min(MAX_RETRY_WAIT_S, self.call.seconds_left() / 2)
-        return is_short and self.call.waits_to_retry and not self.has_waited
+        return seconds <= min(MAX_RETRY_WAIT_S, self.call.seconds_left() / 2) and not self.call.holds_slots
 
     async def _alternate(self, target: Target, document: Document, accept: str) -> Document | None:
         """What the page points to, if that is on its origin and can be had."""

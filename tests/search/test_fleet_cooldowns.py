@@ -29,7 +29,7 @@ async def test_a_limit_that_one_service_meets_holds_for_the_other(server, origin
         await one("search", query=QUERY, engine="searxng")
         error = (await other("search", query=QUERY, engine="searxng"))["error"]
     assert (error["code"], "cooling down" in error["message"], len(origin.requests)) == ("provider_quota", True, 1)
-    (key,) = server.client.keys("portside:rest:*")
+    (key,) = server.client.keys("portside:cooldown:*")
     assert (800 < server.client.ttl(key) <= 900, b"tide" in server.client.get(key)) == (True, False)
     origin.serve("/search", results("searxng"))
     server.client.set(key, b"\x01{damaged", ex=900)

@@ -1,0 +1,68 @@
+"""What a backend returns. Text, rows and pictures are all derived from it."""
+
+import re
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from email.utils import parsedate_to_datetime
+from http import HTTPStatus
+from typing import Any, Self
+
+from httpx2 import Headers
+
+from portside.api.next_page import in_link_header
+
+MAX_WAIT_S = 365 * 86_400
+BUSY_STATUSES = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE)
+
+
+@dataclass(frozen=True)
+class Response:
+    # After redirects, without user-info or fragment.
+    url: str = ""
+    # 0 if a provider hides it.
+    status_code: int = 200
+    headers: Headers = field(default_factory=Headers)
+    body: bytes = field(default=b"", repr=False)
+    # The body is the browser's serialised DOM, in UTF-8. The headers are still the server's.
+    is_rendered: bool = False
+    # It was read with headers, a login or a session, so neither it nor its URL may leave this service.
+    is_personal: bool = False
+    # Another try may give more, as after a wait that timed out, so it is never reused.
+    is_incomplete: bool = False
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def content_type(self) -> str:
+        return self.headers.get("content-type", "")
+
+    @property
+    def body_type(self) -> str:
+        """The content type by which to decode `body`."""
+        return "text/html; charset=utf-8" if self.is_rendered else self.content_type
+
+    @property
+    def next_url(self) -> str | None:
+        return in_link_header(self.headers.get("link", ""), self.url)
+
+    @property
+    def retry_after(self) -> float | None:
+        """How many seconds a 429 or a 503 asks us to wait."""
+        is_busy = self.status_code in BUSY_STATUSES
+        return parse_retry_after(self.headers.get("retry-after", "")) if is_busy else None
+
+    def entry_fields(self) -> dict[str, Any]:
+        """What every entry about a response says."""
+        return {"final_url": self.url, "status_code": self.status_code, "content_type": self.content_type}
+
+    def with_warnings(self, *warnings: str) -> Self:
+        return replace(self, warnings=(*self.warnings, *warnings))
+
+
+def parse_retry_after(value: str) -> float | None:
+    """In seconds. The header is a number or a date."""
+    if re.fullmatch(r"[0-9]+(?:\.[0-9]+)?", value.strip()):
+        return min(float(value), MAX_WAIT_S)
+    with suppress(ValueError, OverflowError):
+        return min(max(parsedate_to_datetime(value).timestamp() - time.time(), 0), MAX_WAIT_S)
+    return None
