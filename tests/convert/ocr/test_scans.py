@@ -13,7 +13,7 @@ from portside.convert.ocr.morphology import connected_components
 from portside.convert.ocr.preprocess import INKED
 from portside.convert.ocr.recogniser import Recogniser
 from portside.convert.ocr.tesseract import OcrWord
-from portside.convert.pdf.page import around
+from portside.convert.pdf.geometry import union
 from portside.convert.source import Ocr
 from tests.support.documents import converted, drawn_pdf, saved, text_at
 from tests.support.scans import file_of, in_chinese, require_tesseract, scanned
@@ -131,7 +131,7 @@ def test_lone_figures_and_dashes_in_a_table_are_read():
 )
 def test_the_ink_settles_a_lost_point_and_a_zero(printed, read):
     ink = 255 - np.asarray(scanned(text_at(72, 750, printed, 12), skew=0, height=100))
-    word = OcrWord(read, around(connected_components(ink > INKED)), 90)
+    word = OcrWord(read, union(connected_components(ink > INKED)), 90)
     assert correct_digits(word, ink).text == printed
 
 

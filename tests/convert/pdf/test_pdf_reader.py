@@ -4,7 +4,8 @@ import pytest
 from pypdf.generic import ArrayObject, DictionaryObject, NameObject, NumberObject, RectangleObject, TextStringObject
 
 from portside.api.errors import UnreadableDocumentError
-from portside.convert.pdf import engine, reader
+from portside.convert.pdf import reader
+from portside.convert.pdf.extract import pages as extraction
 from portside.convert.source import Ocr
 from tests.support.documents import converted, drawn_pdf, pdf_bytes, saved, text_at
 
@@ -50,7 +51,7 @@ def test_a_password_and_damage_have_their_own_errors():
 
 def test_pypdf_reads_on_where_pdfium_gives_up(monkeypatch):
     def failing(body, max_pages):
-        yield next(engine.read_pages(body, max_pages))
+        yield next(extraction.read_pages(body, max_pages))
 
     monkeypatch.setattr(reader, "read_pages", failing)
     assert converted(pdf_bytes("One", "Two")).text == "<!-- page 1 -->\n\nOne\n\n<!-- page 2 -->\n\nTwo"
@@ -110,11 +111,11 @@ def test_what_is_filled_into_a_form_stands_beside_its_label():
 
 
 def test_pages_are_read_across_batches(monkeypatch):
-    monkeypatch.setattr(engine, "BATCH_PAGES", 2)
-    assert [page.runs[0].text for page, _ in engine.read_pages(pdf_bytes(*"abcde"), 9)] == list("abcde")
+    monkeypatch.setattr(extraction, "BATCH_PAGES", 2)
+    assert [page.runs[0].text for page, _ in extraction.read_pages(pdf_bytes(*"abcde"), 9)] == list("abcde")
 
 
-@pytest.mark.parametrize("limit", ["MAX_RUNS", "MAX_LETTERS"])
+@pytest.mark.parametrize("limit", ["MAX_RUNS", "MAX_CHARS"])
 def test_a_crowded_page_is_plain_lines(monkeypatch, limit):
-    monkeypatch.setattr(engine, limit, 1)
+    monkeypatch.setattr(extraction, limit, 1)
     assert converted(pdf_bytes("one\ntwo")).text.endswith("one\ntwo")

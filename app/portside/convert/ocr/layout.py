@@ -14,8 +14,10 @@ from portside.convert.ocr.preprocess import INKED, erase
 from portside.convert.ocr.recogniser import MAX_UPRIGHT_UNCERTAIN, MIN_CONFIDENT, OcrResult
 from portside.convert.ocr.second_pass import dash_or_bullet, fragments_of
 from portside.convert.ocr.tesseract import OcrWord
-from portside.convert.pdf.page import CJK, Box, PdfPage, Run, Word, around, rows_of
-from portside.convert.pdf.runs import RUN_GAP_EM
+from portside.convert.pdf.extract.words import RUN_GAP_EM
+from portside.convert.pdf.geometry import Box, union
+from portside.convert.pdf.page import PdfPage, Run, Word, group_lines
+from portside.convert.pdf.text import CJK
 
 # PDF layout works in points, and expects body text of about ten.
 POINTS_PER_PIXEL = 10 / EM
@@ -76,7 +78,7 @@ def to_pdf_page(result: OcrResult, number: int) -> PdfPage:
     return PdfPage(
         number,
         _in_points(Box(0, 0, *ink.shape[::-1])),
-        [replace(run, rank=rank) for rank, run in enumerate(reading_order(runs))],
+        [replace(run, order=order) for order, run in enumerate(reading_order(runs))],
         rules=list(map(_in_points, result.rules)),
         curves=[_in_points(box) for box in rest if min(box.width, box.height) > MIN_MARK_EM * EM],
     )
@@ -108,9 +110,13 @@ def _grouped(words: list[OcrWord], rules: list[Box]) -> list[list[OcrWord]]:
             height = max(end.height, box.height)
             is_level = min(end.bottom, box.bottom) - max(end.top, box.top) > min(end.height, box.height) / 2
             is_near = box.left - end.right < RUN_GAP_EM * max(height, EM)
-            if is_level and is_near and not any(w.meets(Box(end.right, box.y, box.x, box.y)) for w in vertical_rules):
+            if (
+                is_level
+                and is_near
+                and not any(w.intersects(Box(end.right, box.y, box.x, box.y)) for w in vertical_rules)
+            ):
                 group.append(word)
-                open_groups[n] = group, around(each.box for each in group[-3:])._replace(right=box.right)
+                open_groups[n] = group, union(each.box for each in group[-3:])._replace(right=box.right)
                 break
         else:
             groups.append([word])
@@ -152,7 +158,7 @@ def _sizes(groups: list[list[OcrWord]]) -> list[float]:
 
 def _weight(group: list[OcrWord], ink: Pixels) -> float:
     """The width of a stroke: the area of the ink over the length of its outline."""
-    part = ink[slices_of(around(word.box for word in group).grown(2))].astype(float)
+    part = ink[slices_of(union(word.box for word in group).expanded(2))].astype(float)
     return float(part.sum() / (np.hypot(*np.gradient(part)).sum() or 1))
 
 
@@ -166,10 +172,10 @@ def _run(group: list[OcrWord], size: float, ink: Pixels, *, bold: bool) -> Run:
     # Tesseract splits Chinese into words, but the page has no spaces.
     for before, word in reversed(list(pairwise(words))):
         if CJK.match(before.text[-1]) and CJK.match(word.text):
-            before.text, before.box = before.text + word.text, around([before.box, word.box])
+            before.text, before.box = before.text + word.text, union([before.box, word.box])
             words.remove(word)
     text = " ".join(word.text for word in words)
-    return Run(text, around(word.box for word in words), size * POINTS_PER_PIXEL, bold, False, words)
+    return Run(text, union(word.box for word in words), size * POINTS_PER_PIXEL, bold, False, words)
 
 
 def _in_points(box: Box) -> Box:
@@ -183,7 +189,7 @@ def correct_digits(word: OcrWord, ink: Pixels) -> OcrWord:
         return word._replace(text="0")
     if len(word.text) < 2 or not word.text.isdecimal():
         return word
-    marks = sorted(connected_components(ink[slices_of(box.grown(2))] > INKED))
+    marks = sorted(connected_components(ink[slices_of(box.expanded(2))] > INKED))
     digits = [mark for mark in marks if mark.height > MAX_POINT_HEIGHT * box.height]
     if len(digits) != len(word.text):
         return word
@@ -199,7 +205,7 @@ def correct_digits(word: OcrWord, ink: Pixels) -> OcrWord:
 
 def reading_order(runs: list[Run]) -> list[Run]:
     """Line by line, but one column of prose after another."""
-    rows = rows_of(runs)
+    rows = group_lines(runs)
     starts = Counter(round(run.box.left / run.size) for run in runs if _is_prose(run))
     for start, _ in starts.most_common(8):
         first = min(
@@ -231,7 +237,7 @@ def _are_columns(left: list[Run], right: list[Run], x: float) -> bool:
     ends = [(x - run.box.right) / run.size for run in left if _is_prose(run)]
     starts = [(run.box.left - x) / run.size for run in right if _is_prose(run)]
     return all(
-        len(gaps) >= max(MIN_LINES, MIN_PROSE_SHARE * len(rows_of(side)))
+        len(gaps) >= max(MIN_LINES, MIN_PROSE_SHARE * len(group_lines(side)))
         and sorted(gaps)[MIN_LINES - 1] < MAX_GUTTER_EM
         for gaps, side in ((ends, left), (starts, right))
     )

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from portside.convert.pdf.page import Box, around
+from portside.convert.pdf.geometry import Box, union
 
 Pixels = NDArray[np.uint8]
 
@@ -55,7 +55,7 @@ def connected_components(marked: NDArray[np.bool_]) -> list[Box]:
     groups = defaultdict(list)
     for n, (row, start, end) in enumerate(zip(rows.tolist(), starts.tolist(), ends.tolist(), strict=True)):
         groups[root(n)].append(Box(start, row, end, row + 1))
-    return list(map(around, groups.values()))
+    return list(map(union, groups.values()))
 
 
 def slices_of(box: Box) -> tuple[slice, slice]:

@@ -8,7 +8,7 @@ from PIL import Image, ImageFilter
 
 from portside.convert.ocr.deskew import EM
 from portside.convert.ocr.morphology import Pixels, closing, connected_components, dilate, opening, slices_of
-from portside.convert.pdf.page import Box, middle_line, mirrored
+from portside.convert.pdf.geometry import Box, center_line, transposed
 
 # A light stroke is thinner than this. A dark band that holds light text is higher and wider than this.
 MAX_LIGHT_STROKE_EM = 0.22
@@ -50,13 +50,13 @@ def remove_rules(ink: Pixels) -> tuple[list[Box], Pixels]:
     upright = [
         box
         for mirror in connected_components(down.T)
-        if any(map((box := mirrored(mirror)).grown(3).meets, level)) or _is_rule(mirror, down.T, ink.T)
+        if any(map((box := transposed(mirror)).expanded(3).intersects, level)) or _is_rule(mirror, down.T, ink.T)
     ]
     letters = ink.copy()
     for boxes, marks in ((level, across), (upright, down)):
         for box in boxes:
             letters[slices_of(box)][marks[slices_of(box)]] = 0
-    return [middle_line(box) for box in level + upright], letters
+    return [center_line(box) for box in level + upright], letters
 
 
 def _is_rule(box: Box, marks: NDArray[np.bool_], ink: Pixels) -> bool:
@@ -70,5 +70,5 @@ def _is_rule(box: Box, marks: NDArray[np.bool_], ink: Pixels) -> bool:
 def erase(ink: Pixels, boxes: Iterable[Box]) -> Pixels:
     rest = ink.copy()
     for box in boxes:
-        rest[slices_of(box.grown(2))] = 0
+        rest[slices_of(box.expanded(2))] = 0
     return rest

@@ -16,7 +16,7 @@ from portside.convert.ocr.morphology import Pixels
 from portside.convert.ocr.preprocess import INKED, erase, remove_background, remove_rules, to_greyscale
 from portside.convert.ocr.second_pass import read_fragments
 from portside.convert.ocr.tesseract import BLOCK, SPARSE, OcrWord, Tesseract
-from portside.convert.pdf.page import Box
+from portside.convert.pdf.geometry import Box
 from portside.convert.source import Ocr
 
 # Tesseract's confidence in a word: below the first it is read again, and below the second it is uncertain.
@@ -135,7 +135,7 @@ class Recogniser:
         again = list(read_fragments(result.ink, [word.box for word in kept], read))
         for word in result.words:
             if word.confidence < MIN_KEPT:
-                overlapping = [other for other in again if word.box.holds(other.box) or other.box.holds(word.box)]
+                overlapping = [other for other in again if word.box.contains(other.box) or other.box.contains(word.box)]
                 if all(other.confidence <= word.confidence for other in overlapping):
                     again = [other for other in again if other not in overlapping]
                     kept.append(word)

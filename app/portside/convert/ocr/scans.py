@@ -14,7 +14,7 @@ from portside.convert.ocr.layout import to_pdf_page
 from portside.convert.ocr.recogniser import Recogniser
 from portside.convert.page_numbers import spelt, subject
 from portside.convert.parts import unforged
-from portside.convert.pdf.flaws import SEE_IT, Flaw
+from portside.convert.pdf.problems import VIEW_HINT, Problem
 from portside.convert.pdf.writer import Writer
 from portside.convert.source import Source
 
@@ -23,13 +23,13 @@ _WORD = re.compile(r"\w+")
 
 
 class ScanReader:
-    """`flaws` holds those of each page that lacks usable text. What recognition mends is taken out of it."""
+    """`problems` holds those of each page that lacks usable text. What recognition mends is taken out of it."""
 
-    def __init__(self, document: Document, source: Source, flaws: Mapping[int, list[Flaw]], total: int) -> None:
+    def __init__(self, document: Document, source: Source, problems: Mapping[int, list[Problem]], total: int) -> None:
         self._document, self._source, self._total = document, source, total
         _, *pieces = _MARKER.split(document.text)
         self._texts = {int(number): text.strip("\n") for number, text in zip(pieces[::2], pieces[1::2], strict=True)}
-        self._flaws = {number: own for number, own in flaws.items() if number in self._texts}
+        self._problems = {number: own for number, own in problems.items() if number in self._texts}
         self._writer = Writer()
         self._recognised: list[int] = []
         self._uncertain: list[int] = []
@@ -42,10 +42,10 @@ class ScanReader:
             recogniser = Recogniser(self._source.ocr)
         except NotConfiguredError as error:
             notice = f"scanned or only a picture, with no usable text. {error}"
-            return self._document.with_warnings(f"{subject(list(self._flaws))} {notice}")
+            return self._document.with_warnings(f"{subject(list(self._problems))} {notice}")
         recogniser.tesseract.deadline = self._source.deadline
         asked, unread, is_late = self._source.pages, [], False
-        for number in self._flaws:
+        for number in self._problems:
             if is_late or (asked and not any(number in each for each in asked)):
                 unread.append(number)
                 continue
@@ -65,18 +65,18 @@ class ScanReader:
 
     def _read_page(self, number: int, recogniser: Recogniser, picture: Image.Image) -> None:
         reading = recogniser.read(picture)
-        page, flaws, own = to_pdf_page(reading, number), self._flaws[number], self._texts[number]
+        page, problems, own = to_pdf_page(reading, number), self._problems[number], self._texts[number]
         words = {word for run in page.runs for word in _WORD.findall(run.text)}
-        if "garbled" in flaws and reading.is_bad:
+        if "garbled" in problems and reading.is_bad:
             return
         self._uncertain += [number] * (reading.is_bad and bool(reading.words))
-        if "scanned" in flaws and words <= set(_WORD.findall(own)):
-            self._notices[f"scanned or only a picture, and no text was recognised there. {SEE_IT}."].append(number)
+        if "scanned" in problems and words <= set(_WORD.findall(own)):
+            self._notices[f"scanned or only a picture, and no text was recognised there. {VIEW_HINT}."].append(number)
             return
         # A stamp that is real text stays, if it was not recognised with the rest.
-        stamps = [line for line in own.splitlines() if "scanned" in flaws and not words >= set(_WORD.findall(line))]
+        stamps = [line for line in own.splitlines() if "scanned" in problems and not words >= set(_WORD.findall(line))]
         self._texts[number] = "\n\n".join([unforged(self._writer.write(page, [])), *stamps])
-        flaws[:] = page.flaws
+        problems[:] = page.problems
         self._recognised.append(number)
         self._languages |= dict.fromkeys(reading.languages)
 
@@ -106,7 +106,7 @@ class ScanReader:
             f"scanned or without usable text. Text recognition (OCR, {', '.join(self._languages)}) was used, which can "
             "mistake letters and digits.": self._recognised,
             "recognised badly, in whole or in part. It may be a poor print or a photograph, or its language is not "
-            f"installed or not in ocr.languages. {SEE_IT}.": self._uncertain,
+            f"installed or not in ocr.languages. {VIEW_HINT}.": self._uncertain,
         }
         return replace(document, uncertainty=_sentences(doubts)).with_warnings(*_sentences(self._notices))
 

@@ -9,7 +9,7 @@ from portside.convert.ocr.deskew import EM
 from portside.convert.ocr.morphology import Pixels, closing, connected_components, slices_of
 from portside.convert.ocr.preprocess import INKED, erase
 from portside.convert.ocr.tesseract import OcrWord
-from portside.convert.pdf.page import Box
+from portside.convert.pdf.geometry import Box
 
 # Letters this close are one fragment. Anything lower or higher is no line of text.
 MAX_LETTER_GAP_EM = 0.45
@@ -38,7 +38,9 @@ def read_fragments(ink: Pixels, words: list[Box], read: Callable[[Pixels], list[
     ink = erase(ink, words)
     # A word's box may be too short, and leave out its last letter.
     padded = [box._replace(left=box.left - MIN_SPACE_EM * EM, right=box.right + MIN_SPACE_EM * EM) for box in words]
-    fragments = [box for box in fragments_of(ink) if box.width > MAX_LETTER_EM * EM or not any(map(box.meets, padded))]
+    fragments = [
+        box for box in fragments_of(ink) if box.width > MAX_LETTER_EM * EM or not any(map(box.intersects, padded))
+    ]
     for box in fragments:
         if (sign := dash_or_bullet(box, ink)) and any(word.top < box.y < word.bottom for word in words):
             yield OcrWord(sign, box, SIGN_CONFIDENCE)
@@ -50,9 +52,9 @@ def read_fragments(ink: Pixels, words: list[Box], read: Callable[[Pixels], list[
     montage, places = _montage(sorted(fragments, key=lambda box: box.height), ink)
     found = read(montage)
     for place, box in places.items():
-        inside = [word for word in found if place.grown(EM / 4).holds(word.box)]
+        inside = [word for word in found if place.expanded(EM / 4).contains(word.box)]
         for word in inside:
-            left, _, right, _ = word.box.within(place)
+            left, _, right, _ = word.box.clipped(place)
             shift = box.left - place.left
             yield word._replace(box=box._replace(left=left + shift, right=right + shift))
         if not inside:
@@ -82,5 +84,7 @@ def _montage(fragments: list[Box], ink: Pixels) -> tuple[Pixels, dict[Box, Box]]
     for place, fragment in places.items():
         ImageDraw.Draw(picture).text((place.left - lead, place.bottom), _REFERENCE_WORD, 255, font, anchor="ls")
         # With the soft edges of its letters.
-        picture.paste(Image.fromarray(ink[slices_of(fragment.grown(2))]), (round(place.left) - 2, round(place.top) - 2))
+        picture.paste(
+            Image.fromarray(ink[slices_of(fragment.expanded(2))]), (round(place.left) - 2, round(place.top) - 2)
+        )
     return np.asarray(picture), places

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from portside.api.errors import NotConfiguredError
 from portside.convert.ocr.locate import find_tesseract, install_command
 from portside.convert.ocr.morphology import Pixels
-from portside.convert.pdf.page import Box
+from portside.convert.pdf.geometry import Box
 
 # Its page segmentation modes: find the script, take all as one block, and find text wherever it is.
 _SCRIPT, BLOCK, SPARSE = 0, 6, 11

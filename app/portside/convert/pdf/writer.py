@@ -6,24 +6,25 @@ from statistics import median
 
 from portside.convert import markdown
 from portside.convert.pdf.bidi import in_reading_order
-from portside.convert.pdf.catalog import Bookmark
-from portside.convert.pdf.code import with_code_fenced
-from portside.convert.pdf.figures import take_figures
-from portside.convert.pdf.headings import MARGIN, Headings
-from portside.convert.pdf.lines import Line, unwrapped
-from portside.convert.pdf.order import lines_of
-from portside.convert.pdf.page import PdfPage, Run, rows_of
-from portside.convert.pdf.paragraphs import BULLET, paragraphs_of
-from portside.convert.pdf.tables.doubts import has_loose_rows
-from portside.convert.pdf.tables.finding import take_tables
-from portside.convert.pdf.tables.table import Table
+from portside.convert.pdf.info import Bookmark
+from portside.convert.pdf.layout.code import with_code_fenced
+from portside.convert.pdf.layout.figures import extract_figures
+from portside.convert.pdf.layout.headings import MARGIN, Headings
+from portside.convert.pdf.layout.lines import Line, join_lines
+from portside.convert.pdf.layout.order import ordered_lines
+from portside.convert.pdf.layout.paragraphs import group_paragraphs
+from portside.convert.pdf.page import PdfPage, Run, group_lines
+from portside.convert.pdf.tables.detect import extract_tables
+from portside.convert.pdf.tables.table import PdfTable
+from portside.convert.pdf.tables.validate import has_missed_table
+from portside.convert.pdf.text import BULLET
 
 # A slide's title may repeat as a running header does, but is larger than this against the page's usual line.
 MAX_HEADER_SIZE = 1.15
 # From a line to the next one of its paragraph.
 MIN_PITCH_EM, MAX_PITCH_EM = 0.6, 1.8
 # The body of a page lies within this share of its height from the middle.
-BODY_REACH = 0.37
+BODY_EXTENT = 0.37
 
 _COMPOUND = re.compile(r"\b\w+-\w+")
 
@@ -36,27 +37,27 @@ class Writer:
         self._margin_texts: set[tuple[str, int]] = set()
         self._compounds: set[str] = set()
         # The table that the latest page ended with.
-        self._open_table: Table | None = None
+        self._open_table: PdfTable | None = None
 
     def write(self, page: PdfPage, bookmarks: list[Bookmark]) -> str:
         if page.markdown is not None:
             return page.markdown
-        figures, runs = take_figures(page)
-        tables, runs = take_tables(page, runs)
+        figures, runs = extract_figures(page)
+        tables, runs = extract_tables(page, runs)
         self._carry_header(tables, runs, page)
-        if any(table.is_tangled for table in tables) or has_loose_rows(runs):
-            page.flaws.append("tangled")
+        if any(table.is_ambiguous for table in tables) or has_missed_table(runs):
+            page.problems.append("ambiguous_table")
         blocks = figures + [Line(table.runs, table.as_markdown()) for table in tables]
-        lines = list(with_code_fenced(self._without_repeats(lines_of(runs, blocks), page)))
-        self._headings.turn_to(page, lines, bookmarks)
+        lines = list(with_code_fenced(self._without_repeats(ordered_lines(runs, blocks), page)))
+        self._headings.start_page(page, lines, bookmarks)
         self._compounds.update(
             word.lower() for line in lines if "-" in line.text for word in _COMPOUND.findall(line.text)
         )
-        paragraphs = list(paragraphs_of(lines))
+        paragraphs = list(group_paragraphs(lines))
         pieces: list[str] = []
         indents: list[float] = []
         for paragraph, following in pairwise([*paragraphs, []]):
-            first, text = paragraph[0], unwrapped([line.text for line in paragraph], self._compounds)
+            first, text = paragraph[0], join_lines([line.text for line in paragraph], self._compounds)
             separator = "\n\n"
             bullet = BULLET.match(text)
             if first.markdown:
@@ -73,17 +74,19 @@ class Writer:
             pieces += [separator, text]
         return "".join(pieces[1:])
 
-    def _carry_header(self, tables: list[Table], runs: list[Run], page: PdfPage) -> None:
+    def _carry_header(self, tables: list[PdfTable], runs: list[Run], page: PdfPage) -> None:
         """A table that goes on over a page gets its header again."""
         earlier, self._open_table = self._open_table, None
         # Leaves out what may be a running header or footer.
         text = [
-            line[0].box.y for line in rows_of(runs) if abs(line[0].box.y - page.box.y) < BODY_REACH * page.box.height
+            line[0].box.y
+            for line in group_lines(runs)
+            if abs(line[0].box.y - page.box.y) < BODY_EXTENT * page.box.height
         ]
         if tables:
             first, *_ = ordered = sorted(tables, key=lambda table: table.columns.box.top)
             if earlier and all(y > first.columns.box.top for y in text):
-                first.go_on_from(earlier)
+                first.continue_from(earlier)
             if all(y < ordered[-1].columns.box.bottom for y in text):
                 self._open_table = ordered[-1]
 
@@ -96,14 +99,14 @@ class Writer:
             if line.text
             and line.size < largest
             and abs(line.box.y - page.box.y) > (0.5 - MARGIN) * page.box.height
-            and _is_apart(line, lines)
+            and _is_isolated(line, lines)
         }
         kept = [line for line in lines if marginal.get(id(line)) not in self._margin_texts]
         self._margin_texts.update(marginal.values())
         return kept or lines
 
 
-def _is_apart(line: Line, lines: list[Line]) -> bool:
+def _is_isolated(line: Line, lines: list[Line]) -> bool:
     return not any(MIN_PITCH_EM < abs(other.box.y - line.box.y) / line.size < MAX_PITCH_EM for other in lines)
 
 
@@ -112,7 +115,7 @@ def _linked(text: str, paragraph: list[Line], page: PdfPage) -> str:
     links = [(box, url) for box, url in page.links if any(box.top < line.box.y < box.bottom for line in paragraph)]
     words = (word for line in paragraph for run in line.runs for word in run.words) if links else ()
     pieces, done, at = [], 0, 0
-    for url, group in groupby(words, key=lambda word: next((url for box, url in links if box.holds(word.box)), "")):
+    for url, group in groupby(words, key=lambda word: next((url for box, url in links if box.contains(word.box)), "")):
         spans = []
         for word in group:
             # A word is not found if it was broken across lines.

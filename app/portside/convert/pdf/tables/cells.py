@@ -3,14 +3,15 @@
 from bisect import bisect
 from itertools import accumulate, chain, groupby, pairwise
 
-from portside.convert.pdf.page import Box, Run
-from portside.convert.pdf.paragraphs import BULLET
+from portside.convert.pdf.geometry import Box
+from portside.convert.pdf.page import Run
 from portside.convert.pdf.tables.columns import Columns, Row, merged, phrases_in
-from portside.convert.pdf.tables.grids import SNAP
+from portside.convert.pdf.tables.edges import SNAP
 from portside.convert.pdf.tables.header import header_length, header_rows
 from portside.convert.pdf.tables.phrases import phrase_lines
-from portside.convert.pdf.tables.rows import RowFinder, has_figure
-from portside.convert.pdf.tables.table import Table
+from portside.convert.pdf.tables.rows import RowFinder, has_number
+from portside.convert.pdf.tables.table import PdfTable
+from portside.convert.pdf.text import BULLET
 
 # The share of a table's width that a rule covers if it ends the header, and if it parts two rows of an open table.
 MIN_FULL_RULE_SHARE, MIN_ROW_RULE_SHARE = 0.93, 0.5
@@ -21,31 +22,31 @@ MIN_RULED_BANDS = 3
 Band = list[list[Run]]
 
 
-def table_of(runs: list[Run], across: list[Box], down: list[Box]) -> Table | None:
+def build_table(runs: list[Run], horizontal: list[Box], vertical: list[Box]) -> PdfTable | None:
     """`across` and `down` are the strokes in and around the text."""
-    if len(lines := phrase_lines(runs, down)) < 2:
+    if len(lines := phrase_lines(runs, vertical)) < 2:
         return None
-    full_levels = _levels(across, lines, MIN_FULL_RULE_SHARE)
+    full_levels = _levels(horizontal, lines, MIN_FULL_RULE_SHARE)
     length = header_length(lines, full_levels)
-    columns = Columns(lines, length, down)
-    lines = [columns.parted(line) for line in lines]
-    walls = [gutter.x for gutter in columns.gutters if gutter.is_ruled]
-    levels = _levels(across, lines, MIN_ROW_RULE_SHARE)
-    if across and 2 * len(walls) >= len(columns):
-        sides = [min(rule.left for rule in across), *walls, max(rule.right for rule in across)]
-        levels += [rule.y for rule in across if sum(rule.left - SNAP <= x <= rule.right + SNAP for x in sides) > 1]
-        rows = _grid_rows(_bands(lines, sorted(levels)), length, columns, across, down)
+    columns = Columns(lines, length, vertical)
+    lines = [columns.split_line(line) for line in lines]
+    dividers = [gutter.x for gutter in columns.gutters if gutter.is_ruled]
+    levels = _levels(horizontal, lines, MIN_ROW_RULE_SHARE)
+    if horizontal and 2 * len(dividers) >= len(columns):
+        sides = [min(rule.left for rule in horizontal), *dividers, max(rule.right for rule in horizontal)]
+        levels += [rule.y for rule in horizontal if sum(rule.left - SNAP <= x <= rule.right + SNAP for x in sides) > 1]
+        rows = _grid_rows(_bands(lines, sorted(levels)), length, columns, horizontal, vertical)
     else:
         body = [[columns.row(line) for line in band] for band in _bands(lines[length:], levels)]
-        rows = [*header_rows(lines[:length], columns, across), *chain(*_split(body, columns, is_grid=False))]
-    return Table(runs, [row for row in rows if row], columns)
+        rows = [*header_rows(lines[:length], columns, horizontal), *chain(*_split_bands(body, columns, is_grid=False))]
+    return PdfTable(runs, [row for row in rows if row], columns)
 
 
-def _levels(across: list[Box], lines: list[list[Run]], share: float) -> list[float]:
+def _levels(horizontal: list[Box], lines: list[list[Run]], share: float) -> list[float]:
     """The heights at which rules reach over this share of the text's width."""
     left, right = min(line[0].box.left for line in lines), max(line[-1].box.right for line in lines)
     levels = []
-    for y, rules in groupby(sorted(across, key=lambda rule: rule.y), key=lambda rule: rule.y):
+    for y, rules in groupby(sorted(horizontal, key=lambda rule: rule.y), key=lambda rule: rule.y):
         if sum(max(0, min(rule.right, right) - max(rule.left, left)) for rule in rules) >= share * (right - left):
             levels.append(y)
     return levels
@@ -55,14 +56,18 @@ def _bands(lines: list[list[Run]], levels: list[float]) -> list[Band]:
     return [list(band) for _, band in groupby(lines, key=lambda line: bisect(levels, line[0].box.y))]
 
 
-def _grid_rows(bands: list[Band], header_lines: int, columns: Columns, across: list[Box], down: list[Box]) -> list[Row]:
+def _grid_rows(
+    bands: list[Band], header_lines: int, columns: Columns, horizontal: list[Box], vertical: list[Box]
+) -> list[Row]:
     count = sum(end <= header_lines for end in accumulate(map(len, bands)))
     parts = [
-        header_rows(band, columns, across) if _has_groups(band, columns) else [merged(_placed(band, columns, down))]
+        header_rows(band, columns, horizontal)
+        if _has_groups(band, columns)
+        else [merged(_band_rows(band, columns, vertical))]
         for band in bands[:count]
     ]
-    parts += _split([_placed(band, columns, down) for band in bands[count:]], columns, is_grid=True)
-    _merge_downwards(parts, columns, across)
+    parts += _split_bands([_band_rows(band, columns, vertical) for band in bands[count:]], columns, is_grid=True)
+    _merge_downwards(parts, columns, horizontal)
     return list(chain(*parts))
 
 
@@ -77,7 +82,7 @@ def _has_groups(band: Band, columns: Columns) -> bool:
     )
 
 
-def _split(bands: list[list[Row]], columns: Columns, *, is_grid: bool) -> list[list[Row]]:
+def _split_bands(bands: list[list[Row]], columns: Columns, *, is_grid: bool) -> list[list[Row]]:
     """What lies between two rules is one row whose cells have several lines, unless it plainly is several rows."""
     finder = RowFinder(bands, columns)
     split = [finder.rows(band) for band in bands]
@@ -85,26 +90,26 @@ def _split(bands: list[list[Row]], columns: Columns, *, is_grid: bool) -> list[l
 
     def are_rows(rows: list[Row]) -> bool:
         filled = [row for row in rows if len(row) > 1]
-        with_figures = [row for row in filled if any(has_figure(cell) for n, cell in row.items() if n)]
+        with_numbers = [row for row in filled if any(has_number(cell) for n, cell in row.items() if n)]
         if is_ruled:
-            return sum(0 in row for row in with_figures) > 1 and len(with_figures) == len(filled)
+            return sum(0 in row for row in with_numbers) > 1 and len(with_numbers) == len(filled)
         if is_grid:
             labelled = sum(0 in row and not BULLET.match(row[0][0].text) for row in filled)
-            return len(with_figures) > 1 or (labelled > 1 and len(rows) > 2)
+            return len(with_numbers) > 1 or (labelled > 1 and len(rows) > 2)
         return len(filled) > 1 or len(bands) == 1
 
     return [rows if are_rows(rows) else [merged(rows)] for rows in split]
 
 
-def _placed(band: list[list[Run]], columns: Columns, down: list[Box]) -> list[Row]:
+def _band_rows(band: list[list[Run]], columns: Columns, vertical: list[Box]) -> list[Row]:
     """Where the strokes between some columns are missing and only one text stands there, it goes to the first."""
     lines = [columns.row(line) for line in band]
     y = band[0][0].box.y
-    walls = [rule.x for rule in down if rule.top < y < rule.bottom]
+    dividers = [rule.x for rule in vertical if rule.top < y < rule.bottom]
     starts = [
         n
         for n, gutter in enumerate(columns.gutters, 1)
-        if not gutter.is_ruled or any(abs(wall - gutter.x) <= SNAP for wall in walls)
+        if not gutter.is_ruled or any(abs(divider - gutter.x) <= SNAP for divider in dividers)
     ]
     for first, end in pairwise([0, *starts, len(columns)]):
         if end - first > 1 and all(sum(first <= n < end for n in line) < 2 for line in lines):
@@ -112,10 +117,10 @@ def _placed(band: list[list[Run]], columns: Columns, down: list[Box]) -> list[Ro
     return lines
 
 
-def _merge_downwards(bands: list[list[Row]], columns: Columns, across: list[Box]) -> None:
+def _merge_downwards(bands: list[list[Row]], columns: Columns, horizontal: list[Box]) -> None:
     """Where the rule between two rows stops short of a column, its text goes to the upper row."""
     tops = [_top(band[0]) for band in bands]
-    between = [[rule for rule in across if above < rule.y < below] for above, below in pairwise(tops)]
+    between = [[rule for rule in horizontal if above < rule.y < below] for above, below in pairwise(tops)]
     for column in range(len(columns)):
         x = sum(columns.sides(column)) / 2
         cells = [[bands[0][-1]]]
@@ -126,8 +131,8 @@ def _merge_downwards(bands: list[list[Row]], columns: Columns, across: list[Box]
         for rows in cells:
             texts = [row[column] for row in rows if column in row]
             # A column may simply have no rules.
-            are_apart = len(texts) > 2 and not any(text[0].text[0].islower() for text in texts)
-            if texts and not are_apart and sum(map(has_figure, texts)) < 2:
+            are_separate = len(texts) > 2 and not any(text[0].text[0].islower() for text in texts)
+            if texts and not are_separate and sum(map(has_number, texts)) < 2:
                 rows[0][column] = [phrase for row in rows for phrase in row.pop(column, [])]
 
 

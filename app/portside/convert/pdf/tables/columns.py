@@ -8,19 +8,21 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from portside.convert.pdf.page import Box, Run
-from portside.convert.pdf.tables.grids import SNAP, distinct
-from portside.convert.pdf.tables.phrases import box_of, is_figure, part_of
+from portside.convert.pdf.geometry import Box
+from portside.convert.pdf.page import Run, box_of
+from portside.convert.pdf.tables.edges import SNAP, distinct
+from portside.convert.pdf.tables.phrases import subrun
+from portside.convert.pdf.text import is_number
 
 # One line in this many may cross a blank strip, as a spanning cell does.
 LINES_PER_CROSSING = 8
 # The columns on both sides of a strip have this many times more lines than cross it.
 MIN_DEPTH_RATIO = 3
 # Between two strokes, a blank strip parts columns only if it parts this many lines, and this share of them.
-MIN_PARTED_LINES, MIN_PARTED_SHARE = 3, 0.6
-MAX_NAME_LINES = 3
+MIN_SPLIT_LINES, MIN_SPLIT_SHARE = 3, 0.6
+MAX_LABEL_LINES = 3
 # Text may stick out of its column by this many points.
-SLACK = 1.0
+TOLERANCE = 1.0
 
 _ITEM = re.compile(r"\(?\w{1,3}[.)]|\W|o")
 
@@ -44,12 +46,12 @@ class Gutter(NamedTuple):
 
 
 class Columns:
-    def __init__(self, lines: list[list[Run]], header_lines: int = 0, down: Sequence[Box] = ()) -> None:
+    def __init__(self, lines: list[list[Run]], header_lines: int = 0, vertical: Sequence[Box] = ()) -> None:
         self.box = box_of(chain(*lines))
-        walls = _walls(lines, down)
+        dividers = _dividers(lines, vertical)
         # Names that span columns hide the strips between them, while a column may also be empty but for its name.
-        choices = (_apart(blank_strips(part), lines, walls) for part in (lines[header_lines:], lines))
-        self.gutters = sorted(walls + max(choices, key=len))
+        choices = (_column_gutters(find_gutters(part), lines, dividers) for part in (lines[header_lines:], lines))
+        self.gutters = sorted(dividers + max(choices, key=len))
         self._lefts, self._rights = [gutter.left for gutter in self.gutters], [gutter.right for gutter in self.gutters]
 
     def __len__(self) -> int:
@@ -57,7 +59,7 @@ class Columns:
 
     def span(self, box: Box) -> range:
         """The columns that the box reaches into, or else the nearest."""
-        first, last = bisect(self._lefts, box.left + SLACK), bisect(self._rights, box.right - SLACK)
+        first, last = bisect(self._lefts, box.left + TOLERANCE), bisect(self._rights, box.right - TOLERANCE)
         if first > last:
             first = last = bisect([gutter.x for gutter in self.gutters], box.x)
         return range(first, last + 1)
@@ -65,21 +67,21 @@ class Columns:
     def sides(self, column: int) -> tuple[float, float]:
         return [self.box.left, *self._rights][column], [*self._lefts, self.box.right][column]
 
-    def parted(self, line: list[Run]) -> list[Run]:
+    def split_line(self, line: list[Run]) -> list[Run]:
         """In a crowded table, no more than a space may lie between two cells."""
-        return [part for phrase in line for part in self._parts(phrase)]
+        return [part for phrase in line for part in self._split_phrase(phrase)]
 
-    def _parts(self, phrase: Run) -> list[Run]:
+    def _split_phrase(self, phrase: Run) -> list[Run]:
         span = self.span(phrase.box)
         for n, (before, word) in enumerate(pairwise(phrase.words if len(span) > 1 else []), 1):
             left, right = self.span(before.box)[-1], self.span(word.box)[0]
             if left == span[0] < right and not self.gutters[left].is_ruled:
                 is_flush = all(
-                    abs(self.sides(column)[1] - box.right) < SLACK
+                    abs(self.sides(column)[1] - box.right) < TOLERANCE
                     for column, box in ((left, before.box), (span[-1], phrase.box))
                 )
-                if is_flush or (left and is_figure(before.text) and is_figure(word.text)):
-                    return [part_of(phrase, phrase.words[:n]), *self._parts(part_of(phrase, phrase.words[n:]))]
+                if is_flush or (left and is_number(before.text) and is_number(word.text)):
+                    return [subrun(phrase, phrase.words[:n]), *self._split_phrase(subrun(phrase, phrase.words[n:]))]
         return [phrase]
 
     def row(self, phrases: Iterable[Run]) -> Row:
@@ -89,7 +91,7 @@ class Columns:
         return dict(cells)
 
 
-def blank_strips(lines: list[list[Run]]) -> list[Gutter]:
+def find_gutters(lines: list[list[Run]]) -> list[Gutter]:
     rows = [line for line in lines if len(line) > 1]
     if 2 * len(rows) > len(lines):
         # A title within the table says nothing about its columns, but a label that stands between two rows does.
@@ -114,30 +116,34 @@ def blank_strips(lines: list[list[Run]]) -> list[Gutter]:
     return found
 
 
-def _walls(lines: list[list[Run]], down: Sequence[Box]) -> list[Gutter]:
+def _dividers(lines: list[list[Run]], vertical: Sequence[Box]) -> list[Gutter]:
     """The strokes that part columns. A double stroke or a margin's shading leaves a strip with no text of its own."""
     boxes = [phrase.box for line in lines for phrase in line]
-    lengths = {x: sum(rule.height for rule in down if abs(rule.x - x) <= SNAP) for x in distinct([r.x for r in down])}
-    walls: list[float] = []
+    lengths = {
+        x: sum(rule.height for rule in vertical if abs(rule.x - x) <= SNAP) for x in distinct([r.x for r in vertical])
+    }
+    dividers: list[float] = []
     for x in sorted(lengths, key=lambda x: -lengths[x]):
-        sides = [-math.inf, *walls, math.inf]
-        place = bisect(walls, x)
+        sides = [-math.inf, *dividers, math.inf]
+        place = bisect(dividers, x)
         inside = [box for box in boxes if sides[place] < box.x < sides[place + 1]]
         left, right = (
             sum(box.right < x + SNAP and box.x < x for box in inside),
             sum(box.left > x - SNAP and box.x > x for box in inside),
         )
         if left and right and len(inside) - left - right <= left + right:
-            walls.insert(place, x)
-    return [Gutter(x, x) for x in walls]
+            dividers.insert(place, x)
+    return [Gutter(x, x) for x in dividers]
 
 
-def _apart(strips: list[Gutter], lines: list[list[Run]], walls: list[Gutter]) -> list[Gutter]:
+def _column_gutters(strips: list[Gutter], lines: list[list[Run]], dividers: list[Gutter]) -> list[Gutter]:
     """The strips that really part columns. A name set to the left is no column beside figures set to the right."""
-    strips = [strip for strip in strips if not any(strip.left - SNAP < wall.x < strip.right + SNAP for wall in walls)]
+    strips = [
+        strip for strip in strips if not any(strip.left - SNAP < divider.x < strip.right + SNAP for divider in dividers)
+    ]
     phrases = list(chain(*lines))
     for strip in strips[::-1]:
-        sides = [-math.inf, *sorted(gutter.x for gutter in strips + walls if gutter != strip), math.inf]
+        sides = [-math.inf, *sorted(gutter.x for gutter in strips + dividers if gutter != strip), math.inf]
         place = bisect(sides, strip.x)
         left = [each for each in phrases if sides[place - 1] < each.box.x < strip.x and each.box.right < strip.right]
         right = [each for each in phrases if strip.x < each.box.x < sides[place] and each.box.left > strip.left]
@@ -146,22 +152,22 @@ def _apart(strips: list[Gutter], lines: list[list[Run]], walls: list[Gutter]) ->
             each.box.left < strip.left and each.box.right > strip.right and each.box.y > right[0].box.y
             for each in phrases
         )
-        if is_space or not _are_columns(left, right, len(walls)):
+        if is_space or not _are_columns(left, right, len(dividers)):
             strips.remove(strip)
     return strips
 
 
-def _are_columns(left: list[Run], right: list[Run], walls: int) -> bool:
+def _are_columns(left: list[Run], right: list[Run], dividers: int) -> bool:
     pairs = (any(a.box.top < b.box.bottom - SNAP and b.box.top < a.box.bottom - SNAP for b in right) for a in left)
-    if not walls:
-        return min(len(left), len(right)) > MAX_NAME_LINES or any(pairs)
+    if not dividers:
+        return min(len(left), len(right)) > MAX_LABEL_LINES or any(pairs)
     # Within a ruled cell, justified text and numbered lists have wide gaps too.
     parted, lines = sum(pairs), max(len(left), len(right))
-    if parted < max(MIN_PARTED_LINES, MIN_PARTED_SHARE * lines):
+    if parted < max(MIN_SPLIT_LINES, MIN_SPLIT_SHARE * lines):
         return False
     is_list = 2 * sum(bool(_ITEM.fullmatch(phrase.text)) for phrase in left) > len(left)
-    has_figures = 2 * sum(is_figure(phrase.text) for phrase in right) >= len(right)
-    return has_figures or (not is_list and (walls == 1 or parted == lines))
+    has_numbers = 2 * sum(is_number(phrase.text) for phrase in right) >= len(right)
+    return has_numbers or (not is_list and (dividers == 1 or parted == lines))
 
 
 def merged(rows: Iterable[Row]) -> Row:

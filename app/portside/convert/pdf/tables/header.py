@@ -4,9 +4,10 @@ import re
 from dataclasses import dataclass
 from itertools import takewhile
 
-from portside.convert.pdf.page import Box, Run
+from portside.convert.pdf.geometry import Box
+from portside.convert.pdf.page import Run
 from portside.convert.pdf.tables.columns import Columns, Row
-from portside.convert.pdf.tables.phrases import is_figure
+from portside.convert.pdf.text import is_number
 
 MAX_HEADER_LINES, MAX_HEADER_ROWS = 9, 3
 MAX_LINES_A_DATA_ROW = 3
@@ -16,13 +17,13 @@ MAX_OFF_CENTRE_EM = 2.5
 MAX_SHIFT_EM, MAX_PITCH_EM = 0.35, 1.6
 
 # Figures that name columns: years, spans of years, and numbers in brackets.
-_NAME = re.compile(r"(?:\d+[/.]){0,2}(?:19|20)\d\d(?:[-–/]\d{2,4})?\D{0,5}|\(\d\d?\)")
+_HEADER_NUMBER = re.compile(r"(?:\d+[/.]){0,2}(?:19|20)\d\d(?:[-–/]\d{2,4})?\D{0,5}|\(\d\d?\)")
 # A unit or a count under a name in bold.
-_REMARK = re.compile(r"\(\D")
+_UNIT = re.compile(r"\(\D")
 
 
 @dataclass
-class _Name:
+class _HeaderCell:
     phrases: list[Run]
     span: range
     level: int
@@ -31,14 +32,16 @@ class _Name:
 def is_data(line: list[Run]) -> bool:
     """Whether most of what follows the label is figures."""
     values = line[1:]
-    return 2 * sum(is_figure(value.text) and not _NAME.fullmatch(value.text) for value in values) >= max(len(values), 1)
+    return 2 * sum(is_number(value.text) and not _HEADER_NUMBER.fullmatch(value.text) for value in values) >= max(
+        len(values), 1
+    )
 
 
 def header_length(lines: list[list[Run]], levels: list[float]) -> int:
     """In lines. `levels` are the heights of the rules that cross the whole table."""
     before_data = len(list(takewhile(lambda line: not is_data(line), lines)))
     ruled = next((n for y in levels if 0 < (n := sum(line[0].box.y < y for line in lines)) < len(lines)), len(lines))
-    bold = len(list(takewhile(lambda line: all(phrase.bold or _REMARK.match(phrase.text) for phrase in line), lines)))
+    bold = len(list(takewhile(lambda line: all(phrase.bold or _UNIT.match(phrase.text) for phrase in line), lines)))
     limit = min(MAX_HEADER_LINES, len(lines) - 1)
     left = min(line[0].box.left for line in lines)
     has_labelled_data = any(is_data(line) and line[0].box.left < left + line[0].size for line in lines[: ruled - 1])
@@ -55,18 +58,18 @@ def header_length(lines: list[list[Run]], levels: list[float]) -> int:
     return count
 
 
-def header_rows(lines: list[list[Run]], columns: Columns, across: list[Box]) -> list[Row]:
+def header_rows(lines: list[list[Run]], columns: Columns, horizontal: list[Box]) -> list[Row]:
     """A phrase goes on with the name above it if both span the same columns. Otherwise it is one level lower."""
-    names: list[_Name] = []
-    lowest: dict[int, _Name] = {}
+    names: list[_HeaderCell] = []
+    lowest: dict[int, _HeaderCell] = {}
     for n, line in enumerate(lines):
         for phrase in line:
-            span = _span(phrase, lines[n:], columns, across)
+            span = _span(phrase, lines[n:], columns, horizontal)
             above = [lowest[column] for column in span if column in lowest]
-            if above and _goes_on(above[0], phrase, span, lines[n:], columns, across):
+            if above and _continues(above[0], phrase, span, lines[n:], columns, horizontal):
                 above[0].phrases.append(phrase)
             else:
-                names.append(_Name([phrase], span, max((name.level + 1 for name in above), default=0)))
+                names.append(_HeaderCell([phrase], span, max((name.level + 1 for name in above), default=0)))
                 lowest |= dict.fromkeys(span, names[-1])
     rows: list[Row] = [{} for _ in range(max((name.level + 1 for name in names), default=0))]
     leaves = [name for name in names if lowest[name.span[0]] is name and len(name.span) == 1]
@@ -77,24 +80,26 @@ def header_rows(lines: list[list[Run]], columns: Columns, across: list[Box]) -> 
     return rows
 
 
-def _goes_on(name: _Name, phrase: Run, span: range, rest: list[list[Run]], columns: Columns, across: list[Box]) -> bool:
+def _continues(
+    name: _HeaderCell, phrase: Run, span: range, rest: list[list[Run]], columns: Columns, horizontal: list[Box]
+) -> bool:
     last = name.phrases[-1].box
-    if any(last.y < rule.y < phrase.box.y and rule.left < phrase.box.x < rule.right for rule in across):
+    if any(last.y < rule.y < phrase.box.y and rule.left < phrase.box.x < rule.right for rule in horizontal):
         return False
     siblings = [other for line in rest[:2] for other in line if columns.span(other.box)[0] in name.span]
-    is_alone = all(other.box.shares_columns_with(phrase.box) for other in siblings)
+    is_alone = all(other.box.overlaps_x(phrase.box) for other in siblings)
     return span == name.span or (is_alone and abs(last.x - phrase.box.x) < phrase.size and len(rest) > 1)
 
 
-def _span(phrase: Run, lines: list[list[Run]], columns: Columns, across: list[Box]) -> range:
+def _span(phrase: Run, lines: list[list[Run]], columns: Columns, horizontal: list[Box]) -> range:
     """The columns that a name is for: those of the rule under it, or as many as it is centred over."""
     own, others = columns.span(phrase.box), [other.box for other in lines[0] if other is not phrase]
     below = [other.box for line in lines[1:] for other in line if other.box.top > phrase.box.y]
     if not below:
         nearest = min(own, key=lambda column: abs(sum(columns.sides(column)) / 2 - phrase.box.x))
         return range(nearest, nearest + 1)
-    floor = min((box.y for box in below if box.shares_columns_with(phrase.box)), default=below[-1].y)
-    for rule in across:
+    floor = min((box.y for box in below if box.overlaps_x(phrase.box)), default=below[-1].y)
+    for rule in horizontal:
         is_under = phrase.box.y < rule.y < floor and rule.left < phrase.box.x < rule.right
         if is_under and not any(rule.left < box.x < rule.right for box in others):
             span = [n for n in range(len(columns)) if rule.left < sum(columns.sides(n)) / 2 < rule.right]
@@ -108,7 +113,7 @@ def _centred(phrase: Run, own: range, others: list[Box], below: list[Box], colum
         return abs((columns.sides(span[0])[0] + columns.sides(span[-1])[1]) / 2 - phrase.box.x) / phrase.size
 
     under = next((box for box in below if columns.span(box)[0] in own), None)
-    if len(own) == 1 and (not own[0] or not under or _is_in_line(phrase, under)):
+    if len(own) == 1 and (not own[0] or not under or _is_aligned(phrase, under)):
         return own
     taken = {column for box in others for column in columns.span(box)}
     spans = [
@@ -120,7 +125,7 @@ def _centred(phrase: Run, own: range, others: list[Box], below: list[Box], colum
     return min(spans, key=lambda span: off_centre(span) + len(span), default=own)
 
 
-def _is_in_line(phrase: Run, under: Box) -> bool:
+def _is_aligned(phrase: Run, under: Box) -> bool:
     """As the lines of one cell are, at the left, in the middle or at the right."""
     shift = min(abs(under.left - phrase.box.left), abs(under.x - phrase.box.x), abs(under.right - phrase.box.right))
     return shift < MAX_SHIFT_EM * phrase.size and under.y - phrase.box.y < MAX_PITCH_EM * phrase.size

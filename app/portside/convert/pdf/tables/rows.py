@@ -3,11 +3,10 @@
 import re
 from itertools import accumulate, pairwise
 
-from portside.convert.pdf.code import BLANK_LINE_PITCH_EM
-from portside.convert.pdf.page import Run
-from portside.convert.pdf.paragraphs import BULLET
+from portside.convert.pdf.layout.code import BLANK_LINE_PITCH_EM
+from portside.convert.pdf.page import Run, box_of
 from portside.convert.pdf.tables.columns import Columns, Row, merged, phrases_in
-from portside.convert.pdf.tables.phrases import box_of, is_figure
+from portside.convert.pdf.text import BULLET, is_number
 
 # From one line of a cell to the next, and how much more parts two rows.
 MIN_PITCH_EM, MAX_PITCH_EM, PADDING_EM = 0.85, 1.45, 0.09
@@ -33,14 +32,14 @@ class RowFinder:
         pitches = [pitch for band in bands for a, b in pairwise(band) if (pitch := _pitch(a, b)) > MIN_PITCH_EM]
         self._tight = min([MAX_PITCH_EM, *pitches]) + PADDING_EM
         # If the rows are padded, lines that are closer together are in one row.
-        between_rows = [_pitch(a, b) for a, b in pairs if _clash(a, b)]
+        between_rows = [_pitch(a, b) for a, b in pairs if _stacks_numbers(a, b)]
         loose = sum(_pitch(a, b) > self._tight for a, b in pairs)
         self._is_padded = min(between_rows) > self._tight if between_rows else loose > max(1, len(pairs) / 4)
 
     def rows(self, lines: list[Row]) -> list[Row]:
         rows: list[Row] = []
         for group in self._groups(lines):
-            if rows and self._goes_on(rows[-1], group):
+            if rows and self._continues(rows[-1], group):
                 rows[-1] = merged([rows[-1], group])
             else:
                 rows.append(group)
@@ -48,24 +47,24 @@ class RowFinder:
 
     def _groups(self, lines: list[Row]) -> list[Row]:
         """Lines that overlap are in one row. So are those that are drawn in turns, as most programs go cell by cell."""
-        ranks = [[phrase.rank for phrase in phrases_in(line)] for line in lines]
-        latest, earliest = list(accumulate(map(max, ranks), max)), list(accumulate(map(min, ranks[::-1]), min))[::-1]
-        in_turns = [
+        orders = [[phrase.order for phrase in phrases_in(line)] for line in lines]
+        latest, earliest = list(accumulate(map(max, orders), max)), list(accumulate(map(min, orders[::-1]), min))[::-1]
+        interleaved = [
             latest[n] > earliest[n + 1] and _pitch(*pair) < BLANK_LINE_PITCH_EM
             for n, pair in enumerate(pairwise(lines))
         ]
         stretches = [lines[:1]]
-        for line, is_in_turns in zip(lines[1:], in_turns, strict=True):
-            if is_in_turns:
+        for line, is_interleaved in zip(lines[1:], interleaved, strict=True):
+            if is_interleaved:
                 stretches[-1].append(line)
             else:
                 stretches.append([line])
         groups: list[Row] = []
         for stretch in stretches:
             # A table may also be drawn column by column.
-            is_row = len(stretch) < self._lines and not _has_clash(stretch) and not self._is_list(stretch)
+            is_row = len(stretch) < self._lines and not _has_stacked_numbers(stretch) and not self._is_list(stretch)
             for group in [merged(stretch)] if is_row else stretch:
-                if groups and _pitch(groups[-1], group) < MIN_PITCH_EM and not _clash(groups[-1], group):
+                if groups and _pitch(groups[-1], group) < MIN_PITCH_EM and not _stacks_numbers(groups[-1], group):
                     group = merged([groups.pop(), group])
                 groups.append(group)
         return groups
@@ -73,15 +72,17 @@ class RowFinder:
     def _is_list(self, lines: list[Row]) -> bool:
         """Whether the labels of these lines are many short entries, rather than one text that wraps."""
         labels = [line[0] for line in lines if 0 in line]
-        return sum(not _is_full(cell, below[0], self._widths[0]) for cell, below in pairwise(labels)) > MAX_BREAKS
+        return sum(not _fills_line(cell, below[0], self._widths[0]) for cell, below in pairwise(labels)) > MAX_BREAKS
 
-    def _goes_on(self, row: Row, group: Row) -> bool:
+    def _continues(self, row: Row, group: Row) -> bool:
         shared = [(row[n], group[n][0], self._widths[n]) for n in group if n in row]
-        is_full = [_is_full(cell, phrase, width) for cell, phrase, width in shared]
-        reads_on = any(
-            full and _reads_on(cell, phrase) for full, (cell, phrase, _) in zip(is_full, shared, strict=True)
+        is_full = [_fills_line(cell, phrase, width) for cell, phrase, width in shared]
+        continues_text = any(
+            full and _continues_text(cell, phrase) for full, (cell, phrase, _) in zip(is_full, shared, strict=True)
         )
-        if _clash(row, group) or _pitch(row, group) > (MAX_PITCH_EM if reads_on and len(group) == 1 else self._tight):
+        if _stacks_numbers(row, group) or _pitch(row, group) > (
+            MAX_PITCH_EM if continues_text and len(group) == 1 else self._tight
+        ):
             return False
         # A label goes on right under itself, not after the wrapped lines of another cell.
         if 0 in row and 0 in group and _pitch({0: row[0]}, {0: group[0]}) > BLANK_LINE_PITCH_EM:
@@ -92,11 +93,13 @@ class RowFinder:
             return True
         if not shared:
             return self._is_padded or (0 not in group and len(row) > 1)
-        if reads_on:
+        if continues_text:
             # A line with text in every column is a row, unless every cell above it had to wrap.
             # A single word always seems to have filled its line, so that needs a further sign.
             has_words = any(len(cell[-1].words) > 1 for cell, _, _ in shared)
-            is_wrapped = all(is_full) and (has_words or all(_reads_on(cell, phrase) for cell, phrase, _ in shared))
+            is_wrapped = all(is_full) and (
+                has_words or all(_continues_text(cell, phrase) for cell, phrase, _ in shared)
+            )
             return is_wrapped or len(group) < len(self._widths)
         if 0 not in group:
             return all(
@@ -105,32 +108,33 @@ class RowFinder:
         return all(is_full) and self._is_padded
 
 
-def _is_full(cell: list[Run], following: Run, width: float) -> bool:
+def _fills_line(cell: list[Run], following: Run, width: float) -> bool:
     """Whether the next word would not have fitted on the cell's last line, which wide spaces may part into phrases."""
-    line = box_of(phrase for phrase in cell if phrase is cell[-1] or phrase.box.is_level_with(cell[-1].box))
+    line = box_of(phrase for phrase in cell if phrase is cell[-1] or phrase.box.is_on_line_with(cell[-1].box))
     return line.width + following.words[0].box.width + RAGGED_EM * cell[-1].size > width
 
 
-def _reads_on(cell: list[Run], phrase: Run) -> bool:
+def _continues_text(cell: list[Run], phrase: Run) -> bool:
     starts_small = phrase.text[0].islower() or phrase.text[0] == "("
     return (starts_small and cell[0].text[0].isupper()) or (
-        bool(_UNFINISHED.search(cell[-1].text)) and not is_figure(cell[-1].text)
+        bool(_UNFINISHED.search(cell[-1].text)) and not is_number(cell[-1].text)
     )
 
 
-def _clash(row: Row, below: Row) -> bool:
+def _stacks_numbers(row: Row, below: Row) -> bool:
     """Whether a figure stands under a figure, which is then in another row."""
-    return any(n in row and has_figure(row[n]) and has_figure(cell) for n, cell in below.items())
+    return any(n in row and has_number(row[n]) and has_number(cell) for n, cell in below.items())
 
 
-def _has_clash(lines: list[Row]) -> bool:
+def _has_stacked_numbers(lines: list[Row]) -> bool:
     return any(
-        _clash(row, line) for row, line in zip(accumulate(lines, lambda a, b: merged([a, b])), lines[1:], strict=False)
+        _stacks_numbers(row, line)
+        for row, line in zip(accumulate(lines, lambda a, b: merged([a, b])), lines[1:], strict=False)
     )
 
 
-def has_figure(cell: list[Run]) -> bool:
-    return all(is_figure(phrase.text) for phrase in cell)
+def has_number(cell: list[Run]) -> bool:
+    return all(is_number(phrase.text) for phrase in cell)
 
 
 def _pitch(row: Row, below: Row) -> float:

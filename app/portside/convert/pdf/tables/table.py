@@ -5,20 +5,20 @@ from itertools import takewhile
 
 from portside.convert import markdown
 from portside.convert.pdf.bidi import is_right_to_left
-from portside.convert.pdf.lines import line_text, unwrapped
-from portside.convert.pdf.page import Run, rows_of
+from portside.convert.pdf.layout.lines import join_lines, line_text
+from portside.convert.pdf.page import Run, group_lines
 from portside.convert.pdf.tables.columns import Columns, Row, phrases_in
 from portside.convert.pdf.tables.header import MAX_HEADER_ROWS, is_data
-from portside.convert.pdf.tables.phrases import is_figure
+from portside.convert.pdf.text import is_number
 
 # The parts of a table on two pages differ in width by less than this share.
 MAX_WIDTH_CHANGE = 0.2
 # This many cells with several figures each show that a row or a column was missed.
-MIN_TANGLED_CELLS = 2
+MIN_AMBIGUOUS_CELLS = 2
 
 
 @dataclass
-class Table:
+class PdfTable:
     runs: list[Run]
     rows: list[Row]
     columns: Columns
@@ -33,12 +33,12 @@ class Table:
         return [row for row in self.rows[:count] if row.keys() != {0}]
 
     @property
-    def is_tangled(self) -> bool:
+    def is_ambiguous(self) -> bool:
         cells = (cell for row in self.rows[1:] for cell in row.values())
-        counts = (sum(is_figure(p.text) and p.text[0].isdigit() for p in cell) for cell in cells)
-        return sum(count > 1 for count in counts) >= MIN_TANGLED_CELLS
+        counts = (sum(is_number(p.text) and p.text[0].isdigit() for p in cell) for cell in cells)
+        return sum(count > 1 for count in counts) >= MIN_AMBIGUOUS_CELLS
 
-    def go_on_from(self, earlier: "Table") -> None:
+    def continue_from(self, earlier: "PdfTable") -> None:
         """Takes the header of the table at the end of the page before, if this is the rest of that one."""
         width, earlier_width = self.columns.box.width, earlier.columns.box.width
         is_alike = len(self.columns) == len(earlier.columns) and abs(width - earlier_width) < MAX_WIDTH_CHANGE * width
@@ -50,4 +50,4 @@ class Table:
         return markdown.table([[markdown.cell(text) for text in self._texts(row)[::step]] for row in self.rows])
 
     def _texts(self, row: Row) -> list[str]:
-        return [unwrapped([line_text(line) for line in rows_of(row.get(n, []))]) for n in range(len(self.columns))]
+        return [join_lines([line_text(line) for line in group_lines(row.get(n, []))]) for n in range(len(self.columns))]

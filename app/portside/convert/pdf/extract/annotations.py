@@ -6,19 +6,19 @@ from collections.abc import Iterator
 import pypdfium2  # type: ignore[import-untyped]
 from pypdfium2 import raw
 
-from portside.convert.pdf.page import Box
+from portside.convert.pdf.geometry import Box
 
 MAX_ANNOTATIONS = 2_000
 
 
 def flatten(
-    document: pypdfium2.PdfDocument, sheet: pypdfium2.PdfPage, index: int
+    document: pypdfium2.PdfDocument, pdf_page: pypdfium2.PdfPage, index: int
 ) -> tuple[pypdfium2.PdfPage, list[tuple[Box, bool]]]:
     """The page, with what is filled in or typed onto it as ordinary text; and its check boxes, ticked or not."""
     kinds, rect = set(), raw.FS_RECTF()
     boxes = []
-    for n in range(min(raw.FPDFPage_GetAnnotCount(sheet), MAX_ANNOTATIONS)):
-        kinds.add(raw.FPDFAnnot_GetSubtype(note := raw.FPDFPage_GetAnnot(sheet, n)))
+    for n in range(min(raw.FPDFPage_GetAnnotCount(pdf_page), MAX_ANNOTATIONS)):
+        kinds.add(raw.FPDFAnnot_GetSubtype(note := raw.FPDFPage_GetAnnot(pdf_page, n)))
         field = raw.FPDFAnnot_GetFormFieldType(document.formenv, note) if document.formenv else None
         is_shown = not raw.FPDFAnnot_GetFlags(note) & raw.FPDF_ANNOT_FLAG_HIDDEN
         if (
@@ -31,15 +31,15 @@ def flatten(
             raw.FPDFAnnot_SetFlags(note, raw.FPDF_ANNOT_FLAG_HIDDEN)
         raw.FPDFPage_CloseAnnot(note)
     if kinds & {raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_FREETEXT}:
-        raw.FPDFPage_Flatten(sheet, raw.FLAT_NORMALDISPLAY)
-        sheet.close()
-        sheet = document[index]
-    return sheet, boxes
+        raw.FPDFPage_Flatten(pdf_page, raw.FLAT_NORMALDISPLAY)
+        pdf_page.close()
+        pdf_page = document[index]
+    return pdf_page, boxes
 
 
-def web_links(document: pypdfium2.PdfDocument, sheet: pypdfium2.PdfPage) -> Iterator[tuple[Box, str]]:
+def web_links(document: pypdfium2.PdfDocument, pdf_page: pypdfium2.PdfPage) -> Iterator[tuple[Box, str]]:
     position, link, rect = ctypes.c_int(), raw.FPDF_LINK(), raw.FS_RECTF()
-    while raw.FPDFLink_Enumerate(sheet, position, link):
+    while raw.FPDFLink_Enumerate(pdf_page, position, link):
         action = raw.FPDFLink_GetAction(link)
         if action and raw.FPDFLink_GetAnnotRect(link, rect):
             address = ctypes.create_string_buffer(raw.FPDFAction_GetURIPath(document, action, None, 0) or 1)

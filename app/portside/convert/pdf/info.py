@@ -23,7 +23,7 @@ class Bookmark(NamedTuple):
     title: str
 
 
-class Catalog:
+class PdfInfo:
     """pypdf raises nearly anything on an odd file. All that is asked of it is optional, so a failure gives nothing."""
 
     def __init__(self, body: bytes) -> None:
@@ -37,9 +37,9 @@ class Catalog:
             self._reader = PdfReader(io.BytesIO(body))
             self.page_count = len(self._reader.pages)
         with suppress(Exception):
-            if info := self._reader.metadata:
-                self.title, self.author = one_line(info.title or "") or None, one_line(info.author or "") or None
-                self.created = info.creation_date.date().isoformat() if info.creation_date else None
+            if meta := self._reader.metadata:
+                self.title, self.author = one_line(meta.title or "") or None, one_line(meta.author or "") or None
+                self.created = meta.creation_date.date().isoformat() if meta.creation_date else None
         with suppress(Exception):
             self.language = str(self._reader.root_object["/Lang"])
         with suppress(Exception):

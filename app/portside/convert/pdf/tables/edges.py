@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from portside.convert.pdf.page import Box, around, mirrored
+from portside.convert.pdf.geometry import Box, transposed, union
 
 # Strokes this close meet.
 SNAP = 3.0
@@ -13,31 +13,33 @@ MAX_RULES = 600
 
 @dataclass
 class Grid:
-    across: list[Box]
-    down: list[Box]
+    horizontal: list[Box]
+    vertical: list[Box]
 
     def __post_init__(self) -> None:
-        self.box = around(self.across + self.down)
-        self.xs = distinct([self.box.left, self.box.right, *(rule.x for rule in self.down)])
-        self.ys = distinct([self.box.top, self.box.bottom, *(rule.y for rule in self.across)])
+        self.box = union(self.horizontal + self.vertical)
+        self.xs = distinct([self.box.left, self.box.right, *(rule.x for rule in self.vertical)])
+        self.ys = distinct([self.box.top, self.box.bottom, *(rule.y for rule in self.horizontal)])
 
 
-def strokes_of(strokes: list[Box]) -> tuple[list[Box], list[Box]]:
+def merge_edges(strokes: list[Box]) -> tuple[list[Box], list[Box]]:
     """Those that run across, and those that run down."""
-    across = _joined(rule for rule in strokes if rule.height < 1 < rule.width)
-    down = [mirrored(rule) for rule in _joined(mirrored(rule) for rule in strokes if rule.width < 1 < rule.height)]
-    return (across, down) if len(across) + len(down) <= MAX_RULES else ([], [])
+    horizontal = _joined(rule for rule in strokes if rule.height < 1 < rule.width)
+    vertical = [
+        transposed(rule) for rule in _joined(transposed(rule) for rule in strokes if rule.width < 1 < rule.height)
+    ]
+    return (horizontal, vertical) if len(horizontal) + len(vertical) <= MAX_RULES else ([], [])
 
 
-def grids_of(across: list[Box], down: list[Box]) -> list[Grid]:
-    return [grid for grid in _connected(across, down) if len(grid.xs) > 2 and len(grid.ys) > 2]
+def find_grids(horizontal: list[Box], vertical: list[Box]) -> list[Grid]:
+    return [grid for grid in _connected(horizontal, vertical) if len(grid.xs) > 2 and len(grid.ys) > 2]
 
 
-def stacks_of(across: list[Box], taken: list[Box]) -> list[list[Box]]:
+def find_stacks(horizontal: list[Box], taken: list[Box]) -> list[list[Box]]:
     """Horizontal strokes that are equally wide, from the top."""
     stacks: list[list[Box]] = []
-    for rule in across:
-        if any(box.grown(2 * SNAP).meets(rule) for box in taken):
+    for rule in horizontal:
+        if any(box.expanded(2 * SNAP).intersects(rule) for box in taken):
             continue
         for stack in stacks:
             if abs(stack[0].left - rule.left) + abs(stack[0].right - rule.right) <= 2 * SNAP:
@@ -48,12 +50,12 @@ def stacks_of(across: list[Box], taken: list[Box]) -> list[list[Box]]:
     return [stack for stack in stacks if len(stack) > 2]
 
 
-def _connected(across: list[Box], down: list[Box]) -> Iterator[Grid]:
+def _connected(horizontal: list[Box], vertical: list[Box]) -> Iterator[Grid]:
     groups: list[tuple[set[Box], list[Box]]] = []
-    for rule in down:
+    for rule in vertical:
         met = {
             other
-            for other in across
+            for other in horizontal
             if other.left - SNAP <= rule.x <= other.right + SNAP and rule.top - SNAP <= other.y <= rule.bottom + SNAP
         }
         touched = [group for group in groups if group[0] & met]

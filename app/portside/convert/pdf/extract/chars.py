@@ -13,7 +13,7 @@ import pypdfium2  # type: ignore[import-untyped]
 from pypdfium2 import raw
 
 from portside.convert.pdf.bidi import RIGHT_TO_LEFT
-from portside.convert.pdf.page import Box, turned
+from portside.convert.pdf.geometry import Box, rotated
 from portside.convert.signs import symbols
 
 # How far a line's box reaches above and below its baseline.
@@ -25,7 +25,7 @@ MAX_LETTER_HEIGHT_EM = 4
 MIN_MEASURED_WORDS, MAX_PITCH_SPREAD = 3, 1.01
 
 _BOLD = re.compile(r"bold|black|heavy|demi|-medi(?!um)|cmb[x\d]|cmssbx|sf[bs]x|[.-]b$", re.IGNORECASE)
-_TYPEWRITER = re.compile(
+_MONOSPACE = re.compile(
     r"courier|mono(?!type)|monl|consol|menlo|cm\w*tt|sftt|xtt|typewriter|(?<!uni)code", re.IGNORECASE
 )
 # PDFium writes a hyphen at the end of a line as \x02, with no break after it.
@@ -45,13 +45,13 @@ class Style(NamedTuple):
     angle: int
     baseline: float
     bold: bool
-    typed: bool
+    monospace: bool
     font: str
     # The address of the object that draws the text.
-    owner: bytes
+    obj_id: bytes
 
 
-class Piece(NamedTuple):
+class Fragment(NamedTuple):
     text: str
     # Measured with the page turned so that the text is upright.
     left: float
@@ -65,25 +65,25 @@ class Piece(NamedTuple):
         return Box(self.left, baseline - ASCENT_EM * size, self.right, baseline + DESCENT_EM * size)
 
 
-def pieces_of(letters: pypdfium2.PdfTextPage) -> Iterator[Piece]:
+def extract_fragments(letters: pypdfium2.PdfTextPage) -> Iterator[Fragment]:
     """Asking PDFium about every letter is slow, so a word that one object draws is measured by its two ends."""
-    page = _Letters(letters)
+    page = _Chars(letters)
     # PDFium's own order for Arabic and Hebrew is often wrong, so there each letter is given with its place.
     for word in (_LETTER if RIGHT_TO_LEFT.search(page.text) else _WORD).finditer(page.text):
         start, end = word.span()
-        owner = page.owner(start)
-        if word[0].isspace() and (not any(owner) or raw.FPDFText_IsGenerated(page.handle, start)):
+        obj_id = page.obj_id(start)
+        if word[0].isspace() and (not any(obj_id) or raw.FPDFText_IsGenerated(page.handle, start)):
             # PDFium's own guess at a space, whose place means nothing.
             continue
-        if end - start == 1 or owner == page.owner(end - 1):
-            yield page.piece(start, end, owner)
+        if end - start == 1 or obj_id == page.obj_id(end - 1):
+            yield page.piece(start, end, obj_id)
             continue
-        for owner, group in groupby(range(start, end), key=page.owner):
+        for obj_id, group in groupby(range(start, end), key=page.obj_id):
             places = list(group)
-            yield page.piece(places[0], places[-1] + 1, owner)
+            yield page.piece(places[0], places[-1] + 1, obj_id)
 
 
-class _Letters:
+class _Chars:
     def __init__(self, letters: pypdfium2.PdfTextPage) -> None:
         self.handle = letters.raw
         codes = map(raw.FPDFText_GetUnicode, repeat(self.handle), range(letters.count_chars()))
@@ -100,12 +100,12 @@ class _Letters:
         raw.FPDFText_GetFontInfo(self.handle, index, name, len(name), None)
         return name.value.decode(errors="replace").rpartition("+")[2]
 
-    def owner(self, index: int) -> bytes:
+    def obj_id(self, index: int) -> bytes:
         """The address of the object that draws this letter."""
         return bytes(raw.FPDFText_GetTextObject(self.handle, index))
 
-    def piece(self, start: int, end: int, owner: bytes) -> Piece:
-        style = self._styles.get(owner) or self._styles.setdefault(owner, self._style(start, owner))
+    def piece(self, start: int, end: int, obj_id: bytes) -> Fragment:
+        style = self._styles.get(obj_id) or self._styles.setdefault(obj_id, self._style(start, obj_id))
         first, last = self._box(start, style.angle), self._box(end - 1, style.angle)
         text = self.text[start:end]
         if not (text.isascii() and text.isprintable()):
@@ -116,7 +116,9 @@ class _Letters:
                 .encode("utf-16", "surrogatepass")
                 .decode("utf-16", "replace")
             )
-        return Piece(text, min(first.left, last.left), max(first.right, last.right), style, self.text[start - 1] == " ")
+        return Fragment(
+            text, min(first.left, last.left), max(first.right, last.right), style, self.text[start - 1] == " "
+        )
 
     @cached_property
     def _fixed_pitch_fonts(self) -> set[bytes]:
@@ -143,9 +145,9 @@ class _Letters:
     def _box(self, index: int, angle: int) -> Box:
         rect = self._rect
         raw.FPDFText_GetLooseCharBox(self.handle, index, rect)
-        return turned(Box(rect.left, -rect.top, rect.right, -rect.bottom), angle)
+        return rotated(Box(rect.left, -rect.top, rect.right, -rect.bottom), angle)
 
-    def _style(self, index: int, owner: bytes) -> Style:
+    def _style(self, index: int, obj_id: bytes) -> Style:
         matrix, origin, font = raw.FS_MATRIX(), self._origin(index), self._font(index)
         raw.FPDFText_GetMatrix(self.handle, index, matrix)
         size, along = raw.FPDFText_GetFontSize(self.handle, index), math.hypot(matrix.a, matrix.b)
@@ -158,6 +160,6 @@ class _Letters:
             size = max(height, *heights, 1)
         elif height >= MAX_LETTER_HEIGHT_EM * size:
             size = height or 1
-        baseline = turned(Box(*origin, *origin), angle).top
-        typed = bool(_TYPEWRITER.search(font)) if font else self._font_address(index) in self._fixed_pitch_fonts
-        return Style(size, angle, baseline, bool(_BOLD.search(font)), typed, font, owner)
+        baseline = rotated(Box(*origin, *origin), angle).top
+        monospace = bool(_MONOSPACE.search(font)) if font else self._font_address(index) in self._fixed_pitch_fonts
+        return Style(size, angle, baseline, bool(_BOLD.search(font)), monospace, font, obj_id)

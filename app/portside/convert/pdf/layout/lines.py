@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from portside.convert.pdf.bidi import in_reading_order
-from portside.convert.pdf.page import CJK, Box, Run, around
+from portside.convert.pdf.geometry import Box, union
+from portside.convert.pdf.page import Run
+from portside.convert.pdf.text import CJK
 
 MIN_SPACE_EM = 0.1
 # A line longer than this is running text, not a label.
@@ -23,7 +25,7 @@ class Line:
     markdown: str = ""
 
     def __post_init__(self) -> None:
-        self.box: Box = around(run.box for run in self.runs)
+        self.box: Box = union(run.box for run in self.runs)
         self.text = "" if self.markdown else line_text(self.runs)
         longest = max(self.runs, key=lambda run: len(run.text))
         self.size = longest.size
@@ -39,7 +41,7 @@ def line_text(runs: Sequence[Run]) -> str:
     return in_reading_order(" ".join("".join(texts).split())).replace("~~ ~~", " ")
 
 
-def unwrapped(lines: Sequence[str], compounds: Container[str] = ()) -> str:
+def join_lines(lines: Sequence[str], compounds: Container[str] = ()) -> str:
     """Lines as running text: broken words are made whole, and Chinese and Japanese get no spaces.
 
     A word keeps its hyphen if it is among the `compounds`, which the document has in the middle of a line.

@@ -7,8 +7,9 @@ from heapq import heappop, heappush
 from itertools import chain, pairwise
 
 from portside.convert.pdf.bidi import is_right_to_left
-from portside.convert.pdf.lines import PROSE_CHARS, Line, line_text
-from portside.convert.pdf.page import Run, around, rows_of
+from portside.convert.pdf.geometry import union
+from portside.convert.pdf.layout.lines import PROSE_CHARS, Line, line_text
+from portside.convert.pdf.page import Run, group_lines
 
 # A page with more blocks is a map or a chart, and stays in the order of drawing.
 MAX_BLOCKS = 300
@@ -23,30 +24,30 @@ MIN_GUTTER_EM = 0.6
 MIN_COLUMN_LINES = 5
 
 
-def lines_of(runs: list[Run], tables: list[Line]) -> list[Line]:
-    upright = _with_strays_in_place([run for run in runs if not run.is_turned])
-    starts = sorted(min(run.rank for run in table.runs) for table in tables)
+def ordered_lines(runs: list[Run], tables: list[Line]) -> list[Line]:
+    upright = _with_late_runs_reordered([run for run in runs if not run.is_rotated])
+    starts = sorted(min(run.order for run in table.runs) for table in tables)
     blocks = [
-        [Line(row) for row in rows_of(column)] for block in _blocks(upright, starts) for column in _columns(block)
+        [Line(row) for row in group_lines(column)] for block in _blocks(upright, starts) for column in _columns(block)
     ]
     blocks += ([table] for table in tables)
-    blocks.sort(key=lambda block: min(run.rank for line in block for run in line.runs))
+    blocks.sort(key=lambda block: min(run.order for line in block for run in line.runs))
     for n in range(len(blocks) - 1):
         if _is_column_before(blocks[n + 1], blocks[n]):
             blocks[n : n + 2] = blocks[n + 1], blocks[n]
-    ordered = blocks if len(blocks) > MAX_BLOCKS else _from_the_top(blocks)
-    return [*chain(*ordered), *(Line([run]) for run in runs if run.is_turned)]
+    ordered = blocks if len(blocks) > MAX_BLOCKS else _top_down(blocks)
+    return [*chain(*ordered), *(Line([run]) for run in runs if run.is_rotated)]
 
 
-def _with_strays_in_place(runs: list[Run]) -> list[Run]:
+def _with_late_runs_reordered(runs: list[Run]) -> list[Run]:
     """A word that is drawn later than its line goes with that line, as does the value beside a form's label."""
-    for row in rows_of(runs):
+    for row in group_lines(runs):
         for before, run in pairwise(row):
             gap = (run.box.left - before.box.right) / run.size
             is_value = before.text.endswith(":") and max(len(before.words), len(run.words)) <= MAX_FIELD_WORDS
             if MIN_PHRASE_GAP_EM < gap < MAX_PHRASE_GAP_EM or (is_value and 0 < gap < MAX_FIELD_GAP_EM):
-                run.rank = before.rank
-    return sorted(runs, key=lambda run: run.rank)
+                run.order = before.order
+    return sorted(runs, key=lambda run: run.order)
 
 
 def _blocks(runs: list[Run], tables: list[int]) -> Iterator[list[Run]]:
@@ -54,7 +55,7 @@ def _blocks(runs: list[Run], tables: list[int]) -> Iterator[list[Run]]:
     block = runs[:1]
     for before, run in pairwise(runs):
         drop = (run.box.y - before.box.y) / max(run.size, before.size)
-        if not MIN_DROP_EM < drop < MAX_DROP_EM or any(before.rank < table < run.rank for table in tables):
+        if not MIN_DROP_EM < drop < MAX_DROP_EM or any(before.order < table < run.order for table in tables):
             yield block
             block = []
         block.append(run)
@@ -71,9 +72,9 @@ def _columns(runs: list[Run]) -> list[list[Run]]:
             columns.append([])
         columns[-1].append(run)
         right = max(right, run.box.right)
-    if len(columns) == 1 or any(run.typed for run in runs):
+    if len(columns) == 1 or any(run.monospace for run in runs):
         return [runs]
-    is_prose = all(sum(len(line_text(row)) > PROSE_CHARS for row in rows_of(column)) > 2 for column in columns)
+    is_prose = all(sum(len(line_text(row)) > PROSE_CHARS for row in group_lines(column)) > 2 for column in columns)
     return columns[:: -1 if is_right_to_left("".join(run.text for run in runs)) else 1] if is_prose else [runs]
 
 
@@ -89,15 +90,15 @@ def _is_column_before(block: list[Line], other: list[Line]) -> bool:
     return max(line.box.right for line in left) < min(line.box.left for line in right)
 
 
-def _from_the_top(blocks: list[list[Line]]) -> Iterator[list[Line]]:
+def _top_down(blocks: list[list[Line]]) -> Iterator[list[Line]]:
     """Each block after all that stand above it, so that a footer which is drawn first is read last."""
-    boxes = [around(line.box for line in block) for block in blocks]
+    boxes = [union(line.box for line in block) for block in blocks]
     sorter = TopologicalSorter(
         {
             n: [
                 m
                 for m, other in enumerate(boxes)
-                if other.bottom < box.top + 1 and other.y < box.y and other.shares_columns_with(box)
+                if other.bottom < box.top + 1 and other.y < box.y and other.overlaps_x(box)
             ]
             for n, box in enumerate(boxes)
         }

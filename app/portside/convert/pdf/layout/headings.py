@@ -4,10 +4,12 @@ import re
 from collections import Counter
 from itertools import pairwise
 
-from portside.convert.pdf.catalog import Bookmark
-from portside.convert.pdf.lines import PROSE_CHARS, Line
-from portside.convert.pdf.page import NOWHERE, PdfPage
-from portside.convert.pdf.paragraphs import BULLET, is_entry
+from portside.convert.pdf.geometry import EMPTY_BOX
+from portside.convert.pdf.info import Bookmark
+from portside.convert.pdf.layout.lines import PROSE_CHARS, Line
+from portside.convert.pdf.layout.paragraphs import is_toc_entry
+from portside.convert.pdf.page import PdfPage
+from portside.convert.pdf.text import BULLET, CAPTION
 
 MAX_CHARS = 200
 MAX_LINES = 3
@@ -18,13 +20,9 @@ LARGE = 1.12
 VERY_LARGE = 1.4
 MIN_BOLD_SIZE = 0.9
 # A heading this much larger than the latest bookmarked one is not below it.
-MIN_OUTRANKING_SIZE = 1.05
+MIN_HIGHER_LEVEL_SIZE = 1.05
 MAX_TITLE_GAP_EM = 3
 
-_NUMBERED = r"\.? ?(?:[\d:]|(?-i:[A-Z]{1,3})[-.]?\d)"
-FIGURE_CAPTION = re.compile(f"(?:fig(?:ur[ea])?|abb(?:ildung)?|chart|diagram|图){_NUMBERED}", re.IGNORECASE)
-TABLE_CAPTION = re.compile(f"(?:tab(?:le|leau|elle|la)?|exhibit|表){_NUMBERED}", re.IGNORECASE)
-CAPTION = re.compile(f"{FIGURE_CAPTION.pattern}|{TABLE_CAPTION.pattern}|(?:source|note)s?:", re.IGNORECASE)
 _SECTION_NUMBER = re.compile(r"\d+(?:\.\d+)*")
 _LABEL = re.compile(r"^(?:(?:chapter|section|part|appendix) \w+\W*|[\dA-Z][\d.]*\.? )", re.IGNORECASE)
 _FIGURE = re.compile(r"fig|chart|diagram|source|图", re.IGNORECASE)
@@ -40,29 +38,29 @@ class Headings:
         self._bookmark_size = 0.0
         # The size and numbering depth of each heading that is still open, since the latest bookmark.
         self._open: list[tuple[float, int]] = []
-        self._paper = NOWHERE
+        self._page_box = EMPTY_BOX
         self._first_line: Line | None = None
 
-    def turn_to(self, page: PdfPage, lines: list[Line], bookmarks: list[Bookmark]) -> None:
+    def start_page(self, page: PdfPage, lines: list[Line], bookmarks: list[Bookmark]) -> None:
         for run in (run for line in lines if line.text for run in line.runs):
             self._styles[round(run.size, 1), run.bold] += len(run.text)
         self._bookmarks = {_key(bookmark.title): bookmark.level for bookmark in bookmarks}
-        self._paper, self._first_line = page.box, next(iter(lines), None)
+        self._page_box, self._first_line = page.box, next(iter(lines), None)
 
     def level(self, paragraph: list[Line], text: str, following: Line | None) -> int:
         """From 1 to 6, or 0 for a paragraph that is no heading."""
         first = paragraph[0]
-        if len(text) > MAX_CHARS or len(paragraph) > MAX_LINES or first.runs[0].is_turned or is_entry(first):
+        if len(text) > MAX_CHARS or len(paragraph) > MAX_LINES or first.runs[0].is_rotated or is_toc_entry(first):
             return 0
         (body_size, body_bold), _ = self._styles.most_common(1)[0]
         bold, large = first.bold and not body_bold, first.size > LARGE * body_size
-        in_header = not large and first.box.bottom < self._paper.top + MARGIN * self._paper.height
+        in_header = not large and first.box.bottom < self._page_box.top + MARGIN * self._page_box.height
         is_sentence = text.endswith((".", ",", ";"))
         may_be_marked = not in_header and (bold or large or not is_sentence) and _key(text)
         if may_be_marked and (level := self._bookmarks.pop(_key(text), 0)):
             self._bookmark_level, self._bookmark_size, self._open = level, first.size, []
             return min(level, 6)
-        if first.box.top > self._paper.bottom - MARGIN * self._paper.height or not _reads_as_title(first, text):
+        if first.box.top > self._page_box.bottom - MARGIN * self._page_box.height or not _looks_like_title(first, text):
             return 0
         if bold and large:
             stands_out = True
@@ -84,7 +82,7 @@ class Headings:
     def _nested(self, size: float, text: str) -> int:
         number = _SECTION_NUMBER.match(text)
         prominence = (round(size * 2) / 2, -number[0].count(".") if number else 0)
-        if size > MIN_OUTRANKING_SIZE * self._bookmark_size:
+        if size > MIN_HIGHER_LEVEL_SIZE * self._bookmark_size:
             self._bookmark_level = 0
         while self._open and self._open[-1] <= prominence:
             self._open.pop()
@@ -92,7 +90,7 @@ class Headings:
         return min(self._bookmark_level + len(self._open), 6)
 
 
-def _reads_as_title(line: Line, text: str) -> bool:
+def _looks_like_title(line: Line, text: str) -> bool:
     letters = sum(map(str.isalpha, text))
     is_scattered = any(b.box.left - a.box.right > MAX_TITLE_GAP_EM * line.size for a, b in pairwise(line.runs))
     return letters >= max(2, len(text) / 3) and not (

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-from portside.convert.pdf.letters import Piece
-from portside.convert.pdf.page import Box, Run, Word
+from portside.convert.pdf.extract.chars import Fragment
+from portside.convert.pdf.geometry import Box
+from portside.convert.pdf.page import Run, Word
 
 # Shapes are looked up by their height on the page, in levels of this many points.
 LEVEL = 4
@@ -17,7 +18,7 @@ MAX_BULLET_GAP_EM = 1.2
 MAX_BULLET_EM = 0.5
 
 
-def by_height(boxes: Iterable[Box]) -> dict[int, list[Box]]:
+def index_by_y(boxes: Iterable[Box]) -> dict[int, list[Box]]:
     """Each box under its own level and the two next to it."""
     levels: dict[int, list[Box]] = defaultdict(list)
     for box in boxes:
@@ -27,7 +28,7 @@ def by_height(boxes: Iterable[Box]) -> dict[int, list[Box]]:
     return levels
 
 
-def with_struck_marked(line: list[Piece], strokes: dict[int, list[Box]]) -> list[Piece]:
+def with_strikethrough(line: list[Fragment], strokes: dict[int, list[Box]]) -> list[Fragment]:
     """Text that is crossed out, such as an old price, between Markdown's marks. A longer stroke is a chart's."""
     for stroke in strokes.get(round(line[0].box.y / LEVEL), ()):
         under = [n for n, piece in enumerate(line) if stroke.left < piece.box.x < stroke.right]
@@ -41,7 +42,7 @@ def with_struck_marked(line: list[Piece], strokes: dict[int, list[Box]]) -> list
     return line
 
 
-def has_underscore(left: float, piece: Piece, strokes: dict[int, list[Box]]) -> bool:
+def has_underscore(left: float, piece: Fragment, strokes: dict[int, list[Box]]) -> bool:
     """Whether a stroke lies in the gap before this piece, which is how TeX draws an underscore."""
     level = strokes.get(round(piece.style.baseline / LEVEL), ())
     return any(
@@ -50,12 +51,12 @@ def has_underscore(left: float, piece: Piece, strokes: dict[int, list[Box]]) -> 
     )
 
 
-def check_box(box: Box, runs: list[Run], *, ticked: bool) -> Run:
+def checkbox_run(box: Box, runs: list[Run], *, checked: bool) -> Run:
     """A form's check box, to be read with the text that is nearest."""
-    sign = "☒" if ticked else "☐"
+    sign = "☒" if checked else "☐"
     near = min(runs, key=lambda run: 20 * abs(run.box.y - box.y) + abs(run.box.left - box.right), default=None)
     place = box._replace(right=box.left + 1)
-    return Run(sign, place, near.size if near else 10, False, False, [Word(sign, place)], near.rank if near else 0)
+    return Run(sign, place, near.size if near else 10, False, False, [Word(sign, place)], near.order if near else 0)
 
 
 def with_bullet(run: Run, dots: dict[int, list[Box]]) -> Run:

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from itertools import chain, pairwise
 from statistics import median
 
-from portside.convert.pdf.headings import CAPTION
-from portside.convert.pdf.lines import PROSE_CHARS, Line, line_text
-from portside.convert.pdf.page import Run, rows_of
-from portside.convert.pdf.paragraphs import BULLET, LEADER, is_entry
+from portside.convert.pdf.layout.lines import PROSE_CHARS, Line, line_text
+from portside.convert.pdf.layout.paragraphs import is_toc_entry
+from portside.convert.pdf.page import Run, box_of, group_lines
 from portside.convert.pdf.tables.columns import Columns, Row, phrases_in
 from portside.convert.pdf.tables.header import is_data
-from portside.convert.pdf.tables.phrases import box_of, is_figure, phrase_lines, without_fillers
+from portside.convert.pdf.tables.phrases import phrase_lines, without_leaders
+from portside.convert.pdf.text import BULLET, CAPTION, LEADER, is_number
 
 # The widest gap between two rows, and how far up the next cell of a row may start.
 MAX_ROW_GAP_EM = 2.2
@@ -24,7 +24,7 @@ MIN_GAP_EM, MIN_NARROWED_GAP_EM, MIN_WORDS_GAP_EM = 0.8, 0.5, 1.6
 MIN_ROW_SIZE, MAX_ROW_SIZE = 0.65, 1.25
 MAX_WRAP_GAP_EM = 0.35
 # More rows than this, each with so many figures, leave no doubt.
-MIN_PLAIN_FIGURES = 3
+MIN_NUMBERS = 3
 # The words in a line of a paragraph, and in a label.
 MIN_PARAGRAPH_WORDS, MAX_LABEL_WORDS = 9, 4
 
@@ -33,23 +33,25 @@ _FORMULA_NUMBER = re.compile(r"\(\d+(?:\.\d+)?[a-z]?\)")
 _RELATION = re.compile("[=≤≥∼≈∈·∂]")
 
 
-def aligned_stretches(runs: list[Run]) -> Iterator[list[Run]]:
-    for column in _page_columns(_without_header([run for run in runs if not run.is_turned])):
-        lines, start = rows_of(without_fillers(column)), 0
+def aligned_regions(runs: list[Run]) -> Iterator[list[Run]]:
+    for column in _page_columns(_without_header([run for run in runs if not run.is_rotated])):
+        lines, start = group_lines(without_leaders(column)), 0
         while start < len(lines):
             end = _end_of_table(lines, start)
             stretch = list(chain(*lines[start:end]))
-            if end - start > 1 and _is_table(stretch) and not _is_contents(stretch, column):
+            if end - start > 1 and _is_table(stretch) and not _is_toc(stretch, column):
                 yield stretch
             start = end
 
 
 def _without_header(runs: list[Run]) -> list[Run]:
     """A running header and its page number would be taken for a first row."""
-    if len(lines := rows_of(runs)) < 2:
+    if len(lines := group_lines(runs)) < 2:
         return runs
     first, second = lines[:2]
-    is_header = len(first) == 2 and second[0].box.top - first[0].box.bottom > first[0].size and is_entry(Line(first))
+    is_header = (
+        len(first) == 2 and second[0].box.top - first[0].box.bottom > first[0].size and is_toc_entry(Line(first))
+    )
     return [run for run in runs if run not in first] if is_header else runs
 
 
@@ -70,7 +72,7 @@ def _page_columns(runs: list[Run]) -> list[list[Run]]:
 
 def _starts_rows(runs: list[Run], beside: Run) -> bool:
     """Whether whole rows are drawn to the right of this text, which is then none of their cells."""
-    steps = "".join("-" if b.box.is_level_with(a.box) else "v" for a, b in pairwise(runs))
+    steps = "".join("-" if b.box.is_on_line_with(a.box) else "v" for a, b in pairwise(runs))
     return steps.count("-v-") > 1 and all(run.box.left > beside.box.right for run in runs)
 
 
@@ -82,7 +84,7 @@ def _end_of_table(lines: list[list[Run]], start: int) -> int:
         above, line = lines[n - 1], lines[n]
         size = min(line[0].size, above[0].size)
         drop = (line[0].box.top - above[0].box.bottom) / size
-        narrowed = [rest for gap in gaps if (rest := _clear_of(gap, line))]
+        narrowed = [rest for gap in gaps if (rest := _remaining_gap(gap, line))]
         if (
             drop > MAX_ROW_GAP_EM
             or 3 * len(narrowed) < 2 * len(gaps)
@@ -108,7 +110,7 @@ def _gaps(line: list[Run]) -> list[tuple[float, float]]:
     ]
 
 
-def _clear_of(gap: tuple[float, float], line: list[Run]) -> tuple[float, float] | None:
+def _remaining_gap(gap: tuple[float, float], line: list[Run]) -> tuple[float, float] | None:
     """The widest part of a blank that this line leaves blank too."""
     left, right = gap
     sides = [
@@ -120,12 +122,12 @@ def _clear_of(gap: tuple[float, float], line: list[Run]) -> tuple[float, float] 
     return widest if widest[1] - widest[0] > MIN_NARROWED_GAP_EM * line[0].size else None
 
 
-def _is_contents(stretch: list[Run], runs: list[Run]) -> bool:
+def _is_toc(stretch: list[Run], runs: list[Run]) -> bool:
     """Dots that lead to a page number make a table of contents or an index, which reads better as lines."""
-    box, lines = box_of(stretch), rows_of(stretch)
-    leaders = sum(bool(LEADER.search(run.text)) for run in runs if box.holds(run.box))
-    figures = sum(is_figure(word.text.strip(".")) for line in lines for word in line[-1].words)
-    has_columns = 2 * sum(len(line) > 2 and is_figure(line[-2].text) for line in lines) > len(lines)
+    box, lines = box_of(stretch), group_lines(stretch)
+    leaders = sum(bool(LEADER.search(run.text)) for run in runs if box.contains(run.box))
+    figures = sum(is_number(word.text.strip(".")) for line in lines for word in line[-1].words)
+    has_columns = 2 * sum(len(line) > 2 and is_number(line[-2].text) for line in lines) > len(lines)
     return 3 * leaders > len(lines) and not has_columns and figures < 2 * len(lines)
 
 
@@ -136,7 +138,7 @@ def _is_table(runs: list[Run]) -> bool:
     rows = [line for line in lines if len(line) > 1]
     if not edges or len(rows) < (2 if len(edges) > 1 else 3):
         return False
-    if 2 * sum(len(line) > MIN_PLAIN_FIGURES and is_data(line) for line in phrases) > len(rows) > MIN_PLAIN_FIGURES:
+    if 2 * sum(len(line) > MIN_NUMBERS and is_data(line) for line in phrases) > len(rows) > MIN_NUMBERS:
         return True
     is_formula = any(_FORMULA_NUMBER.fullmatch(run.text) for run in runs) and any(
         _RELATION.search(run.text) for run in runs
@@ -144,22 +146,22 @@ def _is_table(runs: list[Run]) -> bool:
     if is_formula or 3 * sum(run.text == "=" for run in runs) > len(rows):
         return False
     # Justified text has wide gaps too, where few words fit on a line.
-    widths = [(right - left) / line[0].size for line in rows_of(runs) for left, right in _gaps(line)]
+    widths = [(right - left) / line[0].size for line in group_lines(runs) for left, right in _gaps(line)]
     if (
         len(rows) < 4
         and median(widths or [0]) < MIN_WORDS_GAP_EM
-        and not any(is_figure(run.text) and len(run.words) == 1 and not run.text.endswith(".") for run in runs)
+        and not any(is_number(run.text) and len(run.words) == 1 and not run.text.endswith(".") for run in runs)
     ):
         return False
     columns = [[line_text(line[n]) for line in lines if n in line] for n in range(len(edges) + 1)]
     if len(edges) == 1 and all(_ITEM_NUMBER.fullmatch(text) for text in columns[0]):
         return False
-    if _has_names(lines, len(columns)):
+    if _has_bold_header(lines, len(columns)):
         return True
-    return not all(map(_runs_on, columns)) and (len(edges) > 1 or _is_labelled(lines, columns))
+    return not all(map(_continues_sentence, columns)) and (len(edges) > 1 or _is_labelled(lines, columns))
 
 
-def _has_names(lines: list[Row], count: int) -> bool:
+def _has_bold_header(lines: list[Row], count: int) -> bool:
     """Whether a short name in bold stands over each column of plain text."""
     names, body = phrases_in(lines[0]), [phrase for line in lines[1:] for phrase in phrases_in(line)]
     is_header = len(lines[0]) == count and all(name.bold and len(name.words) <= MAX_LABEL_WORDS for name in names)
@@ -174,13 +176,13 @@ def _is_labelled(lines: list[Row], columns: list[list[str]]) -> bool:
         and median(len(text.split()) for text in columns[1]) >= MIN_PARAGRAPH_WORDS
     ):
         return False
-    figures = sum(is_figure(line_text(line[1])) for line in lines if 1 in line)
+    figures = sum(is_number(line_text(line[1])) for line in lines if 1 in line)
     return 2 * figures > len(columns[1]) or median(len(text.split()) for text in columns[0] or [""]) <= MAX_LABEL_WORDS
 
 
-def _runs_on(texts: list[str]) -> bool:
+def _continues_sentence(texts: list[str]) -> bool:
     """Whether the lines read as one text, such as a paragraph or the caption beside it."""
-    going_on = sum(text[:1].islower() for text in texts[1:])
-    if len(texts) > 5 and 1.5 * going_on > len(texts) and any(text.endswith(".") for text in texts):
+    continued = sum(text[:1].islower() for text in texts[1:])
+    if len(texts) > 5 and 1.5 * continued > len(texts) and any(text.endswith(".") for text in texts):
         return True
-    return median(map(len, texts or [""])) > PROSE_CHARS and 3 * going_on >= len(texts)
+    return median(map(len, texts or [""])) > PROSE_CHARS and 3 * continued >= len(texts)

@@ -6,7 +6,7 @@ from itertools import groupby, pairwise, takewhile
 
 from portside.convert import markdown
 from portside.convert.pdf.bidi import in_reading_order
-from portside.convert.pdf.lines import Line
+from portside.convert.pdf.layout.lines import Line
 from portside.convert.pdf.page import Run
 
 # A line this close under another goes on with its sentence.
@@ -20,28 +20,28 @@ _COMMENT = re.compile(r"#+|//+|/\*+")
 
 
 def with_code_fenced(lines: list[Line]) -> Iterator[Line]:
-    marks = [not line.markdown and is_typed(line.runs) for line in lines]
+    marks = [not line.markdown and is_code_line(line.runs) for line in lines]
     for n in range(1, len(lines) - 1):
-        marks[n] = marks[n] or (marks[n - 1] and marks[n + 1] and _is_amid(*lines[n - 1 : n + 2]))
+        marks[n] = marks[n] or (marks[n - 1] and marks[n + 1] and _is_inside_listing(*lines[n - 1 : n + 2]))
     for is_code, group in groupby(zip(marks, lines, strict=True), key=lambda pair: pair[0]):
         for stretch in _by_column([line for _, line in group]):
             if is_code and (len(stretch) > 1 or _stands_alone(stretch[0], lines)):
-                yield Line([run for line in stretch for run in line.runs], markdown.fenced(_typed(stretch)))
+                yield Line([run for line in stretch for run in line.runs], markdown.fenced(_code_text(stretch)))
             else:
                 yield from stretch
 
 
-def is_typed(line: list[Run]) -> bool:
+def is_code_line(line: list[Run]) -> bool:
     """Whether a line is in a typewriter font, but for its comment and for signs such as the arrow of a wrapped line."""
     words = [word for run in line for word in run.words]
     code = list(takewhile(lambda word: not _COMMENT.fullmatch(word.text), words))
-    typed = [word.typed for word in code if any(map(str.isalnum, word.text))] or [words[0].typed]
+    monospace = [word.monospace for word in code if any(map(str.isalnum, word.text))] or [words[0].monospace]
     # A sentence may end with a name in that font.
-    ends_sentence = len(code) == len(words) and not line[-1].typed and words[-1].text.endswith((".", ",", ":"))
-    return all(typed) and not ends_sentence and not any(run.is_turned for run in line)
+    ends_sentence = len(code) == len(words) and not line[-1].monospace and words[-1].text.endswith((".", ",", ":"))
+    return all(monospace) and not ends_sentence and not any(run.is_rotated for run in line)
 
 
-def _is_amid(above: Line, line: Line, below: Line) -> bool:
+def _is_inside_listing(above: Line, line: Line, below: Line) -> bool:
     """A line in another font within a listing, such as one that stands for omitted statements."""
     is_close = 0 < below.box.y - above.box.y < 2 * MAX_PITCH_EM * line.size
     return not line.markdown and is_close and line.box.left > min(above.box.left, below.box.left) - 1
@@ -51,7 +51,7 @@ def _stands_alone(line: Line, lines: list[Line]) -> bool:
     """A command on a line of its own, rather than the end of a sentence."""
     near = line.box._replace(top=line.box.top - MAX_LEADING_EM * line.size)
     return " " in line.text and not any(
-        other is not line and other.box.top < near.top < other.box.bottom and other.box.shares_columns_with(near)
+        other is not line and other.box.top < near.top < other.box.bottom and other.box.overlaps_x(near)
         for other in lines
     )
 
@@ -61,9 +61,9 @@ def _by_column(lines: list[Line]) -> list[list[Line]]:
     return [lines[start:end] for start, end in pairwise([0, *tops, len(lines)])]
 
 
-def _typed(stretch: list[Line]) -> str:
+def _code_text(stretch: list[Line]) -> str:
     runs = [run for line in stretch for run in line.runs]
-    longest = max((word for run in runs for word in run.words), key=lambda word: (word.typed, len(word.text)))
+    longest = max((word for run in runs for word in run.words), key=lambda word: (word.monospace, len(word.text)))
     letter_width = max(longest.box.width / max(len(longest.text), 1), 1)
     lines = []
     left = min(run.box.left for run in runs)
@@ -73,6 +73,6 @@ def _typed(stretch: list[Line]) -> str:
         line = ""
         for word in (word for run in row.runs for word in run.words):
             gap = min(round((word.box.left - left) / letter_width) - len(line), MAX_INDENT)
-            line += " " * max(gap if word.typed or not line else 1, bool(line)) + word.text
+            line += " " * max(gap if word.monospace or not line else 1, bool(line)) + word.text
         lines.append(in_reading_order(line))
     return "\n".join(lines)

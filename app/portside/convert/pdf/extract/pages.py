@@ -10,17 +10,18 @@ import pypdfium2  # type: ignore[import-untyped]
 from pypdfium2 import raw
 
 from portside.convert import markdown, refusals
-from portside.convert.pdf.annotations import flatten, web_links
-from portside.convert.pdf.drawing import Drawing
-from portside.convert.pdf.hidden import visible
-from portside.convert.pdf.letters import Piece, pieces_of
-from portside.convert.pdf.lines import line_text
-from portside.convert.pdf.marks import check_box
-from portside.convert.pdf.page import Box, PdfPage, Run, rows_of, turned
-from portside.convert.pdf.runs import runs_of
+from portside.convert.pdf.extract.annotations import flatten, web_links
+from portside.convert.pdf.extract.chars import Fragment, extract_fragments
+from portside.convert.pdf.extract.graphics import Graphics
+from portside.convert.pdf.extract.marks import checkbox_run
+from portside.convert.pdf.extract.visibility import visible
+from portside.convert.pdf.extract.words import build_runs
+from portside.convert.pdf.geometry import Box, rotated
+from portside.convert.pdf.layout.lines import line_text
+from portside.convert.pdf.page import PdfPage, Run, group_lines
 
 # A page with more letters or more pieces of text, such as a map, is given as plain lines.
-MAX_LETTERS = 100_000
+MAX_CHARS = 100_000
 MAX_RUNS = 5_000
 MAX_LINKS = 200
 # A scan often carries a stamp or a page number as real text. A longer one is in this share of the page at its edge.
@@ -28,7 +29,7 @@ MAX_STAMP_CHARS, STAMP_MARGIN = 40, 0.1
 # With a larger share of unknown letters, a page counts as garbled.
 MAX_UNMAPPED_SHARE = 0.2
 # Authors line figures up with a few white digits, which are not worth a warning.
-MAX_UNMENTIONED_LETTERS = 10
+MAX_UNREPORTED_CHARS = 10
 # PDFium keeps all that it has parsed, so the file is opened afresh after this many pages.
 BATCH_PAGES = 50
 
@@ -62,47 +63,53 @@ def read_pages(body: bytes, max_pages: int) -> Iterator[tuple[PdfPage, int]]:
 
 
 def _page(document: pypdfium2.PdfDocument, index: int) -> PdfPage:
-    sheet = document[index]
-    links = list(islice(web_links(document, sheet), MAX_LINKS))
-    sheet, check_boxes = flatten(document, sheet, index)
-    with closing(sheet), closing(sheet.get_textpage()) as letters:
-        left, bottom, right, top = sheet.get_bbox()
-        paper = Box(left, -top, right, -bottom)
-        drawing = Drawing(sheet, paper)
+    pdf_page = document[index]
+    links = list(islice(web_links(document, pdf_page), MAX_LINKS))
+    pdf_page, checkboxes = flatten(document, pdf_page, index)
+    with closing(pdf_page), closing(pdf_page.get_textpage()) as letters:
+        left, bottom, right, top = pdf_page.get_bbox()
+        page_box = Box(left, -top, right, -bottom)
+        graphics = Graphics(pdf_page, page_box)
         text = letters.get_text_range()
         page, chars = PdfPage(index + 1), len("".join(text.split()))
-        if (drawing.is_picture and not chars) or (drawing.covers(paper) and chars < MAX_STAMP_CHARS):
-            page.flaws.append("scanned")
+        if (graphics.has_image and not chars) or (graphics.covers(page_box) and chars < MAX_STAMP_CHARS):
+            page.problems.append("scanned")
         elif len(_UNMAPPED.findall(text)) > MAX_UNMAPPED_SHARE * max(chars, MAX_STAMP_CHARS):
-            page.flaws.append("garbled")
-        if len(text) > MAX_LETTERS:
+            page.problems.append("garbled")
+        if len(text) > MAX_CHARS:
             page.markdown = markdown.plain_text(_UNPRINTABLE.sub("", text))
             return page
-        pieces = list(pieces_of(letters))
-        shown = visible(pieces, sheet, paper, drawing)
-        if _letter_count(pieces) - _letter_count(shown) > MAX_UNMENTIONED_LETTERS:
-            page.flaws.append("hidden")
-        page.runs, angle = runs_of(shown, paper, drawing)
-        if not page.flaws and drawing.covers(paper) and _is_all_in_margins(page.runs, turned(paper, angle)):
-            page.flaws.append("scanned")
+        pieces = list(extract_fragments(letters))
+        shown = visible(pieces, pdf_page, page_box, graphics)
+        if _char_count(pieces) - _char_count(shown) > MAX_UNREPORTED_CHARS:
+            page.problems.append("hidden")
+        page.runs, angle = build_runs(shown, page_box, graphics)
+        if not page.problems and graphics.covers(page_box) and _is_all_in_margins(page.runs, rotated(page_box, angle)):
+            page.problems.append("scanned")
         if len(page.runs) > MAX_RUNS:
-            page.markdown = markdown.plain_text("\n".join(map(line_text, rows_of(page.runs))))
+            page.markdown = markdown.plain_text("\n".join(map(line_text, group_lines(page.runs))))
             return page
-        page.box = turned(paper, angle)
-        page.rules, page.edges, page.boxes, page.curves, page.pictures = (
-            [turned(box, angle) for box in boxes]
-            for boxes in (drawing.rules, drawing.edges, drawing.boxes, drawing.curves + drawing.dots, drawing.pictures)
+        page.box = rotated(page_box, angle)
+        page.rules, page.edges, page.boxes, page.curves, page.images = (
+            [rotated(box, angle) for box in boxes]
+            for boxes in (
+                graphics.rules,
+                graphics.edges,
+                graphics.boxes,
+                graphics.curves + graphics.dots,
+                graphics.images,
+            )
         )
-        page.links = [(turned(box, angle), url) for box, url in links]
-        page.runs += [check_box(turned(box, angle), page.runs, ticked=ticked) for box, ticked in check_boxes]
+        page.links = [(rotated(box, angle), url) for box, url in links]
+        page.runs += [checkbox_run(rotated(box, angle), page.runs, checked=checked) for box, checked in checkboxes]
         return page
 
 
-def _is_all_in_margins(runs: list[Run], paper: Box) -> bool:
+def _is_all_in_margins(runs: list[Run], page_box: Box) -> bool:
     """As the line is with which a library or a court stamps its scans."""
-    body = paper.grown(-STAMP_MARGIN * min(paper.width, paper.height))
-    return not any(body.holds(run.box) for run in runs)
+    body = page_box.expanded(-STAMP_MARGIN * min(page_box.width, page_box.height))
+    return not any(body.contains(run.box) for run in runs)
 
 
-def _letter_count(pieces: list[Piece]) -> int:
+def _char_count(pieces: list[Fragment]) -> int:
     return sum(len(piece.text.strip()) for piece in pieces)

@@ -6,7 +6,8 @@ from itertools import pairwise
 from statistics import median_low
 
 from portside.convert.pdf.bidi import is_right_to_left
-from portside.convert.pdf.lines import Line
+from portside.convert.pdf.layout.lines import Line
+from portside.convert.pdf.text import BULLET, LEADER
 
 # From one line to the next: at least, by default, in any paragraph, and in double-spaced text.
 MIN_PITCH_EM, USUAL_PITCH_EM, LOOSE_PITCH_EM, MAX_PITCH_EM = 0.8, 1.2, 1.45, 2.5
@@ -21,15 +22,12 @@ NEARBY_LINES = 8
 RAGGED_EM = 2
 MAX_WORD_EM = 8
 
-# Word's bullets are private-use characters of the Symbol and Wingdings fonts.
-BULLET = re.compile(r"[•◦▪▫■□●○‣⁃·∙➢➤⮚►▶❖\uf000-\uf0ff]\s*|[-–*]\s+")
 _NUMBER = re.compile(r"(?:\(?(?:\d{1,3}|[a-z]|[ivx]{1,5}|[IVX]{1,5})[.)](?!\d|\w\.)|\[\d+\] |\d+(?:\.\d+)+ [A-Z])")
 _SENTENCE_END = re.compile(r"[.!?:;。！？：][\"'”’)\]\d]*$")
-LEADER = re.compile(r"(?:\. ?){5,}")
 _PAGE_NUMBER = re.compile(r"\d{1,4}|[ivx]{1,5}")
 
 
-def paragraphs_of(lines: list[Line]) -> Iterator[list[Line]]:
+def group_paragraphs(lines: list[Line]) -> Iterator[list[Line]]:
     for block in _blocks(lines):
         paragraph = block[:1]
         for n, line in enumerate(block[1:], 1):
@@ -42,7 +40,7 @@ def paragraphs_of(lines: list[Line]) -> Iterator[list[Line]]:
         yield paragraph
 
 
-def is_entry(line: Line) -> bool:
+def is_toc_entry(line: Line) -> bool:
     """Whether a page number stands apart at one end, as in a table of contents or a running header."""
     ends = [line.runs[:2], line.runs[:-3:-1]] if len(line.runs) > 1 else []
     return bool(LEADER.search(line.text)) or any(
@@ -69,48 +67,46 @@ def _blocks(lines: list[Line]) -> Iterator[list[Line]]:
 def _continues_block(before: Line, line: Line, usual_pitch: float) -> bool:
     if before.markdown or line.markdown:
         return False
-    if before.runs[0].is_turned or line.runs[0].is_turned:
-        return before.runs[0].is_turned == line.runs[0].is_turned and before.size == line.size
-    if before.box.is_level_with(line.box):
+    if before.runs[0].is_rotated or line.runs[0].is_rotated:
+        return before.runs[0].is_rotated == line.runs[0].is_rotated and before.size == line.size
+    if before.box.is_on_line_with(line.box):
         return before.bold == line.bold or line.box.left - before.box.right < line.size
     if abs(before.size - line.size) > MAX_SIZE_CHANGE * line.size:
         return False
     pitch = (line.box.y - before.box.y) / line.size
-    if _runs_on(before, line) and before.bold == line.bold:
+    if _continues_sentence(before, line) and before.bold == line.bold:
         # A sentence also goes on at the top of the next column.
         return pitch < MAX_PITCH_EM
-    return 0 < pitch < max(usual_pitch + PARAGRAPH_SPACE_EM, LOOSE_PITCH_EM) and before.box.shares_columns_with(
-        line.box
-    )
+    return 0 < pitch < max(usual_pitch + PARAGRAPH_SPACE_EM, LOOSE_PITCH_EM) and before.box.overlaps_x(line.box)
 
 
 def _starts_paragraph(line: Line, paragraph: list[Line], edge: float) -> bool:
     before = paragraph[-1]
-    if before.box.is_level_with(line.box):
+    if before.box.is_on_line_with(line.box):
         return False
     ended = bool(_SENTENCE_END.search(before.text))
     in_list = bool(BULLET.match(paragraph[0].text) or _NUMBER.match(paragraph[0].text))
     if bullet := BULLET.match(line.text):
-        return in_list or ended or not bullet[0].startswith(("-", "–")) or _leaves_room(before, line, edge)
-    if (_NUMBER.match(line.text) and (in_list or ended)) or is_entry(before):
+        return in_list or ended or not bullet[0].startswith(("-", "–")) or _ends_early(before, line, edge)
+    if (_NUMBER.match(line.text) and (in_list or ended)) or is_toc_entry(before):
         return True
     if before.bold != line.bold:
-        return not _runs_on(before, line) or _leaves_room(before, line, edge) or line.runs[0].typed
-    if _runs_on(before, line):
+        return not _continues_sentence(before, line) or _ends_early(before, line, edge) or line.runs[0].monospace
+    if _continues_sentence(before, line):
         return False
     if line.bold and not ended:
         return False
     indent = line.box.left - before.box.left
     if abs(indent) > MIN_INDENT_EM * line.size and ended and (len(paragraph) > 1 or (indent > 0) != in_list):
         return True
-    return _leaves_room(before, line, edge)
+    return _ends_early(before, line, edge)
 
 
-def _runs_on(before: Line, line: Line) -> bool:
+def _continues_sentence(before: Line, line: Line) -> bool:
     return line.text[:1].islower() and not _SENTENCE_END.search(before.text) and not _NUMBER.match(line.text)
 
 
-def _leaves_room(before: Line, line: Line, edge: float) -> bool:
+def _ends_early(before: Line, line: Line, edge: float) -> bool:
     """Whether the next line's first word would have fitted, so that the break was made on purpose."""
     if is_right_to_left(before.text):
         return before.box.width + 2 * RAGGED_EM * line.size < line.box.width or bool(_SENTENCE_END.search(before.text))

@@ -1,0 +1,1 @@
+"""From PDFium's characters and paths to the words, rules and images of a page."""

@@ -1,0 +1,225 @@
+"""Where a page's tables are: in a grid, between horizontal rules, or with no strokes at all."""
+
+from collections.abc import Iterator
+from itertools import groupby, pairwise
+from statistics import median
+
+from portside.convert.pdf.geometry import Box, union
+from portside.convert.pdf.layout.lines import Line
+from portside.convert.pdf.layout.paragraphs import is_toc_entry
+from portside.convert.pdf.page import PdfPage, Run, box_of, group_lines
+from portside.convert.pdf.tables.alignment import aligned_regions
+from portside.convert.pdf.tables.cells import build_table
+from portside.convert.pdf.tables.columns import Columns, find_gutters
+from portside.convert.pdf.tables.edges import SNAP, Grid, find_grids, find_stacks, merge_edges
+from portside.convert.pdf.tables.header import MAX_HEADER_LINES, MAX_HEADER_ROWS, header_length, is_data
+from portside.convert.pdf.tables.phrases import is_text_rule, phrase_lines
+from portside.convert.pdf.tables.table import PdfTable
+from portside.convert.pdf.tables.validate import is_valid
+from portside.convert.pdf.text import CAPTION, is_number
+
+# A chart has grid lines too, but little text between them.
+MIN_FILLED_SHARE = 0.15
+# A line of this many words is prose.
+PROSE_WORDS = 7
+# No cell takes more of a table's width.
+MAX_CELL_SHARE = 0.85
+# More room between two rules lies between two tables: with no text in it, and with one title.
+MAX_DOUBLE_RULE_GAP, MAX_TITLE_ROW_EM = 20, 3.5
+# A title or a note of this many words is no row, though the table's frame goes around it.
+MIN_NOTE_WORDS = 16
+# The widest blank between two rows, and between two lines of a cell.
+MAX_ROW_GAP_EM, MAX_WRAP_GAP_EM = 2.2, 0.35
+# A name may stick out of the table's side by this much.
+MAX_OVERHANG_EM = 5
+# The size of a row's type against the table's.
+MIN_SIZE, MAX_SIZE = 0.8, 1.22
+# This many lines with one cell each may stand between two rows.
+MAX_LONE_LINES = 4
+MAX_HEADER_WORDS = 9
+MIN_LABELLED_SHARE = 0.5
+
+
+def extract_tables(page: PdfPage, runs: list[Run]) -> tuple[list[PdfTable], list[Run]]:
+    """The tables among the page's runs, and the runs that are in none of them."""
+    found: list[PdfTable] = []
+    free = dict.fromkeys(runs)
+    text_rules = [run.box._replace(top=run.box.y, bottom=run.box.y) for run in runs if is_text_rule(run)]
+    horizontal, vertical = merge_edges(page.rules + page.edges + text_rules)
+
+    def inside(box: Box) -> list[Run]:
+        return [run for run in free if box.contains(run.box)]
+
+    def take(core: list[Run], grid: Grid | None = None) -> None:
+        if not core:
+            return
+        runs = with_lines_around(with_labels(core, list(free)), list(free), grid, horizontal)
+        near = box_of(runs).expanded(SNAP)
+        rules = grid.horizontal if grid else [rule for rule in horizontal if rule.intersects(near)]
+        table = build_table(
+            runs, rules, grid.vertical if grid else [rule for rule in vertical if rule.intersects(near)]
+        )
+        if table and is_valid(table, rules, page.runs):
+            found.append(table)
+            for run in runs:
+                del free[run]
+
+    for grid in sorted(find_grids(horizontal, vertical), key=lambda grid: -grid.box.width):
+        held = inside(grid.box)
+        if len(held) >= MIN_FILLED_SHARE * (len(grid.xs) - 1) * (len(grid.ys) - 1):
+            take(_without_notes(held, grid), grid)
+    for stack in sorted(find_stacks(horizontal, [table.columns.box for table in found]), key=lambda s: -s[0].width):
+        for box in list(_ruled_regions(stack, list(free))):
+            take(inside(box))
+    for stretch in sorted(aligned_regions(list(free)), key=len, reverse=True):
+        if 2 * len(held := inside(box_of(stretch))) > len(stretch):
+            take(held)
+    return found, list(free)
+
+
+def _without_notes(runs: list[Run], grid: Grid) -> list[Run]:
+    bands = [[run for run in runs if top <= run.box.y < bottom] for top, bottom in pairwise(grid.ys)]
+    bands = [band for band in bands if band]
+    for end in (0, -1):
+        while bands and _is_note(bands[end], grid):
+            runs = [run for run in runs if run not in bands[end]]
+            del bands[end]
+    return runs
+
+
+def _is_note(band: list[Run], grid: Grid) -> bool:
+    box = box_of(band)
+    if any(
+        rule.top < box.y < rule.bottom and grid.xs[1] - SNAP <= rule.x <= grid.xs[-2] + SNAP for rule in grid.vertical
+    ):
+        return False
+    lines = group_lines(band)
+    is_long = sum(len(run.words) for run in band) >= MIN_NOTE_WORDS and not find_gutters(lines)
+    return is_long or bool(CAPTION.match(lines[0][0].text))
+
+
+def _ruled_regions(stack: list[Box], runs: list[Run]) -> Iterator[Box]:
+    """Each stretch of the stack that no prose or caption interrupts."""
+    bands = [(box, [run for run in runs if box.contains(run.box)]) for box in map(union, pairwise(stack))]
+    bands = [(box, band) for box, band in bands if band or box.height > MAX_DOUBLE_RULE_GAP]
+    for tabular, group in groupby(bands, key=lambda pair: _is_tabular(*pair)):
+        stretch = [band for _, band in group]
+        held = [run for band in stretch for run in band]
+        if tabular and len(stretch) > 1 and len(group_lines(stretch[0])) <= MAX_HEADER_LINES:
+            yield box_of(held)
+
+
+def _is_prose(run: Run) -> bool:
+    return len(run.words) >= PROSE_WORDS and 2 * sum(word.text.isalpha() for word in run.words) > len(run.words)
+
+
+def _is_tabular(room: Box, band: list[Run]) -> bool:
+    if not band or any(run.box.left < room.left - run.size or run.box.right > room.right + run.size for run in band):
+        return False
+    lines = phrase_lines(band)
+    if not lines or any(CAPTION.match(line[0].text) and len(line) < 3 for line in lines):
+        return not lines
+    if any(_is_prose(run) and run.box.width > MAX_CELL_SHARE * room.width for run in band) and len(lines) < 4:
+        return False
+    if 2 * sum(map(is_data, lines)) > len(lines):
+        return True
+    columns = Columns(lines)
+    if len(columns) == 1:
+        is_title = sum(len(run.words) for run in band) < PROSE_WORDS or all(run.bold for run in band)
+        is_header = (
+            len(lines) <= MAX_HEADER_LINES and any(len(line) > 1 for line in lines) and not any(map(_is_prose, band))
+        )
+        return is_header or (is_title and len(lines) == 1 and room.height < MAX_TITLE_ROW_EM * band[0].size)
+    words = [sum(len(phrase.words) for phrase in row[0]) for row in map(columns.row, lines) if 0 in row]
+    return len(columns) > 3 or len(words) < 4 or median(words) < PROSE_WORDS
+
+
+def with_labels(core: list[Run], runs: list[Run]) -> list[Run]:
+    """Accounts often rule only their figures, and leave the labels to the left of them bare."""
+    lines, box = group_lines(core), box_of(core)
+    rows = [line[0].box for line in lines if is_number(line[0].text)]
+    left = [run for run in runs if run.box.right < box.left and box.top < run.box.y < box.bottom and not run.is_rotated]
+    labels = [line for line in group_lines(left) if len(line) == 1 and line[0].text[0].isupper()]
+    labelled = sum(any(line[0].box.is_on_line_with(row) for line in labels) for row in rows)
+    return left + core if labelled > MIN_LABELLED_SHARE * len(lines) else core
+
+
+def with_lines_around(core: list[Run], runs: list[Run], grid: Grid | None, horizontal: list[Box]) -> list[Run]:
+    lines = phrase_lines(core, grid.vertical if grid else ())
+    if not lines or len(columns := Columns(lines, header_length(lines, []), grid.vertical if grid else ())) < 2:
+        return core
+    box, size = columns.box, lines[-1][0].size
+    held = set(core)
+    beside = box.expanded(size)
+    others = [run for run in runs if run not in held and run.box.overlaps_x(beside) and not run.is_rotated]
+    above = group_lines(run for run in others if run.box.y < box.top)[::-1]
+    below = group_lines(run for run in others if run.box.y > box.bottom)
+    if grid:
+        # A grid is the whole table, unless it goes around only the header or only the body.
+        above = above if is_data(lines[0]) and not lines[0][-1].bold else []
+        below = below if len(grid.ys) <= MAX_HEADER_ROWS + 1 and not any(map(is_data, lines)) else []
+    rules = [rule.y for rule in horizontal if rule.left < box.left + size and rule.right > box.right - size]
+    return [
+        *_adjacent_rows(above, core, columns, size, rules),
+        *core,
+        *_adjacent_rows(below, core, columns, size, rules),
+    ]
+
+
+def _adjacent_rows(
+    lines: list[list[Run]], core: list[Run], columns: Columns, size: float, rules: list[float]
+) -> list[Run]:
+    """`lines` lead away from the core. Those that are in doubt wait for one that surely is a row."""
+    taken: list[Run] = []
+    waiting: list[list[Run]] = []
+    orders = [run.order for run in core]
+    for line, gap, is_ruled_off in _nearby_lines(lines, columns.box, size, rules):
+        phrases = [phrase for each in phrase_lines(line) for phrase in columns.split_line(each)]
+        spans = [columns.span(phrase.box) for phrase in phrases]
+        filled, is_above = {span[0] for span in spans}, line[0].box.y < columns.box.top
+        if _ends_header(line, phrases, spans, gap) if is_above else _ends_body(line, spans, gap):
+            break
+        is_row = len(filled) >= max(2, len(columns) / (3 if is_above else 2))
+        is_in_cell = gap < MAX_WRAP_GAP_EM and not waiting and bool(spans) and all(len(span) == 1 for span in spans)
+        # Most programs draw a table cell by cell, so a wrapped line comes before the end of its row.
+        is_inside = min(orders) < line[0].order < max(orders)
+        is_wrapped = is_in_cell and (is_inside or 0 not in filled or (phrases[0].text[0].islower() and not is_above))
+        is_header = is_above and gap < 1 and bool(filled - {0})
+        waiting.append(line)
+        if is_row or (not is_ruled_off and (is_wrapped or is_header)):
+            taken += [run for each in waiting for run in each]
+            orders += [run.order for run in line]
+            waiting = []
+        elif len(waiting) > MAX_LONE_LINES or (is_ruled_off and is_above):
+            break
+    return taken
+
+
+def _ends_header(line: list[Run], phrases: list[Run], spans: list[range], gap: float) -> bool:
+    is_running_header = len(line) == 2 and gap > 1 and is_toc_entry(Line(line))
+    is_prose = any(len(phrase.words) > MAX_HEADER_WORDS for phrase in phrases)
+    return is_running_header or is_prose or any(0 in span and len(span) > 1 for span in spans)
+
+
+def _ends_body(line: list[Run], spans: list[range], gap: float) -> bool:
+    is_next_header = gap > 1 and len(line) > 1 and not is_data(line) and all(run.bold for run in line)
+    return is_next_header or (len(spans) > 1 and any(len(span) > 1 for span in spans))
+
+
+def _nearby_lines(
+    lines: list[list[Run]], table: Box, size: float, rules: list[float]
+) -> Iterator[tuple[list[Run], float, bool]]:
+    """The lines that are close and alike, each with the blank before it and whether a rule is in that blank."""
+    last, room = table, table.expanded(MAX_OVERHANG_EM * size + SNAP)
+    for line in lines:
+        box = box_of(line)
+        gap = max(box.top - last.bottom, last.top - box.bottom) / size
+        is_alike = MIN_SIZE < max(run.size for run in line) / size < MAX_SIZE and not CAPTION.match(line[0].text)
+        if gap > MAX_ROW_GAP_EM or not is_alike or box.left < room.left or box.right > room.right:
+            return
+        yield (
+            line,
+            gap,
+            any(min(box.bottom, last.bottom) - size / 2 < y < max(box.top, last.top) + size / 2 for y in rules),
+        )
+        last = box
