@@ -66,7 +66,7 @@ def main() -> None:
         Path(folder, "long.html").write_text(f"<!doctype html>{page('long', 40_000)}", encoding="utf-8")
         with (
             harness.origin("--folder", folder) as origin,
-            harness.portside(PORTSIDE_CACHE__TTL_S=str(TTL_S)) as (service, port),
+            harness.portside(PORTSIDE_CACHE__TTL_S=str(TTL_S), PORTSIDE_CACHE__ID_TTL_S=str(TTL_S)) as (service, port),
         ):
             asyncio.run(measure(service, port, origin))
 

@@ -6,10 +6,10 @@ import json
 import pytest
 from pydantic import SecretStr
 
+from portside.settings.display import URL_KEYS, values_of
 from portside.settings.layers import merge, nest
 from portside.settings.model import Settings
 from portside.settings.saving import edited
-from portside.settings.view import URL_KEYS, values_of
 from tests.support.console import Console, chromium, run_tool
 from tests.support.origin import Origin
 from tests.support.service import LOOPBACK_ONLY, run_cli

@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from portside.dsh.adapter import invoke_argv
-from portside.dsh.words import VALUE_FLAGS
+from portside.dsh.argv import VALUE_FLAGS
 from tests.support.inprocess import tools
 from tests.support.service import LOOPBACK_ONLY, Service
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 from pydantic import SecretStr
 
+from portside.settings.display import values_of
 from portside.settings.layers import flatten
 from portside.settings.store import SettingsStore
-from portside.settings.view import values_of
 from tests.release.offer import offer
 
 HERE = Path(__file__).parent

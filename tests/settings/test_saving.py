@@ -219,7 +219,7 @@ async def test_a_crash_during_the_save_loses_nothing(path):
 
 
 async def test_waiting_for_the_lock_leaves_the_loop_free_and_ends(path, monkeypatch):
-    monkeypatch.setattr(saving, "SECONDS_FOR_THE_LOCK", 0.5)
+    monkeypatch.setattr(saving, "LOCK_TIMEOUT_S", 0.5)
     store = store_of(path, COMMENTED)
     with filelock.FileLock(path.with_name(".config.toml.lock")):
         save = asyncio.create_task(store.save({"search": {"max_results": 7}}))

@@ -44,7 +44,7 @@ async def test_an_id_that_nobody_holds_goes_before_one_that_was_handed_out():
 
 
 async def test_an_id_lives_from_its_last_read_but_reuse_only_from_the_download():
-    cache, clock = make(ttl_s=300)
+    cache, clock = make(ttl_s=300, id_ttl_s=300)
     item = await put(cache, key="page")
     clock.now = 299
     assert await cache.reusable("page") is item
@@ -80,9 +80,9 @@ async def test_the_bounds_always_hold_and_a_new_id_can_be_read(puts):
 
 
 @pytest.mark.parametrize(
-    ("settings", "lifetime"), [({}, 3600), ({"ttl_s": 300}, 300), ({"ttl_s": 5, "id_ttl_s": 900}, 900)]
+    ("settings", "lifetime"), [({}, 3600), ({"ttl_s": 300}, 3600), ({"ttl_s": 5, "id_ttl_s": 900}, 900)]
 )
-async def test_an_id_outlasts_reuse_unless_the_user_set_one_lifetime(settings, lifetime):
+async def test_an_id_has_its_own_lifetime(settings, lifetime):
     cache, clock = make(**settings)
     read, unread = await put(cache, key="page"), await put(cache)
     clock.now = lifetime - 1

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from portside.api.errors import InvalidRequestError
+from portside.settings.display import values_of
 from portside.settings.layers import nest
 from portside.settings.model import Settings
-from portside.settings.view import values_of
 from tests.support.inprocess import tools
 from tests.support.service import LOOPBACK_ONLY, run_cli
 

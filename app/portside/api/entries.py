@@ -33,7 +33,7 @@ class Entry(Wire):
     attempts: list[Attempt] = []
     warnings: list[str] = []
     uncertainty: list[str] = []
-    # How to read on. It is the last warning on the wire, and apart here because each edge words it for its own reader.
+    # How to read on. It is the last warning on the wire, and separate here because each edge rewords it.
     hint: str | None = Field(default=None, exclude=True)
 
     def to_wire(self) -> dict[str, Any]:

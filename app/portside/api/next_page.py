@@ -1,4 +1,4 @@
-"""The following page, as a `Link` header or a JSON reply names it. A wrong one is worse than none."""
+"""The next page's URL, from a `Link` header or a JSON reply. Ambiguous values are ignored."""
 
 import json
 import re

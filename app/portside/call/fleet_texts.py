@@ -50,7 +50,7 @@ class FleetTexts:
 
     async def keep(self, item: Item, *, handed_out: bool) -> None:
         await self._local.keep(item, handed_out=handed_out)
-        lifetime = self._lifetimes.id_lifetime_s
+        lifetime = self._lifetimes.id_ttl_s
         if not (handed_out and self._may_share(item)):
             return
         if await self._fleet.execute("PEXPIRE", key_of("text", item.id), milliseconds(lifetime)) == 0:

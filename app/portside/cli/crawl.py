@@ -11,7 +11,7 @@ from portside.api.entries import CrawledPage, CrawlEntry
 from portside.api.errors import BusyError, InvalidRequestError
 from portside.call.arguments import Args
 from portside.call.call import Call
-from portside.cli.once import print_entry
+from portside.cli.run import print_entry
 from portside.cli.terminal import progress_display
 from portside.crawl.crawler import Crawler
 from portside.crawl.export.folder import Folder

@@ -9,11 +9,11 @@ from portside.api.entries import Check, DoctorEntry, Entry
 from portside.api.errors import InvalidRequestError
 from portside.call.arguments import Args
 from portside.cli import flags
-from portside.cli.once import print_entry
+from portside.cli.run import print_entry
 from portside.cli.terminal import progress_display
 from portside.doctor.checks import engines_in_use, providers_in_use
+from portside.runtime.online_checks import check_engine, check_provider
 from portside.runtime.runtime import Runtime, parse_call
-from portside.runtime.trials import try_engine, try_provider
 from portside.settings.model import Settings
 from portside.settings.store import SettingsStore
 from portside.tools.doctor import TOOL, render, report
@@ -24,11 +24,11 @@ async def run_doctor(options: Namespace, environ: Mapping[str, str]) -> int:
     started = time.monotonic()
     try:
         store = SettingsStore(options.config, environ)
-        _, args, settings = parse_call(flags.tool_form(TOOL, options, environ), store.current())
+        _, args, settings = parse_call(flags.invoke_body(TOOL, options, environ), store.current())
     except InvalidRequestError as error:
         entry: Entry = report([Check(name="settings", ok=False, detail=f"{error}\nThe other checks need them.")])
     else:
-        entry = await _examine(Runtime.start(store), args, settings, online=options.online)
+        entry = await _run_checks(Runtime.start(store), args, settings, online=options.online)
     assert isinstance(entry, DoctorEntry)
     print_entry(entry, "" if entry.error else render(entry), started if options.json else None)
     return 1 if entry.error or not all(check.ok for check in entry.checks) else 0
@@ -37,12 +37,12 @@ async def run_doctor(options: Namespace, environ: Mapping[str, str]) -> int:
 async def online_checks(runtime: Runtime, settings: Settings | None = None) -> list[Check]:
     """Asks each engine and provider that is in use."""
     settings = settings or runtime.settings_store.current()
-    engines = [try_engine(runtime, settings, name) for name in engines_in_use(settings)]
-    providers = [try_provider(runtime, settings, name) for name in providers_in_use(settings)]
+    engines = [check_engine(runtime, settings, name) for name in engines_in_use(settings)]
+    providers = [check_provider(runtime, settings, name) for name in providers_in_use(settings)]
     return await asyncio.gather(*engines, *providers)
 
 
-async def _examine(runtime: Runtime, args: Args, settings: Settings, *, online: bool) -> Entry:
+async def _run_checks(runtime: Runtime, args: Args, settings: Settings, *, online: bool) -> Entry:
     try:
         async with progress_display() as progress:
             progress("Checking")

@@ -7,8 +7,8 @@ from typing import Any
 from portside.api.errors import InvalidRequestError
 from portside.api.validation import parse_json
 from portside.call.tool import AnyTool
+from portside.dsh.argv import VALUE_FLAGS, as_strings, parse_argv
 from portside.dsh.variables import settings_from
-from portside.dsh.words import VALUE_FLAGS, as_strings, scan
 from portside.settings.layers import merge
 
 # Short flags, and dsh-network's spellings.
@@ -36,7 +36,7 @@ def command_first(words: list[str]) -> list[str]:
     """dsh-network lets the mode word stand anywhere or nowhere, and lets a flag's value start with a dash."""
     if words[:1] == ["--config"] and len(words) > 2:
         return [*command_first(words[2:]), *words[:2]]
-    argv = scan(words)
+    argv = parse_argv(words)
     if not words or not argv.mode or not (words[0].startswith("-") or argv.mode_at == 0):
         return words
     rest = iter(word for position, word in enumerate(words) if position != argv.mode_at)
@@ -47,7 +47,7 @@ def command_first(words: list[str]) -> list[str]:
     return ordered
 
 
-def joined_to_flags(words: list[str]) -> list[str]:
+def join_dash_values(words: list[str]) -> list[str]:
     """argparse takes a value that starts with a dash for a flag, unless it is joined to its own by "="."""
     joined: list[str] = []
     for word in words:
@@ -82,7 +82,7 @@ def add_flags(command: ArgumentParser, tool: AnyTool) -> None:
     command.add_argument("--json", action="store_true", help="print the whole envelope")
 
 
-def tool_form(tool: AnyTool, options: Namespace, environ: Mapping[str, str]) -> dict[str, Any]:
+def invoke_body(tool: AnyTool, options: Namespace, environ: Mapping[str, str]) -> dict[str, Any]:
     """The parsed flags as the body that /invoke would take."""
 
     def given(prefix: str) -> dict[str, Any]:

@@ -12,7 +12,8 @@ from typing import NoReturn
 from portside.api.errors import InvalidRequestError, NotConfiguredError, PortsideError
 from portside.api.validation import validate
 from portside.api.version import __version__
-from portside.cli import convert, flags, once
+from portside.cli import convert, flags
+from portside.cli.run import run_tool
 from portside.cli.terminal import note, show
 from portside.runtime.runtime import parse_call
 from portside.settings.store import SettingsStore
@@ -36,7 +37,7 @@ def main() -> NoReturn:
     except KeyboardInterrupt:
         sys.exit(130)
     except BrokenPipeError:
-        # The reader, such as `head`, has had enough. A normal exit would try to flush to it again.
+        # The reader, such as `head`, closed the pipe. A normal exit would flush to it again.
         os._exit(0)
 
 
@@ -79,7 +80,7 @@ def build_parser(words: list[str]) -> ArgumentParser:
 
 
 def _run(words: list[str]) -> int:
-    words = flags.joined_to_flags(flags.command_first(words))
+    words = flags.join_dash_values(flags.command_first(words))
     parser = build_parser(words)
     options = parser.parse_args(words)
     if not options.command:
@@ -103,28 +104,28 @@ def _run(words: list[str]) -> int:
         case "model":
             from portside.cli import model
 
-            return asyncio.run(model.turn_on(store, model.download(options.name, store.current())))
+            return asyncio.run(model.enable(store, model.download(options.name, store.current())))
         case "convert":
             settings = store.current()
             file = convert.read_file(options.file, settings.fetch.max_bytes)
             args = validate(
                 convert.ConvertArgs, file | {"scope": options.scope, "timeoutMs": options.timeout_ms}, "args"
             )
-            return asyncio.run(once.run_tool(store, convert.TOOL, args, settings, as_json=options.json))
+            return asyncio.run(run_tool(store, convert.TOOL, args, settings, as_json=options.json))
         case _:
-            asked = parse_call(flags.tool_form(options.tool, options, store.environ), store.current())
+            asked = parse_call(flags.invoke_body(options.tool, options, store.environ), store.current())
             if getattr(options, "out", None):
                 from portside.cli.crawl import save_site
 
                 return asyncio.run(save_site(store, options, *asked[1:]))
             out = getattr(options, "images_out", None)
-            return asyncio.run(once.run_tool(store, *asked, as_json=options.json, out=out))
+            return asyncio.run(run_tool(store, *asked, as_json=options.json, out=out))
 
 
 def _serve(store: SettingsStore, options: Namespace) -> NoReturn:
     from portside.server.lifecycle import serve
 
-    def greet(port: int, console_key: str) -> None:
+    def print_links(port: int, console_key: str) -> None:
         link = f"http://127.0.0.1:{port}/#{console_key}"
         if sys.stderr.isatty():
             token = ' -H "Authorization: Bearer $PORTSIDE_TOKEN"' if store.environ.get("PORTSIDE_TOKEN") else ""
@@ -137,7 +138,7 @@ def _serve(store: SettingsStore, options: Namespace) -> NoReturn:
             opener = [sys.executable, "-P", "-m", "webbrowser", "-t", link]
             subprocess.Popen(opener, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
-    serve(store, options.port, watch_stdin=not options.no_stdin_watch, on_ready=greet)
+    serve(store, options.port, watch_stdin=not options.no_stdin_watch, on_ready=print_links)
 
 
 def _launcher_path() -> str:

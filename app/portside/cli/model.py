@@ -43,7 +43,7 @@ def download(name: str | None, settings: Settings) -> str:
     return name
 
 
-async def turn_on(store: SettingsStore, model: str) -> int:
+async def enable(store: SettingsStore, model: str) -> int:
     runtime = Runtime.start(store)
     try:
         await runtime.part(EmbeddingModel).start(model)

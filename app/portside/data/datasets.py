@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from portside.api.document import Document
 from portside.api.errors import NotFoundError, TooLargeError
-from portside.api.foreign import well_formed
+from portside.api.lenient import well_formed
 from portside.browser.noise import host_and_path
 from portside.data.grids import Grid, is_stored_table, records, stored, total_note
 from portside.data.pagination import RequestKey, are_pages, request_key

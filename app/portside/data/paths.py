@@ -7,7 +7,7 @@ from enum import Enum
 from functools import reduce
 from typing import Any
 
-from portside.api.foreign import well_formed
+from portside.api.lenient import well_formed
 from portside.data.values import children
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from portside.api.errors import InvalidRequestError
-from portside.api.foreign import well_formed
+from portside.api.lenient import well_formed
 from portside.data.conditions import RowFilter, shared_array
 from portside.data.datasets import parse_pages
 from portside.data.paths import EACH, Path, format_path, resolve, select_all, value_at

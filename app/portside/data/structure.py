@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 from portside.api.errors import InvalidRequestError
-from portside.api.foreign import well_formed
+from portside.api.lenient import well_formed
 from portside.data.datasets import Dataset, parse_pages
 from portside.data.paths import EACH, Path, format_path
 from portside.data.values import cut, to_json

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from portside.api.errors import TooLargeError
-from portside.api.foreign import well_formed
+from portside.api.lenient import well_formed
 
 MAX_DEPTH = 100
 # A longer integer is out of a float's range, where many parsers fail or give infinity.

@@ -19,10 +19,10 @@ from portside.providers import crawl4ai, crw
 from portside.reading.embeddings import EmbeddingModel
 from portside.search.engines import ENGINES
 from portside.search.health import EngineHealth
+from portside.settings.display import masked, masked_url, restart_notes, values_of
 from portside.settings.layers import flatten
 from portside.settings.model import Settings
 from portside.settings.secrets import scrub
-from portside.settings.view import masked, masked_url, restart_notes, values_of
 
 PROVIDERS = {"crawl4ai": crawl4ai, "crw": crw}
 
@@ -41,19 +41,19 @@ async def offline_checks(call: Call) -> list[Check]:
         **{f"engine {name}": partial(_engine, name) for name in engines_in_use(call.settings)},
         **{f"provider {name}": partial(_provider, name) for name in PROVIDERS},
     }
-    return [await checked(name, check(call), call.settings) for name, check in checks.items()]
+    return [await run_check(name, check(call), call.settings) for name, check in checks.items()]
 
 
-async def checked(name: str, finding: Awaitable[str], settings: Settings) -> Check:
+async def run_check(name: str, result: Awaitable[str], settings: Settings) -> Check:
     try:
-        ok, detail = True, await finding
+        ok, detail = True, await result
     except PortsideError as error:
         ok, detail = False, str(error)
     return Check(name=name, ok=ok, detail=scrub(detail, settings))
 
 
 def engines_in_use(settings: Settings) -> list[str]:
-    """Those of the chain, and those with an endpoint or a key, which a call can name."""
+    """The engines in the chain, and those with an endpoint or a key, which a call can name."""
     named = [name for name, own in settings.engines if own.endpoint or own.api_key]
     return list(dict.fromkeys((*settings.search.engines, *named)))
 
@@ -133,7 +133,7 @@ async def _semantic(call: Call) -> str:
 
 
 def _proxies(call: Call) -> dict[str, URL]:
-    # A name that no list of exceptions holds.
+    # A host that no NO_PROXY list matches.
     found = {scheme: call.network.proxies.for_url(URL(f"{scheme}://any.invalid")) for scheme in ("http", "https")}
     return {scheme: proxy for scheme, proxy in found.items() if proxy}
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import reduce
 
 from portside.api.errors import NotConfiguredError
-from portside.dsh.words import as_strings, json_object, number
+from portside.dsh.argv import as_strings, json_object, number
 from portside.settings.layers import Tree, merge, nest
 from portside.settings.model import EnginesSettings
 from portside.settings.names import ENGINE_IDS, ToolName
@@ -36,7 +36,7 @@ _SEARCH_TEXTS = {
 
 
 def settings_from(environ: Mapping[str, str], tool: ToolName) -> Tree:
-    """An empty variable, or a number that is none, leaves our own setting as it is."""
+    """An empty variable, or an invalid number, is ignored."""
     given = {name.removeprefix(PREFIX): text.strip() for name, text in environ.items() if name.startswith(PREFIX)}
     values: dict[str, object] = {key: given[name] for name, key in _TEXTS.items() if given.get(name)}
     for name, (key, lowest, highest) in _NUMBERS.items():

@@ -3,7 +3,7 @@
 import secrets
 
 from portside.api.entries import BrowseEntry, Entry, HttpEntry
-from portside.api.foreign import well_formed
+from portside.api.lenient import well_formed
 from portside.call.tool import AnyTool
 
 _FACTS = {"title": "Title", "author": "Author", "published": "Published", "final_url": "URL", "next_url": "Next page"}

@@ -21,8 +21,7 @@ from portside.api.validation import suggest
 from portside.api.version import __version__
 from portside.mcp.listing import OFFERED, listed_tools
 from portside.mcp.model_text import for_model
-from portside.runtime.logs import start_logging
-from portside.runtime.process import close_promptly, run_then_exit, stop_on_signals
+from portside.runtime.process import close_promptly, run_then_exit, start_logging, stop_on_signals
 from portside.runtime.runtime import Runtime
 from portside.settings.store import SettingsStore
 

@@ -17,9 +17,9 @@ from portside.api.entries import Portal
 from portside.api.errors import NotFoundError
 from portside.reading.terms import is_stop_word
 
-_DOMAIN_HIT, _TEXT_HIT, _CATEGORY_HIT = 6, 5, 2
+_DOMAIN_SCORE, _TEXT_SCORE, _CATEGORY_SCORE = 6, 5, 2
 # A word this long also counts inside a domain, as "overflow" does. A shorter one would find "go" in "google".
-_SHORTEST_PART = 4
+_MIN_SUBSTRING = 4
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _WORD = re.compile(rf"[{_CJK}]|[^\W_{_CJK}]+(?:\+\+|#)?")
 _HOST = re.compile(r"(?:\w+://)?(?:www\.)?([^/?#:]*)")
@@ -41,9 +41,9 @@ class Listing:
         name = self.portal.domain.rpartition(".")[0]
         labels = re.split("[.-]", name)
         return sum(
-            _DOMAIN_HIT * (word in labels or (len(word) >= _SHORTEST_PART and word in name))
-            + _TEXT_HIT * (stem in self.text_stems)
-            + _CATEGORY_HIT * (stem in self.category_stems)
+            _DOMAIN_SCORE * (word in labels or (len(word) >= _MIN_SUBSTRING and word in name))
+            + _TEXT_SCORE * (stem in self.text_stems)
+            + _CATEGORY_SCORE * (stem in self.category_stems)
             for word, stem in stem_of_word.items()
         )
 

@@ -6,7 +6,7 @@ from pydantic import AliasChoices, AliasPath, Field
 
 from portside.api.document import Document, Link
 from portside.api.errors import ProviderError
-from portside.api.foreign import Foreign
+from portside.api.lenient import LenientModel
 from portside.providers.pages import Order, finish, label
 from portside.providers.replies import Status, Texts, parse, remarks
 
@@ -14,12 +14,12 @@ NAME = "Crawl4AI"
 URL_SETTING = "crawl4ai.url"
 
 
-class _Link(Foreign):
+class _Link(LenientModel):
     text: str = ""
     href: str = ""
 
 
-class _Result(Foreign):
+class _Result(LenientModel):
     url: str = ""
     redirected_url: str = ""
     success: bool = True
@@ -36,7 +36,7 @@ class _Result(Foreign):
     external_links: list[_Link] = Field(default=[], validation_alias=AliasPath("links", "external"))
 
 
-class _Reply(Foreign):
+class _Reply(LenientModel):
     """Of /crawl, /md or /health."""
 
     results: list[_Result] = []

@@ -7,7 +7,7 @@ from pydantic import AliasChoices, AliasPath, Field
 
 from portside.api.document import Document
 from portside.api.errors import ProviderError
-from portside.api.foreign import Foreign
+from portside.api.lenient import LenientModel
 from portside.providers.pages import Order, finish, label
 from portside.providers.replies import Status, Texts, parse, remarks
 
@@ -17,7 +17,7 @@ URL_SETTING = "crw.base_url"
 _REDIRECTED = "redirected_to:"
 
 
-class CrwRow(Foreign):
+class CrwRow(LenientModel):
     url: str = ""
     title: str = ""
     snippet: str = ""
@@ -34,7 +34,7 @@ class CrwResults:
     warnings: tuple[str, ...] = ()
 
 
-class _Remarked(Foreign):
+class _Remarked(LenientModel):
     """What may stand in the reply or in its `data`."""
 
     warning: Texts = []

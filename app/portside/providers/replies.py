@@ -5,9 +5,9 @@ from typing import Annotated, TypeVar
 from pydantic import BeforeValidator, Field
 
 from portside.api.errors import ProviderError
-from portside.api.foreign import Foreign, well_formed
+from portside.api.lenient import LenientModel, well_formed
 
-Reply = TypeVar("Reply", bound=Foreign)
+Reply = TypeVar("Reply", bound=LenientModel)
 
 MAX_REMARK_CHARS = 300
 _MAX_CAUSE_CHARS = 10_000
@@ -24,11 +24,11 @@ Texts = Annotated[list[str], BeforeValidator(_strings)]
 Status = Annotated[int, Field(ge=100, le=999)]
 
 
-class _Problem(Foreign):
+class _Problem(LenientModel):
     msg: Texts = []
 
 
-class _Refusal(Foreign):
+class _Refusal(LenientModel):
     detail: Texts = []
     error: Texts = []
     message: Texts = []

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from portside.api.errors import PortsideError, TimedOutError
-from portside.api.foreign import well_formed
+from portside.api.lenient import well_formed
 from portside.call.call import Call
 from portside.call.shared import Shared
 from portside.reading.model_files import find_model

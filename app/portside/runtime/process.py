@@ -1,18 +1,56 @@
-"""How a process that holds a Runtime runs and ends."""
+"""The event loop, logging, signals and exit of a long-lived process."""
 
 import asyncio
 import logging
 import os
 import signal
 import sys
+import time
 from collections.abc import Coroutine
+from contextlib import suppress
+from queue import Full, Queue
+from threading import Thread
 from typing import Any, NoReturn
 
 from portside.runtime.runtime import Runtime
 
+_MAX_QUEUED_LINES = 1000
 _SECONDS_TO_CLOSE = 0.7
-# For the replies to /shutdown and to the aborted calls to leave.
+# Time to send the replies to /shutdown and to the aborted calls.
 _SECONDS_TO_REPLY = 0.02
+
+
+class StderrHandler(logging.Handler):
+    """Never blocks, because a parent may not read our stderr: a thread writes, and a full queue drops lines."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+        self._lines: Queue[str] = Queue(_MAX_QUEUED_LINES)
+        Thread(target=self._write, daemon=True).start()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        with suppress(Full):
+            self._lines.put_nowait(self.format(record))
+
+    def flush(self) -> None:
+        deadline = time.monotonic() + 0.1
+        while self._lines.unfinished_tasks and time.monotonic() < deadline:
+            time.sleep(0.002)
+
+    def _write(self) -> None:
+        while True:
+            line = self._lines.get()
+            with suppress(OSError):
+                os.write(2, f"{line}\n".encode(errors="replace"))
+            self._lines.task_done()
+
+
+def start_logging(level: str) -> None:
+    # Libraries stay at warnings: their debug lines carry URLs and headers.
+    logging.basicConfig(level=logging.WARNING, handlers=[StderrHandler()])
+    logging.getLogger("portside").setLevel(level.upper())
+    logging.captureWarnings(True)
 
 
 def run_then_exit(main: Coroutine[Any, Any, None]) -> NoReturn:

@@ -40,9 +40,9 @@ from portside.workers.memory import release_memory
 
 log = logging.getLogger(__name__)
 
-TIDY_EVERY_S = 15.0
-_PAUSE_S = 2.0
-_ADVICE_TO_REPEAT = re.compile(r"(?<=\.) [^.]*\b(?:try|call) again\b[^.]*\.$", re.IGNORECASE)
+CLEANUP_INTERVAL_S = 15.0
+_IDLE_S = 2.0
+_RETRY_ADVICE = re.compile(r"(?<=\.) [^.]*\b(?:try|call) again\b[^.]*\.$", re.IGNORECASE)
 
 
 class CallRecord(NamedTuple):
@@ -56,7 +56,7 @@ class CallRecord(NamedTuple):
     status_code: int = 0
 
 
-class _ToolForm(BaseModel):
+class _InvokeBody(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
     tool: str
@@ -66,7 +66,7 @@ class _ToolForm(BaseModel):
 
 def parse_call(body: object, settings: Settings) -> tuple[AnyTool, Args, Settings]:
     """What `{tool, args, settings}` asks for. Raises InvalidRequestError, naming the field."""
-    form = validate(_ToolForm, body, "body")
+    form = validate(_InvokeBody, body, "body")
     if form.tool not in TOOLS:
         raise InvalidRequestError(f'tool: "{form.tool[:50]}" is unknown. {suggest(form.tool, TOOLS)}')
     tool = TOOLS[form.tool]
@@ -83,8 +83,8 @@ class Runtime(Shared):
         self.recent: deque[CallRecord] = deque(maxlen=50)
         self.running: set[asyncio.Timeout] = set()
         self._closing = False
-        self._tidying: asyncio.TimerHandle | None = None
-        self._tidied: object = None
+        self._cleanup_timer: asyncio.TimerHandle | None = None
+        self._cleaned_state: object = None
         self._last_call_ended = 0.0
 
     @classmethod
@@ -92,7 +92,7 @@ class Runtime(Shared):
         return cls(store, Network(store.current().network, store.environ, own_port=own_port))
 
     def warm_up(self) -> None:
-        """For a service: a model takes longer to load than a query waits for it."""
+        """Preloads the embedding model, which takes longer to load than a query waits."""
         if model := self.initial.semantic.model:
             self.part(EmbeddingModel).start(model)
 
@@ -130,17 +130,17 @@ class Runtime(Shared):
                     CallRecord(time.time(), tool.name, _host(args), outcome, _elapsed_ms(started), status_code)
                 )
             self._last_call_ended = time.monotonic()
-            self._tidy_later()
+            self._schedule_cleanup()
 
     async def text_by_id(self, cache_id: str) -> Item:
-        """For a read that is no tool's call."""
+        """Reads a stored text outside any tool call."""
         return await Call(settings=self.settings_store.current(), shared=self, deadline=math.inf).texts.get(cache_id)
 
     async def aclose(self) -> None:
         """Aborts the running calls, and leaves no child process."""
         self._closing = True
-        if self._tidying:
-            self._tidying.cancel()
+        if self._cleanup_timer:
+            self._cleanup_timer.cancel()
         for deadline in self.running:
             if not deadline.expired():
                 deadline.reschedule(0)
@@ -151,21 +151,21 @@ class Runtime(Shared):
         self.recent.append(record)
         log.info("%s %s %s %d ms", record.tool, record.host or "-", record.outcome, record.elapsed_ms)
 
-    def _tidy_later(self) -> None:
-        if not (self._tidying or self._closing):
-            self._tidying = asyncio.get_running_loop().call_later(TIDY_EVERY_S, self._tidy)
+    def _schedule_cleanup(self) -> None:
+        if not (self._cleanup_timer or self._closing):
+            self._cleanup_timer = asyncio.get_running_loop().call_later(CLEANUP_INTERVAL_S, self._clean_up)
 
-    def _tidy(self) -> None:
-        """Gives back the memory of expired texts and of spare workers, though no call comes to notice them."""
-        self._tidying = None
+    def _clean_up(self) -> None:
+        """Frees expired texts and idle workers, even when no call arrives."""
+        self._cleanup_timer = None
         self.workers.dismiss_idle()
         # Counting the texts drops the expired ones.
         state = (self.texts.stats()["size"], self._last_call_ended)
-        # Releasing holds up the event loop, so it waits for a pause between calls.
-        if state != self._tidied and not self.running and time.monotonic() - self._last_call_ended > _PAUSE_S:
-            self._tidied = state
+        # Releasing blocks the event loop, so it waits until the service is idle.
+        if state != self._cleaned_state and not self.running and time.monotonic() - self._last_call_ended > _IDLE_S:
+            self._cleaned_state = state
             release_memory()
-        self._tidy_later()
+        self._schedule_cleanup()
 
     async def _run(self, tool: AnyTool, args: Args, call: Call, timeout_ms: int) -> Entry:
         if reason := tool.why_off(call.settings, call.disabled_tools):
@@ -195,7 +195,7 @@ def _failed(tool: AnyTool, args: Args, call: Call, error: Exception) -> Entry:
         log.error("%s in %s\n%s", type(error).__name__, tool.name, "".join(frames))
     if not isinstance(error, PortsideError):
         error = PortsideError(f"Failed with {type(error).__name__}. This is a bug in Portside; please report it.")
-    message = f"{_ADVICE_TO_REPEAT.sub('', str(error))} {call.effect.notice}" if call.effect.notice else str(error)
+    message = f"{_RETRY_ADVICE.sub('', str(error))} {call.effect.notice}" if call.effect.notice else str(error)
     entry: Entry = tool.blank(args).model_copy(update=call.effect.fields)
     entry.status, entry.summary, entry.error = "unavailable", message, Failure(code=error.code, message=message)
     if not call.attempts:

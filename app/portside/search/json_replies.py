@@ -5,12 +5,12 @@ import re
 from typing import TypeVar
 
 from portside.api.errors import ProviderAuthError, ProviderError, ProviderQuotaError
-from portside.api.foreign import Foreign
+from portside.api.lenient import LenientModel
 from portside.api.version import __version__
 from portside.convert.decoding import decode
 from portside.search.model import EnginePage
 
-Model = TypeVar("Model", bound=Foreign)
+Model = TypeVar("Model", bound=LenientModel)
 
 # The headers for an API that asks programs to name themselves.
 PROGRAM = {"accept": "application/json", "user-agent": f"Portside/{__version__}"}

@@ -14,8 +14,7 @@ from typing import NoReturn
 import uvicorn
 
 from portside.api.errors import InvalidRequestError
-from portside.runtime.logs import start_logging
-from portside.runtime.process import close_promptly, run_then_exit, stop_on_signals
+from portside.runtime.process import close_promptly, run_then_exit, start_logging, stop_on_signals
 from portside.runtime.runtime import Runtime
 from portside.server.app import create_app
 from portside.settings.store import SettingsStore

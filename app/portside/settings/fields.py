@@ -1,4 +1,4 @@
-"""What a setting's field says about it. The example file, the console and the config tool all follow from that."""
+"""Field metadata, from which the example file, the console and the config tool are generated."""
 
 from collections.abc import Iterator
 from enum import Enum, auto
@@ -17,8 +17,8 @@ class Trait(Enum):
     FIXED = auto()
     # A change applies after a restart. No call may override it either.
     AT_START = auto()
-    # The config tool may save it. A page can talk a model into anything, so no guard, endpoint or secret is open.
-    OPEN = auto()
+    # The config tool may save it. Never a guard, an endpoint or a secret, because of prompt injection.
+    EDITABLE = auto()
     # Changing it can loosen a guard.
     GUARD = auto()
 

@@ -53,7 +53,7 @@ def resolve(layers: Iterable[Layer]) -> Settings:
 
 
 def for_call(settings: Settings, patch: Tree) -> Settings:
-    """`settings` under a call's override. A stored secret stays behind when the call moves its endpoint."""
+    """`settings` under a call's override. A stored secret is dropped when the call changes its endpoint."""
     if not patch:
         return settings
     checked = validate(Settings, patch, "settings").model_dump(exclude_unset=True)

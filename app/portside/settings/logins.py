@@ -10,11 +10,11 @@ from portside.api.errors import InvalidRequestError
 from portside.settings.fields import Section, setting
 from portside.settings.values import BaseUrl, ListOf, Secret, parse_host_rule
 
-_NOT_OURS_TO_SET = re.compile(r"host|content-length|transfer-encoding|connection|proxy-.*", re.IGNORECASE)
+_RESERVED_HEADERS = re.compile(r"host|content-length|transfer-encoding|connection|proxy-.*", re.IGNORECASE)
 
 
 def _origin(url: str) -> str:
-    """A path is refused, since it would promise a limit that browsers do not keep."""
+    """Paths are refused, because browsers do not isolate them."""
     host = url.partition("://")[2]
     if not host or re.search(r"[/?#@*]", host):
         raise ValueError('Write a scheme, a host and perhaps a port, such as "https://git.example", with no path or *')
@@ -29,7 +29,7 @@ def _name(name: str) -> str:
 
 
 def _header_name(name: str) -> str:
-    if not _name(name).isascii() or _NOT_OURS_TO_SET.fullmatch(name):
+    if not _name(name).isascii() or _RESERVED_HEADERS.fullmatch(name):
         raise ValueError("This header cannot be set. Remove it")
     return name
 
@@ -57,8 +57,8 @@ def passwords_in(environ: Mapping[str, str], logins: Logins) -> Iterator[tuple[s
             yield login.password_env, {"logins": {name: {"password": password}}}
 
 
-def check_secrets_stay(before: Logins, after: Logins, given: Mapping[str, object]) -> None:
-    """A secret cannot be read, so it follows to a new origin only if the patch, here by dotted keys, repeats it."""
+def check_new_origins(before: Logins, after: Logins, given: Mapping[str, object]) -> None:
+    """A patch that adds an origin must repeat the login's secrets. `given` is the patch, by dotted key."""
     for name in before.keys() & after.keys():
         was, now = before[name], after[name]
         kept = [f"headers.{header}" for header in was.headers.keys() & now.headers.keys()]

@@ -5,13 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field, SecretStr, create_model
 
-from portside.settings.browse import BrowseSettings
-from portside.settings.crawl import CrawlSettings
 from portside.settings.fields import Section, SentTo, Trait, fields_of, setting
 from portside.settings.logins import Logins
 from portside.settings.names import ENGINE_IDS, BackendName, EngineId, EscalationStep, ToolName
-from portside.settings.ocr import OcrSettings
-from portside.settings.semantic import SemanticSettings
 from portside.settings.values import (
     BaseUrl,
     CacheUrl,
@@ -27,15 +23,15 @@ from portside.settings.values import (
     TimeoutMs,
 )
 
-FIXED, AT_START, OPEN, GUARD = Trait
+FIXED, AT_START, EDITABLE, GUARD = Trait
 MIB = 1024 * 1024
 USER_AGENT = (
     "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/156.0.0.0 Safari/537.36"
 )
 _UNSET = SecretStr("")
-_TIMEOUT = ("Timeout (ms)", None, OPEN)
+_TIMEOUT = ("Timeout (ms)", None, EDITABLE)
 _MAX_BYTES = ("Largest body (bytes)", "After decompression. A larger one is refused.")
-_MAX_CHARS = ("Longest text (characters)", "A longer one is cut, with a warning.", OPEN)
+_MAX_CHARS = ("Longest text (characters)", "A longer one is cut, with a warning.", EDITABLE)
 
 
 class NetworkSettings(Section):
@@ -53,11 +49,11 @@ class NetworkSettings(Section):
     )
     redirect_protection: bool = setting(False, "Keep redirects within one site", None, GUARD)
     protocol_lock: bool = setting(True, "Refuse redirects from https to http", None, GUARD)
-    max_redirects: Annotated[int, Field(ge=0, le=100)] = setting(10, "Most redirects", None, OPEN)
+    max_redirects: Annotated[int, Field(ge=0, le=100)] = setting(10, "Most redirects", None, EDITABLE)
     fake_ip: bool = setting(
         True, "Allow fake-IP DNS", "Lets names resolve to the stand-in addresses of Clash and sing-box.", GUARD
     )
-    user_agent: HeaderText = setting(USER_AGENT, "User-Agent", None, OPEN)
+    user_agent: HeaderText = setting(USER_AGENT, "User-Agent", None, EDITABLE)
     proxy: ProxyUrl = setting(
         "", "Proxy", "An http, https or socks5 URL. Empty uses the variables, else the system's proxy.", AT_START
     )
@@ -87,20 +83,22 @@ class HttpSettings(Section):
 
 class SearchSettings(Section):
     timeout_ms: TimeoutMs = setting(25_000, *_TIMEOUT)
-    engine_timeout_ms: TimeoutMs = setting(15_000, "Timeout of one engine (ms)", None, OPEN)
+    engine_timeout_ms: TimeoutMs = setting(15_000, "Timeout of one engine (ms)", None, EDITABLE)
     engines: ListOf[EngineId] = setting(
         ("bing", "duckduckgo", "baidu"),
         "Engine order",
         "Asked in turn. Unset, it adapts to the query and has keyless APIs in reserve.",
-        OPEN,
+        EDITABLE,
     )
-    max_results: Annotated[int, Field(ge=1, le=20)] = setting(10, "Results", "Unless a call asks for a count.", OPEN)
+    max_results: Annotated[int, Field(ge=1, le=20)] = setting(
+        10, "Results", "Unless a call asks for a count.", EDITABLE
+    )
 
 
 class EngineSettings(Section):
     endpoint: BaseUrl = setting("", "Endpoint", "A base URL, to which the engine adds its path.")
     api_key: Secret = setting(_UNSET, "API key", "Sent only to its endpoint.", SentTo("endpoint"))
-    options: dict[str, str | int | bool | list[str]] = setting({}, "Options", "The docs of search list them.", OPEN)
+    options: dict[str, str | int | bool | list[str]] = setting({}, "Options", "The docs of search list them.", EDITABLE)
 
 
 if TYPE_CHECKING:
@@ -129,10 +127,24 @@ class CrwSettings(Section):
     max_chars: Positive = setting(100_000, *_MAX_CHARS)
 
 
+class CrawlSettings(Section):
+    # Many MCP clients give up after a minute.
+    timeout_ms: TimeoutMs = setting(55_000, "Timeout (ms)", None, EDITABLE)
+    max_pages: Positive = setting(1000, "Most pages of one call", "A larger maxPages is lowered to this.")
+    max_saved_pages: Positive = setting(20_000, "Most pages to save", "For --out, unless --max-pages is given.")
+    obey_robots: bool = setting(True, "Obey robots.txt", "Its rules and its Crawl-delay.", GUARD)
+
+
 class DownloadSettings(Section):
     timeout_ms: TimeoutMs = setting(110_000, *_TIMEOUT)
     max_bytes: Positive = setting(100 * MIB, *_MAX_BYTES)
     workspace_dir: str = setting("", "Workspace folder", 'Files for dest "workspace" go into its "downloads" folder.')
+
+
+class BrowseSettings(Section):
+    timeout_ms: TimeoutMs = setting(60_000, "Timeout (ms)", None, EDITABLE)
+    max_sessions: Positive = setting(8, "Most sessions", "One more closes the one that is idle longest.", FIXED)
+    idle_s: Seconds = setting(600, "Close a session when idle for (s)", None, FIXED)
 
 
 class BrowserSettings(Section):
@@ -140,6 +152,26 @@ class BrowserSettings(Section):
     sandbox: bool = setting(True, "Use Chromium's sandbox", "It is always off for root.", AT_START, GUARD)
     max_pages: Positive = setting(4, "Most pages at once", None, AT_START)
     idle_s: Seconds = setting(120, "Close when idle for (s)", None, AT_START)
+
+
+class OcrSettings(Section):
+    enabled: bool = setting(True, "Recognise text in scans and pictures", "It needs Tesseract.")
+    languages: ListOf[Annotated[str, Field(pattern=r"^\w+(/\w+)?$")]] = setting(
+        (),
+        "Languages",
+        "Tesseract's names, such as eng, chi_sim. Empty is English and those that the document or the system suggests.",
+    )
+    executable: str = setting("", "Program", "Empty finds Tesseract.", AT_START)
+
+
+class SemanticSettings(Section):
+    model: str = setting(
+        "",
+        "Model",
+        "The name of a model that `portside model` has downloaded, or a folder. Empty ranks by words alone.",
+        FIXED,
+    )
+    timeout_ms: TimeoutMs = setting(500, "Timeout (ms)", "The most that the model adds to a query.", EDITABLE)
 
 
 class CacheSettings(Section):
@@ -152,13 +184,7 @@ class CacheSettings(Section):
     max_entries: Positive = setting(48, "Most texts", None, AT_START)
     max_chars: Positive = setting(16 * MIB, "Most characters in all", None, AT_START)
     ttl_s: Seconds = setting(300, "Reuse a fetch for (s)", "Counted from its download.", AT_START)
-    id_ttl_s: Seconds = setting(
-        3600, "Keep an id for (s)", "Counted from its last read. If only ttl_s is set, that counts here too.", AT_START
-    )
-
-    @property
-    def id_lifetime_s(self) -> float:
-        return self.ttl_s if self.model_fields_set & {"ttl_s", "id_ttl_s"} == {"ttl_s"} else self.id_ttl_s
+    id_ttl_s: Seconds = setting(3600, "Keep an id for (s)", "Counted from its last read.", AT_START)
 
 
 class ServerSettings(Section):

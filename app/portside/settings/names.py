@@ -1,4 +1,4 @@
-"""The tools, engines and backends that a setting may name. Each is a file in its folder, and none is imported here."""
+"""The tools, engines and backends that a setting may name. They are listed from their folders, without an import."""
 
 from pathlib import Path
 from pkgutil import iter_modules

@@ -1,13 +1,15 @@
-"""Rewriting the settings file, so that a reader sees the old one or the new one, and a person's layout stays."""
+"""Rewrites the settings file atomically, keeping its layout and comments."""
 
 import os
 import re
 import sys
 import tomllib
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, MutableMapping
 from contextlib import suppress
+from difflib import SequenceMatcher
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import filelock
 import tomlkit
@@ -15,23 +17,26 @@ from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import Array, InlineTable
 
 from portside.api.errors import BusyError, InvalidRequestError, TooLargeError
-from portside.settings.comments import with_comments_of
 from portside.settings.layers import Tree, flatten
 
 MAX_FILE_BYTES = 256 * 1024
-SECONDS_FOR_THE_LOCK = 10
+LOCK_TIMEOUT_S = 10
 _BOM = "\ufeff"
+# A # within a string starts no comment.
+_STRING_OR_COMMENT = re.compile(
+    r'''"""(?:\\.|[^\\])*?"{3,5}|\'\'\'.*?'{3,5}|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|([ \t]*#[^\n]*)''', re.DOTALL
+)
 
 
 def rewrite(path: Path, new_values: Callable[[], Tree]) -> None:
-    """Makes the file hold `new_values()`, which runs while no other service can save. It blocks."""
-    # The link's target, so that a link stays one and every name of the file shares one lock.
+    """Writes `new_values()`, which is called with the file lock held. It blocks."""
+    # Resolve links, so that a symlink survives and every path to the file shares one lock.
     target = Path(os.path.realpath(path))
     lock = target.with_name(f".{target.name}.lock")
     try:
         target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with filelock.FileLock(lock, SECONDS_FOR_THE_LOCK, mode=0o600):
-            _give_to_owner(target, lock)
+        with filelock.FileLock(lock, LOCK_TIMEOUT_S, mode=0o600):
+            _match_owner(target, lock)
             old = _read(target)
             values = new_values()
             new = edited(old.decode(), values).encode()
@@ -54,8 +59,8 @@ def edited(text: str, values: Tree) -> str:
     with suppress(TOMLKitError, ValueError):
         document = tomlkit.parse(old := body.replace(line_end, "\n"))
         _update(document, tomllib.loads(body), values)
-        result = with_comments_of(old, tomlkit.dumps(document)).replace("\n", line_end)
-        # The writer is not the parser that loads the file, so that one has the last word.
+        result = _restore_comments(old, tomlkit.dumps(document)).replace("\n", line_end)
+        # tomllib loads the file, so check tomlkit's output with it.
         if _leaves(tomllib.loads(result)) == _leaves(values):
             return _BOM + result if text.startswith(_BOM) else result
     raise InvalidRequestError("This change cannot be written into the settings file as it is. Make it by hand.")
@@ -66,16 +71,16 @@ def _update(table: MutableMapping[str, Any], old: Tree, new: Tree) -> None:
         del table[name]
     for name, value in new.items():
         if not isinstance(value, Mapping):
-            # As text, since Python holds that 1 equals True.
+            # Compare reprs, because 1 == True.
             if repr(value) != repr(old.get(name)):
-                table[name] = _laid_out_as(table.get(name), value)
+                table[name] = _keep_layout(table.get(name), value)
         elif name in old:
             _update(table[name], old[name], value)
         elif _leaves(value):
             table[name] = _new_table(value, inline=isinstance(table, InlineTable))
 
 
-def _laid_out_as(old: object, value: object) -> object:
+def _keep_layout(old: object, value: object) -> object:
     """A list that was written over several lines stays so, one item a line."""
     indent = isinstance(old, Array) and re.search(r"\n([ \t]*)\S", old.as_string())
     if not (indent and isinstance(value, list)):
@@ -99,30 +104,72 @@ def _read(target: Path) -> bytes:
 
 
 def _replace(target: Path, old: bytes, new: bytes) -> None:
-    # One name for every save, so that what a crash leaves is cleared by the next.
-    draft = target.with_name(f".{target.name}.new")
-    draft.unlink(missing_ok=True)
+    # A fixed name, so that the next save removes a file left by a crash.
+    temporary = target.with_name(f".{target.name}.new")
+    temporary.unlink(missing_ok=True)
     try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(new)
             file.flush()
             os.fsync(file.fileno())
-        _give_to_owner(target, draft)
+        _match_owner(target, temporary)
         if target.exists():
-            # A rename would pass over a file that was made read-only.
+            # Fail on a read-only file, which a rename would replace.
             target.open("r+b").close()
-        # An editor knows nothing of the lock.
+        # Editors do not take the lock.
         if _read(target) != old:
             raise BusyError(f"{target} was edited during the save, so nothing was saved. Try again.")
-        draft.replace(target)
+        temporary.replace(target)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
-def _give_to_owner(target: Path, made: Path) -> None:
+def _match_owner(target: Path, made: Path) -> None:
     """A save by root must not lock the file's owner out."""
     if sys.platform != "win32" and os.geteuid() == 0 and target.exists():
         status = target.stat()
-        # A container's root, or a network drive's, may not give files away.
+        # A container's root, or a network drive's, may not change owners.
         with suppress(PermissionError):
             os.lchown(made, status.st_uid, status.st_gid)
+
+
+class _Line(NamedTuple):
+    code: str
+    # With the spaces before it.
+    comment: str
+
+    @property
+    def key(self) -> str:
+        """Identifies the line, ignoring indentation, quote style and a trailing comma."""
+        return self.code.strip().rstrip(",").replace("'", '"') or self.comment.strip()
+
+
+def _restore_comments(old: str, new: str) -> str:
+    """Puts back comments that tomlkit dropped: on their line if it survives, otherwise where that line was."""
+    before, after = _lines(old), _lines(new)
+    lost = Counter(line.comment.strip() for line in before) - Counter(line.comment.strip() for line in after)
+    matcher = SequenceMatcher(None, [line.key for line in before], [line.key for line in after], autojunk=False)
+    changes = matcher.get_opcodes()
+    moved = {after[at].key: at for kind, _, _, start, stop in changes if kind != "equal" for at in range(start, stop)}
+    above: defaultdict[int, str] = defaultdict(str)
+    for kind, first, last, start, stop in changes:
+        for place, line in enumerate(before[first:last], start):
+            match = place if kind == "equal" else moved.get(line.key)
+            if not line.comment or lost[line.comment.strip()] < 1 or (match is not None and after[match].comment):
+                continue
+            lost[line.comment.strip()] -= 1
+            if match is None:
+                indent = re.findall(r"[ \t]*", line.code + line.comment)[0]
+                above[min(start if place == start else stop, len(after) - 1)] += f"{indent}{line.comment.strip()}\n"
+            else:
+                after[match] = after[match]._replace(comment=line.comment)
+    return "\n".join(above[at] + line.code + line.comment for at, line in enumerate(after))
+
+
+def _lines(text: str) -> list[_Line]:
+    comments = {found.end(): found[1] for found in _STRING_OR_COMMENT.finditer(text) if found[1]}
+    lines, end = [], -1
+    for line in text.split("\n"):
+        comment = comments.get(end := end + 1 + len(line), "")
+        lines.append(_Line(line.removesuffix(comment), comment))
+    return lines

@@ -15,8 +15,8 @@ from pydantic import BaseModel
 
 from portside.api.document import Document
 from portside.api.entries import Image
+from portside.settings.display import URL_KEYS
 from portside.settings.model import SECRET_OF_ENDPOINT, Settings
-from portside.settings.view import URL_KEYS
 
 Value = TypeVar("Value")
 

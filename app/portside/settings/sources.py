@@ -16,14 +16,14 @@ from portside.settings.layers import Layer, Tree, nest
 from portside.settings.model import Settings
 
 
-class _Readable(BaseSettings, Settings):
-    """Apart from `Settings`, since making a `BaseSettings` reads this process's environment."""
+class _SourceModel(BaseSettings, Settings):
+    """Separate from `Settings`, because instantiating a `BaseSettings` reads this process's environment."""
 
     model_config = SettingsConfigDict(env_prefix="PORTSIDE_", env_nested_delimiter="__", defer_build=True)
 
 
-class _File(NamedTuple):
-    """The library would fail on a byte-order mark, and pass over a missing file without a word."""
+class _Utf8File(NamedTuple):
+    """The library would fail on a byte-order mark, and silently skip a missing file."""
 
     path: Path
 
@@ -34,13 +34,13 @@ class _File(NamedTuple):
         return BytesIO(self.path.read_text(encoding="utf-8-sig").encode())
 
 
-class _Variable(EnvSettingsSource):
+class _VariableSource(EnvSettingsSource):
     def __init__(self, name: str, text: str) -> None:
-        super().__init__(_Readable)
+        super().__init__(_SourceModel)
         self.env_vars = {name.lower(): text}
 
     def decode_complex_value(self, field_name: str, field: FieldInfo, value: Any) -> Any:
-        """What is not JSON goes on as text, since a list may also be written with commas."""
+        """Text that is not JSON is passed through, since a list may also be written with commas."""
         with suppress(ValueError):
             return json.loads(value) if value.startswith(("[", "{")) else value
         return value
@@ -48,7 +48,7 @@ class _Variable(EnvSettingsSource):
 
 def read_file(path: Path) -> Tree:
     try:
-        return TomlConfigSettingsSource(_Readable, [cast(Path, _File(path))]).toml_data
+        return TomlConfigSettingsSource(_SourceModel, [cast(Path, _Utf8File(path))]).toml_data
     except OSError as error:
         raise InvalidRequestError(f"Cannot read the settings file {path}: {error.strerror}. Check the path.") from None
     except UnicodeDecodeError:
@@ -65,5 +65,5 @@ def environment_layers(environ: Mapping[str, str]) -> list[Layer]:
         if name.startswith("PORTSIDE_") and "__" in name:
             # The library ignores a misspelt section. Under its own name, it is refused with the nearest real one.
             section = name.removeprefix("PORTSIDE_").partition("__")[0].lower()
-            layers.append(Layer(name, _Variable(name, text)() or {section: text}))
+            layers.append(Layer(name, _VariableSource(name, text)() or {section: text}))
     return layers

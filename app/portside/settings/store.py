@@ -1,4 +1,4 @@
-"""The settings of a running process, kept in step with their file."""
+"""The settings of a running process, reloaded when their file changes."""
 
 import asyncio
 import hmac
@@ -15,18 +15,18 @@ from portside.api.errors import InvalidRequestError
 from portside.settings.layers import Layer, Tree, flatten, is_under, nest, resolve
 from portside.settings.logins import passwords_in
 from portside.settings.model import Settings
-from portside.settings.patching import apply_patch, check_keys_stay, without
+from portside.settings.patching import apply_patch, check_moved_endpoints, without
 from portside.settings.sources import environment_layers, read_file
-from portside.settings.vetting import WrongSettingsError, problems_in_file
+from portside.settings.validation import InvalidSettingsError, problems_in_file
 
 log = logging.getLogger(__name__)
 
 
 class Snapshot(NamedTuple):
     version: str
-    # Without the file's wrong values, which follow by dotted key, and then what is wrong with each.
+    # Leaves out the file's invalid values. Those, and the error for each, follow by dotted key.
     settings: Settings
-    wrong_values: dict[str, object]
+    invalid_values: dict[str, object]
     problems: dict[str, str]
 
 
@@ -44,16 +44,16 @@ class SettingsStore:
         self.problem: str | None = None
         self._version_key = os.urandom(16)
         self._must_exist = bool(named)
-        self._stamp = self._file_stamp()
+        self._loaded_stat = self._file_stat()
         self._load()
 
     def current(self) -> Settings:
-        if self._file_stamp() != self._stamp:
+        if self._file_stat() != self._loaded_stat:
             self._reload()
         return self._settings
 
     def sources(self) -> dict[str, str]:
-        """For each key that is not left to its default, the file or the variable that has the last word."""
+        """For each key that is not left to its default, the file or the variable that sets it."""
         return {key: layer.source for layer in self.layers for key, _ in flatten(layer.values)}
 
     def snapshot(self) -> Snapshot:
@@ -61,15 +61,15 @@ class SettingsStore:
         with suppress(InvalidRequestError):
             stored = self._stored()
             problems = problems_in_file(stored)
-            settings = resolve(self._layers_around(without(stored, problems)))
+            settings = resolve(self._layers_with(without(stored, problems)))
             wrong = {key: value for key, value in flatten(stored) if key in problems}
             return Snapshot(self._version_of(stored), settings, wrong, problems)
-        # Only an editor can mend it.
+        # The file does not parse.
         return Snapshot("", self._settings, {}, {})
 
     def preview(self, patch: Tree, version: str | None = None) -> Settings:
         """The settings that saving `patch` would give."""
-        return resolve(self._layers_around(self._patched(patch, version)))
+        return resolve(self._layers_with(self._patched(patch, version)))
 
     async def save(self, patch: Tree, version: str | None = None) -> None:
         """Writes `patch` into the file, whole or not at all. A None removes its key.
@@ -91,24 +91,24 @@ class SettingsStore:
             stored = self._stored()
             problems = problems_in_file(stored)
             # A patch may mend the file.
-            sound = without(stored, [key for key in problems if is_under(key, given)])
-            before = resolve(self._layers_around(sound))
+            valid = without(stored, [key for key in problems if is_under(key, given)])
+            before = resolve(self._layers_with(valid))
         except InvalidRequestError as error:
             left = {key: problem for key, problem in problems.items() if not is_under(key, given)}
             message = f"Nothing was changed, because the file needs mending first. {error}"
-            raise WrongSettingsError(left, message) from None
+            raise InvalidSettingsError(left, message) from None
         if version not in (None, self._version_of(stored)):
             raise StaleSettingsError("The settings were changed elsewhere. Read them again, and repeat the change.")
-        values = apply_patch(sound, patch)
-        check_keys_stay(before, resolve(self._layers_around(values)), patch, self.sources())
+        values = apply_patch(valid, patch)
+        check_moved_endpoints(before, resolve(self._layers_with(values)), patch, self.sources())
         return values
 
     def _version_of(self, stored: Tree) -> str:
-        """Keyed, so that it allows no guessing at the file's secrets."""
+        """An HMAC, so that the file's secrets cannot be guessed from it."""
         return hmac.new(self._version_key, repr(sorted(flatten(stored), key=repr)).encode(), "sha256").hexdigest()
 
     def _reload(self) -> None:
-        self._stamp = self._file_stamp()
+        self._loaded_stat = self._file_stat()
         try:
             self._load()
             self.problem = None
@@ -117,21 +117,21 @@ class SettingsStore:
             log.warning(self.problem)
 
     def _load(self) -> None:
-        layers = self._layers_around(self._stored())
+        layers = self._layers_with(self._stored())
         self._settings = resolve(layers)
         self.layers = layers
 
     def _stored(self) -> Tree:
-        return read_file(self.path) if self._must_exist or self._file_stamp() else {}
+        return read_file(self.path) if self._must_exist or self._file_stat() else {}
 
-    def _layers_around(self, stored: Tree) -> list[Layer]:
+    def _layers_with(self, stored: Tree) -> list[Layer]:
         ca_file = self.environ.get("SSL_CERT_FILE", "")
-        # Like OpenSSL, pass over a stale SSL_CERT_FILE: it was not set with this program in mind.
+        # Like OpenSSL, ignore an SSL_CERT_FILE that names no file.
         weaker = [Layer("SSL_CERT_FILE", nest("network.ca_file", ca_file))] if os.path.isfile(ca_file) else []
         layers = [*weaker, Layer(str(self.path), stored), *environment_layers(self.environ)]
         return [*layers, *map(Layer._make, passwords_in(self.environ, resolve(layers).logins))]
 
-    def _file_stamp(self) -> tuple[int, int, int] | None:
+    def _file_stat(self) -> tuple[int, int, int] | None:
         try:
             status = self.path.stat()
         except OSError:

@@ -1,4 +1,4 @@
-"""The kinds of value that settings take, each forgiving of the way people type it."""
+"""Value types for settings. Each accepts the common ways of typing it."""
 
 import os
 import re
@@ -35,7 +35,7 @@ def parse_host_rule(entry: str) -> HostRule:
         return HostRule(None, ip_network(host), port)
     except ValueError:
         labels = host.lower().rstrip(".").split(".")
-        # As URLs are encoded. Python's own codec is the older IDNA, for which "faß" is "fass".
+        # IDNA 2008, as in URLs. With Python's own codec, "faß" is "fass".
         return HostRule(".".join(each if each.isascii() else idna.alabel(each).decode() for each in labels), None, port)
 
 
@@ -67,7 +67,7 @@ def checked_proxy(url: str) -> str:
 
 
 def _checked_cache_url(url: str) -> str:
-    """Options after a ? are refused, but for the database: a password there would not be known as a secret."""
+    """Only `db` may be in the query: a password there would not be masked."""
     url = re.sub(r"^(?:redis|valkey)\+unix:", "unix:", url.strip())
     address, _, options = url.partition("?")
     if not re.fullmatch(r"(?:db=\d+)?", options):

@@ -24,7 +24,7 @@ class MemoryStore:
         self._settings = settings
         self._hits = 0
         # An id lives from its last read, which stores the item again. The bounds hold for both groups together.
-        self._held: TTLCache[str, Item] = TTLCache(math.inf, settings.id_lifetime_s, clock, self._size_of)
+        self._held: TTLCache[str, Item] = TTLCache(math.inf, settings.id_ttl_s, clock, self._size_of)
         self._unheld: TTLCache[str, Item] = TTLCache(math.inf, settings.ttl_s, clock, self._size_of)
         self._read_lately: TTLCache[str, None] = TTLCache(math.inf, settings.ttl_s, clock)
         # Reuse lives from the download.
@@ -36,7 +36,7 @@ class MemoryStore:
             return item
         url = self._urls.get(cache_id)
         raise CacheMissError(
-            f"Nothing is cached under {cache_id[:40]!r}: an id lasts {self._settings.id_lifetime_s:g} s from its last "
+            f"Nothing is cached under {cache_id[:40]!r}: an id lasts {self._settings.id_ttl_s:g} s from its last "
             f"read, or until newer texts push it out. Ask for the URL again{f': {url}' if url else '.'}"
         )
 

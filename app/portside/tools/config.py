@@ -12,17 +12,17 @@ from portside.call.arguments import Args
 from portside.call.call import Call
 from portside.call.shared import Shared
 from portside.call.tool import ToolSpec
+from portside.settings.display import masked, restart_notes
 from portside.settings.layers import Tree, flatten, is_under
-from portside.settings.model import OPEN, Settings, keys_with
+from portside.settings.model import EDITABLE, Settings, keys_with
 from portside.settings.sources import environment_layers
-from portside.settings.vetting import is_setting
-from portside.settings.view import masked, restart_notes
+from portside.settings.validation import is_setting
 
 MAX_PATCH_CHARS = 16_384
 # Not a setting: a model that lowered it could never raise it again.
 _TIMEOUT_MS = 30_000
 # "search" stands for a null that puts the whole section back to its defaults.
-OPEN_KEYS = (*keys_with(OPEN), "search")
+EDITABLE_KEYS = (*keys_with(EDITABLE), "search")
 
 
 class ConfigArgs(Args):
@@ -41,19 +41,19 @@ class ConfigArgs(Args):
 async def run(args: ConfigArgs, call: Call) -> ConfigEntry:
     shared = call.shared
     if args.patch is None:
-        return _entry(call.settings, "The settings of this call", standing_notes(shared))
+        return _entry(call.settings, "The settings of this call", status_notes(shared))
     if not shared.settings_store.current().server.allow_config_edit:
         raise DisabledError(
             "Changing settings is switched off. A person can turn it on in the console, or with "
             "allow_config_edit = true under [server] in the settings file (server.allow_config_edit)."
         )
-    _check_open(args.patch)
+    _check_editable(args.patch)
     notes = await save(shared, args.patch)
     return _entry(shared.settings_store.current(), "Saved", notes, persisted=True)
 
 
 async def save(shared: Shared, patch: Tree, version: str | None = None) -> list[str]:
-    """Saves any patch. Returns what keeps a saved value from applying."""
+    """Saves any patch. Returns warnings about saved values that do not apply yet."""
     await shared.settings_store.save(patch, version)
     patched = dict(flatten(patch))
     overridden = [
@@ -62,23 +62,23 @@ async def save(shared: Shared, patch: Tree, version: str | None = None) -> list[
         for key, _ in flatten(layer.values)
         if is_under(key, patched)
     ]
-    return overridden + standing_notes(shared)
+    return overridden + status_notes(shared)
 
 
-def standing_notes(shared: Shared) -> list[str]:
-    """Where the running service differs from its settings."""
+def status_notes(shared: Shared) -> list[str]:
+    """Warnings for where the running service differs from its settings."""
     restart = restart_notes(shared.initial, shared.settings_store.current())
-    is_alone = shared.fleet and shared.fleet.problem
-    cache = "The shared cache is not in use. See the cache check of doctor." if is_alone else None
+    is_down = shared.fleet and shared.fleet.problem
+    cache = "The shared cache is not in use. See the cache check of doctor." if is_down else None
     return list(filter(None, (shared.settings_store.problem, *restart, cache)))
 
 
-def _check_open(patch: Tree) -> None:
+def _check_editable(patch: Tree) -> None:
     for key, _ in flatten(patch):
-        if is_under(key, OPEN_KEYS):
+        if is_under(key, EDITABLE_KEYS):
             continue
         if not is_setting(key):
-            raise InvalidRequestError(f'patch: "{key[:100]}" is unknown. {suggest(key, OPEN_KEYS)}')
+            raise InvalidRequestError(f'patch: "{key[:100]}" is unknown. {suggest(key, EDITABLE_KEYS)}')
         raise NotAllowedError(
             f"The config tool may not set {key}, so nothing was saved. It sets only timeouts, max_chars, "
             "max_redirects, user_agent, search.* and engines.<id>.options. A person can change the rest in the "

@@ -7,7 +7,7 @@ from portside.call.arguments import Args
 from portside.call.call import Call
 from portside.call.tool import ToolSpec
 
-# Not a setting, since a wrong one is among the things to be found.
+# Not a setting, because doctor must work when the settings are wrong.
 _TIMEOUT_MS = 60_000
 
 

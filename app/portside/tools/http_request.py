@@ -90,12 +90,12 @@ async def _send(args: HttpArgs, call: Call) -> Item:
 
 
 async def _send_hop(call: Call, method: str, request: httpx2.Request, guard: Guard) -> httpx2.Response:
-    """Records how far the request got, so that a failure after it never invites the caller to send it twice."""
-    changes_things, effect = method not in SAFE_METHODS, call.effect
+    """Records how far the request got, so that a later failure does not advise sending it again."""
+    is_unsafe, effect = method not in SAFE_METHODS, call.effect
     try:
         response = await call.network.send(request, guard)
     except asyncio.CancelledError:
-        if changes_things and not effect.notice:
+        if is_unsafe and not effect.notice:
             effect.notice = f"The {method} may have taken effect. Check that before you send it again."
         raise
     effect.fields = {
@@ -105,13 +105,13 @@ async def _send_hop(call: Call, method: str, request: httpx2.Request, guard: Gua
         "status_text": response.reason_phrase,
         "headers": [Header(name=name, value=value) for name, value in response.headers.multi_items()],
     }
-    if changes_things:
+    if is_unsafe:
         effect.notice = f"The server had answered HTTP {response.status_code}, so do not send the {method} again."
     return response
 
 
 async def _schema_warnings(call: Call, text: str, schema: dict[str, Any]) -> list[str]:
-    """The request has had its effect by now, so a slow check must not cost its reply."""
+    """The request cannot be repeated, so a slow check must not lose its reply."""
     try:
         return await asyncio.wait_for(call.workers.run(mismatches, text, schema), call.seconds_left() * 0.8)
     except TimeoutError:

@@ -9,7 +9,7 @@ from typing import Any
 
 import turbohtml
 
-from portside.api.foreign import well_formed
+from portside.api.lenient import well_formed
 from portside.convert.html.dom import attr, words
 
 MAX_FIELD_CHARS = 300

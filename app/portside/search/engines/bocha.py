@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import AliasChoices, AliasPath, Field
 
-from portside.api.foreign import Foreign
+from portside.api.lenient import LenientModel
 from portside.search.dates import iso_date
 from portside.search.engine import PaidEngine
 from portside.search.json_replies import check_account, check_status, reply_of, rows_in
@@ -34,7 +34,7 @@ class Bocha(PaidEngine):
         return await session.in_worker(parse, await session.send(ask))
 
 
-class _Row(Foreign):
+class _Row(LenientModel):
     url: str = ""
     name: str = ""
     snippet: str = ""
@@ -44,7 +44,7 @@ class _Row(Foreign):
     crawled: str = Field(default="", alias="dateLastCrawled")
 
 
-class _Reply(Foreign):
+class _Reply(LenientModel):
     code: int | str = ""
     message: str = Field(default="", validation_alias=AliasChoices("message", "msg"))
     kind: str = Field(default="", validation_alias=AliasPath("data", "_type"))

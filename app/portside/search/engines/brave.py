@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from pydantic import AliasPath, Field
 
 from portside.api.errors import InvalidRequestError, ProviderAuthError
-from portside.api.foreign import Foreign
+from portside.api.lenient import LenientModel
 from portside.search.dates import iso_date
 from portside.search.engine import PaidEngine
 from portside.search.json_replies import check_account, check_status, plain_text, reply_of, rows_in
@@ -81,7 +81,7 @@ def _search_language(query: Query, country: str) -> str | None:
     return language if language in _LANGUAGES.split() else None
 
 
-class _Row(Foreign):
+class _Row(LenientModel):
     url: str = ""
     title: str = ""
     description: str = ""
@@ -89,22 +89,22 @@ class _Row(Foreign):
     page_age: str = ""
 
 
-class _Web(Foreign):
+class _Web(LenientModel):
     results: list[_Row] | None = None
 
 
-class _Fault(Foreign):
+class _Fault(LenientModel):
     loc: list[str | int] = []
     msg: str = ""
 
 
-class _Error(Foreign):
+class _Error(LenientModel):
     code: str = ""
     detail: str = ""
     faults: list[_Fault] = Field(default=[], validation_alias=AliasPath("meta", "errors"))
 
 
-class _Reply(Foreign):
+class _Reply(LenientModel):
     type: str = ""
     query: object = None
     error: _Error = Field(default_factory=_Error)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from portside.api.foreign import Foreign
+from portside.api.lenient import LenientModel
 from portside.search.dates import iso_date
 from portside.search.engine import PaidEngine
 from portside.search.hits import MAX_SNIPPET_CHARS
@@ -37,7 +37,7 @@ class Exa(PaidEngine):
         return await session.in_worker(parse, await session.send(ask))
 
 
-class _Row(Foreign):
+class _Row(LenientModel):
     url: str = ""
     title: str = ""
     highlights: list[str] = []
@@ -45,7 +45,7 @@ class _Row(Foreign):
     published: str = Field(default="", alias="publishedDate")
 
 
-class _Reply(Foreign):
+class _Reply(LenientModel):
     error: str = ""
     results: list[_Row] | None = None
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from pydantic import AliasChoices, AliasPath, Field
 
 from portside.api.errors import NotConfiguredError, PortsideError, ProviderAuthError, ProviderQuotaError
-from portside.api.foreign import Foreign
+from portside.api.lenient import LenientModel
 from portside.search.dates import iso_date
 from portside.search.engine import Engine
 from portside.search.json_replies import PROGRAM, check_status, reply_of, rows_in
@@ -96,11 +96,11 @@ def _is_out_of_rate(page: EnginePage) -> bool:
     return page.status in (403, 429) and remaining == "0"
 
 
-class _Match(Foreign):
+class _Match(LenientModel):
     fragment: str = ""
 
 
-class _Row(Foreign):
+class _Row(LenientModel):
     """The fields of all four indexes."""
 
     html_url: str = ""
@@ -116,7 +116,7 @@ class _Row(Foreign):
     text_matches: list[_Match] = []
 
 
-class _Reply(Foreign):
+class _Reply(LenientModel):
     message: str = ""
     first_error: str = Field(default="", validation_alias=AliasPath("errors", 0, "message"))
     items: list[_Row] | None = None

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import AliasChoices, Field
 
-from portside.api.foreign import Foreign
+from portside.api.lenient import LenientModel
 from portside.search.dates import date_of_timestamp
 from portside.search.engine import Engine
 from portside.search.json_replies import PROGRAM, check_status, reply_of, rows_in, text_of
@@ -36,7 +36,7 @@ class HackerNews(Engine):
         return await session.in_worker(parse, page, query.host == HOST)
 
 
-class _Row(Foreign):
+class _Row(LenientModel):
     """A story or a comment."""
 
     id: str = Field(default="", alias="objectID")
@@ -50,7 +50,7 @@ class _Row(Foreign):
     created_at_i: int = 0
 
 
-class _Reply(Foreign):
+class _Reply(LenientModel):
     message: str = Field(default="", validation_alias=AliasChoices("message", "error"))
     hits: list[_Row] | None = None
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from pydantic import Field
 
 from portside.api.errors import NotConfiguredError, ProviderAuthError, ProviderError
-from portside.api.foreign import Foreign
+from portside.api.lenient import LenientModel
 from portside.search.dates import iso_date
 from portside.search.engine import Engine
 from portside.search.json_replies import check_status, reply_of, rows_in
@@ -48,14 +48,14 @@ class Searxng(Engine):
         return found
 
 
-class _Row(Foreign):
+class _Row(LenientModel):
     url: str = ""
     title: str = ""
     content: str = ""
     published: str = Field(default="", alias="publishedDate")
 
 
-class _Reply(Foreign):
+class _Reply(LenientModel):
     error: str = ""
     results: list[_Row] | None = None
     unresponsive_engines: list[object] = []

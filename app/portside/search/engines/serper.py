@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from portside.api.foreign import Foreign
+from portside.api.lenient import LenientModel
 from portside.search.dates import iso_date
 from portside.search.engine import PaidEngine
 from portside.search.json_replies import check_account, check_status, reply_of, rows_in
@@ -36,14 +36,14 @@ def _locale(query: Query) -> dict[str, str]:
     return {name: value for name, value in {"hl": language, "gl": country}.items() if value}
 
 
-class _Row(Foreign):
+class _Row(LenientModel):
     link: str = ""
     title: str = ""
     snippet: str = ""
     date: str = ""
 
 
-class _Reply(Foreign):
+class _Reply(LenientModel):
     message: str = ""
     asked: object = Field(default=None, alias="searchParameters")
     organic: list[_Row] | None = None

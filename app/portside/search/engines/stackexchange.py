@@ -6,7 +6,7 @@ import time
 from typing import TYPE_CHECKING
 
 from portside.api.errors import ProviderAuthError
-from portside.api.foreign import Foreign
+from portside.api.lenient import LenientModel
 from portside.search.dates import date_of_timestamp
 from portside.search.engine import Engine
 from portside.search.json_replies import PROGRAM, check_status, reply_of, rows_in, text_of
@@ -47,7 +47,7 @@ class StackExchange(Engine):
         return await session.in_worker(parse, await session.send(Ask("/2.3/search/advanced", params, PROGRAM)))
 
 
-class _Row(Foreign):
+class _Row(LenientModel):
     link: str = ""
     title: str = ""
     body: str = ""
@@ -58,7 +58,7 @@ class _Row(Foreign):
     creation_date: int = 0
 
 
-class _Reply(Foreign):
+class _Reply(LenientModel):
     items: list[_Row] | None = None
     # Seconds in which it must not be asked again. A good reply may have it too.
     backoff: int = 0

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import AliasChoices, AliasPath, Field
 
-from portside.api.foreign import Foreign
+from portside.api.lenient import LenientModel
 from portside.search.dates import iso_date
 from portside.search.engine import PaidEngine
 from portside.search.json_replies import check_account, check_status, reply_of, rows_in
@@ -39,14 +39,14 @@ class Tavily(PaidEngine):
         return await session.in_worker(parse, await session.send(ask))
 
 
-class _Row(Foreign):
+class _Row(LenientModel):
     url: str = ""
     title: str = ""
     content: str = ""
     published_date: str = ""
 
 
-class _Reply(Foreign):
+class _Reply(LenientModel):
     problem: str = Field(
         default="",
         validation_alias=AliasChoices(AliasPath("detail", "error"), AliasPath("detail", 0, "msg"), "detail"),

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from pydantic import AliasPath, Field
 
 from portside.api.errors import ProviderError, ProviderQuotaError
-from portside.api.foreign import Foreign
+from portside.api.lenient import LenientModel
 from portside.api.version import __version__
 from portside.search.dates import iso_date
 from portside.search.engine import Engine
@@ -53,13 +53,13 @@ class Wikipedia(Engine):
         return await session.in_worker(parse, await session.send(Ask("/w/api.php", params, headers)))
 
 
-class _Row(Foreign):
+class _Row(LenientModel):
     title: str = ""
     snippet: str = ""
     timestamp: str = ""
 
 
-class _Reply(Foreign):
+class _Reply(LenientModel):
     code: str = Field(default="", validation_alias=AliasPath("error", "code"))
     problem: str = Field(default="", validation_alias=AliasPath("error", "info"))
     rows: list[_Row] | None = Field(default=None, validation_alias=AliasPath("query", "search"))

@@ -14,8 +14,8 @@ from portside.browser.sessions.manager import Listed, SessionManager
 from portside.call.shared import Shared
 from portside.doctor.checks import PROVIDERS, engines_in_use
 from portside.mcp.model_text import for_model
+from portside.runtime.online_checks import check_engine, check_login, check_provider
 from portside.runtime.runtime import Runtime, envelope, parse_call
-from portside.runtime.trials import try_engine, try_login, try_provider
 from portside.search.engines import ENGINES
 from portside.search.health import EngineHealth
 from portside.server.console.fields import login_template, settings_fields
@@ -23,7 +23,7 @@ from portside.server.console.showing import for_person
 from portside.settings.layers import Tree, flatten, is_under, merge, nest
 from portside.settings.model import FIELDS, Settings
 from portside.settings.secrets import scrub
-from portside.settings.vetting import problems_in_patch
+from portside.settings.validation import problems_in_patch
 from portside.tools import TOOLS, config
 
 Json = dict[str, Any]
@@ -101,7 +101,7 @@ async def settings(runtime: Runtime, body: Json) -> Json:
         "version": snapshot.version,
         "fields": settings_fields(store, snapshot),
         "loginTemplate": login_template(),
-        "notes": config.standing_notes(runtime),
+        "notes": config.status_notes(runtime),
     }
 
 
@@ -116,10 +116,12 @@ async def test(runtime: Runtime, body: Json) -> Json:
     trial = validate(_Trial, body, "body")
     if trial.name.startswith("logins."):
         staged = await asyncio.to_thread(_preview, runtime, trial, trial.name)
-        return (await try_login(runtime, staged, trial.name.removeprefix("logins."))).to_wire()
+        return (await check_login(runtime, staged, trial.name.removeprefix("logins."))).to_wire()
     if trial.name not in PROVIDERS | ENGINES:
         raise InvalidRequestError(f'"{trial.name[:50]}" is unknown. {suggest(trial.name, PROVIDERS | ENGINES)}')
-    attempt, section = (try_provider, trial.name) if trial.name in PROVIDERS else (try_engine, f"engines.{trial.name}")
+    attempt, section = (
+        (check_provider, trial.name) if trial.name in PROVIDERS else (check_engine, f"engines.{trial.name}")
+    )
     return (await attempt(runtime, await asyncio.to_thread(_preview, runtime, trial, section), trial.name)).to_wire()
 
 
@@ -145,7 +147,7 @@ async def status(runtime: Runtime, body: Json) -> Json:
         "cache": {**runtime.texts.stats(), **cache},
         "sessions": [_session(each) for each in runtime.part(SessionManager).listed()],
         "engines": [{"name": name, "state": state, "isLeftOut": name in left_out} for name, state in states.items()],
-        "notes": config.standing_notes(runtime),
+        "notes": config.status_notes(runtime),
     }
 
 

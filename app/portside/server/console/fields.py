@@ -5,12 +5,12 @@ from functools import cache
 from typing import Any
 
 from portside.search.engines import ENGINES
+from portside.settings.display import masked, masked_url
 from portside.settings.layers import flatten
 from portside.settings.logins import Login, passwords_in
 from portside.settings.model import AT_START, SECRET_OF_ENDPOINT, Settings, keys_with
 from portside.settings.sources import environment_layers
 from portside.settings.store import SettingsStore, Snapshot
-from portside.settings.view import masked, masked_url
 
 Field = dict[str, Any]
 
@@ -27,8 +27,8 @@ def settings_fields(store: SettingsStore, snapshot: Snapshot) -> list[Field]:
     for field in fields:
         key = field["key"]
         field |= {"variable": variables.get(key), "problem": snapshot.problems.get(key)}
-        if key in snapshot.wrong_values:
-            field["value"] = "set" if field["endpoint"] else _shown(snapshot.wrong_values[key])
+        if key in snapshot.invalid_values:
+            field["value"] = "set" if field["endpoint"] else _shown(snapshot.invalid_values[key])
     return fields
 
 

@@ -12,7 +12,7 @@ from portside.runtime.runtime import Runtime
 from portside.server.access import bears
 from portside.server.replies import error_reply, json_reply, read_json, unless_hung_up
 from portside.settings.store import StaleSettingsError
-from portside.settings.vetting import WrongSettingsError
+from portside.settings.validation import InvalidSettingsError
 
 _STATIC = Path(__file__).with_name("static")
 # Not from `mimetypes`: on Windows it asks the registry, which may call a script plain text.
@@ -65,7 +65,7 @@ async def _answer(runtime: Runtime, request: Request) -> Response:
         return json_reply(await unless_hung_up(request, work))
     except StaleSettingsError as error:
         return json_reply({"error": str(error), "isStale": True}, 409)
-    except WrongSettingsError as error:
+    except InvalidSettingsError as error:
         return json_reply({"error": str(error), "problems": error.problems}, 400)
     except PortsideError as error:
         return error_reply(str(error), 400)

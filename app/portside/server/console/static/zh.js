@@ -204,7 +204,7 @@ export default {
     "cache.max_chars": ["字符总数上限"],
     "cache.ttl_s": ["抓取结果的复用时间（秒）", "从下载时算起。"],
     "cache.url": ["共享缓存", "Valkey 或 Redis 服务器：redis://、rediss:// 或 unix://。留空则不共享。"],
-    "cache.id_ttl_s": ["id 的保留时间（秒）", "从最后一次读取算起。若只设置了 ttl_s，则以它为准。"],
+    "cache.id_ttl_s": ["id 的保留时间（秒）", "从最后一次读取算起。"],
     "server.allow_config_edit": ["允许模型修改设置", "仅限超时、文本上限和搜索；不含安全防护、地址和密钥。"],
     "server.disabled_tools": ["停用的工具", "保存后，此列表对 dsh-network 宿主同样有效。"],
     "server.workers": ["转换进程数", "默认每个核心一个，最多 4 个。"],

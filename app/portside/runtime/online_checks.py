@@ -1,4 +1,4 @@
-"""Checks that really ask an engine, a provider or a login's site. Only a person starts them."""
+"""Checks that contact an engine, a provider or a login's site. A model cannot start them."""
 
 import asyncio
 import time
@@ -8,7 +8,7 @@ from portside.api.entries import BrowseEntry, Check, FetchEntry, SearchEntry
 from portside.api.errors import NotConfiguredError, NotFoundError, ProviderAuthError, ProviderError, TimedOutError
 from portside.browser.sessions.manager import SessionManager
 from portside.call.call import Call
-from portside.doctor.checks import PROVIDERS, checked
+from portside.doctor.checks import PROVIDERS, run_check
 from portside.runtime.runtime import Runtime
 from portside.settings.model import Settings
 from portside.tools import TOOLS
@@ -18,16 +18,16 @@ QUERY = "python"
 MAX_PING_S = 15
 
 
-async def try_engine(runtime: Runtime, settings: Settings, name: str) -> Check:
-    return await checked(f"engine {name}, online", _search(runtime, settings, name), settings)
+async def check_engine(runtime: Runtime, settings: Settings, name: str) -> Check:
+    return await run_check(f"engine {name}, online", _search(runtime, settings, name), settings)
 
 
-async def try_provider(runtime: Runtime, settings: Settings, name: str) -> Check:
-    return await checked(f"provider {name}, online", _ping(runtime, settings, name), settings)
+async def check_provider(runtime: Runtime, settings: Settings, name: str) -> Check:
+    return await run_check(f"provider {name}, online", _ping(runtime, settings, name), settings)
 
 
-async def try_login(runtime: Runtime, settings: Settings, name: str) -> Check:
-    return await checked(f"login {name}", _log_in(runtime, settings, name), settings)
+async def check_login(runtime: Runtime, settings: Settings, name: str) -> Check:
+    return await run_check(f"login {name}", _log_in(runtime, settings, name), settings)
 
 
 async def _log_in(runtime: Runtime, settings: Settings, name: str) -> str:
@@ -70,7 +70,7 @@ async def _send_headers(runtime: Runtime, settings: Settings, origin: str) -> st
 
 async def _search(runtime: Runtime, settings: Settings, name: str) -> str:
     search = TOOLS["search"]
-    # What unsaved values do says nothing of the engine that calls will get.
+    # A test of unsaved values must not change the engine's health record.
     is_saved = settings == runtime.settings_store.current()
     entry = await runtime.invoke(
         search, search.args(query=QUERY, engine=name, count=5), settings, is_on_record=is_saved

@@ -1,6 +1,6 @@
-"""What is wrong with a change, setting by setting.
+"""Validation errors by dotted key.
 
-A value that is being saved is held to more than one in a file, which must still open with a later release.
+New values get stricter checks than stored ones, because a stored file must open in every later release.
 """
 
 import os
@@ -15,17 +15,17 @@ from pydantic import ValidationError
 
 from portside.api.errors import InvalidRequestError
 from portside.api.validation import suggest
+from portside.settings.display import HIDDEN_USER_INFO, URL_KEYS, values_of
 from portside.settings.layers import Tree, flatten, is_under
 from portside.settings.model import FIELDS, SECRET_OF_ENDPOINT, Settings
 from portside.settings.values import parse_host_rule
-from portside.settings.view import HIDDEN_USER_INFO, URL_KEYS, values_of
 
 _TABLES = [key for key, field in FIELDS.items() if isinstance(field.default, dict)]
 # 25.000 is twenty-five to some, and twenty-five thousand to others.
 _AMBIGUOUS_NUMBER = re.compile(r"\s*[1-9]\d{0,2}\.\d{3}\s*")
 
 
-class WrongSettingsError(InvalidRequestError):
+class InvalidSettingsError(InvalidRequestError):
     def __init__(self, problems: dict[str, str], message: str = "") -> None:
         listed = (f'"{key[:100]}" is not valid. {problem}' for key, problem in list(problems.items())[:3])
         super().__init__(message or f"patch: {' '.join(listed)}")
@@ -47,29 +47,29 @@ def problems_in_patch(patch: Tree) -> dict[str, str]:
     for key, value in flatten(patch):
         if value is None and not is_setting(key):
             raise InvalidRequestError(f'patch: "{key[:100]}" is unknown. {suggest(key, values_of(Settings()))}')
-    return _problems(patch, _vet)
+    return _problems(patch, _check_new_value)
 
 
 def _problems(tree: Tree, check: Callable[[str, Any, Tree], object]) -> dict[str, str]:
     problems = {}
-    for alone in _one_by_one(tree):
-        [(key, value)] = flatten(alone)
+    for single in _single_key_trees(tree):
+        [(key, value)] = flatten(single)
         try:
             if value is not None and is_setting(key):
-                check(key, value, alone)
+                check(key, value, single)
         except ValueError as error:
             problems[key] = f"{str(error).rstrip('.')}."
     return problems
 
 
-def _one_by_one(tree: Tree) -> Iterator[Tree]:
+def _single_key_trees(tree: Tree) -> Iterator[Tree]:
     for name, value in tree.items():
-        yield from ({name: each} for each in (_one_by_one(value) if isinstance(value, Mapping) else [value]))
+        yield from ({name: each} for each in (_single_key_trees(value) if isinstance(value, Mapping) else [value]))
 
 
-def _parsed(key: str, value: Any, alone: Tree) -> Any:
+def _parsed(key: str, value: Any, single: Tree) -> Any:
     try:
-        return dict(flatten(Settings.model_validate(alone).model_dump(exclude_unset=True))).get(key)
+        return dict(flatten(Settings.model_validate(single).model_dump(exclude_unset=True))).get(key)
     except ValidationError as error:
         problem = error.errors()[0]
         if problem["type"] == "extra_forbidden":
@@ -82,12 +82,12 @@ def _parsed(key: str, value: Any, alone: Tree) -> Any:
         raise ValueError(place + problem["msg"].removeprefix("Value error, ").replace("Input", "It")) from None
 
 
-def _vet(key: str, value: Any, alone: Tree) -> None:
+def _check_new_value(key: str, value: Any, single: Tree) -> None:
     if key in URL_KEYS and HIDDEN_USER_INFO in str(value):
         raise ValueError("It still holds ***. Type its user name and password again")
-    parsed = _parsed(key, value, alone)
-    is_doubtful = isinstance(value, bool) or (isinstance(value, str) and _AMBIGUOUS_NUMBER.fullmatch(value))
-    if type(parsed) in (int, float) and is_doubtful:
+    parsed = _parsed(key, value, single)
+    is_ambiguous = isinstance(value, bool) or (isinstance(value, str) and _AMBIGUOUS_NUMBER.fullmatch(value))
+    if type(parsed) in (int, float) and is_ambiguous:
         raise _not_a_number(is_whole=isinstance(parsed, int))
     if key == "search.engines" and not parsed:
         raise ValueError(

@@ -11,7 +11,7 @@ def well_formed(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-class Foreign(BaseModel):
+class LenientModel(BaseModel):
     """A field that is absent or does not fit has its default, so every field needs one."""
 
     model_config = ConfigDict(strict=True, defer_build=True)
@@ -27,13 +27,13 @@ class Foreign(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _an_object(cls, value: object) -> object:
+    def _default_to_empty(cls, value: object) -> object:
         return value if isinstance(value, dict) else {}
 
     @field_validator("*", mode="wrap")
     @classmethod
-    def _or_default(cls, value: object, validated: Any, about: ValidationInfo) -> Any:
+    def _or_default(cls, value: object, handler: Any, info: ValidationInfo) -> Any:
         try:
-            return validated(well_formed(value) if isinstance(value, str) else value)
+            return handler(well_formed(value) if isinstance(value, str) else value)
         except ValidationError:
-            return cls.model_fields[str(about.field_name)].get_default(call_default_factory=True)
+            return cls.model_fields[str(info.field_name)].get_default(call_default_factory=True)

@@ -7,7 +7,7 @@ import tomlkit
 
 from portside.settings.layers import nest
 from portside.settings.store import SettingsStore
-from portside.settings.vetting import WrongSettingsError
+from portside.settings.validation import InvalidSettingsError
 
 HOSTS = """\
 [network]
@@ -50,7 +50,7 @@ def store_of(path, text):
     ],
 )
 async def test_a_doubtful_value_is_not_saved_but_still_opens(path, key, value, words):
-    with pytest.raises(WrongSettingsError) as refusal:
+    with pytest.raises(InvalidSettingsError) as refusal:
         await store_of(path, "").save(nest(key, value))
     assert words in refusal.value.problems[key]
     assert path.read_text() == ""
@@ -70,7 +70,7 @@ async def test_sound_values_are_saved(path):
 async def test_a_save_may_mend_the_file_and_else_names_what_is_wrong(path):
     store = store_of(path, "")
     path.write_text('[network]\nca_file = "/deleted.pem"\n')
-    with pytest.raises(WrongSettingsError, match="needs mending") as refusal:
+    with pytest.raises(InvalidSettingsError, match="needs mending") as refusal:
         await store.save({"search": {"max_results": 3}})
     assert list(refusal.value.problems) == ["network.ca_file"]
     await store.save({"network": {"ca_file": None}})

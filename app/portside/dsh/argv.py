@@ -60,10 +60,10 @@ class Argv:
     mode_at: int | None = None
     values: dict[str, str] = field(default_factory=dict)
     switches: set[str] = field(default_factory=set)
-    bare_words: list[str] = field(default_factory=list)
+    positionals: list[str] = field(default_factory=list)
 
 
-def scan(words: Sequence[str]) -> Argv:
+def parse_argv(words: Sequence[str]) -> Argv:
     argv = Argv()
     numbered = enumerate(words)
     for position, word in numbered:
@@ -74,7 +74,7 @@ def scan(words: Sequence[str]) -> Argv:
         elif word in _MODES and not argv.mode:
             argv.mode, argv.mode_at = _MODES[word], position
         else:
-            argv.bare_words.append(word)
+            argv.positionals.append(word)
     argv.mode = argv.mode or next((mode for name, mode in _IMPLIED_MODES.items() if name in argv.values), None)
     return argv
 
