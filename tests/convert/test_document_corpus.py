@@ -28,7 +28,7 @@ def test_every_fact_holds(kind):
             continue
         document = converted(body)
         assert missing_facts(entries[name].get("facts", []), document.text) == [], name
-        notices = (*document.warnings, *document.uncertainty)
+        notices = (*document.notices.warnings, *document.notices.uncertainty)
         assert ["scanned" in notice for notice in notices] == [True] * bool(expected), name
 
 

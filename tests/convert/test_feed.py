@@ -43,7 +43,7 @@ def read(xml, encoding="utf-8", **options):
 @pytest.mark.parametrize("content_type", ["application/rss+xml", "text/html", "text/plain", ""])
 def test_a_feed_under_any_text_type(content_type):
     document = read(rss(), content_type=content_type)
-    assert (document.text, document.title, document.links) == (EXPECTED, "Port news", ())
+    assert (document.text, document.metadata.title, document.metadata.links) == (EXPECTED, "Port news", ())
 
 
 @pytest.mark.parametrize(
@@ -79,13 +79,13 @@ def test_rdf():
 
 def test_breaks_are_the_starts_of_items_and_a_body_cannot_add_one():
     document = read(rss(item("A", "<h2>9. Fake</h2><pre>## 8. code</pre><p>## 7. text</p>") + item("B")))
-    assert [document.text[at : at + 7] for at in document.breaks] == ["## 1. A", "## 2. B"]
+    assert [document.text[at : at + 7] for _, at, *_ in document.spans_of("item")] == ["## 1. A", "## 2. B"]
 
 
 def test_a_long_body_is_clipped_and_its_code_closed():
     document = read(rss(item("A", f"<pre>{'x' * 9000}</pre>") + item("B")))
     assert "x\n```\n\n[Clipped at 8,000 of 9,008 characters.]\n\n## 2. B" in document.text
-    assert not document.truncated
+    assert not document.notices.truncated
 
 
 def test_at_most_six_categories():
@@ -97,8 +97,8 @@ def test_at_most_six_categories():
 def test_at_most_500_items(end):
     document = read(rss("".join(f"<item><title>Ship {n}</title>{end}" for n in range(1, 601))))
     assert document.text.endswith("## 500. Ship 500")
-    assert document.truncated
-    assert "truncated after item 500 of 600" in document.warnings[0]
+    assert document.notices.truncated
+    assert "truncated after item 500 of 600" in document.notices.warnings[0]
 
 
 def test_entities_are_never_expanded(tmp_path):

@@ -76,7 +76,7 @@ async def test_keys_are_digests_values_are_packed_and_everything_expires(pair, s
     for key in keys:
         assert 0 < server.client.ttl(key) <= 3600
         assert not [word for word in (b"harbour", b"127.0.0.1", cache_id.encode()) if word in key]
-        assert server.client.get(key)[0] == 1
+        assert server.client.get(key)[0] == 2
         assert server.client.strlen(key) < 10_000
 
 
@@ -132,8 +132,8 @@ async def test_no_service_reads_what_it_could_not_fetch(pair, origin, start, gua
     "damage",
     [
         lambda value: value[:-5],
-        lambda value: b"\x02" + value[1:],
-        lambda value: b"\x01" + zlib.compress(b'{"id": 7}'),
+        lambda value: b"\x03" + value[1:],
+        lambda value: b"\x02" + zlib.compress(b'{"id": 7}'),
         lambda value: b"\x80\x04cos\nsystem\n",
     ],
     ids=["cut", "later version", "other shape", "pickle"],

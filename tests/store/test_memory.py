@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from portside.api.document import Document
 from portside.api.errors import CacheMissError
+from portside.document.model import Document
 from portside.settings.model import CacheSettings
 from portside.store.item import Item
 from portside.store.memory import MemoryStore

@@ -114,4 +114,4 @@ def _names(**entries):
 def as_text(body, content_type):
     """What `http_request` gives for a body, or None when it leaves out a binary."""
     document = read_body(Source(body, content_type))
-    return None if document.warnings else document.text
+    return None if document.notices.warnings else document.text

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from portside.api.document import Document
 from portside.api.errors import InvalidUrlError
 from portside.browser.navigation import Response, too_large
 from portside.browser.tab import Tab, visit
 from portside.browser.wait import scroll_for_more, settle
 from portside.call.call import Call, Target
+from portside.document.model import Document
 from portside.net.client import Request
 from portside.net.headers import described
 from portside.net.urls import parse_url, shown

@@ -9,13 +9,13 @@ from typing import Literal, Protocol, Self
 import httpx2
 from httpx2 import URL
 
-from portside.api.document import Document
 from portside.api.entries import Attempt
 from portside.api.errors import DisabledError
 from portside.call.shared import Shared
 from portside.call.visitor import Visitor
 from portside.convert.dispatch import convert, is_slow
 from portside.convert.source import Ocr, Source
+from portside.document.model import Document
 from portside.net.client import Request, Send, open_url
 from portside.net.guard import Guard
 from portside.net.logins import sign

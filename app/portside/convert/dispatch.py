@@ -7,12 +7,13 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from portside.api.document import Document
 from portside.convert import refusals
 from portside.convert.bodies import read_text
 from portside.convert.images import SCAN_FORMATS, image_format
 from portside.convert.kinds import Clues, pdf_start
 from portside.convert.source import Source
+from portside.document import edit
+from portside.document.model import Document
 
 _OLE_SIGNATURE = bytes.fromhex("d0cf11e0a1b11ae1")
 _RTF_SIGNATURE = re.compile(rb"(?:\xef\xbb\xbf)?\s{0,20}\{\\rtf")
@@ -35,7 +36,7 @@ def convert(source: Source) -> Document:
     is_unchanged = not source.body or (found.is_text and source.format == "raw")
     document = read_text(source, is_page=found.name == "html") if is_unchanged else found.read(source)
     document = replace(document, final_url=source.url, status_code=source.status_code, content_type=source.content_type)
-    return document.cut_at(source.max_chars, "fetch.max_chars")
+    return edit.truncate(document, source.max_chars, "fetch.max_chars")
 
 
 def read_body(source: Source) -> Document:

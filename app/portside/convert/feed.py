@@ -10,13 +10,13 @@ from urllib.parse import urljoin
 
 import feedparser
 
-from portside.api.document import Document
 from portside.convert import markdown
 from portside.convert.decoding import decode
 from portside.convert.html.fragment import fragment_to_markdown, fragment_to_text
 from portside.convert.kinds import ROOT
 from portside.convert.parts import Part, assemble
 from portside.convert.source import Source
+from portside.document.model import Document, Span
 
 MAX_ITEMS = 500
 MAX_BODY_CHARS = 8000
@@ -45,18 +45,17 @@ def convert_feed(source: Source) -> Document:
 
     document = assemble(parts(), source)
     starts = [match.start() for match in _HEADING_OR_CODE.finditer(document.text) if match[2] == "##"]
-    if total > len(entries) and not document.truncated:
+    if total > len(entries) and not document.notices.truncated:
         document = document.with_cut(
             f"The feed was truncated after item {len(entries)} of {total:,}. For all of it, use format raw."
         )
     author = _line(feed, "author") or None
-    return replace(
-        document,
+    spans = sorted([*(Span("item", at, at) for at in starts), *document.spans], key=lambda span: span.start)
+    return replace(document, spans=tuple(spans)).with_metadata(
         title=title,
         author=author,
         published=_date(feed, "updated", "published") or None,
         links=(),
-        breaks=tuple(starts),
     )
 
 

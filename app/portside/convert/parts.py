@@ -3,11 +3,12 @@
 import re
 import time
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from portside.api.document import Document
-from portside.convert.markdown import links_in
 from portside.convert.source import Source
+from portside.document.model import Document
+from portside.document.parse import parse
 
 _FORGED_MARKER = re.compile(r"<!(?=--\s*(?:page|slide)\b)", re.IGNORECASE)
 
@@ -45,5 +46,5 @@ def assemble(parts: Iterable[Part], source: Source) -> Document:
             cut = f"at {source.max_chars:,} characters, in {place}. To keep more, raise fetch.max_chars"
             break
     text = "".join(pieces)[: source.max_chars]
-    document = Document(text, links=links_in(text), no_store=is_late)
+    document = replace(parse(text), no_store=is_late)
     return document.with_cut(f"The text was truncated {cut}.") if cut else document

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from functools import cache
 from urllib.parse import unquote
 
-from portside.api.document import Document
 from portside.crawl.clues import Clues
 from portside.crawl.dupefilter import absolute, is_action
 from portside.crawl.leads import Lead
 from portside.crawl.links import Mention, mentions_in
 from portside.crawl.scope import Plan, Skip
 from portside.crawl.scoring import Evidence, evidence_in
+from portside.document.model import Document
 
 _MAX_LABEL_CHARS = 120
 
@@ -28,12 +28,12 @@ class Study:
 
 def study_page(document: Document, plan: Plan) -> Study:
     if plan.follow == "next":
-        mentions: Iterable[Mention] = [Mention(document.next_url, "")] if document.next_url else []
+        mentions: Iterable[Mention] = [Mention(document.metadata.next_url, "")] if document.metadata.next_url else []
     else:
         mentions = mentions_in(document)
     clues = Clues(plan.query) if plan.query else None
-    study = study_links(mentions, document.base_url or document.final_url, plan, clues)
-    if document.nofollow:
+    study = study_links(mentions, document.metadata.base_url or document.final_url, plan, clues)
+    if document.metadata.nofollow:
         study = Study(skipped={Skip.NOFOLLOW: study.leads[0].url} if study.leads else {})
     if clues:
         study.evidence = evidence_in(document, clues)

@@ -8,7 +8,6 @@ from typing import Literal, NamedTuple, Protocol
 
 from httpx2 import URL
 
-from portside.api.document import Document
 from portside.api.errors import NotAllowedError, PortsideError
 from portside.call.call import Call
 from portside.call.limiter import CONCURRENCY, LongWaitError
@@ -21,6 +20,7 @@ from portside.crawl.meaning import Meanings
 from portside.crawl.scope import Plan, Skip
 from portside.crawl.scoring import Evidence
 from portside.crawl.sections import title_of
+from portside.document.model import Document
 from portside.fetch.usable import require_content
 from portside.net.urls import parse_url
 from portside.settings.secrets import scrub
@@ -241,5 +241,5 @@ async def _next_done(running: list[_Reading], deadline: float) -> _Reading | Non
 
 
 def _digest(document: Document, plan: Plan, shape: Callable[[Document], Document]) -> tuple[Document, Study, list[str]]:
-    canonical = document.canonical_url if plan.follow == "links" else None
+    canonical = document.metadata.canonical_url if plan.follow == "links" else None
     return shape(document), study_page(document, plan), names_of(document.final_url, canonical, document.text)

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from httpx2 import URL
 
-from portside.api.document import Document
 from portside.api.entries import CrawledPage, CrawlEntry
 from portside.call.call import Call
 from portside.call.limiter import LongWaitError
@@ -22,6 +21,7 @@ from portside.crawl.scoring import Evidence
 from portside.crawl.sections import joined, section_of
 from portside.crawl.sitemaps import Listings, named_sitemaps
 from portside.crawl.state import KeptPage, State
+from portside.document.model import Document
 from portside.reading.selection import next_call
 from portside.store.item import Item
 from portside.urls import fingerprint
@@ -165,9 +165,9 @@ class Job:
             url=self._walk.plan.start,
             pages=[CrawledPage(url=page.url, title=page.title, error=page.error) for page in listed],
             cache_id=None if self._call.whole_text else item.id,
-            truncated=item.document.truncated,
+            truncated=item.document.notices.truncated,
             stopped=stopped,
-            warnings=[*self._walk.warnings(), *item.document.warnings],
+            warnings=[*self._walk.warnings(), *item.document.notices.warnings],
         )
         if self._state.forgotten and stopped == "exhausted":
             entry.warnings.append(

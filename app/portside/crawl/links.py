@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from portside.api.document import Document
+from portside.document.model import Document
 from portside.reading.blocks import Kind, scan_blocks
 
 # Of a longer line, only this much on each side of a link says what the link is about.
@@ -26,7 +26,7 @@ class Mention(NamedTuple):
 
 def mentions_in(document: Document) -> Iterator[Mention]:
     """Those of the whole page, menus too, and then those of its text, which have surroundings."""
-    yield from (Mention(address, label) for label, address in document.hrefs)
+    yield from (Mention(address, label) for label, address in document.metadata.hrefs)
     text = document.text
     lines = [line for block in scan_blocks(text) if block.kind is not Kind.CODE for line in _lines(text, *block[1:3])]
     # The heading, and the list items, that the line is under. A heading stands left of any item.

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, field
 
-from portside.api.document import Document
 from portside.crawl.crawler import Stop, Visit
 from portside.crawl.frontier import Frontier
 from portside.crawl.scoring import Evidence
 from portside.crawl.sections import as_section
 from portside.crawl.state import KeptPage
+from portside.document import edit
+from portside.document.model import Document
 
 # A crawl stops early once it has read so many pages, and so many after the best one,
 _LEAST_PAGES, _PATIENCE = 7, 4
@@ -47,7 +48,7 @@ class Collection:
         if section or visit.error:
             kept = KeptPage(url=visit.url, error=visit.error)
             if section:
-                kept.title, kept.cut = section.title, section.cut
+                kept.title, kept.cut = section.metadata.title, section.notices.cut
             self.pages.append(Page(kept, section, visit.evidence))
             self._make_room()
 
@@ -83,8 +84,8 @@ class Collection:
         for page in sorted(latest_first, key=lambda page: (self.merit(page), page.is_new)):
             if excess > 0 and page.section:
                 if page.size > excess and sum(other.size for other in self.pages) == page.size:
-                    page.section = page.section.cut_at(self._room, "cache.max_chars")
-                    page.kept.cut = page.section.cut
+                    page.section = edit.truncate(page.section, self._room, "cache.max_chars")
+                    page.kept.cut = page.section.notices.cut
                     return
                 excess -= page.size
                 page.section = None

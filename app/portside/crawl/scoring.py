@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from heapq import nlargest
 
-from portside.api.document import Document
 from portside.crawl.clues import Clues, Weights, strength, union
 from portside.crawl.links import LINK, without_addresses
+from portside.document.model import Document
 from portside.reading.blocks import Kind, Layout, scan_blocks
 
 # What adds to a page's merit, beside 1 for its best line and 1 for its best few. These are rounded from a fit to the
@@ -57,7 +57,7 @@ class Evidence:
 
 
 def evidence_in(document: Document, clues: Clues) -> Evidence:
-    evidence = Evidence(in_title=clues.held_by(document.title or ""))
+    evidence = Evidence(in_title=clues.held_by(document.metadata.title or ""))
     text, before = document.text, 0
     headings: dict[int, int] = {}
     for block in scan_blocks(text, Layout.of(document)):

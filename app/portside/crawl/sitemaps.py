@@ -8,7 +8,6 @@ import zlib
 from dataclasses import dataclass
 from itertools import islice
 
-from portside.api.document import Document
 from portside.api.errors import PortsideError
 from portside.call.call import Call
 from portside.call.limiter import CONCURRENCY, LongWaitError
@@ -20,6 +19,7 @@ from portside.crawl.dupefilter import absolute
 from portside.crawl.frontier import MAX_KNOWN
 from portside.crawl.links import Mention, mentions_in
 from portside.crawl.scope import Plan
+from portside.document.model import Document
 from portside.net.urls import parse_url
 
 MAX_LISTING_BYTES = 50 * 1024 * 1024

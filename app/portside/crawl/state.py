@@ -2,9 +2,9 @@
 
 from pydantic import BaseModel
 
-from portside.api.document import Document
 from portside.api.errors import InvalidRequestError
 from portside.crawl.scope import Plan
+from portside.document.model import Document
 
 
 class KeptPage(BaseModel):

@@ -10,13 +10,13 @@ from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ValidationError
 
-from portside.api.document import Document
 from portside.api.errors import NotFoundError, TooLargeError
 from portside.api.lenient import well_formed
 from portside.browser.noise import host_and_path
 from portside.data.grids import Grid, is_stored_table, records, stored, total_note
 from portside.data.pagination import RequestKey, are_pages, request_key
 from portside.data.values import DECODER, cut, joined, levels, too_deep
+from portside.document.model import Document
 
 MAX_SOURCES = 200
 MAX_PATH_CHARS = 300

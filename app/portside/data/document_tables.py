@@ -6,8 +6,8 @@ from functools import cache
 
 from markdown_it import MarkdownIt
 
-from portside.api.document import Document
 from portside.data.grids import Grid, without_titles
+from portside.document.model import Document
 
 # A longer paragraph before a table is no caption.
 MAX_CAPTION_CHARS = 120
@@ -28,7 +28,7 @@ _SHEET_MARKUP = re.compile(r"\\([|<(!])|(<br>)|\[([^\[\]]*)\]\(https?://\S*\)")
 
 def tables_of(document: Document) -> list[Grid]:
     # A text that was cut ends in the middle of a row.
-    text = document.text.rpartition("\n")[0] if document.truncated else document.text
+    text = document.text.rpartition("\n")[0] if document.notices.truncated else document.text
     plain = _sheet_text if document.is_workbook else _plain_text
     grids: list[Grid] = []
     heading, end, follows_table = "", 0, False

@@ -5,7 +5,6 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from portside.api.document import Document
 from portside.api.errors import TooLargeError, UnsupportedContentError
 from portside.api.next_page import in_json
 from portside.browser.noise import host_and_path, is_receipt
@@ -15,10 +14,9 @@ from portside.convert.source import Source as Convertible
 from portside.data.datasets import Dataset, Kind, RawDataset, assemble, from_grid, json_error, read_json
 from portside.data.delimited import read_delimited
 from portside.data.document_tables import tables_of
+from portside.document.model import Document, Metadata
 
 # The fields that the datasets inherit from their document.
-_KEPT_FIELDS = ["title", "final_url", "status_code", "content_type", "next_url"]
-_KEPT_FIELDS += ["warnings", "uncertainty", "truncated", "cut", "is_personal"]
 _DELIMITED_TYPE = re.compile(r"csv|separated-values|ms-excel", re.IGNORECASE)
 # A page is full of empty placeholders, and of lists of functions, which JSON writes as null.
 _PLACEHOLDER = re.compile(r"(?:[\[\]{},\s]|null)*")
@@ -72,7 +70,7 @@ def extract_datasets(capture: Capture, limits: Limits) -> Extraction:
         text = decode(body.content, body.content_type, is_json=True) if kind.is_text else ""
         is_table = _is_labelled_table(body.url, body.content_type)
         if extractor.add_json(body.url, "network", text):
-            extractor.document = replace(extractor.document, next_url=in_json(text, body.url))
+            extractor.document = extractor.document.with_metadata(next_url=in_json(text, body.url))
             continue
         if not is_table and extractor.record_json_error("The JSON", text):
             continue
@@ -104,7 +102,7 @@ def extract_datasets(capture: Capture, limits: Limits) -> Extraction:
         extractor.record_json_error(f"The JSON of {name[:100]}", text)
     if not pages:
         return extractor.result(limits.max_bytes)
-    extractor.document = replace(extractor.document, title=pages[0].title)
+    extractor.document = extractor.document.with_metadata(title=pages[0].title)
     return extractor.result(limits.max_bytes)._replace(asks_for_password=pages[0].asks_for_password, is_page=True)
 
 
@@ -152,7 +150,7 @@ class _Extractor:
         self.add_tables(page, is_text=False)
         # Warnings about the page's text matter only to its tables.
         if not self.found:
-            self.document = Document("", next_url=page.next_url)
+            self.document = Document("").with_metadata(next_url=page.metadata.next_url)
 
     def add_tables(self, document: Document, *, is_text: bool) -> None:
         """`is_text` if the document is a file's own text, which may be CSV."""
@@ -160,7 +158,7 @@ class _Extractor:
         grids = [] if is_labelled else tables_of(document)
         if is_text and not grids:
             name = host_and_path(document.final_url)[1]
-            grid = read_delimited(name, document.text, is_labelled=is_labelled, is_cut=document.truncated)
+            grid = read_delimited(name, document.text, is_labelled=is_labelled, is_cut=document.notices.truncated)
             grids = [grid] if grid else []
         self.found += [from_grid(grid) for grid in grids if any(map(any, grid.rows))]
         self.document = document
@@ -169,7 +167,10 @@ class _Extractor:
         if self.size_errors and not self.found:
             raise self.size_errors[0]
         text, sources, dropped = assemble(self.found, max_bytes)
-        document = Document(text, **{name: getattr(self.document, name) for name in _KEPT_FIELDS})
+        metadata = Metadata(self.document.metadata.title, next_url=self.document.metadata.next_url)
+        notices = replace(self.document.notices, unread_pages=(), obstacle=None)
+        fields = self.document.response_fields()
+        document = Document(text, (), (), metadata, notices, is_personal=self.document.is_personal, **fields)
         return Extraction(
             document, sources, self.left_out, dropped + len(self.size_errors), self.json_errors, False, False
         )
@@ -193,8 +194,8 @@ def _converted(body: Body, max_chars: int, limits: Limits, *, is_raw: bool = Fal
         document = convert(source)
     except UnsupportedContentError:
         return Document("")
-    if not document.cut or max_chars == limits.max_pdf_chars:
+    if not document.notices.cut or max_chars == limits.max_pdf_chars:
         return document
-    warnings = tuple(each for each in document.warnings if each != document.cut)
-    notice = document.cut.replace("fetch.max_chars", "cache.max_chars and fetch.max_bytes")
-    return replace(document, warnings=warnings).with_cut(notice)
+    warnings = tuple(each for each in document.notices.warnings if each != document.notices.cut)
+    notice = document.notices.cut.replace("fetch.max_chars", "cache.max_chars and fetch.max_bytes")
+    return document.with_notices(warnings=warnings).with_cut(notice)

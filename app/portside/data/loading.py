@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from httpx2 import URL
 
-from portside.api.document import Document
 from portside.api.entries import Attempt
 from portside.api.errors import NoDataError, NotConfiguredError, NotFoundError, TimedOutError, UnreachableError
 from portside.api.next_page import in_link_header
@@ -18,6 +17,7 @@ from portside.browser.noise import host_and_path
 from portside.call.call import Call, Target
 from portside.data.datasets import WRAPPER, Catalogue, choose
 from portside.data.extraction import Body, Capture, Extraction, Limits, extract_datasets, extract_from_document
+from portside.document.model import Document
 from portside.net.client import Request
 from portside.net.failures import IncompleteError
 from portside.net.urls import shown
@@ -89,11 +89,11 @@ async def _load(call: Call, url: URL, wait_for: str | None) -> Loaded:
 
 async def _from_text(call: Call, item: Item) -> Loaded:
     """The sources of what another tool cached."""
-    document = replace(item.document, warnings=(item.document.cut,) if item.document.cut else ())
+    document = item.document.with_notices(warnings=(item.document.notices.cut,) if item.document.notices.cut else ())
     extracted = await call.workers.run(extract_from_document, document, _max_bytes(call))
     if not extracted.sources:
         reasons = extracted.json_errors or ["That cacheId holds a text with no JSON and no table."]
-        raise NoDataError(" ".join([*reasons, *document.warnings, "Call fetch_data with the url."]))
+        raise NoDataError(" ".join([*reasons, *document.notices.warnings, "Call fetch_data with the url."]))
     return _catalogued(extracted.document, extracted, item.engine)
 
 
@@ -128,8 +128,7 @@ async def _download(call: Call, url: URL, *, may_fail: bool) -> tuple[Body, Docu
         final_url=shown(reply.url),
         status_code=reply.status_code,
         content_type=reply.content_type,
-        next_url=in_link_header(reply.headers.get("link", ""), shown(reply.url)),
-    )
+    ).with_metadata(next_url=in_link_header(reply.headers.get("link", ""), shown(reply.url)))
     return Body(document.final_url, reply.content_type, content), document
 
 
@@ -153,13 +152,15 @@ async def _through_browser(call: Call, url: URL, wait_for: str | None, served: t
         haul.documents.append(served[0])
     extracted = await call.workers.run(extract_datasets, haul, _limits(call))
     extracted = extracted._replace(left_out=extracted.left_out + captured.left_out)
-    document = Document(
-        "",
-        final_url=response.url,
-        status_code=response.status_code,
-        content_type=response.content_type,
-        next_url=served[1].next_url if served and served[0].url == response.url else None,
-        warnings=tuple(captured.warnings),
+    document = (
+        Document(
+            "",
+            final_url=response.url,
+            status_code=response.status_code,
+            content_type=response.content_type,
+        )
+        .with_metadata(next_url=served[1].metadata.next_url if served and served[0].url == response.url else None)
+        .with_warnings(*captured.warnings)
     )
     return await _loaded(call, url, haul.documents[0], document, extracted, captured.failures)
 
@@ -167,11 +168,16 @@ async def _through_browser(call: Call, url: URL, wait_for: str | None, served: t
 async def _loaded(
     call: Call, url: URL, body: Body, document: Document, extracted: Extraction, failures: dict[str, int]
 ) -> Loaded:
-    document = replace(
-        extracted.document,
-        **document.response_fields(),
-        next_url=document.next_url or extracted.document.next_url,
-        warnings=(*document.warnings, *extracted.json_errors[:_MAX_NAMED], *extracted.document.warnings),
+    document = (
+        replace(extracted.document, **document.response_fields())
+        .with_metadata(next_url=document.metadata.next_url or extracted.document.metadata.next_url)
+        .with_notices(
+            warnings=(
+                *document.notices.warnings,
+                *extracted.json_errors[:_MAX_NAMED],
+                *extracted.document.notices.warnings,
+            )
+        )
     )
     failed = ", ".join(f"{path[:100]} (HTTP {status})" for path, status in list(failures.items())[:_MAX_NAMED])
     if failed:
@@ -179,7 +185,7 @@ async def _loaded(
     if extracted.dropped:
         document = document.with_warnings(f"{extracted.dropped} source(s) were too large or too deeply nested to keep.")
     if reason := await _no_data_reason(call, url, body, document, extracted, failures):
-        raise NoDataError(" ".join([reason, *document.warnings]))
+        raise NoDataError(" ".join([reason, *document.notices.warnings]))
     if document.status_code >= 400:
         document = document.with_warnings(f"The URL answered HTTP {document.status_code}: this may be only its error.")
     engine = next(attempt.engine for attempt in reversed(call.attempts) if not attempt.error)
@@ -201,7 +207,7 @@ async def _no_data_reason(
     if extracted.is_page and (sent_to_login or was_denied or not has_listing):
         page = Target(url, scope="page")
         seen = await call.convert(page, body.content, body.content_type, body.url, document.status_code)
-        if seen.obstacle == "wall":
+        if seen.notices.obstacle == "wall":
             return "The page is a bot wall, not the content. Try another source."
         # Any one sign also shows on ordinary pages, so it takes two.
         if sum((bool(sent_to_login), extracted.asks_for_password, len(seen.text) <= _LOGIN_PAGE_CHARS)) >= 2:

@@ -3,9 +3,9 @@
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 
-from portside.api.document import Document
 from portside.api.errors import DisabledError, NotConfiguredError
 from portside.call.call import Call, Target
+from portside.document.model import Document
 from portside.settings import Settings
 
 

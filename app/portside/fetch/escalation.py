@@ -5,10 +5,10 @@ from http import HTTPStatus
 
 from cachetools import TTLCache
 
-from portside.api.document import Document
 from portside.api.entries import Attempt
 from portside.api.errors import PortsideError, TimedOutError, TlsError, UnreachableError
 from portside.call.call import Call, Target
+from portside.document.model import Document
 from portside.fetch.backend import Backend
 from portside.fetch.backends import BACKENDS
 from portside.fetch.backends.direct import read_with_browser_tls
@@ -48,9 +48,9 @@ async def read_with(call: Call, target: Target, backend: str) -> tuple[Document,
         document = document.with_warnings(f"A call with headers uses the direct backend alone, not {backend}.")
     if target.wait_for and engine != "browser":
         document = document.with_warnings("waitFor was ignored: it needs the browser backend.")
-    if document.obstacle in _OBSTACLES:
+    if document.notices.obstacle in _OBSTACLES:
         advice = "Try the browser backend, without headers." if engine == "direct" else "Try another source."
-        document = document.with_warnings(f"This is not the content: {_OBSTACLES[document.obstacle]}. {advice}")
+        document = document.with_warnings(f"This is not the content: {_OBSTACLES[document.notices.obstacle]}. {advice}")
     return document, engine
 
 
@@ -137,11 +137,11 @@ def _problem(document: Document) -> str | None:
     if document.status_code in (HTTPStatus.UNAUTHORIZED, HTTPStatus.NOT_FOUND) or document.retry_after is not None:
         return None
     forbidden = "the site answered HTTP 403" if document.status_code == HTTPStatus.FORBIDDEN else None
-    return _OBSTACLES.get(document.obstacle or "", forbidden)
+    return _OBSTACLES.get(document.notices.obstacle or "", forbidden)
 
 
 def _is_refusal(document: Document) -> bool:
-    return bool(_problem(document)) and document.obstacle != "shell"
+    return bool(_problem(document)) and document.notices.obstacle != "shell"
 
 
 def _leaves_hope(way: str, error: PortsideError) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pydantic import SecretStr
 
 from portside.call.call import Call, Target
+from portside.document import edit
 from portside.fetch.escalation import read_with
 from portside.fetch.sharing import Flights
 from portside.store.item import Item, Key
@@ -43,8 +44,10 @@ async def _download(call: Call, target: Target, backend: str, key: Key) -> Item:
     document, engine = await read_with(call, target, backend)
     if target.headers or target.url.userinfo:
         document = replace(document, is_personal=True)
-    item = Item(call.fit_to_store(document).cut_at(call.shared.initial.cache.max_chars, "cache.max_chars"), engine)
-    is_reusable = document.status_code < 400 and not (document.no_store or document.obstacle or call.visitor)
+    item = Item(
+        edit.truncate(call.fit_to_store(document), call.shared.initial.cache.max_chars, "cache.max_chars"), engine
+    )
+    is_reusable = document.status_code < 400 and not (document.no_store or document.notices.obstacle or call.visitor)
     await call.texts.set_reusable(key, item if is_reusable else None)
     return item
 

@@ -51,7 +51,7 @@ class Flights:
         flight = self._by_key.get(key)
         if flight and flight.callers and not (fresh or flight.task.done()):
             item = await flight.join(call)
-            was_hurried = item.document.truncated and item.document.no_store
+            was_hurried = item.document.notices.truncated and item.document.no_store
             if not (was_hurried and call.seconds_left() > flight.seconds_given + _MORE_TIME_S):
                 return item
         flight = self._by_key[key] = _Flight(call, work)

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import httpx2
 
-from portside.api.document import Document
 from portside.api.next_page import in_link_header
+from portside.document.model import Document
 from portside.net.response import BUSY_STATUSES, parse_retry_after
 
 # In "googlebot: nofollow" the rule is another robot's. These are rules that take a value, and name no robot.
@@ -22,12 +22,13 @@ def described(document: Document, headers: httpx2.Headers) -> Document:
     document = replace(
         document,
         no_store=document.no_store or "no-store" in headers.get("cache-control", "").lower(),
-        nofollow=document.nofollow or any(map(_NOFOLLOW.search, robots)),
-        next_url=in_link_header(headers.get("link", ""), document.final_url) or document.next_url,
         retry_after=wait_asked(document.status_code, headers),
+    ).with_metadata(
+        nofollow=document.metadata.nofollow or any(map(_NOFOLLOW.search, robots)),
+        next_url=in_link_header(headers.get("link", ""), document.final_url) or document.metadata.next_url,
     )
-    if headers.get("cf-mitigated", "").lower() == "challenge" and document.obstacle != "wall":
-        document = replace(document, obstacle="wall", uncertainty=(*document.uncertainty, _CHALLENGE))
+    if headers.get("cf-mitigated", "").lower() == "challenge" and document.notices.obstacle != "wall":
+        document = document.with_notices(obstacle="wall", uncertainty=(*document.notices.uncertainty, _CHALLENGE))
     if document.retry_after:
         return document.with_warnings(
             f"The server answered HTTP {document.status_code} and asks for a wait of "

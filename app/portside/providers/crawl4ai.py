@@ -1,8 +1,8 @@
 """A Crawl4AI server as a fetch backend."""
 
-from portside.api.document import Document
 from portside.api.errors import NotConfiguredError
 from portside.call.call import Call, Target
+from portside.document.model import Document
 from portside.providers.crawl4ai_replies import NAME, URL_SETTING, read_crawl, read_md, read_version
 from portside.providers.endpoint import Endpoint, Response
 from portside.providers.handover import hand_over

@@ -4,9 +4,9 @@ from typing import Literal
 
 from pydantic import AliasChoices, AliasPath, Field
 
-from portside.api.document import Document, Link
 from portside.api.errors import ProviderError
 from portside.api.lenient import LenientModel
+from portside.document.model import Document, Link, Metadata, Notices
 from portside.providers.pages import Order, finish, label
 from portside.providers.replies import Status, Texts, parse, remarks
 
@@ -57,13 +57,11 @@ def read_crawl(body: bytes, order: Order) -> Document:
     headers = {name.lower(): value for name, value in result.response_headers.items() if isinstance(value, str)}
     page = Document(
         result.fit_markdown if order.scope == "main" and result.fit_markdown.strip() else result.markdown,
-        title=label(result.title),
-        author=label(result.author),
+        metadata=Metadata(title=label(result.title), author=label(result.author)),
         final_url=result.redirected_url or result.url,
         status_code=result.redirected_status_code or result.status_code,
         content_type="text/html" if was_redirected else label(headers.get("content-type", "")) or "text/html",
-        warnings=(f"{NAME} reports: {cause}.",) if cause else (),
-        obstacle=_obstacle(cause),
+        notices=Notices(warnings=(f"{NAME} reports: {cause}.",) if cause else (), obstacle=_obstacle(cause)),
         no_store=bool(cause) or "no-store" in headers.get("cache-control", "").lower(),
     )
     links = (Link(label(link.text) or "", link.href) for link in (*result.internal_links, *result.external_links))
@@ -76,7 +74,7 @@ def read_md(body: bytes, order: Order) -> Document:
         f"This {NAME} server has no /crawl, and its /md hides the page's status and final URL. "
         "The status is unknown, so this may be an error page."
     )
-    page = Document(reply.markdown, status_code=0, content_type="text/html", warnings=(warning,))
+    page = Document(reply.markdown, status_code=0, content_type="text/html").with_warnings(warning)
     return finish(NAME, order, page, cause="; ".join(remarks(reply.detail + reply.error)))
 
 

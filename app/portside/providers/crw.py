@@ -1,8 +1,8 @@
 """fastCRW, in the cloud or self-hosted, as a fetch backend and a search engine."""
 
-from portside.api.document import Document
 from portside.api.errors import DisabledError, NotConfiguredError, PortsideError, ProviderQuotaError, UnreachableError
 from portside.call.call import Call, Target
+from portside.document.model import Document
 from portside.net.urls import host_of, parse_url
 from portside.providers.crw_replies import NAME, URL_SETTING, is_unreachable_target, read_scrape, read_search
 from portside.providers.crw_replies import CrwResults as CrwResults

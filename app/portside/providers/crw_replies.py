@@ -5,9 +5,10 @@ from typing import Literal
 
 from pydantic import AliasChoices, AliasPath, Field
 
-from portside.api.document import Document
 from portside.api.errors import ProviderError
 from portside.api.lenient import LenientModel
+from portside.document import edit
+from portside.document.model import Document, Metadata, Notices
 from portside.providers.pages import Order, finish, label
 from portside.providers.replies import Status, Texts, parse, remarks
 
@@ -76,12 +77,14 @@ def read_scrape(body: bytes, order: Order) -> Document:
     redirects = [text.removeprefix(_REDIRECTED) for text in reply.all_warnings if text.startswith(_REDIRECTED)]
     page = Document(
         data.markdown,
-        title=label(data.title),
+        metadata=Metadata(title=label(data.title)),
         final_url=redirects[0] if redirects else data.source_url,
         status_code=data.status,
         content_type=label(data.content_type) or "text/html",
-        warnings=_reported([text for text in (*remarks(reply.all_warnings), *causes) if _REDIRECTED not in text]),
-        obstacle=_obstacle(reply),
+        notices=Notices(
+            warnings=_reported([text for text in (*remarks(reply.all_warnings), *causes) if _REDIRECTED not in text]),
+            obstacle=_obstacle(reply),
+        ),
         no_store=bool(causes),
     )
     return finish(NAME, order, page, html=data.html, cause="; ".join(causes))
@@ -93,10 +96,10 @@ def read_search(body: bytes, count: int, max_chars: int) -> CrwResults:
     if rows is None or not reply.success:
         cause = "; ".join(remarks(reply.error)) or "its reply holds no list of results"
         raise ProviderError(f"{NAME} could not search ({cause}). Try again, or try another engine.")
-    answer = Document(reply.data.answer or reply.answer).cut_at(max_chars, "crw.max_chars")
-    warnings = (*_reported(remarks(reply.all_warnings)), *answer.warnings)
+    answer = edit.truncate(Document(reply.data.answer or reply.answer), max_chars, "crw.max_chars")
+    warnings = (*_reported(remarks(reply.all_warnings)), *answer.notices.warnings)
     return CrwResults(
-        tuple(row for row in rows if row.url.strip())[:count], answer.text or None, answer.truncated, warnings
+        tuple(row for row in rows if row.url.strip())[:count], answer.text or None, answer.notices.truncated, warnings
     )
 
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from httpx2 import URL
 
-from portside.api.document import Document
 from portside.api.errors import BlockedAddressError, BlockedRedirectError, InvalidUrlError, NotAllowedError
 from portside.call.call import Call, Target
+from portside.document.model import Document
 from portside.net.client import check_redirect
 from portside.net.guard import Guard
 from portside.net.urls import host_of, literal_address, origin_of, parse_url, shown

@@ -1,23 +1,19 @@
 """What the providers' readers share in making a Document. Runs in a worker."""
 
-import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal
 from urllib.parse import urljoin
 
-from portside.api.document import MAX_LINKS, Document, Link
 from portside.api.errors import ProviderError
-from portside.convert.markdown import links_in, one_line
-from portside.reading.blocks import Kind, scan_blocks
+from portside.document import edit
+from portside.document.markdown import one_line
+from portside.document.model import MAX_LINKS, Document, Link
+from portside.document.parse import parse
 
 MAX_LABEL_CHARS = 500
 
-# A link's destination, and its title if it has one.
-_DESTINATION = re.compile(r'(?<=\]\()([^\s()<>#][^\s()<>]*+)(?: "[^"\n]{0,500}")?(?=\))')
-# Enough to find MAX_LINKS distinct ones among repeats and images.
-_MAX_RESOLVED = 20 * MAX_LINKS
 _GONE = (404, 410)
 
 
@@ -50,24 +46,20 @@ def finish(
         page = page.with_warnings(
             f"{service} sent no HTML, so this is Markdown. For the source, use the direct backend."
         )
-    found = _links(page.text[: order.max_chars], page.final_url or order.url, links)
+    parsed = parse(page.text, page.final_url or order.url)
+    page = replace(page, text=text) if text != page.text else replace(page, spans=parsed.spans, tables=parsed.tables)
+    page = page.with_metadata(links=_links(parsed.metadata.links, page.final_url or order.url, links))
     # Both providers take any short page for a block, a plain "Not found" included.
-    obstacle = None if page.status_code in _GONE else page.obstacle
-    return replace(page, text=text, links=found, obstacle=obstacle).cut_at(order.max_chars, order.max_chars_setting)
+    page = page.with_notices(obstacle=None) if page.status_code in _GONE else page
+    return edit.truncate(page, order.max_chars, order.max_chars_setting)
 
 
-def _links(markdown: str, base_url: str, others: Iterable[Link]) -> tuple[Link, ...]:
+def _links(own: Iterable[Link], base_url: str, others: Iterable[Link]) -> tuple[Link, ...]:
     """The text's own links come first."""
-
-    def absolute(url: str) -> str:
-        with suppress(ValueError):
-            return urljoin(base_url, url)
-        return ""
-
-    prose = "\n".join(markdown[block.start : block.end] for block in scan_blocks(markdown) if block.kind != Kind.CODE)
-    resolved = _DESTINATION.sub(lambda match: absolute(match[1]), prose, count=_MAX_RESOLVED)
-    found = {link.url: link for link in links_in(resolved)}
+    found = {link.url: link for link in own}
     for link in others:
-        if len(found) < MAX_LINKS and link.url and (url := absolute(link.url)).startswith(("http://", "https://")):
-            found.setdefault(url, Link(link.text, url))
+        with suppress(ValueError):
+            url = urljoin(base_url, link.url)
+            if len(found) < MAX_LINKS and link.url and url.startswith(("http://", "https://")):
+                found.setdefault(url, Link(link.text, url))
     return tuple(found.values())

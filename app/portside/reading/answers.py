@@ -45,7 +45,7 @@ async def best_passages(call: Call, items: Sequence[Item], asked: Selection, lim
             excerpt.warnings.append(f"{more}. Raise limit, or use fetch_data, which filters and sorts rows.")
         if await _is_better_in_omitted(call, item, query, by_words[at]):
             warn_of_omitted_match(excerpt, item, asked, "The best match is")
-        if item.document.truncated:
+        if item.document.notices.truncated:
             excerpt.warnings.append(truncation_warning(item))
         answers.append(Answer(excerpt, rankings[at].best))
     return answers
@@ -61,7 +61,7 @@ async def _reranked(call: Call, sources: Sequence[IndexedText], rankings: list[R
 
 async def _is_better_in_omitted(call: Call, item: Item, query: Query, kept: Ranking) -> bool:
     """A menu repeats the headings, so a match there must have more of the query's words to be a better one."""
-    if not item.document.omitted:
+    if not item.document.metadata.omitted:
         return False
-    omitted = rank(await derived.omitted_index_of(call, item), item.document.omitted, query)
+    omitted = rank(await derived.omitted_index_of(call, item), item.document.metadata.omitted, query)
     return omitted.best > kept.best and (not kept.units or bool(omitted.term_counts.max() > kept.term_counts.max()))

@@ -6,7 +6,7 @@ from enum import IntEnum
 from typing import NamedTuple, Self
 from urllib.parse import urlsplit
 
-from portside.api.document import Definition, Document
+from portside.document.model import Document, Span
 from portside.reading.records import find_header
 
 # The terms of a definition are a heading too, of a level below any that Markdown has.
@@ -34,14 +34,14 @@ class Block(NamedTuple):
 class Layout(NamedTuple):
     """What the source knew of a text's structure, and the text does not show."""
 
-    definitions: Sequence[Definition] = ()
+    definitions: Sequence[Span] = ()
     is_csv: bool = False
 
     @classmethod
     def of(cls, document: Document) -> Self:
         kind, path = document.content_type.lower(), urlsplit(document.final_url).path.lower()
         is_named_csv = path.endswith((".csv", ".tsv")) and "html" not in kind
-        return cls(document.definitions, is_named_csv or "csv" in kind or "tab-separated" in kind)
+        return cls(document.spans_of("definition"), is_named_csv or "csv" in kind or "tab-separated" in kind)
 
 
 PLAIN = Layout()
@@ -75,9 +75,9 @@ def _lines(text: str, start: int) -> Iterator[tuple[str, int, int]]:
 
 
 class _Scanner:
-    def __init__(self, text: str, definitions: Sequence[Definition]) -> None:
+    def __init__(self, text: str, definitions: Sequence[Span]) -> None:
         self.text = text
-        self.bodies = {entry.start: entry.body for entry in definitions}
+        self.bodies = {entry.start: entry.label_end for entry in definitions}
         self.entry_ends = {entry.end for entry in definitions}
         self.blocks: list[Block] = []
         self.page: int | None = None

@@ -33,7 +33,7 @@ async def index_of(call: Call, item: Item) -> "Index":
 async def omitted_index_of(call: Call, item: Item) -> "Index":
     from portside.reading.index import build_index
 
-    return await _part(call, item, "omitted index", build_index, item.document.omitted or "")
+    return await _part(call, item, "omitted index", build_index, item.document.metadata.omitted or "")
 
 
 async def _part(call: Call, item: Item, name: str, build: Callable[[*Arguments], Part], *arguments: *Arguments) -> Part:

@@ -31,11 +31,13 @@ async def read_matches(call: Call, item: Item, words: str, asked: Selection, lim
     if onward := next((first for first, last in spans[1:] if last > reached), None):
         call_on = asked.next_call(item, find=words, offset=item.paged.offset_of(onward), limit=asked.limit)
         excerpt.hint = f"More matches follow. {call_on}"
-    if document.omitted and (omitted := (await call.workers.run(find_literal, document.omitted, WHOLE, words)).total):
+    if document.metadata.omitted and (
+        omitted := (await call.workers.run(find_literal, document.metadata.omitted, WHOLE, words)).total
+    ):
         warn_of_omitted_match(
             excerpt, item, asked, f"{omitted:,} {'more ' * bool(total)}match{'es are' if omitted > 1 else ' is'}"
         )
-    if document.truncated:
+    if document.notices.truncated:
         excerpt.warnings.append(truncation_warning(item))
     return excerpt
 

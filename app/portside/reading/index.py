@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from portside.document.inline import mask_link_targets
 from portside.reading.blocks import PLAIN, Kind, Layout, scan_blocks
-from portside.reading.inline import mask_link_targets
 from portside.reading.outline import Heading, find_headings
 from portside.reading.terms import Analyzer, split_words
 from portside.reading.titles import name_keys

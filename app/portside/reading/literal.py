@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from portside.document.inline import without_marks
 from portside.reading.addresses import WHOLE, Shown
-from portside.reading.inline import without_marks
 from portside.reading.terms import is_unspaced
 
 # No reply can show more matches than this.

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from portside.api.errors import InvalidRequestError, NotFoundError
+from portside.document.inline import MAX_TITLE, plain_text
 from portside.reading.blocks import ENTRY_LEVEL, PLAIN, Block, Kind, Layout, scan_blocks
-from portside.reading.inline import MAX_TITLE, plain_text
 from portside.reading.titles import TERM_SEPARATOR, Titles, is_code
 
 MAX_PAGES_CHARS = 2_000

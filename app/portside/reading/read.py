@@ -27,14 +27,14 @@ _PAGE_FRAGMENT = re.compile(r"page=([0-9]{1,9})")
 
 async def read(call: Call, item: Item, asked: Selection) -> Excerpt:
     """The part that was asked for. The item stays in the store if the caller gets its id."""
-    if asked.by_id and item.document.cut:
-        call.warnings.append(item.document.cut)
+    if asked.by_id and item.document.notices.cut:
+        call.warnings.append(item.document.notices.cut)
     asked, notices = await _with_fragment(call, item, asked)
     try:
         excerpt = await _excerpt(call, item, asked)
     except NotFoundError as error:
-        if item.document.truncated:
-            raise NotFoundError(f"{error} {truncation_warning(item)} {item.document.cut}".rstrip()) from None
+        if item.document.notices.truncated:
+            raise NotFoundError(f"{error} {truncation_warning(item)} {item.document.notices.cut}".rstrip()) from None
         raise
     excerpt.warnings += notices
     if excerpt.cache_slice or not asked.is_slice:
@@ -83,7 +83,7 @@ async def _answer(call: Call, item: Item, asked: Selection, limit: int) -> Excer
     [(excerpt, _)] = await best_passages(call, [item], asked, limit)
     if not excerpt.passages:
         listed = list_headings(item, await outline_of(call, item), None, limit)
-        where = " in the part that was searched" if item.document.truncated else ""
+        where = " in the part that was searched" if item.document.notices.truncated else ""
         offer = "This is the outline instead. " if listed.outline else ""
         warnings = [
             f"No passage matches the query{where}. {offer}Try other words.",

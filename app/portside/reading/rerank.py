@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from portside.document.inline import without_marks
 from portside.reading.blocks import Kind
 from portside.reading.budget import IndexedText
-from portside.reading.inline import without_marks
 from portside.reading.ranking import Floats, Ranking, best_first
 
 # About what the model reads in half a second on two cores.

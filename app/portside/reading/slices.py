@@ -52,6 +52,7 @@ def read_ranges(item: Item, shown: Shown, ranges: list[tuple[int, int]], asked: 
 
 def _first_limit(item: Item, shown: Shown) -> int:
     text, part = cut(item, 0, FIRST_SLICE, shown)
-    before = bisect_right(item.document.breaks, item.paged.index_of(part.end)) if part.more else 0
-    at_break = utf16_length(text[: shown.to_shown(item.document.breaks[before - 1])]) if before else 0
+    breaks = [span.start for span in item.document.spans_of("item")]
+    before = bisect_right(breaks, item.paged.index_of(part.end)) if part.more else 0
+    at_break = utf16_length(text[: shown.to_shown(breaks[before - 1])]) if before else 0
     return at_break if at_break > _SHORTEST_FIRST_SLICE else FIRST_SLICE

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from itertools import islice
 
-from portside.reading.inline import plain_text
+from portside.document.inline import plain_text
 
 # Between the terms of an entry that has several, such as `-n` and `--dry-run`.
 TERM_SEPARATOR = ", "

@@ -34,7 +34,7 @@ async def read_top(call: Call, entry: SearchEntry, how_many: int, query: str, li
     pages = await _read_all(call, entry.sources)
     found = find_across([(index, item.document.text) for _, (item, index) in pages], query, limit)
     for (source, (item, _)), passages in zip(pages, found, strict=True):
-        source.title = item.document.title or source.title
+        source.title = item.document.metadata.title or source.title
         source.passages = [quote(item, passage) for passage in passages]
         source.cache_id = None if call.whole_text else item.id
         await call.texts.keep(item, handed_out=not call.whole_text)
@@ -75,8 +75,8 @@ async def _read(call: Call, source: SearchSource) -> "Read | None":
         document = item.document
         if document.status_code >= 400:
             source.error = f"The page answered HTTP {document.status_code}."
-        elif document.obstacle in _OBSTACLES:
-            source.error = _OBSTACLES[document.obstacle]
+        elif document.notices.obstacle in _OBSTACLES:
+            source.error = _OBSTACLES[document.notices.obstacle]
         else:
             return item, await index_of(call, item)
     except PortsideError as error:

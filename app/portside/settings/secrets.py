@@ -13,8 +13,9 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import BaseModel
 
-from portside.api.document import Document
 from portside.api.entries import Image
+from portside.document import edit
+from portside.document.model import Document, Metadata, Notices
 from portside.settings.display import URL_KEYS
 from portside.settings.model import SECRET_OF_ENDPOINT, Settings
 
@@ -28,7 +29,7 @@ _SHORTEST_PART = 12
 # These say what is wanted, not who asks, and their values are everywhere.
 _PUBLIC_HEADERS = ("accept", "content-type", "user-agent")
 # Fields that a program depends on, and that no page can fill.
-_OUR_WORDS = ("kind", "status", "code", "engine", "session", "cache_id")
+_OUR_WORDS = ("kind", "status", "code", "engine", "session", "cache_id", "obstacle")
 _MARK = "[secret]"
 
 
@@ -61,6 +62,9 @@ def _hidden(value: Any, patterns: list[re.Pattern[str]]) -> Any:
         case BaseModel():
             return value.model_copy(update=_hidden_fields(value, patterns))
         case Document():
+            rest = {name: _hidden(each, patterns) for name, each in vars(value).items() if name not in edit.MASKED}
+            return replace(edit.masked(value, lambda text: _hidden(text, patterns)), **rest)
+        case Metadata() | Notices():
             return replace(value, **_hidden_fields(value, patterns))
         case dict():
             return {_hidden(name, patterns): _hidden(each, patterns) for name, each in value.items()}

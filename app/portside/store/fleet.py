@@ -19,7 +19,7 @@ from portside.net.urls import host_of, is_loopback, port_of
 log = logging.getLogger(__name__)
 
 # The first byte of each value.
-FORMAT_VERSION = b"\x01"
+FORMAT_VERSION = b"\x02"
 SECONDS_TO_ANSWER = 0.25
 SECONDS_BETWEEN_PROBES = 0.5
 # A lease expires this long after its holder last renewed it, so a killed service frees what it held.

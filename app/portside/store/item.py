@@ -7,13 +7,11 @@ from typing import Any, NamedTuple, Protocol
 
 from httpx2 import URL
 
-from portside.api.document import Document
 from portside.api.entries import CacheStats
+from portside.document.model import Document
 from portside.store.paging import PagedText
 
 _BYTES_PER_CHARACTER = 2
-# About the memory of a link's two strings and its tuple.
-_CHARS_PER_LINK = 100
 
 
 class Key(NamedTuple):
@@ -50,7 +48,7 @@ class Item:
         self.document = document
         self.engine = engine
         self.paged = PagedText(document.text)
-        self._unseen_chars = len(document.state) + len(document.omitted or "") + _CHARS_PER_LINK * len(document.hrefs)
+        self._unseen_chars = len(document.state) + document.weight // _BYTES_PER_CHARACTER
         # What was made from the text or came with it, such as its outline, by name. Each has a `weight` in bytes.
         self.parts: dict[str, Any] = {}
         # Only kept when services share a cache.

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from pydantic import BaseModel
 
-from portside.api.document import Document
+from portside.document.model import Document
 from portside.store.fleet import FORMAT_VERSION
 
 MAX_UNPACKED_BYTES = 256 * 1024 * 1024

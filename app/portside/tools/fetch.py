@@ -102,20 +102,20 @@ async def entry_for(call: Call, item: Item, asked: Selection) -> FetchEntry:
         **document.response_fields(),
         engine=item.engine,
         summary=f"HTTP {document.status_code or 'status unknown'}, {item.paged.length:,} characters",
-        truncated=document.truncated,
-        title=document.title,
-        author=document.author,
-        published=document.published,
-        uncertainty=list(document.uncertainty),
-        omitted_chars=None if document.omitted is None else utf16_length(document.omitted),
-        next_url=document.next_url,
+        truncated=document.notices.truncated,
+        title=document.metadata.title,
+        author=document.metadata.author,
+        published=document.metadata.published,
+        uncertainty=list(document.notices.uncertainty),
+        omitted_chars=None if document.metadata.omitted is None else utf16_length(document.metadata.omitted),
+        next_url=document.metadata.next_url,
     )
     if not asked.by_id:
-        entry.warnings[:0] = document.warnings
+        entry.warnings[:0] = document.notices.warnings
         if asked.is_slice and entry.hint:
             entry.hint = f"{_OTHER_WAYS} {entry.hint}"
         if asked.is_slice and asked.links and not asked.offset:
-            entry.links = [PageLink(text=link.text, url=link.url) for link in document.links]
+            entry.links = [PageLink(text=link.text, url=link.url) for link in document.metadata.links]
     return entry
 
 

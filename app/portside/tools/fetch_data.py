@@ -51,11 +51,15 @@ async def run(args: DataArgs, call: Call) -> DataEntry:
         engine=item.engine,
         url=args.url,
         **document.response_fields(),
-        title=document.title,
-        truncated=document.truncated,
-        next_url=document.next_url,
-        warnings=list(document.warnings) if args.url else [document.cut] if document.cut else [],
-        uncertainty=list(document.uncertainty),
+        title=document.metadata.title,
+        truncated=document.notices.truncated,
+        next_url=document.metadata.next_url,
+        warnings=list(document.notices.warnings)
+        if args.url
+        else [document.notices.cut]
+        if document.notices.cut
+        else [],
+        uncertainty=list(document.notices.uncertainty),
         endpoints=[
             Endpoint(path=source.path, source=source.kind, bytes=source.size, has_array=source.has_array)
             for source in catalogue.sources

@@ -8,7 +8,6 @@ from typing import Annotated, Any
 import httpx2
 from pydantic import AfterValidator, Field
 
-from portside.api.document import Document
 from portside.api.entries import Header, HttpEntry
 from portside.api.errors import NotAllowedError
 from portside.api.next_page import in_link_header
@@ -19,6 +18,8 @@ from portside.call.tool import ToolSpec
 from portside.convert.dispatch import read_body
 from portside.convert.json_schema import mismatches
 from portside.convert.source import Source
+from portside.document import edit
+from portside.document.model import Document
 from portside.net.client import Request
 from portside.net.guard import Guard
 from portside.net.urls import parse_url, shown
@@ -56,7 +57,11 @@ async def run(args: HttpArgs, call: Call) -> HttpEntry:
     document, excerpt = item.document, await read(call, item, asked)
     entry = HttpEntry.model_validate({**call.effect.fields, **document.response_fields(), **vars(excerpt)})
     entry.url, entry.engine, entry.body = args.url, item.engine, excerpt.content
-    entry.truncated, entry.next_url, entry.uncertainty = document.truncated, document.next_url, [*document.uncertainty]
+    entry.truncated, entry.next_url, entry.uncertainty = (
+        document.notices.truncated,
+        document.metadata.next_url,
+        [*document.notices.uncertainty],
+    )
     entry.summary = f"HTTP {entry.status_code} {entry.status_text}".strip()
     return entry
 
@@ -80,12 +85,13 @@ async def _send(args: HttpArgs, call: Call) -> Item:
         final_url=shown(reply.url),
         status_code=reply.status_code,
         content_type=reply.content_type,
-        next_url=in_link_header(reply.headers.get("link", ""), shown(reply.url)) or document.next_url,
         is_personal=bool(args.headers or request.url.userinfo),
+    ).with_metadata(
+        next_url=in_link_header(reply.headers.get("link", ""), shown(reply.url)) or document.metadata.next_url
     )
-    document = document.cut_at(settings.fetch.max_chars, "fetch.max_chars")
-    document = document.cut_at(call.shared.initial.cache.max_chars, "cache.max_chars")
-    call.warnings.extend(document.warnings)
+    document = edit.truncate(document, settings.fetch.max_chars, "fetch.max_chars")
+    document = edit.truncate(document, call.shared.initial.cache.max_chars, "cache.max_chars")
+    call.warnings.extend(document.notices.warnings)
     return Item(call.fit_to_store(document), "direct")
 
 

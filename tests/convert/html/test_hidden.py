@@ -32,7 +32,7 @@ STORY = "".join(f"<p>{paragraph}</p>" for paragraph in PARAGRAPHS)
 def test_hidden_text_is_removed_and_counted(style, form):
     document = convert(ARTICLE + form.format(style) + "<!-- HIDDEN-MARK -->")
     assert "HIDDEN-MARK" not in document.text
-    assert document.warnings == ("Removed 11 characters of hidden text.",)
+    assert document.notices.warnings == ("Removed 11 characters of hidden text.",)
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_what_a_click_or_a_wide_screen_shows_is_kept(markup):
 
 
 def test_a_page_that_is_mostly_hidden_says_so():
-    assert "hidden" in convert(f"{ARTICLE * 4}<div hidden>{STORY * 4}</div>").uncertainty[0]
+    assert "hidden" in convert(f"{ARTICLE * 4}<div hidden>{STORY * 4}</div>").notices.uncertainty[0]
 
 
 def test_each_tab_is_named():
@@ -105,7 +105,10 @@ def test_a_cloak_over_the_pages_only_title_is_lifted_however_long_the_menus_are(
 
 
 def test_content_that_an_unknown_script_may_reveal_is_a_shell():
-    assert convert(f'<p>Harbour news</p><div hidden>{STORY}</div><script src="app.js"></script>').obstacle == "shell"
+    assert (
+        convert(f'<p>Harbour news</p><div hidden>{STORY}</div><script src="app.js"></script>').notices.obstacle
+        == "shell"
+    )
 
 
 @pytest.mark.parametrize(

@@ -63,8 +63,8 @@ def test_what_stands_amid_the_text_stays(kind):
 
 def test_an_ordinary_page_counts_what_it_left_out_and_gives_no_warning():
     document = convert_html(source(article()))
-    assert "CLUTTER menu" in document.omitted
-    assert document.warnings == ()
+    assert "CLUTTER menu" in document.metadata.omitted
+    assert document.notices.warnings == ()
 
 
 def test_a_good_deal_of_dropped_prose_brings_a_warning():
@@ -72,5 +72,5 @@ def test_a_good_deal_of_dropped_prose_brings_a_warning():
     document = read_with(
         Marked("That is point"), f"<div>{paragraphs(0, 20)}</div><div class='comments'>{replies}</div>"
     )
-    assert "Reply 3" in document.omitted
-    assert "scope: page" in document.warnings[0]
+    assert "Reply 3" in document.metadata.omitted
+    assert "scope: page" in document.notices.warnings[0]

@@ -92,7 +92,7 @@ both_pages = pytest.mark.parametrize("page", [plain_page, busy_page])
 def test_an_article_is_kept_and_the_site_around_it_is_not(page):
     document = convert_html(source(page(f"<article><h1>Tide gauge</h1>{paragraphs(0, 6)}</article>")))
     assert document.text == "\n\n".join(["# Tide gauge", *map(prose, range(6))])
-    assert document.uncertainty == ()
+    assert document.notices.uncertainty == ()
 
 
 @pytest.mark.parametrize("wrapper", ["article", "main", "div", "section"])
@@ -310,13 +310,13 @@ def test_a_section_may_be_about_cookies_or_navigation():
 def test_keeping_almost_nothing_returns_more_with_a_note():
     document = read_with(Marked("Welcome"), f"<p>Welcome</p><div>{paragraphs(0, 6)}</div>")
     assert_holds(document.text, *map(prose, range(6)))
-    assert "scope" in document.uncertainty[0]
+    assert "scope" in document.notices.uncertainty[0]
 
 
 def test_an_unsure_model_leaves_a_note():
     document = read_with(Marked("That is point", chance=0.1), paragraphs(0, 6))
     assert_holds(document.text, *map(prose, range(6)))
-    assert "hard to tell" in document.uncertainty[0]
+    assert "hard to tell" in document.notices.uncertainty[0]
 
 
 def test_a_page_that_is_only_a_menu_is_returned_with_a_note():
@@ -328,7 +328,7 @@ def test_a_page_that_is_only_a_menu_is_returned_with_a_note():
 def test_a_page_too_long_for_the_model_loses_only_its_furniture():
     document = read_with(Marked("Nothing"), "<p>Line.</p>" * MAX_BLOCKS)
     assert document.text.split() == ["Line."] * MAX_BLOCKS
-    assert document.uncertainty
+    assert document.notices.uncertainty
 
 
 def test_deep_nesting_is_no_obstacle():
@@ -384,7 +384,7 @@ def test_a_product_keeps_its_price():
 
 
 def test_a_page_without_text_says_so():
-    assert convert_html(source("<title>Forum</title><div class=splash></div>")).uncertainty == (
+    assert convert_html(source("<title>Forum</title><div class=splash></div>")).notices.uncertainty == (
         "The page shows no text.",
     )
 

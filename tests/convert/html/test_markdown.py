@@ -1,6 +1,6 @@
 import pytest
 
-from portside.api.document import MAX_LINKS, Link
+from portside.document.model import MAX_LINKS, Link
 from tests.convert.html.pages import convert, text_of
 
 
@@ -69,12 +69,12 @@ def test_links_are_absolute_clean_and_listed_once():
         '<base href="https://cdn.test/v2/"><a href="a?z=1&utm_source=x&ref=main&fbclid=2#top"><b>One</b></a> '
         '<a href="a?z=1&ref=main#top">Again</a> <a href="mailto:a@b.test">Mail</a> <a href="//[bad">Bad</a>'
     )
-    assert document.links == (Link("One", "https://cdn.test/v2/a?z=1&ref=main#top"),)
+    assert document.metadata.links == (Link("One", "https://cdn.test/v2/a?z=1&ref=main#top"),)
     assert "utm_" not in document.text
 
 
 def test_the_list_of_links_is_bounded():
-    assert len(convert("".join(f'<p><a href="/{n}">x</a>' for n in range(300))).links) == MAX_LINKS
+    assert len(convert("".join(f'<p><a href="/{n}">x</a>' for n in range(300))).metadata.links) == MAX_LINKS
 
 
 def test_anchors_land_on_their_lines():

@@ -42,8 +42,8 @@ ANALYTICS = '<script src="https://stats.test/analytics.js"></script>'
 )
 def test_what_a_page_is(markup, status_code, obstacle):
     document = convert(markup, status_code=status_code)
-    assert document.obstacle == obstacle
-    assert bool(document.uncertainty) == bool(obstacle or not document.text)
+    assert document.notices.obstacle == obstacle
+    assert bool(document.notices.uncertainty) == bool(obstacle or not document.text)
 
 
 @pytest.mark.parametrize(
@@ -58,10 +58,10 @@ def test_what_a_page_is(markup, status_code, obstacle):
 )
 def test_a_frame_names_its_target(markup):
     document = convert(markup, "main")
-    assert (document.obstacle, document.alternate_url) == ("frame", "https://site.test/report")
-    assert "https://site.test/report" in document.uncertainty[0]
+    assert (document.notices.obstacle, document.metadata.alternate_url) == ("frame", "https://site.test/report")
+    assert "https://site.test/report" in document.notices.uncertainty[0]
 
 
 @pytest.mark.parametrize("name", ["baidu_challenge", "duckduckgo_lite_challenge", "mojeek_challenge", "bing_challenge"])
 def test_saved_challenges_are_walls(name):
-    assert convert((corpus("serp") / f"{name}.html").read_text(encoding="utf-8")).obstacle == "wall"
+    assert convert((corpus("serp") / f"{name}.html").read_text(encoding="utf-8")).notices.obstacle == "wall"

@@ -31,7 +31,11 @@ def test_metadata_from_json_ld():
     graph = [{**article, "datePublished": "2025-03-04T23:00:00-05:00"}, {"@id": "#a", "@type": "Person", "name": "Al"}]
     markup = f'<title>Site</title><script type="application/ld+json">{json.dumps({"@graph": graph})}</script><p>x'
     document = convert(markup)
-    assert (document.title, document.author, document.published) == ("Q&A", "Al, Bo", "2025-03-04")
+    assert (document.metadata.title, document.metadata.author, document.metadata.published) == (
+        "Q&A",
+        "Al, Bo",
+        "2025-03-04",
+    )
     assert prepare(Source(markup.encode())).kinds == {"newsarticle", "person"}
 
 
@@ -48,12 +52,16 @@ def test_metadata_from_tags(date):
         '<title>Tides | Port</title><meta property="og:site_name" content="Port"><meta name="author" content="By Al">'
     )
     document = convert(head + date)
-    assert (document.title, document.author, document.published) == ("Tides", "Al", "2025-03-04")
+    assert (document.metadata.title, document.metadata.author, document.metadata.published) == (
+        "Tides",
+        "Al",
+        "2025-03-04",
+    )
 
 
 def test_the_pages_own_markdown_is_offered():
     document = convert('<link rel="alternate" type="text/markdown" href="page.md"><p>x')
-    assert (document.alternate_url, document.obstacle) == ("https://site.test/docs/page.md", None)
+    assert (document.metadata.alternate_url, document.notices.obstacle) == ("https://site.test/docs/page.md", None)
 
 
 @pytest.mark.parametrize(

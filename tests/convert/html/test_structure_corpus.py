@@ -49,7 +49,7 @@ def test_sample_keeps_its_structure(samples, number, scope):
     document = convert(sample["html"], scope)
     text = document.text
 
-    assert document.obstacle is None, sample["id"]
+    assert document.notices.obstacle is None, sample["id"]
     assert code_blocks(text) == code_blocks(expected), sample["id"]
     assert formulas(text) == formulas(expected), sample["id"]
     assert notes(text) == notes(expected), sample["id"]

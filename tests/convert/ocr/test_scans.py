@@ -70,8 +70,8 @@ def test_a_scan_has_headings_columns_lists_and_tables():
         "- Mend the crane\n- Dredge the channel",
         "\n".join(table),
     ]
-    assert ["recognition (OCR, eng)" in doubt for doubt in document.uncertainty] == [True]
-    assert (document.warnings, document.truncated, document.no_store) == ((), False, False)
+    assert ["recognition (OCR, eng)" in doubt for doubt in document.notices.uncertainty] == [True]
+    assert (document.notices.warnings, document.notices.truncated, document.no_store) == ((), False, False)
 
 
 @pytest.mark.parametrize(("kind", "turn"), [("PNG", 0), ("JPEG", 90), ("TIFF", 180), ("WEBP", 270)])
@@ -91,7 +91,7 @@ def test_chinese_is_noticed_and_gets_no_spaces():
     document = converted(body)
     assert "港口在风暴过后重新开放" in document.text
     assert CHINESE[1][:-1] in document.text
-    assert "chi_sim" in document.uncertainty[0]
+    assert "chi_sim" in document.notices.uncertainty[0]
     in_english = converted(body, ocr=Ocr(languages=("eng", "tlh")))
     assert "Page 1 is recognised badly" in in_english.uncertainty[-1]
     assert "lacks tlh" in in_english.warnings[-1]
@@ -112,7 +112,7 @@ def test_only_pages_without_text_are_recognised_and_a_stamp_is_no_text():
     document = converted(saved(writer.write))
     assert document.text.startswith(f"<!-- page 1 -->\n\nTyped\n\n<!-- page 2 -->\n\n{STORY}")
     assert stamp in document.text
-    assert document.uncertainty[0].startswith("Page 2 is scanned")
+    assert document.notices.uncertainty[0].startswith("Page 2 is scanned")
 
 
 def test_lone_figures_and_dashes_in_a_table_are_read():
@@ -137,8 +137,8 @@ def test_the_ink_settles_a_lost_point_and_a_zero(printed, read):
 
 def test_a_picture_without_text_points_to_its_image():
     document = converted(file_of("PNG", Image.radial_gradient("L")))
-    assert (document.text, document.uncertainty) == ("", ())
-    assert 'format: "image"' in document.warnings[0]
+    assert (document.text, document.notices.uncertainty) == ("", ())
+    assert 'format: "image"' in document.notices.warnings[0]
 
 
 def test_the_deadline_cuts_a_scan_after_its_last_whole_page(monkeypatch):
@@ -151,8 +151,8 @@ def test_the_deadline_cuts_a_scan_after_its_last_whole_page(monkeypatch):
     monkeypatch.setattr(Recogniser, "read", read_once)
     document = converted(long_scan(3))
     assert document.text == "<!-- page 1 -->\n\nThis is sheet number 1 of the log."
-    assert document.cut.startswith("The text was truncated after page 1 of 3, when the time ran out")
-    assert (document.no_store, document.unread_pages) == (True, (2, 3))
+    assert document.notices.cut.startswith("The text was truncated after page 1 of 3, when the time ran out")
+    assert (document.no_store, document.notices.unread_pages) == (True, (2, 3))
 
 
 def test_pages_reads_later_pages_without_the_earlier_ones(service, origin):
@@ -188,7 +188,7 @@ def test_doctor_names_the_languages_and_one_that_is_missing(service):
 def test_a_setting_turns_it_off(monkeypatch):
     monkeypatch.delattr(subprocess, "run")
     document = converted(file_of("PNG", slip()), ocr=Ocr(enabled=False))
-    assert (document.text, "ocr.enabled" in document.warnings[0]) == ("", True)
+    assert (document.text, "ocr.enabled" in document.notices.warnings[0]) == ("", True)
 
 
 @pytest.mark.parametrize(

@@ -29,8 +29,12 @@ def test_doc():
     document = converted(FILES["rules.doc"])
     assert document.text.startswith("# Fees\n\nUp to 10⁶ t of CO₂\n\nPay 60 £ now 山. ~~old~~\n\n| Ship | Fee |")
     assert document.text.endswith('[^comment-1]: Comment on "Pay 60 £": Was it not 50?')
-    assert (document.title, document.author, document.published) == ("Port rules é", "Ada", "2024-02-29")
-    assert "hidden" in document.warnings[0]
+    assert (document.metadata.title, document.metadata.author, document.metadata.published) == (
+        "Port rules é",
+        "Ada",
+        "2024-02-29",
+    )
+    assert "hidden" in document.notices.warnings[0]
 
 
 def test_a_doc_with_one_byte_a_letter_as_word_saves_it():
@@ -84,7 +88,7 @@ def test_a_password_is_named(name, stream, at, sign):
 def test_limits_and_damage(name):
     body = FILES[name]
     assert is_slow(body) and as_text(body, "text/plain") is None
-    assert converted(body, max_chars=20).truncated
+    assert converted(body, max_chars=20).notices.truncated
     with pytest.raises(UnreadableDocumentError, match="damaged"):
         converted(body[: len(body) // 2], url=f"https://a.test/{name}")
     chance = random.Random(name)
@@ -110,11 +114,15 @@ RTF = rb"""{\rtf1\ansi\ansicpg1251{\stylesheet{\s1\b heading 1;}{\*\cs2\super no
 def test_rtf(content_type):
     document = converted(RTF, content_type=content_type)
     assert document.text == "# Fees\n\n10⁻⁶ t of CO₂, paid[^comment-1].\n\n[^comment-1]: Comment by Bo: Is it €5?"
-    assert (document.title, document.author, document.published) == ("Порт", "Ada", "2024-02-09")
-    assert ["hidden" in warning for warning in document.warnings] == [True]
+    assert (document.metadata.title, document.metadata.author, document.metadata.published) == (
+        "Порт",
+        "Ada",
+        "2024-02-09",
+    )
+    assert ["hidden" in warning for warning in document.notices.warnings] == [True]
     assert converted(RTF, content_type=content_type, format="raw").text == RTF.decode()
 
 
 def test_an_rtf_that_breaks_off_says_so():
     document = converted(rb"{\rtf1 One\par Tw")
-    assert (document.text, document.truncated) == ("One\n\nTw", True)
+    assert (document.text, document.notices.truncated) == ("One\n\nTw", True)

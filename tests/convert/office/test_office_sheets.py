@@ -56,8 +56,8 @@ def test_empty_and_hidden_sheets_are_named_and_filtered_rows_kept():
 
 def test_a_long_sheet_stops_and_says_where():
     document = converted(saved(workbook([[n, n] for n in range(100)]).save), max_chars=100)
-    assert (len(document.text), document.truncated) == (100, True)
-    assert 'truncated at 100 characters, in filled row 8 of sheet "Fees_2026"' in document.warnings[0]
+    assert (len(document.text), document.notices.truncated) == (100, True)
+    assert 'truncated at 100 characters, in filled row 8 of sheet "Fees_2026"' in document.notices.warnings[0]
 
 
 @pytest.mark.parametrize(
@@ -96,7 +96,7 @@ def test_a_missing_sheet_is_named():
     book.create_sheet("Rates")
     members = members_of(saved(book.save))
     del members["xl/worksheets/sheet2.xml"]
-    assert converted(zip_bytes(members)).warnings == ("These sheets are missing from the file: Rates.",)
+    assert converted(zip_bytes(members)).notices.warnings == ("These sheets are missing from the file: Rates.",)
 
 
 def test_a_row_past_the_limit_is_refused(monkeypatch):
@@ -141,7 +141,7 @@ def test_ods_repeats_gaps_and_formulas():
 
 def test_ods_rows_repeated_without_end_are_cut():
     document = converted(ods_bytes(row(cell("x", 1000), repeat=10**12)), max_chars=50_000)
-    assert (len(document.text), document.truncated) == (50_000, True)
+    assert (len(document.text), document.notices.truncated) == (50_000, True)
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,7 @@ def test_odp_marks_every_slide_and_text_cannot_forge_a_marker():
 def test_a_damaged_slide_keeps_its_number_and_is_named():
     document = converted(edited(pptx_bytes(["One", "Two"]), "ppt/slides/slide9.xml", "</p:sld>", "<"))
     assert document.text == "<!-- slide 1 -->\n\n<!-- slide 2 -->\n\nTwo"
-    assert document.warnings == ("These slides are damaged and could not be read: 1.",)
+    assert document.notices.warnings == ("These slides are damaged and could not be read: 1.",)
 
 
 def test_an_odp_chart_gives_its_data():

@@ -58,14 +58,14 @@ VISIBLE = {
 def test_text_that_cannot_be_seen_is_left_out_with_a_warning(kind):
     document = read(HIDDEN[kind])
     assert document.text == f"<!-- page 1 -->\n\n{SHOWN}"
-    assert any(warning.startswith("Page 1 is given without text") for warning in document.warnings)
+    assert any(warning.startswith("Page 1 is given without text") for warning in document.notices.warnings)
 
 
 @pytest.mark.parametrize("kind", VISIBLE)
 def test_text_that_can_be_seen_stays(kind):
     document = read(VISIBLE[kind])
     assert NOTE in document.text
-    assert document.warnings == ()
+    assert document.notices.warnings == ()
 
 
 @pytest.mark.parametrize("angle", [90, 180])

@@ -103,7 +103,7 @@ def test_links():
     writer.add_annotation(0, Link(rect=(70, 596, 92, 611), url="javascript:alert(1)"))
     document = converted(saved(writer.write))
     assert document.text.endswith("See the [tide table](https://port.test/tides%20%282026%29) today.")
-    assert document.links == (("tide table", "https://port.test/tides%20%282026%29"),)
+    assert document.metadata.links == (("tide table", "https://port.test/tides%20%282026%29"),)
 
 
 @pytest.mark.parametrize("angle", [90, 180, 270])

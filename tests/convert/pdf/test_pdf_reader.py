@@ -25,21 +25,25 @@ def test_every_page_has_its_marker_and_text_cannot_forge_one():
     code = text_at(72, 600, "<!-- page 4 -->", font="Mono") + text_at(72, 588, "more", font="Mono")
     document = converted(saved(drawn_pdf(text_at(72, 600, "<!-- page 2 -->"), "", code).write))
     assert markers(document.text) == ["1", "2", "3"]
-    assert document.warnings == ()
+    assert document.notices.warnings == ()
 
 
 def test_metadata():
     writer = drawn_pdf(text_at(72, 600, "Text"))
     writer.add_metadata({"/Title": "Tide\ntables", "/Author": "anonymous", "/CreationDate": "D:20240229120000Z"})
     document = converted(saved(writer.write))
-    assert (document.title, document.author, document.published) == ("Tide tables", None, "2024-02-29")
+    assert (document.metadata.title, document.metadata.author, document.metadata.published) == (
+        "Tide tables",
+        None,
+        "2024-02-29",
+    )
 
 
 def test_scanned_pages_are_named():
     text, stamped = text_at(72, 600, "Text"), PICTURE + text_at(72, 20, "Scanned by a phone")
     document = converted(saved(drawn_pdf(PICTURE, stamped, text, PICTURE).write), ocr=Ocr(enabled=False))
-    assert document.warnings[0].startswith("Pages 1-2, 4 are scanned")
-    assert not document.truncated
+    assert document.notices.warnings[0].startswith("Pages 1-2, 4 are scanned")
+    assert not document.notices.truncated
 
 
 def test_a_password_and_damage_have_their_own_errors():
@@ -63,15 +67,15 @@ def test_pypdf_reads_on_where_pdfium_gives_up(monkeypatch):
 )
 def test_a_long_file_stops_and_says_where(limit, pages, where):
     document = converted(pdf_bytes(*(f"Text {n}" for n in range(30))), **limit)
-    assert (len(markers(document.text)), document.truncated) == (pages, True)
-    assert [where in warning and "truncated" in warning for warning in document.warnings] == [True]
+    assert (len(markers(document.text)), document.notices.truncated) == (pages, True)
+    assert [where in warning and "truncated" in warning for warning in document.notices.warnings] == [True]
 
 
 def test_pages_past_the_limit_are_a_stated_cut(monkeypatch):
     monkeypatch.setattr(reader, "MAX_PAGES", 2)
     document = converted(pdf_bytes("One", "Two", "Three"))
     assert markers(document.text) == ["1", "2"]
-    assert "truncated after page 2 of 3" in document.warnings[0]
+    assert "truncated after page 2 of 3" in document.notices.warnings[0]
 
 
 def test_digits_in_a_cjk_font_that_is_not_embedded():

@@ -36,7 +36,7 @@ def cells(text):
 
 
 def warnings(*pages):
-    return converted(saved(drawn_pdf(*pages).write)).warnings
+    return converted(saved(drawn_pdf(*pages).write)).notices.warnings
 
 
 def test_columns_that_are_ruled_only_in_the_header():

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 
 from turbohtml import Element
 
-from portside.api.document import Definition
 from portside.convert.html.dom import HEADINGS, children_of, first_text, parent_of
+from portside.document.model import Span
 
 # The writer reports where each id lands, so the edges of an entry get ids. No page's id can start with NUL.
 _EDGE = "\0"
@@ -25,18 +25,17 @@ def mark_definitions(body: Element) -> None:
             descriptions[-1].append(_edge(number, "end"))
 
 
-def place_definitions(landings: Mapping[str, int], length: int) -> tuple[dict[str, int], tuple[Definition, ...]]:
+def place_definitions(landings: Mapping[str, int], length: int) -> list[Span]:
     """The page's own anchors, and the entries in the order of a text of this `length`."""
     anchors = {name: at for name, at in landings.items() if not name.startswith(_EDGE)}
     entries = {name.partition(" ")[0] for name in landings.keys() - anchors.keys()}
-    placed = (
-        Definition(*(landings.get(f"{entry} {edge}", length) for edge in Definition._fields)) for entry in entries
-    )
-    return anchors, tuple(sorted(each for each in placed if _is_sound(each)))
+    edges = ([landings.get(f"{entry} {edge}", length) for edge in ("start", "end", "body")] for entry in entries)
+    placed = (Span("definition", start, end, "", body) for start, end, body in edges)
+    return [*(Span("anchor", at, at, name) for name, at in anchors.items()), *sorted(filter(_is_sound, placed))]
 
 
-def _is_sound(entry: Definition) -> bool:
-    return entry.start < entry.body < entry.end and entry.body - entry.start <= _MAX_TERM_CHARS
+def _is_sound(entry: Span) -> bool:
+    return entry.start < entry.label_end < entry.end and entry.label_end - entry.start <= _MAX_TERM_CHARS
 
 
 def _entries(holder: Element) -> Iterator[tuple[list[Element], list[Element]]]:

@@ -5,10 +5,10 @@ from functools import cached_property
 
 from turbohtml import Element, Text
 
-from portside.api.document import MAX_LINKS
 from portside.convert.html.dom import HEADINGS, attr, first_text, is_crowded, words
 from portside.convert.html.marks import HEADING, LITERAL, VERBATIM, anchors_in, has_word, one_line, unmarked
 from portside.convert.html.urls import IMAGE_FILE, image_source
+from portside.document.model import MAX_LINKS
 from portside.urls import is_web, resolve
 
 # An image that is smaller on both sides is an icon.

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from turbohtml import Element, Markdown, Text
 
-from portside.api.document import Link
 from portside.convert.html import marks
 from portside.convert.html.dom import BLOCKS, attr, parent_of, words
 from portside.convert.html.lines import settle
@@ -23,6 +22,7 @@ from portside.convert.html.marks import (
     unmarked,
 )
 from portside.convert.html.tables import write_table
+from portside.document.model import Link
 
 # Of a longer heading, only the first line is the title.
 MAX_HEADING_CHARS = 200

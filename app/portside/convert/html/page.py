@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 import turbohtml
 from turbohtml import Element
 
-from portside.api.document import Document
 from portside.api.errors import TooLargeError
 from portside.convert.decoding import decoded
 from portside.convert.html import deferred, embedded, footnotes, pieces, tidy
@@ -27,6 +26,9 @@ from portside.convert.html.styles import inline_text_styles, read_sheets
 from portside.convert.html.tables import flatten_layout_tables
 from portside.convert.html.tasks import mark_tasks
 from portside.convert.source import Source
+from portside.document import model
+from portside.document.model import Document
+from portside.document.parse import parse
 from portside.urls import is_web, resolve
 
 MAX_TAGS = 1_000_000
@@ -132,27 +134,28 @@ def finish(page: HtmlPage) -> Document:
     tidy.shape_blocks(page.body)
     mark_definitions(page.body)
     written = write_markdown(page.body, page.base_url, page.url)
-    anchors, definitions = place_definitions(written.anchors, len(written.text))
+    parsed = parse(written.text)
+    spans = sorted([*place_definitions(written.anchors, len(written.text)), *parsed.spans], key=lambda span: span.start)
     obstacle, hidden = page.obstacle, page.hidden_chars
     notice = obstacle.explanation if obstacle else _MOSTLY_HIDDEN if page.is_mostly_hidden else None
     notice = notice or (None if written.text else "The page shows no text.")
     removal = f"Removed {hidden:,} character{'s' * (hidden > 1)} of hidden text." if hidden else None
-    return Document(
-        text=written.text,
+    metadata = model.Metadata(
         title=page.title,
         author=page.metadata.author,
         published=page.metadata.published,
         links=written.links,
-        anchors=anchors,
-        definitions=definitions,
-        warnings=tuple(filter(None, (removal, page.choice.warning(omitted)))),
-        uncertainty=tuple(filter(None, (notice, page.choice.doubt, *page.charset_doubts))),
-        obstacle=obstacle.kind if obstacle else None,
         alternate_url=(obstacle.target if obstacle else None) or page.markdown_url,
         omitted=omitted,
         base_url=page.base_url,
         **page.navigation._asdict(),
     )
+    notices = model.Notices(
+        warnings=tuple(filter(None, (removal, page.choice.warning(omitted)))),
+        uncertainty=tuple(filter(None, (notice, page.choice.doubt, *page.charset_doubts))),
+        obstacle=obstacle.kind if obstacle else None,
+    )
+    return Document(written.text, tuple(spans), parsed.tables, metadata, notices)
 
 
 def _parse(source: Source) -> tuple[turbohtml.Document, tuple[str, ...]]:

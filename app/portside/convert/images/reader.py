@@ -1,8 +1,5 @@
 """A picture file as a Document: the text that is recognised in it."""
 
-from dataclasses import replace
-
-from portside.api.document import Document
 from portside.api.errors import UnreadableDocumentError
 from portside.convert import refusals
 from portside.convert.images.frames import Frames
@@ -10,6 +7,8 @@ from portside.convert.ocr.scans import ScanReader
 from portside.convert.parts import assemble, numbered
 from portside.convert.pdf.problems import Problem, warnings_for
 from portside.convert.source import Source
+from portside.document import edit
+from portside.document.model import Document
 
 
 def convert_image(source: Source) -> Document:
@@ -23,4 +22,4 @@ def convert_image(source: Source) -> Document:
         ScanReader(blank, source, problems, frames.count).read(frames.render).with_warnings(*warnings_for(problems))
     )
     # Only a TIFF file has pages.
-    return document if frames.count > 1 else replace(document, text=document.text.partition("\n\n")[2])
+    return document if frames.count > 1 else edit.cut(document, len("<!-- page 1 -->\n\n"), len(document.text))

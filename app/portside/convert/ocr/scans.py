@@ -8,7 +8,6 @@ from dataclasses import replace
 
 from PIL import Image
 
-from portside.api.document import Document
 from portside.api.errors import NotConfiguredError, PortsideError
 from portside.convert.ocr.layout import to_pdf_page
 from portside.convert.ocr.recogniser import Recogniser
@@ -17,6 +16,8 @@ from portside.convert.parts import unforged
 from portside.convert.pdf.problems import VIEW_HINT, Problem
 from portside.convert.pdf.writer import Writer
 from portside.convert.source import Source
+from portside.document.model import Document
+from portside.document.parse import parse
 
 _MARKER = re.compile(r"^<!-- page (\d+) -->$", re.MULTILINE)
 _WORD = re.compile(r"\w+")
@@ -86,7 +87,9 @@ class ScanReader:
         pages = (
             f"<!-- page {n} -->\n\n{text}".rstrip() for n, text in self._texts.items() if text or n not in left_out
         )
-        document = replace(self._document, text="\n\n".join(pages), unread_pages=tuple(unread))
+        new = parse("\n\n".join(pages))
+        document = replace(self._document, text=new.text, spans=new.spans, tables=new.tables)
+        document = document.with_notices(unread_pages=tuple(unread))
         if not unread:
             return document
         lacking, first = f"lacks the scanned page{'s' * (len(unread) > 1)} {spelt(unread)}", unread[0]
@@ -97,9 +100,9 @@ class ScanReader:
             notice += ', or ask for what is missing with "pages".' if self._total > 1 else "."
         else:
             notice = f'The text {lacking}. To read more, ask with "pages".'
-        warnings = tuple(each for each in document.warnings if each != document.cut)
-        document = replace(document, warnings=warnings, no_store=document.no_store or is_late)
-        return document.with_cut(f"{document.cut} {notice}".strip())
+        warnings = tuple(each for each in document.notices.warnings if each != document.notices.cut)
+        document = replace(document, no_store=document.no_store or is_late).with_notices(warnings=warnings)
+        return document.with_cut(f"{document.notices.cut} {notice}".strip())
 
     def _with_notices(self, document: Document) -> Document:
         doubts = {
@@ -108,7 +111,7 @@ class ScanReader:
             "recognised badly, in whole or in part. It may be a poor print or a photograph, or its language is not "
             f"installed or not in ocr.languages. {VIEW_HINT}.": self._uncertain,
         }
-        return replace(document, uncertainty=_sentences(doubts)).with_warnings(*_sentences(self._notices))
+        return document.with_notices(uncertainty=_sentences(doubts)).with_warnings(*_sentences(self._notices))
 
 
 def _sentences(notices: Mapping[str, list[int]]) -> tuple[str, ...]:

@@ -14,13 +14,13 @@ from typing import NamedTuple
 
 from olefile import OleFileIO
 
-from portside.api.document import Document
 from portside.convert import markdown, refusals
 from portside.convert.office import engine
 from portside.convert.office.inserts import Comments
 from portside.convert.office.writing import hidden_notes, whole_document
 from portside.convert.signs import shifted
 from portside.convert.source import Source
+from portside.document.model import Document
 
 STREAM = "WordDocument"
 

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from portside.api.document import Document
 from portside.convert import refusals
 from portside.convert.decoding import decoded
 from portside.convert.html.fragment import fragment_to_markdown
 from portside.convert.office.package import Package, beside
 from portside.convert.parts import Part, assemble
 from portside.convert.source import Source
+from portside.document.model import Document
 
 # A reference to another file of the book leads nowhere once it is one text. A link keeps its words.
 _INNER_LINK = re.compile(

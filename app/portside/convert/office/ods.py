@@ -6,7 +6,6 @@ from itertools import groupby, repeat
 from typing import Any
 from xml.etree.ElementTree import Element, XMLPullParser
 
-from portside.api.document import Document
 from portside.convert import markdown, refusals
 from portside.convert.office.inserts import Comments
 from portside.convert.office.package import MAX_HELD_BYTES, MIB, Package, local_name
@@ -14,6 +13,7 @@ from portside.convert.office.sheets import MAX_COLUMNS, MAX_ROW_BYTES, Row, shee
 from portside.convert.parts import Part, assemble
 from portside.convert.signs import shifted
 from portside.convert.source import Source
+from portside.document.model import Document
 
 MAX_DEPTH = 256
 MAX_ROWS = 2**24

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from olefile import OleFileIO
 
-from portside.api.document import Document
 from portside.convert import refusals
 from portside.convert.markdown import one_line
 from portside.convert.office import doc, ppt
 from portside.convert.office.xls import read_xls
 from portside.convert.source import Source
+from portside.document.model import Document
 
 # The stream by which each kind is known.
 _KINDS = {doc.STREAM: "doc", ppt.STREAM: "ppt", "Workbook": "xls", "Book": "xls"}
@@ -51,4 +51,4 @@ def _with_metadata(document: Document, container: OleFileIO) -> Document:
     except (OSError, LookupError, TypeError, AttributeError):
         # The summary is optional, and the text is worth having without it.
         return document
-    return replace(document, title=title or None, author=author or None, published=day)
+    return document.with_metadata(title=title or None, author=author or None, published=day)

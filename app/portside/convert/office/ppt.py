@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 from olefile import OleFileIO
 
-from portside.api.document import Document
 from portside.convert import markdown
 from portside.convert.office import engine
 from portside.convert.office.inserts import Inserts
 from portside.convert.parts import assemble, numbered
 from portside.convert.source import Source
+from portside.document.model import Document
 
 STREAM = "PowerPoint Document"
 MAX_DEPTH = 32

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from portside.api.document import Document
 from portside.api.errors import PortsideError
 from portside.convert import refusals
 from portside.convert.kinds import binary_type, names_a_document
@@ -14,6 +13,7 @@ from portside.convert.office.package import MAX_INDEX_BYTES, Package, beside, lo
 from portside.convert.office.slides import read_odp, read_pptx
 from portside.convert.office.writing import read_docx, read_odt
 from portside.convert.source import Source
+from portside.document.model import Document
 
 _READERS = {"docx": read_docx, "odt": read_odt, "pptx": read_pptx, "odp": read_odp, "ods": read_ods}
 _OPEN_DOCUMENT = {b"text": "odt", b"presentation": "odp", b"spreadsheet": "ods"}
@@ -90,4 +90,4 @@ def _with_metadata(document: Document, package: Package, part: str | None) -> Do
 
     date = re.match(r"\d{4}(?:-\d\d){0,2}", "".join(values("created", "creation-date", "date")[:1]))
     title, author = "".join(values("title")[:1]), ", ".join(values("initial-creator", "creator"))
-    return replace(document, title=title or None, author=author or None, published=date[0] if date else None)
+    return document.with_metadata(title=title or None, author=author or None, published=date[0] if date else None)

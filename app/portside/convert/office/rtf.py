@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass, replace
 
-from portside.api.document import Document
 from portside.convert import markdown, refusals
 from portside.convert.office import engine
 from portside.convert.office.inserts import Inserts
@@ -11,6 +10,7 @@ from portside.convert.office.package import MAX_HELD_BYTES, MIB
 from portside.convert.office.writing import hidden_notes, whole_document
 from portside.convert.signs import shifted
 from portside.convert.source import Source
+from portside.document.model import Document
 
 _TOKEN = re.compile(
     rb"(?P<letter>\\u-?\d+ ?|\\'[0-9a-fA-F]{2}|\\[\\{}~_])|\\(?P<word>[a-z]+|\*)(?P<number>-?\d{1,10})? ?"
@@ -46,8 +46,7 @@ def convert_rtf(source: Source) -> Document:
     text = retouched.inserts.filled(engine.with_tidy_tables(engine.converted(retouched.source, "rtf", source.url)))
     document = whole_document(source, text, retouched.inserts.comments.take_notes())
     created = _CREATED.search(source.body)
-    document = replace(
-        document.with_warnings(*hidden_notes(retouched.hidden)),
+    document = document.with_warnings(*hidden_notes(retouched.hidden)).with_metadata(
         title=retouched.apart.get("title") or None,
         author=retouched.apart.get("author") or None,
         published="{}-{:02}-{:02}".format(*map(int, created.groups())) if created else None,

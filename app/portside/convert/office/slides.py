@@ -4,13 +4,13 @@ import itertools
 import re
 import secrets
 
-from portside.api.document import Document
 from portside.convert import refusals
 from portside.convert.office import charts, engine, retouch
 from portside.convert.office.inserts import Comments
 from portside.convert.office.package import Package, paragraphs_of
 from portside.convert.parts import assemble, numbered
 from portside.convert.source import Source
+from portside.document.model import Document
 
 _SHAPE = (
     b'<sp xmlns="http://schemas.openxmlformats.org/presentationml/2006/main"><txBody>'

@@ -10,7 +10,6 @@ from itertools import chain
 from typing import cast
 from zipfile import BadZipFile
 
-from portside.api.document import Document
 from portside.api.errors import PortsideError, TooLargeError, UnreadableDocumentError
 from portside.convert import markdown, refusals
 from portside.convert.kinds import extension
@@ -20,6 +19,7 @@ from portside.convert.office.inserts import Inserts
 from portside.convert.office.package import Package, local_name, packed, paragraphs_of
 from portside.convert.parts import Part, assemble
 from portside.convert.source import Source
+from portside.document.model import Document
 
 # Of documents that are embedded in one another.
 MAX_NESTING = 3
@@ -86,8 +86,8 @@ def _with_embedded(
             name = unread.pop(chunk[1])
             document = _embedded(name, package.read(name), source, depth)
         except (PortsideError, LookupError, BadZipFile):
-            document = Document("", warnings=("A part that is embedded in this document could not be read.",))
-        warnings.extend(each for each in document.warnings if each not in warnings)
+            document = Document("").with_warnings("A part that is embedded in this document could not be read.")
+        warnings.extend(each for each in document.notices.warnings if each not in warnings)
         return b"<w:p><w:r><w:t>%b</w:t></w:r></w:p>%b" % (inserts.token(document.text), chunk[0])
 
     return _EMBEDDED.sub(paragraph, xml)

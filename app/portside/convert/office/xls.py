@@ -7,7 +7,6 @@ from typing import Any
 
 import xlrd
 
-from portside.api.document import Document
 from portside.convert import markdown, refusals
 from portside.convert.office.cells import Cell, shown_rows
 from portside.convert.office.inserts import Comments
@@ -16,6 +15,7 @@ from portside.convert.office.sheets import sheet_parts, struck
 from portside.convert.parts import Part, assemble
 from portside.convert.signs import shifted
 from portside.convert.source import Source
+from portside.document.model import Document
 
 _SUPERSCRIPT = 1
 

@@ -13,7 +13,6 @@ from openpyxl.utils.cell import coordinate_to_tuple
 from openpyxl.worksheet._reader import FORMULA_TAG, INLINE_STRING, ROW_TAG, VALUE_TAG, WorkSheetParser
 from openpyxl.xml.constants import SHEET_MAIN_NS
 
-from portside.api.document import Document
 from portside.convert import markdown, refusals
 from portside.convert.office.cells import Cell, Place, shown_rows
 from portside.convert.office.inserts import Comments
@@ -23,6 +22,7 @@ from portside.convert.office.sheets import MAX_ROW_BYTES, sheet_parts, struck
 from portside.convert.parts import Part, assemble
 from portside.convert.signs import shifted
 from portside.convert.source import Source
+from portside.document.model import Document
 
 _CELL_NAME = re.compile(r"[A-Z]{1,3}[0-9]+")
 _ENCODED_LETTER = re.compile(r"_x(00[0-9A-Fa-f]{2})_")

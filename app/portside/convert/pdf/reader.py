@@ -2,10 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
-from portside.api.document import Document
 from portside.convert import refusals
 from portside.convert.kinds import pdf_start
 from portside.convert.markdown import plain_text
@@ -16,6 +14,7 @@ from portside.convert.pdf.page import PdfPage
 from portside.convert.pdf.problems import Problem, warnings_for
 from portside.convert.pdf.writer import Writer
 from portside.convert.source import Source
+from portside.document.model import Document
 
 MAX_PAGES = 10_000
 
@@ -39,7 +38,7 @@ def convert_pdf(source: Source) -> Document:
     document = assemble(parts(), source)
     if sum("damaged" in own for own in problems.values()) == page_count:
         raise refusals.damaged("PDF")
-    if page_count > MAX_PAGES and not document.truncated:
+    if page_count > MAX_PAGES and not document.notices.truncated:
         document = document.with_cut(
             f"The text was truncated after page {MAX_PAGES:,} of {page_count:,}, the most that are read."
         )
@@ -49,7 +48,9 @@ def convert_pdf(source: Source) -> Document:
 
         document = ScanReader(document, source, textless, page_count).read(partial(render_for_ocr, body))
     title, author = (None if _PLACEHOLDER.fullmatch(name or "") else name for name in (info.title, info.author))
-    return replace(document, title=title, author=author, published=info.created).with_warnings(*warnings_for(problems))
+    return document.with_metadata(title=title, author=author, published=info.created).with_warnings(
+        *warnings_for(problems)
+    )
 
 
 def _pages(body: bytes, info: PdfInfo) -> Iterator[tuple[PdfPage, int]]:

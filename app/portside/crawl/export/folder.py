@@ -54,9 +54,9 @@ class Folder:
         leads = [lead.url for lead in visit.new_leads]
         record = Record(url=visit.url, error=visit.error or "", names=visit.names, leads=leads, actions=visit.actions)
         if visit.document:
-            record.title, record.file = visit.document.title or "", self._name_for(visit.url)
+            record.title, record.file = visit.document.metadata.title or "", self._name_for(visit.url)
             write_whole(self._path / record.file, visit.document.text)
-            self.cut += [visit.url] * bool(visit.document.cut)
+            self.cut += [visit.url] * bool(visit.document.notices.cut)
         self._journal.add(record)
         self._note(record)
 

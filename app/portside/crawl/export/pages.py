@@ -8,11 +8,11 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
-from portside.api.document import Document
 from portside.crawl.dupefilter import absolute
 from portside.crawl.links import LINK
 from portside.crawl.scope import Plan
 from portside.crawl.sections import title_of
+from portside.document.model import Document
 from portside.reading.blocks import Kind, scan_blocks
 from portside.urls import fingerprint
 
@@ -27,9 +27,9 @@ def opening_of(url: str) -> str:
 
 def with_front_matter(document: Document) -> Document:
     title = title_of(document)
-    cut = f"truncated: {_quoted(document.cut)}\n" if document.cut else ""
+    cut = f"truncated: {_quoted(document.notices.cut)}\n" if document.notices.cut else ""
     text = f"{opening_of(document.final_url)}title: {_quoted(title)}\n{cut}---\n\n{document.text.rstrip()}\n"
-    return Document(text, title, cut=document.cut)
+    return Document(text).with_metadata(title=title).with_notices(cut=document.notices.cut)
 
 
 def write_whole(path: Path, text: str) -> None:

@@ -1,8 +1,8 @@
 """Our own Chromium."""
 
-from portside.api.document import Document
 from portside.browser.locate import find_browser
 from portside.call.call import Call, Target
+from portside.document.model import Document
 from portside.fetch.backend import Backend
 
 

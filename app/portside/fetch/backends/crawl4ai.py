@@ -1,7 +1,7 @@
 """A Crawl4AI server."""
 
-from portside.api.document import Document
 from portside.call.call import Call, Target
+from portside.document.model import Document
 from portside.fetch.backend import Backend
 from portside.settings import Settings
 

@@ -1,7 +1,7 @@
 """fastCRW, in the cloud or self-hosted."""
 
-from portside.api.document import Document
 from portside.call.call import Call, Target
+from portside.document.model import Document
 from portside.fetch.backend import Backend
 from portside.settings import Settings
 

@@ -9,9 +9,9 @@ from http import HTTPStatus
 
 from httpx2 import URL
 
-from portside.api.document import Document
 from portside.api.errors import InvalidUrlError, PortsideError
 from portside.call.call import Call, Target
+from portside.document.model import Document
 from portside.fetch.backend import Backend
 from portside.net.client import Request, Send
 from portside.net.guard import Guard
@@ -22,7 +22,6 @@ from portside.net.urls import origin_of, parse_url, shown
 MAX_RETRY_WAIT_S = 10
 _ACCEPT_HTML = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 _ACCEPT_MARKDOWN = "text/markdown,text/html;q=0.9,application/xhtml+xml;q=0.9,*/*;q=0.8"
-_FIRST_HEADING = re.compile(r"^# (.+)", re.MULTILINE)
 # As for the meta tag: a page only redirects if it does so within a second, and says next to nothing.
 _PROMPT_REFRESH = re.compile(r"""\s*[01](?:\.\d*)?\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
 _MAX_REDIRECT_CHARS = 300
@@ -55,9 +54,9 @@ class _Visit:
         document = await self._get(target, _ACCEPT_MARKDOWN if wants_markdown else _ACCEPT_HTML)
         if wants_markdown and document.status_code == HTTPStatus.NOT_ACCEPTABLE:
             document = await self._get(target, _ACCEPT_HTML)
-        if document.obstacle == "frame":
+        if document.notices.obstacle == "frame":
             return await self._framed(target, document)
-        if document.alternate_url and wants_markdown:
+        if document.metadata.alternate_url and wants_markdown:
             return await self._own_markdown(target, document)
         return document
 
@@ -86,7 +85,7 @@ class _Visit:
 
     async def _alternate(self, target: Target, document: Document, accept: str) -> Document | None:
         """What the page points to, if that is on its origin and can be had."""
-        url: URL = parse_url(document.alternate_url or "")
+        url: URL = parse_url(document.metadata.alternate_url or "")
         if origin_of(url) != origin_of(parse_url(document.final_url)):
             return None
         headers = target.headers if origin_of(url) == origin_of(target.url) else {}
@@ -100,8 +99,8 @@ class _Visit:
         except PortsideError as error:
             return frame.with_warnings(f"The document inside the page could not be read. {error}")
         if not inner:
-            return frame.with_warnings(f"This is not the content. To read that, fetch {frame.alternate_url}")
-        inner = replace(inner, title=inner.title or frame.title)
+            return frame.with_warnings(f"This is not the content. To read that, fetch {frame.metadata.alternate_url}")
+        inner = inner.with_metadata(title=inner.metadata.title or frame.metadata.title)
         return inner.with_warnings(f"{frame.final_url} only points to another document, and this is that document.")
 
     async def _own_markdown(self, target: Target, document: Document) -> Document:
@@ -113,36 +112,27 @@ class _Visit:
         # Many sites answer any unknown path with their HTML.
         if not markdown or "html" in markdown.content_type:
             return document
-        return replace(
-            markdown,
-            title=document.title,
-            author=document.author,
-            published=document.published,
-            links=document.links,
-            final_url=document.final_url,
-            hrefs=document.hrefs,
-            base_url=document.base_url,
-            canonical_url=document.canonical_url,
-            nofollow=document.nofollow,
-            next_url=document.next_url,
-        ).with_warnings(f"This is the site's own Markdown, from {markdown.final_url}.")
+        metadata = replace(document.metadata, alternate_url=None, omitted=None)
+        return replace(markdown, metadata=metadata, final_url=document.final_url).with_warnings(
+            f"This is the site's own Markdown, from {markdown.final_url}."
+        )
 
 
 def _with_title(document: Document) -> Document:
-    if document.title or not document.content_type.startswith("text/markdown"):
+    if document.metadata.title or not document.content_type.startswith("text/markdown"):
         return document
-    heading = _FIRST_HEADING.search(document.text, 0, 2000)
-    return replace(document, title=heading[1].strip() if heading else None)
+    titles = (span.title for span in document.spans_of("heading") if span.value == 1 and span.start < 2000)
+    return document.with_metadata(title=next(titles, None))
 
 
 def _with_refresh(document: Document, header: str) -> Document:
     refresh = _PROMPT_REFRESH.match(header)
-    says_little = len(document.text) + len(document.omitted or "") < _MAX_REDIRECT_CHARS
-    if refresh and says_little and document.status_code < 400 and document.obstacle != "wall":
+    says_little = len(document.text) + len(document.metadata.omitted or "") < _MAX_REDIRECT_CHARS
+    if refresh and says_little and document.status_code < 400 and document.notices.obstacle != "wall":
         with suppress(InvalidUrlError):
             if (url := shown(parse_url(refresh[1], parse_url(document.final_url)))) != document.final_url:
                 notice = f"This page only redirects to {url}."
-                return replace(document, obstacle="frame", alternate_url=url, uncertainty=(notice,))
+                return document.with_metadata(alternate_url=url).with_notices(obstacle="frame", uncertainty=(notice,))
     return document
 
 

@@ -1,0 +1,106 @@
+"""Inside a block of Markdown: its links, and its words without their markup."""
+
+import html
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import TYPE_CHECKING
+
+from portside.document.model import MAX_LINKS, Document, Link, Span
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+MAX_TITLE = 300
+
+_TARGET = r"\((?:[^()\n]++|\([^()\n]*+\))*+\)"
+_LINK_TARGET = re.compile(rf"(?<=\]){_TARGET}|(?<=\]: )(?:https?:/|\.{{0,2}})/\S++")
+_LINK = re.compile(rf"!?\[((?:\\.|[^\[\]\\])*+)\](?:{_TARGET}|\[[^\[\]]*+\])")
+_LITERAL = re.compile(r"(`++)(.+?)\1(?!`)|\\([!-/:-@\[-`{-~])")
+_EMPHASIS = re.compile(r"(\*{1,3}|~~)(?=[^\s*])(.+?)(?<=\S)\1|(?<!\w)(_{1,3})(?=[^\s_])(.+?)(?<=\S)\3(?!\w)")
+_TAG = re.compile(r"</?(?:a|b|i|em|strong|code|span|small|sub|sup|br|img|kbd)(?:\s[^<>]*+)?/?>")
+_ENTITY = re.compile(r"&#?\w+;")
+_MARKUP = re.compile(r"[\\`*_~\[<&]")
+_PERMALINKS = ("#", "¶", "§", "🔗")
+# Punctuation that is meant literally waits in a private-use plane while the markup around it is removed.
+_HIDE = {ord(mark): 0x10FF00 + ord(mark) for mark in "\\`*_~[]()<>&#"}
+_REVEAL = {hidden: mark for mark, hidden in _HIDE.items()}
+_CODE_SPAN = r"(?<!`)(?P<ticks>`{1,9}+)(?!`)(?:[^`\n]++|(?!(?P=ticks)(?!`))`++)*+(?P=ticks)(?!`)"
+_DESTINATION = r"""\((?P<address><[^<>\n]*+>|(?:[^\s()]++|\([^\s()]*+\))*+)(?: "[^"\n]*+"| '[^'\n]*+')?\)"""
+_TOKEN = re.compile(rf"\\.|{_CODE_SPAN}|(?P<opening>!?\[)|(?P<closing>\])(?:{_DESTINATION})?")
+_SCHEME = re.compile(r"<?(?:[a-z][a-z0-9+.-]{1,20}://|mailto:|tel:|data:)", re.IGNORECASE)
+# What source code has before an index, as in `handlers[0](event)`.
+_INDEXED = re.compile(r"[A-Za-z0-9_)\]]")
+_NOTE_REFERENCE = re.compile(r"\[\^[\w-]+\]")
+_ESCAPE = re.compile(r"\\(.)")
+
+
+def scan_inline(text: str, start: int, end: int) -> Iterator[Span]:
+    """The links and images of one block. What is in backticks is neither."""
+    openings: list[re.Match[str]] = []
+    for token in _TOKEN.finditer(text, start, end) if text.find("](", start, end) >= 0 else ():
+        if token["opening"]:
+            openings.append(token)
+        elif token["closing"] and openings:
+            opening = openings.pop()
+            if token["address"] is None:
+                continue
+            at, url = opening.start(), token["address"].strip("<>")
+            if opening[0] == "![":
+                yield Span("image", at, token.end(), url, token.start())
+            elif _SCHEME.match(url) or not (at and _INDEXED.match(text, at - 1)):
+                yield Span("link", at, token.end(), url, token.start())
+
+
+def links_of(document: Document) -> tuple[Link, ...]:
+    """The first distinct web links."""
+    links: dict[str, Link] = {}
+    for kind, start, _, url, label_end, _ in document.spans:
+        if kind == "link" and isinstance(url, str) and url not in links and url.startswith(("http://", "https://")):
+            label = document.text[start + 1 : label_end]
+            if label and not label.startswith("!["):
+                links[url] = Link(_ESCAPE.sub(r"\1", label).strip("*` "), url)
+            if len(links) == MAX_LINKS:
+                break
+    return tuple(links.values())
+
+
+def plain_cell(markdown: str) -> str:
+    """Without emphasis, link addresses and note references. Text that is struck out keeps its marks."""
+    if not _MARKUP.search(markdown):
+        return markdown.strip()
+    tokens = _parser().parseInline(_NOTE_REFERENCE.sub("", markdown).replace("\\|", "|"))[0].children or []
+    breaks = ("<br>", "<br/>", "<br />")
+    return "".join(
+        "\n" if each.type == "html_inline" and each.content in breaks else each.content for each in tokens
+    ).strip()
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark")
+
+
+def mask_link_targets(markdown: str) -> str:
+    """The same text at the same positions, with NULs for its links' addresses."""
+    return _LINK_TARGET.sub(lambda target: "\0" * len(target[0]), markdown)
+
+
+def plain_text(markdown: str) -> str:
+    """One short line without link targets, emphasis or escapes."""
+    return without_marks(markdown[: 10 * MAX_TITLE])[:MAX_TITLE].rstrip("¶\u200b ").lstrip("\u200b ")
+
+
+def without_marks(markdown: str) -> str:
+    line = " ".join(markdown.split())
+    if _MARKUP.search(line):
+        line = _LITERAL.sub(lambda literal: (literal[2] or literal[3]).translate(_HIDE), line)
+        for _ in range(2):  # An image may sit inside a link.
+            line = _LINK.sub(lambda link: "" if link[1].strip().translate(_REVEAL) in _PERMALINKS else link[1], line)
+        line = _TAG.sub("", line)[: 2 * MAX_TITLE]
+        for _ in range(2):  # Italics may sit inside bold.
+            line = _EMPHASIS.sub(lambda emphasis: emphasis[2] or emphasis[4], line)
+        line = " ".join(_ENTITY.sub(lambda entity: html.unescape(entity[0]), line).translate(_REVEAL).split())
+    return line
