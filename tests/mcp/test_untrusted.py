@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from mcp import Client
 
-from portside.mcp.listing import OFFERED
+from portside.mcp.listing import MCP_TOOLS
 from tests.support.origin import Origin
 from tests.support.pages import SENTENCE
 from tests.support.service import LOOPBACK_ONLY, Service
@@ -84,7 +84,7 @@ def test_all_that_a_site_says_is_inside_the_tag(site, said):
     origin, service = site
     asked = calls(hostile_site(origin, said))
     # The directory of portals is our own.
-    assert {tool for tool, _ in asked} == OFFERED.keys() - {"sitemap"}
+    assert {tool for tool, _ in asked} == MCP_TOOLS.keys() - {"sitemap"}
     quoting = set()
     for (tool, args), text in zip(asked, asyncio.run(replies(service, asked)), strict=True):
         before, tag, inside, after = re.fullmatch(r"(.*?)<(untrusted-\w+)>(.*)</\2>(.*)", text, re.DOTALL).groups()

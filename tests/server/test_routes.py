@@ -181,7 +181,7 @@ def test_openapi_types_every_tool_and_matches_real_traffic(service, origin):
 
 
 async def test_a_long_argv_call_is_never_silent(monkeypatch):
-    monkeypatch.setattr(replies, "LONGEST_SILENCE_S", 0.01)
+    monkeypatch.setattr(replies, "KEEPALIVE_EVERY_S", 0.01)
     finished = asyncio.Event()
 
     async def work():
@@ -189,7 +189,7 @@ async def test_a_long_argv_call_is_never_silent(monkeypatch):
         return {"ok": True}
 
     request = Request({"type": "http"}, receive=asyncio.Event().wait)
-    chunks = (await replies.reply_without_silence(request, work())).body_iterator
+    chunks = (await replies.reply_with_keepalive(request, work())).body_iterator
     assert [await anext(chunks), await anext(chunks)] == [b" ", b" "]
     finished.set()
     assert httpx2.Response(200, content=b" " + b"".join([chunk async for chunk in chunks])).json() == {"ok": True}

@@ -42,7 +42,7 @@ class AsyncClient(AsyncMethods):
 
     async def iter_text(self, entry: FetchEntry | HttpEntry) -> AsyncIterator[str]:
         yield wire.text_of(entry)
-        while call := wire.onward(entry):
+        while call := wire.next_call(entry):
             entry = await self._invoke(*call)
             yield wire.text_of(entry)
 

@@ -36,7 +36,7 @@ class Client(Methods):
     def iter_text(self, entry: FetchEntry | HttpEntry) -> Iterator[str]:
         """The entry's text, and then every slice after it."""
         yield wire.text_of(entry)
-        while call := wire.onward(entry):
+        while call := wire.next_call(entry):
             entry = self._invoke(*call)
             yield wire.text_of(entry)
 

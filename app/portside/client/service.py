@@ -90,12 +90,12 @@ class Service:
             env={**os.environ, "PORTSIDE_TOKEN": self._token or ""},
         )
         assert process.stdout
-        patience = threading.Timer(_SECONDS_TO_START, process.kill)
-        patience.start()
+        start_timer = threading.Timer(_SECONDS_TO_START, process.kill)
+        start_timer.start()
         try:
             ready_line = process.stdout.readline()
         finally:
-            patience.cancel()
+            start_timer.cancel()
         if not ready_line:
             reason = process.communicate()[1].decode(errors="replace").strip().removeprefix("portside: ")
             kind = InvalidRequestError if process.returncode == 2 else UnreachableError

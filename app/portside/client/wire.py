@@ -20,7 +20,7 @@ HTTP_OPTIONS: dict[str, Any] = {
     "verify": False,
 }
 
-_REFUSALS = {401: NotAllowedError, 403: NotAllowedError, 413: TooLargeError}
+_ERRORS_BY_STATUS = {401: NotAllowedError, 403: NotAllowedError, 413: TooLargeError}
 
 
 def body_of(tool: str, options: Mapping[str, Any]) -> bytes:
@@ -33,7 +33,7 @@ def entry_of(response: httpx2.Response) -> Any:
     try:
         reply = response.json()
         if response.status_code != 200:
-            raise _REFUSALS.get(response.status_code, InvalidRequestError)(reply["error"])
+            raise _ERRORS_BY_STATUS.get(response.status_code, InvalidRequestError)(reply["error"])
         result = reply["results"][0]
         entry = entries.ENTRY_TYPES[result["kind"]].model_validate(result)
     except (ValueError, LookupError, TypeError):
@@ -47,7 +47,7 @@ def text_of(entry: entries.FetchEntry | entries.HttpEntry) -> str:
     return entry.content if isinstance(entry, entries.FetchEntry) else entry.body
 
 
-def onward(entry: entries.FetchEntry | entries.HttpEntry) -> tuple[str, dict[str, Any]] | None:
+def next_call(entry: entries.FetchEntry | entries.HttpEntry) -> tuple[str, dict[str, Any]] | None:
     """The tool and the options that read the next slice, if there is one."""
     # Only the hint knows where a section or a range of pages ends. No page can forge it, since it holds the id.
     hint = re.search(rf'Next: (\w+) (\{{"cacheId": "{entry.cache_id}".*)', "".join(entry.warnings[-1:]))

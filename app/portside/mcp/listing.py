@@ -13,9 +13,9 @@ from portside.tools import TOOLS
 
 Schema = dict[str, Any]
 
-OFFERED = {name: tool for name, tool in TOOLS.items() if tool.listed_in_mcp}
+MCP_TOOLS = {name: tool for name, tool in TOOLS.items() if tool.listed_in_mcp}
 # A larger bound is only there to keep out nonsense.
-_TELLING_MAXIMUM = 100_000
+_LARGEST_LISTED_MAXIMUM = 100_000
 
 
 def listed_tools(settings: Settings, environ: Mapping[str, str]) -> list[types.Tool]:
@@ -23,7 +23,7 @@ def listed_tools(settings: Settings, environ: Mapping[str, str]) -> list[types.T
     disabled = settings.server.disabled_tools
     backends = [name for name, backend in BACKENDS.items() if backend.can_work(settings, environ)]
     choices = {"backend": ["auto", *backends], "engine": usable(settings)}
-    return [_listed(tool, choices) for tool in OFFERED.values() if not tool.why_off(settings, disabled)]
+    return [_listed(tool, choices) for tool in MCP_TOOLS.values() if not tool.why_off(settings, disabled)]
 
 
 def _listed(tool: AnyTool, choices: Mapping[str, list[str]]) -> types.Tool:
@@ -41,7 +41,7 @@ def _compact(field: Schema, models: Schema) -> Schema:
     if "$ref" in field:
         field = models[field["$ref"].rpartition("/")[2]] | {"description": ""} | field
     kept = {key: field[key] for key in ("type", "enum", "description", "default", "required") if field.get(key)}
-    if field.get("maximum", _TELLING_MAXIMUM) < _TELLING_MAXIMUM:
+    if field.get("maximum", _LARGEST_LISTED_MAXIMUM) < _LARGEST_LISTED_MAXIMUM:
         kept["maximum"] = field["maximum"]
     if "items" in field:
         kept["items"] = _compact(field["items"], models)

@@ -19,8 +19,8 @@ from portside.api.entries import Entry, Image
 from portside.api.errors import InvalidRequestError
 from portside.api.validation import suggest
 from portside.api.version import __version__
-from portside.mcp.listing import OFFERED, listed_tools
-from portside.mcp.model_text import for_model
+from portside.mcp.listing import MCP_TOOLS, listed_tools
+from portside.mcp.replies import for_model
 from portside.runtime.process import close_promptly, run_then_exit, start_logging, stop_on_signals
 from portside.runtime.runtime import Runtime
 from portside.settings.store import SettingsStore
@@ -41,8 +41,8 @@ def create_server(runtime: Runtime) -> Server[Any]:
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        if params.name not in OFFERED:
-            raise MCPError(types.INVALID_PARAMS, f"There is no such tool. {suggest(params.name, OFFERED)}")
+        if params.name not in MCP_TOOLS:
+            raise MCPError(types.INVALID_PARAMS, f"There is no such tool. {suggest(params.name, MCP_TOOLS)}")
         try:
             tool, args, settings = runtime.accept({"tool": params.name, "args": params.arguments})
         except InvalidRequestError as error:
@@ -56,7 +56,7 @@ def create_server(runtime: Runtime) -> Server[Any]:
 
 
 def serve_stdio(store: SettingsStore) -> NoReturn:
-    async def converse(server: Server[Any]) -> None:
+    async def serve(server: Server[Any]) -> None:
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
@@ -65,8 +65,8 @@ def serve_stdio(store: SettingsStore) -> NoReturn:
         runtime.warm_up()
         stopping = asyncio.Event()
         stop_on_signals(stopping)
-        conversation = asyncio.create_task(converse(create_server(runtime)))
-        conversation.add_done_callback(lambda _: stopping.set())
+        serving = asyncio.create_task(serve(create_server(runtime)))
+        serving.add_done_callback(lambda _: stopping.set())
         await stopping.wait()
         await close_promptly(runtime)
 

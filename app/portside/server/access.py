@@ -11,7 +11,7 @@ from portside.server.replies import error_reply
 _LOOPBACK = re.compile(r"(?:127\.0\.0\.1|localhost|\[::1\])(?::(\d+))?", re.IGNORECASE)
 
 
-def bears(headers: Headers, secret: str) -> bool:
+def has_bearer_token(headers: Headers, secret: str) -> bool:
     scheme, _, given = headers.get("authorization", "").partition(" ")
     return scheme.lower() == "bearer" and secrets.compare_digest(given.strip().encode("latin-1"), secret.encode())
 
@@ -24,9 +24,9 @@ class AccessCheck:
         self._token = token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await (self._refusal(scope) or self._app)(scope, receive, send)
+        await (self._error_reply(scope) or self._app)(scope, receive, send)
 
-    def _refusal(self, scope: Scope) -> ASGIApp | None:
+    def _error_reply(self, scope: Scope) -> ASGIApp | None:
         headers, path = Headers(scope=scope), scope["path"]
         host = _LOOPBACK.fullmatch(headers.get("host", ""))
         if not host:
@@ -38,7 +38,7 @@ class AccessCheck:
             return error_reply("A page from another site or port may not call Portside. Call it from a program.", 403)
         # The console's routes ask for their own key.
         needs_token = self._token and path not in ("/health", "/") and not path.startswith("/console/")
-        if needs_token and not bears(headers, self._token):
+        if needs_token and not has_bearer_token(headers, self._token):
             reply = error_reply(
                 'The token is missing or wrong. Send PORTSIDE_TOKEN as "Authorization: Bearer ...".', 401
             )

@@ -20,13 +20,13 @@ from portside.reading.slices import cut
 from portside.runtime.runtime import Runtime, envelope
 from portside.server.access import AccessCheck
 from portside.server.console.routes import add_console
-from portside.server.replies import error_reply, json_reply, read_json, reply_without_silence, unless_hung_up
+from portside.server.replies import cancel_on_disconnect, error_reply, json_reply, read_json, reply_with_keepalive
 from portside.server.schemas import Content, Done, Health, Refusal, describe_invoke
 from portside.store.paging import DEFAULT_LIMIT, MAX_LIMIT
 
 _Offset = Annotated[int, BeforeValidator(lambda text: max(int(text or 0), 0))]
 _Limit = Annotated[int, BeforeValidator(lambda text: min(max(int(text or DEFAULT_LIMIT), 1), MAX_LIMIT))]
-_REFUSALS = {
+_ERROR_DESCRIPTIONS = {
     400: "A malformed body, or an unknown or invalid tool, argument, setting or parameter",
     401: "The token is missing or wrong",
     403: "Another Host, Origin or site",
@@ -48,7 +48,7 @@ class _Api(FastAPI):
 
 
 def create_app(runtime: Runtime, *, token: str, console_key: str, stop: Callable[[], None]) -> ASGIApp:
-    born = time.monotonic()
+    started_at = time.monotonic()
     refused = (PortsideError, HTTPException, RequestValidationError, ClientDisconnect)
     app = _Api(
         title="Portside",
@@ -57,24 +57,26 @@ def create_app(runtime: Runtime, *, token: str, console_key: str, stop: Callable
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
-        exception_handlers=dict.fromkeys(refused, _refusal),
+        exception_handlers=dict.fromkeys(refused, _error_reply),
         # Its spans would hold ids and bodies, and a variable meant for the host could send them away.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
 
-    @app.post("/invoke", summary="Call a tool. A job that ran and failed is a 200 with ok false", **_refusing(400, 413))
+    @app.post(
+        "/invoke", summary="Call a tool. A job that ran and failed is a 200 with ok false", **_error_responses(400, 413)
+    )
     async def invoke(request: Request) -> Response:
         body = await read_json(request)
         if "tool" not in body and body.keys() & {"argv", "env"}:
             from portside.dsh.adapter import invoke_argv
 
-            return await reply_without_silence(request, invoke_argv(runtime, body))
+            return await reply_with_keepalive(request, invoke_argv(runtime, body))
         started = time.monotonic()
-        entry = await unless_hung_up(request, runtime.invoke(*runtime.accept(body)))
+        entry = await cancel_on_disconnect(request, runtime.invoke(*runtime.accept(body)))
         return json_reply(envelope(entry.to_wire(), started))
 
     @app.head("/content", include_in_schema=False)
-    @app.get("/content", summary="Read a slice of a cached text", response_model=Content, **_refusing(400, 404))
+    @app.get("/content", summary="Read a slice of a cached text", response_model=Content, **_error_responses(400, 404))
     async def content(
         c: Annotated[str, Query(min_length=1)], offset: _Offset = 0, limit: _Limit = DEFAULT_LIMIT
     ) -> Response:
@@ -82,12 +84,12 @@ def create_app(runtime: Runtime, *, token: str, console_key: str, stop: Callable
         return json_reply({"body": text, "slice": part.to_wire()})
 
     @app.head("/health", include_in_schema=False)
-    @app.get("/health", summary="The process and its cache", **_refusing())
+    @app.get("/health", summary="The process and its cache", **_error_responses())
     async def health() -> Health:
-        uptime_ms = round((time.monotonic() - born) * 1000)
+        uptime_ms = round((time.monotonic() - started_at) * 1000)
         return Health(ok=True, pid=os.getpid(), uptime_ms=uptime_ms, version=__version__, cache=runtime.texts.stats())
 
-    @app.post("/shutdown", summary="Stop the service", **_refusing())
+    @app.post("/shutdown", summary="Stop the service", **_error_responses())
     async def shutdown() -> Done:
         stop()
         return Done(ok=True)
@@ -111,12 +113,12 @@ class _LazyMcp:
         await self._app(scope, receive, send)
 
 
-def _refusing(*statuses: int) -> dict[str, Any]:
+def _error_responses(*statuses: int) -> dict[str, Any]:
     listed = (*statuses, 401, 403, "4XX")
-    return {"responses": {status: {"model": Refusal, "description": _REFUSALS[status]} for status in listed}}
+    return {"responses": {status: {"model": Refusal, "description": _ERROR_DESCRIPTIONS[status]} for status in listed}}
 
 
-async def _refusal(request: Request, error: Exception) -> Response:
+async def _error_reply(request: Request, error: Exception) -> Response:
     match error:
         case RequestValidationError() if (name := error.errors()[0]["loc"][-1]) != "c":
             return error_reply(f'"{name}" is not valid. Give a whole number.', 400)

@@ -1,4 +1,4 @@
-"""Starting and stopping: the socket, the ready line, and the four ways out."""
+"""Starting and stopping: the socket, the ready line, and the four causes of a stop."""
 
 import asyncio
 import os

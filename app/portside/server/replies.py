@@ -14,7 +14,7 @@ from portside.api.validation import parse_json
 
 MAX_BODY_BYTES = 4 * 1024 * 1024
 # The dsh-network host gives up after 70 s without a byte, though it allows a download 110 s.
-LONGEST_SILENCE_S = 20.0
+KEEPALIVE_EVERY_S = 20.0
 
 Result = TypeVar("Result")
 
@@ -46,22 +46,22 @@ async def read_json(request: Request) -> dict[str, Any]:
     return value
 
 
-async def unless_hung_up(request: Request, work: Coroutine[Any, Any, Result]) -> Result:
+async def cancel_on_disconnect(request: Request, work: Coroutine[Any, Any, Result]) -> Result:
     """The result of `work`, which is cancelled if the caller leaves. The request's body must have been read."""
     job = asyncio.create_task(work)
-    hang_up = asyncio.ensure_future(request.receive())
-    hang_up.add_done_callback(lambda _: job.cancel())
+    disconnect = asyncio.ensure_future(request.receive())
+    disconnect.add_done_callback(lambda _: job.cancel())
     try:
         return await job
     except asyncio.CancelledError:
-        if hang_up.done():
+        if disconnect.done():
             raise ClientDisconnect from None
         raise
     finally:
-        hang_up.cancel()
+        disconnect.cancel()
 
 
-async def reply_without_silence(request: Request, work: Coroutine[Any, Any, object]) -> Response:
+async def reply_with_keepalive(request: Request, work: Coroutine[Any, Any, object]) -> Response:
     """The result of `work` as JSON. While a long one runs, spaces go ahead of it, which any JSON parser skips."""
     job = asyncio.create_task(work)
 
@@ -69,13 +69,13 @@ async def reply_without_silence(request: Request, work: Coroutine[Any, Any, obje
         try:
             while not job.done():
                 yield b" "
-                await asyncio.wait([job], timeout=LONGEST_SILENCE_S)
+                await asyncio.wait([job], timeout=KEEPALIVE_EVERY_S)
             yield bytes(json_reply(job.result()).body)
         finally:
             job.cancel()
 
     try:
-        await unless_hung_up(request, asyncio.wait([job], timeout=LONGEST_SILENCE_S))
+        await cancel_on_disconnect(request, asyncio.wait([job], timeout=KEEPALIVE_EVERY_S))
     except BaseException:
         job.cancel()
         raise

@@ -18,12 +18,12 @@ Arguments = TypeVarTuple("Arguments")
 
 # A job that runs this long makes room for the next one in its lane.
 LONG_JOB_S = 1.0
-# A worker that is not worth keeping warm leaves after this long without a job.
+# A worker that is not worth keeping warm exits after this long without a job.
 IDLE_S = 20.0
 # Whatever is handed this much is slow.
 SLOW_SIZE = 2 * 1024 * 1024
-# A worker that was handed this much leaves at once, because it would keep the memory that it grew into.
-_RETIRING_SIZE = 8 * 1024 * 1024
+# A worker that was handed this much is ended at once, because it would keep the memory that it grew into.
+_RECYCLE_SIZE = 8 * 1024 * 1024
 
 
 @dataclass
@@ -38,9 +38,9 @@ class _Worker:
 class _Lane:
     """Each lane has its own workers, so that a page finds one that is warm, and that the system runs first."""
 
-    turns: asyncio.Semaphore
+    slots: asyncio.Semaphore
     niceness: int
-    keeps_warm: int
+    min_idle: int
     idle: list[_Worker] = field(default_factory=list)
 
 
@@ -48,21 +48,21 @@ class Workers:
     """`count` quick jobs and `count` slow ones start at once, and twice `count` long ones may run on beside them."""
 
     def __init__(self, count: int, environ: Mapping[str, str]) -> None:
-        self._quick = _Lane(asyncio.Semaphore(count), niceness=0, keeps_warm=count)
-        self._slow = _Lane(asyncio.Semaphore(count), niceness=3, keeps_warm=0)
-        self._long_turns = asyncio.Semaphore(2 * count)
+        self._quick = _Lane(asyncio.Semaphore(count), niceness=0, min_idle=count)
+        self._slow = _Lane(asyncio.Semaphore(count), niceness=3, min_idle=0)
+        self._long_slots = asyncio.Semaphore(2 * count)
         # Each worker is one core's worth of work; NumPy's thread pool would only cost memory.
         self._environ = {**environ, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
         # Every process until it has ended and been reaped, the killed ones too.
-        self._endings: dict[Process, asyncio.Task[int]] = {}
+        self._exits: dict[Process, asyncio.Task[int]] = {}
 
     async def run(self, function: Callable[[*Arguments], Result], *arguments: *Arguments, slow: bool = False) -> Result:
         """Calls a module-level function in a worker. A crash may not be this call's doing, so it gets a second one."""
         is_large = sum(len(each) for each in arguments if isinstance(each, str | bytes)) > SLOW_SIZE
         lane = self._slow if slow or is_large else self._quick
-        async with self._turn(lane):
+        async with self._slot(lane):
             call = pickle.dumps((function, arguments), pickle.HIGHEST_PROTOCOL)
-            reply = await self._exchange(lane, call) or await self._exchange(lane, call)
+            reply = await self._call_worker(lane, call) or await self._call_worker(lane, call)
         if reply is None:
             raise UnreadableDocumentError(
                 "The content crashed its converter twice. It may be damaged; try another copy."
@@ -76,41 +76,41 @@ class Workers:
     def dismiss_idle(self) -> None:
         """Ends the workers that only a burst or a large document called for."""
         for lane in (self._quick, self._slow):
-            warm = [each for each in reversed(lane.idle) if not each.has_grown][: lane.keeps_warm]
+            warm = [each for each in reversed(lane.idle) if not each.has_grown][: lane.min_idle]
             for each in [each for each in lane.idle if time.monotonic() - each.idle_since > IDLE_S]:
                 if each not in warm:
                     lane.idle.remove(each)
                     _kill(each.process)
 
     async def aclose(self) -> None:
-        for process in self._endings:
+        for process in self._exits:
             _kill(process)
-        await asyncio.gather(*self._endings.values())
+        await asyncio.gather(*self._exits.values())
 
     @asynccontextmanager
-    async def _turn(self, lane: _Lane) -> AsyncIterator[None]:
-        """A turn in the lane, which a long job trades for a long turn as soon as one is free."""
-        held = lane.turns
+    async def _slot(self, lane: _Lane) -> AsyncIterator[None]:
+        """A slot in the lane. A long job moves to a long slot as soon as one is free."""
+        held = lane.slots
 
-        async def trade() -> None:
+        async def move_to_long_slot() -> None:
             nonlocal held
             await asyncio.sleep(LONG_JOB_S)
-            await self._long_turns.acquire()
+            await self._long_slots.acquire()
             held.release()
-            held = self._long_turns
+            held = self._long_slots
 
         await held.acquire()
-        trading = asyncio.create_task(trade())
+        moving = asyncio.create_task(move_to_long_slot())
         try:
             yield
         finally:
-            trading.cancel()
+            moving.cancel()
             held.release()
 
-    async def _exchange(self, lane: _Lane, call: bytes) -> bytes | None:
+    async def _call_worker(self, lane: _Lane, call: bytes) -> bytes | None:
         """The reply, or None if the worker died."""
-        taken, started = await self._take(lane), time.monotonic()
-        process = taken.process
+        acquired, started = await self._acquire(lane), time.monotonic()
+        process = acquired.process
         assert process.stdin and process.stdout
         reply = None
         try:
@@ -121,19 +121,19 @@ class Workers:
         except (asyncio.IncompleteReadError, OSError, RuntimeError):
             pass
         finally:
-            if reply is None or len(call) > _RETIRING_SIZE:
+            if reply is None or len(call) > _RECYCLE_SIZE:
                 _kill(process)
             else:
-                taken.jobs, taken.idle_since = taken.jobs + 1, time.monotonic()
+                acquired.jobs, acquired.idle_since = acquired.jobs + 1, time.monotonic()
                 # The first job's time goes on imports, and says nothing of memory.
-                taken.has_grown |= taken.jobs > 1 and taken.idle_since - started > LONG_JOB_S
-                lane.idle.append(taken)
+                acquired.has_grown |= acquired.jobs > 1 and acquired.idle_since - started > LONG_JOB_S
+                lane.idle.append(acquired)
         return reply
 
-    async def _take(self, lane: _Lane) -> _Worker:
+    async def _acquire(self, lane: _Lane) -> _Worker:
         while lane.idle:
-            if (taken := lane.idle.pop()).process.returncode is None:
-                return taken
+            if (acquired := lane.idle.pop()).process.returncode is None:
+                return acquired
         # -P: a file in the host's working folder must not be imported in place of a library.
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", worker.__name__, str(lane.niceness)),
@@ -143,8 +143,8 @@ class Workers:
             env=self._environ,
             limit=1024 * 1024,
         )
-        self._endings[process] = asyncio.create_task(process.wait())
-        self._endings[process].add_done_callback(lambda _: self._endings.pop(process))
+        self._exits[process] = asyncio.create_task(process.wait())
+        self._exits[process].add_done_callback(lambda _: self._exits.pop(process))
         return _Worker(process)
 
 

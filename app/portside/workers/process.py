@@ -25,9 +25,9 @@ def main() -> None:
     # Native code writes to descriptor 1 at will, so the replies get one of their own.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-    _confine()
+    _set_limits()
     calls: SimpleQueue[bytes] = SimpleQueue()
-    Thread(target=_listen, args=(os.fdopen(take_stdin(), "rb"), calls), daemon=True).start()
+    Thread(target=_read_calls, args=(os.fdopen(take_stdin(), "rb"), calls), daemon=True).start()
     while True:
         _send(replies, _run(_next_call(calls)))
 
@@ -44,7 +44,7 @@ def _send(replies: BinaryIO, reply: bytes) -> None:
     replies.flush()
 
 
-def _confine() -> None:
+def _set_limits() -> None:
     # Ctrl-C reaches the whole process group, and it is the parent's to act on.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if sys.platform != "win32":
@@ -59,7 +59,7 @@ def _confine() -> None:
             resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
 
 
-def _listen(stdin: BinaryIO, calls: SimpleQueue[bytes]) -> None:
+def _read_calls(stdin: BinaryIO, calls: SimpleQueue[bytes]) -> None:
     try:
         while header := stdin.read(LENGTH.size):
             calls.put(stdin.read(LENGTH.unpack(header)[0]))

@@ -13,13 +13,13 @@ from portside.api.version import __version__
 from portside.browser.sessions.manager import Listed, SessionManager
 from portside.call.shared import Shared
 from portside.doctor.checks import PROVIDERS, engines_in_use
-from portside.mcp.model_text import for_model
+from portside.mcp.replies import for_model
 from portside.runtime.online_checks import check_engine, check_login, check_provider
 from portside.runtime.runtime import Runtime, envelope, parse_call
 from portside.search.engines import ENGINES
 from portside.search.health import EngineHealth
 from portside.server.console.fields import login_template, settings_fields
-from portside.server.console.showing import for_person
+from portside.server.console.rendering import render_for_console
 from portside.settings.layers import Tree, flatten, is_under, merge, nest
 from portside.settings.model import FIELDS, Settings
 from portside.settings.secrets import scrub
@@ -28,10 +28,10 @@ from portside.tools import TOOLS, config
 
 Json = dict[str, Any]
 
-_BEARING_ON_TESTS = ("network", "search.timeout_ms", "search.engine_timeout_ms")
+_APPLIED_TO_EVERY_TEST = ("network", "search.timeout_ms", "search.engine_timeout_ms")
 
 
-class _Staged(BaseModel):
+class _PatchBody(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     patch: Json
@@ -39,11 +39,11 @@ class _Staged(BaseModel):
     version: str | None = None
 
 
-class _Trial(_Staged):
+class _TestBody(_PatchBody):
     name: str
 
 
-class _Reports:
+class _ProgressReports:
     """What each running call reported last, by the ticket that the page gave it."""
 
     def __init__(self, shared: Shared) -> None:
@@ -68,7 +68,7 @@ async def about(runtime: Runtime, body: Json) -> Json:
 async def call(runtime: Runtime, body: Json) -> Json:
     started, ticket = time.monotonic(), str(body.pop("ticket", ""))
     tool, args, overridden = runtime.accept(body)
-    reports = runtime.part(_Reports).latest
+    reports = runtime.part(_ProgressReports).latest
 
     def report(message: str, done: int | None = None, total: int | None = None) -> None:
         if ticket in reports:
@@ -80,14 +80,14 @@ async def call(runtime: Runtime, body: Json) -> Json:
     finally:
         reports.pop(ticket, None)
     reply = {"envelope": envelope(entry.to_wire(), started), "forModel": for_model(tool, entry), "hint": entry.hint}
-    return reply | await for_person(runtime, entry, is_raw=getattr(args, "format", None) == "raw")
+    return reply | await render_for_console(runtime, entry, is_raw=getattr(args, "format", None) == "raw")
 
 
 async def progress(runtime: Runtime, body: Json) -> Json:
-    return runtime.part(_Reports).latest.get(str(body.get("ticket")), {})
+    return runtime.part(_ProgressReports).latest.get(str(body.get("ticket")), {})
 
 
-async def look(runtime: Runtime, body: Json) -> Json:
+async def internal_call(runtime: Runtime, body: Json) -> Json:
     """The entry of a call that the page makes for itself."""
     entry = await runtime.invoke(*parse_call(body, runtime.settings_store.current()), is_on_record=False)
     return {"entry": entry.to_wire()}
@@ -106,31 +106,31 @@ async def settings(runtime: Runtime, body: Json) -> Json:
 
 
 async def save(runtime: Runtime, body: Json) -> Json:
-    staged = validate(_Staged, body, "body")
+    staged = validate(_PatchBody, body, "body")
     notes = await config.save(runtime, staged.patch, staged.version)
     return await settings(runtime, {}) | {"saveNotes": notes}
 
 
 async def test(runtime: Runtime, body: Json) -> Json:
     """Tries an engine, a provider or "logins.NAME" under changes that are not saved yet."""
-    trial = validate(_Trial, body, "body")
-    if trial.name.startswith("logins."):
-        staged = await asyncio.to_thread(_preview, runtime, trial, trial.name)
-        return (await check_login(runtime, staged, trial.name.removeprefix("logins."))).to_wire()
-    if trial.name not in PROVIDERS | ENGINES:
-        raise InvalidRequestError(f'"{trial.name[:50]}" is unknown. {suggest(trial.name, PROVIDERS | ENGINES)}')
+    asked = validate(_TestBody, body, "body")
+    if asked.name.startswith("logins."):
+        staged = await asyncio.to_thread(_preview, runtime, asked, asked.name)
+        return (await check_login(runtime, staged, asked.name.removeprefix("logins."))).to_wire()
+    if asked.name not in PROVIDERS | ENGINES:
+        raise InvalidRequestError(f'"{asked.name[:50]}" is unknown. {suggest(asked.name, PROVIDERS | ENGINES)}')
     attempt, section = (
-        (check_provider, trial.name) if trial.name in PROVIDERS else (check_engine, f"engines.{trial.name}")
+        (check_provider, asked.name) if asked.name in PROVIDERS else (check_engine, f"engines.{asked.name}")
     )
-    return (await attempt(runtime, await asyncio.to_thread(_preview, runtime, trial, section), trial.name)).to_wire()
+    return (await attempt(runtime, await asyncio.to_thread(_preview, runtime, asked, section), asked.name)).to_wire()
 
 
-def _preview(runtime: Runtime, staged: _Staged, section: str) -> Settings:
-    """With the changes to `section`, and the sound ones that bear on any test. No other has a say."""
+def _preview(runtime: Runtime, staged: _PatchBody, section: str) -> Settings:
+    """The settings with the changes to `section`, and the valid changes to the network and the timeouts."""
     wrong = problems_in_patch(staged.patch)
     patch: Tree = {}
     for key, value in flatten(staged.patch):
-        if is_under(key, [section]) or (is_under(key, _BEARING_ON_TESTS) and key not in wrong):
+        if is_under(key, [section]) or (is_under(key, _APPLIED_TO_EVERY_TEST) and key not in wrong):
             patch = merge(patch, nest(key, value))
     return runtime.settings_store.preview(patch, staged.version)
 
@@ -162,5 +162,5 @@ async def close(runtime: Runtime, body: Json) -> Json:
 
 
 ACTIONS: dict[str, Callable[[Runtime, Json], Coroutine[Any, Any, Json]]] = {
-    action.__name__: action for action in (about, call, progress, look, settings, save, test, status, close)
+    action.__name__: action for action in (about, call, progress, internal_call, settings, save, test, status, close)
 }

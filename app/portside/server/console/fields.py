@@ -28,7 +28,7 @@ def settings_fields(store: SettingsStore, snapshot: Snapshot) -> list[Field]:
         key = field["key"]
         field |= {"variable": variables.get(key), "problem": snapshot.problems.get(key)}
         if key in snapshot.invalid_values:
-            field["value"] = "set" if field["endpoint"] else _shown(snapshot.invalid_values[key])
+            field["value"] = "set" if field["endpoint"] else _masked(snapshot.invalid_values[key])
     return fields
 
 
@@ -37,10 +37,10 @@ def login_template() -> list[Field]:
     return [field for field in _fields(Settings.model_construct(logins={_ANY: login})) if _ANY in field["key"]]
 
 
-def _shown(wrong: object) -> object:
+def _masked(wrong: object) -> object:
     """A wrong value can be of any kind, and a URL in it may lack its //, or have its password after a ?."""
     if isinstance(wrong, list):
-        return list(map(_shown, wrong))
+        return list(map(_masked, wrong))
     address, mark, _ = masked_url(f"//{wrong}").removeprefix("//").partition("?")
     return f"{address}?***" if mark else address
 

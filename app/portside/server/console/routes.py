@@ -9,8 +9,8 @@ from starlette.exceptions import HTTPException
 
 from portside.api.errors import PortsideError
 from portside.runtime.runtime import Runtime
-from portside.server.access import bears
-from portside.server.replies import error_reply, json_reply, read_json, unless_hung_up
+from portside.server.access import has_bearer_token
+from portside.server.replies import cancel_on_disconnect, error_reply, json_reply, read_json
 from portside.settings.store import StaleSettingsError
 from portside.settings.validation import InvalidSettingsError
 
@@ -34,7 +34,7 @@ _HEADERS = {
 
 def add_console(app: FastAPI, runtime: Runtime, key: str) -> None:
     async def api(request: Request) -> Response:
-        reply = await _answer(runtime, request) if bears(request.headers, key) else _locked()
+        reply = await _run_action(runtime, request) if has_bearer_token(request.headers, key) else _unauthorized()
         reply.headers.update(_HEADERS)
         return reply
 
@@ -51,18 +51,18 @@ async def _file(request: Request) -> Response:
     raise HTTPException(404)
 
 
-def _locked() -> Response:
+def _unauthorized() -> Response:
     return error_reply("The console's key is missing or wrong. Open the link that `portside console` prints.", 401)
 
 
-async def _answer(runtime: Runtime, request: Request) -> Response:
+async def _run_action(runtime: Runtime, request: Request) -> Response:
     # It brings in every engine and provider, so it waits for the first request, and loads off the loop.
     actions = (await asyncio.to_thread(import_module, "portside.server.console.actions")).ACTIONS
     if request.method != "POST" or request.path_params["action"] not in actions:
         raise HTTPException(404)
     try:
         work = actions[request.path_params["action"]](runtime, await read_json(request))
-        return json_reply(await unless_hung_up(request, work))
+        return json_reply(await cancel_on_disconnect(request, work))
     except StaleSettingsError as error:
         return json_reply({"error": str(error), "isStale": True}, 409)
     except InvalidSettingsError as error:

@@ -3,12 +3,12 @@ import { ask } from "./api.js";
 import { toolNamed } from "./service.js";
 
 const PROGRESS_MS = 400;
-const LONGEST_SLICE = 20000;
+const MAX_SLICE = 20000;
 
 export const entryOf = (result) => result.envelope.results[0];
 
 export function sectionCall(cacheId, { offset, end }) {
-  return { tool: "fetch", args: { cacheId, offset, limit: Math.min(end - offset, LONGEST_SLICE) } };
+  return { tool: "fetch", args: { cacheId, offset, limit: Math.min(end - offset, MAX_SLICE) } };
 }
 
 // The same call for the page that follows. The page names it, so typed headers go along only within one origin.
@@ -41,12 +41,14 @@ async function renewed(call, earlier, heading, request) {
   const renewal = text.digest === earlier.digest ? "renewed" : "renewedChanged";
   // A text that is short by now comes whole, and has no id.
   if (!text.cacheId) return { ...again, text, renewal };
-  const moved = heading && nearestNamesake(heading, text.outline ?? []);
-  const onward = moved ? sectionCall(text.cacheId, moved) : { ...call, args: { ...call.args, cacheId: text.cacheId } };
-  return { ...(await send(onward, request)), text, renewal };
+  const moved = heading && nearestWithTitle(heading, text.outline ?? []);
+  const nextCall = moved
+    ? sectionCall(text.cacheId, moved)
+    : { ...call, args: { ...call.args, cacheId: text.cacheId } };
+  return { ...(await send(nextCall, request)), text, renewal };
 }
 
-function nearestNamesake({ title, offset }, outline) {
+function nearestWithTitle({ title, offset }, outline) {
   const distance = (other) => Math.abs(other.offset - offset);
   return outline.filter((other) => other.title === title).sort((one, other) => distance(one) - distance(other))[0];
 }
@@ -55,7 +57,7 @@ async function textOf(call, result, { signal }) {
   const { kind, cacheId, outline } = entryOf(result);
   const text = { call, cacheId, digest: result.digest, outline };
   if (kind !== "fetch" || !cacheId || outline) return text;
-  const { entry: listed } = await ask("look", { tool: "fetch", args: { cacheId, outline: true } }, signal);
+  const { entry: listed } = await ask("internal_call", { tool: "fetch", args: { cacheId, outline: true } }, signal);
   return { ...text, outline: listed.outline ?? [] };
 }
 

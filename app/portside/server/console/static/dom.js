@@ -21,9 +21,10 @@ export function fill(node, ...children) {
     .map(({ id, scrollTop, scrollLeft }) => [id, { top: scrollTop, left: scrollLeft }]);
   node.replaceChildren(...nodesOf(children));
   for (const [id, position] of scrolled) byId(id)?.scrollTo(position);
-  const heir = focused?.id && byId(focused.id);
-  if (heir) heir.focus({ preventScroll: true });
-  if (heir && focused.selectionStart != null) heir.setSelectionRange(focused.selectionStart, focused.selectionEnd);
+  const successor = focused?.id && byId(focused.id);
+  if (successor) successor.focus({ preventScroll: true });
+  if (successor && focused.selectionStart != null)
+    successor.setSelectionRange(focused.selectionStart, focused.selectionEnd);
   return node;
 }
 

@@ -1,30 +1,30 @@
 // The card of the search engines' endpoints and keys.
 import { badge, button, card, fill, h } from "./dom.js";
 import { fields, fieldsUnder, namesUnder, stage, valueOf } from "./draft.js";
-import { t, words } from "./language.js";
+import { t, translations } from "./language.js";
 import { row } from "./rows.js";
-import { tester } from "./tester.js";
+import { connectionTest } from "./connection_test.js";
 
-const unfolded = new Set();
+const expanded = new Set();
 
 export const enginesCard = (redraw) =>
   card(
-    words().sections.engines,
+    translations().sections.engines,
     null,
     namesUnder("engines").map((name) => engine(name, redraw)),
   );
 
 function engine(name, redraw) {
   const section = `engines.${name}`;
-  const ontoggle = (event) => (event.target.open ? unfolded.add(name) : unfolded.delete(name));
+  const ontoggle = (event) => (event.target.open ? expanded.add(name) : expanded.delete(name));
   const [summary, hint] = [h("summary", { id: `engine-${name}` }), h("div.hint")];
   const node = h(
     "details.engine.live",
-    { open: unfolded.has(name), ontoggle },
+    { open: expanded.has(name), ontoggle },
     summary,
     fieldsUnder(section).map(row),
     hint,
-    tester(section, name),
+    connectionTest(section, name),
   );
   const addToOrder = () => {
     stage("search.engines", [...valueOf("search.engines"), name]);

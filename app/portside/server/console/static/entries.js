@@ -2,7 +2,7 @@
 import { badge, button, h, link, table, verbatim } from "./dom.js";
 import { number, t } from "./language.js";
 import { markdownView } from "./markdown.js";
-import { withSettings } from "./mentions.js";
+import { linkSettings } from "./messages.js";
 import { picturesView } from "./pictures.js";
 import { sessionView } from "./session.js";
 
@@ -57,7 +57,7 @@ const VIEWS = {
         "ol.hits",
         {},
         quoted,
-        others.map((page) => hit(page, open, page.error && h("p.problem", {}, withSettings(page.error)))),
+        others.map((page) => hit(page, open, page.error && h("p.problem", {}, linkSettings(page.error)))),
       ),
     ];
   },
@@ -119,7 +119,7 @@ export const verdict = (ok) => badge(ok ? "good" : "bad", t(ok ? "passed" : "fai
 
 export function checksView(checks) {
   const item = ({ name, ok, detail }) =>
-    h("li", {}, verdict(ok), h("strong", {}, name), h("p", {}, withSettings(detail)));
+    h("li", {}, verdict(ok), h("strong", {}, name), h("p", {}, linkSettings(detail)));
   return h("ul.checks", {}, checks.toSorted((one, other) => one.ok - other.ok).map(item));
 }
 

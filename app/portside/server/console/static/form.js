@@ -1,8 +1,8 @@
 // A tool's form, made from its schema.
 import { asText, control, isOnePerLine, shapeOf } from "./controls.js";
 import { fill, h } from "./dom.js";
-import { t, words } from "./language.js";
-import { benchOf } from "./memory.js";
+import { t, translations } from "./language.js";
+import { formStateOf } from "./storage.js";
 import { toolNamed } from "./service.js";
 
 const TRAILING = ["cacheId", "timeoutMs"];
@@ -10,7 +10,7 @@ const SECOND = { crawl: "query" };
 const EXAMPLES = { url: "https://example.com", steps: '[{"do": "click", "on": "Sign in"}]' };
 
 export function formView(tool, run) {
-  const bench = benchOf(tool);
+  const saved = formStateOf(tool);
   const declared = toolNamed(tool);
   const { properties } = declared.schema;
   // What stands beside the Run button. The other arguments are folded away.
@@ -18,16 +18,16 @@ export function formView(tool, run) {
   const others = Object.keys(properties).filter((name) => !leading.includes(name));
   others.sort((one, other) => TRAILING.indexOf(one) - TRAILING.indexOf(other));
   const count = h("span.badge.accent");
-  const recount = () => fill(count, others.filter((name) => name in bench.args).length || null);
+  const recount = () => fill(count, others.filter((name) => name in saved.args).length || null);
 
   const field = (name) => {
     const shape = shapeOf(properties[name]);
     const onchange = (value) => {
-      if (value === undefined || value === shape.default) delete bench.args[name];
-      else bench.args[name] = value;
+      if (value === undefined || value === shape.default) delete saved.args[name];
+      else saved.args[name] = value;
       recount();
     };
-    const value = bench.args[name] ?? (shape.type === "boolean" ? shape.default : undefined);
+    const value = saved.args[name] ?? (shape.type === "boolean" ? shape.default : undefined);
     const help = leading.includes(name) ? null : helpFor(tool, name, shape);
     const attributes = {
       id: `arg-${name}`,
@@ -44,23 +44,23 @@ export function formView(tool, run) {
   };
   const onsubmit = (event) => {
     event.preventDefault();
-    run({ tool, args: { ...bench.args } });
+    run({ tool, args: { ...saved.args } });
   };
-  const ontoggle = (event) => (bench.unfolded = event.target.open);
+  const ontoggle = (event) => (saved.expanded = event.target.open);
   const options = h("div.options", {}, others.map(field));
   recount();
   return h(
     "form.card.call",
     { onsubmit },
-    h("p.muted", {}, words().tools[tool] ?? `${declared.summary}.`),
+    h("p.muted", {}, translations().tools[tool] ?? `${declared.summary}.`),
     h("div.lead", {}, leading.map(field), h("button.primary", { id: "run" }, t("run"))),
     others.length > 0 &&
-      h("details", { open: bench.unfolded, ontoggle }, h("summary", {}, t("options"), count), options),
+      h("details", { open: saved.expanded, ontoggle }, h("summary", {}, t("options"), count), options),
   );
 }
 
 const helpFor = (tool, name, { description }) =>
-  description && (words().arguments[`${tool}.${name}`] ?? words().arguments[name] ?? description);
+  description && (translations().arguments[`${tool}.${name}`] ?? translations().arguments[name] ?? description);
 
 function placeholderFor(name, shape) {
   if (shape.enum) return t("byDefault");

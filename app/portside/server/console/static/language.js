@@ -10,12 +10,12 @@ export function switchLanguage() {
   localStorage.setItem("language", current);
 }
 
-export const words = () => (current === "en" ? en : zh);
+export const translations = () => (current === "en" ? en : zh);
 
 export const number = (value) => value.toLocaleString(current);
 
 // A phrase, with each {} replaced by the next value.
 export function t(name, ...values) {
   const shown = values.map((value) => (typeof value === "number" ? number(value) : value));
-  return words().phrases[name].replaceAll("{}", () => shown.shift());
+  return translations().phrases[name].replaceAll("{}", () => shown.shift());
 }

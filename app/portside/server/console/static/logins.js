@@ -1,9 +1,9 @@
 // The stored logins: a card for each, and one that adds another.
 import { button, byId, card, fill, h, notice } from "./dom.js";
 import { addLoginFields, discard, fieldsUnder, namesUnder, staged } from "./draft.js";
-import { t, words } from "./language.js";
+import { t, translations } from "./language.js";
 import { focusOn, row } from "./rows.js";
-import { tester } from "./tester.js";
+import { connectionTest } from "./connection_test.js";
 
 export function loginCards(redraw) {
   const add = (name) => {
@@ -14,7 +14,7 @@ export function loginCards(redraw) {
   const about = h("p.muted.about-logins", {}, t("aboutLogins"));
   return [
     namesUnder("logins").map((name) => loginCard(name, redraw)),
-    card(words().sections.logins, null, about, adder("new-login", t("loginName"), t("addLogin"), add)),
+    card(translations().sections.logins, null, about, adder("new-login", t("loginName"), t("addLogin"), add)),
   ];
 }
 
@@ -41,7 +41,7 @@ function loginCard(name, redraw) {
     action,
     own.toSorted((one, other) => isHeader(one) - isHeader(other)).map(row),
     adder(`new-header-${name}`, t("headerName"), t("addHeader"), addHeader),
-    tester(section, section, t("testLogin")),
+    connectionTest(section, section, t("testLogin")),
   );
 }
 

@@ -1,7 +1,7 @@
 import { ask, takeKey } from "./api.js";
 import { button, fill, h } from "./dom.js";
 import { language, switchLanguage, t } from "./language.js";
-import { go, here, onMove } from "./places.js";
+import { navigate, route, onNavigate } from "./router.js";
 import { service } from "./service.js";
 import { settingsView } from "./settings.js";
 import { statusView } from "./status.js";
@@ -18,7 +18,7 @@ function draw() {
   fill(top, bar());
   const content = failure
     ? h("section.card.empty", {}, h("h1", {}, t("noEntry")), h("p", {}, failure))
-    : VIEWS[here().view]();
+    : VIEWS[route().view]();
   if (content === main.firstChild) return;
   fill(main, content);
   scrollTo(0, 0);
@@ -26,9 +26,9 @@ function draw() {
 
 function bar() {
   const tab = (view) =>
-    button("tab", t(view), () => go({ view }), {
+    button("tab", t(view), () => navigate({ view }), {
       id: `view-${view}`,
-      "aria-current": view === here().view ? "page" : null,
+      "aria-current": view === route().view ? "page" : null,
     });
   const translate = () => {
     switchLanguage();
@@ -59,12 +59,12 @@ async function start() {
   } catch (error) {
     failure = error.message;
   }
-  onMove(draw);
+  onNavigate(draw);
   draw();
 }
 
 // The second click of a double click, or a key that is held, would send a request twice or skip a part.
-function onlyOnce(event) {
+function ignoreRepeats(event) {
   const isRepeat = event.type === "click" ? event.detail > 1 : event.repeat && event.key === "Enter";
   if (!isRepeat || !event.target.closest("button, input[type=text]") || event.target.closest(".ordered")) return;
   event.preventDefault();
@@ -73,7 +73,7 @@ function onlyOnce(event) {
 
 root.dataset.theme = localStorage.getItem("theme") ?? "";
 document.body.append(top, main);
-for (const type of ["click", "keydown"]) main.addEventListener(type, onlyOnce, { capture: true });
+for (const type of ["click", "keydown"]) main.addEventListener(type, ignoreRepeats, { capture: true });
 // A restarted service's link, pasted into this tab, differs only in its fragment.
 addEventListener("hashchange", start);
 start();

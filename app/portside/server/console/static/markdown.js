@@ -5,12 +5,12 @@ const TAGS = new Set(
   "p h1 h2 h3 h4 h5 h6 ul ol li blockquote pre code em strong s hr br mark table thead tbody tr th td".split(" "),
 );
 // A browser gives up on a tree that is thousands deep.
-const DEEPEST = 64;
+const MAX_DEPTH = 64;
 
 export function markdownView(events) {
   const open = [h("article.prose")];
   for (const event of events) {
-    const parent = open[Math.min(open.length, DEEPEST) - 1];
+    const parent = open[Math.min(open.length, MAX_DEPTH) - 1];
     if (event === null) open.pop();
     else if (typeof event === "string") parent.append(event);
     else open.push(parent.appendChild(element(...event)));

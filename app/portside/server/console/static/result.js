@@ -4,7 +4,7 @@ import { entryOf, pageCall } from "./calls.js";
 import { badge, button, fill, h, link, notice, roving } from "./dom.js";
 import { entryView } from "./entries.js";
 import { t } from "./language.js";
-import { told, withSettings } from "./mentions.js";
+import { messageView, linkSettings } from "./messages.js";
 import { outlineView } from "./outline.js";
 import { picturesView } from "./pictures.js";
 import { service } from "./service.js";
@@ -17,16 +17,16 @@ let showsJson = false;
 
 export function resultView(result, actions) {
   const entry = entryOf(result);
-  const onward = onwardNote(entry, result.hint);
-  const notes = [...entry.warnings, ...entry.uncertainty].filter((note) => note !== result.hint && note !== onward);
+  const nextCall = nextCallNote(entry, result.hint);
+  const notes = [...entry.warnings, ...entry.uncertainty].filter((note) => note !== result.hint && note !== nextCall);
   const failures = entry.attempts.filter(({ error }) => error && error !== entry.error?.message);
   const rendered = h(
     "div.scroll.text.rendered",
     { id: "rendered", tabindex: 0, role: "region", "aria-label": t("rendered") },
     result.renewal && notice(result.renewal === "renewed" ? "neutral" : "warn", t(result.renewal)),
-    entry.error && told("bad", entry.error.message),
-    failures.map(({ engine, error }) => notice("warn", h("strong", {}, engine), " ", withSettings(error))),
-    notes.map((note) => told("warn", note)),
+    entry.error && messageView("bad", entry.error.message),
+    failures.map(({ engine, error }) => notice("warn", h("strong", {}, engine), " ", linkSettings(error))),
+    notes.map((note) => messageView("warn", note)),
     // A step that fails leaves a session and a view.
     (!entry.error || entry.session) && entryView(entry, result, actions),
   );
@@ -44,7 +44,7 @@ export function resultView(result, actions) {
       "div.panes",
       {},
       outlineView(entry, result.text, rendered, actions.run),
-      h("div.pane.reading", {}, caption, rendered, step, pager(entry, result, onward, actions)),
+      h("div.pane.reading", {}, caption, rendered, step, pager(entry, result, nextCall, actions)),
       entry.kind === "browse" && entry.images && screenshotPane(entry.images),
       modelPane(result),
     ),
@@ -52,7 +52,7 @@ export function resultView(result, actions) {
 }
 
 // The exact call of fetch_data names the page's keys, so it is a warning that begins as the hint does.
-function onwardNote({ kind, warnings }, hint) {
+function nextCallNote({ kind, warnings }, hint) {
   const notes = kind === "data" ? warnings.filter((note) => hint && note.startsWith(hint.split(".")[0])) : [];
   return [hint, ...notes].find((note) => NEXT_CALL.test(note ?? ""));
 }
@@ -118,8 +118,8 @@ const shortened = (name, value) =>
   value?.mimeType && value.data ? { ...value, data: `${value.data.slice(0, 40)}…` } : value;
 
 // "Next" makes the call that the model is told to make. At the end of a text, it leads to the page that follows.
-function pager({ cacheSlice, nextUrl }, { text }, onward, { run, back }) {
-  const [, tool, args] = onward?.match(NEXT_CALL) ?? [];
+function pager({ cacheSlice, nextUrl }, { text }, nextCall, { run, back }) {
+  const [, tool, args] = nextCall?.match(NEXT_CALL) ?? [];
   const next = tool ? { tool, args: JSON.parse(args) } : nextUrl && pageCall(text.call, nextUrl);
   if (!next && !back) return null;
   return h(

@@ -2,10 +2,10 @@
 import { asText, control, shapeOf } from "./controls.js";
 import { badge, button, byId, fill, h } from "./dom.js";
 import { conflicts, fields, isDropped, ORDERED, problemOf, stage, staged, unstage, valueOf } from "./draft.js";
-import { t, words } from "./language.js";
+import { t, translations } from "./language.js";
 
 // Any change bubbles up as an "input" event, on which the view calls the `refresh` of each ".live" node.
-export const announce = (node) => node?.dispatchEvent(new Event("input", { bubbles: true }));
+export const notifyChange = (node) => node?.dispatchEvent(new Event("input", { bubbles: true }));
 
 export function row(field) {
   const { key, schema, variable } = field;
@@ -18,8 +18,8 @@ export function row(field) {
     "aria-describedby": `problem-${key}`,
   };
   const input = () => (schema.items?.enum ? choices : field.endpoint ? secret : plain)(field, attributes);
-  const [holder, state, trouble] = [h("div.input", {}, input()), h("div.state"), h("div.problem")];
-  trouble.id = attributes["aria-describedby"];
+  const [holder, state, errors] = [h("div.input", {}, input()), h("div.state"), h("div.problem")];
+  errors.id = attributes["aria-describedby"];
   const node = h(
     ORDERED.includes(key) ? "div.row.live.tall" : "div.row.live",
     { id: `row-${key}` },
@@ -30,21 +30,21 @@ export function row(field) {
       h("code", {}, key),
       help && h("small", {}, help),
     ),
-    h("div.how", {}, holder, state, trouble),
+    h("div.how", {}, holder, state, errors),
   );
-  const settle = (keepsMine) => () => {
+  const resolveConflict = (keepsMine) => () => {
     if (keepsMine) conflicts.delete(key);
     else unstage(key);
     fill(holder, input());
     focusOn(key);
-    announce(node);
+    notifyChange(node);
   };
   node.refresh = () => {
     const isWrong = Boolean(problemOf(key)) || conflicts.has(key);
     node.classList.toggle("changed", staged.has(key));
     node.classList.toggle("wrong", isWrong);
     holder.firstChild.setAttribute("aria-invalid", isWrong);
-    fill(trouble, conflicts.has(key) ? conflictView(field, settle) : problemOf(key) && problemText(field));
+    fill(errors, conflicts.has(key) ? conflictView(field, resolveConflict) : problemOf(key) && problemText(field));
     fill(
       state,
       variable && badge("neutral", t("fromVariable", variable)),
@@ -67,7 +67,7 @@ function wordsFor({ key, schema }) {
   const [section, , kind] = key.split(".");
   const name = key.split(".").at(-1);
   if (section === "logins" && kind === "headers") return [t("header", name)];
-  const { settings } = words();
+  const { settings } = translations();
   return settings[key] ?? settings[name] ?? [schema.title ?? name, schema.description];
 }
 
@@ -79,12 +79,12 @@ function problemText({ key, schema }) {
   return Number.isSafeInteger(maximum) ? t("wholeNumberTo", minimum, maximum) : t("wholeNumber", minimum);
 }
 
-function conflictView({ key, value, endpoint }, settle) {
+function conflictView({ key, value, endpoint }, resolveConflict) {
   const theirs = asText(endpoint ? fields.get(endpoint).value || fields.get(endpoint).default : value);
   return [
     h("p", {}, t(endpoint ? "endpointConflict" : "conflict", theirs || t("empty"))),
-    button("plain", t("keepMine"), settle(true), { id: `mine-${key}` }),
-    button("plain", t("dropMine"), settle(false), { id: `theirs-${key}` }),
+    button("plain", t("keepMine"), resolveConflict(true), { id: `mine-${key}` }),
+    button("plain", t("dropMine"), resolveConflict(false), { id: `theirs-${key}` }),
   ];
 }
 
@@ -107,7 +107,7 @@ function secretState(field) {
   const remove = () => {
     stage(key, null);
     focusOn(key);
-    announce(byId(`row-${key}`));
+    notifyChange(byId(`row-${key}`));
   };
   if (value !== "set") return badge("neutral", t("notSet"));
   return [badge("good", t("set")), !variable && button("linked", t("remove"), remove)];
@@ -119,7 +119,7 @@ function choices({ key, schema }, { id, disabled, ...labelled }) {
   const change = (chosen) => {
     stage(key, chosen);
     draw();
-    announce(list);
+    notifyChange(list);
   };
   const draw = () => {
     const chosen = [...new Set([valueOf(key) ?? []].flat())];

@@ -3,7 +3,7 @@ import { ask } from "./api.js";
 import { conflicts, file, isUnder, load, patch, problems, staged } from "./draft.js";
 import { t } from "./language.js";
 
-const MOST_TRIES = 3;
+const MAX_TRIES = 3;
 let redraw;
 let sending = 0;
 // Counts the saves and tests, since settings that were read before one ended may be older than its reply.
@@ -12,15 +12,15 @@ let turn = 0;
 export const onChangeElsewhere = (listener) => (redraw = listener);
 
 // Takes in what was changed in another tab or by hand.
-export async function catchUp() {
+export async function refreshSettings() {
   const asked = turn;
   const reply = await ask("settings");
-  if (asked === turn && !sending) takeIn(reply);
+  if (asked === turn && !sending) applyChanges(reply);
 }
 
-function takeIn(reply) {
-  const gist = ({ version, notes, fields }) => JSON.stringify([version, notes, fields]);
-  if (gist(reply) !== gist(file)) redraw(load(reply));
+function applyChanges(reply) {
+  const summaryOf = ({ version, notes, fields }) => JSON.stringify([version, notes, fields]);
+  if (summaryOf(reply) !== summaryOf(file)) redraw(load(reply));
 }
 
 // Only a conflict within `section` stands in the way, if one is given. The reply has what was `sent`.
@@ -34,9 +34,9 @@ export async function send(action, body = {}, section = null) {
         return { ...(await ask(action, { ...body, patch: patch(), version: file.version })), sent };
       } catch (error) {
         for (const [key, problem] of Object.entries(error.problems ?? {})) problems.set(key, problem);
-        if (!error.isStale || tries === MOST_TRIES) throw error;
+        if (!error.isStale || tries === MAX_TRIES) throw error;
       }
-      takeIn(await ask("settings"));
+      applyChanges(await ask("settings"));
     }
   } finally {
     sending--;

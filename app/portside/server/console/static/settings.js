@@ -2,13 +2,13 @@
 import { badge, button, byId, card, fill, h } from "./dom.js";
 import { conflicts, discard, fields, fieldsUnder, file, isUnder, load, problemOf, staged } from "./draft.js";
 import { enginesCard } from "./engines.js";
-import { t, words } from "./language.js";
+import { t, translations } from "./language.js";
 import { loginCards } from "./logins.js";
-import { told, withSettings } from "./mentions.js";
-import { amend, go, here } from "./places.js";
+import { messageView, linkSettings } from "./messages.js";
+import { replaceRoute, navigate, route } from "./router.js";
 import { focusOn, row } from "./rows.js";
-import { catchUp, onChangeElsewhere, send } from "./saving.js";
-import { tester } from "./tester.js";
+import { refreshSettings, onChangeElsewhere, send } from "./saving.js";
+import { connectionTest } from "./connection_test.js";
 
 // Each page's cards. A card holds the settings under its name. A section that is not here joins the last page.
 const PAGES = {
@@ -22,18 +22,18 @@ const PAGES = {
 };
 const CARDS = { engines: enginesCard, logins: loginCards };
 const TESTABLE = ["crawl4ai", "crw"];
-const CATCH_UP_MS = 2000;
+const REFRESH_MS = 2000;
 
 const view = h("form.settings", { oninput: edited, onsubmit: save });
-const [menu, trouble, saveBar] = [h("nav"), h("div.trouble"), h("div.savebar")];
+const [menu, errors, saveBar] = [h("nav"), h("div.errors"), h("div.savebar")];
 let message = null;
 let changedElsewhere = [];
 let isSaving = false;
 
 export function settingsView() {
   if (!view.isConnected) message = null;
-  const { setting } = here();
-  if (setting) amend({ page: pageOf(setting) });
+  const { setting } = route();
+  if (setting) replaceRoute({ page: pageOf(setting) });
   if (fields.size) draw();
   const shown = fields.size ? Promise.resolve() : watch();
   shown.then(() => (setting ? focusOn(fieldsUnder(setting)[0]?.key) : scrollTo(0, 0))).then(watch);
@@ -41,11 +41,11 @@ export function settingsView() {
 }
 
 function watch() {
-  return catchUp().then(
-    () => fill(trouble),
+  return refreshSettings().then(
+    () => fill(errors),
     (error) => {
-      if (trouble.textContent !== error.message) fill(trouble, told("bad", error.message));
-      if (!fields.size) fill(view, trouble);
+      if (errors.textContent !== error.message) fill(errors, messageView("bad", error.message));
+      if (!fields.size) fill(view, errors);
     },
   );
 }
@@ -54,25 +54,26 @@ onChangeElsewhere((keys) => {
   if (keys.length) [changedElsewhere, message] = [keys, null];
   draw();
 });
-setInterval(() => view.isConnected && !document.hidden && watch(), CATCH_UP_MS);
+setInterval(() => view.isConnected && !document.hidden && watch(), REFRESH_MS);
 addEventListener("focus", () => view.isConnected && watch());
 
 const pageOf = (key) => Object.keys(PAGES).find((page) => PAGES[page].some((each) => isUnder(key, each))) ?? "service";
 
-const troubled = () => [...fields.keys()].filter((key) => problemOf(key) || conflicts.has(key));
+const invalidKeys = () => [...fields.keys()].filter((key) => problemOf(key) || conflicts.has(key));
 
 function draw() {
-  const sections = new Set([...PAGES[here().page], ...[...fields.keys()].map((key) => key.split(".")[0])]);
+  const sections = new Set([...PAGES[route().page], ...[...fields.keys()].map((key) => key.split(".")[0])]);
   const cards = [...sections]
-    .filter((section) => pageOf(section) === here().page && (section in CARDS || fieldsUnder(section).length))
+    .filter((section) => pageOf(section) === route().page && (section in CARDS || fieldsUnder(section).length))
     .map((section) => CARDS[section]?.(draw) ?? sectionCard(section));
   const focused = document.activeElement.id;
   const content = h(
     "div.stack",
     {},
-    trouble,
-    changedElsewhere.length > 0 && told("neutral", t("changedElsewhere", changedElsewhere.slice(0, 8).join(", "))),
-    file.notes.map((note) => told("warn", note)),
+    errors,
+    changedElsewhere.length > 0 &&
+      messageView("neutral", t("changedElsewhere", changedElsewhere.slice(0, 8).join(", "))),
+    file.notes.map((note) => messageView("warn", note)),
     cards,
     h("p.muted.file", {}, t("file"), " ", h("code", {}, file.path)),
     saveBar,
@@ -85,10 +86,10 @@ function draw() {
 
 const sectionCard = (section) =>
   card(
-    words().sections[section] ?? section,
+    translations().sections[section] ?? section,
     null,
     fieldsUnder(section).map(row),
-    TESTABLE.includes(section) && tester(section, section),
+    TESTABLE.includes(section) && connectionTest(section, section),
   );
 
 function edited() {
@@ -104,13 +105,18 @@ function refresh() {
 
 function drawMenu() {
   const item = (page) => {
-    const count = troubled().filter((key) => pageOf(key) === page).length;
+    const count = invalidKeys().filter((key) => pageOf(key) === page).length;
     const mark = count > 0 && Object.assign(badge("bad", count), { title: t("toMend", count) });
     const isChanged = [...staged.keys()].some((key) => pageOf(key) === page);
-    return button(isChanged ? "page.changed" : "page", [words().sections[page], mark], () => go({ page }), {
-      id: `page-${page}`,
-      "aria-current": page === here().page ? "true" : null,
-    });
+    return button(
+      isChanged ? "page.changed" : "page",
+      [translations().sections[page], mark],
+      () => navigate({ page }),
+      {
+        id: `page-${page}`,
+        "aria-current": page === route().page ? "true" : null,
+      },
+    );
   };
   menu.setAttribute("aria-label", t("settings"));
   fill(menu, Object.keys(PAGES).map(item));
@@ -123,9 +129,13 @@ function drawSaveBar() {
     draw();
     keepFocus();
   };
-  const count = troubled().length;
+  const count = invalidKeys().length;
   const state = count
-    ? h("span", { role: "alert" }, button("linked.problem", t("toMend", count), showTrouble, { id: "show-trouble" }))
+    ? h(
+        "span",
+        { role: "alert" },
+        button("linked.problem", t("toMend", count), showFirstInvalid, { id: "show-invalid" }),
+      )
     : h("span", {}, t("unsaved", staged.size));
   const buttons = [
     button("plain", t("discard"), discardAll, { id: "discard" }),
@@ -135,14 +145,14 @@ function drawSaveBar() {
 }
 
 // The first on this page, else the first of all.
-function showTrouble() {
-  const setting = troubled().find((key) => pageOf(key) === here().page) ?? troubled()[0];
-  go({ setting });
+function showFirstInvalid() {
+  const setting = invalidKeys().find((key) => pageOf(key) === route().page) ?? invalidKeys()[0];
+  navigate({ setting });
 }
 
 // Save and Discard vanish once they are pressed.
 function keepFocus() {
-  if (!view.contains(document.activeElement)) byId(`page-${here().page}`)?.focus({ preventScroll: true });
+  if (!view.contains(document.activeElement)) byId(`page-${route().page}`)?.focus({ preventScroll: true });
 }
 
 async function save(event) {
@@ -156,14 +166,14 @@ async function save(event) {
     discard();
     load(reply);
     for (const [key, value] of later) if (fields.has(key)) staged.set(key, value);
-    message = h("div.notice.good", { role: "status" }, withSettings([t("saved"), ...saveNotes].join(" ")));
+    message = h("div.notice.good", { role: "status" }, linkSettings([t("saved"), ...saveNotes].join(" ")));
     changedElsewhere = [];
     draw();
     keepFocus();
   } catch (error) {
-    const isAtFields = troubled().length > 0 && (error.problems || conflicts.size > 0);
-    message = isAtFields ? null : told("bad", error.message);
-    if (isAtFields && here().view === "settings") showTrouble();
+    const isAtFields = invalidKeys().length > 0 && (error.problems || conflicts.size > 0);
+    message = isAtFields ? null : messageView("bad", error.message);
+    if (isAtFields && route().view === "settings") showFirstInvalid();
     else refresh();
   }
   isSaving = false;

@@ -3,8 +3,8 @@ import { ask } from "./api.js";
 import { badge, button, card, fill, h, table } from "./dom.js";
 import { checksView } from "./entries.js";
 import { language, number, t } from "./language.js";
-import { told } from "./mentions.js";
-import { go } from "./places.js";
+import { messageView } from "./messages.js";
+import { navigate } from "./router.js";
 
 const REFRESH_MS = 2000;
 const TONES = { ok: "good", degraded: "warn", aborted: "neutral" };
@@ -25,13 +25,13 @@ export function statusView() {
     try {
       const status = await ask("status");
       // A note comes or goes with a check that fails, such as that of the shared cache.
-      if (update(notes, status.notes, (all) => all.map((note) => told("warn", note)))) examine();
+      if (update(notes, status.notes, (all) => all.map((note) => messageView("warn", note)))) runDoctor();
       update(tiles, { running: status.running, cache: status.cache }, tilesView);
       keepingRow(recent, () => update(recent, status.recent, recentView));
       update(sessions, status.sessions, (open) => sessionsView(open, close));
       update(engines, status.engines, enginesView);
     } catch (error) {
-      update(notes, error.message, (message) => told("bad", message));
+      update(notes, error.message, (message) => messageView("bad", message));
     }
   };
   const close = async (session) => {
@@ -41,12 +41,12 @@ export function statusView() {
     sessions.focus();
   };
   const poll = () => refresh().then(() => setTimeout(() => tiles.isConnected && poll(), REFRESH_MS));
-  const examine = async () => {
+  const runDoctor = async () => {
     if (!checks.firstChild) fill(checks, h("div.empty", {}, h("span.spinner")));
     checks.setAttribute("aria-busy", true);
-    const { entry } = await ask("look", { tool: "doctor" }).catch((error) => ({ entry: { error } }));
+    const { entry } = await ask("internal_call", { tool: "doctor" }).catch((error) => ({ entry: { error } }));
     checks.setAttribute("aria-busy", false);
-    fill(checks, entry.error ? told("bad", entry.error.message) : checksView(entry.checks));
+    fill(checks, entry.error ? messageView("bad", entry.error.message) : checksView(entry.checks));
   };
   poll();
   return h(
@@ -64,7 +64,7 @@ export function statusView() {
         card(t("sessions"), null, sessions),
         card(t("engines"), null, engines),
       ),
-      card(t("doctor"), button("plain", t("again"), examine, { id: "again" }), checks),
+      card(t("doctor"), button("plain", t("again"), runDoctor, { id: "again" }), checks),
     ),
   );
 }
@@ -142,7 +142,7 @@ function sessionsView(sessions, close) {
 
 function enginesView(engines) {
   const order = (name) =>
-    button("linked", t("notInOrder"), () => go({ view: "settings", setting: "search.engines" }), {
+    button("linked", t("notInOrder"), () => navigate({ view: "settings", setting: "search.engines" }), {
       id: `order-${name}`,
       title: t("askedByName"),
     });

@@ -3,9 +3,9 @@ import { resultOf } from "./calls.js";
 import { button, byId, fill, h } from "./dom.js";
 import { formView } from "./form.js";
 import { language, t } from "./language.js";
-import { benchOf, remember, resultById } from "./memory.js";
-import { told } from "./mentions.js";
-import { amend, go, here } from "./places.js";
+import { formStateOf, storeResult, resultById } from "./storage.js";
+import { messageView } from "./messages.js";
+import { replaceRoute, navigate, route } from "./router.js";
 import { resultView } from "./result.js";
 import { service } from "./service.js";
 
@@ -21,17 +21,17 @@ let form = null;
 view.append(chooser, output);
 
 export function tryView() {
-  const { tool, result } = here();
-  benchOf(tool).result = result;
+  const { tool, result } = route();
+  formStateOf(tool).result = result;
   const pill = ({ name }) =>
-    button("pill", name, () => go({ tool: name, result: benchOf(name).result }), {
+    button("pill", name, () => navigate({ tool: name, result: formStateOf(name).result }), {
       id: `tool-${name}`,
       "aria-pressed": name === tool,
     });
   const pills = h("div.pills", { role: "group", "aria-label": t("tools") }, service.tools.map(pill));
   // A result that comes in leaves alone what is being typed.
-  if (form?.args !== benchOf(tool).args || form.language !== language()) {
-    form = { args: benchOf(tool).args, language: language() };
+  if (form?.args !== formStateOf(tool).args || form.language !== language()) {
+    form = { args: formStateOf(tool).args, language: language() };
     fill(chooser, pills, formView(tool, run));
   }
   drawResult();
@@ -41,7 +41,7 @@ export function tryView() {
 
 // `from` is what a call goes on from: see `resultOf`. Its `previous` is the result to which Back leads.
 async function run(call, from = {}) {
-  const { tool } = here();
+  const { tool } = route();
   if (requests.has(tool)) return;
   const request = Object.assign(new AbortController(), { progress: {} });
   request.onprogress = (progress) => {
@@ -52,21 +52,21 @@ async function run(call, from = {}) {
   failures.delete(tool);
   drawState();
   try {
-    benchOf(tool).result = remember({ ...(await resultOf(call, from, request)), previous: from.previous });
+    formStateOf(tool).result = storeResult({ ...(await resultOf(call, from, request)), previous: from.previous });
   } catch (error) {
     failures.set(tool, error.message);
   }
   requests.delete(tool);
-  if (here().tool !== tool) return;
-  if (here().view !== "try") return amend({ result: benchOf(tool).result });
-  go({ result: benchOf(tool).result });
+  if (route().tool !== tool) return;
+  if (route().view !== "try") return replaceRoute({ result: formStateOf(tool).result });
+  navigate({ result: formStateOf(tool).result });
   bringIntoView();
 }
 
 // In another tool's form, as if it had been typed there.
 function open(tool, args) {
-  benchOf(tool).args = args;
-  go({ tool, result: null });
+  formStateOf(tool).args = args;
+  navigate({ tool, result: null });
   byId("run").focus();
   run({ tool, args: { ...args } });
 }
@@ -79,11 +79,11 @@ function bringIntoView() {
 }
 
 function drawResult() {
-  const { tool, result: id } = here();
+  const { tool, result: id } = route();
   const result = resultById(id);
   const back = () => {
     failures.delete(tool);
-    go({ result: result.previous });
+    navigate({ result: result.previous });
     bringIntoView();
   };
   const actions = {
@@ -96,7 +96,7 @@ function drawResult() {
   shown.dataset.result = id;
   fill(
     shown,
-    failures.has(tool) && told("bad", failures.get(tool)),
+    failures.has(tool) && messageView("bad", failures.get(tool)),
     result && resultView(result, actions),
     !(result || failures.has(tool)) &&
       h("div.card.empty.intro", {}, h("h2", {}, t("nothingYet")), h("p", {}, t("howToTry"))),
@@ -111,7 +111,7 @@ function showCurrentHeading(outline) {
 }
 
 function drawState() {
-  const request = requests.get(here().tool);
+  const request = requests.get(route().tool);
   output.setAttribute("aria-busy", Boolean(request));
   chooser.querySelector("#run").setAttribute("aria-disabled", Boolean(request));
   if (!request) return fill(state);

@@ -10,7 +10,7 @@ from portside.server.console.markdown import Event, parts_to_events, to_events
 from portside.store.item import Item
 
 
-async def for_person(runtime: Runtime, entry: Entry, *, is_raw: bool) -> dict[str, Any]:
+async def render_for_console(runtime: Runtime, entry: Entry, *, is_raw: bool) -> dict[str, Any]:
     item = runtime.texts.peek(getattr(entry, "cache_id", None) or "")
     # By this the page knows whether a text that it had to fetch again is still the same.
     digest = item and hashlib.sha256(item.document.text.encode(errors="replace")).hexdigest()

@@ -1,23 +1,23 @@
 // What was typed in Try and what came back. The tab keeps it, so that a reload sends no request again.
 import { parseJson } from "./api.js";
 
-const MOST_RESULTS = 30;
+const MAX_RESULTS = 30;
 
-const recalled = (name) => parseJson(sessionStorage.getItem(name));
-const newBench = (args = {}) => ({ args, unfolded: false, result: null });
-const benches = recalled("benches") ?? { browse: newBench({ screenshot: true }) };
+const readStored = (name) => parseJson(sessionStorage.getItem(name));
+const newFormState = (args = {}) => ({ args, expanded: false, result: null });
+const formStates = readStored("formStates") ?? { browse: newFormState({ screenshot: true }) };
 const results = new Map();
 
 // One tool's typed arguments, and the id of the result that it showed last.
-export const benchOf = (tool) => (benches[tool] ??= newBench());
+export const formStateOf = (tool) => (formStates[tool] ??= newFormState());
 
-export const resultById = (id) => results.get(id) ?? recalled(`result ${id}`);
+export const resultById = (id) => results.get(id) ?? readStored(`result ${id}`);
 
 // Returns its id.
-export function remember(result) {
+export function storeResult(result) {
   const id = Date.now();
   results.set(id, result);
-  if (results.size > MOST_RESULTS) results.delete(results.keys().next().value);
+  if (results.size > MAX_RESULTS) results.delete(results.keys().next().value);
   store(`result ${id}`, result);
   return id;
 }
@@ -26,7 +26,7 @@ export function remember(result) {
 function store(name, value) {
   const names = Object.keys(sessionStorage).filter((each) => each.startsWith("result "));
   const [oldest] = names.sort();
-  if (names.length > MOST_RESULTS) sessionStorage.removeItem(oldest);
+  if (names.length > MAX_RESULTS) sessionStorage.removeItem(oldest);
   try {
     sessionStorage.setItem(name, JSON.stringify(value));
   } catch {
@@ -36,4 +36,4 @@ function store(name, value) {
   }
 }
 
-addEventListener("pagehide", () => store("benches", benches));
+addEventListener("pagehide", () => store("formStates", formStates));

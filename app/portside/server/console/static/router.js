@@ -3,20 +3,20 @@
 const START = { view: "try", tool: "fetch", result: null, page: "search", setting: null };
 let redraw;
 
-export const here = () => ({ ...START, ...history.state });
+export const route = () => ({ ...START, ...history.state });
 
-export function go(change) {
-  const place = { ...here(), setting: null, ...change };
+export function navigate(change) {
+  const place = { ...route(), setting: null, ...change };
   // An empty form that has got its first result is still the same place.
-  const isSame = JSON.stringify(place) === JSON.stringify({ ...here(), result: here().result ?? place.result });
+  const isSame = JSON.stringify(place) === JSON.stringify({ ...route(), result: route().result ?? place.result });
   history[isSame ? "replaceState" : "pushState"](place, "");
   redraw();
 }
 
 // Changes what the present place stands for, and draws nothing.
-export const amend = (change) => history.replaceState({ ...here(), ...change }, "");
+export const replaceRoute = (change) => history.replaceState({ ...route(), ...change }, "");
 
-export function onMove(draw) {
+export function onNavigate(draw) {
   redraw = draw;
   addEventListener("popstate", draw);
 }

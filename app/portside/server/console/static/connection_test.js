@@ -3,19 +3,19 @@ import { badge, button, fill, h } from "./dom.js";
 import { fieldsUnder, isUnder, valueOf } from "./draft.js";
 import { verdict } from "./entries.js";
 import { t } from "./language.js";
-import { withSettings } from "./mentions.js";
-import { announce } from "./rows.js";
+import { linkSettings } from "./messages.js";
+import { notifyChange } from "./rows.js";
 import { send } from "./saving.js";
 
 const outcomes = new Map();
 
-export function tester(section, name, label = t("test")) {
+export function connectionTest(section, name, label = t("test")) {
   const values = () => JSON.stringify(fieldsUnder(section).map(({ key }) => valueOf(key)));
   const outcome = h("p.outcome", { role: "status", id: `outcome-${name}` });
   const record = (found) => {
     outcomes.set(section, found);
     // The page may have been drawn again meanwhile.
-    announce(document.querySelector(".settings"));
+    notifyChange(document.querySelector(".settings"));
   };
   const test = async () => {
     const tested = values();
@@ -26,7 +26,7 @@ export function tester(section, name, label = t("test")) {
     const found = await send("test", { name }, section).catch(refused);
     record({ ...found, values: found.refusal ? values() : tested });
   };
-  const node = h("footer.tester.live", {}, button("plain", label, test, { id: `test-${name}` }), outcome);
+  const node = h("footer.connectionTest.live", {}, button("plain", label, test, { id: `test-${name}` }), outcome);
   node.refresh = () => {
     const { ok, detail, refusal, isRunning, values: tested } = outcomes.get(section) ?? {};
     if (isRunning) return fill(outcome, h("span.spinner"));
@@ -34,7 +34,7 @@ export function tester(section, name, label = t("test")) {
     fill(
       outcome,
       refusal ? badge("warn", t("notTested")) : verdict(ok),
-      h("span", {}, withSettings(refusal ?? detail)),
+      h("span", {}, linkSettings(refusal ?? detail)),
     );
   };
   return node;

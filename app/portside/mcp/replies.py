@@ -10,7 +10,15 @@ _FACTS = {"title": "Title", "author": "Author", "published": "Published", "final
 # These are our own random strings, so they may stand outside the tag.
 _IDS = {"cache_id": "cacheId", "session": "session"}
 # Headers that say nothing about the reply's meaning, and would only cost tokens.
-_DULL_HEADERS = ("accept-ranges", "alt-svc", "connection", "content-security-policy", "keep-alive", "nel", "report-to")
+_OMITTED_HEADERS = (
+    "accept-ranges",
+    "alt-svc",
+    "connection",
+    "content-security-policy",
+    "keep-alive",
+    "nel",
+    "report-to",
+)
 
 
 def for_model(tool: AnyTool, entry: Entry) -> str:
@@ -22,7 +30,7 @@ def for_model(tool: AnyTool, entry: Entry) -> str:
     status = f"Failed: {entry.error.code}" if entry.error else status
     facts = [f"{label}: {value}" for name, label in _FACTS.items() if (value := getattr(entry, name, None))]
     if isinstance(entry, HttpEntry):
-        facts += [f"{each.name}: {each.value}" for each in entry.headers if not each.name.startswith(_DULL_HEADERS)]
+        facts += [f"{each.name}: {each.value}" for each in entry.headers if not each.name.startswith(_OMITTED_HEADERS)]
     if entry.error:
         facts.insert(0, entry.error.message)
     ids = [f"{label} {value}" for name, label in _IDS.items() if (value := getattr(entry, name, None))]
