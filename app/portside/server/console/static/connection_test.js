@@ -26,7 +26,7 @@ export function connectionTest(section, name, label = t("test")) {
     const found = await send("test", { name }, section).catch(refused);
     record({ ...found, values: found.refusal ? values() : tested });
   };
-  const node = h("footer.connectionTest.live", {}, button("plain", label, test, { id: `test-${name}` }), outcome);
+  const node = h("footer.connection-test.live", {}, button("plain", label, test, { id: `test-${name}` }), outcome);
   node.refresh = () => {
     const { ok, detail, refusal, isRunning, values: tested } = outcomes.get(section) ?? {};
     if (isRunning) return fill(outcome, h("span.spinner"));
