@@ -118,11 +118,11 @@ async def test_stalled_large_bodies_hold_up_no_small_one_nor_any_while_there_is_
         async with asyncio.timeout(30):
             while memory.held < len(calls) * (LARGE_BODY + 1):
                 await asyncio.sleep(0.01)
-        assert memory.turns.locked() == (shared_bytes == 1)
+        assert memory.large_slots.locked() == (shared_bytes == 1)
         assert (await call("http_request", url=origin.serve("/", "y" * other_size, "text/plain")))["status"] == "ok"
         release.set()
         assert {entry["contentLength"] for entry in await asyncio.gather(*calls)} == {LARGE_BODY + 2}
-        assert (memory.held, memory.turns.locked()) == (0, False)
+        assert (memory.held, memory.large_slots.locked()) == (0, False)
 
 
 def test_bytes_past_the_declared_length_are_not_the_next_calls_reply(service, origin):

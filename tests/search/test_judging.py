@@ -9,13 +9,13 @@ from portside.api.errors import ProviderError, UnreachableError
 from portside.search.dates import iso_date
 from portside.search.health import EngineAccount, EngineHealth
 from portside.search.model import BlockedError, Hit, Query
-from portside.search.relevance import judge
+from portside.search.relevance import check_relevance
 
 BING = EngineAccount("bing", "endpoint")
 
 
 @pytest.mark.parametrize(
-    ("query", "title", "verdict"),
+    ("query", "title", "relevance"),
     [
         ("does caffeine affect sleep", "Sleeping badly? Caffeine may be why", "RELATED"),
         ("does caffeine affect sleep", "DOES Definition & Meaning - what the word is for", "UNRELATED"),
@@ -54,14 +54,14 @@ BING = EngineAccount("bing", "endpoint")
         ("does caffeine affect sleep", "Les meilleures recettes pour le dîner", "DOUBTFUL"),
     ],
 )
-def test_relevance(query, title, verdict):
-    assert judge(Query(query), [Hit(f"https://a.test/{rank}", title) for rank in range(5)]).name == verdict
+def test_relevance(query, title, relevance):
+    assert check_relevance(Query(query), [Hit(f"https://a.test/{rank}", title) for rank in range(5)]).name == relevance
 
 
 def test_another_language_is_expected_when_it_was_asked_for_or_is_the_engines_own():
     hits = [Hit("https://a.test/", "北京动物园")]
-    assert judge(Query("popular zoo", language="zh"), hits).name == "TRANSLATED"
-    assert judge(Query("popular zoo"), hits, "zh").name == "TRANSLATED"
+    assert check_relevance(Query("popular zoo", language="zh"), hits).name == "TRANSLATED"
+    assert check_relevance(Query("popular zoo"), hits, "zh").name == "TRANSLATED"
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The language of a query, and the default chain with its reserve."""
+"""The language of a query, and the default chain with its fallback."""
 
 import pytest
 
@@ -40,7 +40,7 @@ def test_the_market_comes_from_the_query(text, market):
 
 
 @pytest.mark.parametrize(
-    ("query", "first", "reserve"),
+    ("query", "first", "fallback"),
     [
         (Query("tide pools"), "bing", "wikipedia"),
         (Query("潮汐时间"), "baidu", "wikipedia"),
@@ -56,9 +56,9 @@ def test_the_market_comes_from_the_query(text, market):
         (Query("python tides", site="docs.test"), "bing", ""),
     ],
 )
-def test_the_default_plan_suits_the_query_and_a_set_one_is_left_alone(query, first, reserve):
+def test_the_default_plan_suits_the_query_and_a_set_one_is_left_alone(query, first, fallback):
     plan, usual = plan_for(query, SearchSettings(), None), SearchSettings().engines
-    assert (plan.chain[0], set(plan.chain), plan.reserve) == (first, set(usual), reserve.split())
+    assert (plan.chain[0], set(plan.chain), plan.fallback) == (first, set(usual), fallback.split())
     assert plan_for(query, SearchSettings(engines=usual), None) == (list(usual), [])
 
 

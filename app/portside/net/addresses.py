@@ -33,7 +33,7 @@ _RANGES = [
 _GLOBAL_UNICAST_V6 = ip_network("2000::/3")
 _SING_BOX_V6 = ip_network("fc00::/18")
 _NAT64 = ip_network("64:ff9b::/96")
-_CARRIERS_OF_V4 = [ip_network(cidr) for cidr in ("::/96", "::ffff:0:0:0/96", "64:ff9b:1::/48")]
+_EMBEDS_IPV4 = [ip_network(cidr) for cidr in ("::/96", "::ffff:0:0:0/96", "64:ff9b:1::/48")]
 
 
 def destination(address: Address) -> Address:
@@ -55,7 +55,7 @@ def classify(address: Address) -> Kind | None:
     return None if public else Kind.RESERVED
 
 
-def without_fake_twins(addresses: list[Address]) -> list[Address]:
+def without_fake_ipv6(addresses: list[Address]) -> list[Address]:
     """Real networks use sing-box's IPv6 range too, so it stays closed. A fake IPv4 address serves in its place."""
     if any(address.version == 4 and classify(address) is Kind.FAKE_IP for address in addresses):
         return [address for address in addresses if address not in _SING_BOX_V6]
@@ -65,6 +65,6 @@ def without_fake_twins(addresses: list[Address]) -> list[Address]:
 def _tunnelled(address: Address) -> IPv4Address | None:
     if isinstance(address, IPv4Address):
         return None
-    if any(address in network for network in _CARRIERS_OF_V4):
+    if any(address in network for network in _EMBEDS_IPV4):
         return IPv4Address(address.packed[-4:])
     return address.teredo[1] if address.teredo else address.sixtofour

@@ -26,13 +26,13 @@ async def gzip_file(packed: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
     """A .gz file, whether its server calls the file's own compression a coding, or has compressed it once more."""
     arrived = bytearray()
 
-    async def tapped() -> AsyncIterator[bytes]:
+    async def recorded() -> AsyncIterator[bytes]:
         async for chunk in packed:
             arrived.extend(chunk)
             yield chunk
 
     is_packed_twice = None
-    async for chunk in unpacked(tapped(), "gzip"):
+    async for chunk in unpacked(recorded(), "gzip"):
         if is_packed_twice is None:
             is_packed_twice = chunk.startswith(_GZIP_SIGNATURE)
         yield chunk if is_packed_twice else bytes(arrived)

@@ -20,11 +20,11 @@ _CONNECTION_FAILURES = (
     socksio.ProtocolError,
     OSError,
 )
-_HANG_UPS = (httpcore2.ReadError, httpcore2.WriteError, anyio.BrokenResourceError, anyio.EndOfStream)
+_DISCONNECTS = (httpcore2.ReadError, httpcore2.WriteError, anyio.BrokenResourceError, anyio.EndOfStream)
 
 
 class IncompleteError(UnreachableError):
-    """The reply began, but its body is not whole. A browser would show the part without a word."""
+    """The reply began, but its body is not whole. A browser would silently show the part."""
 
 
 class DroppedError(UnreachableError):
@@ -53,7 +53,7 @@ def transport_errors(url: URL, proxy: URL | None = None) -> Iterator[None]:
             failure = HandshakeRefusedError if "ALERT" in str(cause.reason) else TlsError
             raise failure(f"TLS with {target} failed: {cause.reason}. Check that it serves https.") from None
         route = f" through the proxy {authority(host_of(proxy), port_of(proxy))}" if proxy else ""
-        hung_up = isinstance(error, _HANG_UPS) or isinstance(cause, _HANG_UPS) or "disconnected" in str(error)
+        hung_up = isinstance(error, _DISCONNECTS) or isinstance(cause, _DISCONNECTS) or "disconnected" in str(error)
         raise (DroppedError if hung_up else UnreachableError)(
             f"The connection to {target}{route} failed: {_reason(cause)}. Check the URL, or try again."
         ) from None

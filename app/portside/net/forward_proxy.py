@@ -1,4 +1,4 @@
-"""The only way out for the browser and libcurl: an HTTP proxy that connects under one call's guard."""
+"""The HTTP proxy through which the browser and libcurl connect, under one call's guard."""
 
 import asyncio
 import base64
@@ -24,7 +24,7 @@ MAX_FAILURES = 200
 _MAX_HEAD_BYTES = 256 * 1024
 _CHUNK = 65_536
 _HOP_BY_HOP = (b"connection", b"keep-alive", b"proxy-", b"transfer-encoding")
-_UNTRUE_ONCE_DECODED = (b"content-encoding", b"content-length")
+_ENCODING_HEADERS = (b"content-encoding", b"content-length")
 _CHALLENGE = (
     b"HTTP/1.1 407 Proxy Authentication Required\r\n"
     b'Proxy-Authenticate: Basic realm="portside"\r\nContent-Length: 0\r\nConnection: close\r\n\r\n'
@@ -82,7 +82,7 @@ class ForwardProxy:
         connection.add_done_callback(lambda _: writer.transport.abort() if connection.cancelled() else writer.close())
 
     async def _serve(self, reader: StreamReader, writer: StreamWriter) -> None:
-        """One request. A failure gets no reply, so that a page cannot take our words for a site's."""
+        """One request. A failure gets no reply, so that a page cannot mistake our error for a site's response."""
         # uvloop reports a write to a closed socket as a RuntimeError.
         with suppress(OSError, EOFError, ValueError, RuntimeError, asyncio.LimitOverrunError, PortsideError):
             method, target, headers = _parse_head(await reader.readuntil(b"\r\n\r\n"))
@@ -141,7 +141,7 @@ class ForwardProxy:
         """Decoded, and with a length or in chunks, so that the client can tell a body that is not whole."""
         headers, is_chunked = _end_to_end(reply.headers.raw), reply.declared_size is None
         if is_chunked:
-            headers = [header for header in headers if header[0].lower() not in _UNTRUE_ONCE_DECODED]
+            headers = [header for header in headers if header[0].lower() not in _ENCODING_HEADERS]
             headers.append((b"Transfer-Encoding", b"chunked"))
         status = b"HTTP/1.1 %d %s" % (reply.status_code, reply.reason.encode())
         writer.write(b"\r\n".join([status, *map(b": ".join, headers), b"Connection: close", b"", b""]))

@@ -58,7 +58,7 @@ class Guard:
             if kind and not (self.allow_private and kind not in (Kind.METADATA, Kind.LINK_LOCAL)):
                 verb = "is" if literal_address(host) else "resolves to"
                 raise BlockedAddressError(f"Refused {target}: it {verb} {kind}. {_advice(host, port, kind, listed)}")
-        # Or a public site could pass for a private one by changing its answer after the first look-up.
+        # Stops DNS rebinding: a public site could resolve to a private address only at the first look-up.
         named_only = not addresses and matches(self.private_hosts, host, None, port)
         if host == self.private_start and not (named_only or self.allow_private):
             raise BlockedAddressError(f"Refused {target}: it no longer resolves to a private address. Try again.")

@@ -1,4 +1,4 @@
-"""The process's way out: pooled connections, each opened to an address that the call's guard has admitted."""
+"""Pooled outbound connections, each opened to an address that the call's guard has admitted."""
 
 import asyncio
 import socket
@@ -15,7 +15,7 @@ import httpx2
 from httpx2 import URL
 
 from portside.api.errors import NotConfiguredError, UnreachableError
-from portside.net.addresses import without_fake_twins
+from portside.net.addresses import without_fake_ipv6
 from portside.net.exchange import core_url, exchange
 from portside.net.failures import transport_errors
 from portside.net.guard import Guard, matches
@@ -30,9 +30,9 @@ Connector = Callable[[str, int], Awaitable[httpcore2.AsyncNetworkStream]]
 
 MAX_POOLS = 16
 # How long one address may take while the host has others.
-_SECONDS_AN_ADDRESS = 3
+_CONNECT_TIMEOUT_S = 3
 # On a network that has only a proxy, local look-ups may never answer.
-_SECONDS_A_LOOKUP = 2
+_LOOKUP_TIMEOUT_S = 2
 
 
 async def system_resolver(host: str) -> list[str]:
@@ -104,7 +104,7 @@ class Network:
         *others, last = await self.admitted(host, port, guard)
         for address in others:
             try:
-                return await asyncio.wait_for(self._connector(str(address), port), _SECONDS_AN_ADDRESS)
+                return await asyncio.wait_for(self._connector(str(address), port), _CONNECT_TIMEOUT_S)
             except (httpcore2.ConnectError, OSError):
                 continue
         return await self._connector(str(last), port)
@@ -173,11 +173,11 @@ class Network:
         if not found:
             raise socket.gaierror(host)
         # IPv4 first: a broken IPv6 route hangs, where a missing IPv4 one fails at once.
-        return sorted(without_fake_twins([*map(ip_address, dict.fromkeys(found))]), key=lambda address: address.version)
+        return sorted(without_fake_ipv6([*map(ip_address, dict.fromkeys(found))]), key=lambda address: address.version)
 
     async def _try_to_resolve(self, host: str) -> list[Address]:
         try:
-            async with asyncio.timeout(_SECONDS_A_LOOKUP):
+            async with asyncio.timeout(_LOOKUP_TIMEOUT_S):
                 return await self._resolve(host)
         except OSError:
             return []

@@ -27,8 +27,8 @@ class Proxies:
         self._by_scheme = {
             scheme: configured or variable(f"{scheme.upper()}_PROXY") or variable("ALL_PROXY") for scheme in _SCHEMES
         }
-        self._is_systems = HAS_SYSTEM_PROXY and not any(self._by_scheme.values())
-        if self._is_systems:
+        self._uses_system = HAS_SYSTEM_PROXY and not any(self._by_scheme.values())
+        if self._uses_system:
             self._by_scheme = _system_proxies()
         self._bypass: list[HostRule] = []
         for entry in variable("NO_PROXY").replace(",", " ").split():
@@ -43,7 +43,7 @@ class Proxies:
         proxy = self._by_scheme[url.scheme]
         if not proxy or matches(self._bypass, host_of(url), literal_address(host_of(url)), port_of(url)):
             return None
-        if self._is_systems and _system_bypasses(host_of(url)):
+        if self._uses_system and _system_bypasses(host_of(url)):
             return None
         try:
             return URL(checked_proxy(proxy))

@@ -23,7 +23,7 @@ class BodyMemory:
 
     def __init__(self) -> None:
         self.held = 0
-        self.turns = asyncio.Semaphore(LARGE_AT_ONCE)
+        self.large_slots = asyncio.Semaphore(LARGE_AT_ONCE)
 
 
 class Reply:
@@ -38,7 +38,7 @@ class Reply:
         self._response = response
         self._memory = memory
         self._held = 0
-        self._has_turn = False
+        self._has_slot = False
 
     @property
     def declared_size(self) -> int | None:
@@ -76,15 +76,15 @@ class Reply:
             chunks.append(chunk)
             self._held += len(chunk)
             self._memory.held += len(chunk)
-            if self._held > LARGE_BODY and self._memory.held > SHARED_BYTES and not self._has_turn:
-                self._has_turn = await self._memory.turns.acquire()
+            if self._held > LARGE_BODY and self._memory.held > SHARED_BYTES and not self._has_slot:
+                self._has_slot = await self._memory.large_slots.acquire()
         return b"".join(chunks)
 
     async def aclose(self) -> None:
         self._memory.held -= self._held
-        if self._has_turn:
-            self._memory.turns.release()
-        self._held, self._has_turn = 0, False
+        if self._has_slot:
+            self._memory.large_slots.release()
+        self._held, self._has_slot = 0, False
         await self._response.aclose()
 
 

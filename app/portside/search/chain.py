@@ -9,40 +9,40 @@ from typing import NamedTuple
 from portside.api.entries import Attempt
 from portside.api.errors import TimedOutError
 from portside.call.call import Call
+from portside.search.client import EngineClient
 from portside.search.engine import Engine, warm_up
 from portside.search.engines import ENGINES
 from portside.search.health import EngineHealth
 from portside.search.model import Query
-from portside.search.outcome import Outcome, ask
+from portside.search.outcome import Outcome, run_engine
 from portside.search.plan import Plan
-from portside.search.session import Session
 
 SLOW_S = 1.5
 _SECONDS_TO_FINISH = 0.2
 # Kept back from the chain, whose engines may hang to the end.
-_SECONDS_FOR_RESERVE, _LEAST_SECONDS_FOR_RESERVE, _SHARE_FOR_RESERVE = 5, 1, 0.2
+_SECONDS_FOR_FALLBACK, _LEAST_SECONDS_FOR_FALLBACK, _SHARE_FOR_FALLBACK = 5, 1, 0.2
 
 
 class _Run(NamedTuple):
-    session: Session
+    client: EngineClient
     attempt: Attempt
     started: float
 
 
-async def ask_in_order(
+async def run_plan(
     call: Call, health: EngineHealth, plan: Plan, query: Query, *, merge: bool
 ) -> tuple["Chain", "Chain | None"]:
-    """The plan's chain, and its reserve if every engine of the chain failed."""
+    """The plan's chain, and its fallback if every engine of the chain failed."""
     left = call.seconds_left()
-    has_time_to_keep = plan.reserve and left * _SHARE_FOR_RESERVE >= _LEAST_SECONDS_FOR_RESERVE
-    kept = min(_SECONDS_FOR_RESERVE, left * _SHARE_FOR_RESERVE) if has_time_to_keep else 0
+    has_time_to_keep = plan.fallback and left * _SHARE_FOR_FALLBACK >= _LEAST_SECONDS_FOR_FALLBACK
+    kept = min(_SECONDS_FOR_FALLBACK, left * _SHARE_FOR_FALLBACK) if has_time_to_keep else 0
     chain = Chain(call.step(left - kept), health, [ENGINES[name] for name in plan.chain], query)
     await chain.run(merge=merge)
-    if not (plan.reserve and call.seconds_left() and all(outcome.error for outcome in chain.outcomes)):
+    if not (plan.fallback and call.seconds_left() and all(outcome.error for outcome in chain.outcomes)):
         return chain, None
-    reserve = Chain(call, health, [ENGINES[name] for name in plan.reserve], query)
-    await reserve.run(merge=True)
-    return chain, reserve
+    fallback = Chain(call, health, [ENGINES[name] for name in plan.fallback], query)
+    await fallback.run(merge=True)
+    return chain, fallback
 
 
 class Chain:
@@ -75,7 +75,7 @@ class Chain:
                     self._start_next()
             else:
                 self._give_up()
-            await self._spare_workers()
+            await self._wait_for_workers()
         except asyncio.CancelledError:
             self._give_up()
             raise
@@ -87,10 +87,10 @@ class Chain:
 
     def _start_next(self) -> None:
         if self._waiting:
-            session = Session(self._call, self._waiting.popleft(), self._query, self._warm_worker)
-            run = _Run(session, Attempt(engine=session.engine.id), time.monotonic())
+            client = EngineClient(self._call, self._waiting.popleft(), self._query, self._warm_worker)
+            run = _Run(client, Attempt(engine=client.engine.id), time.monotonic())
             self._call.attempts.append(run.attempt)
-            self._running[asyncio.create_task(ask(session, self._health))] = run
+            self._running[asyncio.create_task(run_engine(client, self._health))] = run
 
     def _warm_worker(self) -> asyncio.Task[None]:
         """A cold worker starts while the first engine is being asked, not after it."""
@@ -103,7 +103,7 @@ class Chain:
         if len(self._running) != 1 or not self._waiting or self._waiting[0].needs_key(self._call.settings):
             return None
         (run,) = self._running.values()
-        return None if run.session.has_replied else max(run.started + SLOW_S - time.monotonic(), 0)
+        return None if run.client.has_replied else max(run.started + SLOW_S - time.monotonic(), 0)
 
     async def _wait(self) -> list[Outcome]:
         limits = [limit for limit in (self._seconds_until_slow(), self._call.seconds_left()) if limit is not None]
@@ -118,9 +118,9 @@ class Chain:
         run.attempt.error = str(outcome.error) if outcome.error else None
         self.outcomes.append(outcome)
 
-    async def _spare_workers(self) -> None:
+    async def _wait_for_workers(self) -> None:
         """Cancelling a task kills the worker that it is using, so such a task gets a moment to finish."""
-        parsing = [task for task, run in self._running.items() if run.session.has_replied]
+        parsing = [task for task, run in self._running.items() if run.client.has_replied]
         if busy := [*parsing, *self._warming]:
             await asyncio.wait(busy, timeout=min(_SECONDS_TO_FINISH, self._call.seconds_left()))
 

@@ -17,7 +17,7 @@ _FUSION = 60
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0e-\x1b\x7f\u200b\u202a-\u202e\ud800-\udfff\U000e0000-\U000e007f]")
 
 
-def tidy(hits: Iterable[Hit]) -> list[Hit]:
+def clean_hits(hits: Iterable[Hit]) -> list[Hit]:
     kept: dict[str, Hit] = {}
     for hit in hits:
         if (url := _usable(hit.url)) and (key := fingerprint(url, merge_trailing_slash=True)) not in kept:

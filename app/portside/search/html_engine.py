@@ -11,7 +11,7 @@ from portside.convert.decoding import decode
 from portside.convert.html.dom import words
 from portside.search.dates import iso_date
 from portside.search.engine import Engine
-from portside.search.model import BlockedError, EnginePage, Found, Hit
+from portside.search.model import BlockedError, EngineResponse, Hit, SearchResults
 
 
 class HtmlEngine(Engine):
@@ -28,12 +28,12 @@ class HtmlEngine(Engine):
     def is_challenge(self, document: Document) -> bool:
         return document.select_one(self.challenge) is not None
 
-    def parse(self, page: EnginePage) -> Found:
+    def parse(self, page: EngineResponse) -> SearchResults:
         return self.read(page, parse_html(page))
 
-    def read(self, page: EnginePage, document: Document) -> Found:
+    def read(self, page: EngineResponse, document: Document) -> SearchResults:
         if page.status < 300 and (hits := list(self.hits(document))):
-            return Found(hits)
+            return SearchResults(hits)
         if self.is_challenge(document):
             raise BlockedError
         if page.status in self.blocking_statuses:
@@ -44,10 +44,10 @@ class HtmlEngine(Engine):
             raise ProviderError(
                 "Its page has neither results nor a notice that there are none. Its layout may have changed."
             )
-        return Found([])
+        return SearchResults([])
 
 
-def parse_html(page: EnginePage) -> Document:
+def parse_html(page: EngineResponse) -> Document:
     document = turbohtml.parse(decode(page.body, page.headers.get("content-type", "")), positions=False)
     document.remove("script, style, template")
     return document
@@ -64,7 +64,7 @@ def dated_hit(url: str, title: str, snippet: str, label: str) -> Hit:
     return Hit(url, title, snippet.removeprefix(label).lstrip(" ·-—") if published else snippet, published)
 
 
-def navigation(endpoint: str, language: str | None = None) -> dict[str, str]:
+def navigation_headers(endpoint: str, language: str | None = None) -> dict[str, str]:
     """The headers of a search that was typed into the engine's own page."""
     scheme, _, rest = endpoint.partition("://")
     headers = {"referer": f"{scheme}://{rest.partition('/')[0].rpartition('@')[2]}/", "sec-fetch-site": "same-origin"}

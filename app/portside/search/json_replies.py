@@ -8,33 +8,33 @@ from portside.api.errors import ProviderAuthError, ProviderError, ProviderQuotaE
 from portside.api.lenient import LenientModel
 from portside.api.version import __version__
 from portside.convert.decoding import decode
-from portside.search.model import EnginePage
+from portside.search.model import EngineResponse
 
 Model = TypeVar("Model", bound=LenientModel)
 
 # The headers for an API that asks programs to name themselves.
-PROGRAM = {"accept": "application/json", "user-agent": f"Portside/{__version__}"}
+API_HEADERS = {"accept": "application/json", "user-agent": f"Portside/{__version__}"}
 
 _HIGHLIGHT = re.compile(r"</?(?:strong|b|em|i|mark|span)(?: [^<>]{0,100})?>")
 
 
-def reply_of(page: EnginePage, model: type[Model]) -> Model:
+def reply_of(page: EngineResponse, model: type[Model]) -> Model:
     """With every field at its default if the page is not JSON, since its status may tell more."""
     return model.parse(decode(page.body, "application/json; charset=utf-8")) or model()
 
 
-def check_account(page: EnginePage, engine: str, detail: str, *, is_out_of_credit: bool = False) -> None:
+def check_account(page: EngineResponse, engine: str, detail: str, *, is_out_of_credit: bool = False) -> None:
     """Raises if the balance is empty or the key is refused."""
-    cause = f"HTTP {page.status}{_said(detail)}"
+    cause = f"HTTP {page.status}{_quoted_detail(detail)}"
     if is_out_of_credit or page.status == 402:
         raise ProviderQuotaError(f"The plan has no credit left ({cause}). Check the subscription.")
     if page.status in (401, 403):
         raise ProviderAuthError(f"It refused the key ({cause}). Check engines.{engine}.api_key.")
 
 
-def check_status(page: EnginePage, detail: str) -> None:
+def check_status(page: EngineResponse, detail: str) -> None:
     """Raises for any status but success. `detail` is the engine's own explanation."""
-    said = _said(detail)
+    said = _quoted_detail(detail)
     if page.status == 429:
         raise ProviderQuotaError(f"Rate-limited (HTTP 429{said}). Try again later.")
     if page.status >= 300:
@@ -42,7 +42,7 @@ def check_status(page: EnginePage, detail: str) -> None:
         raise ProviderError(f"It answered HTTP {page.status}{said}. {advice}.")
 
 
-def _said(detail: str) -> str:
+def _quoted_detail(detail: str) -> str:
     """Whole, since it may repeat a key, which must be hidden before the text is cut."""
     return f": {detail.strip().rstrip('.')}" if detail else ""
 

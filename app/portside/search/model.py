@@ -18,7 +18,7 @@ _OPERATOR = re.compile(
 
 
 class BlockedError(ProviderError):
-    """The engine took us for a bot."""
+    """The engine's bot filter refused the request."""
 
     def __init__(self, message: str = "Blocked by a bot challenge.") -> None:
         super().__init__(message)
@@ -69,7 +69,7 @@ class Query:
 
 
 @dataclass(frozen=True)
-class Ask:
+class EngineRequest:
     """A request, relative to the engine's endpoint. Parameters without a value are left out."""
 
     path: str
@@ -82,7 +82,7 @@ class Ask:
 
 
 @dataclass(frozen=True)
-class EnginePage:
+class EngineResponse:
     """An engine's reply."""
 
     status: int
@@ -103,7 +103,7 @@ class Hit:
 
 
 @dataclass
-class Found:
+class SearchResults:
     """An engine's answer. It has no hits only when the engine itself said that there are none."""
 
     hits: list[Hit]
@@ -111,6 +111,6 @@ class Found:
     answer: str | None = None
     truncated: bool = False
     # The request for more, from an engine that takes no count.
-    next_page: Ask | None = None
-    # For how long the engine wants to be left alone now.
+    next_page: EngineRequest | None = None
+    # The back-off that the engine asks for.
     pause_s: float = 0

@@ -24,7 +24,7 @@ _PAPER = (
 )
 
 
-class _Reserve(NamedTuple):
+class _Fallback(NamedTuple):
     # The sites that it searches.
     hosts: str
     # What marks a query that it may answer.
@@ -32,19 +32,19 @@ class _Reserve(NamedTuple):
 
 
 # The narrower ones first, since of equal ranks the earlier engine's comes first.
-_RESERVES = {
-    "arxiv": _Reserve(r"arxiv\.org", _PAPER),
-    "stackexchange": _Reserve(stackexchange.SITES, _CODE),
-    "github": _Reserve(r"github\.com", _PROJECT),
-    "hackernews": _Reserve(re.escape(hackernews.HOST), f"{_TECH_NEWS}|{_CODE}"),
-    "wikipedia": _Reserve(r"wikipedia\.org", ""),
+_FALLBACKS = {
+    "arxiv": _Fallback(r"arxiv\.org", _PAPER),
+    "stackexchange": _Fallback(stackexchange.SITES, _CODE),
+    "github": _Fallback(r"github\.com", _PROJECT),
+    "hackernews": _Fallback(re.escape(hackernews.HOST), f"{_TECH_NEWS}|{_CODE}"),
+    "wikipedia": _Fallback(r"wikipedia\.org", ""),
 }
 
 
 class Plan(NamedTuple):
     chain: list[str]
     # Asked all at once, if the whole chain fails.
-    reserve: list[str]
+    fallback: list[str]
 
 
 def plan_for(query: Query, settings: SearchSettings, named: str | None) -> Plan:
@@ -52,7 +52,7 @@ def plan_for(query: Query, settings: SearchSettings, named: str | None) -> Plan:
         return Plan([named] if named else list(dict.fromkeys(settings.engines)), [])
     first = _best_for_language(query)
     chain = sorted(settings.engines, key=lambda name: name != first)
-    return Plan(chain, [name for name, reserve in _RESERVES.items() if _suits(reserve, query)])
+    return Plan(chain, [name for name, fallback in _FALLBACKS.items() if _suits(fallback, query)])
 
 
 def _best_for_language(query: Query) -> str:
@@ -61,7 +61,7 @@ def _best_for_language(query: Query) -> str:
     return "bing" if (base_language_of(query) or "en") in _BING_LANGUAGES.split() else "duckduckgo"
 
 
-def _suits(reserve: _Reserve, query: Query) -> bool:
+def _suits(fallback: _Fallback, query: Query) -> bool:
     if query.site:
-        return bool(re.fullmatch(rf"(?:.*\.)?{reserve.hosts}", query.host))
-    return bool(re.search(reserve.subjects, query.topic, re.IGNORECASE))
+        return bool(re.fullmatch(rf"(?:.*\.)?{fallback.hosts}", query.host))
+    return bool(re.search(fallback.subjects, query.topic, re.IGNORECASE))

@@ -23,7 +23,7 @@ _FUNCTION_LIST = """
 # Frequent in other languages that have the Latin script, and rare in English.
 _FOREIGN_WORDS = frozenset(_FUNCTION_LIST.split())
 # They say which kind of page is wanted, and that page seldom says them of itself.
-_KIND_OF_PAGE = re.compile(
+_PAGE_TYPE_WORDS = re.compile(
     r"\b(?:official|web ?site|home ?page|docs|documentation|latest|news|today)\b|官方网站|官网|首页|公式サイト",
     re.IGNORECASE,
 )
@@ -31,7 +31,7 @@ _KIND_OF_PAGE = re.compile(
 _NUMERONYM = re.compile(r"([a-z])([1-9][0-9]?)([a-z])")
 
 
-class Verdict(Enum):
+class Relevance(Enum):
     RELATED = auto()
     # In another language that was to be expected, so that shared words cannot be asked for.
     TRANSLATED = auto()
@@ -40,12 +40,12 @@ class Verdict(Enum):
     UNRELATED = auto()
 
 
-def judge(query: Query, hits: Sequence[Hit], home_language: str | None = None) -> Verdict:
+def check_relevance(query: Query, hits: Sequence[Hit], home_language: str | None = None) -> Relevance:
     """`home_language` is the one in which the engine answers any query."""
     analyzer = Analyzer()
-    terms = _terms(_KIND_OF_PAGE.sub(" ", query.topic)) or _terms(query.topic)
+    terms = _terms(_PAGE_TYPE_WORDS.sub(" ", query.topic)) or _terms(query.topic)
     if not terms or not hits:
-        return Verdict.RELATED
+        return Relevance.RELATED
     shared = [_shared(terms, hit, analyzer) for hit in hits]
     words = set(terms.values())
     first_word_only = len(words) > 1 and {terms[term] for each in shared for term in each} == {min(words)}
@@ -53,15 +53,15 @@ def judge(query: Query, hits: Sequence[Hit], home_language: str | None = None) -
     # The longer the query, the more of its words any page holds by chance.
     substantial = max(map(len, shared)) >= (1 if len(terms) < 3 else 2 if len(terms) < 7 else 3)
     if widespread and substantial and not first_word_only:
-        return Verdict.RELATED
+        return Relevance.RELATED
     asked = _language(query.topic, any_trace=True)
     answered = _language(" ".join(f"{hit.title} {hit.snippet}" for hit in hits))
     if asked != answered:
         expected = answered == "english" or home_language or query.base_language not in ("", "en")
-        return Verdict.TRANSLATED if expected else Verdict.DOUBTFUL
+        return Relevance.TRANSLATED if expected else Relevance.DOUBTFUL
     if not any(shared) or not (widespread or substantial) or (first_word_only and len(words) > 2 and len(hits) > 2):
-        return Verdict.UNRELATED
-    return Verdict.DOUBTFUL
+        return Relevance.UNRELATED
+    return Relevance.DOUBTFUL
 
 
 def _terms(topic: str) -> dict[str, int]:
@@ -76,31 +76,31 @@ def _terms(topic: str) -> dict[str, int]:
                 found = map("".join, pairwise(run)) if unspaced and len(run) > 1 else run
                 terms |= {term: place for term in found if term not in terms}
     # A year, a version or a lone letter says little about the subject.
-    telling = [term for term in terms if len(term) > 1 and not term.isdigit()]
-    return {term: terms[term] for term in (telling or [term for term in terms if is_unspaced(term)])[:_MAX_TERMS]}
+    significant = [term for term in terms if len(term) > 1 and not term.isdigit()]
+    return {term: terms[term] for term in (significant or [term for term in terms if is_unspaced(term)])[:_MAX_TERMS]}
 
 
 def _shared(terms: dict[str, int], hit: Hit, analyzer: Analyzer) -> set[str]:
     text = f"{hit.title} {hit.snippet} {unquote(hit.url).partition('//')[2]}"
     stems = set(analyzer.terms_in(text))
     # Without spaces, so that a word is also found in a host name or a compound.
-    run_on = "".join(split_words(text)).casefold()
+    joined = "".join(split_words(text)).casefold()
 
-    def is_there(term: str) -> bool:
+    def occurs(term: str) -> bool:
         # Only in a short query: among many words, some would always pass for an abbreviation.
         if len(terms) < 3 and _abbreviates(term.casefold(), split_words(hit.title.casefold())):
             return True
         if is_unspaced(term):
-            return term in run_on
+            return term in joined
         own = analyzer.terms(term)
         if stems.intersection(own):
             return True
         # Engines correct spelling, and most languages have no stemmer here.
         return len(term) >= _DISTINCTIVE and (
-            term.casefold() in run_on or bool(get_close_matches(own[0], stems, 1, 0.8))
+            term.casefold() in joined or bool(get_close_matches(own[0], stems, 1, 0.8))
         )
 
-    return set(filter(is_there, terms))
+    return set(filter(occurs, terms))
 
 
 def _abbreviates(term: str, words: Sequence[str]) -> bool:

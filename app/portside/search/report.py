@@ -9,29 +9,29 @@ from portside.search.chain import Chain
 from portside.search.hits import fuse
 from portside.search.model import BlockedError
 from portside.search.outcome import Outcome
-from portside.search.relevance import Verdict
+from portside.search.relevance import Relevance
 
 _WHAT_TO_CONFIGURE = (
     "For search that does not depend on these, set engines.searxng.endpoint or a key such as engines.brave.api_key, "
     "and add that engine to search.engines. If the network needs a proxy, set network.proxy."
 )
-_ONLY_RESERVE = "Every web search engine failed. As a fallback, these results are from the keyless APIs of {} alone."
+_ONLY_FALLBACK = "Every web search engine failed. As a fallback, these results are from the keyless APIs of {} alone."
 _UNCERTAIN = {
-    Verdict.TRANSLATED: "are in another language than the query, so their relevance was not checked",
-    Verdict.DOUBTFUL: "share few words with the query, and may be unrelated",
+    Relevance.TRANSLATED: "are in another language than the query, so their relevance was not checked",
+    Relevance.DOUBTFUL: "share few words with the query, and may be unrelated",
 }
 
 
-def report(call: Call, chain: Chain, reserve: Chain | None, count: int, *, merge: bool, named: bool) -> SearchEntry:
+def report(call: Call, chain: Chain, fallback: Chain | None, count: int, *, merge: bool, named: bool) -> SearchEntry:
     attempts = {attempt.engine: attempt for attempt in call.attempts}
-    in_reserve = reserve.outcomes if reserve else []
-    outcomes = sorted([*chain.outcomes, *in_reserve], key=lambda outcome: list(attempts).index(outcome.engine))
+    in_fallback = fallback.outcomes if fallback else []
+    outcomes = sorted([*chain.outcomes, *in_fallback], key=lambda outcome: list(attempts).index(outcome.engine))
     empty = [outcome for outcome in outcomes if outcome.is_empty]
-    doubtful = [outcome for outcome in outcomes if outcome.verdict is Verdict.DOUBTFUL]
+    doubtful = [outcome for outcome in outcomes if outcome.relevance is Relevance.DOUBTFUL]
     used = [outcome for outcome in outcomes if outcome.is_good] or doubtful
-    used = used if merge or reserve else used[:1]
+    used = used if merge or fallback else used[:1]
     # That a few sites have nothing does not mean that the web has nothing.
-    if not (used or (empty and not reserve)):
+    if not (used or (empty and not fallback)):
         raise _failure(outcomes, named, chain.ran_out_of_time)
     for outcome in doubtful:
         if used[0].is_good:
@@ -44,7 +44,7 @@ def report(call: Call, chain: Chain, reserve: Chain | None, count: int, *, merge
         else SearchEntry(engine=empty[0].engine, summary=f"No results from {_names(empty)}.")
     )
     entry.status = "degraded" if used and failed else "ok"
-    entry.warnings = [_ONLY_RESERVE.format(_names(used))] if reserve else []
+    entry.warnings = [_ONLY_FALLBACK.format(_names(used))] if fallback else []
     entry.warnings += [f"{outcome.engine} failed: {outcome.error}" for outcome in failed]
     entry.warnings += [f"{_names(empty)} found nothing."] if used and empty else []
     entry.warnings += [warning for outcome in used or empty for warning in outcome.found.warnings]
@@ -69,7 +69,9 @@ def _answer(used: Sequence[Outcome], count: int) -> SearchEntry:
         content=next((outcome.found.answer for outcome in used if outcome.found.answer), None),
         truncated=any(outcome.found.truncated for outcome in used) or None,
         uncertainty=[
-            f"The results of {each.engine} {_UNCERTAIN[each.verdict]}." for each in used if each.verdict in _UNCERTAIN
+            f"The results of {each.engine} {_UNCERTAIN[each.relevance]}."
+            for each in used
+            if each.relevance in _UNCERTAIN
         ],
     )
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 # The pages' share of the time that is left. The rest is for choosing passages and answering.
 _SHARE_OF_TIME = 0.85
 # Once one page is in, the others get this long, or a fifth of their time if that is more.
-_SECONDS_FOR_STRAGGLERS = 5
+_GRACE_S = 5
 _OBSTACLES = {"shell": "The page needs JavaScript rendering.", "wall": "The page is a bot wall."}
 
 
@@ -55,7 +55,7 @@ async def _read_all(call: Call, sources: list[SearchSource]) -> "list[tuple[Sear
         while pending and step.seconds_left() and not any(task.done() and task.result() for task in tasks):
             _, pending = await asyncio.wait(pending, timeout=step.seconds_left(), return_when=asyncio.FIRST_COMPLETED)
         if pending:
-            await asyncio.wait(pending, timeout=min(max(_SECONDS_FOR_STRAGGLERS, seconds / 5), step.seconds_left()))
+            await asyncio.wait(pending, timeout=min(max(_GRACE_S, seconds / 5), step.seconds_left()))
     finally:
         for task in tasks:
             task.cancel()

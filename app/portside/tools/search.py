@@ -55,19 +55,19 @@ class SearchArgs(NetworkArgs):
         str, Field(max_length=MAX_QUERY_CHARS, description="What to look for"), AfterValidator(_checked_query)
     ]
     count: Annotated[int, Field(ge=1, le=20, description="Most results")] | None = None
-    engine: EngineId | None = Field(None, description="Ask only this one")
+    engine: EngineId | None = Field(None, description="EngineRequest only this one")
     site: Annotated[str, Field(max_length=300), AfterValidator(_checked_site)] | None = Field(
         None, description="Only this domain"
     )
     freshness: Freshness | None = Field(None, description="Only this recent")
     language: Annotated[str, AfterValidator(_checked_language)] | None = Field(None, description="Such as en or zh-TW")
-    merge: bool = Field(False, description="Ask all engines and fuse their ranks")
+    merge: bool = Field(False, description="EngineRequest all engines and fuse their ranks")
     read: int = Field(0, ge=0, le=10, description="Also return the best passages of this many top results")
     limit: Limit | None = Field(None, description="Most characters of passages")
 
 
 async def run(args: SearchArgs, call: Call) -> SearchEntry:
-    from portside.search.chain import ask_in_order
+    from portside.search.chain import run_plan
     from portside.search.engines import ENGINES
     from portside.search.health import EngineHealth
     from portside.search.plan import plan_for
@@ -81,18 +81,18 @@ async def run(args: SearchArgs, call: Call) -> SearchEntry:
         raise NotConfiguredError(f"search.engines is empty. Add some of: {', '.join(ENGINES)}; or name an engine.")
     if args.engine == "crw":
         # Asked by name, a provider has its own, longer time: it may read pages and write an answer.
-        patient = settings.search.model_copy(update={"engine_timeout_ms": args.timeout_ms or settings.crw.timeout_ms})
-        settings = settings.model_copy(update={"search": patient})
+        longer = settings.search.model_copy(update={"engine_timeout_ms": args.timeout_ms or settings.crw.timeout_ms})
+        settings = settings.model_copy(update={"search": longer})
     count = args.count or max(settings.search.max_results, args.read)
     query = Query(args.query, count, args.site, args.freshness, args.language)
     left = call.seconds_left()
     # A merge waits for its slowest engine, which must not leave the pages without time.
     spare = left / 2 if args.merge and args.read else min(_SECONDS_TO_REPORT, left / 10)
-    asking = replace(call.step(left - spare), settings=settings)
+    step = replace(call.step(left - spare), settings=settings)
     health = call.shared.part(EngineHealth) if call.is_on_record else EngineHealth()
     plan = plan_for(query, call.settings.search, args.engine)
-    chain, reserve = await ask_in_order(asking, health, plan, query, merge=args.merge)
-    entry = report(call, chain, reserve, count, merge=args.merge, named=args.engine is not None)
+    chain, fallback = await run_plan(step, health, plan, query, merge=args.merge)
+    entry = report(call, chain, fallback, count, merge=args.merge, named=args.engine is not None)
     if args.read:
         await read_top(call, entry, args.read, query.topic or query.text, args.limit or DEFAULT_LIMIT)
     elif args.limit:

@@ -9,17 +9,17 @@ from portside.api.errors import ProviderError
 from portside.reading.terms import is_stop_word
 from portside.search.dates import iso_date
 from portside.search.engine import Engine
-from portside.search.json_replies import PROGRAM, check_status
-from portside.search.model import Ask, EnginePage, Found, Hit, Params, Query
+from portside.search.json_replies import API_HEADERS, check_status
+from portside.search.model import EngineRequest, EngineResponse, Hit, Params, Query, SearchResults
 
 if TYPE_CHECKING:
-    from portside.search.session import Session
+    from portside.search.client import EngineClient
 
 MAX_AUTHORS = 3
 _FIELD = re.compile(r"(?<![^\s(])(?:ti|au|abs|co|jr|cat|rn|id|all):\S")
 _PAPER_ID = re.compile(r"\b\d{4}\.\d{4,5}(?:v\d+)?\b")
 # They say what kind of page is wanted, and a paper that lacks them would be missed.
-_KIND_OF_PAGE = ("arxiv", "paper", "papers", "preprint", "preprints", "pdf")
+_PAGE_TYPE_WORDS = ("arxiv", "paper", "papers", "preprint", "preprints", "pdf")
 
 
 class Arxiv(Engine):
@@ -27,22 +27,22 @@ class Arxiv(Engine):
     default_endpoint = "https://export.arxiv.org"
     options = ("sortBy",)
     takes_site = False
-    is_judged = False
+    checks_relevance = False
     # From its terms of use, which count all of a user's machines together.
     spacing_s = 3
 
-    async def search(self, session: "Session") -> Found:
-        query = session.query
-        session.ignore("language")
+    async def search(self, client: "EngineClient") -> SearchResults:
+        query = client.query
+        client.ignore("language")
         ids = ",".join(_PAPER_ID.findall(query.text))
         params: Params = {
             "search_query": None if ids else _expression(query),
             "id_list": ids or None,
             "max_results": query.count,
-            "sortBy": session.options.get("sortBy", "relevance"),
+            "sortBy": client.options.get("sortBy", "relevance"),
         }
-        ask = Ask("/api/query", params, {**PROGRAM, "accept": "application/atom+xml"})
-        return await session.in_worker(parse, await session.send(ask))
+        request = EngineRequest("/api/query", params, {**API_HEADERS, "accept": "application/atom+xml"})
+        return await client.in_worker(parse, await client.send(request))
 
 
 def _expression(query: Query) -> str:
@@ -50,14 +50,14 @@ def _expression(query: Query) -> str:
     expression = query.text
     if not _FIELD.search(expression):
         terms = re.findall(r'"[^"]+"|\w+(?:[-.]\w+)*', query.topic)
-        telling = [term for term in terms if not is_stop_word(term) and term.lower() not in _KIND_OF_PAGE]
-        expression = " AND ".join(f"all:{term}" for term in telling or terms)
+        significant = [term for term in terms if not is_stop_word(term) and term.lower() not in _PAGE_TYPE_WORDS]
+        expression = " AND ".join(f"all:{term}" for term in significant or terms)
     if query.since:
         return f"({expression}) AND submittedDate:[{query.since:%Y%m%d%H%M} TO {datetime.now(UTC):%Y%m%d%H%M}]"
     return expression
 
 
-def parse(page: EnginePage) -> Found:
+def parse(page: EngineResponse) -> SearchResults:
     import feedparser
 
     feed = feedparser.parse(io.BytesIO(page.body))
@@ -75,7 +75,7 @@ def parse(page: EnginePage) -> Found:
         snippet = " · ".join(filter(None, (authors, entry.get("summary"))))
         url = entry.get("id", "").replace("http://arxiv.org/", "https://arxiv.org/")
         hits.append(Hit(url, entry.get("title", ""), snippet, iso_date(entry.get("published", ""))))
-    return Found(hits)
+    return SearchResults(hits)
 
 
 ENGINE = Arxiv()

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 from turbohtml import Document
 
 from portside.convert.html.dom import attr, words
-from portside.search.html_engine import HtmlEngine, dated_hit, navigation, text_at
-from portside.search.model import DAYS, Ask, Found, Hit, Params
+from portside.search.html_engine import HtmlEngine, dated_hit, navigation_headers, text_at
+from portside.search.model import DAYS, EngineRequest, Hit, Params, SearchResults
 
 if TYPE_CHECKING:
-    from portside.search.session import Session
+    from portside.search.client import EngineClient
 
 # Baidu's own filler cards, and links that hide their target.
 _NO_PAGE = re.compile(
@@ -27,9 +27,9 @@ class Baidu(HtmlEngine):
     challenge_host = "wappass.baidu.com"
     empty_marker = ".content_none, .nors"
 
-    async def search(self, session: "Session") -> Found:
-        query = session.query
-        session.ignore("language")
+    async def search(self, client: "EngineClient") -> SearchResults:
+        query = client.query
+        client.ignore("language")
         now = int(time.time())
         params: Params = {
             "wd": query.with_site,
@@ -37,8 +37,8 @@ class Baidu(HtmlEngine):
             "rn": max(query.count, 10),
             "gpc": query.freshness and f"stf={now - DAYS[query.freshness] * 86_400},{now}|stftype=1",
         }
-        page = await session.send(Ask("/s", params, navigation(session.endpoint)))
-        return await session.in_worker(self.parse, page)
+        page = await client.send(EngineRequest("/s", params, navigation_headers(client.endpoint)))
+        return await client.in_worker(self.parse, page)
 
     def is_challenge(self, document: Document) -> bool:
         return text_at(document, "title") == "百度安全验证"

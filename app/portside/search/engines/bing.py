@@ -9,12 +9,12 @@ from urllib.parse import parse_qs, urlsplit
 from turbohtml import Document
 
 from portside.convert.html.dom import attr, words
-from portside.search.html_engine import HtmlEngine, dated_hit, navigation, text_at
+from portside.search.html_engine import HtmlEngine, dated_hit, navigation_headers, text_at
 from portside.search.markets import base_language_of, market_of
-from portside.search.model import DAYS, Ask, Found, Freshness, Hit
+from portside.search.model import DAYS, EngineRequest, Freshness, Hit, SearchResults
 
 if TYPE_CHECKING:
-    from portside.search.session import Session
+    from portside.search.client import EngineClient
 
 
 class Bing(HtmlEngine):
@@ -23,8 +23,8 @@ class Bing(HtmlEngine):
     challenge = "div.captcha, #turnstile-widget"
     empty_marker = "li.b_no"
 
-    async def search(self, session: "Session") -> Found:
-        query = session.query
+    async def search(self, client: "EngineClient") -> SearchResults:
+        query = client.query
         market = market_of(query)
         params = {
             "q": query.with_site,
@@ -33,8 +33,10 @@ class Bing(HtmlEngine):
             "setlang": base_language_of(query) or None,
             "filters": query.freshness and f'ex1:"{_period(query.freshness)}"',
         }
-        page = await session.send(Ask("/search", params, navigation(session.endpoint, market or query.language)))
-        return await session.in_worker(self.parse, page)
+        page = await client.send(
+            EngineRequest("/search", params, navigation_headers(client.endpoint, market or query.language))
+        )
+        return await client.in_worker(self.parse, page)
 
     def hits(self, document: Document) -> Iterator[Hit]:
         for card in document.select("#b_results > li.b_algo:not(.b_ad)"):

@@ -9,10 +9,10 @@ from portside.api.lenient import LenientModel
 from portside.search.dates import iso_date
 from portside.search.engine import PaidEngine
 from portside.search.json_replies import check_account, check_status, reply_of, rows_in
-from portside.search.model import Ask, EnginePage, Found, Hit
+from portside.search.model import EngineRequest, EngineResponse, Hit, SearchResults
 
 if TYPE_CHECKING:
-    from portside.search.session import Session
+    from portside.search.client import EngineClient
 
 
 class Bocha(PaidEngine):
@@ -20,9 +20,9 @@ class Bocha(PaidEngine):
     default_endpoint = "https://api.bochaai.com"
     home_language = "zh"
 
-    async def search(self, session: "Session") -> Found:
-        query = session.query
-        session.ignore("language")
+    async def search(self, client: "EngineClient") -> SearchResults:
+        query = client.query
+        client.ignore("language")
         body = {
             "query": query.text,
             "count": query.count,
@@ -30,8 +30,8 @@ class Bocha(PaidEngine):
             "freshness": f"one{query.freshness.title()}" if query.freshness else "noLimit",
             "summary": True,
         }
-        ask = Ask("/v1/web-search", {}, {"authorization": f"Bearer {session.key}"}, json=body)
-        return await session.in_worker(parse, await session.send(ask))
+        request = EngineRequest("/v1/web-search", {}, {"authorization": f"Bearer {client.key}"}, json=body)
+        return await client.in_worker(parse, await client.send(request))
 
 
 class _Row(LenientModel):
@@ -51,7 +51,7 @@ class _Reply(LenientModel):
     rows: list[_Row] | None = Field(default=None, validation_alias=AliasPath("data", "webPages", "value"))
 
 
-def parse(page: EnginePage) -> Found:
+def parse(page: EngineResponse) -> SearchResults:
     reply = reply_of(page, _Reply)
     # A failure may show only in the body.
     if page.status < 300 and str(reply.code) in map(str, range(400, 600)):
@@ -59,7 +59,7 @@ def parse(page: EnginePage) -> Found:
     check_account(page, "bocha", reply.message, is_out_of_credit=page.status == 403)
     check_status(page, reply.message)
     rows = (reply.rows or []) if reply.kind else rows_in(reply.rows, "bocha")
-    return Found(
+    return SearchResults(
         [Hit(row.url, row.name, row.summary or row.snippet, iso_date(row.published or row.crawled)) for row in rows]
     )
 

@@ -10,10 +10,10 @@ from portside.search.dates import iso_date
 from portside.search.engine import PaidEngine
 from portside.search.json_replies import check_account, check_status, plain_text, reply_of, rows_in
 from portside.search.markets import base_language_of, market_of
-from portside.search.model import Ask, EnginePage, Found, Hit, Query
+from portside.search.model import EngineRequest, EngineResponse, Hit, Query, SearchResults
 
 if TYPE_CHECKING:
-    from portside.search.session import Session
+    from portside.search.client import EngineClient
 
 MAX_QUERY_CHARS, MAX_QUERY_WORDS = 400, 50
 _PATH = "/res/v1/web/search"
@@ -32,15 +32,15 @@ class Brave(PaidEngine):
     default_endpoint = "https://api.search.brave.com"
     options = ("country", "searchLang", "uiLang", "freshness", "safesearch", "goggles", "offset")
 
-    async def search(self, session: "Session") -> Found:
-        query, option = session.query, session.options.get
+    async def search(self, client: "EngineClient") -> SearchResults:
+        query, option = client.query, client.options.get
         if len(query.with_site.split()) > MAX_QUERY_WORDS:
             raise InvalidRequestError(
                 f"The query has more than the {MAX_QUERY_WORDS} words that brave takes. Shorten it."
             )
         country = (market_of(query) or "").partition("-")[2]
         if not (language := _search_language(query, country)):
-            session.ignore("language")
+            client.ignore("language")
         params = {
             "q": self.check_length(query.with_site, MAX_QUERY_CHARS),
             "count": query.count,
@@ -50,14 +50,14 @@ class Brave(PaidEngine):
             "freshness": f"p{query.freshness[0]}" if query.freshness else option("freshness"),
             **{name: option(name) for name in ("safesearch", "goggles", "offset")},
         }
-        headers = {"accept": "application/json", "x-subscription-token": session.key}
-        page = await session.send(Ask(_PATH, {**params, "extra_snippets": "true"}, headers))
+        headers = {"accept": "application/json", "x-subscription-token": client.key}
+        page = await client.send(EngineRequest(_PATH, {**params, "extra_snippets": "true"}, headers))
         # Only some plans have the extra snippets.
         if page.status >= 400 and b"OPTION_NOT_IN_PLAN" in page.body:
-            page = await session.send(Ask(_PATH, params, headers))
-        return await session.in_worker(parse, page)
+            page = await client.send(EngineRequest(_PATH, params, headers))
+        return await client.in_worker(parse, page)
 
-    def retry_after(self, page: EnginePage) -> str:
+    def retry_after(self, page: EngineResponse) -> str:
         """Each header has one figure for the second and one for the month. A limit of 0 is no limit."""
         limits, left, resets = (
             page.headers.get(f"x-ratelimit-{name}", "").replace(",", " ").split()
@@ -111,7 +111,7 @@ class _Reply(LenientModel):
     web: _Web | None = None
 
 
-def parse(page: EnginePage) -> Found:
+def parse(page: EngineResponse) -> SearchResults:
     reply = reply_of(page, _Reply)
     error = reply.error
     faults = {str(fault.loc[-1]): fault.msg for fault in error.faults if fault.loc}
@@ -121,8 +121,8 @@ def parse(page: EnginePage) -> Found:
     check_account(page, "brave", error.detail)
     check_status(page, "; ".join(f"{name}: {fault}" for name, fault in faults.items()) or error.detail)
     if not reply.web and (reply.type == "search" or reply.query is not None):
-        return Found([])
-    return Found([_hit(row) for row in rows_in(reply.web.results if reply.web else None, "brave")])
+        return SearchResults([])
+    return SearchResults([_hit(row) for row in rows_in(reply.web.results if reply.web else None, "brave")])
 
 
 def _hit(row: _Row) -> Hit:

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 from portside.search.dates import iso_date
 from portside.search.engine import Engine
-from portside.search.model import Found, Hit, Query
+from portside.search.model import Hit, Query, SearchResults
 
 if TYPE_CHECKING:
-    from portside.search.session import Session
+    from portside.search.client import EngineClient
     from portside.settings.model import Settings
 
 
@@ -29,23 +29,23 @@ class Crw(Engine):
     def options_in(self, settings: "Settings") -> Mapping[str, str]:
         return {}
 
-    async def search(self, session: "Session") -> Found:
+    async def search(self, client: "EngineClient") -> SearchResults:
         from portside.providers import crw
         from portside.providers.endpoint import RateLimitedError
 
-        call, query = session.call, session.query
+        call, query = client.call, client.query
         try:
-            async with session.waiting():
+            async with client.waiting():
                 results = await crw.search(
                     call, query=query.with_site, count=query.count, freshness=query.freshness, language=query.language
                 )
         except RateLimitedError as error:
-            session.retry_after = error.retry_after
+            client.retry_after = error.retry_after
             raise
         hits = [
             Hit(row.url, row.title, row.snippet or row.description, iso_date(row.published)) for row in results.rows
         ]
-        return Found(hits, list(results.warnings), results.answer, results.truncated)
+        return SearchResults(hits, list(results.warnings), results.answer, results.truncated)
 
 
 ENGINE = Crw()

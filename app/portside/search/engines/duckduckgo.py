@@ -11,12 +11,12 @@ from turbohtml import Document
 from portside.api.errors import PortsideError
 from portside.convert.html.dom import attr, words
 from portside.search.dates import iso_date
-from portside.search.html_engine import HtmlEngine, navigation, parse_html, text_at
+from portside.search.html_engine import HtmlEngine, navigation_headers, parse_html, text_at
 from portside.search.markets import market_of
-from portside.search.model import Ask, EnginePage, Found, Hit
+from portside.search.model import EngineRequest, EngineResponse, Hit, SearchResults
 
 if TYPE_CHECKING:
-    from portside.search.session import Session
+    from portside.search.client import EngineClient
 
 MAX_QUERY_CHARS = 499
 _PAGE_SIZE = 10
@@ -50,30 +50,30 @@ class DuckDuckGo(HtmlEngine):
     empty_marker = ".no-results"
     blocking_statuses = (202, 403, 429)
 
-    async def search(self, session: "Session") -> Found:
-        query = session.query
+    async def search(self, client: "EngineClient") -> SearchResults:
+        query = client.query
         market, usual = market_of(query), market_of(replace(query, language=query.base_language))
         if not (region := _REGIONS.get(market or "") or _REGIONS.get(usual or "")):
-            session.ignore("language")
+            client.ignore("language")
         filters = {"kl": region or "wt-wt"} | ({"df": query.freshness[0]} if query.freshness else {})
-        headers = navigation(session.endpoint, market)
+        headers = navigation_headers(client.endpoint, market)
         headers["cookie"] = "; ".join(f"{name}={value}" for name, value in filters.items())
         form = {"q": self.check_length(query.quoting(_BANG), MAX_QUERY_CHARS), "b": "", **filters}
-        found = await session.in_worker(self.parse, await session.send(Ask("/html/", form, headers, post=True)))
+        found = await client.in_worker(self.parse, await client.send(EngineRequest("/html/", form, headers, post=True)))
         if found.next_page and query.count > max(len(found.hits), _PAGE_SIZE):
-            found.hits += await self._more(session, replace(found.next_page, headers=headers))
+            found.hits += await self._more(client, replace(found.next_page, headers=headers))
         return found
 
-    async def _more(self, session: "Session", ask: Ask) -> list[Hit]:
+    async def _more(self, client: "EngineClient", request: EngineRequest) -> list[Hit]:
         try:
-            async with asyncio.timeout(min(_SECONDS_FOR_MORE, session.call.seconds_left() / 2)):
-                page = await session.send(ask)
-            return (await session.in_worker(self.parse, page)).hits
+            async with asyncio.timeout(min(_SECONDS_FOR_MORE, client.call.seconds_left() / 2)):
+                page = await client.send(request)
+            return (await client.in_worker(self.parse, page)).hits
         except (PortsideError, TimeoutError) as error:
-            session.warnings.append(f"duckduckgo gave only its first page. {str(error) or 'The second was too slow.'}")
+            client.warnings.append(f"duckduckgo gave only its first page. {str(error) or 'The second was too slow.'}")
             return []
 
-    def parse(self, page: EnginePage) -> Found:
+    def parse(self, page: EngineResponse) -> SearchResults:
         document = parse_html(page)
         found = self.read(page, document)
         fields = {
@@ -81,7 +81,7 @@ class DuckDuckGo(HtmlEngine):
         }
         # Paging without this token invites a block.
         if fields.get("vqd"):
-            found.next_page = Ask("/html/", fields, post=True)
+            found.next_page = EngineRequest("/html/", fields, post=True)
         return found
 
     def hits(self, document: Document) -> Iterator[Hit]:

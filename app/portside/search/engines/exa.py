@@ -9,21 +9,21 @@ from portside.search.dates import iso_date
 from portside.search.engine import PaidEngine
 from portside.search.hits import MAX_SNIPPET_CHARS
 from portside.search.json_replies import check_account, check_status, reply_of, rows_in
-from portside.search.model import Ask, EnginePage, Found, Hit
+from portside.search.model import EngineRequest, EngineResponse, Hit, SearchResults
 
 if TYPE_CHECKING:
-    from portside.search.session import Session
+    from portside.search.client import EngineClient
 
 
 class Exa(PaidEngine):
     id = "exa"
     default_endpoint = "https://api.exa.ai"
     options = ("type", "category")
-    is_judged = False
+    checks_relevance = False
 
-    async def search(self, session: "Session") -> Found:
-        query = session.query
-        session.ignore("language")
+    async def search(self, client: "EngineClient") -> SearchResults:
+        query = client.query
+        client.ignore("language")
         body = {
             "query": query.text,
             "numResults": query.count,
@@ -31,10 +31,10 @@ class Exa(PaidEngine):
             "startPublishedDate": query.since and f"{query.since:%Y-%m-%dT%H:%M:%S}.000Z",
             # Without this a result has no text at all.
             "contents": {"highlights": {"maxCharacters": MAX_SNIPPET_CHARS}},
-            **session.options,
+            **client.options,
         }
-        ask = Ask("/search", {}, {"x-api-key": session.key}, json=body)
-        return await session.in_worker(parse, await session.send(ask))
+        request = EngineRequest("/search", {}, {"x-api-key": client.key}, json=body)
+        return await client.in_worker(parse, await client.send(request))
 
 
 class _Row(LenientModel):
@@ -50,12 +50,12 @@ class _Reply(LenientModel):
     results: list[_Row] | None = None
 
 
-def parse(page: EnginePage) -> Found:
+def parse(page: EngineResponse) -> SearchResults:
     reply = reply_of(page, _Reply)
     check_account(page, "exa", reply.error)
     check_status(page, reply.error)
     rows = rows_in(reply.results, "exa")
-    return Found(
+    return SearchResults(
         [Hit(row.url, row.title, " … ".join(row.highlights) or row.text, iso_date(row.published)) for row in rows]
     )
 

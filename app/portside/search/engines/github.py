@@ -12,11 +12,11 @@ from portside.api.errors import NotConfiguredError, PortsideError, ProviderAuthE
 from portside.api.lenient import LenientModel
 from portside.search.dates import iso_date
 from portside.search.engine import Engine
-from portside.search.json_replies import PROGRAM, check_status, reply_of, rows_in
-from portside.search.model import Ask, EnginePage, Found, Hit, Params
+from portside.search.json_replies import API_HEADERS, check_status, reply_of, rows_in
+from portside.search.model import EngineRequest, EngineResponse, Hit, Params, SearchResults
 
 if TYPE_CHECKING:
-    from portside.search.session import Session
+    from portside.search.client import EngineClient
 
 MAX_QUERY_CHARS = 256
 INDEXES = ("repositories", "code", "issues", "users")
@@ -38,59 +38,63 @@ class GitHub(Engine):
     default_endpoint = "https://api.github.com"
     options = ("indexes", "sort")
     takes_site = False
-    is_judged = False
+    checks_relevance = False
 
-    async def search(self, session: "Session") -> Found:
-        self.check_length(session.query.text, MAX_QUERY_CHARS)
-        indexes = _indexes(session)
-        session.ignore("language", *(() if set(indexes) <= set(_DATE_QUALIFIERS) else ("freshness",)))
-        if (sort := session.options.get("sort", "best").lower()) not in _SORTS:
-            session.warnings.append(f'github cannot sort by "{sort[:50]}". Use one of: {", ".join(_SORTS)}.')
-        answers = await asyncio.gather(*(_search_index(session, index, sort) for index in indexes))
-        found = [answer for answer in answers if isinstance(answer, Found)]
-        failures = {index: each for index, each in zip(indexes, answers, strict=True) if not isinstance(each, Found)}
+    async def search(self, client: "EngineClient") -> SearchResults:
+        self.check_length(client.query.text, MAX_QUERY_CHARS)
+        indexes = _indexes(client)
+        client.ignore("language", *(() if set(indexes) <= set(_DATE_QUALIFIERS) else ("freshness",)))
+        if (sort := client.options.get("sort", "best").lower()) not in _SORTS:
+            client.warnings.append(f'github cannot sort by "{sort[:50]}". Use one of: {", ".join(_SORTS)}.')
+        answers = await asyncio.gather(*(_search_index(client, index, sort) for index in indexes))
+        found = [answer for answer in answers if isinstance(answer, SearchResults)]
+        failures = {
+            index: each for index, each in zip(indexes, answers, strict=True) if not isinstance(each, SearchResults)
+        }
         hits = [hit for rank in zip_longest(*(each.hits for each in found)) for hit in rank if hit]
         if failures and not hits:
             raise next(iter(failures.values()))
-        session.warnings += [f"github's {index} were not searched: {error}" for index, error in failures.items()]
-        return Found(hits, [warning for each in found for warning in each.warnings])
+        client.warnings += [f"github's {index} were not searched: {error}" for index, error in failures.items()]
+        return SearchResults(hits, [warning for each in found for warning in each.warnings])
 
-    def retry_after(self, page: EnginePage) -> str:
+    def retry_after(self, page: EngineResponse) -> str:
         reset = page.headers.get("x-ratelimit-reset", "")
         if "retry-after" not in page.headers and _is_out_of_rate(page) and reset.isdecimal():
             return str(max(int(reset[:12]) - int(time.time()), 1))
         return super().retry_after(page)
 
 
-def _indexes(session: "Session") -> list[str]:
-    named = list(dict.fromkeys(session.options.get("indexes", "").lower().replace(",", " ").split()))
+def _indexes(client: "EngineClient") -> list[str]:
+    named = list(dict.fromkeys(client.options.get("indexes", "").lower().replace(",", " ").split()))
     if unknown := [name for name in named if name not in INDEXES]:
-        session.warnings.append(f'github has no index "{unknown[0][:50]}". Use some of: {", ".join(INDEXES)}.')
+        client.warnings.append(f'github has no index "{unknown[0][:50]}". Use some of: {", ".join(INDEXES)}.')
     implied = [
-        index for index, pattern in _QUALIFIERS.items() if re.search(rf"(?<!\S)(?:{pattern})", session.query.text)
+        index for index, pattern in _QUALIFIERS.items() if re.search(rf"(?<!\S)(?:{pattern})", client.query.text)
     ]
     return [name for name in named if name in INDEXES] or implied[:1] or ["repositories"]
 
 
-async def _search_index(session: "Session", index: str, sort: str) -> Found | PortsideError:
-    if index == "code" and not session.key:
+async def _search_index(client: "EngineClient", index: str, sort: str) -> SearchResults | PortsideError:
+    if index == "code" and not client.key:
         return NotConfiguredError("Searching code needs a token. Set engines.github.api_key.")
-    query, text = session.query, session.query.text
+    query, text = client.query, client.query.text
     if index == "issues" and not _KIND.search(text):
         text += " is:pull-request" if _ONLY_OF_PULL_REQUESTS.search(text) else " is:issue"
     if query.since and index in _DATE_QUALIFIERS:
         text += f" {_DATE_QUALIFIERS[index]}:>={query.since.date()}"
     params: Params = {"q": text, "per_page": query.count, "sort": sort if index in _SORTS.get(sort, ()) else None}
-    headers = {**PROGRAM, "accept": "application/vnd.github.text-match+json"}
-    if session.key:
-        headers["authorization"] = f"Bearer {session.key}"
+    headers = {**API_HEADERS, "accept": "application/vnd.github.text-match+json"}
+    if client.key:
+        headers["authorization"] = f"Bearer {client.key}"
     try:
-        return await session.in_worker(parse, await session.send(Ask(f"/search/{index}", params, headers)), index)
+        return await client.in_worker(
+            parse, await client.send(EngineRequest(f"/search/{index}", params, headers)), index
+        )
     except PortsideError as error:
         return error
 
 
-def _is_out_of_rate(page: EnginePage) -> bool:
+def _is_out_of_rate(page: EngineResponse) -> bool:
     """Every reply names the time of the next reset, so that alone means nothing."""
     remaining = page.headers.get("x-ratelimit-remaining", "0" if "x-ratelimit-reset" in page.headers else "")
     return page.status in (403, 429) and remaining == "0"
@@ -123,7 +127,7 @@ class _Reply(LenientModel):
     incomplete_results: bool = False
 
 
-def parse(page: EnginePage, index: str) -> Found:
+def parse(page: EngineResponse, index: str) -> SearchResults:
     reply = reply_of(page, _Reply)
     detail = reply.first_error or reply.message
     slowed_down = page.status == 403 and ("retry-after" in page.headers or "rate limit" in detail.lower())
@@ -135,7 +139,9 @@ def parse(page: EnginePage, index: str) -> Found:
         )
     check_status(page, detail)
     hits = [_hit(row, index) for row in rows_in(reply.items, "github")]
-    return Found(hits, [f"github ran out of time, so its {index} are incomplete."] if reply.incomplete_results else [])
+    return SearchResults(
+        hits, [f"github ran out of time, so its {index} are incomplete."] if reply.incomplete_results else []
+    )
 
 
 def _hit(row: _Row, index: str) -> Hit:

@@ -7,11 +7,11 @@ from pydantic import AliasChoices, Field
 from portside.api.lenient import LenientModel
 from portside.search.dates import date_of_timestamp
 from portside.search.engine import Engine
-from portside.search.json_replies import PROGRAM, check_status, reply_of, rows_in, text_of
-from portside.search.model import Ask, EnginePage, Found, Hit, Params
+from portside.search.json_replies import API_HEADERS, check_status, reply_of, rows_in, text_of
+from portside.search.model import EngineRequest, EngineResponse, Hit, Params, SearchResults
 
 if TYPE_CHECKING:
-    from portside.search.session import Session
+    from portside.search.client import EngineClient
 
 HOST = "news.ycombinator.com"
 
@@ -21,19 +21,19 @@ class HackerNews(Engine):
     default_endpoint = "https://hn.algolia.com"
     options = ("tags",)
     takes_site = False
-    is_judged = False
+    checks_relevance = False
 
-    async def search(self, session: "Session") -> Found:
-        query = session.query
-        session.ignore("language")
+    async def search(self, client: "EngineClient") -> SearchResults:
+        query = client.query
+        client.ignore("language")
         params: Params = {
             "query": query.text,
-            "tags": session.options.get("tags", "story"),
+            "tags": client.options.get("tags", "story"),
             "hitsPerPage": query.count,
             "numericFilters": f"created_at_i>{int(query.since.timestamp())}" if query.since else None,
         }
-        page = await session.send(Ask("/api/v1/search", params, PROGRAM))
-        return await session.in_worker(parse, page, query.host == HOST)
+        page = await client.send(EngineRequest("/api/v1/search", params, API_HEADERS))
+        return await client.in_worker(parse, page, query.host == HOST)
 
 
 class _Row(LenientModel):
@@ -55,10 +55,10 @@ class _Reply(LenientModel):
     hits: list[_Row] | None = None
 
 
-def parse(page: EnginePage, wants_threads: bool) -> Found:
+def parse(page: EngineResponse, wants_threads: bool) -> SearchResults:
     reply = reply_of(page, _Reply)
     check_status(page, reply.message)
-    return Found([_hit(row, wants_threads) for row in rows_in(reply.hits, "hackernews")])
+    return SearchResults([_hit(row, wants_threads) for row in rows_in(reply.hits, "hackernews")])
 
 
 def _hit(row: _Row, wants_threads: bool) -> Hit:

@@ -9,10 +9,10 @@ from portside.api.lenient import LenientModel
 from portside.search.dates import iso_date
 from portside.search.engine import Engine
 from portside.search.json_replies import check_status, reply_of, rows_in
-from portside.search.model import Ask, EnginePage, Found, Hit
+from portside.search.model import EngineRequest, EngineResponse, Hit, SearchResults
 
 if TYPE_CHECKING:
-    from portside.search.session import Session
+    from portside.search.client import EngineClient
     from portside.settings.model import Settings
 
 # It would take these out of the query: !engine, :language and <timeout. Its ancestor also has ?engine.
@@ -28,8 +28,8 @@ class Searxng(Engine):
         if not self.settings_in(settings).endpoint:
             raise NotConfiguredError("searxng has no endpoint. Set engines.searxng.endpoint to your instance's URL.")
 
-    async def search(self, session: "Session") -> Found:
-        query, option = session.query, session.options.get
+    async def search(self, client: "EngineClient") -> SearchResults:
+        query, option = client.query, client.options.get
         params = {
             "q": query.quoting(_COMMAND),
             "format": "json",
@@ -39,10 +39,10 @@ class Searxng(Engine):
             "categories": option("categories"),
             "pageno": option("pageno"),
         }
-        headers = {"accept": "application/json"} | ({"authorization": f"Bearer {session.key}"} if session.key else {})
+        headers = {"accept": "application/json"} | ({"authorization": f"Bearer {client.key}"} if client.key else {})
         # People paste the address of the search page as often as the instance's.
-        path = "" if session.endpoint.endswith("/search") and session.endpoint.count("/") > 2 else "/search"
-        found = await session.in_worker(parse, await session.send(Ask(path, params, headers)))
+        path = "" if client.endpoint.endswith("/search") and client.endpoint.count("/") > 2 else "/search"
+        found = await client.in_worker(parse, await client.send(EngineRequest(path, params, headers)))
         if params["time_range"] and not found.hits:
             found.warnings.append("With a time range, searxng skips its engines that have none. Try without freshness.")
         return found
@@ -61,7 +61,7 @@ class _Reply(LenientModel):
     unresponsive_engines: list[object] = []
 
 
-def parse(page: EnginePage) -> Found:
+def parse(page: EngineResponse) -> SearchResults:
     reply = reply_of(page, _Reply)
     if page.status == 401:
         raise ProviderAuthError(
@@ -71,12 +71,12 @@ def parse(page: EnginePage) -> Found:
         raise ProviderError('It refuses JSON (HTTP 403). Add "json" to search.formats in the instance\'s settings.yml.')
     check_status(page, reply.error)
     hits = [Hit(row.url, row.title, row.content, iso_date(row.published)) for row in rows_in(reply.results, "searxng")]
-    silent = reply.unresponsive_engines
-    pairs = [pair for pair in silent if isinstance(pair, list) and pair]
+    unresponsive = reply.unresponsive_engines
+    pairs = [pair for pair in unresponsive if isinstance(pair, list) and pair]
     causes = "; ".join(": ".join(map(str, pair)) for pair in pairs)
-    if silent and not hits:
+    if unresponsive and not hits:
         raise ProviderError(f"The instance's own engines did not answer ({causes}). Try again later.")
-    return Found(hits, [f"Some of searxng's own engines did not answer ({causes})."] if causes else [])
+    return SearchResults(hits, [f"Some of searxng's own engines did not answer ({causes})."] if causes else [])
 
 
 ENGINE = Searxng()

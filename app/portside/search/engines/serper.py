@@ -9,10 +9,10 @@ from portside.search.dates import iso_date
 from portside.search.engine import PaidEngine
 from portside.search.json_replies import check_account, check_status, reply_of, rows_in
 from portside.search.markets import base_language_of, market_of
-from portside.search.model import Ask, EnginePage, Found, Hit, Query
+from portside.search.model import EngineRequest, EngineResponse, Hit, Query, SearchResults
 
 if TYPE_CHECKING:
-    from portside.search.session import Session
+    from portside.search.client import EngineClient
 
 
 class Serper(PaidEngine):
@@ -20,13 +20,13 @@ class Serper(PaidEngine):
     default_endpoint = "https://google.serper.dev"
     options = ("gl", "hl", "location")
 
-    async def search(self, session: "Session") -> Found:
-        query = session.query
+    async def search(self, client: "EngineClient") -> SearchResults:
+        query = client.query
         # An option beats a language that was only guessed.
-        locale = session.options | _locale(query) if query.language else _locale(query) | session.options
+        locale = client.options | _locale(query) if query.language else _locale(query) | client.options
         body = {"q": query.with_site, "num": query.count, "tbs": query.freshness and f"qdr:{query.freshness[0]}"}
-        ask = Ask("/search", {}, {"x-api-key": session.key}, json=body | locale)
-        return await session.in_worker(parse, await session.send(ask))
+        request = EngineRequest("/search", {}, {"x-api-key": client.key}, json=body | locale)
+        return await client.in_worker(parse, await client.send(request))
 
 
 def _locale(query: Query) -> dict[str, str]:
@@ -49,13 +49,13 @@ class _Reply(LenientModel):
     organic: list[_Row] | None = None
 
 
-def parse(page: EnginePage) -> Found:
+def parse(page: EngineResponse) -> SearchResults:
     reply = reply_of(page, _Reply)
     # An empty balance is a 400, as a bad parameter is.
     check_account(page, "serper", reply.message, is_out_of_credit="enough credits" in reply.message.lower())
     check_status(page, reply.message)
     rows = (reply.organic or []) if reply.asked else rows_in(reply.organic, "serper")
-    return Found([Hit(row.link, row.title, row.snippet, iso_date(row.date)) for row in rows])
+    return SearchResults([Hit(row.link, row.title, row.snippet, iso_date(row.date)) for row in rows])
 
 
 ENGINE = Serper()

@@ -9,11 +9,11 @@ from portside.api.errors import ProviderAuthError
 from portside.api.lenient import LenientModel
 from portside.search.dates import date_of_timestamp
 from portside.search.engine import Engine
-from portside.search.json_replies import PROGRAM, check_status, reply_of, rows_in, text_of
-from portside.search.model import Ask, EnginePage, Found, Hit, LimitError, Params
+from portside.search.json_replies import API_HEADERS, check_status, reply_of, rows_in, text_of
+from portside.search.model import EngineRequest, EngineResponse, Hit, LimitError, Params, SearchResults
 
 if TYPE_CHECKING:
-    from portside.search.session import Session
+    from portside.search.client import EngineClient
 
 SITES = (
     r"(?:\w+\.)*(?:(?:stackoverflow|\w+\.stackexchange|superuser|serverfault|askubuntu|stackapps)\.com"
@@ -27,11 +27,11 @@ class StackExchange(Engine):
     default_endpoint = "https://api.stackexchange.com"
     options = ("site", "tagged")
     takes_site = False
-    is_judged = False
+    checks_relevance = False
 
-    async def search(self, session: "Session") -> Found:
-        query, option = session.query, session.options.get
-        session.ignore("language")
+    async def search(self, client: "EngineClient") -> SearchResults:
+        query, option = client.query, client.options.get
+        client.ignore("language")
         params: Params = {
             "q": query.text,
             # The API takes a site's domain as well as its short name.
@@ -42,9 +42,11 @@ class StackExchange(Engine):
             "fromdate": int(query.since.timestamp()) if query.since else None,
             "tagged": option("tagged", "").replace(",", ";") or None,
             "filter": "withbody",
-            "key": session.key or None,
+            "key": client.key or None,
         }
-        return await session.in_worker(parse, await session.send(Ask("/2.3/search/advanced", params, PROGRAM)))
+        return await client.in_worker(
+            parse, await client.send(EngineRequest("/2.3/search/advanced", params, API_HEADERS))
+        )
 
 
 class _Row(LenientModel):
@@ -67,7 +69,7 @@ class _Reply(LenientModel):
     error_message: str = ""
 
 
-def parse(page: EnginePage) -> Found:
+def parse(page: EngineResponse) -> SearchResults:
     reply = reply_of(page, _Reply)
     more_quota = "A key in engines.stackexchange.api_key allows more"
     # Every failure is a 400, whatever its cause.
@@ -77,7 +79,7 @@ def parse(page: EnginePage) -> Found:
     if re.search(r"\bkey\b", reply.error_message):
         raise ProviderAuthError(f"It refused the key: {reply.error_message}. Check engines.stackexchange.api_key.")
     check_status(page, reply.error_message)
-    found = Found([_hit(row) for row in rows_in(reply.items, "stackexchange")], pause_s=reply.backoff)
+    found = SearchResults([_hit(row) for row in rows_in(reply.items, "stackexchange")], pause_s=reply.backoff)
     if reply.quota_remaining == 0:
         found.pause_s = _DAY_S - time.time() % _DAY_S
         found.warnings.append(f"stackexchange's quota for today is used up. {more_quota}.")

@@ -8,10 +8,10 @@ from portside.api.lenient import LenientModel
 from portside.search.dates import iso_date
 from portside.search.engine import PaidEngine
 from portside.search.json_replies import check_account, check_status, reply_of, rows_in
-from portside.search.model import Ask, EnginePage, Found, Hit
+from portside.search.model import EngineRequest, EngineResponse, Hit, SearchResults
 
 if TYPE_CHECKING:
-    from portside.search.session import Session
+    from portside.search.client import EngineClient
 
 # Its own statuses, for the limit of the plan and for that of pay-as-you-go.
 _OUT_OF_CREDIT = (432, 433)
@@ -21,11 +21,11 @@ class Tavily(PaidEngine):
     id = "tavily"
     default_endpoint = "https://api.tavily.com"
     options = ("searchDepth", "topic", "country")
-    is_judged = False
+    checks_relevance = False
 
-    async def search(self, session: "Session") -> Found:
-        query, option = session.query, session.options.get
-        session.ignore("language")
+    async def search(self, client: "EngineClient") -> SearchResults:
+        query, option = client.query, client.options.get
+        client.ignore("language")
         body = {
             "query": query.text,
             "max_results": query.count,
@@ -35,8 +35,8 @@ class Tavily(PaidEngine):
             "topic": option("topic"),
             "country": option("country"),
         }
-        ask = Ask("/search", {}, {"authorization": f"Bearer {session.key}"}, json=body)
-        return await session.in_worker(parse, await session.send(ask))
+        request = EngineRequest("/search", {}, {"authorization": f"Bearer {client.key}"}, json=body)
+        return await client.in_worker(parse, await client.send(request))
 
 
 class _Row(LenientModel):
@@ -54,12 +54,12 @@ class _Reply(LenientModel):
     results: list[_Row] | None = None
 
 
-def parse(page: EnginePage) -> Found:
+def parse(page: EngineResponse) -> SearchResults:
     reply = reply_of(page, _Reply)
     check_account(page, "tavily", reply.problem, is_out_of_credit=page.status in _OUT_OF_CREDIT)
     check_status(page, reply.problem)
     rows = rows_in(reply.results, "tavily")
-    return Found([Hit(row.url, row.title, row.content, iso_date(row.published_date)) for row in rows])
+    return SearchResults([Hit(row.url, row.title, row.content, iso_date(row.published_date)) for row in rows])
 
 
 ENGINE = Tavily()

@@ -13,10 +13,10 @@ from portside.search.dates import iso_date
 from portside.search.engine import Engine
 from portside.search.json_replies import check_status, plain_text, reply_of, rows_in
 from portside.search.markets import base_language_of
-from portside.search.model import Ask, BlockedError, EnginePage, Found, Hit, Params, Query
+from portside.search.model import BlockedError, EngineRequest, EngineResponse, Hit, Params, Query, SearchResults
 
 if TYPE_CHECKING:
-    from portside.search.session import Session
+    from portside.search.client import EngineClient
     from portside.settings.model import Settings
 
 
@@ -25,7 +25,7 @@ class Wikipedia(Engine):
     default_endpoint = "https://en.wikipedia.org"
     options = ("contact",)
     takes_site = False
-    is_judged = False
+    checks_relevance = False
 
     def account(self, settings: "Settings", query: Query) -> tuple[str, str]:
         # Two or three letters can name an edition, and no other host.
@@ -35,10 +35,10 @@ class Wikipedia(Engine):
             return f"https://{edition}.wikipedia.org", ""
         return super().account(settings, query)[0], ""
 
-    async def search(self, session: "Session") -> Found:
-        query = session.query
-        is_that_edition = session.endpoint == f"https://{query.base_language}.wikipedia.org"
-        session.ignore("freshness", *(() if is_that_edition else ("language",)))
+    async def search(self, client: "EngineClient") -> SearchResults:
+        query = client.query
+        is_that_edition = client.endpoint == f"https://{query.base_language}.wikipedia.org"
+        client.ignore("freshness", *(() if is_that_edition else ("language",)))
         params: Params = {
             "action": "query",
             "list": "search",
@@ -47,10 +47,10 @@ class Wikipedia(Engine):
             "srlimit": query.count,
         }
         # Wikimedia refuses a program that poses as a browser, and asks for a way to reach whoever runs it.
-        contact = re.sub(r"[^ -~]|[()]", "", session.options.get("contact", ""))[:200]
+        contact = re.sub(r"[^ -~]|[()]", "", client.options.get("contact", ""))[:200]
         about = "; ".join(filter(None, ("web search for an AI agent, run by its user", contact)))
         headers = {"accept": "application/json", "user-agent": f"Portside/{__version__} ({about})"}
-        return await session.in_worker(parse, await session.send(Ask("/w/api.php", params, headers)))
+        return await client.in_worker(parse, await client.send(EngineRequest("/w/api.php", params, headers)))
 
 
 class _Row(LenientModel):
@@ -65,7 +65,7 @@ class _Reply(LenientModel):
     rows: list[_Row] | None = Field(default=None, validation_alias=AliasPath("query", "search"))
 
 
-def parse(page: EnginePage) -> Found:
+def parse(page: EngineResponse) -> SearchResults:
     reply = reply_of(page, _Reply)
     advice = "Put an e-mail address or a URL in engines.wikipedia.options.contact"
     if page.status == 403:
@@ -80,7 +80,7 @@ def parse(page: EnginePage) -> Found:
         title = row.title
         url = title and f"{page.endpoint}/wiki/{quote(title.replace(' ', '_'), safe='/:(),')}"
         hits.append(Hit(url, title, plain_text(row.snippet), iso_date(row.timestamp)))
-    return Found(hits)
+    return SearchResults(hits)
 
 
 ENGINE = Wikipedia()

@@ -1,4 +1,4 @@
-"""One engine's part in one call: its settings, its requests, and the way to a worker."""
+"""One engine's client for one call: it sends the requests, and runs parsers in a worker."""
 
 import asyncio
 import json
@@ -16,8 +16,8 @@ from portside.call.call import Call
 from portside.net.client import Request, open_url
 from portside.net.guard import Guard
 from portside.net.urls import host_of, origin_of, parse_url, same_site
-from portside.search.engine import Engine
-from portside.search.model import Ask, BlockedError, EnginePage, Query
+from portside.search.engine_spec import EngineSpec
+from portside.search.model import BlockedError, EngineRequest, EngineResponse, Query
 from portside.settings.model import MIB, NetworkSettings
 from portside.settings.values import without_user_info
 
@@ -28,17 +28,19 @@ MAX_REPLY_BYTES = 8 * MIB
 MAX_REDIRECTS = 5
 
 
-class Session:
-    def __init__(self, call: Call, engine: Engine, query: Query, warm_worker: Callable[[], asyncio.Task[None]]) -> None:
+class EngineClient:
+    def __init__(
+        self, call: Call, engine: EngineSpec, query: Query, warm_worker: Callable[[], asyncio.Task[None]]
+    ) -> None:
         self.call = call
         self.engine = engine
         self.query = query
         self.endpoint, self.key = engine.account(call.settings, query)
         self.warnings: list[str] = []
         self.options = self._known_options()
-        # The engine's word on when to ask again, in the form of the Retry-After header.
+        # When the engine says to ask again, in the form of the Retry-After header.
         self.retry_after = ""
-        # From its first reply on, any wait is ours and not the engine's.
+        # After its first reply, further time is spent parsing, so the engine is not slow.
         self.has_replied = False
         self._warm_worker = warm_worker
 
@@ -47,8 +49,8 @@ class Session:
         if given := [name for name in arguments if getattr(self.query, name)]:
             self.warnings.append(f"{self.engine.id} ignored {' and '.join(given)}.")
 
-    async def send(self, ask: Ask) -> EnginePage:
-        request = self._request(ask)
+    async def send(self, engine_request: EngineRequest) -> EngineResponse:
+        request = self._http_request(engine_request)
         network = self.call.network
         # The caller's rules for redirects are about the pages that it fetches.
         rules = NetworkSettings(user_agent=self.call.settings.network.user_agent, max_redirects=MAX_REDIRECTS)
@@ -66,14 +68,14 @@ class Session:
             )
             raise TooLargeError(f"The reply is larger than {self._max_bytes:,} bytes. {advice}.") from None
         except BlockedRedirectError:
-            raise self._stray("in a circle, or to an unsafe URL") from None
-        page = EnginePage(reply.status_code, dict(reply.headers), body, without_user_info(self.endpoint))
+            raise self._redirect_error("in a circle, or to an unsafe URL") from None
+        page = EngineResponse(reply.status_code, dict(reply.headers), body, without_user_info(self.endpoint))
         self.retry_after = self.engine.retry_after(page) or self.retry_after
         return page
 
     @asynccontextmanager
     async def waiting(self) -> AsyncIterator[None]:
-        """Around a wait for the engine. The time that a worker takes is not the engine's."""
+        """Applies the engine's timeout. Parsing in a worker does not count."""
         self._warm_worker()
         timeout_ms = self.call.settings.search.engine_timeout_ms
         try:
@@ -89,16 +91,16 @@ class Session:
         await asyncio.wait([self._warm_worker()])
         return await self.call.workers.run(function, *arguments)
 
-    def _request(self, ask: Ask) -> Request:
-        url = parse_url(re.split("[?#]", self.endpoint)[0].rstrip("/") + ask.path)
-        given = {name: value for name, value in (ask.json or ask.params).items() if value is not None}
-        if ask.json:
-            headers = {"content-type": "application/json", "accept": "application/json", **ask.headers}
+    def _http_request(self, request: EngineRequest) -> Request:
+        url = parse_url(re.split("[?#]", self.endpoint)[0].rstrip("/") + request.path)
+        given = {name: value for name, value in (request.json or request.params).items() if value is not None}
+        if request.json:
+            headers = {"content-type": "application/json", "accept": "application/json", **request.headers}
             return Request(url, "POST", headers, json.dumps(given).encode())
-        if ask.post:
-            headers = {"content-type": "application/x-www-form-urlencoded", **ask.headers}
+        if request.post:
+            headers = {"content-type": "application/x-www-form-urlencoded", **request.headers}
             return Request(url, "POST", headers, urlencode(given).encode())
-        return Request(url.copy_with(query=urlencode(given).encode()), headers=ask.headers)
+        return Request(url.copy_with(query=urlencode(given).encode()), headers=request.headers)
 
     @property
     def _max_bytes(self) -> int:
@@ -111,7 +113,7 @@ class Session:
             raise BlockedError
         where = f"to {url.scheme}://{url.netloc.decode()}"
         if not same_site(home, url):
-            raise self._stray(where)
+            raise self._redirect_error(where)
         try:
             if not self.engine.needs_browser_tls:
                 return await self.call.network.send(request, guard)
@@ -121,9 +123,9 @@ class Session:
         except BlockedAddressError:
             if origin_of(url) == origin_of(home):
                 raise
-            raise self._stray(where) from None
+            raise self._redirect_error(where) from None
 
-    def _stray(self, where: str) -> ProviderError:
+    def _redirect_error(self, where: str) -> ProviderError:
         return ProviderError(f"It redirects {where}, which was not followed. Check {self.engine.endpoint_setting}.")
 
     def _known_options(self) -> dict[str, str]:
