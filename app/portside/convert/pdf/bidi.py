@@ -1,4 +1,4 @@
-"""Arabic and Hebrew. A PDF only says where each letter stands, so the order of reading is worked out from that."""
+"""Logical order for Arabic and Hebrew, of which a PDF records only the visual order."""
 
 import re
 import unicodedata
@@ -12,7 +12,7 @@ _LEFT_TO_RIGHT_STRETCH = re.compile(rf"{_LATIN}(?:[^{_LETTERS}()]*(?:{_LATIN}|\d
 _RIGHT_TO_LEFT_STRETCH = re.compile(rf"[{_LETTERS}](?:[\W\d{_LETTERS}]*[{_LETTERS}])?")
 _STOP_AT_LEFT = re.compile(f"[.!:][{_LETTERS}]")
 _PRESENTATION_FORM = re.compile("[\ufb1d-\ufdff\ufe70-\ufefc]")
-# Files disagree on whether a bracket is named for its shape or its meaning, so its neighbours decide.
+# Some files encode a bracket by its shape and others by its meaning, so its neighbours decide.
 _OPENING, _CLOSING = re.compile(r"(?<!\S)[()](?:(?=\w)| (?=[^()]{1,80}\S[()]))"), re.compile(r"(?<=\S)[()](?!\w)")
 
 
@@ -22,7 +22,7 @@ def is_right_to_left(text: str) -> bool:
 
 
 def in_reading_order(shown: str) -> str:
-    """A line whose letters are given from left to right."""
+    """Converts a line from visual (left to right) to logical order."""
     if not RIGHT_TO_LEFT.search(shown):
         return shown
     if is_right_to_left(shown) or _STOP_AT_LEFT.match(shown):

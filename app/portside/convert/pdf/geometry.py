@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-# Two boxes are on one line if their middles differ by less than this share of their height.
+# Two boxes are on one line if their centres differ by less than this share of their height.
 MAX_LINE_SHIFT = 0.55
 
 
@@ -78,7 +78,7 @@ def transposed(box: Box) -> Box:
 
 
 def rotated(box: Box, angle: int) -> Box:
-    """Where the box is once the page is turned with the clock by so many degrees."""
+    """The box after the page is rotated clockwise by `angle` degrees."""
     if not angle:
         return box
     cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(angle))

@@ -1,4 +1,4 @@
-"""pypdf, for metadata, bookmarks and a second reading of the text."""
+"""Metadata, bookmarks and fallback text, from pypdf."""
 
 import io
 import logging
@@ -24,7 +24,7 @@ class Bookmark(NamedTuple):
 
 
 class PdfInfo:
-    """pypdf raises nearly anything on an odd file. All that is asked of it is optional, so a failure gives nothing."""
+    """pypdf raises nearly anything on an odd file. All of this is optional, so failures are ignored."""
 
     def __init__(self, body: bytes) -> None:
         self.page_count = 0

@@ -1,4 +1,4 @@
-"""What is on a PDF page. Lengths are points, to the right and downwards; in _EM names, font sizes."""
+"""The extracted content of a page. Lengths are in points, or in font sizes where a name ends in _EM."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,51 +11,49 @@ from portside.convert.pdf.problems import Problem
 class Word:
     text: str
     box: Box
-    # Whether its letters are in a typewriter font.
     monospace: bool = False
 
 
 @dataclass(slots=True, eq=False)
 class Run:
-    """Text on one line, with no wide gap in it. Its letters are in the order shown, from left to right."""
+    """Text on one line with no wide gap in it, in visual order."""
 
     text: str
     box: Box
     size: float
     bold: bool
-    # In a typewriter font.
     monospace: bool
     words: list[Word]
-    # Its place in the order of drawing.
+    # Its index in drawing order.
     order: int = 0
-    # At an angle to the rest of the page, so that its box only says roughly where it is.
+    # At an angle to the rest of the page, so its box is approximate.
     is_rotated: bool = False
 
 
 @dataclass
 class PdfPage:
-    """All that the layout needs to know of a page. The runs and the box are enough; the rest helps."""
+    """The input to layout analysis. Only the runs and the box are required."""
 
     number: int
     box: Box = EMPTY_BOX
     runs: list[Run] = field(default_factory=list)
-    # Horizontal and vertical strokes.
+    # Horizontal and vertical lines.
     rules: list[Box] = field(default_factory=list)
     # The sides of filled shapes, such as shaded cells.
     edges: list[Box] = field(default_factory=list)
-    # What figures are made of: rectangles, the boxes around curved or slanted outlines, and pictures.
+    # The parts of figures: rectangles, the boxes of curved or slanted outlines, and images.
     boxes: list[Box] = field(default_factory=list)
     curves: list[Box] = field(default_factory=list)
     images: list[Box] = field(default_factory=list)
     links: list[tuple[Box, str]] = field(default_factory=list)
-    # The whole page, where only its plain text could be had.
+    # Set when only the page's plain text could be extracted.
     markdown: str | None = None
-    # What the reader is to be told. Writing the page may add to it.
+    # Reported as warnings. Layout analysis may add to it.
     problems: list[Problem] = field(default_factory=list)
 
 
 def group_lines(runs: Iterable[Run]) -> list[list[Run]]:
-    """Grouped by line from the top, each line from the left."""
+    """Groups runs into lines, top to bottom and left to right."""
     rows: list[list[Run]] = []
     for run in sorted(runs, key=lambda run: run.box.y):
         if rows and run.box.is_on_line_with(rows[-1][-1].box) and run.box.y < rows[-1][0].box.bottom + 2:

@@ -1,4 +1,4 @@
-"""What can be wrong with a page, and how the reader is told."""
+"""What can be wrong with a page, and the warning for each."""
 
 from collections.abc import Mapping
 from typing import Literal
@@ -9,7 +9,7 @@ Problem = Literal["scanned", "garbled", "damaged", "hidden", "ambiguous_table"]
 
 VIEW_HINT = 'To see it, fetch with format: "image"'
 
-# What is said of a scanned page depends on how its recognition went.
+# OCR writes the warning for a scanned page, which depends on its result.
 _WARNINGS: dict[Problem, str] = {
     "garbled": f"set in a font that does not say which letters it shows, so the text may be garbled. {VIEW_HINT}",
     "damaged": "damaged and could not be read",
@@ -19,6 +19,6 @@ _WARNINGS: dict[Problem, str] = {
 
 
 def warnings_for(problems: Mapping[int, list[Problem]]) -> list[str]:
-    """`flaws` holds those of each page."""
+    """`problems` is keyed by page number."""
     pages = {problem: [number for number, own in problems.items() if problem in own] for problem in _WARNINGS}
     return [f"{subject(numbers)} {_WARNINGS[problem]}." for problem, numbers in pages.items() if numbers]

@@ -1,4 +1,4 @@
-"""A PDF as a Document: every page under its marker, with notices of what could not be read."""
+"""Converts a PDF to a Document, with a marker before each page and warnings about what could not be read."""
 
 import re
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ from portside.document.model import Document
 
 MAX_PAGES = 10_000
 
-# What programs write when the author gave nothing.
+# Placeholders that programs write for a missing title or author.
 _PLACEHOLDER = re.compile(r"\(?(?:untitled|anonymous|unknown|unspecified)\)?", re.IGNORECASE)
 
 

@@ -16,5 +16,5 @@ _NUMBER = re.compile(
 
 
 def is_number(text: str) -> bool:
-    """A number with its signs and a short unit, or a mark that stands for a missing one."""
+    """A number with its signs and a short unit, or a placeholder for a missing one."""
     return bool(_NUMBER.fullmatch(text))

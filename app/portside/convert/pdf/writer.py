@@ -19,9 +19,9 @@ from portside.convert.pdf.tables.table import PdfTable
 from portside.convert.pdf.tables.validate import has_missed_table
 from portside.convert.pdf.text import BULLET
 
-# A slide's title may repeat as a running header does, but is larger than this against the page's usual line.
+# A slide's title may repeat like a running header, but exceeds the page's median size by this factor.
 MAX_HEADER_SIZE = 1.15
-# From a line to the next one of its paragraph.
+# The line pitch within a paragraph.
 MIN_PITCH_EM, MAX_PITCH_EM = 0.6, 1.8
 # The body of a page lies within this share of its height from the middle.
 BODY_EXTENT = 0.37
@@ -75,7 +75,7 @@ class Writer:
         return "".join(pieces[1:])
 
     def _carry_header(self, tables: list[PdfTable], runs: list[Run], page: PdfPage) -> None:
-        """A table that goes on over a page gets its header again."""
+        """Repeats the header of a table that continues from the previous page."""
         earlier, self._open_table = self._open_table, None
         # Leaves out what may be a running header or footer.
         text = [
@@ -91,7 +91,7 @@ class Writer:
                 self._open_table = ordered[-1]
 
     def _without_repeats(self, lines: list[Line], page: PdfPage) -> list[Line]:
-        """A running header or footer is kept the first time. It must be the same, letter for letter, to be dropped."""
+        """Drops a running header or footer that is identical to an earlier one."""
         largest = MAX_HEADER_SIZE * median([line.size for line in lines] or [0])
         marginal = {
             id(line): (line.text, round(line.box.y))

@@ -1,4 +1,4 @@
-"""What lies over a page: web links and the fields of a form."""
+"""A page's annotations: web links and form fields."""
 
 import ctypes
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ MAX_ANNOTATIONS = 2_000
 def flatten(
     document: pypdfium2.PdfDocument, pdf_page: pypdfium2.PdfPage, index: int
 ) -> tuple[pypdfium2.PdfPage, list[tuple[Box, bool]]]:
-    """The page, with what is filled in or typed onto it as ordinary text; and its check boxes, ticked or not."""
+    """The page with its form values and free text merged into its content, and each checkbox with its state."""
     kinds, rect = set(), raw.FS_RECTF()
     boxes = []
     for n in range(min(raw.FPDFPage_GetAnnotCount(pdf_page), MAX_ANNOTATIONS)):
@@ -27,7 +27,7 @@ def flatten(
             and raw.FPDFAnnot_GetRect(note, rect)
         ):
             boxes.append((_box(rect), bool(raw.FPDFAnnot_IsChecked(document.formenv, note))))
-            # Its own tick would be a stray letter or a shape.
+            # Hide the widget, whose tick would be extracted as a stray character or shape.
             raw.FPDFAnnot_SetFlags(note, raw.FPDF_ANNOT_FLAG_HIDDEN)
         raw.FPDFPage_CloseAnnot(note)
     if kinds & {raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_FREETEXT}:

@@ -1,4 +1,4 @@
-"""A page's letters, in the order in which they are drawn, as pieces of words that each have one style."""
+"""A page's characters in drawing order, as fragments of words that each have one style."""
 
 import ctypes
 import math
@@ -34,14 +34,14 @@ _PLAIN_WORD = re.compile("[A-Za-z]{3,}")
 _LETTER = re.compile(r"[^\r\n]")
 _CLEANED = dict.fromkeys([*range(32), 0xFEFF, 0xFFFE, 0xFFFF, 0x200B]) | {2: "-"}
 _CLEANED |= str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
-# TeX's bitmap fonts do not say which letters they show, and have these in the places of control codes.
+# TeX's bitmap fonts have no Unicode mapping, and put these characters at control codes.
 _TEX_LETTERS = dict(zip("\x10\x11\x15\x16\x1b\x1c\x1d\x1e\x1f\x0b\x0c\x0e", "“”–—ﬀﬁﬂﬃﬄﬀﬁﬃ", strict=True))
 _TEX_CODE = re.compile("[\x10\x11\x15\x16\x1b-\x1f]|[\x0b\x0c\x0e](?=[a-z]{2})")
 
 
 class Style(NamedTuple):
     size: float
-    # Degrees, against the clock.
+    # Degrees, counter-clockwise.
     angle: int
     baseline: float
     bold: bool
@@ -53,7 +53,7 @@ class Style(NamedTuple):
 
 class Fragment(NamedTuple):
     text: str
-    # Measured with the page turned so that the text is upright.
+    # Measured with the page rotated so that the text is upright.
     left: float
     right: float
     style: Style
@@ -76,11 +76,11 @@ def extract_fragments(letters: pypdfium2.PdfTextPage) -> Iterator[Fragment]:
             # PDFium's own guess at a space, whose place means nothing.
             continue
         if end - start == 1 or obj_id == page.obj_id(end - 1):
-            yield page.piece(start, end, obj_id)
+            yield page.fragment(start, end, obj_id)
             continue
         for obj_id, group in groupby(range(start, end), key=page.obj_id):
             places = list(group)
-            yield page.piece(places[0], places[-1] + 1, obj_id)
+            yield page.fragment(places[0], places[-1] + 1, obj_id)
 
 
 class _Chars:
@@ -104,7 +104,7 @@ class _Chars:
         """The address of the object that draws this letter."""
         return bytes(raw.FPDFText_GetTextObject(self.handle, index))
 
-    def piece(self, start: int, end: int, obj_id: bytes) -> Fragment:
+    def fragment(self, start: int, end: int, obj_id: bytes) -> Fragment:
         style = self._styles.get(obj_id) or self._styles.setdefault(obj_id, self._style(start, obj_id))
         first, last = self._box(start, style.angle), self._box(end - 1, style.angle)
         text = self.text[start:end]

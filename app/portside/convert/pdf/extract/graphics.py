@@ -1,4 +1,4 @@
-"""The filled areas of a page, to look up which colour a place has."""
+"""A page's graphics: rules, bullets, filled areas, the shapes of charts, and images."""
 
 import ctypes
 from collections import defaultdict
@@ -14,38 +14,38 @@ from portside.convert.pdf.geometry import Box, center_line, union
 Color = tuple[int, int, int]
 WHITE = (255, 255, 255)
 
-# Areas are listed by the horizontal strips of the page that they reach into.
+# Fills are indexed by the horizontal strips of the page that they overlap.
 STRIPS = 64
 MAX_PER_STRIP = 200
-# The colours of a side are compared this far from it, which is more than the seam between two areas.
+# Colours are sampled this far from a side, which is more than the seam between two fills.
 SIDE_STEP = 0.4
-# Whatever a page draws beyond these limits is not looked at.
+# Objects beyond these limits are ignored.
 MAX_OBJECTS = 20_000
 MAX_SEGMENTS = 20_000
 MAX_DEPTH = 8
-# A filled shape no thicker than this is a stroke.
+# A filled shape no thicker than this is a rule.
 MAX_THICKNESS = 3.2
 MIN_DOT_WIDTH, MAX_DOT_WIDTH = 2.5, 7
 # Letters drawn as outlines take far more segments than a frame or a background does.
 MAX_DECORATION_SEGMENTS = 50
-# The share of a page that the picture of a scan covers.
+# The share of a page that a scanned image covers.
 MIN_SCAN_SHARE = 0.8
-# An outline that runs straight across or down for this share of its way is a box, though its corners may be round.
+# An outline that is horizontal or vertical for this share of its length is a box, even with rounded corners.
 MIN_STRAIGHT_SHARE = 0.7
 MAX_SLOPE = 0.03
 # An open outline with more is the stepped line of a chart.
 MAX_BOX_SIDES = 10
-# How a shorter curve is clipped does not matter.
+# Clipping is ignored for shorter curves.
 MIN_CLIPPED_LENGTH = 30
 
-# From one point of a path to the next, and whether the way is straight.
+# The box of one path segment, and whether the segment is straight.
 Step = tuple[Box, bool]
 
 
 class Fill(NamedTuple):
     box: Box
     color: Color
-    # Its place in the order of drawing.
+    # Its index in drawing order.
     order: int
 
 
@@ -60,7 +60,7 @@ class Fills:
                 self._strips[strip].append(area)
 
     def at(self, x: float, y: float) -> Fill:
-        """The area that is drawn last over this point."""
+        """The topmost fill at this point."""
         for area in reversed(self._strips[self._strip(y)]):
             left, top, right, bottom = area.box
             if left <= x <= right and top <= y <= bottom:
@@ -68,7 +68,7 @@ class Fills:
         return self._page_box
 
     def visible_sides(self, box: Box) -> Iterator[Box]:
-        """Those where the colour changes. Word shades each line of a cell anew, in the colour of the cell."""
+        """The sides at which the colour changes. Word shades each line of a cell again, in the cell's colour."""
         for y in (box.top, box.bottom):
             if self.at(box.x, y - SIDE_STEP).color != self.at(box.x, y + SIDE_STEP).color:
                 yield box._replace(top=y, bottom=y)
@@ -115,7 +115,7 @@ class Graphics:
 
     def _add_image(self, box: Box) -> None:
         self.images.append(box)
-        # Some printer drivers draw a dotted stroke as a picture.
+        # Some printer drivers draw a dotted rule as an image.
         if min(box.width, box.height) < 1:
             self.rules.append(center_line(box))
 
@@ -178,7 +178,7 @@ def _flattened(objects: Iterator[Any], outer: PdfMatrix, depth: int) -> Iterator
 
 
 def _outlines(path: Any, count: int, outer: PdfMatrix) -> list[list[Step]]:
-    """A path may hold many outlines, such as all the strokes of a table."""
+    """The subpaths. One path may hold many, such as all the rules of a table."""
     matrix, x, y = _matrix(path).multiply(outer), ctypes.c_float(), ctypes.c_float()
     points = []
     for n in range(count):
@@ -196,7 +196,7 @@ def _outlines(path: Any, count: int, outer: PdfMatrix) -> list[list[Step]]:
 
 
 def _clipped(box: Box, obj: Any, outer: PdfMatrix) -> Box:
-    """The part that shows of a cropped picture, or of a chart's line that runs past its axes."""
+    """The part inside the clip path, as of a cropped image or a chart line that runs past its axes."""
     clip, x, y = raw.FPDFPageObj_GetClipPath(obj), ctypes.c_float(), ctypes.c_float()
     for n in range(raw.FPDFClipPath_CountPaths(clip)):
         segments = range(raw.FPDFClipPath_CountPathSegments(clip, n))

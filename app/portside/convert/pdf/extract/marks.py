@@ -1,4 +1,4 @@
-"""Shapes that are part of the text: bullets, check boxes, underscores and the stroke that crosses a word out."""
+"""Shapes that belong to the text: bullets, checkboxes, underscores and strikethrough lines."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -8,10 +8,10 @@ from portside.convert.pdf.extract.chars import Fragment
 from portside.convert.pdf.geometry import Box
 from portside.convert.pdf.page import Run, Word
 
-# Shapes are looked up by their height on the page, in levels of this many points.
+# Shapes are indexed by y, in buckets of this many points.
 LEVEL = 4
 MAX_PER_LEVEL = 50
-# A stroke that crosses text out: its height above the baseline, and how much longer than the text it may be.
+# A strikethrough line: its height above the baseline, and how much longer than the text it may be.
 MIN_STRIKE_EM, MAX_STRIKE_EM = 0.15, 0.45
 MAX_OVERHANG_EM = 0.7
 MAX_BULLET_GAP_EM = 1.2
@@ -19,7 +19,7 @@ MAX_BULLET_EM = 0.5
 
 
 def index_by_y(boxes: Iterable[Box]) -> dict[int, list[Box]]:
-    """Each box under its own level and the two next to it."""
+    """Each box in its own bucket and the two adjacent ones."""
     levels: dict[int, list[Box]] = defaultdict(list)
     for box in boxes:
         for level in range(round(box.y / LEVEL) - 1, round(box.y / LEVEL) + 2):
@@ -29,9 +29,9 @@ def index_by_y(boxes: Iterable[Box]) -> dict[int, list[Box]]:
 
 
 def with_strikethrough(line: list[Fragment], strokes: dict[int, list[Box]]) -> list[Fragment]:
-    """Text that is crossed out, such as an old price, between Markdown's marks. A longer stroke is a chart's."""
+    """Wraps struck text in ~~. A line much longer than the text belongs to a chart."""
     for stroke in strokes.get(round(line[0].box.y / LEVEL), ()):
-        under = [n for n, piece in enumerate(line) if stroke.left < piece.box.x < stroke.right]
+        under = [n for n, fragment in enumerate(line) if stroke.left < fragment.box.x < stroke.right]
         if under and all(
             MIN_STRIKE_EM < (line[n].style.baseline - stroke.y) / line[n].style.size < MAX_STRIKE_EM for n in under
         ):
@@ -42,17 +42,17 @@ def with_strikethrough(line: list[Fragment], strokes: dict[int, list[Box]]) -> l
     return line
 
 
-def has_underscore(left: float, piece: Fragment, strokes: dict[int, list[Box]]) -> bool:
-    """Whether a stroke lies in the gap before this piece, which is how TeX draws an underscore."""
-    level = strokes.get(round(piece.style.baseline / LEVEL), ())
+def has_underscore(left: float, fragment: Fragment, strokes: dict[int, list[Box]]) -> bool:
+    """Whether a rule lies in the gap before this fragment, which is how TeX draws an underscore."""
+    level = strokes.get(round(fragment.style.baseline / LEVEL), ())
     return any(
-        left - 1 < dash.left and dash.right < piece.left + 1 and abs(dash.y - piece.style.baseline) < 1
+        left - 1 < dash.left and dash.right < fragment.left + 1 and abs(dash.y - fragment.style.baseline) < 1
         for dash in level
     )
 
 
 def checkbox_run(box: Box, runs: list[Run], *, checked: bool) -> Run:
-    """A form's check box, to be read with the text that is nearest."""
+    """A form's checkbox as a run, ordered with the nearest text."""
     sign = "☒" if checked else "☐"
     near = min(runs, key=lambda run: 20 * abs(run.box.y - box.y) + abs(run.box.left - box.right), default=None)
     place = box._replace(right=box.left + 1)

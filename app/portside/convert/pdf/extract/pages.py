@@ -1,4 +1,4 @@
-"""PDFium, which opens the file and says what is drawn on each page."""
+"""Opens a file with PDFium and extracts each page."""
 
 import logging
 import re
@@ -20,15 +20,15 @@ from portside.convert.pdf.geometry import Box, rotated
 from portside.convert.pdf.layout.lines import line_text
 from portside.convert.pdf.page import PdfPage, Run, group_lines
 
-# A page with more letters or more pieces of text, such as a map, is given as plain lines.
+# A page with more characters or runs, such as a map, is given as plain lines.
 MAX_CHARS = 100_000
 MAX_RUNS = 5_000
 MAX_LINKS = 200
-# A scan often carries a stamp or a page number as real text. A longer one is in this share of the page at its edge.
+# A scan often has a stamp or a page number as real text: either this short, or within this margin.
 MAX_STAMP_CHARS, STAMP_MARGIN = 40, 0.1
 # With a larger share of unknown letters, a page counts as garbled.
 MAX_UNMAPPED_SHARE = 0.2
-# Authors line figures up with a few white digits, which are not worth a warning.
+# Authors align numbers with a few white digits, which are not worth a warning.
 MAX_UNREPORTED_CHARS = 10
 # PDFium keeps all that it has parsed, so the file is opened afresh after this many pages.
 BATCH_PAGES = 50
@@ -50,7 +50,7 @@ def read_pages(body: bytes, max_pages: int) -> Iterator[tuple[PdfPage, int]]:
                 raise refusals.locked("PDF") from error
             return
         with closing(document):
-            # A form may hold values but no drawing of them. This draws them.
+            # Generates the appearance of form values that have none.
             document.init_forms()
             total = len(document)
             for index in range(start, min(start + BATCH_PAGES, max_pages, total)):
@@ -79,9 +79,9 @@ def _page(document: pypdfium2.PdfDocument, index: int) -> PdfPage:
         if len(text) > MAX_CHARS:
             page.markdown = markdown.plain_text(_UNPRINTABLE.sub("", text))
             return page
-        pieces = list(extract_fragments(letters))
-        shown = visible(pieces, pdf_page, page_box, graphics)
-        if _char_count(pieces) - _char_count(shown) > MAX_UNREPORTED_CHARS:
+        fragments = list(extract_fragments(letters))
+        shown = visible(fragments, pdf_page, page_box, graphics)
+        if _char_count(fragments) - _char_count(shown) > MAX_UNREPORTED_CHARS:
             page.problems.append("hidden")
         page.runs, angle = build_runs(shown, page_box, graphics)
         if not page.problems and graphics.covers(page_box) and _is_all_in_margins(page.runs, rotated(page_box, angle)):
@@ -106,10 +106,10 @@ def _page(document: pypdfium2.PdfDocument, index: int) -> PdfPage:
 
 
 def _is_all_in_margins(runs: list[Run], page_box: Box) -> bool:
-    """As the line is with which a library or a court stamps its scans."""
+    """Libraries and courts stamp their scans with a line of real text in the margin."""
     body = page_box.expanded(-STAMP_MARGIN * min(page_box.width, page_box.height))
     return not any(body.contains(run.box) for run in runs)
 
 
-def _char_count(pieces: list[Fragment]) -> int:
-    return sum(len(piece.text.strip()) for piece in pieces)
+def _char_count(fragments: list[Fragment]) -> int:
+    return sum(len(fragment.text.strip()) for fragment in fragments)

@@ -14,61 +14,63 @@ from portside.convert.pdf.extract.chars import Fragment
 from portside.convert.pdf.extract.graphics import Graphics
 from portside.convert.pdf.geometry import Box, rotated, union
 
-# Type of this many points or fewer cannot be read. The limit shrinks with a page that is smaller than a postcard.
+# Text of this size or less is unreadable. The limit scales down for a page smaller than a postcard.
 MAX_TINY_SIZE = 2.05
 POSTCARD_LENGTH = 420
-# A whole spreadsheet may be shrunk to fit one page. Its type is then the page's usual one, and this large at least.
+# Exception: a spreadsheet shrunk to fit one page, where nearly all text is tiny but at least this size.
 MIN_SHRUNK_LETTERS, MIN_SHRUNK_SHARE, MIN_SHRUNK_SIZE = 2_000, 0.9, 1.2
-# Out of 255. Text that differs less from its ground is suspect, and a smaller step between two pixels is not seen.
+# Out of 255: text with less contrast is checked by rendering, and a smaller step between pixels is invisible.
 SUSPECT_CONTRAST = 32
 MIN_CONTRAST = 12
-# The longer side of the page as it is drawn.
+# The longer side of the rendered page.
 PIXELS = 1_200
-# The brightness changes in this share of the pixel columns of visible text, at least. A stroke through it does less.
+# Visible text changes brightness in at least this share of its pixel columns. A rule through it changes fewer.
 MIN_CHANGING_SHARE = 0.08
 
 _UNPAINTED = (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
 
 
-def visible(pieces: list[Fragment], pdf_page: pypdfium2.PdfPage, page_box: Box, graphics: Graphics) -> list[Fragment]:
+def visible(
+    fragments: list[Fragment], pdf_page: pypdfium2.PdfPage, page_box: Box, graphics: Graphics
+) -> list[Fragment]:
     by_object: dict[bytes, list[Fragment]] = defaultdict(list)
-    for piece in _large_enough(pieces, page_box):
-        by_object[piece.style.obj_id].append(piece)
+    for fragment in _large_enough(fragments, page_box):
+        by_object[fragment.style.obj_id].append(fragment)
     suspects = {
         obj_id: union(map(_page_position, owned))
         for obj_id, owned in by_object.items()
         if _is_suspect(owned[len(owned) // 2], graphics)
     }
     shown = by_object.keys() - (_invisible(suspects, pdf_page, graphics) if suspects else set())
-    return [piece for piece in pieces if piece.style.obj_id in shown]
+    return [fragment for fragment in fragments if fragment.style.obj_id in shown]
 
 
-def _large_enough(pieces: list[Fragment], page_box: Box) -> list[Fragment]:
+def _large_enough(fragments: list[Fragment], page_box: Box) -> list[Fragment]:
     limit = MAX_TINY_SIZE * min(1, max(page_box.width, page_box.height) / POSTCARD_LENGTH)
-    shrunk = sum(len(piece.text) for piece in pieces if MIN_SHRUNK_SIZE < piece.style.size <= limit)
-    if shrunk > MIN_SHRUNK_LETTERS and shrunk > MIN_SHRUNK_SHARE * sum(len(piece.text) for piece in pieces):
+    shrunk = sum(len(fragment.text) for fragment in fragments if MIN_SHRUNK_SIZE < fragment.style.size <= limit)
+    if shrunk > MIN_SHRUNK_LETTERS and shrunk > MIN_SHRUNK_SHARE * sum(len(fragment.text) for fragment in fragments):
         limit = MIN_SHRUNK_SIZE
-    return [piece for piece in pieces if piece.style.size > limit]
+    return [fragment for fragment in fragments if fragment.style.size > limit]
 
 
-def _is_suspect(piece: Fragment, graphics: Graphics) -> bool:
-    if piece.text.isspace():
+def _is_suspect(fragment: Fragment, graphics: Graphics) -> bool:
+    if fragment.text.isspace():
         return False
-    obj: Any = raw.FPDF_PAGEOBJECT.from_buffer_copy(piece.style.obj_id)
-    place = _page_position(piece)
+    obj: Any = raw.FPDF_PAGEOBJECT.from_buffer_copy(fragment.style.obj_id)
+    place = _page_position(fragment)
     *rgb, alpha = color = [ctypes.c_uint() for _ in "rgba"]
     raw.FPDFPageObj_GetFillColor(obj, *color)
     if not alpha.value or raw.FPDFTextObj_GetTextRenderMode(obj) in _UNPAINTED:
-        # On a picture, this is the recognised text of a scan. It does not always lie on the letters that it stands for.
+        # Over an image, this is a scan's OCR layer, which is not always aligned with the letters.
         return not any(image.contains(place) for image in graphics.images)
     background = graphics.fills.at(place.x, place.y)
     contrast = max(abs(a.value - b) for a, b in zip(rgb, background.color, strict=True)) * alpha.value / 255
-    _, order = graphics.texts.get(piece.style.obj_id, (obj, background.order))
+    _, order = graphics.texts.get(fragment.style.obj_id, (obj, background.order))
     return contrast < SUSPECT_CONTRAST or background.order > order
 
 
 def _invisible(suspects: dict[bytes, Box], pdf_page: pypdfium2.PdfPage, graphics: Graphics) -> set[bytes]:
-    """Those in whose place nothing shows when the page is drawn without its other text."""
+    """The suspects that leave no trace when the page is rendered without its other text."""
     import numpy as np
 
     others = [obj for obj_id, (obj, _) in graphics.texts.items() if obj_id not in suspects]
@@ -91,5 +93,5 @@ def _invisible(suspects: dict[bytes, Box], pdf_page: pypdfium2.PdfPage, graphics
     return blank
 
 
-def _page_position(piece: Fragment) -> Box:
-    return rotated(piece.box, -piece.style.angle)
+def _page_position(fragment: Fragment) -> Box:
+    return rotated(fragment.box, -fragment.style.angle)

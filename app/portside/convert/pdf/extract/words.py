@@ -1,4 +1,4 @@
-"""Pieces of words joined into words and runs."""
+"""Joins fragments into words and runs."""
 
 import re
 import unicodedata
@@ -17,28 +17,28 @@ from portside.convert.pdf.page import Run, Word
 from portside.convert.pdf.text import CJK
 from portside.convert.signs import shifted
 
-# The gaps that part words. In some scripts a letter's box is only as wide as its ink, so the gap must be wider.
+# Minimum gaps between words. In some scripts a character's box is only as wide as its ink, so more is needed.
 WORD_GAP_EM, RIGHT_TO_LEFT_WORD_GAP_EM, CJK_WORD_GAP_EM = 0.14, 0.21, 0.45
-# The gap that parts runs, and the step back that does.
+# A run ends at a gap this wide, or at a step back this long.
 RUN_GAP_EM = 0.9
 MAX_OVERLAP_EM = 1.5
-# Accounts set the currency at the left of its column, far from the figure.
+# Financial tables put the currency sign at the left of the column, far from its number.
 CURRENCY_GAP_EM = 9
 MIN_UNDERSCORE_EM = 0.3
 MAX_SHADOW_EM = 0.2
-# Raised and lowered text stays on its line.
+# Superscripts and subscripts stay on their line.
 MAX_RISE_EM = 0.6
-# Text that is set downwards: from one letter to the next, and the width of its column.
+# Vertical text: the step between characters, and the width of a column.
 MIN_STEP_EM, MAX_STEP_EM = 0.7, 1.12
 MAX_COLUMN_EM = 1.5
 
 _NUMBER_START = re.compile(r"[-−–—(\d]")
-# Against the size of its line: raised or lowered text is smaller, and an initial is larger.
+# Relative to the line's size: scripts are smaller, and a drop cap is larger.
 MAX_SCRIPT_SIZE = 0.9
 MAX_INITIAL_SIZE = 1.7
-# Above the baseline: small raised text, small lowered text, and a footnote mark of full size.
+# Baseline shifts of a superscript, a subscript, and a full-size footnote mark.
 RAISED_EM, LOWERED_EM, MARK_RISE_EM = 0.15, -0.08, 0.25
-# Spaced-out text: its fewest letters, a word gap against a letter gap, and the widest gap in several words and in one.
+# Letter-spaced text: minimum letters, ratio of word gap to letter gap, and maximum gap in several words or one.
 MIN_SPACED_LETTERS = 5
 WORD_GAP_RATIO = 1.4
 MAX_SPACING_EM, MAX_LONE_SPACING_EM = 0.6, 0.35
@@ -50,13 +50,13 @@ _ACCENTS = dict(
 _ACCENTED = re.compile(r"([ˆ˜¯˘˙¨˚˝ˇ¸]|´(?=[aeiouyıAEIOU])|(?<=[a-z])`(?=[aeiouı]))([^\W\d])")
 
 
-def build_runs(pieces: Iterable[Fragment], page_box: Box, graphics: Graphics) -> tuple[list[Run], int]:
-    """The runs in the order of drawing, and the angle by which the page is turned so that most of them are upright."""
-    lines = list(_lines(piece for piece in pieces if piece.text))
+def build_runs(fragments: Iterable[Fragment], page_box: Box, graphics: Graphics) -> tuple[list[Run], int]:
+    """The runs in drawing order, and the page rotation that makes most of them upright."""
+    lines = list(_lines(fragment for fragment in fragments if fragment.text))
     angles = Counter({0: 0})
     for line in lines:
         if line[0].style.angle % 90 == 0:
-            angles[line[0].style.angle] += sum(len(piece.text) for piece in line)
+            angles[line[0].style.angle] += sum(len(fragment.text) for fragment in line)
     angle = angles.most_common(1)[0][0]
     page_box = rotated(page_box, angle)
     strokes = index_by_y(box for rule in graphics.rules if (box := rotated(rule, angle)).height < 1 < box.width)
@@ -73,7 +73,7 @@ def build_runs(pieces: Iterable[Fragment], page_box: Box, graphics: Graphics) ->
 
 
 def _deduplicated(runs: list[Run]) -> Iterator[Run]:
-    """Text may be drawn again almost in the same place, to look bold or to cast a shadow."""
+    """Drops text that is drawn twice in nearly the same place, for a bold or shadow effect."""
     places: dict[str, Box] = {}
     for run in runs:
         previous, places[run.text] = places.get(run.text), run.box
@@ -81,12 +81,12 @@ def _deduplicated(runs: list[Run]) -> Iterator[Run]:
             yield run
 
 
-def _lines(pieces: Iterable[Fragment]) -> Iterator[list[Fragment]]:
-    """Pieces that are drawn one after another on one line."""
+def _lines(fragments: Iterable[Fragment]) -> Iterator[list[Fragment]]:
+    """Groups consecutive fragments that share a baseline."""
     lines: list[list[Fragment]] = []
     main = None
-    for piece in pieces:
-        style = piece.style
+    for fragment in fragments:
+        style = fragment.style
         if style is not main:
             if (
                 not main
@@ -97,74 +97,78 @@ def _lines(pieces: Iterable[Fragment]) -> Iterator[list[Fragment]]:
                 main = style
             elif style.size >= main.size:
                 main = style
-        lines[-1].append(piece)
+        lines[-1].append(fragment)
     for line in lines:
-        yield _sorted_by_x(line) if RIGHT_TO_LEFT.search("".join([piece.text for piece in line])) else line
+        yield _sorted_by_x(line) if RIGHT_TO_LEFT.search("".join([fragment.text for fragment in line])) else line
 
 
 def _sorted_by_x(line: list[Fragment]) -> list[Fragment]:
-    """Single letters from left to right. A vowel mark goes before its letter, since the line will be reversed."""
-    letters = [piece for piece in line if not unicodedata.combining(piece.text[0])] or line
+    """Sorts single characters by x. A vowel mark goes before its letter, since the line will be reversed."""
+    letters = [fragment for fragment in line if not unicodedata.combining(fragment.text[0])] or line
 
-    def place(piece: Fragment) -> tuple[float, bool]:
-        if not unicodedata.combining(piece.text[0]):
-            return piece.left + piece.right, True
-        middle = piece.left + piece.right
+    def place(fragment: Fragment) -> tuple[float, bool]:
+        if not unicodedata.combining(fragment.text[0]):
+            return fragment.left + fragment.right, True
+        middle = fragment.left + fragment.right
         return min((each.left + each.right for each in letters[:500]), key=lambda x: abs(x - middle)), False
 
-    return [piece._replace(after_space=False) for piece in sorted(line, key=place)]
+    return [fragment._replace(after_space=False) for fragment in sorted(line, key=place)]
 
 
 def _runs(line: list[Fragment], strokes: dict[int, list[Box]]) -> Iterator[Run]:
     words: list[list[Fragment]] = []
     right, size, spaced = 0.0, 0.0, False
-    for piece in line:
-        if piece.text.isspace():
+    for fragment in line:
+        if fragment.text.isspace():
             spaced = True
             continue
-        gap = (piece.left - right) / max(size, piece.style.size)
-        if words and not -MAX_OVERLAP_EM < gap < (CURRENCY_GAP_EM if _is_lone_currency(words, piece) else RUN_GAP_EM):
+        gap = (fragment.left - right) / max(size, fragment.style.size)
+        if words and not -MAX_OVERLAP_EM < gap < (
+            CURRENCY_GAP_EM if _is_lone_currency(words, fragment) else RUN_GAP_EM
+        ):
             yield _run(words)
             words = []
-        if words and _is_lone_currency(words, piece):
-            words[-1].append(piece)
-        elif words and strokes and gap > MIN_UNDERSCORE_EM and has_underscore(right, piece, strokes):
-            words[-1] += [piece._replace(text="_"), piece]
-        elif not words or spaced or _starts_word(words[-1][-1], piece, gap):
-            words.append([piece])
+        if words and _is_lone_currency(words, fragment):
+            words[-1].append(fragment)
+        elif words and strokes and gap > MIN_UNDERSCORE_EM and has_underscore(right, fragment, strokes):
+            words[-1] += [fragment._replace(text="_"), fragment]
+        elif not words or spaced or _starts_word(words[-1][-1], fragment, gap):
+            words.append([fragment])
         else:
-            words[-1].append(piece)
-        right, size, spaced = piece.right, piece.style.size, False
+            words[-1].append(fragment)
+        right, size, spaced = fragment.right, fragment.style.size, False
     if words:
         yield _run(words)
 
 
-def _is_lone_currency(words: list[list[Fragment]], piece: Fragment) -> bool:
+def _is_lone_currency(words: list[list[Fragment]], fragment: Fragment) -> bool:
     return (
         words[-1][0].text in ("$", "£", "¥")
         and len(words[-1]) == 1
-        and not piece.style.monospace
-        and bool(_NUMBER_START.match(piece.text))
+        and not fragment.style.monospace
+        and bool(_NUMBER_START.match(fragment.text))
     )
 
 
-def _starts_word(before: Fragment, piece: Fragment, gap: float) -> bool:
-    if CJK.match(piece.text) and CJK.match(before.text[-1]):
+def _starts_word(before: Fragment, fragment: Fragment, gap: float) -> bool:
+    if CJK.match(fragment.text) and CJK.match(before.text[-1]):
         return gap > CJK_WORD_GAP_EM
-    if RIGHT_TO_LEFT.match(piece.text) or RIGHT_TO_LEFT.match(before.text):
+    if RIGHT_TO_LEFT.match(fragment.text) or RIGHT_TO_LEFT.match(before.text):
         return gap > RIGHT_TO_LEFT_WORD_GAP_EM
-    return gap > WORD_GAP_EM or (piece.after_space and gap > -0.5)
+    return gap > WORD_GAP_EM or (fragment.after_space and gap > -0.5)
 
 
 def _run(words: list[list[Fragment]]) -> Run:
     words = join_spaced_letters(words) if len(words[0][0].text) < 3 else words
-    pieces = [piece for word in words for piece in word]
+    fragments = [fragment for word in words for fragment in word]
     sizes: Counter[float] = Counter()
-    for piece in pieces:
-        sizes[piece.style.size] += len(piece.text)
+    for fragment in fragments:
+        sizes[fragment.style.size] += len(fragment.text)
     # The largest size that a quarter of the letters have, since an exponent may have more letters than its base.
     usual = max(sizes, key=lambda size: (4 * sizes[size] >= sizes.total(), size))
-    main = max((piece for piece in pieces if piece.style.size == usual), key=lambda piece: len(piece.text))
+    main = max(
+        (fragment for fragment in fragments if fragment.style.size == usual), key=lambda fragment: len(fragment.text)
+    )
     _, top, _, bottom = main.box
     made = [
         Word(
@@ -175,25 +179,26 @@ def _run(words: list[list[Fragment]]) -> Run:
         for word in words
     ]
     bold = main.style.bold and all(
-        p.style.bold or p.style.monospace or not any(map(str.isalpha, p.text)) or p.style.size < usual for p in pieces
+        p.style.bold or p.style.monospace or not any(map(str.isalpha, p.text)) or p.style.size < usual
+        for p in fragments
     )
-    monospace = all(piece.style.monospace for piece in pieces)
+    monospace = all(fragment.style.monospace for fragment in fragments)
     return Run(" ".join([word.text for word in made]), union([word.box for word in made]), usual, bold, monospace, made)
 
 
 def _is_monospace(word: list[Fragment]) -> bool:
-    return word[0].style.monospace and all(piece.style.monospace or not piece.text.isalpha() for piece in word)
+    return word[0].style.monospace and all(fragment.style.monospace or not fragment.text.isalpha() for fragment in word)
 
 
 def _as_rotated(run: Run, turn: int) -> Run:
-    """Text at an angle to the rest, such as a stamp or the name of a narrow column, gets a small box at its middle."""
+    """Gives text at an angle to the page, such as a stamp or a narrow column's header, a small box at its centre."""
     place = rotated(run.box, turn)
     box = Box(place.x - 2, place.y - 2, place.x + 2, place.y + 2)
     return replace(run, box=box, words=[Word(run.text, box)], is_rotated=True)
 
 
 def _extends_vertical_text(runs: list[Run], run: Run) -> bool:
-    """Chinese and Japanese may be set in columns, a letter to a line. If so, the letter is added to its column."""
+    """Vertical Chinese or Japanese has one character a line. Appends such a character to its column."""
     if not runs or len(run.text) != 1 or not CJK.match(run.text):
         return False
     column = runs[-1]
@@ -210,15 +215,15 @@ def word_text(word: list[Fragment], main: Fragment) -> str:
     if len(word) > 1 and main.style.size < word[0].style.size < MAX_INITIAL_SIZE * main.style.size:
         main = word[0]
     stretches: list[tuple[int, str]] = []
-    for piece in word:
-        rise = (main.style.baseline - piece.style.baseline) / main.style.size
+    for fragment in word:
+        rise = (main.style.baseline - fragment.style.baseline) / main.style.size
         # The mark of a footnote in small type may be no smaller than its text.
-        is_script = piece.style.size < MAX_SCRIPT_SIZE * main.style.size or (
-            rise > MARK_RISE_EM and piece.text.isdecimal()
+        is_script = fragment.style.size < MAX_SCRIPT_SIZE * main.style.size or (
+            rise > MARK_RISE_EM and fragment.text.isdecimal()
         )
         shift = (rise > RAISED_EM) - (rise < LOWERED_EM) if is_script else 0
         before = stretches.pop()[1] if stretches and stretches[-1][0] == shift else ""
-        stretches.append((shift, before + piece.text))
+        stretches.append((shift, before + fragment.text))
     text = ""
     for shift, stretch in stretches:
         text += shifted(stretch, raised=shift > 0) if shift else stretch
@@ -231,8 +236,8 @@ def _composed(match: re.Match[str]) -> str:
 
 
 def join_spaced_letters(words: list[list[Fragment]]) -> list[list[Fragment]]:
-    """A title whose letters are S P A C E D out. Only its widest gaps part words."""
-    texts = ["".join(piece.text for piece in word) for word in words[:60]]
+    """Joins the letters of a S P A C E D title. Only its widest gaps separate words."""
+    texts = ["".join(fragment.text for fragment in word) for word in words[:60]]
     if (
         len(words) < MIN_SPACED_LETTERS
         or not all(len(t) < 3 and t.isupper() for t in texts)

@@ -1,4 +1,4 @@
-"""Lines in a typewriter font, set as code with their indentation."""
+"""Turns monospace lines into code blocks, keeping their indentation."""
 
 import re
 from collections.abc import Iterator
@@ -9,9 +9,9 @@ from portside.convert.pdf.bidi import in_reading_order
 from portside.convert.pdf.layout.lines import Line
 from portside.convert.pdf.page import Run
 
-# A line this close under another goes on with its sentence.
+# A line this close under another continues its sentence.
 MAX_LEADING_EM = 0.3
-# From one line to the next, where a blank line lies between them.
+# The line pitch that implies a blank line in between.
 BLANK_LINE_PITCH_EM = 1.9
 MAX_INDENT = 120
 MAX_PITCH_EM = 1.3
@@ -32,11 +32,11 @@ def with_code_fenced(lines: list[Line]) -> Iterator[Line]:
 
 
 def is_code_line(line: list[Run]) -> bool:
-    """Whether a line is in a typewriter font, but for its comment and for signs such as the arrow of a wrapped line."""
+    """Whether a line is monospace, ignoring its comment and symbols such as a line-wrap arrow."""
     words = [word for run in line for word in run.words]
     code = list(takewhile(lambda word: not _COMMENT.fullmatch(word.text), words))
     monospace = [word.monospace for word in code if any(map(str.isalnum, word.text))] or [words[0].monospace]
-    # A sentence may end with a name in that font.
+    # A sentence may end with a monospace identifier.
     ends_sentence = len(code) == len(words) and not line[-1].monospace and words[-1].text.endswith((".", ",", ":"))
     return all(monospace) and not ends_sentence and not any(run.is_rotated for run in line)
 

@@ -1,4 +1,4 @@
-"""A page's pictures and drawn charts. Each leaves a marker, followed by its lettering as plain lines."""
+"""Finds images and vector charts. Each becomes a placeholder, followed by its labels as plain lines."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,26 +10,26 @@ from portside.convert.pdf.layout.lines import Line, line_text
 from portside.convert.pdf.page import PdfPage, Run, Word, group_lines
 from portside.convert.pdf.text import CAPTION, FIGURE_CAPTION, is_number
 
-# A figure's shorter side in points and its share of the page. Less is an icon or a logo.
+# A figure's minimum side and share of the page. Anything smaller is an icon or a logo.
 MIN_SIDE, MIN_PAGE_SHARE = 45, 0.02
 # A longer shape is a banner or a border.
 MAX_ASPECT = 7
 # What lies wholly within this share of the page at its top or bottom is a letterhead.
 LETTERHEAD = 0.16
-# Marks this many points apart are one figure.
+# Shapes within this many points belong to one figure.
 CLUSTER_GAP = 14
-# A narrower row of marks is the bullets of a list, or a wavy underline.
+# A narrower cluster is the bullets of a list, or a wavy underline.
 MIN_MARKS_WIDTH = 8
-# The share of a drawn figure that its curves and bars spread over, at least; and that text covers, at most.
+# The minimum share of a chart that curves and bars cover, and the maximum that text covers.
 MIN_MARKED_SHARE, MIN_MARKED_SHARE_IN_TABLE, MAX_TEXT_SHARE = 0.1, 0.35, 0.16
-# Bars stand on one line and are equally thick, and have at least this many lengths.
+# Bars share a base line and a thickness, and have at least this many distinct lengths.
 MIN_BAR_LENGTHS = 3
-# Labels, such as those of an axis, are short and this near.
+# Labels, such as an axis's, are short and close to the figure.
 MAX_LABEL_WORDS, MAX_LABEL_GAP_EM = 5, 1.6
 MIN_AXIS_LABELS = 3
 # A figure has at most a few lines of this many words.
 PROSE_WORDS, MAX_PROSE_LINES = 9, 2
-# Past these numbers, more add nothing but time.
+# Limits that bound the time spent on a page.
 MAX_SHAPES, MAX_CLUSTERS, MAX_CAPTIONS = 1_000, 100, 12
 
 
@@ -47,7 +47,7 @@ def extract_figures(page: PdfPage) -> tuple[list[Line], list[Run]]:
 
 
 def _images(page: PdfPage) -> Iterator[Box]:
-    # A large picture may be stored in strips.
+    # A large image may be stored in strips.
     for box in _clusters([box for box in page.images if not _is_background(box, page)], 1):
         if _is_figure(box, page) and not _has_rows(box, page.runs):
             yield box
@@ -96,7 +96,7 @@ def _captioned(page: PdfPage) -> Iterator[Box]:
 
 
 def _bars(page: PdfPage) -> list[Box]:
-    """Unlike shaded cells and lines, bars do not have text all along them."""
+    """The boxes around sets of bars. Unlike shaded cells, most bars contain no words."""
     sets: dict[tuple[str, int, int], list[Box]] = defaultdict(list)
     for box in page.boxes[:MAX_SHAPES]:
         sets["upright", round(box.bottom), round(box.width)].append(box)
@@ -111,7 +111,7 @@ def _bars(page: PdfPage) -> list[Box]:
 
 
 def _with_frames(box: Box, frames: list[Box], runs: list[Run]) -> Box:
-    """With the axes, grid lines and frames that touch it, as far as they take in no running text."""
+    """Extends the box by the axes, grid lines and frames that touch it, unless that takes in prose."""
     prose = [run.box for run in runs if len(run.words) >= PROSE_WORDS or CAPTION.match(run.text)]
     for _ in range(2):
         for frame in sorted(frames, key=lambda frame: frame.width + frame.height):
@@ -121,7 +121,7 @@ def _with_frames(box: Box, frames: list[Box], runs: list[Run]) -> Box:
 
 
 def _is_background(box: Box, page: PdfPage) -> bool:
-    """A background or a page's decoration runs to the edge of the paper."""
+    """A background or a decoration reaches at least two edges of the page."""
     inner = page.box.expanded(-1)
     return (box.left < inner.left) + (box.top < inner.top) + (box.right > inner.right) + (box.bottom > inner.bottom) > 1
 
@@ -137,7 +137,7 @@ def _is_figure(box: Box, page: PdfPage) -> bool:
         return False
     if box.bottom < page.box.top + margin or box.top > page.box.bottom - margin:
         return False
-    # Text that runs over it makes it a watermark or the ground of a box.
+    # With much text over it, it is a watermark or a background.
     over = [run for run in page.runs if run.box.intersects(box.expanded(-2))]
     is_sparse = sum(run.box.area for run in over) < MAX_TEXT_SHARE * box.area
     return is_sparse and sum(len(run.words) >= PROSE_WORDS for run in over) <= MAX_PROSE_LINES
@@ -154,7 +154,7 @@ def _labels(box: Box, runs: list[Run]) -> list[Run]:
     near = {run for run in labels if run.box.intersects(box.expanded(MAX_LABEL_GAP_EM * run.size))}
     if len(near - held) < MIN_AXIS_LABELS:
         near = set()
-    # Beyond the numbers of an axis stands its name.
+    # An axis title lies beyond the axis's numbers.
     axes = union([box, *(run.box for run in near if is_number(run.text))])
     if axes != box:
         near |= {run for run in labels if run.box.intersects(axes.expanded(MAX_LABEL_GAP_EM * run.size))}
@@ -162,7 +162,7 @@ def _labels(box: Box, runs: list[Run]) -> list[Run]:
 
 
 def _placeholder(box: Box, runs: list[Run]) -> Run:
-    """Gives the figure its place in the order of reading, after the text above it."""
+    """An empty run that puts the figure after the text above it in reading order."""
     above = [run for run in runs if run.box.y < box.top and run.box.overlaps_x(box)]
     order = (
         max(above, key=lambda run: run.box.y).order
@@ -173,7 +173,7 @@ def _placeholder(box: Box, runs: list[Run]) -> Run:
 
 
 def _clusters(boxes: list[Box], gap: float) -> list[Box]:
-    """The boxes around those that are within reach of each other."""
+    """Merges boxes that are within `gap` of each other."""
     clusters: list[Box] = []
     for box in boxes:
         while near := set(filter(box.expanded(gap).intersects, clusters)):

@@ -15,11 +15,11 @@ MAX_CHARS = 200
 MAX_LINES = 3
 # The share of a page's height, at the top and the bottom, that holds running headers and footers.
 MARGIN = 0.08
-# Against the size of the body text: a large line, one that needs no text under it, and the smallest bold heading.
+# Relative to the body size: a large line, one that is a heading with no text under it, and the smallest bold one.
 LARGE = 1.12
 VERY_LARGE = 1.4
 MIN_BOLD_SIZE = 0.9
-# A heading this much larger than the latest bookmarked one is not below it.
+# A heading this much larger than the latest bookmarked one is not nested under it.
 MIN_HIGHER_LEVEL_SIZE = 1.05
 MAX_TITLE_GAP_EM = 3
 
@@ -29,7 +29,7 @@ _FIGURE = re.compile(r"fig|chart|diagram|source|图", re.IGNORECASE)
 
 
 class Headings:
-    """Follows a document from page to page, since a heading's level depends on those before it."""
+    """Keeps state across pages, since a heading's level depends on those before it."""
 
     def __init__(self) -> None:
         self._styles: Counter[tuple[float, bool]] = Counter()
@@ -69,7 +69,7 @@ class Headings:
         elif bold:
             stands_out = first.size > MIN_BOLD_SIZE * body_size or (first is self._first_line and not in_header)
         else:
-            # The lettering of a figure is often large too, but has no text under it.
+            # A figure's labels are often large too, but have no text under them.
             leads_text = following.markdown or len(following.text) > PROSE_CHARS or following.text[:1] == "•"
             stands_out = (
                 large

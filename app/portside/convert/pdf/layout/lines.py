@@ -11,7 +11,7 @@ from portside.convert.pdf.page import Run
 from portside.convert.pdf.text import CJK
 
 MIN_SPACE_EM = 0.1
-# A line longer than this is running text, not a label.
+# A line longer than this is prose, not a label.
 PROSE_CHARS = 20
 
 _HYPHENATED = re.compile(r"(?<![\w/.-])[^\W\d_]{2,}-$")

@@ -1,4 +1,4 @@
-"""The order in which a page is read. It is the order of drawing, except where that is plainly wrong."""
+"""Reading order: the drawing order, corrected where it contradicts the positions."""
 
 import math
 from collections.abc import Iterator
@@ -11,14 +11,14 @@ from portside.convert.pdf.geometry import union
 from portside.convert.pdf.layout.lines import PROSE_CHARS, Line, line_text
 from portside.convert.pdf.page import Run, group_lines
 
-# A page with more blocks is a map or a chart, and stays in the order of drawing.
+# A page with more blocks is a map or a chart, and stays in drawing order.
 MAX_BLOCKS = 300
 # The gap between two runs that belong to one phrase.
 MIN_PHRASE_GAP_EM, MAX_PHRASE_GAP_EM = -0.3, 0.6
 # A form's label and its value are short, and near each other.
 MAX_FIELD_WORDS = 4
 MAX_FIELD_GAP_EM = 12
-# How far below the last run the next one of a block starts.
+# The vertical distance between consecutive runs of a block.
 MIN_DROP_EM, MAX_DROP_EM = -0.8, 2.6
 MIN_GUTTER_EM = 0.6
 MIN_COLUMN_LINES = 5
@@ -40,7 +40,7 @@ def ordered_lines(runs: list[Run], tables: list[Line]) -> list[Line]:
 
 
 def _with_late_runs_reordered(runs: list[Run]) -> list[Run]:
-    """A word that is drawn later than its line goes with that line, as does the value beside a form's label."""
+    """Moves a word that is drawn after its line, or a form value, next to its left neighbour."""
     for row in group_lines(runs):
         for before, run in pairwise(row):
             gap = (run.box.left - before.box.right) / run.size
@@ -51,7 +51,7 @@ def _with_late_runs_reordered(runs: list[Run]) -> list[Run]:
 
 
 def _blocks(runs: list[Run], tables: list[int]) -> Iterator[list[Run]]:
-    """Runs that are drawn one after another, each beside the last or just below it."""
+    """Groups consecutive runs that are each beside or just below the previous one."""
     block = runs[:1]
     for before, run in pairwise(runs):
         drop = (run.box.y - before.box.y) / max(run.size, before.size)
@@ -64,7 +64,7 @@ def _blocks(runs: list[Run], tables: list[int]) -> Iterator[list[Run]]:
 
 
 def _columns(runs: list[Run]) -> list[list[Run]]:
-    """Some programs draw two columns of prose a line of each at a time. A blank strip between them gives that away."""
+    """Splits a block at its gutters. Some programs draw two columns of prose in alternating lines."""
     columns: list[list[Run]] = []
     right = -math.inf
     for run in sorted(runs, key=lambda run: run.box.left):
@@ -91,7 +91,7 @@ def _is_column_before(block: list[Line], other: list[Line]) -> bool:
 
 
 def _top_down(blocks: list[list[Line]]) -> Iterator[list[Line]]:
-    """Each block after all that stand above it, so that a footer which is drawn first is read last."""
+    """Sorts each block after all blocks above it, so that a footer which is drawn first is read last."""
     boxes = [union(line.box for line in block) for block in blocks]
     sorter = TopologicalSorter(
         {

@@ -9,16 +9,16 @@ from portside.convert.pdf.bidi import is_right_to_left
 from portside.convert.pdf.layout.lines import Line
 from portside.convert.pdf.text import BULLET, LEADER
 
-# From one line to the next: at least, by default, in any paragraph, and in double-spaced text.
+# Line pitch: the minimum, the default, the most that never ends a paragraph, and that of double spacing.
 MIN_PITCH_EM, USUAL_PITCH_EM, LOOSE_PITCH_EM, MAX_PITCH_EM = 0.8, 1.2, 1.45, 2.5
-# Added to a page's usual pitch, this parts paragraphs.
+# This much more than the page's usual pitch separates paragraphs.
 PARAGRAPH_SPACE_EM = 0.25
 MAX_SIZE_CHANGE = 0.06
 MIN_INDENT_EM = 0.8
 MIN_PAGE_NUMBER_GAP_EM = 4
 # A column's right edge is judged from this many lines above and below.
 NEARBY_LINES = 8
-# The room that ragged text leaves at the end of a line. Without spaces, as in Chinese, a word may break anywhere.
+# The slack at the end of a ragged line, and a cap on word width for scripts without spaces.
 RAGGED_EM = 2
 MAX_WORD_EM = 8
 
@@ -41,7 +41,7 @@ def group_paragraphs(lines: list[Line]) -> Iterator[list[Line]]:
 
 
 def is_toc_entry(line: Line) -> bool:
-    """Whether a page number stands apart at one end, as in a table of contents or a running header."""
+    """Whether a page number is set apart at one end, as in a table of contents or a running header."""
     ends = [line.runs[:2], line.runs[:-3:-1]] if len(line.runs) > 1 else []
     return bool(LEADER.search(line.text)) or any(
         _PAGE_NUMBER.fullmatch(end.text)
@@ -51,7 +51,7 @@ def is_toc_entry(line: Line) -> bool:
 
 
 def _blocks(lines: list[Line]) -> Iterator[list[Line]]:
-    """Stretches of lines of one size with no extra space between them."""
+    """Groups consecutive lines of one size with no extra space between them."""
     pitches = [em for a, b in pairwise(lines) if MIN_PITCH_EM < (em := (b.box.y - a.box.y) / b.size) < MAX_PITCH_EM]
     usual_pitch = median_low(pitches) if pitches else USUAL_PITCH_EM
     block = lines[:1]
@@ -75,7 +75,7 @@ def _continues_block(before: Line, line: Line, usual_pitch: float) -> bool:
         return False
     pitch = (line.box.y - before.box.y) / line.size
     if _continues_sentence(before, line) and before.bold == line.bold:
-        # A sentence also goes on at the top of the next column.
+        # A sentence may also continue at the top of the next column.
         return pitch < MAX_PITCH_EM
     return 0 < pitch < max(usual_pitch + PARAGRAPH_SPACE_EM, LOOSE_PITCH_EM) and before.box.overlaps_x(line.box)
 
@@ -107,7 +107,7 @@ def _continues_sentence(before: Line, line: Line) -> bool:
 
 
 def _ends_early(before: Line, line: Line, edge: float) -> bool:
-    """Whether the next line's first word would have fitted, so that the break was made on purpose."""
+    """Whether the next line's first word would have fitted, which means that the break is deliberate."""
     if is_right_to_left(before.text):
         return before.box.width + 2 * RAGGED_EM * line.size < line.box.width or bool(_SENTENCE_END.search(before.text))
     word = min(line.runs[0].words[0].box.width, MAX_WORD_EM * line.size)

@@ -1,1 +1,1 @@
-"""The tables of a page: where they are, and which text is in which cell."""
+"""Table detection and cell assignment."""

@@ -1,4 +1,4 @@
-"""Where text with no strokes around it lines up as a table."""
+"""Finds tables that have no rules, by the alignment of their text."""
 
 import re
 from collections.abc import Iterator
@@ -13,17 +13,17 @@ from portside.convert.pdf.tables.header import is_data
 from portside.convert.pdf.tables.phrases import phrase_lines, without_leaders
 from portside.convert.pdf.text import BULLET, CAPTION, LEADER, is_number
 
-# The widest gap between two rows, and how far up the next cell of a row may start.
+# The maximum gap between rows, and how far above the previous run a row's next cell may start.
 MAX_ROW_GAP_EM = 2.2
 MAX_CELL_HEIGHT_EM = 14
-# A longer line beside the jump shows a column of text.
+# A longer line beside an upward jump indicates a column of prose.
 MAX_CELL_WORDS = 5
-# The gap between two cells: in the first row, after the rows below have narrowed it, and in a short table of words.
+# Minimum gap between cells: in the first row, after later rows have narrowed it, and in a short table of words.
 MIN_GAP_EM, MIN_NARROWED_GAP_EM, MIN_WORDS_GAP_EM = 0.8, 0.5, 1.6
-# A row's size against the first row's.
+# A row's font size relative to the first row's.
 MIN_ROW_SIZE, MAX_ROW_SIZE = 0.65, 1.25
 MAX_WRAP_GAP_EM = 0.35
-# More rows than this, each with so many figures, leave no doubt.
+# More rows than this, each with this many numbers, are always a table.
 MIN_NUMBERS = 3
 # The words in a line of a paragraph, and in a label.
 MIN_PARAGRAPH_WORDS, MAX_LABEL_WORDS = 9, 4
@@ -56,7 +56,7 @@ def _without_header(runs: list[Run]) -> list[Run]:
 
 
 def _page_columns(runs: list[Run]) -> list[list[Run]]:
-    """The drawing jumps up where a new column of the page begins. It also does so for a table's next cell."""
+    """Splits where drawing order jumps up to a new column of the page, but not to a table's next cell."""
     columns: list[list[Run]] = [runs[:1]]
     for n, (before, run) in enumerate(pairwise(runs), 1):
         rise = (before.box.y - run.box.y) / run.size
@@ -77,7 +77,7 @@ def _starts_rows(runs: list[Run], beside: Run) -> bool:
 
 
 def _end_of_table(lines: list[list[Run]], start: int) -> int:
-    """A table runs on for as long as its lines keep clear of the gaps in the lines above."""
+    """The index of the first line that closes the column gaps of the lines above it."""
     gaps = [] if CAPTION.match(lines[start][0].text) else _gaps(lines[start])
     end = start + 1
     for n in range(start + 1, len(lines) if gaps else 0):
@@ -102,7 +102,7 @@ def _end_of_table(lines: list[list[Run]], start: int) -> int:
 
 
 def _gaps(line: list[Run]) -> list[tuple[float, float]]:
-    """The blanks between a line's runs."""
+    """The horizontal gaps between a line's runs."""
     return [
         (a.box.right, b.box.left)
         for a, b in pairwise(line)
@@ -111,7 +111,7 @@ def _gaps(line: list[Run]) -> list[tuple[float, float]]:
 
 
 def _remaining_gap(gap: tuple[float, float], line: list[Run]) -> tuple[float, float] | None:
-    """The widest part of a blank that this line leaves blank too."""
+    """The widest part of a gap that this line also leaves empty."""
     left, right = gap
     sides = [
         left,
@@ -123,7 +123,7 @@ def _remaining_gap(gap: tuple[float, float], line: list[Run]) -> tuple[float, fl
 
 
 def _is_toc(stretch: list[Run], runs: list[Run]) -> bool:
-    """Dots that lead to a page number make a table of contents or an index, which reads better as lines."""
+    """Whether dot leaders end in page numbers, as in a table of contents, which reads better as lines."""
     box, lines = box_of(stretch), group_lines(stretch)
     leaders = sum(bool(LEADER.search(run.text)) for run in runs if box.contains(run.box))
     figures = sum(is_number(word.text.strip(".")) for line in lines for word in line[-1].words)
@@ -162,15 +162,15 @@ def _is_table(runs: list[Run]) -> bool:
 
 
 def _has_bold_header(lines: list[Row], count: int) -> bool:
-    """Whether a short name in bold stands over each column of plain text."""
+    """Whether each column has a short bold header over regular text."""
     names, body = phrases_in(lines[0]), [phrase for line in lines[1:] for phrase in phrases_in(line)]
     is_header = len(lines[0]) == count and all(name.bold and len(name.words) <= MAX_LABEL_WORDS for name in names)
     return is_header and 2 * sum(phrase.bold for phrase in body) < len(body)
 
 
 def _is_labelled(lines: list[Row], columns: list[list[str]]) -> bool:
-    """Two columns are a table if one holds figures or short labels. Otherwise they are two texts, side by side."""
-    # Terms with paragraphs that explain them are a list.
+    """Two columns are a table if one holds numbers or short labels. Otherwise they are two texts side by side."""
+    # Terms with explanatory paragraphs are a definition list.
     if (
         len(columns[1]) >= 2 * len(columns[0])
         and median(len(text.split()) for text in columns[1]) >= MIN_PARAGRAPH_WORDS

@@ -1,4 +1,4 @@
-"""The text of a table put into its cells, by its strokes where it has them and by its blanks elsewhere."""
+"""Assigns a table's text to cells, by rules where there are any and by gaps elsewhere."""
 
 from bisect import bisect
 from itertools import accumulate, chain, groupby, pairwise
@@ -13,7 +13,7 @@ from portside.convert.pdf.tables.rows import RowFinder, has_number
 from portside.convert.pdf.tables.table import PdfTable
 from portside.convert.pdf.text import BULLET
 
-# The share of a table's width that a rule covers if it ends the header, and if it parts two rows of an open table.
+# The share of the table's width that a rule must cover to end the header, and to separate rows outside a grid.
 MIN_FULL_RULE_SHARE, MIN_ROW_RULE_SHARE = 0.93, 0.5
 # With this many bands between its rules, a table's body is taken to have a rule under every row.
 MIN_RULED_BANDS = 3
@@ -23,7 +23,7 @@ Band = list[list[Run]]
 
 
 def build_table(runs: list[Run], horizontal: list[Box], vertical: list[Box]) -> PdfTable | None:
-    """`across` and `down` are the strokes in and around the text."""
+    """`horizontal` and `vertical` are the rules in and around the text."""
     if len(lines := phrase_lines(runs, vertical)) < 2:
         return None
     full_levels = _levels(horizontal, lines, MIN_FULL_RULE_SHARE)
@@ -43,7 +43,7 @@ def build_table(runs: list[Run], horizontal: list[Box], vertical: list[Box]) -> 
 
 
 def _levels(horizontal: list[Box], lines: list[list[Run]], share: float) -> list[float]:
-    """The heights at which rules reach over this share of the text's width."""
+    """The y of each rule that covers this share of the text's width."""
     left, right = min(line[0].box.left for line in lines), max(line[-1].box.right for line in lines)
     levels = []
     for y, rules in groupby(sorted(horizontal, key=lambda rule: rule.y), key=lambda rule: rule.y):
@@ -72,7 +72,7 @@ def _grid_rows(
 
 
 def _has_groups(band: Band, columns: Columns) -> bool:
-    """Whether a name stands over several others."""
+    """Whether a header spans several headers below it."""
     return any(
         sum(other.box.top > phrase.box.y and columns.span(other.box)[0] in columns.span(phrase.box) for other in line)
         > 1
@@ -83,7 +83,7 @@ def _has_groups(band: Band, columns: Columns) -> bool:
 
 
 def _split_bands(bands: list[list[Row]], columns: Columns, *, is_grid: bool) -> list[list[Row]]:
-    """What lies between two rules is one row whose cells have several lines, unless it plainly is several rows."""
+    """Splits each band into rows, unless it is one row with multi-line cells."""
     finder = RowFinder(bands, columns)
     split = [finder.rows(band) for band in bands]
     is_ruled = len(bands) >= MIN_RULED_BANDS and (is_grid or 2 * sum(len(rows) == 1 for rows in split) >= len(bands))
@@ -102,7 +102,7 @@ def _split_bands(bands: list[list[Row]], columns: Columns, *, is_grid: bool) -> 
 
 
 def _band_rows(band: list[list[Run]], columns: Columns, vertical: list[Box]) -> list[Row]:
-    """Where the strokes between some columns are missing and only one text stands there, it goes to the first."""
+    """Puts the text of a cell that spans columns in the first of them."""
     lines = [columns.row(line) for line in band]
     y = band[0][0].box.y
     dividers = [rule.x for rule in vertical if rule.top < y < rule.bottom]
@@ -118,7 +118,7 @@ def _band_rows(band: list[list[Run]], columns: Columns, vertical: list[Box]) -> 
 
 
 def _merge_downwards(bands: list[list[Row]], columns: Columns, horizontal: list[Box]) -> None:
-    """Where the rule between two rows stops short of a column, its text goes to the upper row."""
+    """Merges cells vertically where the rule between two rows does not cross their column."""
     tops = [_top(band[0]) for band in bands]
     between = [[rule for rule in horizontal if above < rule.y < below] for above, below in pairwise(tops)]
     for column in range(len(columns)):

@@ -1,4 +1,4 @@
-"""A table's columns, from the strokes and the blank strips that run down between its phrases."""
+"""Finds a table's columns from its vertical rules and its gutters."""
 
 import math
 import re
@@ -14,11 +14,11 @@ from portside.convert.pdf.tables.edges import SNAP, distinct
 from portside.convert.pdf.tables.phrases import subrun
 from portside.convert.pdf.text import is_number
 
-# One line in this many may cross a blank strip, as a spanning cell does.
+# One line in this many may cross a gutter, as a spanning cell does.
 LINES_PER_CROSSING = 8
-# The columns on both sides of a strip have this many times more lines than cross it.
+# The columns on both sides of a gutter have this many times more lines than cross it.
 MIN_DEPTH_RATIO = 3
-# Between two strokes, a blank strip parts columns only if it parts this many lines, and this share of them.
+# Between two rules, a gutter counts only if it splits this many lines, and this share of them.
 MIN_SPLIT_LINES, MIN_SPLIT_SHARE = 3, 0.6
 MAX_LABEL_LINES = 3
 # Text may stick out of its column by this many points.
@@ -31,7 +31,7 @@ Row = dict[int, list[Run]]
 
 
 class Gutter(NamedTuple):
-    """What parts two columns. A stroke has no width."""
+    """The boundary between two columns. A rule has zero width."""
 
     left: float
     right: float
@@ -49,7 +49,7 @@ class Columns:
     def __init__(self, lines: list[list[Run]], header_lines: int = 0, vertical: Sequence[Box] = ()) -> None:
         self.box = box_of(chain(*lines))
         dividers = _dividers(lines, vertical)
-        # Names that span columns hide the strips between them, while a column may also be empty but for its name.
+        # Spanning headers hide gutters, but a column may be empty except for its header. Try with and without it.
         choices = (_column_gutters(find_gutters(part), lines, dividers) for part in (lines[header_lines:], lines))
         self.gutters = sorted(dividers + max(choices, key=len))
         self._lefts, self._rights = [gutter.left for gutter in self.gutters], [gutter.right for gutter in self.gutters]
@@ -58,7 +58,7 @@ class Columns:
         return len(self.gutters) + 1
 
     def span(self, box: Box) -> range:
-        """The columns that the box reaches into, or else the nearest."""
+        """The columns that the box overlaps, or else the nearest."""
         first, last = bisect(self._lefts, box.left + TOLERANCE), bisect(self._rights, box.right - TOLERANCE)
         if first > last:
             first = last = bisect([gutter.x for gutter in self.gutters], box.x)
@@ -68,7 +68,7 @@ class Columns:
         return [self.box.left, *self._rights][column], [*self._lefts, self.box.right][column]
 
     def split_line(self, line: list[Run]) -> list[Run]:
-        """In a crowded table, no more than a space may lie between two cells."""
+        """Splits phrases at gutters, since in a dense table only a space may separate two cells."""
         return [part for phrase in line for part in self._split_phrase(phrase)]
 
     def _split_phrase(self, phrase: Run) -> list[Run]:
@@ -100,7 +100,7 @@ def find_gutters(lines: list[list[Run]]) -> list[Gutter]:
     boxes = [phrase.box for line in lines for phrase in line if phrase.box.width > 0]
     steps = sorted(step for box in boxes for step in ((box.left, 1), (box.right, -1)))
     found: list[Gutter] = []
-    # How many lines have text here, the most since the last strip, and the fewest since that peak.
+    # The number of lines with text at x, its maximum since the last gutter, and its minimum since that peak.
     depth = peak = low = 0
     lowest = Gutter(0, 0)
     for (x, step), (next_x, _) in pairwise(steps):
@@ -117,7 +117,7 @@ def find_gutters(lines: list[list[Run]]) -> list[Gutter]:
 
 
 def _dividers(lines: list[list[Run]], vertical: Sequence[Box]) -> list[Gutter]:
-    """The strokes that part columns. A double stroke or a margin's shading leaves a strip with no text of its own."""
+    """The rules that have text on both sides, which leaves out double rules and shaded margins."""
     boxes = [phrase.box for line in lines for phrase in line]
     lengths = {
         x: sum(rule.height for rule in vertical if abs(rule.x - x) <= SNAP) for x in distinct([r.x for r in vertical])
@@ -137,7 +137,7 @@ def _dividers(lines: list[list[Run]], vertical: Sequence[Box]) -> list[Gutter]:
 
 
 def _column_gutters(strips: list[Gutter], lines: list[list[Run]], dividers: list[Gutter]) -> list[Gutter]:
-    """The strips that really part columns. A name set to the left is no column beside figures set to the right."""
+    """The gutters that separate real columns, and not a left-aligned header from its right-aligned numbers."""
     strips = [
         strip for strip in strips if not any(strip.left - SNAP < divider.x < strip.right + SNAP for divider in dividers)
     ]
@@ -147,7 +147,7 @@ def _column_gutters(strips: list[Gutter], lines: list[list[Run]], dividers: list
         place = bisect(sides, strip.x)
         left = [each for each in phrases if sides[place - 1] < each.box.x < strip.x and each.box.right < strip.right]
         right = [each for each in phrases if strip.x < each.box.x < sides[place] and each.box.left > strip.left]
-        # A wide space in one line of a cell is no strip, if the cell's other lines go across it.
+        # A wide space in one line of a cell is no gutter if the cell's other lines cross it.
         is_space = len(right) == 1 and any(
             each.box.left < strip.left and each.box.right > strip.right and each.box.y > right[0].box.y
             for each in phrases

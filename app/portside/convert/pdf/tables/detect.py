@@ -1,4 +1,4 @@
-"""Where a page's tables are: in a grid, between horizontal rules, or with no strokes at all."""
+"""Finds a page's tables: in grids, between horizontal rules, or by alignment alone."""
 
 from collections.abc import Iterator
 from itertools import groupby, pairwise
@@ -24,17 +24,17 @@ MIN_FILLED_SHARE = 0.15
 PROSE_WORDS = 7
 # No cell takes more of a table's width.
 MAX_CELL_SHARE = 0.85
-# More room between two rules lies between two tables: with no text in it, and with one title.
+# A larger gap between two rules separates two tables: when it is empty, and when it holds one title.
 MAX_DOUBLE_RULE_GAP, MAX_TITLE_ROW_EM = 20, 3.5
-# A title or a note of this many words is no row, though the table's frame goes around it.
+# A title or a note of this many words is not a row, even inside the table's frame.
 MIN_NOTE_WORDS = 16
-# The widest blank between two rows, and between two lines of a cell.
+# The maximum gap between two rows, and between two lines of a cell.
 MAX_ROW_GAP_EM, MAX_WRAP_GAP_EM = 2.2, 0.35
-# A name may stick out of the table's side by this much.
+# A header may stick out of the table's side by this much.
 MAX_OVERHANG_EM = 5
-# The size of a row's type against the table's.
+# A row's font size relative to the table's.
 MIN_SIZE, MAX_SIZE = 0.8, 1.22
-# This many lines with one cell each may stand between two rows.
+# This many single-cell lines may lie between two rows.
 MAX_LONE_LINES = 4
 MAX_HEADER_WORDS = 9
 MIN_LABELLED_SHARE = 0.5
@@ -99,7 +99,7 @@ def _is_note(band: list[Run], grid: Grid) -> bool:
 
 
 def _ruled_regions(stack: list[Box], runs: list[Run]) -> Iterator[Box]:
-    """Each stretch of the stack that no prose or caption interrupts."""
+    """The parts of a stack of rules that no prose or caption interrupts."""
     bands = [(box, [run for run in runs if box.contains(run.box)]) for box in map(union, pairwise(stack))]
     bands = [(box, band) for box, band in bands if band or box.height > MAX_DOUBLE_RULE_GAP]
     for tabular, group in groupby(bands, key=lambda pair: _is_tabular(*pair)):
@@ -135,7 +135,7 @@ def _is_tabular(room: Box, band: list[Run]) -> bool:
 
 
 def with_labels(core: list[Run], runs: list[Run]) -> list[Run]:
-    """Accounts often rule only their figures, and leave the labels to the left of them bare."""
+    """Adds the row labels to the left. Financial tables often rule only their numbers."""
     lines, box = group_lines(core), box_of(core)
     rows = [line[0].box for line in lines if is_number(line[0].text)]
     left = [run for run in runs if run.box.right < box.left and box.top < run.box.y < box.bottom and not run.is_rotated]
@@ -155,7 +155,7 @@ def with_lines_around(core: list[Run], runs: list[Run], grid: Grid | None, horiz
     above = group_lines(run for run in others if run.box.y < box.top)[::-1]
     below = group_lines(run for run in others if run.box.y > box.bottom)
     if grid:
-        # A grid is the whole table, unless it goes around only the header or only the body.
+        # A grid is the whole table, unless it encloses only the header or only the body.
         above = above if is_data(lines[0]) and not lines[0][-1].bold else []
         below = below if len(grid.ys) <= MAX_HEADER_ROWS + 1 and not any(map(is_data, lines)) else []
     rules = [rule.y for rule in horizontal if rule.left < box.left + size and rule.right > box.right - size]
@@ -169,7 +169,7 @@ def with_lines_around(core: list[Run], runs: list[Run], grid: Grid | None, horiz
 def _adjacent_rows(
     lines: list[list[Run]], core: list[Run], columns: Columns, size: float, rules: list[float]
 ) -> list[Run]:
-    """`lines` lead away from the core. Those that are in doubt wait for one that surely is a row."""
+    """The runs that extend the table. `lines` lead away from it; uncertain ones count only before a certain row."""
     taken: list[Run] = []
     waiting: list[list[Run]] = []
     orders = [run.order for run in core]
@@ -209,7 +209,7 @@ def _ends_body(line: list[Run], spans: list[range], gap: float) -> bool:
 def _nearby_lines(
     lines: list[list[Run]], table: Box, size: float, rules: list[float]
 ) -> Iterator[tuple[list[Run], float, bool]]:
-    """The lines that are close and alike, each with the blank before it and whether a rule is in that blank."""
+    """Yields the close lines of similar size, each with the gap before it and whether a rule lies in that gap."""
     last, room = table, table.expanded(MAX_OVERHANG_EM * size + SNAP)
     for line in lines:
         box = box_of(line)

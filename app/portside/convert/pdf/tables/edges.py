@@ -1,13 +1,13 @@
-"""Where a page's strokes outline tables."""
+"""Merges rules into edges, and groups edges into grids and stacks."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from portside.convert.pdf.geometry import Box, transposed, union
 
-# Strokes this close meet.
+# Edges this close are treated as touching.
 SNAP = 3.0
-# A page with more strokes holds a drawing, and is not searched for grids.
+# A page with more edges holds a drawing, and is not searched for grids.
 MAX_RULES = 600
 
 
@@ -23,7 +23,7 @@ class Grid:
 
 
 def merge_edges(strokes: list[Box]) -> tuple[list[Box], list[Box]]:
-    """Those that run across, and those that run down."""
+    """The horizontal edges and the vertical ones."""
     horizontal = _joined(rule for rule in strokes if rule.height < 1 < rule.width)
     vertical = [
         transposed(rule) for rule in _joined(transposed(rule) for rule in strokes if rule.width < 1 < rule.height)
@@ -36,7 +36,7 @@ def find_grids(horizontal: list[Box], vertical: list[Box]) -> list[Grid]:
 
 
 def find_stacks(horizontal: list[Box], taken: list[Box]) -> list[list[Box]]:
-    """Horizontal strokes that are equally wide, from the top."""
+    """Groups of equally wide horizontal edges, top to bottom."""
     stacks: list[list[Box]] = []
     for rule in horizontal:
         if any(box.expanded(2 * SNAP).intersects(rule) for box in taken):
@@ -66,7 +66,7 @@ def _connected(horizontal: list[Box], vertical: list[Box]) -> Iterator[Grid]:
 
 
 def _joined(rules: Iterable[Box]) -> list[Box]:
-    """Horizontal strokes from the top. Those drawn in pieces, one to a cell, become one."""
+    """Joins collinear horizontal rules, which are often drawn one for each cell. Sorted top to bottom."""
     levels: list[list[Box]] = []
     for rule in sorted(rules, key=lambda rule: rule.y):
         if levels and rule.y - levels[-1][0].y <= SNAP / 2:

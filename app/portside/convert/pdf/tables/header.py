@@ -1,4 +1,4 @@
-"""A table's header: which lines it has, and how its wrapped and spanning names fall into rows."""
+"""Finds a table's header lines, and arranges wrapped and spanning header cells in rows."""
 
 import re
 from dataclasses import dataclass
@@ -11,14 +11,14 @@ from portside.convert.pdf.text import is_number
 
 MAX_HEADER_LINES, MAX_HEADER_ROWS = 9, 3
 MAX_LINES_A_DATA_ROW = 3
-# A name is centred over its columns if it is off by less than this.
+# A header is centred over its columns if it is off by less than this.
 MAX_OFF_CENTRE_EM = 2.5
-# From one line of a name to the next: sideways, and down.
+# Between two lines of a header cell: the horizontal shift and the pitch.
 MAX_SHIFT_EM, MAX_PITCH_EM = 0.35, 1.6
 
-# Figures that name columns: years, spans of years, and numbers in brackets.
+# Numbers that serve as headers: years, ranges of years, and numbers in brackets.
 _HEADER_NUMBER = re.compile(r"(?:\d+[/.]){0,2}(?:19|20)\d\d(?:[-–/]\d{2,4})?\D{0,5}|\(\d\d?\)")
-# A unit or a count under a name in bold.
+# A unit or a count under a bold header.
 _UNIT = re.compile(r"\(\D")
 
 
@@ -30,7 +30,7 @@ class _HeaderCell:
 
 
 def is_data(line: list[Run]) -> bool:
-    """Whether most of what follows the label is figures."""
+    """Whether most cells after the label are numbers."""
     values = line[1:]
     return 2 * sum(is_number(value.text) and not _HEADER_NUMBER.fullmatch(value.text) for value in values) >= max(
         len(values), 1
@@ -38,7 +38,7 @@ def is_data(line: list[Run]) -> bool:
 
 
 def header_length(lines: list[list[Run]], levels: list[float]) -> int:
-    """In lines. `levels` are the heights of the rules that cross the whole table."""
+    """The number of header lines. `levels` are the y of the rules that cross the whole table."""
     before_data = len(list(takewhile(lambda line: not is_data(line), lines)))
     ruled = next((n for y in levels if 0 < (n := sum(line[0].box.y < y for line in lines)) < len(lines)), len(lines))
     bold = len(list(takewhile(lambda line: all(phrase.bold or _UNIT.match(phrase.text) for phrase in line), lines)))
@@ -47,7 +47,7 @@ def header_length(lines: list[list[Run]], levels: list[float]) -> int:
     has_labelled_data = any(is_data(line) and line[0].box.left < left + line[0].size for line in lines[: ruled - 1])
     if ruled <= limit and not has_labelled_data:
         return ruled
-    # In a table of words, one line may have figures by chance.
+    # In a table of words, one line may have numbers by chance.
     leads_data = before_data <= min(limit, MAX_LINES_A_DATA_ROW * sum(map(is_data, lines)))
     count = bold if 0 < bold <= limit else before_data if leads_data else 0
     # The title of the first group of rows, or the start of its label.
@@ -59,7 +59,7 @@ def header_length(lines: list[list[Run]], levels: list[float]) -> int:
 
 
 def header_rows(lines: list[list[Run]], columns: Columns, horizontal: list[Box]) -> list[Row]:
-    """A phrase goes on with the name above it if both span the same columns. Otherwise it is one level lower."""
+    """A phrase continues the header cell above it if both span the same columns. Otherwise it is one level lower."""
     names: list[_HeaderCell] = []
     lowest: dict[int, _HeaderCell] = {}
     for n, line in enumerate(lines):
@@ -73,7 +73,7 @@ def header_rows(lines: list[list[Run]], columns: Columns, horizontal: list[Box])
                 lowest |= dict.fromkeys(span, names[-1])
     rows: list[Row] = [{} for _ in range(max((name.level + 1 for name in names), default=0))]
     leaves = [name for name in names if lowest[name.span[0]] is name and len(name.span) == 1]
-    # Names that have no group above them stay together, in the row that they stand nearest to.
+    # Headers with no group above them stay together, in the row nearest to them.
     are_high = all(name.phrases[0] in lines[0] for name in leaves if not name.level)
     for name in names:
         rows[-1 if name in leaves and not are_high else name.level].setdefault(name.span[0], []).extend(name.phrases)
@@ -92,7 +92,7 @@ def _continues(
 
 
 def _span(phrase: Run, lines: list[list[Run]], columns: Columns, horizontal: list[Box]) -> range:
-    """The columns that a name is for: those of the rule under it, or as many as it is centred over."""
+    """The columns that a header spans: those of the rule under it, or those that it is centred over."""
     own, others = columns.span(phrase.box), [other.box for other in lines[0] if other is not phrase]
     below = [other.box for line in lines[1:] for other in line if other.box.top > phrase.box.y]
     if not below:
@@ -126,6 +126,6 @@ def _centred(phrase: Run, own: range, others: list[Box], below: list[Box], colum
 
 
 def _is_aligned(phrase: Run, under: Box) -> bool:
-    """As the lines of one cell are, at the left, in the middle or at the right."""
+    """Whether the two are aligned left, centre or right, as the lines of one cell are."""
     shift = min(abs(under.left - phrase.box.left), abs(under.x - phrase.box.x), abs(under.right - phrase.box.right))
     return shift < MAX_SHIFT_EM * phrase.size and under.y - phrase.box.y < MAX_PITCH_EM * phrase.size

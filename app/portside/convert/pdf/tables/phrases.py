@@ -1,4 +1,4 @@
-"""A table's text as phrases: words that only a space parts, and that therefore are in one cell."""
+"""Splits a table's text into phrases: words separated only by a space, and so in one cell."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -9,14 +9,14 @@ from portside.convert.pdf.geometry import Box, union
 from portside.convert.pdf.page import Run, Word
 from portside.convert.pdf.text import BULLET, is_number
 
-# The widest space in a phrase: between two figures, between other words, in a typewriter font, and after a bullet.
+# The widest space in a phrase: between numbers, between other words, in monospace, and after a bullet.
 NUMBER_SPACE_EM, SPACE_EM, MONOSPACE_SPACE_EM, BULLET_SPACE_EM = 0.4, 0.55, 0.9, 2.5
-# Phrases whose middles differ by more are on two lines, as a wrapped label and the figure centred beside it are.
+# Phrases whose centres differ by more are on two lines, like a wrapped label and the number centred beside it.
 MAX_LINE_SHIFT_EM = 0.3
 
 _LEADER = re.compile(r"(?:[.·] ?){5,}|…{2,}")
 _TEXT_RULE = re.compile(r"(?=.{5})(?:[-=_─━═+]{3,}+ ?)+")
-# Digits that go on with the figure before them: the thousands of "12 500", and the bracket of "12 (3%)".
+# Two words that form one value, as in "12 500" and "12 (3%)".
 _ONE_NUMBER = re.compile(r"(?:.* )?\W?\d{1,3} \d{3}(?:[.,]\d{1,2})?\W?|.* [(\[].*")
 
 
@@ -25,7 +25,7 @@ def is_text_rule(run: Run) -> bool:
 
 
 def without_leaders(runs: Iterable[Run]) -> list[Run]:
-    """Without the dots that lead from a label to its figures, and the rules that are typed as dashes."""
+    """Removes dot leaders, and rules typed as dashes."""
     kept = []
     for run in runs:
         if _LEADER.search(run.text):
@@ -50,7 +50,7 @@ def subrun(run: Run, words: list[Word]) -> Run:
 
 
 def phrase_lines(runs: Iterable[Run], vertical: Sequence[Box] = ()) -> list[list[Run]]:
-    """The lines from the top, each from the left. No phrase reaches across one of the strokes that run `down`."""
+    """Lines of phrases, top to bottom and left to right. No phrase crosses a `vertical` rule."""
     lines: list[list[Run]] = []
     for run in sorted(without_leaders(runs), key=lambda run: run.box.y):
         if lines and run.box.y - lines[-1][0].box.y < MAX_LINE_SHIFT_EM * run.size:

@@ -1,4 +1,4 @@
-"""Lines gathered into rows where no rule parts them: a line either starts a row or holds wrapped text."""
+"""Groups lines into rows where no rule separates them: a line either starts a row or holds wrapped text."""
 
 import re
 from itertools import accumulate, pairwise
@@ -8,7 +8,7 @@ from portside.convert.pdf.page import Run, box_of
 from portside.convert.pdf.tables.columns import Columns, Row, merged, phrases_in
 from portside.convert.pdf.text import BULLET, is_number
 
-# From one line of a cell to the next, and how much more parts two rows.
+# The line pitch within a cell, and how much more separates two rows.
 MIN_PITCH_EM, MAX_PITCH_EM, PADDING_EM = 0.85, 1.45, 0.09
 # Ragged text leaves this much of a line unused, besides the next word.
 RAGGED_EM = 1.0
@@ -19,7 +19,7 @@ _UNFINISHED = re.compile(r"(?:[,/&–-]|\b(?:of|and|or|for|in|on|to|by|the|with|
 
 
 class RowFinder:
-    """Learns from all the lines of a table's body how wide its columns are and how far apart its rows."""
+    """Measures the column widths and the row spacing from all lines of a table's body."""
 
     def __init__(self, bands: list[list[Row]], columns: Columns) -> None:
         self._widths = [0.0] * len(columns)
@@ -46,7 +46,7 @@ class RowFinder:
         return rows
 
     def _groups(self, lines: list[Row]) -> list[Row]:
-        """Lines that overlap are in one row. So are those that are drawn in turns, as most programs go cell by cell."""
+        """Merges lines that overlap or are interleaved in drawing order, since most programs draw cell by cell."""
         orders = [[phrase.order for phrase in phrases_in(line)] for line in lines]
         latest, earliest = list(accumulate(map(max, orders), max)), list(accumulate(map(min, orders[::-1]), min))[::-1]
         interleaved = [
@@ -84,7 +84,7 @@ class RowFinder:
             MAX_PITCH_EM if continues_text and len(group) == 1 else self._tight
         ):
             return False
-        # A label goes on right under itself, not after the wrapped lines of another cell.
+        # A label continues directly under itself, not after the wrapped lines of another cell.
         if 0 in row and 0 in group and _pitch({0: row[0]}, {0: group[0]}) > BLANK_LINE_PITCH_EM:
             return False
         if any(cell[-1].bold != phrase.bold and phrase.text[0].isalpha() for cell, phrase, _ in shared):
@@ -109,7 +109,7 @@ class RowFinder:
 
 
 def _fills_line(cell: list[Run], following: Run, width: float) -> bool:
-    """Whether the next word would not have fitted on the cell's last line, which wide spaces may part into phrases."""
+    """Whether the next word would not have fitted on the cell's last line, which may consist of several phrases."""
     line = box_of(phrase for phrase in cell if phrase is cell[-1] or phrase.box.is_on_line_with(cell[-1].box))
     return line.width + following.words[0].box.width + RAGGED_EM * cell[-1].size > width
 
@@ -122,7 +122,7 @@ def _continues_text(cell: list[Run], phrase: Run) -> bool:
 
 
 def _stacks_numbers(row: Row, below: Row) -> bool:
-    """Whether a figure stands under a figure, which is then in another row."""
+    """Whether a number lies under a number, which puts them in different rows."""
     return any(n in row and has_number(row[n]) and has_number(cell) for n, cell in below.items())
 
 

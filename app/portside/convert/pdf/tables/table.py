@@ -1,4 +1,4 @@
-"""A table that was found, and its Markdown."""
+"""A table found on a page."""
 
 from dataclasses import dataclass
 from itertools import takewhile
@@ -13,7 +13,7 @@ from portside.convert.pdf.text import is_number
 
 # The parts of a table on two pages differ in width by less than this share.
 MAX_WIDTH_CHANGE = 0.2
-# This many cells with several figures each show that a row or a column was missed.
+# This many cells with several numbers each indicate a missed row or column.
 MIN_AMBIGUOUS_CELLS = 2
 
 
@@ -25,7 +25,7 @@ class PdfTable:
 
     @property
     def header(self) -> list[Row]:
-        """The first rows, if they plainly are names: in bold over plain rows, or words over figures."""
+        """The first rows, if they clearly are a header: bold over regular rows, or words over numbers."""
         lines = [phrases_in(dict(sorted(row.items()))) for row in self.rows[: MAX_HEADER_ROWS + 1]]
         bold = len(list(takewhile(lambda line: all(phrase.bold for phrase in line), lines)))
         worded = len(list(takewhile(lambda line: not is_data(line), lines)))
@@ -39,7 +39,7 @@ class PdfTable:
         return sum(count > 1 for count in counts) >= MIN_AMBIGUOUS_CELLS
 
     def continue_from(self, earlier: "PdfTable") -> None:
-        """Takes the header of the table at the end of the page before, if this is the rest of that one."""
+        """Repeats the header of the previous page's last table, if this one continues it."""
         width, earlier_width = self.columns.box.width, earlier.columns.box.width
         is_alike = len(self.columns) == len(earlier.columns) and abs(width - earlier_width) < MAX_WIDTH_CHANGE * width
         if is_alike and not self.header and self._texts(self.rows[0]) != self._texts(earlier.rows[0]):

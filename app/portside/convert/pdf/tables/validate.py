@@ -1,4 +1,4 @@
-"""What lines up like a table but is none, and what is a table though none was found."""
+"""Rejects false tables and detects missed ones."""
 
 import re
 from itertools import groupby
@@ -18,7 +18,7 @@ MIN_FILLED_SHARE = 0.45
 FEW_ROWS, MIN_FILLED_SHARE_OF_FEW = 4, 0.72
 MIN_MONOSPACE_ROWS = 2
 MAX_CAPTION_GAP_EM = 5
-# So many lines with so many figures each are a table, whether or not it was found.
+# This many lines with this many numbers each are a table, whether or not it was found.
 MIN_MISSED = 3
 
 _SYNTAX = re.compile(r"[{}|\\]|\w\(|^[$#]\s\D|^\w*>|\s(?:=|<-)\s|;$")
@@ -42,7 +42,7 @@ def is_valid(table: PdfTable, rules: list[Box], runs: list[Run]) -> bool:
 
 
 def _is_monospace_table(table: PdfTable, runs: list[Run], *, is_ruled: bool) -> bool:
-    """What a program printed keeps its columns best in a code block, so a table must show that it is meant as one."""
+    """Program output is better kept in a code block, so a monospace table needs a rule, a caption or clean data."""
     box = table.columns.box
     if any(_SYNTAX.search(run.text) for run in table.runs):
         return is_ruled and not all(run.monospace for run in table.runs)
@@ -59,7 +59,7 @@ def _is_monospace_table(table: PdfTable, runs: list[Run], *, is_ruled: bool) -> 
 
 
 def has_missed_table(runs: list[Run]) -> bool:
-    """Whether these runs, which are in no table, still hold rows of figures."""
+    """Whether these runs, which are in no table, still hold rows of numbers."""
     lines = group_lines(run for run in runs if not run.monospace)
     counts = (sum(is_number(run.text) and any(map(str.isdigit, run.text)) for run in line) for line in lines)
     return any(
