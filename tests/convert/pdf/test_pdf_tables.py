@@ -184,3 +184,15 @@ def test_the_table_score_can_fail():
     truth = [[(0, 0, 0, 0, "a"), (0, 0, 1, 1, "b"), (1, 1, 0, 0, "1"), (1, 1, 1, 1, "2")]]
     assert precision_and_recall(truth, "| a | b |\n| --- | --- |\n| 1 | 2 |") == (1, 1)
     assert precision_and_recall(truth, "| a | b |\n| --- | --- |\n| 1 2 | |") == (0.5, 0.25)
+
+
+def test_cells_are_recorded_as_written():
+    texts = [["Name", "Value"], ["C:\\*.txt", "10*20*30"], ["\\\\srv\\share", "__init__"], ["<br>", "&amp;"]]
+    texts += [["a|b", "[x](y)"]]
+    page = "".join(
+        text_at(106 + 150 * x, 636 - 20 * y, text) for y, row in enumerate(texts) for x, text in enumerate(row)
+    )
+    page += "".join(stroke(100, y, 400, y) for y in range(550, 651, 20))
+    page += "".join(stroke(x, 550, x, 650) for x in (100, 250, 400))
+    document = converted(saved(drawn_pdf(page).write))
+    assert [table.texts() for table in document.tables] == [texts]

@@ -12,7 +12,7 @@ from portside.api.errors import NotConfiguredError, PortsideError
 from portside.convert.ocr.layout import to_pdf_page
 from portside.convert.ocr.recogniser import Recogniser
 from portside.convert.page_numbers import spelt, subject
-from portside.convert.parts import unforged
+from portside.convert.pdf.analysis import analyse
 from portside.convert.pdf.problems import VIEW_HINT, Problem
 from portside.convert.pdf.writer import Writer
 from portside.convert.source import Source
@@ -76,7 +76,7 @@ class ScanReader:
             return
         # A stamp that is real text stays, if it was not recognised with the rest.
         stamps = [line for line in own.splitlines() if "scanned" in problems and not words >= set(_WORD.findall(line))]
-        self._texts[number] = "\n\n".join([unforged(self._writer.write(page, [])), *stamps])
+        self._texts[number] = "\n\n".join([self._writer.write(analyse(page)).text, *stamps])
         problems[:] = page.problems
         self._recognised.append(number)
         self._languages |= dict.fromkeys(reading.languages)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from pypdf import PdfReader
 
-from portside.convert.markdown import one_line
+from portside.document.markdown import one_line
 
 MAX_BOOKMARKS = 20_000
 

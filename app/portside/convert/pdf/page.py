@@ -47,7 +47,7 @@ class PdfPage:
     images: list[Box] = field(default_factory=list)
     links: list[tuple[Box, str]] = field(default_factory=list)
     # Set when only the page's plain text could be extracted.
-    markdown: str | None = None
+    plain_text: str | None = None
     # Reported as warnings. Layout analysis may add to it.
     problems: list[Problem] = field(default_factory=list)
 

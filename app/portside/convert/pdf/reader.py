@@ -6,14 +6,14 @@ from functools import partial
 
 from portside.convert import refusals
 from portside.convert.kinds import pdf_start
-from portside.convert.markdown import plain_text
-from portside.convert.parts import Part, assemble, numbered
+from portside.convert.pdf.analysis import analyse
 from portside.convert.pdf.extract.pages import read_pages
 from portside.convert.pdf.info import PdfInfo
 from portside.convert.pdf.page import PdfPage
 from portside.convert.pdf.problems import Problem, warnings_for
 from portside.convert.pdf.writer import Writer
 from portside.convert.source import Source
+from portside.document.builder import DocumentBuilder
 from portside.document.model import Document
 
 MAX_PAGES = 10_000
@@ -26,16 +26,14 @@ def convert_pdf(source: Source) -> Document:
     body = source.body[pdf_start(source.body) :]
     info = PdfInfo(body)
     problems: dict[int, list[Problem]] = {}
-    page_count = 0
-
-    def parts() -> Iterator[Part]:
-        nonlocal page_count
-        writer = Writer()
-        for page, page_count in _pages(body, info):
-            problems[page.number] = page.problems
-            yield numbered("page", page.number, page_count, writer.write(page, info.bookmarks[page.number]))
-
-    document = assemble(parts(), source)
+    builder, writer, page_count = DocumentBuilder(source.max_chars, source.deadline), Writer(), 0
+    for page, page_count in _pages(body, info):
+        if not builder.has_room(f"page {page.number:,} of {page_count:,}"):
+            break
+        problems[page.number] = page.problems
+        builder.page(page.number)
+        builder.append(writer.write(analyse(page), info.bookmarks[page.number]))
+    document = builder.build()
     if sum("damaged" in own for own in problems.values()) == page_count:
         raise refusals.damaged("PDF")
     if page_count > MAX_PAGES and not document.notices.truncated:
@@ -64,5 +62,5 @@ def _pages(body: bytes, info: PdfInfo) -> Iterator[tuple[PdfPage, int]]:
 
 
 def _pypdf_page(number: int, info: PdfInfo) -> PdfPage:
-    text = plain_text(info.text(number) or "")
-    return PdfPage(number, markdown=text, problems=[] if text else ["damaged"])
+    text = (info.text(number) or "").strip()
+    return PdfPage(number, plain_text=text, problems=[] if text else ["damaged"])

@@ -1,30 +1,22 @@
-"""Pages written as Markdown."""
+"""Writes analysed pages as Markdown, with what depends on earlier pages: heading levels, running headers, tables."""
 
 import re
-from itertools import groupby, pairwise
-from statistics import median
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby, zip_longest
 
-from portside.convert import markdown
-from portside.convert.pdf.bidi import in_reading_order
 from portside.convert.pdf.info import Bookmark
-from portside.convert.pdf.layout.code import with_code_fenced
-from portside.convert.pdf.layout.figures import extract_figures
-from portside.convert.pdf.layout.headings import MARGIN, Headings
-from portside.convert.pdf.layout.lines import Line, join_lines
-from portside.convert.pdf.layout.order import ordered_lines
-from portside.convert.pdf.layout.paragraphs import group_paragraphs
-from portside.convert.pdf.page import PdfPage, Run, group_lines
-from portside.convert.pdf.tables.detect import extract_tables
-from portside.convert.pdf.tables.table import PdfTable
-from portside.convert.pdf.tables.validate import has_missed_table
+from portside.convert.pdf.layout.blocks import Block, PageLayout, TableCells
+from portside.convert.pdf.layout.headings import Headings
+from portside.convert.pdf.layout.lines import join_lines
 from portside.convert.pdf.text import BULLET
+from portside.document import markdown
+from portside.document.builder import DocumentBuilder
+from portside.document.model import Document
+from portside.document.table import trimmed
 
-# A slide's title may repeat like a running header, but exceeds the page's median size by this factor.
-MAX_HEADER_SIZE = 1.15
-# The line pitch within a paragraph.
-MIN_PITCH_EM, MAX_PITCH_EM = 0.6, 1.8
-# The body of a page lies within this share of its height from the middle.
-BODY_EXTENT = 0.37
+# The parts of a table on two pages differ in width by less than this share.
+MAX_WIDTH_CHANGE = 0.2
 
 _COMPOUND = re.compile(r"\b\w+-\w+")
 
@@ -37,93 +29,74 @@ class Writer:
         self._margin_texts: set[tuple[str, int]] = set()
         self._compounds: set[str] = set()
         # The table that the latest page ended with.
-        self._open_table: PdfTable | None = None
+        self._open_table: TableCells | None = None
 
-    def write(self, page: PdfPage, bookmarks: list[Bookmark]) -> str:
-        if page.markdown is not None:
-            return page.markdown
-        figures, runs = extract_figures(page)
-        tables, runs = extract_tables(page, runs)
-        self._carry_header(tables, runs, page)
-        if any(table.is_ambiguous for table in tables) or has_missed_table(runs):
-            page.problems.append("ambiguous_table")
-        blocks = figures + [Line(table.runs, table.as_markdown()) for table in tables]
-        lines = list(with_code_fenced(self._without_repeats(ordered_lines(runs, blocks), page)))
-        self._headings.start_page(page, lines, bookmarks)
-        self._compounds.update(
-            word.lower() for line in lines if "-" in line.text for word in _COMPOUND.findall(line.text)
-        )
-        paragraphs = list(group_paragraphs(lines))
-        pieces: list[str] = []
-        indents: list[float] = []
-        for paragraph, following in pairwise([*paragraphs, []]):
-            first, text = paragraph[0], join_lines([line.text for line in paragraph], self._compounds)
-            separator = "\n\n"
-            bullet = BULLET.match(text)
-            if first.markdown:
-                text = first.markdown
-            elif level := self._headings.level(paragraph, text, following[0] if following else None):
-                text, bullet = f"{'#' * level} {markdown.escape(text)}", None
-            elif bullet:
-                separator = "\n" if indents else separator
-                indents = [*(left for left in indents if left < first.box.left - first.size / 2), first.box.left]
-                text = "  " * (len(indents) - 1) + "- " + _linked(text[bullet.end() :], paragraph, page)
-            else:
-                text = _linked(text, paragraph, page)
-            indents = indents if bullet else []
-            pieces += [separator, text]
-        return "".join(pieces[1:])
-
-    def _carry_header(self, tables: list[PdfTable], runs: list[Run], page: PdfPage) -> None:
-        """Repeats the header of a table that continues from the previous page."""
+    def write(self, page: PageLayout, bookmarks: Iterable[Bookmark] = ()) -> Document:
+        """The page without its marker."""
+        builder = DocumentBuilder()
+        blocks = list(self._without_repeats(page.blocks)) or page.blocks
+        self._margin_texts.update((block.lines[n], y) for block in page.blocks for n, y in block.margin_lines.items())
+        self._headings.start_page(page, next(iter(blocks), None), bookmarks)
+        hyphenated = (line for block in blocks for line in block.lines if "-" in line)
+        self._compounds.update(word.lower() for line in hyphenated for word in _COMPOUND.findall(line))
         earlier, self._open_table = self._open_table, None
-        # Leaves out what may be a running header or footer.
-        text = [
-            line[0].box.y
-            for line in group_lines(runs)
-            if abs(line[0].box.y - page.box.y) < BODY_EXTENT * page.box.height
-        ]
-        if tables:
-            first, *_ = ordered = sorted(tables, key=lambda table: table.columns.box.top)
-            if earlier and all(y > first.columns.box.top for y in text):
-                first.continue_from(earlier)
-            if all(y < ordered[-1].columns.box.bottom for y in text):
-                self._open_table = ordered[-1]
+        indents: list[float] = []
+        for block, following in zip_longest(blocks, blocks[1:]):
+            text = join_lines(block.lines, self._compounds)
+            outer, indents = indents, []
+            if isinstance(block.content, TableCells):
+                self._write_table(builder, block.content, earlier)
+            elif block.content:
+                builder.add(block.content)
+            elif level := self._headings.level(block, text, following):
+                builder.heading(level, text)
+            elif bullet := BULLET.match(text):
+                indents = [*(left for left in outer if left < block.box.left - block.size / 2), block.box.left]
+                item = _linked(text[bullet.end() :], block.linked_words)
+                builder.add(f"{'  ' * (len(indents) - 1)}- {item}", "\n" if outer else "\n\n")
+            else:
+                builder.add(_linked(text, block.linked_words))
+        return builder.build()
 
-    def _without_repeats(self, lines: list[Line], page: PdfPage) -> list[Line]:
+    def _write_table(self, builder: DocumentBuilder, table: TableCells, earlier: TableCells | None) -> None:
+        """A table that continues from the previous page gets that page's header."""
+        continues = False
+        if earlier and table.starts_page and _are_alike(table, earlier):
+            repeats_header = table.rows[0] == earlier.rows[0]
+            continues = repeats_header or not table.header
+            if continues and not repeats_header:
+                header = earlier.header
+                table = replace(table, rows=header + table.rows, header=header, header_rows=len(header))
+        builder.table(trimmed(table.rows), header_rows=table.header_rows, continues=continues and bool(table.header))
+        if table.ends_page:
+            self._open_table = table
+
+    def _without_repeats(self, blocks: list[Block]) -> Iterator[Block]:
         """Drops a running header or footer that is identical to an earlier one."""
-        largest = MAX_HEADER_SIZE * median([line.size for line in lines] or [0])
-        marginal = {
-            id(line): (line.text, round(line.box.y))
-            for line in lines
-            if line.text
-            and line.size < largest
-            and abs(line.box.y - page.box.y) > (0.5 - MARGIN) * page.box.height
-            and _is_isolated(line, lines)
-        }
-        kept = [line for line in lines if marginal.get(id(line)) not in self._margin_texts]
-        self._margin_texts.update(marginal.values())
-        return kept or lines
+        for block in blocks:
+            repeated = {n for n, y in block.margin_lines.items() if (block.lines[n], y) in self._margin_texts}
+            if not repeated:
+                yield block
+            elif lines := [line for n, line in enumerate(block.lines) if n not in repeated]:
+                yield replace(block, lines=lines)
 
 
-def _is_isolated(line: Line, lines: list[Line]) -> bool:
-    return not any(MIN_PITCH_EM < abs(other.box.y - line.box.y) / line.size < MAX_PITCH_EM for other in lines)
+def _are_alike(table: TableCells, other: TableCells) -> bool:
+    return len(table.rows[0]) == len(other.rows[0]) and abs(table.width - other.width) < MAX_WIDTH_CHANGE * table.width
 
 
-def _linked(text: str, paragraph: list[Line], page: PdfPage) -> str:
-    """The text escaped, with the words under each of the page's web links made into a link."""
-    links = [(box, url) for box, url in page.links if any(box.top < line.box.y < box.bottom for line in paragraph)]
-    words = (word for line in paragraph for run in line.runs for word in run.words) if links else ()
+def _linked(text: str, words: Sequence[tuple[str, str]]) -> str:
+    """The text escaped, with consecutive words that have one URL made into a link."""
     pieces, done, at = [], 0, 0
-    for url, group in groupby(words, key=lambda word: next((url for box, url in links if box.contains(word.box)), "")):
-        spans = []
-        for word in group:
+    for url, group in groupby(words, key=lambda word: word[1]):
+        starts = []
+        for word, _ in group:
             # A word is not found if it was broken across lines.
-            if (start := text.find(in_reading_order(word.text), at, at + len(word.text) + 40)) >= 0:
-                at = start + len(word.text)
-                spans.append((start, at))
-        if url and spans and (label := text[spans[0][0] : at].rstrip(".,;:")):
+            if (start := text.find(word, at, at + len(word) + 40)) >= 0:
+                at = start + len(word)
+                starts.append(start)
+        if url and starts and (label := text[starts[0] : at].rstrip(".,;:")):
             escaped = markdown.escape(label).replace("[", "\\[").replace("]", "\\]")
-            pieces += [markdown.escape(text[done : spans[0][0]]), f"[{escaped}]({markdown.destination(url)})"]
-            done = spans[0][0] + len(label)
+            pieces += [markdown.escape(text[done : starts[0]]), markdown.link(escaped, url)]
+            done = starts[0] + len(label)
     return markdown.paragraph("".join(pieces) + markdown.escape(text[done:]))

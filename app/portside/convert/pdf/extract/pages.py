@@ -9,7 +9,7 @@ from itertools import islice
 import pypdfium2  # type: ignore[import-untyped]
 from pypdfium2 import raw
 
-from portside.convert import markdown, refusals
+from portside.convert import refusals
 from portside.convert.pdf.extract.annotations import flatten, web_links
 from portside.convert.pdf.extract.chars import Fragment, extract_fragments
 from portside.convert.pdf.extract.graphics import Graphics
@@ -77,7 +77,7 @@ def _page(document: pypdfium2.PdfDocument, index: int) -> PdfPage:
         elif len(_UNMAPPED.findall(text)) > MAX_UNMAPPED_SHARE * max(chars, MAX_STAMP_CHARS):
             page.problems.append("garbled")
         if len(text) > MAX_CHARS:
-            page.markdown = markdown.plain_text(_UNPRINTABLE.sub("", text))
+            page.plain_text = _UNPRINTABLE.sub("", text)
             return page
         fragments = list(extract_fragments(letters))
         shown = visible(fragments, pdf_page, page_box, graphics)
@@ -87,7 +87,7 @@ def _page(document: pypdfium2.PdfDocument, index: int) -> PdfPage:
         if not page.problems and graphics.covers(page_box) and _is_all_in_margins(page.runs, rotated(page_box, angle)):
             page.problems.append("scanned")
         if len(page.runs) > MAX_RUNS:
-            page.markdown = markdown.plain_text("\n".join(map(line_text, group_lines(page.runs))))
+            page.plain_text = "\n".join(map(line_text, group_lines(page.runs)))
             return page
         page.box = rotated(page_box, angle)
         page.rules, page.edges, page.boxes, page.curves, page.images = (

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import groupby, pairwise, takewhile
 
-from portside.convert import markdown
 from portside.convert.pdf.bidi import in_reading_order
 from portside.convert.pdf.layout.lines import Line
 from portside.convert.pdf.page import Run
+from portside.document import markdown
 
 # A line this close under another continues its sentence.
 MAX_LEADING_EM = 0.3
@@ -16,17 +16,22 @@ BLANK_LINE_PITCH_EM = 1.9
 MAX_INDENT = 120
 MAX_PITCH_EM = 1.3
 
+# Code is not escaped, but must not look like one of our page markers.
+_PAGE_MARKER = re.compile(r"<!(?=--\s*(?:page|slide)\b)", re.IGNORECASE)
 _COMMENT = re.compile(r"#+|//+|/\*+")
 
 
 def with_code_fenced(lines: list[Line]) -> Iterator[Line]:
-    marks = [not line.markdown and is_code_line(line.runs) for line in lines]
+    marks = [not (line.content or line.is_in_margin) and is_code_line(line.runs) for line in lines]
     for n in range(1, len(lines) - 1):
         marks[n] = marks[n] or (marks[n - 1] and marks[n + 1] and _is_inside_listing(*lines[n - 1 : n + 2]))
     for is_code, group in groupby(zip(marks, lines, strict=True), key=lambda pair: pair[0]):
         for stretch in _by_column([line for _, line in group]):
             if is_code and (len(stretch) > 1 or _stands_alone(stretch[0], lines)):
-                yield Line([run for line in stretch for run in line.runs], markdown.fenced(_code_text(stretch)))
+                yield Line(
+                    [run for line in stretch for run in line.runs],
+                    markdown.fenced(_PAGE_MARKER.sub(r"<\\!", _code_text(stretch))),
+                )
             else:
                 yield from stretch
 
@@ -44,7 +49,7 @@ def is_code_line(line: list[Run]) -> bool:
 def _is_inside_listing(above: Line, line: Line, below: Line) -> bool:
     """A line in another font within a listing, such as one that stands for omitted statements."""
     is_close = 0 < below.box.y - above.box.y < 2 * MAX_PITCH_EM * line.size
-    return not line.markdown and is_close and line.box.left > min(above.box.left, below.box.left) - 1
+    return not line.content and is_close and line.box.left > min(above.box.left, below.box.left) - 1
 
 
 def _stands_alone(line: Line, lines: list[Line]) -> bool:

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from portside.convert import markdown
 from portside.convert.pdf.geometry import Box, union
 from portside.convert.pdf.layout.headings import MARGIN
 from portside.convert.pdf.layout.lines import Line, line_text
 from portside.convert.pdf.page import PdfPage, Run, Word, group_lines
 from portside.convert.pdf.text import CAPTION, FIGURE_CAPTION, is_number
+from portside.document import markdown
 
 # A figure's minimum side and share of the page. Anything smaller is an icon or a logo.
 MIN_SIDE, MIN_PAGE_SHARE = 45, 0.02

@@ -2,13 +2,12 @@
 
 import re
 from collections import Counter
-from itertools import pairwise
+from collections.abc import Iterable
 
 from portside.convert.pdf.geometry import EMPTY_BOX
 from portside.convert.pdf.info import Bookmark
-from portside.convert.pdf.layout.lines import PROSE_CHARS, Line
-from portside.convert.pdf.layout.paragraphs import is_toc_entry
-from portside.convert.pdf.page import PdfPage
+from portside.convert.pdf.layout.blocks import Block, PageLayout
+from portside.convert.pdf.layout.lines import PROSE_CHARS
 from portside.convert.pdf.text import BULLET, CAPTION
 
 MAX_CHARS = 200
@@ -39,45 +38,44 @@ class Headings:
         # The size and numbering depth of each heading that is still open, since the latest bookmark.
         self._open: list[tuple[float, int]] = []
         self._page_box = EMPTY_BOX
-        self._first_line: Line | None = None
+        self._first: Block | None = None
 
-    def start_page(self, page: PdfPage, lines: list[Line], bookmarks: list[Bookmark]) -> None:
-        for run in (run for line in lines if line.text for run in line.runs):
-            self._styles[round(run.size, 1), run.bold] += len(run.text)
+    def start_page(self, page: PageLayout, first: Block | None, bookmarks: Iterable[Bookmark]) -> None:
+        self._styles.update(page.styles)
         self._bookmarks = {_key(bookmark.title): bookmark.level for bookmark in bookmarks}
-        self._page_box, self._first_line = page.box, next(iter(lines), None)
+        self._page_box, self._first = page.box, first
 
-    def level(self, paragraph: list[Line], text: str, following: Line | None) -> int:
+    def level(self, block: Block, text: str, following: Block | None) -> int:
         """From 1 to 6, or 0 for a paragraph that is no heading."""
-        first = paragraph[0]
-        if len(text) > MAX_CHARS or len(paragraph) > MAX_LINES or first.runs[0].is_rotated or is_toc_entry(first):
+        if len(text) > MAX_CHARS or not block.may_be_heading:
             return 0
         (body_size, body_bold), _ = self._styles.most_common(1)[0]
-        bold, large = first.bold and not body_bold, first.size > LARGE * body_size
-        in_header = not large and first.box.bottom < self._page_box.top + MARGIN * self._page_box.height
+        bold, large = block.bold and not body_bold, block.size > LARGE * body_size
+        in_header = not large and block.box.bottom < self._page_box.top + MARGIN * self._page_box.height
         is_sentence = text.endswith((".", ",", ";"))
         may_be_marked = not in_header and (bold or large or not is_sentence) and _key(text)
         if may_be_marked and (level := self._bookmarks.pop(_key(text), 0)):
-            self._bookmark_level, self._bookmark_size, self._open = level, first.size, []
+            self._bookmark_level, self._bookmark_size, self._open = level, block.size, []
             return min(level, 6)
-        if first.box.top > self._page_box.bottom - MARGIN * self._page_box.height or not _looks_like_title(first, text):
+        if block.box.top > self._page_box.bottom - MARGIN * self._page_box.height or not _looks_like_title(block, text):
             return 0
         if bold and large:
             stands_out = True
         elif following is None or is_sentence or text[0].islower():
             stands_out = False
         elif bold:
-            stands_out = first.size > MIN_BOLD_SIZE * body_size or (first is self._first_line and not in_header)
+            stands_out = block.size > MIN_BOLD_SIZE * body_size or (block is self._first and not in_header)
         else:
             # A figure's labels are often large too, but have no text under them.
-            leads_text = following.markdown or len(following.text) > PROSE_CHARS or following.text[:1] == "•"
+            below = "".join(following.lines[:1])
+            leads_text = following.content or len(below) > PROSE_CHARS or below[:1] == "•"
             stands_out = (
                 large
-                and following.size < first.size
-                and not _FIGURE.match(following.text)
-                and (bool(leads_text) or first.size > VERY_LARGE * body_size)
+                and following.size < block.size
+                and not _FIGURE.match(below)
+                and (bool(leads_text) or block.size > VERY_LARGE * body_size)
             )
-        return self._nested(first.size, text) if stands_out else 0
+        return self._nested(block.size, text) if stands_out else 0
 
     def _nested(self, size: float, text: str) -> int:
         number = _SECTION_NUMBER.match(text)
@@ -90,11 +88,10 @@ class Headings:
         return min(self._bookmark_level + len(self._open), 6)
 
 
-def _looks_like_title(line: Line, text: str) -> bool:
+def _looks_like_title(block: Block, text: str) -> bool:
     letters = sum(map(str.isalpha, text))
-    is_scattered = any(b.box.left - a.box.right > MAX_TITLE_GAP_EM * line.size for a, b in pairwise(line.runs))
     return letters >= max(2, len(text) / 3) and not (
-        is_scattered or CAPTION.match(text) or BULLET.match(text) or "://" in text
+        block.has_wide_gap or CAPTION.match(text) or BULLET.match(text) or "://" in text
     )
 
 

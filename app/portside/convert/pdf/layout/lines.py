@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from portside.convert.pdf.bidi import in_reading_order
 from portside.convert.pdf.geometry import Box, union
+from portside.convert.pdf.layout.blocks import TableCells
 from portside.convert.pdf.page import Run
 from portside.convert.pdf.text import CJK
 
@@ -19,14 +20,16 @@ _HYPHENATED = re.compile(r"(?<![\w/.-])[^\W\d_]{2,}-$")
 
 @dataclass
 class Line:
-    """A line of text, or a whole table or code block, whose text is then in `markdown`."""
+    """A line of text, or a whole table or code block, which then has `content`."""
 
     runs: list[Run]
-    markdown: str = ""
+    content: str | TableCells = ""
+    # It may be a running header or footer.
+    is_in_margin: bool = False
 
     def __post_init__(self) -> None:
         self.box: Box = union(run.box for run in self.runs)
-        self.text = "" if self.markdown else line_text(self.runs)
+        self.text = "" if self.content else line_text(self.runs)
         longest = max(self.runs, key=lambda run: len(run.text))
         self.size = longest.size
         self.bold = all(run.bold for run in self.runs if any(map(str.isalpha, run.text))) and longest.bold

@@ -65,7 +65,7 @@ def _blocks(lines: list[Line]) -> Iterator[list[Line]]:
 
 
 def _continues_block(before: Line, line: Line, usual_pitch: float) -> bool:
-    if before.markdown or line.markdown:
+    if before.content or line.content:
         return False
     if before.runs[0].is_rotated or line.runs[0].is_rotated:
         return before.runs[0].is_rotated == line.runs[0].is_rotated and before.size == line.size
