@@ -12,7 +12,7 @@ from statistics import fmean
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from portside.convert.source import Source
+from portside.convert.input import ConvertInput
 
 WORD = re.compile(r"\w+")
 FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
@@ -37,8 +37,8 @@ class Sample:
         return (urlsplit(self.url).hostname or self.id).removeprefix("www.")
 
     @property
-    def source(self) -> Source:
-        return Source(self.html.encode(errors="replace"), "text/html; charset=utf-8", self.url)
+    def source(self) -> ConvertInput:
+        return ConvertInput(self.html.encode(errors="replace"), "text/html; charset=utf-8", self.url)
 
 
 class Score(NamedTuple):

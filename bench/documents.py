@@ -16,8 +16,8 @@ from pathlib import Path
 from statistics import fmean
 
 from bench.document_metrics import mhs, missing_facts, nid, precision_and_recall, table_f1, teds
-from portside.convert.dispatch import convert
-from portside.convert.source import Source
+from portside.convert.formats import convert
+from portside.convert.input import ConvertInput
 
 WORDS = ["harbour", "cargo", "tide", "berth", "manifest", "of", "the", "pilot", "and", "channel", "crane", "in"]
 
@@ -41,7 +41,7 @@ def plain_liteparse(body: bytes) -> str:
 
 
 def portside(body: bytes) -> str:
-    return convert(Source(body)).text
+    return convert(ConvertInput(body)).text
 
 
 def score_pages(name: str, converter: Callable[[bytes], str], folder: Path) -> None:
@@ -131,7 +131,7 @@ def cost() -> None:
 
 def measure(path: Path) -> None:
     started = time.process_time()
-    document = convert(Source(path.read_bytes(), max_chars=100_000_000))
+    document = convert(ConvertInput(path.read_bytes(), max_chars=100_000_000))
     seconds = time.process_time() - started
     # Linux only. Unlike getrusage, this figure starts afresh in a new program.
     peak_kib = int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])

@@ -25,8 +25,8 @@ from pathlib import Path
 from bench import harness
 from bench.corpora import corpus_folder, read_samples
 from portside.api.errors import PortsideError
-from portside.convert.dispatch import convert
-from portside.convert.source import Source
+from portside.convert.formats import convert
+from portside.convert.input import ConvertInput
 from portside.data.extraction import Body, Capture, Limits, extract_datasets
 from portside.data.rows import query_rows
 from portside.data.structure import overview
@@ -79,7 +79,7 @@ def mutated(seed: bytes, chance: random.Random) -> bytes:
 
 
 def read_every_way(body: bytes) -> None:
-    document = convert(Source(body, url=URL))
+    document = convert(ConvertInput(body, url=URL))
     document.text.encode()
     find_passages(build_index(document.text), document.text, document.text[40:90], 500)
     find_section(build_outline(document.text), document.text[2:12], document.anchors)

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from portside.convert.html.main_content import keep_main_content
 from portside.convert.html.page import prepare
-from portside.convert.source import Source
+from portside.convert.input import ConvertInput
 
 # Of these packages only one language is read. Any other package is read whole.
 PAGES = {"apache2-doc": "**/manual/en/**/*.html", "debian-handbook": "**/en-US/**/*.html"}
@@ -37,7 +37,7 @@ def letters(text: str) -> str:
 
 
 def check(path: Path) -> Result:
-    page = prepare(Source(path.read_bytes(), "text/html", f"http://127.0.0.1/{path.name}"))
+    page = prepare(ConvertInput(path.read_bytes(), "text/html", f"http://127.0.0.1/{path.name}"))
     long = [
         block.text
         for block in page.body.select("p, pre, div.para")

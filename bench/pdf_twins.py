@@ -12,8 +12,8 @@ from collections import Counter
 from pathlib import Path
 
 from bench.document_metrics import HEADING, precision_and_recall, table_f1, tables_in
-from portside.convert.dispatch import convert
-from portside.convert.source import Source
+from portside.convert.formats import convert
+from portside.convert.input import ConvertInput
 
 # The PDF, and the pattern of its HTML pages.
 MANUALS = {
@@ -32,7 +32,7 @@ LINK = re.compile(r"\]\([^)]*\)")
 
 
 def read(path: Path) -> str:
-    return LINK.sub("]", convert(Source(path.read_bytes(), scope="page")).text)
+    return LINK.sub("]", convert(ConvertInput(path.read_bytes(), scope="page")).text)
 
 
 def keys(lines: list[str]) -> Counter[str]:

@@ -19,8 +19,8 @@ import pypdfium2
 from PIL import Image
 
 from bench.document_metrics import precision_and_recall, table_f1
-from portside.convert.dispatch import convert
-from portside.convert.source import Ocr, Source
+from portside.convert.formats import convert
+from portside.convert.input import ConvertInput, Ocr
 
 MAX_SKEW = 1
 JPEG_QUALITY = 75
@@ -47,7 +47,7 @@ def saved(picture: Image.Image, kind: str, dpi: int) -> bytes:
 
 
 def portside(picture: Image.Image, dpi: int) -> str:
-    return convert(Source(saved(picture, "PDF", dpi), ocr=Ocr(languages=("eng",)))).text
+    return convert(ConvertInput(saved(picture, "PDF", dpi), ocr=Ocr(languages=("eng",)))).text
 
 
 def plain_tesseract(picture: Image.Image, dpi: int) -> str:

@@ -7,8 +7,8 @@ import docx
 from pypdf import PdfWriter
 from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
-from portside.convert.dispatch import convert, read_body
-from portside.convert.source import Source
+from portside.convert.formats import convert, read_body
+from portside.convert.input import ConvertInput
 
 FONTS = {"Regular": "Helvetica", "Bold": "Helvetica-Bold", "Mono": "Courier"}
 ODF_PREFIXES = {"office": "office", "text": "text", "table": "table", "draw": "drawing", "style": "style"}
@@ -73,7 +73,7 @@ def odf_bytes(kind, body, styles="", **other_members):
 
 
 def converted(body, **options):
-    return convert(Source(body, **options))
+    return convert(ConvertInput(body, **options))
 
 
 def edited(package, name, old, new):
@@ -113,5 +113,5 @@ def _names(**entries):
 
 def as_text(body, content_type):
     """What `http_request` gives for a body, or None when it leaves out a binary."""
-    document = read_body(Source(body, content_type))
+    document = read_body(ConvertInput(body, content_type))
     return None if document.notices.warnings else document.text

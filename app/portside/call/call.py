@@ -13,8 +13,9 @@ from portside.api.entries import Attempt
 from portside.api.errors import DisabledError
 from portside.call.shared import Shared
 from portside.call.visitor import Visitor
-from portside.convert.dispatch import convert, is_slow
-from portside.convert.source import Ocr, Source
+from portside.convert.formats import convert
+from portside.convert.input import ConvertInput, Ocr
+from portside.convert.sniff import document_format
 from portside.document.model import Document
 from portside.net.client import Request, Send, open_url
 from portside.net.guard import Guard
@@ -148,7 +149,7 @@ class Call:
 
     async def convert(self, target: Target, body: bytes, content_type: str, url: str, status_code: int) -> Document:
         self.progress("Converting")
-        source = Source(
+        source = ConvertInput(
             body=body,
             content_type=content_type,
             url=url,
@@ -160,4 +161,4 @@ class Call:
             ocr=self.ocr,
             pages=target.pages,
         )
-        return await self.workers.run(convert, source, slow=is_slow(body) or len(body) > SLOW_SIZE)
+        return await self.workers.run(convert, source, slow=bool(document_format(body)) or len(body) > SLOW_SIZE)

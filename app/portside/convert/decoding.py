@@ -19,8 +19,7 @@ _WESTERN = "uk"
 
 class Decoded(NamedTuple):
     text: str
-    # Sentences for `uncertainty`.
-    doubts: tuple[str, ...] = ()
+    uncertainty: tuple[str, ...] = ()
 
 
 def decode(body: bytes, content_type: str, *, is_json: bool = False) -> str:

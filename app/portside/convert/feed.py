@@ -13,9 +13,9 @@ import feedparser
 from portside.convert import markdown
 from portside.convert.decoding import decode
 from portside.convert.html.fragment import fragment_to_markdown, fragment_to_text
-from portside.convert.kinds import ROOT
+from portside.convert.input import ConvertInput
 from portside.convert.parts import Part, assemble
-from portside.convert.source import Source
+from portside.convert.sniff import ROOT
 from portside.document.model import Document, Span
 
 MAX_ITEMS = 500
@@ -28,7 +28,7 @@ _ITEM_END = re.compile(r"</(?:\w+:)?(?:item|entry)\s*>", re.IGNORECASE)
 _HEADING_OR_CODE = re.compile(r"^(`{3,}).*?(?:^\1$|\Z)|^(#{1,6})(?= )", re.MULTILINE | re.DOTALL)
 
 
-def convert_feed(source: Source) -> Document:
+def convert_feed(source: ConvertInput) -> Document:
     text = decode(source.body, source.content_type)
     xml, total = _leading_items(text)
     feed, entries = _parsed(xml)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from portside.convert.source import Source
+from portside.convert.input import ConvertInput
 from portside.document.model import Document
 from portside.document.parse import parse
 
@@ -30,7 +30,7 @@ def unforged(text: str) -> str:
     return _FORGED_MARKER.sub(r"<\\!", text)
 
 
-def assemble(parts: Iterable[Part], source: Source) -> Document:
+def assemble(parts: Iterable[Part], source: ConvertInput) -> Document:
     """Join the parts until the deadline or the character limit. The first is kept even past the deadline."""
     pieces: list[str] = []
     length, place, cut, is_late = 0, "", "", False

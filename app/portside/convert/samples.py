@@ -3,8 +3,8 @@
 import io
 import zipfile
 
-from portside.convert.dispatch import convert
-from portside.convert.source import Source
+from portside.convert.formats import convert
+from portside.convert.input import ConvertInput
 
 _WORDS = "The tide is in"
 _OOXML = "http://schemas.openxmlformats.org"
@@ -15,16 +15,16 @@ def converts(kind: str) -> bool:
     return _WORDS in convert(SAMPLES[kind]()).text
 
 
-def _html() -> Source:
-    return Source(f"<!doctype html><p>{_WORDS}</p>".encode(), "text/html")
+def _html() -> ConvertInput:
+    return ConvertInput(f"<!doctype html><p>{_WORDS}</p>".encode(), "text/html")
 
 
-def _feed() -> Source:
+def _feed() -> ConvertInput:
     feed = f'<rss version="2.0"><channel><title>Tides</title><item><title>{_WORDS}</title></item></channel></rss>'
-    return Source(feed.encode(), "application/rss+xml")
+    return ConvertInput(feed.encode(), "application/rss+xml")
 
 
-def _pdf() -> Source:
+def _pdf() -> ConvertInput:
     drawing = f"BT /F 12 Tf 72 400 Td ({_WORDS}) Tj ET"
     font = "<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>"
     objects = (
@@ -37,10 +37,10 @@ def _pdf() -> Source:
     for number, content in enumerate(objects, 1):
         index += f"{len(body):010} 00000 n \n"
         body += f"{number} 0 obj\n{content}\nendobj\n"
-    return Source(f"{body}{index}trailer\n<</Size 5/Root 1 0 R>>\nstartxref\n{len(body)}\n%%EOF\n".encode())
+    return ConvertInput(f"{body}{index}trailer\n<</Size 5/Root 1 0 R>>\nstartxref\n{len(body)}\n%%EOF\n".encode())
 
 
-def _docx() -> Source:
+def _docx() -> ConvertInput:
     main = "application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml"
     parts = {
         "[Content_Types].xml": (
@@ -61,7 +61,7 @@ def _docx() -> Source:
     with zipfile.ZipFile(package, "w") as archive:
         for name, text in parts.items():
             archive.writestr(name, text)
-    return Source(package.getvalue())
+    return ConvertInput(package.getvalue())
 
 
 SAMPLES = {"HTML": _html, "PDF": _pdf, "Office": _docx, "feeds": _feed}

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from portside.api.errors import TooLargeError, UnsupportedContentError
 from portside.api.next_page import in_json
 from portside.browser.noise import host_and_path, is_receipt
-from portside.convert.dispatch import convert, format_of
-from portside.convert.kinds import extension
-from portside.convert.source import Source as Convertible
+from portside.convert.formats import convert
+from portside.convert.input import ConvertInput
+from portside.convert.sniff import TEXT_FORMATS, Sniffer, extension
 from portside.data.datasets import Dataset, Kind, RawDataset, assemble, from_grid, json_error, read_json
 from portside.data.delimited import read_delimited
 from portside.data.document_tables import tables_of
@@ -66,22 +66,22 @@ def extract_datasets(capture: Capture, limits: Limits) -> Extraction:
 
     extractor, pages = _Extractor(), []
     for body in capture.documents:
-        kind = format_of(body.content, body.content_type, body.url)
-        text = decode(body.content, body.content_type, is_json=True) if kind.is_text else ""
+        kind = Sniffer(body.content, body.content_type, body.url).format
+        text = decode(body.content, body.content_type, is_json=True) if kind in TEXT_FORMATS else ""
         is_table = _is_labelled_table(body.url, body.content_type)
         if extractor.add_json(body.url, "network", text):
             extractor.document = extractor.document.with_metadata(next_url=in_json(text, body.url))
             continue
         if not is_table and extractor.record_json_error("The JSON", text):
             continue
-        if kind.name == "html" and (not is_table or text.lstrip().startswith("<")):
+        if kind == "html" and (not is_table or text.lstrip().startswith("<")):
             pages.append(find_embedded(text))
             # The rendered page comes first, and has the tables of the served one.
             if len(pages) == 1:
                 extractor.add_page(body, limits)
         else:
-            max_chars = limits.max_pdf_chars if kind.name == "pdf" else limits.max_bytes
-            is_text = kind.name in ("text", "html")
+            max_chars = limits.max_pdf_chars if kind == "pdf" else limits.max_bytes
+            is_text = kind in ("text", "html")
             extractor.add_tables(_converted(body, max_chars, limits, is_raw=is_text), is_text=is_text)
     for reply in capture.replies:
         text = decode(reply.content, reply.content_type, is_json=True)
@@ -181,7 +181,7 @@ def _is_labelled_table(url: str, content_type: str) -> bool:
 
 
 def _converted(body: Body, max_chars: int, limits: Limits, *, is_raw: bool = False) -> Document:
-    source = Convertible(
+    source = ConvertInput(
         body.content,
         body.content_type,
         body.url,

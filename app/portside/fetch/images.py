@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from portside.api.entries import Attempt, FetchEntry
 from portside.api.errors import InvalidRequestError, UnsupportedContentError
 from portside.call.call import Call, Target
-from portside.convert import refusals
+from portside.convert import errors
 from portside.convert.images import image_format
 from portside.convert.images.image_set import ImageSet
-from portside.convert.kinds import Clues, binary_type, media_type, pdf_start
-from portside.convert.page_numbers import spelt
+from portside.convert.page_ranges import format_ranges
+from portside.convert.sniff import Sniffer, binary_type, media_type, pdf_start
 from portside.net.client import Request
 from portside.net.urls import shown
 from portside.reading.selection import next_call
@@ -38,7 +38,7 @@ async def fetch_images(
     if backend not in ("auto", "direct", "browser"):
         entry.warnings.append(f"Images come from our own request or browser, not from {backend}.")
     name, value = (
-        ("pages", spelt(view.next_pages).replace(" ", "")) if view.next_pages else ("offset", view.next_offset)
+        ("pages", format_ranges(view.next_pages).replace(" ", "")) if view.next_pages else ("offset", view.next_offset)
     )
     if value and call.whole_text:
         entry.warnings.append(f"This shows {view.place}. Go on with --{name} {value}")
@@ -84,11 +84,11 @@ async def _view_of_file(call: Call, target: Target, body: bytes, content_type: s
 
         call.progress("Drawing")
         return await call.workers.run(render_images, body, target.pages, offset)
-    if "html" not in content_type.lower() and Clues(body, content_type).root == "svg":
+    if "html" not in content_type.lower() and Sniffer(body, content_type).root == "svg":
         from portside.browser.viewing import view_drawing
 
         if not (view := await view_drawing(call, target, body)):
-            raise refusals.damaged("drawing")
+            raise errors.damaged("drawing")
         return view
     return None
 

@@ -6,7 +6,7 @@ import re
 import filetype
 
 from portside.api.errors import NotAllowedError
-from portside.convert.kinds import media_type
+from portside.convert.sniff import media_type
 from portside.files.names import Name
 
 HEAD_BYTES = 8192

@@ -15,9 +15,9 @@ from portside.call.arguments import Headers, Limit, Offset, UrlOrCacheArgs, chec
 from portside.call.bodies import encode_body
 from portside.call.call import Call
 from portside.call.tool import ToolSpec
-from portside.convert.dispatch import read_body
+from portside.convert.formats import read_body
+from portside.convert.input import ConvertInput
 from portside.convert.json_schema import mismatches
-from portside.convert.source import Source
 from portside.document import edit
 from portside.document.model import Document
 from portside.net.client import Request
@@ -74,7 +74,7 @@ async def _send(args: HttpArgs, call: Call) -> Item:
     call.progress(f"{request.method} {request.url.host}")
     async with call.open(request, await call.guard_for(request.url), partial(_send_hop, call, request.method)) as reply:
         body = await reply.read(settings.fetch.max_bytes, "fetch.max_bytes")
-        source = Source(body, reply.content_type, shown(reply.url))
+        source = ConvertInput(body, reply.content_type, shown(reply.url))
         document = await call.workers.run(read_body, source, slow=len(body) > SLOW_SIZE) if body else Document("")
         if args.json_schema is not None:
             call.warnings.extend(await _schema_warnings(call, document.text, args.json_schema))

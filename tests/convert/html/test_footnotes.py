@@ -1,7 +1,7 @@
 import pytest
 
 from portside.convert.html.page import finish, prepare
-from portside.convert.source import Source
+from portside.convert.input import ConvertInput
 from tests.convert.html.pages import text_of
 
 STYLES = {
@@ -43,6 +43,6 @@ def test_a_power_is_not_taken_for_a_reference():
 
 
 def test_a_pruned_note_returns_if_its_reference_was_kept():
-    page = prepare(Source(STYLES["pandoc"].encode()))
+    page = prepare(ConvertInput(STYLES["pandoc"].encode()))
     page.body.remove("ol")
     assert finish(page).text == "Claim[^1]\n\n[^1]: Proof."

@@ -11,7 +11,7 @@ from bench.corpora import news_score, pages_score, read_samples, strip_markdown
 from portside.convert.html.main_content import MAX_BLOCKS, keep_main_content
 from portside.convert.html.main_content.model import WEIGHTS
 from portside.convert.html.page import convert_html, finish, prepare
-from portside.convert.source import Source
+from portside.convert.input import ConvertInput
 from tests.support.needs import corpus
 
 SENTENCES = (
@@ -56,7 +56,7 @@ def busy_page(content, title="Tide gauge"):
 
 
 def source(html):
-    return Source(html.encode(), "text/html; charset=utf-8", "https://example.com/page")
+    return ConvertInput(html.encode(), "text/html; charset=utf-8", "https://example.com/page")
 
 
 def read(html):

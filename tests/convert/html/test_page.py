@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from portside.api.errors import TooLargeError
 from portside.convert.html.fragment import fragment_to_markdown, fragment_to_text
 from portside.convert.html.page import MAX_TAGS, convert_html, prepare
-from portside.convert.source import Source
+from portside.convert.input import ConvertInput
 from tests.convert.html.pages import convert
 
 PRICES = "今日价格 朱镕基"
@@ -23,7 +23,7 @@ PRICES = "今日价格 朱镕基"
     ],
 )
 def test_gbk(content_type, head):
-    assert convert_html(Source(f"{head}<p>{PRICES}".encode("gbk"), content_type)).text == PRICES
+    assert convert_html(ConvertInput(f"{head}<p>{PRICES}".encode("gbk"), content_type)).text == PRICES
 
 
 def test_metadata_from_json_ld():
@@ -36,7 +36,7 @@ def test_metadata_from_json_ld():
         "Al, Bo",
         "2025-03-04",
     )
-    assert prepare(Source(markup.encode())).kinds == {"newsarticle", "person"}
+    assert prepare(ConvertInput(markup.encode())).kinds == {"newsarticle", "person"}
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import pytest
 from PIL import Image, ImageOps
 from pypdf import PdfReader
 
+from portside.convert.input import Ocr
 from portside.convert.ocr import languages, locate
 from portside.convert.ocr.layout import correct_digits
 from portside.convert.ocr.morphology import connected_components
@@ -14,7 +15,6 @@ from portside.convert.ocr.preprocess import INKED
 from portside.convert.ocr.recogniser import Recogniser
 from portside.convert.ocr.tesseract import OcrWord
 from portside.convert.pdf.geometry import union
-from portside.convert.source import Ocr
 from tests.support.documents import converted, drawn_pdf, saved, text_at
 from tests.support.scans import file_of, in_chinese, require_tesseract, scanned
 from tests.support.service import LOOPBACK_ONLY, Service

@@ -11,7 +11,7 @@ import pytest
 from olefile import OleFileIO
 
 from portside.api.errors import UnreadableDocumentError, UnsupportedContentError
-from portside.convert.dispatch import is_slow
+from portside.convert.sniff import document_format
 from tests.support.documents import as_text, converted
 
 FILES = {path.stem: gzip.decompress(path.read_bytes()) for path in (Path(__file__).parent / "files").glob("*.gz")}
@@ -87,7 +87,7 @@ def test_a_password_is_named(name, stream, at, sign):
 @pytest.mark.parametrize("name", FILES)
 def test_limits_and_damage(name):
     body = FILES[name]
-    assert is_slow(body) and as_text(body, "text/plain") is None
+    assert document_format(body) and as_text(body, "text/plain") is None
     assert converted(body, max_chars=20).notices.truncated
     with pytest.raises(UnreadableDocumentError, match="damaged"):
         converted(body[: len(body) // 2], url=f"https://a.test/{name}")

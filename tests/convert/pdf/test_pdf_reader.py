@@ -4,9 +4,9 @@ import pytest
 from pypdf.generic import ArrayObject, DictionaryObject, NameObject, NumberObject, RectangleObject, TextStringObject
 
 from portside.api.errors import UnreadableDocumentError
+from portside.convert.input import Ocr
 from portside.convert.pdf import reader
 from portside.convert.pdf.extract import pages as extraction
-from portside.convert.source import Ocr
 from tests.support.documents import converted, drawn_pdf, pdf_bytes, saved, text_at
 
 PICTURE = "q 612 0 0 792 0 0 cm BI /W 2 /H 2 /BPC 8 /CS /G ID \x10\x80\x80\x10 EI Q\n"

@@ -1,6 +1,6 @@
 // The DOM as HTML, with open shadow roots in place, or null if that is longer than `maxChars`.
 // With `asSeen`, frames of the same origin are in place too, and what the style sheets hide is written as inline
-// style, in the forms that convert/html/styles.py reads. The converter decides what to keep of it.
+// style, in the forms that convert/html/clean/styles.py reads. The converter decides what to keep of it.
 ({ maxChars, asSeen, keepScripts, lostStyleSheet }) => {
   const VOID = new Set("area base br col embed frame hr img input link meta source track wbr".split(" "));
   const RAW = new Set("script style noscript xmp noembed noframes".split(" "));

@@ -1,6 +1,9 @@
-"""Small questions about a tree that several steps ask."""
+"""Helpers for reading and changing a parsed page."""
 
+import re
 from collections.abc import Iterable
+from functools import cache
+from typing import cast
 
 from turbohtml import Axis, Element, Node, Text
 
@@ -9,6 +12,10 @@ BLOCKS = f"{HEADINGS}, p, div, li, dd, dt, td, th, ul, ol, dl, pre, table, block
 # In a longer text, counting the spaces is quicker than splitting at them.
 _LONG_TEXT = 300
 _SPACES = " \n\t\r\xa0\u3000"
+
+_NOTHING = ":not(*)"
+_IDLE_ALTERNATIVE = re.compile(r", ?(?::not\(\*\) ?)+(?=[,)]|$)")
+_CLASS_TEST = re.compile(r"(\.[\w-]+|\[class[*$]=[\w-]+\])")
 
 
 def words(node: Node) -> str:
@@ -51,6 +58,12 @@ def children_of(element: Element) -> list[Element]:
     return [child for child in element if isinstance(child, Element)]
 
 
+def rows_of(table: Element) -> list[list[Element]]:
+    parts = sorted(children_of(table), key=lambda part: {"thead": 0, "tfoot": 2}.get(part.tag, 1))
+    rows = (row for part in parts for row in ([part] if part.tag == "tr" else children_of(part)) if row.tag == "tr")
+    return [[cell for cell in children_of(row) if cell.tag in ("td", "th")] for row in rows]
+
+
 def is_crowded(node: Node, most: int) -> bool:
     """Whether it has more than `most` child elements. `len` would count them all."""
     return len(node.find_all(axis=Axis.CHILDREN, limit=most + 1)) > most
@@ -89,3 +102,25 @@ def discard(node: Node) -> None:
 
 def holding(tag: str, text: str, attrs: dict[str, str] | None = None) -> Element:
     return Element(tag, attrs, [Text(text)])
+
+
+@cache
+def _split(selector: str) -> list[str]:
+    return _CLASS_TEST.split(selector)
+
+
+class ClassIndex:
+    """The classes that a page uses. Testing every element for a class is slow, and most that we ask for are absent."""
+
+    def __init__(self, body: Element) -> None:
+        self._text = " ".join(set(cast(list[str], body.xpath("//@class"))))
+        self.selectors = {f".{name}" for name in set(self._text.split())}
+
+    def narrowed(self, selector: str) -> str:
+        """One of our own selectors, without the tests that no element can pass."""
+        parts = _split(selector).copy()
+        parts[1::2] = [test if self._may_pass(test) else _NOTHING for test in parts[1::2]]
+        return _IDLE_ALTERNATIVE.sub("", "".join(parts))
+
+    def _may_pass(self, test: str) -> bool:
+        return test in self.selectors if test[0] == "." else test[len("[class*=") : -1] in self._text

@@ -4,13 +4,13 @@ import turbohtml
 
 from portside.convert.html.dom import BLOCKS, words
 from portside.convert.html.page import convert_html
-from portside.convert.source import Source
+from portside.convert.input import ConvertInput
 
 
 def fragment_to_markdown(markup: str, base_url: str = "") -> str:
     # Feeds and books are XML, where any tag may close itself.
     content_type = "application/xhtml+xml; charset=utf-8"
-    return convert_html(Source(markup.encode(errors="replace"), content_type, base_url, scope="page")).text
+    return convert_html(ConvertInput(markup.encode(errors="replace"), content_type, base_url, scope="page")).text
 
 
 def fragment_to_text(markup: str) -> str:

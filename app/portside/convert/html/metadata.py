@@ -15,7 +15,7 @@ from portside.convert.html.dom import attr, words
 MAX_FIELD_CHARS = 300
 MAX_NAME_CHARS = 80
 
-TITLE_JOINT = re.compile(r" [-|–—·»:•]+ ")
+TITLE_SEPARATOR = re.compile(r" [-|–—·»:•]+ ")
 _WORK = re.compile(r"article|posting|report|recipe|review|question|howto")
 _AUTHOR_TAGS = ("author", "article:author", "citation_author", "dc.creator", "dcterms.creator", "parsely-author", "byl")
 _DATE_TAGS = (
@@ -34,7 +34,7 @@ _DATE_FORMS = (
 
 
 @dataclass(frozen=True)
-class Metadata:
+class PageMetadata:
     title: str | None
     author: str | None
     published: str | None
@@ -42,19 +42,19 @@ class Metadata:
     kinds: frozenset[str]
 
 
-def read_metadata(tree: turbohtml.Document) -> Metadata:
+def read_metadata(tree: turbohtml.Document) -> PageMetadata:
     tags: dict[str, list[str]] = {}
     for meta in tree.select("meta[content]"):
         if content := _line(attr(meta, "content")):
             key = attr(meta, "property") or attr(meta, "name") or attr(meta, "itemprop")
             tags.setdefault(key.lower(), []).append(content)
-    things = list(_things(tree.json_ld()))
-    works = [thing for thing in things if _WORK.search(" ".join(_types(thing)))]
-    works += [thing for thing in things if "webpage" in _types(thing)]
-    kinds = {kind for thing in things for kind in _types(thing)} | {kind.lower() for kind in tags.get("og:type", ())}
-    return Metadata(
+    nodes = list(_json_ld_nodes(tree.json_ld()))
+    works = [node for node in nodes if _WORK.search(" ".join(_types(node)))]
+    works += [node for node in nodes if "webpage" in _types(node)]
+    kinds = {kind for node in nodes for kind in _types(node)} | {kind.lower() for kind in tags.get("og:type", ())}
+    return PageMetadata(
         title=_title(tree, tags, works),
-        author=_first(_authors(tree, tags, works, things)),
+        author=_first(_authors(tree, tags, works, nodes)),
         published=_first(map(_iso_date, _dates(tree, tags, works))),
         kinds=frozenset(kinds),
     )
@@ -75,35 +75,35 @@ def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _types(thing: dict[str, Any]) -> list[str]:
-    return [kind.lower() for kind in _listed(thing.get("@type")) if isinstance(kind, str)]
+def _types(node: dict[str, Any]) -> list[str]:
+    return [kind.lower() for kind in _listed(node.get("@type")) if isinstance(kind, str)]
 
 
-def _things(blocks: list[Any]) -> Iterator[dict[str, Any]]:
+def _json_ld_nodes(blocks: list[Any]) -> Iterator[dict[str, Any]]:
     for block in blocks:
-        for thing in _listed(block):
-            if isinstance(thing, dict):
-                inner = (*_listed(thing.get("@graph")), thing.get("mainEntity"))
-                yield from (found for found in (thing, *inner) if isinstance(found, dict))
+        for node in _listed(block):
+            if isinstance(node, dict):
+                inner = (*_listed(node.get("@graph")), node.get("mainEntity"))
+                yield from (found for found in (node, *inner) if isinstance(found, dict))
 
 
 def _title(tree: turbohtml.Document, tags: dict[str, list[str]], works: list[dict[str, Any]]) -> str | None:
     site = tags.get("og:site_name", [""])[0]
     shown = [_line(found.text) for selector in ("title:not(svg *)", "h1") if (found := tree.select_one(selector))]
     # In "Page - Project - Site", a middle part is no title of this page, whatever `og:title` says.
-    sections = TITLE_JOINT.split(shown[0])[1:-1] if shown else []
+    sections = TITLE_SEPARATOR.split(shown[0])[1:-1] if shown else []
     declared = [title for title in tags.get("og:title", ()) if title not in sections or title in shown]
     titles = [*declared, *(_line(work.get("headline")) for work in works), *shown]
     title = _first(title for title in titles if title != site) or _first(titles)
-    if title and site and title.endswith(site) and (joint := re.search(r" [-|–—·»:•]+ $", title[: -len(site)])):
-        return title[: joint.start()]
+    if title and site and title.endswith(site) and (separator := re.search(r" [-|–—·»:•]+ $", title[: -len(site)])):
+        return title[: separator.start()]
     return title
 
 
 def _authors(
-    tree: turbohtml.Document, tags: dict[str, list[str]], works: list[dict[str, Any]], things: list[dict[str, Any]]
+    tree: turbohtml.Document, tags: dict[str, list[str]], works: list[dict[str, Any]], nodes: list[dict[str, Any]]
 ) -> Iterator[str]:
-    named = {_line(thing.get("@id")): thing.get("name") for thing in things if "@id" in thing}
+    named = {_line(node.get("@id")): node.get("name") for node in nodes if "@id" in node}
     for work in works:
         yield _byline(
             person.get("name") or named.get(_line(person.get("@id"))) if isinstance(person, dict) else person

@@ -7,7 +7,7 @@ import turbohtml
 from turbohtml import Element
 
 from portside.convert.html.dom import attr, names, outermost, size, words
-from portside.convert.source import Source
+from portside.convert.input import ConvertInput
 from portside.urls import is_web, resolve
 
 # A page that shows more than this is no obstacle, unless it has an unfilled part.
@@ -88,25 +88,25 @@ class Obstacle(NamedTuple):
 _SHELL = Obstacle("shell", "This page is a JavaScript shell: its content appears only once a browser renders it.")
 
 
-class Signs(NamedTuple):
+class RawSignals(NamedTuple):
     """What must be read before scripts are removed."""
 
     # The source of the inline scripts.
     scripts: str
     # Whether any script does more than count visitors.
-    has_program: bool
+    has_app_script: bool
     noscript: str
     has_challenge: bool
     refresh: tuple[float, str] | None
 
 
-def read_signs(tree: turbohtml.Document, base_url: str) -> Signs:
-    programs = tree.select("script:not([type*=json])")
-    sources = [script.text for script in programs]
-    addresses = (attr(script, "src") for script in programs)
-    return Signs(
+def read_signals(tree: turbohtml.Document, base_url: str) -> RawSignals:
+    scripts = tree.select("script:not([type*=json])")
+    sources = [script.text for script in scripts]
+    addresses = (attr(script, "src") for script in scripts)
+    return RawSignals(
         scripts="\n".join(sources),
-        has_program=any(
+        has_app_script=any(
             len(source) > MAX_ANALYTICS_CHARS or not _ANALYTICS.search(address + source)
             for address, source in zip(addresses, sources, strict=True)
         ),
@@ -118,38 +118,38 @@ def read_signs(tree: turbohtml.Document, base_url: str) -> Signs:
 
 
 def find_obstacle(
-    body: Element, title: str | None, signs: Signs, source: Source, base_url: str, hidden_chars: int
+    body: Element, title: str | None, signals: RawSignals, source: ConvertInput, base_url: str, hidden_chars: int
 ) -> Obstacle | None:
     """`body` is the page with only its visible text left."""
     if source.status_code in (404, 410) or (shown := size(body)) > MAX_HALF_SHELL_CHARS:
         return None
-    if source.status_code < 400 and signs.has_program and _has_unfilled_part(body, shown, signs.scripts):
+    if source.status_code < 400 and signals.has_app_script and _has_unfilled_part(body, shown, signals.scripts):
         return _SHELL
     if shown > MAX_OBSTACLE_CHARS:
         return None
     text = words(body)
-    if _is_wall(body, title or "", f"{text} {signs.noscript}", signs, source.status_code):
+    if _is_wall(body, title or "", f"{text} {signals.noscript}", signals, source.status_code):
         return Obstacle("wall", "This page is a bot check (a challenge or a captcha), not the content asked for.")
     if source.status_code >= 400:
         return None
-    if signs.refresh and signs.refresh[0] <= MAX_REDIRECT_DELAY_S and len(text) < MAX_REDIRECT_CHARS:
-        target = resolve(signs.refresh[1], base_url)
+    if signals.refresh and signals.refresh[0] <= MAX_REDIRECT_DELAY_S and len(text) < MAX_REDIRECT_CHARS:
+        target = resolve(signals.refresh[1], base_url)
         if is_web(target) and target != resolve(source.url, ""):
             return Obstacle("frame", f"This page only redirects to {target}.", target)
     if (frame := _main_frame(body, text)) and is_web(target := resolve(attr(frame, "src"), base_url)):
         return Obstacle("frame", f"This page is only a frame around {target}.", target)
-    if signs.has_program and _is_shell(body, text, signs, hidden_chars):
+    if signals.has_app_script and _is_shell(body, text, signals, hidden_chars):
         return _SHELL
     return None
 
 
-def _is_wall(body: Element, title: str, text: str, signs: Signs, status_code: int) -> bool:
+def _is_wall(body: Element, title: str, text: str, signals: RawSignals, status_code: int) -> bool:
     """Any one sign also shows on ordinary pages, so it takes two."""
-    has_challenge = signs.has_challenge and not body.select_one(_ORDINARY_FORM)
+    has_challenge = signals.has_challenge and not body.select_one(_ORDINARY_FORM)
     evidence = (
         _WALL_TITLE.fullmatch(title),
         _WALL_WORDS.search(text),
-        has_challenge or _WALL_SCRIPT.search(signs.scripts),
+        has_challenge or _WALL_SCRIPT.search(signals.scripts),
         status_code in (202, 401, 403, 405, 429, 503),
     )
     return sum(map(bool, evidence)) >= 2
@@ -182,7 +182,7 @@ def _has_unfilled_part(body: Element, shown: int, scripts: str) -> bool:
     return False
 
 
-def _is_shell(body: Element, text: str, signs: Signs, hidden_chars: int) -> bool:
+def _is_shell(body: Element, text: str, signals: RawSignals, hidden_chars: int) -> bool:
     if not text:
         return not body.select_one("img, video, audio") or bool(body.select_one(_MOUNT_POINTS))
     content = size(body) - sum(map(size, outermost(body, _FRAME)))
@@ -199,9 +199,9 @@ def _is_shell(body: Element, text: str, signs: Signs, hidden_chars: int) -> bool
         if label or holder.select_one("img, iframe"):
             continue
         if holder.tag == "main" or holder.matches(_MOUNT_POINTS):
-            return content < ONE_LINE or bool(_NEEDS_SCRIPT.search(signs.noscript))
+            return content < ONE_LINE or bool(_NEEDS_SCRIPT.search(signals.noscript))
         if content < FEW_WORDS and re.fullmatch(
             r"(?i).*(?:content|main|app|root|results|view).*", attr(holder, "id")[:50]
         ):
             return True
-    return content < FEW_WORDS and bool(_NEEDS_SCRIPT.search(signs.noscript))
+    return content < FEW_WORDS and bool(_NEEDS_SCRIPT.search(signals.noscript))

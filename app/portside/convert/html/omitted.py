@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from turbohtml import Element
 
 from portside.convert.html.dom import attr
-from portside.convert.html.lines import visible
+from portside.convert.html.write.lines import visible
 
 # Their layout would add bullets, indents and padding, or run their words together.
 _LAID_OUT = "ul, ol, menu, li, dl, dt, dd, blockquote, table, caption, thead, tbody, tfoot, tr, td, th, button"

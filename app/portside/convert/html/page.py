@@ -8,26 +8,22 @@ from turbohtml import Element
 
 from portside.api.errors import TooLargeError
 from portside.convert.decoding import decoded
-from portside.convert.html import deferred, embedded, footnotes, pieces, tidy
-from portside.convert.html.classes import Classes
-from portside.convert.html.code_blocks import normalise_code
-from portside.convert.html.definitions import mark_definitions, place_definitions
-from portside.convert.html.dom import attr, is_longer
-from portside.convert.html.hidden import remove_hidden
-from portside.convert.html.icons import name_icons
-from portside.convert.html.lists import label_lists
-from portside.convert.html.markdown import write_markdown
-from portside.convert.html.maths import normalise_maths
-from portside.convert.html.metadata import Metadata, read_metadata
+from portside.convert.html.clean import deferred, footnotes, inline, tags, widgets
+from portside.convert.html.clean.code import normalise_code
+from portside.convert.html.clean.hidden import remove_hidden
+from portside.convert.html.clean.layout_tables import flatten_layout_tables
+from portside.convert.html.clean.math import normalise_math
+from portside.convert.html.clean.styles import inline_text_styles, read_sheets
+from portside.convert.html.dom import ClassIndex, attr, is_longer
+from portside.convert.html.metadata import PageMetadata, read_metadata
 from portside.convert.html.navigation import Navigation, read_navigation
-from portside.convert.html.obstacles import Obstacle, find_obstacle, read_signs
+from portside.convert.html.obstacles import Obstacle, find_obstacle, read_signals
 from portside.convert.html.omitted import Choice
-from portside.convert.html.styles import inline_text_styles, read_sheets
-from portside.convert.html.tables import flatten_layout_tables
-from portside.convert.html.tasks import mark_tasks
-from portside.convert.source import Source
-from portside.document import model
-from portside.document.model import Document
+from portside.convert.html.write.definitions import mark_definitions, place_definitions
+from portside.convert.html.write.lists import label_lists
+from portside.convert.html.write.markdown import write_markdown
+from portside.convert.input import ConvertInput
+from portside.document.model import Document, Metadata, Notices
 from portside.document.parse import parse
 from portside.urls import is_web, resolve
 
@@ -46,9 +42,9 @@ class HtmlPage:
     body: Element
     url: str
     base_url: str
-    metadata: Metadata
+    metadata: PageMetadata
     navigation: Navigation
-    charset_doubts: tuple[str, ...]
+    charset_warnings: tuple[str, ...]
     hidden_chars: int
     is_mostly_hidden: bool
     obstacle: Obstacle | None
@@ -66,7 +62,7 @@ class HtmlPage:
         return self.metadata.kinds
 
 
-def convert_html(source: Source) -> Document:
+def convert_html(source: ConvertInput) -> Document:
     page = prepare(source)
     if source.scope == "main" and not page.obstacle:
         # The model needs NumPy, which a feed or a search snippet should not have to load.
@@ -76,10 +72,10 @@ def convert_html(source: Source) -> Document:
     return finish(page)
 
 
-def prepare(source: Source) -> HtmlPage:
-    tree, charset_doubts = _parse(source)
+def prepare(source: ConvertInput) -> HtmlPage:
+    tree, charset_warnings = _parse(source)
     base_url = tree.base_url(source.url)
-    metadata, signs = read_metadata(tree), read_signs(tree, base_url)
+    metadata, signals = read_metadata(tree), read_signals(tree, base_url)
     alternate = tree.select_one("link[rel~=alternate i][type^='text/markdown' i][href]")
     markdown_url = resolve(attr(alternate, "href"), base_url) if alternate else ""
 
@@ -89,36 +85,36 @@ def prepare(source: Source) -> HtmlPage:
     styles = [style.text for style in tree.select("style:not(noscript *, template *, [media=print], [media*=max-])")]
     has_linked_sheet = tree.select_one("link[rel~=stylesheet i]") is not None
     deferred.open_shadow_roots(body)
-    classes = Classes(body)
+    classes = ClassIndex(body)
     navigation = read_navigation(tree, metadata, source.url, base_url)
     # Formulas and notes come before hidden text is removed, since a page often hides their source.
-    normalise_maths(body, classes)
-    name_icons(body)
-    embedded.list_variants(body)
-    tidy.remove_non_text(body, classes)
-    deferred.settle_noscript(body)
+    normalise_math(body, classes)
+    widgets.name_icons(body)
+    widgets.list_variants(body)
+    tags.remove_non_text(body, classes)
+    deferred.resolve_noscript(body)
     footnotes.link_footnotes(body, source.url)
-    mark_tasks(body)
+    widgets.mark_tasks(body)
     sheets = read_sheets(body, styles, classes)
-    hidden_chars = remove_hidden(body, classes, sheets, signs.scripts, has_linked_sheet)
-    embedded.read_diagrams(body)
-    obstacle = find_obstacle(body, metadata.title, signs, source, base_url, hidden_chars)
+    hidden_chars = remove_hidden(body, classes, sheets, signals.scripts, has_linked_sheet)
+    widgets.read_diagrams(body)
+    obstacle = find_obstacle(body, metadata.title, signals, source, base_url, hidden_chars)
     normalise_code(body, classes)
     inline_text_styles(body, sheets)
-    pieces.mark_struck(body, classes)
-    tidy.keep_line_breaks(body, classes)
+    inline.mark_struck(body, classes)
+    tags.keep_line_breaks(body, classes)
     flatten_layout_tables(body)
-    tidy.label_tabs(body, classes)
-    tidy.correct_tags(body)
-    tidy.link_cards(body)
-    pieces.separate_pieces(body, classes)
+    tags.label_tabs(body, classes)
+    tags.correct_tags(body)
+    tags.link_cards(body)
+    inline.separate_neighbours(body, classes)
     return HtmlPage(
         body=body,
         url=source.url,
         base_url=base_url,
         metadata=metadata,
         navigation=navigation,
-        charset_doubts=charset_doubts,
+        charset_warnings=charset_warnings,
         hidden_chars=hidden_chars,
         is_mostly_hidden=hidden_chars > MUCH_HIDDEN_CHARS and not is_longer(body, hidden_chars // HIDDEN_PER_SHOWN),
         obstacle=obstacle,
@@ -131,7 +127,7 @@ def finish(page: HtmlPage) -> Document:
     footnotes.restore_notes(page.body, page.notes)
     omitted = page.choice.omitted_text(page.body)
     label_lists(page.body)
-    tidy.shape_blocks(page.body)
+    tags.shape_blocks(page.body)
     mark_definitions(page.body)
     written = write_markdown(page.body, page.base_url, page.url)
     parsed = parse(written.text)
@@ -140,7 +136,7 @@ def finish(page: HtmlPage) -> Document:
     notice = obstacle.explanation if obstacle else _MOSTLY_HIDDEN if page.is_mostly_hidden else None
     notice = notice or (None if written.text else "The page shows no text.")
     removal = f"Removed {hidden:,} character{'s' * (hidden > 1)} of hidden text." if hidden else None
-    metadata = model.Metadata(
+    metadata = Metadata(
         title=page.title,
         author=page.metadata.author,
         published=page.metadata.published,
@@ -150,15 +146,15 @@ def finish(page: HtmlPage) -> Document:
         base_url=page.base_url,
         **page.navigation._asdict(),
     )
-    notices = model.Notices(
+    notices = Notices(
         warnings=tuple(filter(None, (removal, page.choice.warning(omitted)))),
-        uncertainty=tuple(filter(None, (notice, page.choice.doubt, *page.charset_doubts))),
+        uncertainty=tuple(filter(None, (notice, page.choice.doubt, *page.charset_warnings))),
         obstacle=obstacle.kind if obstacle else None,
     )
     return Document(written.text, tuple(spans), parsed.tables, metadata, notices)
 
 
-def _parse(source: Source) -> tuple[turbohtml.Document, tuple[str, ...]]:
+def _parse(source: ConvertInput) -> tuple[turbohtml.Document, tuple[str, ...]]:
     """The tree, and any doubts about its charset."""
     if len(source.body) > MAX_TAGS and source.body.count(b"<") > MAX_TAGS:
         raise TooLargeError(f"The page has more than {MAX_TAGS:,} tags. To read its source, set format to raw.")

@@ -7,7 +7,7 @@ from io import BytesIO
 from PIL import Image, ImageOps, ImageStat
 
 from portside.api.errors import PortsideError
-from portside.convert import refusals
+from portside.convert import errors
 from portside.convert.images import MAX_PIXELS, image_format
 
 # Out of 255. A transparent image that is lighter than this is meant for a dark background.
@@ -21,7 +21,7 @@ Image.MAX_IMAGE_PIXELS = None
 
 def check_size(width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
-        raise refusals.too_large("picture", f"it has {width:,} by {height:,} pixels, and {MAX_PIXELS:,} are the most")
+        raise errors.too_large("picture", f"it has {width:,} by {height:,} pixels, and {MAX_PIXELS:,} are the most")
 
 
 class Frames:
@@ -51,7 +51,7 @@ def _decoding() -> Iterator[None]:
         raise
     # Pillow raises nearly anything on an odd file.
     except Exception as error:
-        raise refusals.damaged("picture") from error
+        raise errors.damaged("picture") from error
 
 
 def _opaque(picture: Image.Image) -> Image.Image:

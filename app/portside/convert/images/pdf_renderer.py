@@ -6,7 +6,7 @@ import pypdfium2  # type: ignore[import-untyped]
 from PIL import Image
 from pypdfium2 import raw
 
-from portside.convert import refusals
+from portside.convert import errors
 from portside.convert.images.frames import check_size
 
 # The longer side of a page that is drawn for recognition: 200 dots an inch, or as many as its scan has up to 400.
@@ -31,7 +31,7 @@ class PdfRenderer:
                 page = document[number - 1]
                 sizes = [each.get_px_size() for each in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE])]
             except pypdfium2.PdfiumError as error:
-                raise refusals.damaged(f"PDF's page {number}") from error
+                raise errors.damaged(f"PDF's page {number}") from error
             for size in sizes:
                 check_size(*size)
             side = max(side, min(max(map(max, sizes), default=0), max_side))
@@ -44,7 +44,7 @@ class PdfRenderer:
             document = pypdfium2.PdfDocument(self._body)
         except pypdfium2.PdfiumError as error:
             is_locked = error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
-            raise (refusals.locked if is_locked else refusals.damaged)("PDF") from error
+            raise (errors.locked if is_locked else errors.damaged)("PDF") from error
         # A form may hold values but no drawing of them. This draws them.
         document.init_forms()
         return document

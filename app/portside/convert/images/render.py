@@ -11,8 +11,8 @@ from portside.convert.images import JPEG_QUALITY, MAX_PNG_BYTES, MAX_SIDE
 from portside.convert.images.frames import Frames
 from portside.convert.images.image_set import ImageSet, vertical_slice
 from portside.convert.images.pdf_renderer import PdfRenderer
-from portside.convert.kinds import pdf_start
-from portside.convert.page_numbers import chosen, spelt
+from portside.convert.page_ranges import format_ranges, select_pages
+from portside.convert.sniff import pdf_start
 
 MAX_PAGES = 5
 # A picture that is this many times as high as wide, and as `MAX_SIDE`, could not be read if it were scaled to fit.
@@ -31,16 +31,16 @@ def render_images(body: bytes, pages: tuple[range, ...], offset: int) -> ImageSe
         result, numbers = _paged(pages, frames.count, offset)
         result.images = [_encoded(frames.render(number), number) for number in numbers]
         return result
-    chosen(pages or (range(1, 2),), 1)
+    select_pages(pages or (range(1, 2),), 1)
     return _single(frames, offset)
 
 
 def _paged(pages: tuple[range, ...], total: int, offset: int) -> tuple[ImageSet, list[int]]:
     if offset:
         raise InvalidRequestError('This document has pages, so go through it with "pages", not with "offset".')
-    asked = chosen(pages, total) if pages else [1]
+    asked = select_pages(pages, total) if pages else [1]
     shown, remaining = asked[:MAX_PAGES], asked[MAX_PAGES:]
-    result = ImageSet(f"page{'s' * (len(shown) > 1)} {spelt(shown)} of {total:,}")
+    result = ImageSet(f"page{'s' * (len(shown) > 1)} {format_ranges(shown)} of {total:,}")
     result.warnings += [f"A call gives at most {MAX_PAGES} pages."] if remaining else []
     result.next_pages = remaining if pages else list(range(2, total + 1)[:MAX_PAGES])
     return result, shown

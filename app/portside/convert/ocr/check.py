@@ -3,8 +3,8 @@
 import subprocess
 
 from portside.api.errors import NotConfiguredError
+from portside.convert.input import Ocr
 from portside.convert.ocr.locate import install_command
-from portside.convert.source import Ocr
 
 
 def check_ocr(settings: Ocr) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from portside.api.errors import NotConfiguredError
+from portside.convert.input import Ocr
 from portside.convert.ocr import languages
 from portside.convert.ocr.deskew import EM, deskew_and_scale, is_sideways
 from portside.convert.ocr.languages import ENGLISH, MAX_TRIED_LANGUAGES
@@ -17,7 +18,6 @@ from portside.convert.ocr.preprocess import INKED, erase, remove_background, rem
 from portside.convert.ocr.second_pass import read_fragments
 from portside.convert.ocr.tesseract import BLOCK, SPARSE, OcrWord, Tesseract
 from portside.convert.pdf.geometry import Box
-from portside.convert.source import Ocr
 
 # Tesseract's confidence in a word: below the first it is read again, and below the second it is uncertain.
 MIN_KEPT, MIN_CONFIDENT = 50, 70

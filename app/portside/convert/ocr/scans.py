@@ -9,13 +9,13 @@ from dataclasses import replace
 from PIL import Image
 
 from portside.api.errors import NotConfiguredError, PortsideError
+from portside.convert.input import ConvertInput
 from portside.convert.ocr.layout import to_pdf_page
 from portside.convert.ocr.recogniser import Recogniser
-from portside.convert.page_numbers import spelt, subject
+from portside.convert.page_ranges import format_ranges, pages_are
 from portside.convert.pdf.analysis import analyse
 from portside.convert.pdf.problems import VIEW_HINT, Problem
 from portside.convert.pdf.writer import Writer
-from portside.convert.source import Source
 from portside.document.model import Document
 from portside.document.parse import parse
 
@@ -26,7 +26,9 @@ _WORD = re.compile(r"\w+")
 class ScanReader:
     """`problems` holds those of each page that lacks usable text. What recognition mends is taken out of it."""
 
-    def __init__(self, document: Document, source: Source, problems: Mapping[int, list[Problem]], total: int) -> None:
+    def __init__(
+        self, document: Document, source: ConvertInput, problems: Mapping[int, list[Problem]], total: int
+    ) -> None:
         self._document, self._source, self._total = document, source, total
         _, *pieces = _MARKER.split(document.text)
         self._texts = {int(number): text.strip("\n") for number, text in zip(pieces[::2], pieces[1::2], strict=True)}
@@ -43,7 +45,7 @@ class ScanReader:
             recogniser = Recogniser(self._source.ocr)
         except NotConfiguredError as error:
             notice = f"scanned or only a picture, with no usable text. {error}"
-            return self._document.with_warnings(f"{subject(list(self._problems))} {notice}")
+            return self._document.with_warnings(f"{pages_are(list(self._problems))} {notice}")
         recogniser.tesseract.deadline = self._source.deadline
         asked, unread, is_late = self._source.pages, [], False
         for number in self._problems:
@@ -92,7 +94,7 @@ class ScanReader:
         document = document.with_notices(unread_pages=tuple(unread))
         if not unread:
             return document
-        lacking, first = f"lacks the scanned page{'s' * (len(unread) > 1)} {spelt(unread)}", unread[0]
+        lacking, first = f"lacks the scanned page{'s' * (len(unread) > 1)} {format_ranges(unread)}", unread[0]
         if is_late:
             is_tail = first > 1 and len(unread) == self._total - first + 1
             place = f"after page {first - 1:,} of {self._total:,}" if is_tail else f"and {lacking}"
@@ -115,4 +117,4 @@ class ScanReader:
 
 
 def _sentences(notices: Mapping[str, list[int]]) -> tuple[str, ...]:
-    return tuple(f"{subject(numbers)} {notice}" for notice, numbers in notices.items() if numbers)
+    return tuple(f"{pages_are(numbers)} {notice}" for notice, numbers in notices.items() if numbers)

@@ -14,12 +14,12 @@ from typing import NamedTuple
 
 from olefile import OleFileIO
 
-from portside.convert import markdown, refusals
+from portside.convert import errors, markdown
+from portside.convert.glyphs import shifted
+from portside.convert.input import ConvertInput
 from portside.convert.office import engine
 from portside.convert.office.inserts import Comments
 from portside.convert.office.writing import hidden_notes, whole_document
-from portside.convert.signs import shifted
-from portside.convert.source import Source
 from portside.document.model import Document
 
 STREAM = "WordDocument"
@@ -48,16 +48,16 @@ class Piece(NamedTuple):
     letter_bytes: int
 
 
-def read_doc(container: OleFileIO, stream: bytearray, source: Source) -> Document:
+def read_doc(container: OleFileIO, stream: bytearray, source: ConvertInput) -> Document:
     version, flags = (struct.unpack_from("<H", stream, at)[0] for at in (_VERSION, _FLAGS))
     if flags & _IS_ENCRYPTED:
-        raise refusals.locked("doc file")
+        raise errors.locked("doc file")
     if version < _WORD_97:
-        raise refusals.unsupported("a Word file from before 1997")
+        raise errors.unsupported("a Word file from before 1997")
     tables = container.openstream("1Table" if flags & _USES_TABLE_1 else "0Table").read()
     pieces = _pieces(_table(stream, tables, _PIECES))
     if sum(piece.end - piece.start for piece in pieces) > len(stream):
-        raise refusals.damaged("doc file")
+        raise errors.damaged("doc file")
     text = "".join(_letters(stream, piece) for piece in pieces)
     bounds = accumulate(struct.unpack_from("<7I", stream, _STORY_LENGTHS), initial=0)
     body, _, _, _, remarks, _, boxes = (text[start:end] for start, end in pairwise(bounds))

@@ -7,7 +7,7 @@ from urllib.parse import urljoin
 
 import anydoc
 
-from portside.convert import markdown, refusals
+from portside.convert import errors, markdown
 from portside.convert.office.package import packed
 
 Kind = Literal["doc", "docx", "ppt", "pptx", "xlsx", "odt", "odp", "rtf"]
@@ -30,11 +30,11 @@ def converted(body: bytes, kind: Kind, url: str) -> str:
     try:
         text = anydoc.to_markdown_bytes(body, kind)
     except anydoc.EncryptedError as error:
-        raise refusals.locked(f"{kind} file") from error
+        raise errors.locked(f"{kind} file") from error
     except anydoc.ResourceLimitError as error:
-        raise refusals.too_large(f"{kind} file", str(error)) from error
+        raise errors.too_large(f"{kind} file", str(error)) from error
     except anydoc.ConvertError as error:
-        raise refusals.damaged(f"{kind} file") from error
+        raise errors.damaged(f"{kind} file") from error
     return _LINK.sub(lambda match: match["code"] or _link(match, url), text).strip()
 
 

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from portside.convert import refusals
+from portside.convert import errors
 from portside.convert.decoding import decoded
 from portside.convert.html.fragment import fragment_to_markdown
+from portside.convert.input import ConvertInput
 from portside.convert.office.package import Package, beside
 from portside.convert.parts import Part, assemble
-from portside.convert.source import Source
 from portside.document.model import Document
 
 # A reference to another file of the book leads nowhere once it is one text. A link keeps its words.
@@ -21,16 +21,16 @@ _NOTE_ELSEWHERE = re.compile(r"""(?<!<sup>)<a\b(?=[^<>]*?noteref)(?![^<>]*?href=
 _INNER_IMAGE = re.compile(r"!\[((?:\\.|[^\\\[\]\n])*)\]\((?!https?:)[^()\n]*\)")
 
 
-def read_epub(package: Package, main: str, source: Source) -> Document:
+def read_epub(package: Package, main: str, source: ConvertInput) -> Document:
     chapters = _chapters(package, main)
     sealed = {
         beside("", each.get("URI", "")) for each in package.elements("META-INF/encryption.xml", "CipherReference")
     }
     if sealed.intersection(chapters):
-        raise refusals.protected("book")
+        raise errors.protected("book")
     missing = sum(name not in package for name in chapters)
     if missing == len(chapters):
-        raise refusals.damaged("epub file")
+        raise errors.damaged("epub file")
 
     def parts() -> Iterator[Part]:
         for number, name in enumerate(chapters, 1):

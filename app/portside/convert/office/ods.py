@@ -6,13 +6,13 @@ from itertools import groupby, repeat
 from typing import Any
 from xml.etree.ElementTree import Element, XMLPullParser
 
-from portside.convert import markdown, refusals
+from portside.convert import errors, markdown
+from portside.convert.glyphs import shifted
+from portside.convert.input import ConvertInput
 from portside.convert.office.inserts import Comments
 from portside.convert.office.package import MAX_HELD_BYTES, MIB, Package, local_name
 from portside.convert.office.sheets import MAX_COLUMNS, MAX_ROW_BYTES, Row, sheet_parts, struck
 from portside.convert.parts import Part, assemble
-from portside.convert.signs import shifted
-from portside.convert.source import Source
 from portside.document.model import Document
 
 MAX_DEPTH = 256
@@ -26,7 +26,7 @@ _VALUES = [f"{_OFFICE}{kind}value" for kind in ("", "date-", "time-", "boolean-"
 _LINK = "{http://www.w3.org/1999/xlink}href"
 
 
-def read_ods(package: Package, main: str, source: Source) -> Document:
+def read_ods(package: Package, main: str, source: ConvertInput) -> Document:
     cells = _Cells()
     for style in package.elements("styles.xml", "style", MAX_HELD_BYTES):
         cells.learn(style)
@@ -98,7 +98,7 @@ def _rows(chunks: Iterator[bytes], cells: _Cells) -> Iterator[tuple[tuple[int, s
                     yield sheet, {}
                 ancestors.append(element)
                 if len(ancestors) > MAX_DEPTH:
-                    raise refusals.too_large("spreadsheet", f"its XML is nested more than {MAX_DEPTH} deep")
+                    raise errors.too_large("spreadsheet", f"its XML is nested more than {MAX_DEPTH} deep")
                 continue
             ancestors.pop()
             if element.tag == f"{_STYLE}style":
@@ -112,7 +112,7 @@ def _rows(chunks: Iterator[bytes], cells: _Cells) -> Iterator[tuple[tuple[int, s
                 ancestors[-1].clear()
                 held = 0
         if held > MAX_ROW_BYTES:
-            raise refusals.too_large("spreadsheet", f"one row takes more than {MAX_ROW_BYTES // MIB} MiB")
+            raise errors.too_large("spreadsheet", f"one row takes more than {MAX_ROW_BYTES // MIB} MiB")
     parser.close()
 
 
@@ -126,7 +126,7 @@ def _row(element: Element, cells: _Cells, column_styles: list[str | None]) -> Ro
             length += len(text) * (end - column)
             if end > MAX_COLUMNS or length > MAX_ROW_BYTES:
                 limits = f"{MAX_COLUMNS:,} columns or {MAX_ROW_BYTES // MIB} MiB"
-                raise refusals.too_large("spreadsheet", f"one row repeats its cells past {limits}")
+                raise errors.too_large("spreadsheet", f"one row repeats its cells past {limits}")
             row.update(dict.fromkeys(range(column, end), text))
         column = end
     return row

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from olefile import OleFileIO
 
-from portside.convert import refusals
+from portside.convert import errors
+from portside.convert.input import ConvertInput
 from portside.convert.markdown import one_line
 from portside.convert.office import doc, ppt
 from portside.convert.office.xls import read_xls
-from portside.convert.source import Source
 from portside.document.model import Document
 
 # The stream by which each kind is known.
@@ -20,16 +20,16 @@ _CODE_PAGE, _TITLE, _AUTHOR, _CREATED = 1, 2, 4, 12
 _FIRST_REAL_YEAR = 1980
 
 
-def convert_ole(source: Source) -> Document:
+def convert_ole(source: ConvertInput) -> Document:
     # Office keeps a password-protected docx, pptx or xlsx in this container, as a stream of this name.
     if "EncryptedPackage".encode("utf-16-le") in source.body:
-        raise refusals.locked("Office document")
-    with refusals.when_broken(lambda: refusals.unreadable(source)):
+        raise errors.locked("Office document")
+    with errors.when_broken(lambda: errors.unreadable(source)):
         container = OleFileIO(io.BytesIO(source.body), write_mode=True)
     stream = next(filter(container.exists, _KINDS), None)
     if stream is None:
-        raise refusals.unsupported("application/x-ole-storage")
-    with refusals.when_broken(lambda: refusals.damaged(f"{_KINDS[stream]} file")):
+        raise errors.unsupported("application/x-ole-storage")
+    with errors.when_broken(lambda: errors.damaged(f"{_KINDS[stream]} file")):
         content = container.openstream(stream).read()
         if len(content) < container.get_size(stream):
             raise EOFError

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from portside.convert import refusals
+from portside.convert import errors
 
 MIB = 2**20
 MAX_MEMBERS = 20_000
@@ -34,7 +34,7 @@ class Package:
     def __init__(self, body: bytes) -> None:
         # Counted first, since listing a million members would itself take seconds.
         if body.count(b"PK\x01\x02") > MAX_MEMBERS:
-            raise refusals.too_large("archive", f"it has more than {MAX_MEMBERS:,} members")
+            raise errors.too_large("archive", f"it has more than {MAX_MEMBERS:,} members")
         self.body = body
         self._archive = zipfile.ZipFile(io.BytesIO(body))
         # Part names are not case-sensitive, and some Windows tools write them with backslashes.
@@ -53,10 +53,10 @@ class Package:
 
     def check_sizes(self) -> None:
         if sum(info.file_size for info in self._members.values()) > MAX_UNPACKED_BYTES:
-            raise refusals.too_large("document", f"it unpacks to more than {MAX_UNPACKED_BYTES // MIB:,} MiB")
+            raise errors.too_large("document", f"it unpacks to more than {MAX_UNPACKED_BYTES // MIB:,} MiB")
         packed = sum(info.compress_size for info in self._text_members())
         if self.text_bytes > max(RATIO_EXEMPT_BYTES, MAX_RATIO * min(packed, len(self.body))):
-            raise refusals.too_large("document", f"it unpacks to more than {MAX_RATIO} times its size")
+            raise errors.too_large("document", f"it unpacks to more than {MAX_RATIO} times its size")
 
     def size(self, name: str) -> int:
         return self._members[_key(name)].file_size if name in self else 0
@@ -69,13 +69,13 @@ class Package:
         with self._archive.open(info) as member:
             while chunk := member.read(MIB // 4):
                 if b"<!ENTITY" in chunk and not name.endswith(("html", "htm", ".svg", ".dtd")):
-                    raise refusals.too_large("document", "its XML defines entities, which can expand without limit")
+                    raise errors.too_large("document", "its XML defines entities, which can expand without limit")
                 yield chunk
 
     def read(self, name: str, limit: int = MAX_HELD_BYTES) -> bytes:
         """Empty if there is no such part."""
         if self.size(name) > limit:
-            raise refusals.too_large("document", f"one of its parts unpacks to more than {limit // MIB} MiB")
+            raise errors.too_large("document", f"one of its parts unpacks to more than {limit // MIB} MiB")
         return b"".join(self.chunks(name)) if name in self else b""
 
     def elements(self, name: str, tag: str = "*", limit: int = MAX_INDEX_BYTES) -> list[Element]:
@@ -101,11 +101,11 @@ class Package:
     def text_parts(self) -> dict[str, bytes]:
         """Every part, with pictures and other media left empty."""
         if self.text_bytes > MAX_HELD_BYTES:
-            raise refusals.too_large("document", f"its text unpacks to more than {MAX_HELD_BYTES // MIB} MiB")
+            raise errors.too_large("document", f"its text unpacks to more than {MAX_HELD_BYTES // MIB} MiB")
         names = [info.filename.replace("\\", "/") for info in self._members.values()]
         parts = {name: b"" if _MEDIA.search(name) else self.read(name) for name in names}
         if sum(part.count(b"<") for part in parts.values()) > MAX_TAGS:
-            raise refusals.too_large("document", f"it has more than {MAX_TAGS:,} XML tags")
+            raise errors.too_large("document", f"it has more than {MAX_TAGS:,} XML tags")
         return parts
 
     def _text_members(self) -> Iterator[zipfile.ZipInfo]:

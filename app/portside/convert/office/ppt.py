@@ -13,10 +13,10 @@ from typing import NamedTuple
 from olefile import OleFileIO
 
 from portside.convert import markdown
+from portside.convert.input import ConvertInput
 from portside.convert.office import engine
 from portside.convert.office.inserts import Inserts
 from portside.convert.parts import assemble, numbered
-from portside.convert.source import Source
 from portside.document.model import Document
 
 STREAM = "PowerPoint Document"
@@ -57,7 +57,7 @@ class Record(NamedTuple):
         self.whole[:] = text_header + _HEADER.pack(0, _NARROW_TEXT, room) + token.ljust(room)
 
 
-def read_ppt(container: OleFileIO, stream: bytearray, source: Source) -> Document:
+def read_ppt(container: OleFileIO, stream: bytearray, source: ConvertInput) -> Document:
     inserts, end, total = Inserts(), secrets.token_hex(8), 0
     for record in _records(memoryview(stream)):
         if record.kind == _DOCUMENT:

@@ -5,14 +5,14 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from portside.api.errors import PortsideError
-from portside.convert import refusals
-from portside.convert.kinds import binary_type, names_a_document
+from portside.convert import errors
+from portside.convert.input import ConvertInput
 from portside.convert.markdown import one_line
 from portside.convert.office.ods import read_ods
 from portside.convert.office.package import MAX_INDEX_BYTES, Package, beside, local_name
 from portside.convert.office.slides import read_odp, read_pptx
 from portside.convert.office.writing import read_docx, read_odt
-from portside.convert.source import Source
+from portside.convert.sniff import binary_type, names_a_document
 from portside.document.model import Document
 
 _READERS = {"docx": read_docx, "odt": read_odt, "pptx": read_pptx, "odp": read_odp, "ods": read_ods}
@@ -22,23 +22,23 @@ _OFFICE_PARTS = ("word/document.xml", "ppt/presentation.xml", "xl/workbook.xml")
 _FIRST_MEMBERS = (b"mimetype", b"[Content_Types]", b"_rels/", b"docProps/", b"word/", b"ppt/", b"xl/")
 
 
-def convert_package(source: Source) -> Document:
-    with refusals.when_broken(lambda: _refusal(source, refusals.damaged)):
+def convert_package(source: ConvertInput) -> Document:
+    with errors.when_broken(lambda: _refusal(source, errors.damaged)):
         package = Package(source.body)
         if package.is_encrypted:
-            raise _refusal(source, refusals.locked)
+            raise _refusal(source, errors.locked)
         kind, main = _identify(package)
     if kind is None:
-        raise _refusal(source, refusals.damaged)
-    with refusals.when_broken(lambda: refusals.damaged(f"{kind} file")):
+        raise _refusal(source, errors.damaged)
+    with errors.when_broken(lambda: errors.damaged(f"{kind} file")):
         if package.elements("META-INF/manifest.xml", "encryption-data"):
-            raise refusals.locked(f"{kind} file")
+            raise errors.locked(f"{kind} file")
         package.check_sizes()
         document = replace(_reader(kind)(package, main, source), is_workbook=kind in ("xlsx", "ods"))
         return _with_metadata(document, package, main if kind == "epub" else None)
 
 
-def _reader(kind: str) -> Callable[[Package, str, Source], Document]:
+def _reader(kind: str) -> Callable[[Package, str, ConvertInput], Document]:
     """Workbooks need openpyxl and books the HTML converter, which are slow to import."""
     if kind == "xlsx":
         from portside.convert.office.xlsx import read_xlsx
@@ -72,12 +72,12 @@ def _head(package: Package, name: str) -> bytes:
     return next(package.chunks(name), b"") if name in package else b""
 
 
-def _refusal(source: Source, reason: Callable[[str], PortsideError]) -> PortsideError:
+def _refusal(source: ConvertInput, reason: Callable[[str], PortsideError]) -> PortsideError:
     """The error for an archive with no readable document: `reason` if it was meant to hold one, else unsupported."""
     found = binary_type(source.body, source.content_type)
     # The first member's name is at this offset, even in an archive whose end is lost.
     cut_short = b"PK\x05\x06" not in source.body[-70_000:] and source.body[30:].startswith(_FIRST_MEMBERS)
-    return reason("document") if cut_short or names_a_document(found, source.url) else refusals.unsupported(found)
+    return reason("document") if cut_short or names_a_document(found, source.url) else errors.unsupported(found)
 
 
 def _with_metadata(document: Document, package: Package, part: str | None) -> Document:

@@ -6,8 +6,8 @@ They look for the usual namespace prefixes. A file with other prefixes is read w
 import html
 import re
 
+from portside.convert.glyphs import shifted, symbols
 from portside.convert.office.package import beside
-from portside.convert.signs import shifted, symbols
 
 
 def element(tag: bytes) -> re.Pattern[bytes]:

@@ -3,13 +3,13 @@
 import re
 from dataclasses import dataclass, replace
 
-from portside.convert import markdown, refusals
+from portside.convert import errors, markdown
+from portside.convert.glyphs import shifted
+from portside.convert.input import ConvertInput
 from portside.convert.office import engine
 from portside.convert.office.inserts import Inserts
 from portside.convert.office.package import MAX_HELD_BYTES, MIB
 from portside.convert.office.writing import hidden_notes, whole_document
-from portside.convert.signs import shifted
-from portside.convert.source import Source
 from portside.document.model import Document
 
 _TOKEN = re.compile(
@@ -39,9 +39,9 @@ class _Group:
     is_raised: bool | None = None
 
 
-def convert_rtf(source: Source) -> Document:
+def convert_rtf(source: ConvertInput) -> Document:
     if len(source.body) > MAX_HELD_BYTES:
-        raise refusals.too_large("rtf file", f"it has more than {MAX_HELD_BYTES // MIB} MiB")
+        raise errors.too_large("rtf file", f"it has more than {MAX_HELD_BYTES // MIB} MiB")
     retouched = _Retouched(source.body.removeprefix(b"\xef\xbb\xbf").lstrip())
     text = retouched.inserts.filled(engine.with_tidy_tables(engine.converted(retouched.source, "rtf", source.url)))
     document = whole_document(source, text, retouched.inserts.comments.take_notes())

@@ -4,12 +4,12 @@ import itertools
 import re
 import secrets
 
-from portside.convert import refusals
+from portside.convert import errors
+from portside.convert.input import ConvertInput
 from portside.convert.office import charts, engine, retouch
 from portside.convert.office.inserts import Comments
 from portside.convert.office.package import Package, paragraphs_of
 from portside.convert.parts import assemble, numbered
-from portside.convert.source import Source
 from portside.document.model import Document
 
 _SHAPE = (
@@ -24,7 +24,7 @@ _PAGE = (
 )
 
 
-def read_pptx(package: Package, main: str, source: Source) -> Document:
+def read_pptx(package: Package, main: str, source: ConvertInput) -> Document:
     parts = {name: charts.chart_part(xml) for name, xml in package.text_parts().items()}
     related, token = package.related(main), secrets.token_hex()
     names = {name.lower(): name for name in parts}
@@ -47,7 +47,7 @@ def read_pptx(package: Package, main: str, source: Source) -> Document:
     return _by_slide(engine.to_markdown(parts, "pptx", source.url), token, len(ids), notes, source)
 
 
-def read_odp(package: Package, main: str, source: Source) -> Document:
+def read_odp(package: Package, main: str, source: ConvertInput) -> Document:
     parts, token, numbers = package.text_parts(), secrets.token_hex(), itertools.count(1)
     comments, notes = Comments(), {}
     for number, page in enumerate(_PAGE_START.split(parts[main])):
@@ -62,12 +62,12 @@ def read_odp(package: Package, main: str, source: Source) -> Document:
     return _by_slide(engine.to_markdown(parts, "odp", source.url), token, total, notes, source)
 
 
-def _by_slide(text: str, token: str, total: int, comments: dict[int, str], source: Source) -> Document:
+def _by_slide(text: str, token: str, total: int, comments: dict[int, str], source: ConvertInput) -> Document:
     lead, *rest = re.split(rf"^.*{token}x(\d+).*$", engine.with_tidy_tables(text), flags=re.MULTILINE)
     slides = dict(zip(map(int, rest[::2]), rest[1::2], strict=True))
     lost = [str(number) for number in range(1, total + 1) if number not in slides]
     if total and not slides and not lead.strip():
-        raise refusals.damaged("presentation")
+        raise errors.damaged("presentation")
     slides[1] = lead + slides.get(1, "")
     slides |= {number: f"{slides.get(number, '').rstrip()}\n\n{notes}" for number, notes in comments.items()}
     document = assemble((numbered("slide", n, total, slides.get(n, "")) for n in range(1, max(total, 1) + 1)), source)

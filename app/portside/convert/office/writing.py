@@ -11,14 +11,14 @@ from typing import cast
 from zipfile import BadZipFile
 
 from portside.api.errors import PortsideError, TooLargeError, UnreadableDocumentError
-from portside.convert import markdown, refusals
-from portside.convert.kinds import extension
+from portside.convert import errors, markdown
+from portside.convert.input import ConvertInput
 from portside.convert.office import charts, engine, retouch
 from portside.convert.office.code import with_code_style
 from portside.convert.office.inserts import Inserts
 from portside.convert.office.package import Package, local_name, packed, paragraphs_of
 from portside.convert.parts import Part, assemble
-from portside.convert.source import Source
+from portside.convert.sniff import TEXT_FORMATS, Sniffer, extension
 from portside.document.model import Document
 
 # Of documents that are embedded in one another.
@@ -28,14 +28,14 @@ _COMMENT_REFERENCE = re.compile(rb'<w:commentReference w:id="([^"<]*)" ?/>')
 _EMBEDDED = re.compile(rb'<w:altChunk [^<>]*?:id="([^"<]*)"[^<>]*>')
 
 
-def read_odt(package: Package, main: str, source: Source) -> Document:
+def read_odt(package: Package, main: str, source: ConvertInput) -> Document:
     parts, inserts = package.text_parts(), Inserts()
     parts[main] = retouch.ODF_COMMENT.sub(lambda each: inserts.comment(*retouch.odf_comment(each[0])), parts[main])
     text = engine.to_markdown({**parts, main: retouch.odf_content(parts)}, "odt", source.url)
     return whole_document(source, inserts.filled(engine.with_tidy_tables(text)), inserts.comments.take_notes())
 
 
-def read_docx(package: Package, main: str, source: Source, depth: int = 0) -> Document:
+def read_docx(package: Package, main: str, source: ConvertInput, depth: int = 0) -> Document:
     parts, hidden, inserts = package.text_parts(), 0, Inserts()
     for name in parts:
         parts[name], count = retouch.word_part(charts.chart_part(parts[name]))
@@ -58,7 +58,7 @@ def read_docx(package: Package, main: str, source: Source, depth: int = 0) -> Do
     return whole_document(source, inserts.filled(text), inserts.comments.take_notes()).with_warnings(*warnings)
 
 
-def whole_document(source: Source, *texts: str) -> Document:
+def whole_document(source: ConvertInput, *texts: str) -> Document:
     return assemble([Part("\n\n".join(filter(None, texts)), "the document")], source)
 
 
@@ -76,7 +76,7 @@ def _mark_comments(package: Package, main: str, parts: dict[str, bytes], inserts
 
 
 def _with_embedded(
-    package: Package, main: str, xml: bytes, inserts: Inserts, warnings: list[str], source: Source, depth: int
+    package: Package, main: str, xml: bytes, inserts: Inserts, warnings: list[str], source: ConvertInput, depth: int
 ) -> bytes:
     """An altChunk is another file that Word shows in its place. One that is named twice is read once."""
     unread = {key.encode(): name for key, (_, name) in package.related(main).items()}
@@ -93,23 +93,21 @@ def _with_embedded(
     return _EMBEDDED.sub(paragraph, xml)
 
 
-def _embedded(name: str, body: bytes, source: Source, depth: int) -> Document:
-    from portside.convert.dispatch import format_of
-
+def _embedded(name: str, body: bytes, source: ConvertInput, depth: int) -> Document:
     content_type = "text/html" if extension(name) in ("htm", "html", "xhtml") else ""
     if extension(name) in ("mht", "mhtml"):
         page = email.message_from_bytes(body.lstrip(), policy=email.policy.default).get_body(("html", "plain"))
         body, content_type = (cast(bytes, page.get_payload(decode=True)), page["content-type"]) if page else (b"", "")
     inner = replace(source, body=body, content_type=str(content_type or ""), format="markdown", scope="page")
-    found = format_of(body, inner.content_type)
-    if found.name == "zip" and depth < MAX_NESTING:
+    found = Sniffer(body, inner.content_type).format
+    if found == "zip" and depth < MAX_NESTING:
         package = Package(body)
         package.check_sizes()
         return read_docx(package, dict(package.related("").values())["officeDocument"], inner, depth + 1)
-    if not body or not found.is_text:
-        raise refusals.damaged("document")
-    document = found.read(inner)
-    return Document(markdown.plain_text(document.text)) if found.name == "text" else document
+    if not body or found not in TEXT_FORMATS or not source.convert_embedded:
+        raise errors.damaged("document")
+    document = source.convert_embedded(inner)
+    return Document(markdown.plain_text(document.text)) if found == "text" else document
 
 
 def _plain_blocks(body: bytes) -> Iterator[Part]:

@@ -7,26 +7,26 @@ from typing import Any
 
 import xlrd
 
-from portside.convert import markdown, refusals
+from portside.convert import errors, markdown
+from portside.convert.glyphs import shifted
+from portside.convert.input import ConvertInput
 from portside.convert.office.cells import Cell, shown_rows
 from portside.convert.office.inserts import Comments
 from portside.convert.office.numbers import FIRST_OWN_FORMAT, NumberFormats
 from portside.convert.office.sheets import sheet_parts, struck
 from portside.convert.parts import Part, assemble
-from portside.convert.signs import shifted
-from portside.convert.source import Source
 from portside.document.model import Document
 
 _SUPERSCRIPT = 1
 
 
-def read_xls(workbook_stream: bytes, source: Source) -> Document:
+def read_xls(workbook_stream: bytes, source: ConvertInput) -> Document:
     try:
         book = xlrd.open_workbook(
             file_contents=workbook_stream, logfile=io.StringIO(), formatting_info=True, on_demand=True, ragged_rows=True
         )
     except xlrd.XLRDError as error:
-        raise (refusals.locked if "encrypted" in str(error) else refusals.damaged)("xls file") from error
+        raise (errors.locked if "encrypted" in str(error) else errors.damaged)("xls file") from error
     codes = [_format(book, style.format_key) for style in book.xf_list]
     formats = NumberFormats(codes, since_1904=bool(book.datemode))
     struck_styles = {str(n) for n, style in enumerate(book.xf_list) if _is_struck(book, style.font_index)}

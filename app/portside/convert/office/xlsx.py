@@ -13,26 +13,26 @@ from openpyxl.utils.cell import coordinate_to_tuple
 from openpyxl.worksheet._reader import FORMULA_TAG, INLINE_STRING, ROW_TAG, VALUE_TAG, WorkSheetParser
 from openpyxl.xml.constants import SHEET_MAIN_NS
 
-from portside.convert import markdown, refusals
+from portside.convert import errors, markdown
+from portside.convert.glyphs import shifted
+from portside.convert.input import ConvertInput
 from portside.convert.office.cells import Cell, Place, shown_rows
 from portside.convert.office.inserts import Comments
 from portside.convert.office.numbers import NumberFormats
 from portside.convert.office.package import MAX_HELD_BYTES, MIB, Package, local_name, paragraphs_of
 from portside.convert.office.sheets import MAX_ROW_BYTES, sheet_parts, struck
 from portside.convert.parts import Part, assemble
-from portside.convert.signs import shifted
-from portside.convert.source import Source
 from portside.document.model import Document
 
 _CELL_NAME = re.compile(r"[A-Z]{1,3}[0-9]+")
 _ENCODED_LETTER = re.compile(r"_x(00[0-9A-Fa-f]{2})_")
 
 
-def read_xlsx(package: Package, main: str, source: Source) -> Document:
+def read_xlsx(package: Package, main: str, source: ConvertInput) -> Document:
     related, sheets = package.related(main), package.elements(main, "sheet")
     named = dict(related.values())
     if package.size(named.get("sharedStrings", "")) > MAX_HELD_BYTES:
-        raise refusals.too_large("workbook", f"its strings unpack to more than {MAX_HELD_BYTES // MIB} MiB")
+        raise errors.too_large("workbook", f"its strings unpack to more than {MAX_HELD_BYTES // MIB} MiB")
     strings = [_text(each) for each in _children(package, named.get("sharedStrings", ""), "sst")]
     since_1904 = _is_set(package.elements(main, "workbookPr"), "date1904")
     formats = NumberFormats(_format_of_each_style(package, named.get("styles", "")), since_1904=since_1904)
@@ -45,7 +45,7 @@ def read_xlsx(package: Package, main: str, source: Source) -> Document:
     names = [next((related.get(v, ("", ""))[1] for k, v in sheet.items() if k.endswith("}id")), "") for sheet in sheets]
     lost = [sheet.get("name", "") for sheet, name in zip(sheets, names, strict=True) if name not in package]
     if len(lost) == len(sheets):
-        raise refusals.damaged("xlsx file")
+        raise errors.damaged("xlsx file")
 
     def parts() -> Iterator[Part]:
         comments = Comments()
@@ -90,7 +90,7 @@ def _children(package: Package, name: str, tag: str) -> Iterator[Element]:
             del holder[:-1]
             held = 0
         if held > MAX_ROW_BYTES:
-            raise refusals.too_large("workbook", f"one row or string takes more than {MAX_ROW_BYTES // MIB} MiB")
+            raise errors.too_large("workbook", f"one row or string takes more than {MAX_ROW_BYTES // MIB} MiB")
     else:
         parser.close()
     yield from () if holder is None else holder

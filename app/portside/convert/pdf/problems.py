@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Literal
 
-from portside.convert.page_numbers import subject
+from portside.convert.page_ranges import pages_are
 
 Problem = Literal["scanned", "garbled", "damaged", "hidden", "ambiguous_table"]
 
@@ -21,4 +21,4 @@ _WARNINGS: dict[Problem, str] = {
 def warnings_for(problems: Mapping[int, list[Problem]]) -> list[str]:
     """`problems` is keyed by page number."""
     pages = {problem: [number for number, own in problems.items() if problem in own] for problem in _WARNINGS}
-    return [f"{subject(numbers)} {_WARNINGS[problem]}." for problem, numbers in pages.items() if numbers]
+    return [f"{pages_are(numbers)} {_WARNINGS[problem]}." for problem, numbers in pages.items() if numbers]

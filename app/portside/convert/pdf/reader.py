@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from portside.convert import refusals
-from portside.convert.kinds import pdf_start
+from portside.convert import errors
+from portside.convert.input import ConvertInput
 from portside.convert.pdf.analysis import analyse
 from portside.convert.pdf.extract.pages import read_pages
 from portside.convert.pdf.info import PdfInfo
 from portside.convert.pdf.page import PdfPage
 from portside.convert.pdf.problems import Problem, warnings_for
 from portside.convert.pdf.writer import Writer
-from portside.convert.source import Source
+from portside.convert.sniff import pdf_start
 from portside.document.builder import DocumentBuilder
 from portside.document.model import Document
 
@@ -22,7 +22,7 @@ MAX_PAGES = 10_000
 _PLACEHOLDER = re.compile(r"\(?(?:untitled|anonymous|unknown|unspecified)\)?", re.IGNORECASE)
 
 
-def convert_pdf(source: Source) -> Document:
+def convert_pdf(source: ConvertInput) -> Document:
     body = source.body[pdf_start(source.body) :]
     info = PdfInfo(body)
     problems: dict[int, list[Problem]] = {}
@@ -35,7 +35,7 @@ def convert_pdf(source: Source) -> Document:
         builder.append(writer.write(analyse(page), info.bookmarks[page.number]))
     document = builder.build()
     if sum("damaged" in own for own in problems.values()) == page_count:
-        raise refusals.damaged("PDF")
+        raise errors.damaged("PDF")
     if page_count > MAX_PAGES and not document.notices.truncated:
         document = document.with_cut(
             f"The text was truncated after page {MAX_PAGES:,} of {page_count:,}, the most that are read."

@@ -23,7 +23,7 @@ from portside.convert.html.main_content.words import (
     role_bits,
     role_mask,
 )
-from portside.convert.html.metadata import TITLE_JOINT
+from portside.convert.html.metadata import TITLE_SEPARATOR
 
 MAX_TITLE_CHARS = 300
 # The first part of a title may also be the site's name, so a match with it counts for less.
@@ -116,7 +116,7 @@ class Layout:
 
     def _find_title(self, title: str) -> tuple[int, float]:
         """The block most likely to be the page's own heading, and how likely."""
-        blocks, opening = self.blocks, TITLE_JOINT.split(title)[0]
+        blocks, opening = self.blocks, TITLE_SEPARATOR.split(title)[0]
         # The title may go on with the names of a section and of the site.
         wanted = [_trigrams(title), _trigrams(opening)]
         likeness = np.zeros(len(blocks))

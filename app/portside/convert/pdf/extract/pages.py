@@ -9,7 +9,7 @@ from itertools import islice
 import pypdfium2  # type: ignore[import-untyped]
 from pypdfium2 import raw
 
-from portside.convert import refusals
+from portside.convert import errors
 from portside.convert.pdf.extract.annotations import flatten, web_links
 from portside.convert.pdf.extract.chars import Fragment, extract_fragments
 from portside.convert.pdf.extract.graphics import Graphics
@@ -47,7 +47,7 @@ def read_pages(body: bytes, max_pages: int) -> Iterator[tuple[PdfPage, int]]:
             document = pypdfium2.PdfDocument(body)
         except pypdfium2.PdfiumError as error:
             if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
-                raise refusals.locked("PDF") from error
+                raise errors.locked("PDF") from error
             return
         with closing(document):
             # Generates the appearance of form values that have none.

@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 
+from portside.convert.glyphs import shifted
 from portside.convert.pdf.bidi import RIGHT_TO_LEFT
 from portside.convert.pdf.extract.chars import Fragment
 from portside.convert.pdf.extract.graphics import Graphics
@@ -15,7 +16,6 @@ from portside.convert.pdf.extract.marks import has_underscore, index_by_y, with_
 from portside.convert.pdf.geometry import Box, rotated, union
 from portside.convert.pdf.page import Run, Word
 from portside.convert.pdf.text import CJK
-from portside.convert.signs import shifted
 
 # Minimum gaps between words. In some scripts a character's box is only as wide as its ink, so more is needed.
 WORD_GAP_EM, RIGHT_TO_LEFT_WORD_GAP_EM, CJK_WORD_GAP_EM = 0.14, 0.21, 0.45

@@ -6,10 +6,10 @@ from itertools import islice
 
 from turbohtml import Element, Text
 
-from portside.convert.html.classes import Classes
 from portside.convert.html.dom import (
     BLOCKS,
     HEADINGS,
+    ClassIndex,
     adjacent,
     attr,
     children_of,
@@ -42,7 +42,7 @@ _KEEPS_LINES = re.compile(r"white-?space(?::\s*|-)(?:pre|break)|pre-(?:wrap|line
 _CALL_OUT_TITLE = "[class*=title i], [class*=heading i], [class*=header i], td.icon"
 
 
-def remove_non_text(body: Element, classes: Classes) -> None:
+def remove_non_text(body: Element, classes: ClassIndex) -> None:
     body.remove(classes.narrowed(_NOT_TEXT))
     for embedded in body.select("embed[src], object[data]"):
         if embedded.parent is not None:
@@ -76,7 +76,7 @@ def correct_tags(body: Element) -> None:
         part.tag = "div"
 
 
-def keep_line_breaks(body: Element, classes: Classes) -> None:
+def keep_line_breaks(body: Element, classes: ClassIndex) -> None:
     """Prose that is styled to keep its newlines. turbohtml would take that style for a sign of code."""
     styled = body.select(f":is({classes.narrowed(_SPACING)}):not(pre *)")
     keeps = {element: _KEEPS_LINES.search(f"{attr(element, 'style')} {attr(element, 'class')}") for element in styled}
@@ -102,7 +102,7 @@ def _shows_breaks(text: Text) -> bool:
     )
 
 
-def label_tabs(body: Element, classes: Classes) -> None:
+def label_tabs(body: Element, classes: ClassIndex) -> None:
     """Every panel is shown, so each takes its name from its tab."""
     panels = body.select("[role=tabpanel]")
     tabs = body.select("[role=tab]") if panels else []

@@ -6,9 +6,18 @@ from urllib.parse import unquote, unquote_plus
 import turbohtml
 from turbohtml import Element
 
-from portside.convert.html.classes import Classes
-from portside.convert.html.dom import adjacent, attr, discard, holding, is_crowded, outermost, parent_of, words
-from portside.convert.html.mathml import to_tex
+from portside.convert.html.clean.mathml import to_tex
+from portside.convert.html.dom import (
+    ClassIndex,
+    adjacent,
+    attr,
+    discard,
+    holding,
+    is_crowded,
+    outermost,
+    parent_of,
+    words,
+)
 
 # A longer formula that stands alone in its paragraph is displayed.
 MAX_INLINE_TEX_CHARS = 20
@@ -22,7 +31,7 @@ _FORMULAS = (
     f":is(span, div):is(.katex, .katex-display, .mwe-math-element, .ztext-math, .ql-formula, [data-math],"
     f"{_MATHJAX_2_OUTPUT})"
 )
-_WAITING = "d-math, .math:not([md-tex]), .arithmatex, .math-container, .math-tex"
+_UNRENDERED = "d-math, .math:not([md-tex]), .arithmatex, .math-container, .math-tex"
 _DISPLAYED = (
     "[display=block], [display=true], .katex-display, .mwe-math-fallback-image-display, .MathJax_Display,"
     ".MathJax_SVG_Display, .MJXc-display, .math-block, .math-display, .display, .js-display-math"
@@ -35,7 +44,7 @@ _IMAGE_HINT = re.compile(
 _IN_QUERY = re.compile(r"[?&](?:latex|tex|chl|math|formula|eq|from)=([^&]+)")
 
 
-def normalise_maths(body: Element, classes: Classes) -> None:
+def normalise_math(body: Element, classes: ClassIndex) -> None:
     for script in body.select("script[type^='math/tex']"):
         while (drawn := adjacent(script.previous_siblings)) and drawn.matches(_MATHJAX_2_OUTPUT):
             drawn.extract()
@@ -44,14 +53,14 @@ def normalise_maths(body: Element, classes: Classes) -> None:
     for formula in outermost(body, classes.narrowed(_FORMULAS)):
         if tex := _tex_of(formula):
             _replace(formula, tex, formula.matches(_DISPLAYED) or bool(formula.select_one(_DISPLAYED)))
-    for waiting in outermost(body, classes.narrowed(_WAITING)):
-        if number := waiting.select_one(".eqno"):
+    for unrendered in outermost(body, classes.narrowed(_UNRENDERED)):
+        if number := unrendered.select_one(".eqno"):
             number.remove(".headerlink")
             label = words(number.extract()).strip("()")
-            waiting.insert_after(holding("p", f"({label})"))
-        is_tex = _DELIMITED.fullmatch(words(waiting)) or re.search(r"[\\^_]", waiting.text)
-        if is_tex and not waiting.select_one("*") and not waiting.closest("pre, code"):
-            _replace(waiting, waiting.text, waiting.matches(".display, [block], div"))
+            unrendered.insert_after(holding("p", f"({label})"))
+        is_tex = _DELIMITED.fullmatch(words(unrendered)) or re.search(r"[\\^_]", unrendered.text)
+        if is_tex and not unrendered.select_one("*") and not unrendered.closest("pre, code"):
+            _replace(unrendered, unrendered.text, unrendered.matches(".display, [block], div"))
     for image in body.select("img"):
         if tex := _tex_of_image(image):
             parent = parent_of(image)

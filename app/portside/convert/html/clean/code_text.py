@@ -1,15 +1,35 @@
-"""Read the lines of a block of code as a browser draws them."""
+"""Read a block of code: its lines as a browser draws them, and its language."""
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from turbohtml import Element, Node, Text
 
 from portside.convert.html.dom import adjacent, attr
 
+CODE_CELLS = "td:is(.blob-code, .hljs-ln-code, .code-line, .line-content, .line_content, .lines-code, .diff-text-cell)"
 _LINE_NAME = re.compile(r"(?:^|[\s_-])(?:line|codeline)(?:$|\s|_)", re.IGNORECASE)
 _BLOCK_TAGS = frozenset({"div", "p", "li", "tr", "pre"})
 _DRAWN_AS_BLOCK = "code > span:is(.flex, .block, .table-row, [style*='display:block'], [style*='display: block'])"
+
+# How many elements out from the code a class still describes it.
+MAX_CLASS_DISTANCE = 3
+
+# What is taken for a language even as a bare class name, or as a label above the block.
+COMMON_LANGUAGES = re.compile(
+    r"bash|c|c\+\+|c#|cpp|csharp|css|diff|dockerfile|go|haskell|html|java|javascript|js|json|jsx|kotlin|lean|lua|markdown"
+    r"|perl|php|powershell|python|ruby|rust|scala|sh|shell|sql|swift|toml|ts|tsx|typescript|xml|yaml"
+)
+_LANGUAGE = re.compile(
+    r"(?:^|\s)(?:language-|lang-|lang:|highlight-source-|highlight-text-|highlight-|brush:\s*|src-"
+    r"|gatsby-code-|sp-pristine sp-"
+    r"|(?:sourceCode|highlight|hljs|syntaxhighlighter(?:\s+nogutter)?)\s+(?=[a-z+#]+(?:\s|$)))([\w+#-]+)"
+)
+_NO_LANGUAGE = frozenset(
+    {"none", "text", "txt", "plain", "plaintext", "default", "undefined", "nohighlight", "notranslate", "auto", "hljs"}
+    | {"highlight", "wrap", "wrapper", "container", "code", "line", "block", "numberlines", "en", "null", "shiki"}
+)
 
 
 def source_of(block: Element) -> str:
@@ -57,3 +77,21 @@ def _content(element: Element) -> Iterator[Node]:
     if first and (element.tag in ("table", "tbody", "tr", "ol") or first.tag in _BLOCK_TAGS):
         return (child for child in element if not isinstance(child, Text) or child.data.strip())
     return iter(element)
+
+
+def language_of(block: Element) -> str:
+    holders = [*block.find_all(["code", "table"], limit=2), block, *islice(block.ancestors, 7)]
+    for distance, holder in enumerate(holders):
+        if not isinstance(holder, Element) or holder.tag in ("body", "article", "main"):
+            break
+        # Far from the block, `lang-en` is more likely the language of the page.
+        if distance > MAX_CLASS_DISTANCE and "highlight" not in attr(holder, "class"):
+            continue
+        found = [attr(holder, name) for name in ("data-language", "data-lang", "data-tagsearch-lang", "language")]
+        found += [*_LANGUAGE.findall(attr(holder, "class")), attr(holder, "lang") if holder == block else ""]
+        if distance < MAX_CLASS_DISTANCE:
+            found += filter(COMMON_LANGUAGES.fullmatch, attr(holder, "class").split())
+        for language in map(str.lower, found):
+            if re.fullmatch(r"[a-z][\w+#.-]{0,24}", language) and language not in _NO_LANGUAGE:
+                return language
+    return ""

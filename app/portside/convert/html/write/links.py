@@ -2,12 +2,12 @@
 
 import re
 from functools import cached_property
+from itertools import islice
 
 from turbohtml import Element, Text
 
-from portside.convert.html.dom import HEADINGS, attr, first_text, is_crowded, words
-from portside.convert.html.marks import HEADING, LITERAL, VERBATIM, anchors_in, has_word, one_line, unmarked
-from portside.convert.html.urls import IMAGE_FILE, image_source
+from portside.convert.html.dom import HEADINGS, attr, first_text, is_crowded, parent_of, words
+from portside.convert.html.write.marks import HEADING, LITERAL, VERBATIM, anchors_in, has_word, one_line, unmarked
 from portside.document.model import MAX_LINKS
 from portside.urls import is_web, resolve
 
@@ -21,6 +21,9 @@ _FILE = re.compile(
     r"\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|csv|txt|epub|zip|t?gz|xz|exe|dmg|mp[34])(?:$|[?#])", re.IGNORECASE
 )
 _BLOCK_LINE = re.compile(f"[ >]|- |[0-9]+\\. |{LITERAL}|{VERBATIM}[|-]|\\$\\$")
+
+_LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-actualsrc")
+_IMAGE_FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|svg)(?:$|\?)", re.IGNORECASE)
 
 
 def _bracketed(text: str) -> str:
@@ -64,7 +67,7 @@ class LinkWriter:
         is_icon = is_avatar or max(sides, default=MIN_PICTURE_PX) < MIN_PICTURE_PX
         if not alt and (is_icon or not _stands_alone(element)):
             return ""
-        source = "" if is_icon else image_source(element)
+        source = "" if is_icon else _image_source(element)
         url = resolve(source, self.base_url) if source else ""
         return f"![{_bracketed(alt)}]({_destination(url)})" if url or alt else ""
 
@@ -91,12 +94,12 @@ class LinkWriter:
         if "#" in reference and _PERMALINK.fullmatch(label) and (stays_here or not label.isalpha()):
             return anchors_in(text)
         in_title = element.closest(f"{HEADINGS}, dt") or HEADING.search(text)
-        if not label and is_web(url) and not stays_here and not in_title and self._is_only_way(element, reference):
+        if not label and is_web(url) and not stays_here and not in_title and self._is_needed_icon(element, reference):
             return text + self._linked(_icon_label(element, url), url)
         if not url or not label or reference == "#" or url.startswith("mailto:?") or (stays_here and in_title):
             return text
         if element.select_one("img") and not element.text.strip():
-            if IMAGE_FILE.search(url):
+            if _IMAGE_FILE.search(url):
                 return text
             return self._linked_image(one_line(attr(element.select("img")[0], "alt")), reference, url)
         inner = text.strip()
@@ -108,11 +111,11 @@ class LinkWriter:
         gap = " " if isinstance(before, Text) and before.data.endswith("!") else ""
         return text.replace(inner, gap + self._linked(one_line(inner), url), 1)
 
-    def _is_only_way(self, icon: Element, reference: str) -> bool:
+    def _is_needed_icon(self, icon: Element, reference: str) -> bool:
         """Whether a link without words leads to a file, or belongs to a table's row or a line of text."""
         line = icon.closest("td, li, p, dd")
         belongs = line is not None and (line.tag == "td" or bool(first_text(line) and not line.select_one("div")))
-        is_wanted = _FILE.search(reference) or (belongs and not IMAGE_FILE.search(reference))
+        is_wanted = _FILE.search(reference) or (belongs and not _IMAGE_FILE.search(reference))
         return bool(is_wanted) and reference not in self._titles and not icon.select_one("img[src*=avatar], .avatar")
 
     def _linked_image(self, alt: str, reference: str, url: str) -> str:
@@ -149,3 +152,16 @@ class LinkWriter:
         if label in (url, url.removeprefix("mailto:"), url.removesuffix("/")):
             return f"{anchors_in(text)}<{url}>" if is_web(url) else text
         return f"[{_bracketed(text)}]({_destination(url)})"
+
+
+def _image_source(image: Element) -> str:
+    """The image's real address, where `src` may only be a placeholder for lazy loading."""
+    sources = [attr(image, name).strip() for name in (*_LAZY_SOURCES, "src")]
+    parent = parent_of(image)
+    siblings = islice(image.previous_siblings, 8) if parent and parent.tag == "picture" else ()
+    for offer in (image, *(sibling for sibling in siblings if isinstance(sibling, Element))):
+        sources += [first.rstrip(",") for name in ("data-srcset", "srcset") for first in attr(offer, name).split()[:1]]
+    if found := next((source for source in sources if source and not source.startswith("data:")), ""):
+        return found
+    values = (attr(image, name) for name in image.attrs if name.startswith("data-"))
+    return next((value for value in values if value.startswith(("http", "/")) and _IMAGE_FILE.search(value)), "")

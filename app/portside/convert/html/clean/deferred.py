@@ -65,7 +65,7 @@ def open_inline_frames(body: Element) -> None:
                 frame.replace_with(Element("div", dict(frame.attrs), list(content)))
 
 
-def settle_noscript(body: Element) -> None:
+def resolve_noscript(body: Element) -> None:
     """Keep a `noscript` that holds most of the text. Of the others, only an image's address is of use."""
     fallbacks = outermost(body, "noscript")
     total = size(body) if any(size(fallback) >= MIN_NOSCRIPT_CHARS for fallback in fallbacks) else 0

@@ -106,7 +106,7 @@ def test_the_document_carries_its_source_and_is_cut_at_the_limit():
 def test_converters_are_imported_only_when_needed():
     script = f"""
 import sys
-from portside.convert.dispatch import Source, convert
+from portside.convert.formats import Source, convert
 assert "turbohtml" not in sys.modules
 convert(Source({PAGE.encode()!r}))
 assert not {{"pypdfium2", "pypdf", "anydoc", "openpyxl", "docx", "feedparser"}} & set(sys.modules)
@@ -117,9 +117,9 @@ assert not {{"pypdfium2", "pypdf", "anydoc", "openpyxl", "docx", "feedparser"}} 
 def test_slow_formats_are_told_without_a_heavy_import():
     script = f"""
 import sys
-from portside.convert.dispatch import is_slow
-assert is_slow(b"%PDF-1.7") and is_slow(b"PK\\x03\\x04")
-assert not is_slow({PAGE.encode()!r}) and not is_slow(b"")
+from portside.convert.sniff import document_format
+assert document_format(b"%PDF-1.7") and document_format(b"PK\\x03\\x04")
+assert not document_format({PAGE.encode()!r}) and not document_format(b"")
 assert not {{"turbohtml", "pypdfium2", "anydoc"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)

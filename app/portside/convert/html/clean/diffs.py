@@ -4,7 +4,7 @@ import re
 
 from turbohtml import Element, Text
 
-from portside.convert.html.code_tables import CODE_CELLS
+from portside.convert.html.clean.code_text import CODE_CELLS
 from portside.convert.html.dom import BLOCKS, attr, children_of, first_text, outermost, parent_of
 
 _DIFF = re.compile(r"diff(?!er|ic|us)|patch(?<![a-z]patch)|hunk(?<!chunk)", re.IGNORECASE)

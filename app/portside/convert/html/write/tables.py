@@ -1,76 +1,21 @@
-"""Tables of data become pipe tables with their spans resolved. Tables used for layout become prose."""
+"""Tables of data become pipe tables with their spans resolved."""
 
 import re
 from collections.abc import Mapping
 
-from turbohtml import Element, Text
+from turbohtml import Element
 
-from portside.convert.html.dom import BLOCKS, attr, children_of, size
-from portside.convert.html.marks import LINE_BREAK, LITERAL, VERBATIM, bold, one_line, unmarked
+from portside.convert.html.dom import attr, children_of, rows_of, size
+from portside.convert.html.write.marks import LINE_BREAK, LITERAL, VERBATIM, bold, one_line, unmarked
 
 MAX_COLSPAN = 100
 # Resolving spans may make a table this many times longer. Past that, each cell is written once.
 MAX_GROWTH = 30
 # A longer cell is not repeated across the columns that it spans.
 MAX_REPEATED_CHARS = 80
-# A table with a longer cell and no headings is there for layout.
-MAX_DATA_CELL_CHARS = 1000
 MAX_CAPTIONS, MAX_HEADER_ROWS = 3, 4
 
 Grid = list[list[Element | None]]
-
-
-def rows_of(table: Element) -> list[list[Element]]:
-    parts = sorted(children_of(table), key=lambda part: {"thead": 0, "tfoot": 2}.get(part.tag, 1))
-    rows = (row for part in parts for row in ([part] if part.tag == "tr" else children_of(part)) if row.tag == "tr")
-    return [[cell for cell in children_of(row) if cell.tag in ("td", "th")] for row in rows]
-
-
-def flatten_layout_tables(body: Element) -> None:
-    _adopt_aria_tables(body)
-    for table in body.select("table"):
-        rows = [row for row in rows_of(table) if row]
-        if _holds_data(table, rows):
-            continue
-        for row in rows:
-            is_one_line = len(row) > 1 and not any(cell.select_one(f"{BLOCKS}, br") for cell in row)
-            for cell in row:
-                cell.tag = "span" if is_one_line else "div"
-                cell.append(Text(" "))
-        for part in children_of(table):
-            for inner in (part, *children_of(part)):
-                if inner.tag in ("thead", "tbody", "tfoot", "tr", "caption"):
-                    inner.tag = "div"
-        table.tag = "div"
-
-
-def _adopt_aria_tables(body: Element) -> None:
-    for table in body.select("div:is([role=table], [role=grid]):has([role=row]):not(:has(table, [role=table]))"):
-        rows = []
-        for row in table.select("[role=row]"):
-            cells = row.select("[role=cell], [role=gridcell], [role=columnheader], [role=rowheader]")
-            for cell in cells:
-                cell.tag = "th" if "header" in attr(cell, "role") else "td"
-            rows.append(Element("tr", None, cells))
-        table.insert_before(Element("table", None, rows))
-
-
-def _holds_data(table: Element, rows: list[list[Element]]) -> bool:
-    if attr(table, "role") in ("presentation", "none") or max(map(len, rows), default=0) < 2:
-        return False
-    if len(rows) > 1 and len(rows[0]) > 1 and all(cell.tag == "th" for cell in rows[0]):
-        return True
-    if len(rows) < 2 or table.select_one("table, pre, h1, [md-note], [md-tex=display]"):
-        return False
-    if any(cell.tag == "th" for row in rows for cell in row):
-        return True
-    if size(table) == sum(map(size, table.select("a[href]"))):
-        return False
-    filled = [[count for count in map(size, row) if count] for row in rows]
-    if sum(len(row) > 1 for row in filled) < max(2, len(rows) / 3):
-        return False
-    longest = max(max(row, default=0) for row in filled)
-    return longest < MAX_DATA_CELL_CHARS and not table.select_one("h2, blockquote, form")
 
 
 def write_table(table: Element, texts: Mapping[Element, str]) -> str:

@@ -3,7 +3,7 @@
 import re
 from itertools import accumulate
 
-from portside.convert.html.marks import ANCHOR, BOLD, ITALIC, LITERAL, RULE, VERBATIM
+from portside.convert.html.write.marks import ANCHOR, BOLD, ITALIC, LITERAL, RULE, VERBATIM
 
 # Characters that draw nothing. Unicode's tag characters can spell out a whole hidden message; only flags need them.
 _INVISIBLE = re.compile(

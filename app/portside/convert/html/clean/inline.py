@@ -4,13 +4,12 @@ import re
 
 from turbohtml import Element, Text
 
-from portside.convert.html.classes import Classes
-from portside.convert.html.dom import BLOCKS, attr, outermost
+from portside.convert.html.dom import BLOCKS, ClassIndex, attr, outermost
 
 # A shorter piece may be a suffix, as in "4th".
 MIN_WORD_CHARS = 3
 
-_PIECES = "a, span, button, label, time, small"
+_INLINE = "a, span, button, label, time, small"
 _LABELS = ("b", "strong", "code", "del", "s")
 # Told by an inline style, or by the class that CSS frameworks have for it.
 _ROW = re.compile(r"display:\s*(?:inline-)?(?:flex|grid)|(?:^| )(?:d-)?(?:inline-)?(?:flex|grid)(?: |$)")
@@ -21,20 +20,20 @@ _OPEN_NAME = re.compile(r"[a-z_][\w.]*\.|\S*(?:::|[(<\[_])")
 _CENTS = re.compile(r"fraction|cents|decimal", re.IGNORECASE)
 
 
-def separate_pieces(body: Element, classes: Classes) -> None:
+def separate_neighbours(body: Element, classes: ClassIndex) -> None:
     for box in body.select(classes.narrowed(_BOXES)):
         # Letters are often boxed one by one, to be animated.
         if len(box.text) > 1:
             box.insert_before(Text(" "))
             box.insert_after(Text(" "))
     for right in body.select(
-        f":is({_PIECES}, {', '.join(_LABELS)}) + :is({_PIECES}, ins):not(code *, .sig *, [md-note-ref], [md-tex])"
+        f":is({_INLINE}, {', '.join(_LABELS)}) + :is({_INLINE}, ins):not(code *, .sig *, [md-note-ref], [md-tex])"
     ):
-        if isinstance(left := right.previous_sibling, Element) and (joint := _joint(left, right)):
-            right.insert_before(Text(joint))
+        if isinstance(left := right.previous_sibling, Element) and (separator := _separator(left, right)):
+            right.insert_before(Text(separator))
 
 
-def mark_struck(body: Element, classes: Classes) -> None:
+def mark_struck(body: Element, classes: ClassIndex) -> None:
     """An old price must not read as the current one."""
     for element in outermost(body, f"{classes.narrowed(_STRUCK)}:not(pre, pre *, [class*=':line-through'])"):
         if element.select_one(f"{BLOCKS}, br"):
@@ -48,7 +47,7 @@ def mark_struck(body: Element, classes: Classes) -> None:
                 element.wrap_children(Element("del"))
 
 
-def _joint(left: Element, right: Element) -> str:
+def _separator(left: Element, right: Element) -> str:
     end, start = left.text, right.text
     if not end or not start or end[-1].isspace():
         return ""
@@ -58,10 +57,10 @@ def _joint(left: Element, right: Element) -> str:
         return ""
     if left.tag in ("del", "s"):
         return " " if start[0] not in ".,;:!?)" else ""
-    return " " if start[0].isalnum() and (_starts_anew(end, start) or _are_boxes(left, right, end, start)) else ""
+    return " " if start[0].isalnum() and (_starts_new_word(end, start) or _are_boxes(left, right, end, start)) else ""
 
 
-def _starts_anew(end: str, start: str) -> bool:
+def _starts_new_word(end: str, start: str) -> bool:
     """Whether a change of case, or between letters and digits, shows a new word, as in "AdaMay 4"."""
     changes = (start[0].isupper() and not end[-1].isupper()) or start[0].isdigit() != end[-1].isdigit()
     return changes and len(end) > 1 and (end[-1].isalnum() or start[0].isupper())

@@ -9,8 +9,7 @@ from typing import NamedTuple, cast
 
 from turbohtml import Element
 
-from portside.convert.html.classes import Classes
-from portside.convert.html.dom import attr
+from portside.convert.html.dom import ClassIndex, attr
 
 # These keep the work linear when a page has thousands of rules that match.
 MAX_RULES_PER_NAME = 16
@@ -139,7 +138,7 @@ class Sheets(NamedTuple):
     used: set[str]
 
 
-def read_sheets(body: Element, sheets: list[str], classes: Classes) -> Sheets:
+def read_sheets(body: Element, sheets: list[str], classes: ClassIndex) -> Sheets:
     used = classes.selectors | {f"#{name}" for name in cast(list[str], body.xpath("//@id"))} if sheets else set()
     found = (block for sheet in sheets for block in _blocks(sheet, used))
     return Sheets([Block(order, *block) for order, block in enumerate(found)], used)

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from portside.api.errors import PortsideError, TooLargeError, UnreadableDocumentError, UnsupportedContentError
-from portside.convert.kinds import binary_type, names_a_document
-from portside.convert.source import Source
+from portside.convert.input import ConvertInput
+from portside.convert.sniff import binary_type, names_a_document
 
 
 def unsupported(media_type: str) -> UnsupportedContentError:
@@ -36,17 +36,17 @@ def too_large(name: str, cause: str) -> TooLargeError:
 
 
 @contextmanager
-def when_broken(refusal: Callable[[], PortsideError]) -> Iterator[None]:
-    """Parsers raise nearly anything on a broken file. That becomes the `refusal`."""
+def when_broken(error: Callable[[], PortsideError]) -> Iterator[None]:
+    """Parsers raise nearly anything on a broken file. That becomes the `error`."""
     try:
         yield
     except (PortsideError, ImportError, MemoryError):
         raise
-    except Exception as error:
-        raise refusal() from error
+    except Exception as cause:
+        raise error() from cause
 
 
-def unreadable(source: Source) -> PortsideError:
+def unreadable(source: ConvertInput) -> PortsideError:
     """For a binary in which no document was found: damaged if it was meant to be one, else unsupported."""
     found = binary_type(source.body, source.content_type)
     return damaged("document") if names_a_document(found, source.url) else unsupported(found)

@@ -1,16 +1,15 @@
 """Reduce whatever a highlighter made to `<pre data-language><code>` around the exact source."""
 
 import re
-from itertools import islice
+from collections.abc import Iterator
+from itertools import groupby, islice
 
 from turbohtml import Element, Text
 
-from portside.convert.html.classes import Classes
-from portside.convert.html.code_languages import COMMON_LANGUAGES, language_of
-from portside.convert.html.code_lines import source_of
-from portside.convert.html.code_tables import join_code_rows
-from portside.convert.html.diffs import sign_changes
+from portside.convert.html.clean.code_text import CODE_CELLS, COMMON_LANGUAGES, language_of, source_of
+from portside.convert.html.clean.diffs import sign_changes
 from portside.convert.html.dom import (
+    ClassIndex,
     attr,
     children_of,
     discard,
@@ -18,10 +17,10 @@ from portside.convert.html.dom import (
     is_crowded,
     outermost,
     parent_of,
+    rows_of,
     size,
     words,
 )
-from portside.convert.html.tables import rows_of
 
 MAX_TITLE_CHARS = 60
 
@@ -52,7 +51,7 @@ _CONTROLS = (
 _LABEL = re.compile(r"copy(?: code| to clipboard)?|copied!?|复制(?:代码)?|edit|run|\s", re.IGNORECASE)
 
 
-def normalise_code(body: Element, classes: Classes) -> None:
+def normalise_code(body: Element, classes: ClassIndex) -> None:
     body.remove(classes.narrowed(_EDITOR_PARTS))
     sign_changes(body)
     _find_blocks(body, classes)
@@ -61,14 +60,14 @@ def normalise_code(body: Element, classes: Classes) -> None:
             if isinstance(wrapper, Element) and wrapper.tag in ("code", "tt"):
                 wrapper.tag = "div"
         language = "diff" if block.select_one("[md-sign]") else language_of(block)
-        _remove_furniture(block)
+        _remove_controls(block)
         source = source_of(block)
         block.clear()
         block.append(holding("code", source))
         block.attrs["data-language"] = _remove_surroundings(block, language)
 
 
-def _find_blocks(body: Element, classes: Classes) -> None:
+def _find_blocks(body: Element, classes: ClassIndex) -> None:
     """Rename to `pre` whatever else holds a block of code, and drop the column of numbers beside one."""
     cells = body.select("td:first-child:has(+ td pre, + td.code, + td[class*=-code], + td:last-child > code)")
     for table in {cell.closest("table") for cell in cells if cell.text.strip() == "2"}:
@@ -78,7 +77,7 @@ def _find_blocks(body: Element, classes: Classes) -> None:
         numbers = source_of(cell).split() if _NUMBERS.fullmatch(cell.text) else ["text"]
         if all(map(str.isdigit, numbers)) and (cell.select_one("pre") or _GUTTER_NAME.search(attr(cell, "class"))):
             cell.extract()
-    join_code_rows(body)
+    _join_code_rows(body)
     for container in body.select(classes.narrowed(_LINE_CONTAINERS)):
         if container.tag in ("td", "ol"):
             container.wrap_children(Element("pre"))
@@ -118,7 +117,7 @@ def _is_block(code: Element) -> bool:
     return code.tag == "code" and alone and not code.closest("td, th, a")
 
 
-def _remove_furniture(block: Element) -> None:
+def _remove_controls(block: Element) -> None:
     """The buttons, title bar and line numbers inside a block."""
     codes = block.select("code")
     if len(codes) == 1 and size(block) - size(codes[0]) < MAX_TITLE_CHARS:
@@ -167,3 +166,34 @@ def _remove_surroundings(block: Element, language: str) -> str:
                 part.extract()
         holder = wrapper
     return language
+
+
+def _join_code_rows(body: Element) -> None:
+    """Code hosts draw a file as a table, a row for each line. Other cells, such as comments, go between the blocks."""
+    for table in dict.fromkeys(cell.closest("table") for cell in reversed(body.select(CODE_CELLS))):
+        if table is None:
+            continue
+        is_diff = table.select_one("[md-sign]") is not None
+        attrs = {"data-language": "diff" if is_diff else language_of(table)}
+        parts = [part for row in rows_of(table) for part in _row_parts(row, is_diff)]
+        blocks = []
+        for is_code, run in groupby(parts, lambda part: isinstance(part, str)):
+            if is_code:
+                blocks.append(holding("pre", "\n".join(map(str, run)), attrs))
+            else:
+                blocks += [Element("div", {"md-remark": ""}, list(cell)) for cell in run if isinstance(cell, Element)]
+        table.replace_with(*blocks)
+
+
+def _row_parts(row: list[Element], is_diff: bool) -> Iterator[str | Element]:
+    """The row's lines of code, and its other cells that say more than a number or a sign."""
+    lines = []
+    for cell in row:
+        if cell.matches(CODE_CELLS):
+            cell.remove("button")
+            source = source_of(cell.select_one("code, .blob-code-inner") or cell)
+            lines.append((attr(cell, "md-sign") or " " * (is_diff and not source.startswith("@@"))) + source)
+        elif any(map(str.isalpha, cell.text)):
+            yield cell
+    # Side by side, an unchanged line shows twice, and a blank faces a line that was added or removed.
+    yield from [line for line in dict.fromkeys(lines) if line.strip()] or [""] * bool(lines)

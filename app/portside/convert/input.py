@@ -1,8 +1,11 @@
 """What a converter is given."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
+
+from portside.document.model import Document
 
 
 @dataclass(frozen=True)
@@ -15,7 +18,7 @@ class Ocr:
 
 
 @dataclass(frozen=True)
-class Source:
+class ConvertInput:
     body: bytes
     # The whole Content-Type header, charset included. It may be empty or wrong.
     content_type: str = ""
@@ -31,3 +34,5 @@ class Source:
     ocr: Ocr = Ocr()
     # If any are given, only these pages of a scan are recognised.
     pages: tuple[range, ...] = ()
+    # Converts a file that is embedded in this one.
+    convert_embedded: Callable[["ConvertInput"], Document] | None = None

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from turbohtml import Element, Markdown, Text
 
-from portside.convert.html import marks
 from portside.convert.html.dom import BLOCKS, attr, parent_of, words
-from portside.convert.html.lines import settle
-from portside.convert.html.links import LinkWriter
-from portside.convert.html.marks import (
+from portside.convert.html.write import marks
+from portside.convert.html.write.lines import settle
+from portside.convert.html.write.links import LinkWriter
+from portside.convert.html.write.marks import (
     BOLD,
     HEADING,
     ITALIC,
@@ -21,7 +21,7 @@ from portside.convert.html.marks import (
     one_line,
     unmarked,
 )
-from portside.convert.html.tables import write_table
+from portside.convert.html.write.tables import write_table
 from portside.document.model import Link
 
 # Of a longer heading, only the first line is the title.

@@ -5,10 +5,20 @@ from itertools import islice
 
 from turbohtml import Element, Text
 
-from portside.convert.html.classes import Classes
-from portside.convert.html.dom import adjacent, attr, children_of, is_crowded, is_longer, names, parent_of, size, words
-from portside.convert.html.icons import MAX_LABEL_CHARS
-from portside.convert.html.styles import Hiding, Sheets, styled_hidden
+from portside.convert.html.clean.styles import Hiding, Sheets, styled_hidden
+from portside.convert.html.clean.widgets import MAX_LABEL_CHARS
+from portside.convert.html.dom import (
+    ClassIndex,
+    adjacent,
+    attr,
+    children_of,
+    is_crowded,
+    is_longer,
+    names,
+    parent_of,
+    size,
+    words,
+)
 
 # A hidden part may be the page itself, waiting to load, if it has this much text, or this many headings and links.
 MIN_CLOAKED_CHARS, MIN_CLOAKED_PARTS = 1000, 10
@@ -46,7 +56,7 @@ _NEXT = re.compile(
 _BUTTON = "button, summary, [role=button], [aria-expanded], [onclick]"
 
 
-def remove_hidden(body: Element, classes: Classes, sheets: Sheets, scripts: str, has_linked_sheet: bool) -> int:
+def remove_hidden(body: Element, classes: ClassIndex, sheets: Sheets, scripts: str, has_linked_sheet: bool) -> int:
     """Returns how many characters went. `scripts` is the source of the page's inline scripts."""
     hidden = styled_hidden(body, sheets, _hidden_by_convention(body, classes) if has_linked_sheet else ())
     for element in body.select("[hidden], dialog:not([open]), [role=tooltip]"):
@@ -92,7 +102,7 @@ def remove_hidden(body: Element, classes: Classes, sheets: Sheets, scripts: str,
     return removed
 
 
-def _hidden_by_convention(body: Element, classes: Classes) -> list[Element]:
+def _hidden_by_convention(body: Element, classes: ClassIndex) -> list[Element]:
     """Linked sheets are not fetched, but CSS frameworks agree on the classes that hide a part or close a dialog."""
     found = body.select(classes.narrowed(_CONVENTIONS))
     return [element for element in found if not _SHOWN.search(attr(element, "class")) and _is_expendable(element)]

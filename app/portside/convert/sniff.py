@@ -1,17 +1,26 @@
-"""Clues to what a body is. Its leading bytes decide; the content type and the URL's extension settle the rest."""
+"""Detect a body's format. Its leading bytes decide, then the content type and the URL's extension."""
 
 import json
 import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
+from typing import Literal
 
 import filetype
+
+from portside.convert.images import SCAN_FORMATS, image_format
+
+FormatName = Literal["pdf", "image", "zip", "ole", "rtf", "binary", "feed", "html", "text"]
+# These can also be given as they are.
+TEXT_FORMATS = ("rtf", "feed", "html", "text")
 
 HEAD_BYTES = 8192
 # Compressed data has about one control character in ten; text that has any has a stray few.
 MAX_CONTROL_SHARE = 0.02
 
+_OLE_SIGNATURE = bytes.fromhex("d0cf11e0a1b11ae1")
+_RTF_SIGNATURE = re.compile(rb"(?:\xef\xbb\xbf)?\s{0,20}\{\\rtf")
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _TEXT_TYPE = re.compile(r"^text/|json|xml|script|yaml|toml|x-sh$|sql")
 _DOCUMENT_TYPE = re.compile(
@@ -32,10 +41,18 @@ ROOT = re.compile(
 
 
 @dataclass
-class Clues:
+class Sniffer:
     body: bytes
     content_type: str = ""
     url: str = ""
+
+    @property
+    def format(self) -> FormatName:
+        if by_signature := document_format(self.body):
+            return by_signature
+        if self.is_binary:
+            return "binary"
+        return "feed" if self.root in ("rss", "feed", "rdf") else "html" if self.is_page else "text"
 
     @cached_property
     def head(self) -> str:
@@ -81,6 +98,17 @@ class Clues:
         from portside.convert.decoding import decode
 
         return decode(body, self.content_type)
+
+
+def document_format(body: bytes) -> FormatName | None:
+    """The formats that a signature gives away. They may take seconds to convert, and the event loop can ask."""
+    if pdf_start(body) is not None:
+        return "pdf"
+    if image_format(body) in SCAN_FORMATS:
+        return "image"
+    if body.startswith(b"PK\x03\x04"):
+        return "zip"
+    return "ole" if body.startswith(_OLE_SIGNATURE) else "rtf" if _RTF_SIGNATURE.match(body) else None
 
 
 def pdf_start(body: bytes) -> int | None:

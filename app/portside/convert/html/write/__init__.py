@@ -1,0 +1,1 @@
+"""From a cleaned tree to Markdown, with its spans and tables."""
