@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from portside.crawl.export.names import names_for
+from portside.files.names import paths_for_url
 from tests.support.service import LOOPBACK_ONLY, PORTSIDE, clean_environment, eventually, run_cli
 from tests.support.sites import asked, page, star
 
@@ -55,7 +55,7 @@ def test_no_url_writes_outside_or_over_another_file(origin, tmp_path):
 
 @given(st.lists(st.text() | st.sampled_from(["..", "nul.txt", "COM1", "a. ", "%2e%2e", "C:", "é" * 200]), max_size=9))
 def test_names_are_valid_on_windows(segments):
-    for name in names_for("http://127.0.0.1/" + "/".join(segments), "/"):
+    for name in paths_for_url("http://127.0.0.1/" + "/".join(segments), "/"):
         path = PureWindowsPath(name)
         assert not re.search(r'[<>:"\\|?*\x00-\x1f]|[. ](?:/|$)|(?:^|/)(?i:nul|com1)[./]', name)
         assert (path.anchor, len(name) < 200, max(len(part.encode()) for part in path.parts) < 240) == ("", True, True)

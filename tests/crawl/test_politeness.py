@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import pytest
 
-from portside.crawl.dupefilter import is_action
+from portside.crawl.scope import is_action
 from tests.support.browser import require_browser
 from tests.support.service import LOOPBACK_ONLY, Service, next_args, run_cli
 from tests.support.sites import Crowd, asked, page, paths, star

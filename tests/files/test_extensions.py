@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 from portside.api.errors import NotAllowedError
-from portside.files.extensions import settle
+from portside.files.extensions import with_true_extension
 from portside.files.names import parse_name
 
 
@@ -57,8 +57,8 @@ ANY = "application/octet-stream"
     ],
 )
 def test_the_extension(given, head, content_type, saved, warns):
-    name, warning = settle(parse_name(given), head, content_type)
-    assert (name.spelled(), bool(warning)) == (saved, warns)
+    name, warning = with_true_extension(parse_name(given), head, content_type)
+    assert (name.filename(), bool(warning)) == (saved, warns)
 
 
 @pytest.mark.parametrize(
@@ -78,4 +78,4 @@ def test_the_extension(given, head, content_type, saved, warns):
 )
 def test_programs_are_refused(given, head, content_type):
     with pytest.raises(NotAllowedError):
-        settle(parse_name(given), head, content_type)
+        with_true_extension(parse_name(given), head, content_type)

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from portside.api.errors import NotAllowedError
-from portside.files.extensions import settle
+from portside.files.extensions import with_true_extension
 from portside.files.names import name_from_reply, parse_name
 
 PIECES = ["..", ".", "/", "\\", ":", " ", "C:", "CON", "nul", "lpt1", ".tar", ".exe", "\0", "\u202e", "\ud800", "%2f"]
@@ -22,21 +22,23 @@ NOWHERE = URL("http://a.test/")
 def test_no_name_leaves_its_folder(text, parameter, copy):
     asked = None if parameter else parse_name(text)
     try:
-        name, _ = settle(asked or name_from_reply(f"attachment; {parameter}{text}", NOWHERE, NOWHERE), b"\1\2", "")
+        name, _ = with_true_extension(
+            asked or name_from_reply(f"attachment; {parameter}{text}", NOWHERE, NOWHERE), b"\1\2", ""
+        )
     except NotAllowedError:
         return
-    spelled = name.spelled(copy)
+    filename = name.filename(copy)
     for folder in (PurePosixPath("/in/here"), PureWindowsPath("D:/in/here")):
-        assert ((folder / spelled).parent, (folder / spelled).name) == (folder, spelled)
-    assert len(spelled.encode()) <= 255
-    assert spelled[0] not in ". -" and spelled[-1] not in ". "
-    assert not any(char in '<>:"|?*' or unicodedata.category(char).startswith("C") for char in spelled)
-    assert spelled.partition(".")[0].strip().upper() not in DEVICES
-    assert not spelled.lower().endswith(".exe")
+        assert ((folder / filename).parent, (folder / filename).name) == (folder, filename)
+    assert len(filename.encode()) <= 255
+    assert filename[0] not in ". -" and filename[-1] not in ". "
+    assert not any(char in '<>:"|?*' or unicodedata.category(char).startswith("C") for char in filename)
+    assert filename.partition(".")[0].strip().upper() not in DEVICES
+    assert not filename.lower().endswith(".exe")
 
 
 @pytest.mark.parametrize(
-    ("text", "spelled"),
+    ("text", "filename"),
     [
         ("../../a.txt", "a.txt"),
         ("C:\\Users\\a.txt", "a.txt"),
@@ -51,8 +53,8 @@ def test_no_name_leaves_its_folder(text, parameter, copy):
         ("潮" * 120 + ".txt", "潮" * 66 + ".txt"),
     ],
 )
-def test_a_name_is_made_safe(text, spelled):
-    assert parse_name(text).spelled() == spelled
+def test_a_name_is_made_safe(text, filename):
+    assert parse_name(text).filename() == filename
 
 
 @pytest.mark.parametrize(

@@ -67,7 +67,7 @@ async def _save(call: Call, args: CrawlArgs, out: Path) -> CrawlEntry:
         advice = "Raise --max-pages" if stopped == "max_pages" else "Run this again"
         warnings.append(f"{len(crawler.frontier):,} known pages were not read. {advice} to go on.")
     return CrawlEntry(
-        engine=crawler.site.engine,
+        engine=crawler.downloader.engine,
         url=crawler.plan.start,
         summary=f"{len(folder.saved):,} pages are saved in {out}"
         + (f", and {len(failures):,} failed" if failures else ""),

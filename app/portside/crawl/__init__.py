@@ -1,1 +1,1 @@
-"""The work behind `crawl`: many pages of one site, found in a good order and fetched with good manners."""
+"""The work behind `crawl`: a polite, best-first crawl of one site."""

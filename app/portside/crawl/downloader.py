@@ -1,4 +1,4 @@
-"""Every request of a crawl: within robots.txt, in its turn, and through fetch's guard, limits and reuse."""
+"""Every request of a crawl: checked against robots.txt, paced by the host limiter, and sent through fetch."""
 
 import asyncio
 import time
@@ -8,11 +8,11 @@ from dataclasses import replace
 
 from httpx2 import URL
 
+from portside.document.model import Document
 from portside.api.errors import BlockedRedirectError, NotAllowedError, TimedOutError
 from portside.call.call import Call, Target, no_progress
 from portside.call.limiter import Slot
 from portside.crawl import robots
-from portside.document.model import Document
 from portside.fetch.backends import BACKENDS
 from portside.fetch.obtain import obtain, recent
 from portside.net.client import Request
@@ -25,7 +25,7 @@ MAX_WAIT_S = 600
 _TRIES = 3
 
 
-class Site:
+class Downloader:
     def __init__(self, call: Call, start: URL, backend: str) -> None:
         self._call = replace(call, progress=no_progress, holds_slots=True)
         self._start = start
@@ -62,16 +62,16 @@ class Site:
         async def check(hop: URL) -> None:
             if shown(hop) != shown(url):
                 check_redirect(shown(hop))
-                await self._permit(hop)
+                await self._check_robots(hop)
 
-        delay = await self._permit(url)
+        delay = await self._check_robots(url)
         item = await recent(self._call, target, self._backend)
         for _ in range(_TRIES):
             if item and item.document.status_code not in BUSY_STATUSES:
                 break
-            async with self._turn(url, delay) as (call, turn):
+            async with self._slot(url, delay) as (call, slot):
                 item, _ = await obtain(replace(call, before_request=check), target, self._backend)
-                turn.status_code, turn.retry_after = item.document.status_code, item.document.retry_after
+                slot.status_code, slot.retry_after = item.document.status_code, item.document.retry_after
         assert item
         # The browser, a provider and reuse show only where the redirects ended.
         await check(parse_url(item.document.final_url or address))
@@ -81,9 +81,9 @@ class Site:
     async def file(self, address: str, max_bytes: int) -> tuple[int, bytes]:
         """The status, and the body up to `max_bytes`, of a file that is no page, such as a sitemap."""
         url = self._with_password(parse_url(address))
-        return await self._download(url, max_bytes, await self._permit(url))
+        return await self._download(url, max_bytes, await self._check_robots(url))
 
-    async def _permit(self, url: URL) -> float:
+    async def _check_robots(self, url: URL) -> float:
         """The Crawl-delay, if robots.txt allows the URL."""
         rules = await self.rules_for(url)
         if not robots.allows(rules, shown(url)):
@@ -95,25 +95,25 @@ class Site:
         guard = await self._call.guard_for(self._start)
         for _ in range(_TRIES):
             body = bytearray()
-            async with self._turn(url, delay) as (call, turn), call.open(Request(url), guard) as reply:
-                turn.status_code = reply.status_code
-                turn.retry_after = parse_retry_after(reply.headers.get("retry-after", ""))
+            async with self._slot(url, delay) as (call, slot), call.open(Request(url), guard) as reply:
+                slot.status_code = reply.status_code
+                slot.retry_after = parse_retry_after(reply.headers.get("retry-after", ""))
                 async for chunk in reply.chunks(call.settings.fetch.max_bytes, "fetch.max_bytes"):
                     body += chunk
                     if len(body) >= max_bytes:
                         break
-            if turn.status_code not in BUSY_STATUSES or turn.retry_after is None:
+            if slot.status_code not in BUSY_STATUSES or slot.retry_after is None:
                 break
-        return turn.status_code, bytes(body[:max_bytes])
+        return slot.status_code, bytes(body[:max_bytes])
 
     @asynccontextmanager
-    async def _turn(self, url: URL, delay: float) -> AsyncIterator[tuple[Call, Slot]]:
-        """The call for one request. Its time runs from the start of its turn."""
+    async def _slot(self, url: URL, delay: float) -> AsyncIterator[tuple[Call, Slot]]:
+        """The call for one request. Its time runs from the start of its slot."""
         latest = min(self._call.deadline, time.monotonic() + MAX_WAIT_S)
-        async with self._call.shared.limiter.slot(url, latest, delay=delay) as turn:
+        async with self._call.shared.limiter.slot(url, latest, delay=delay) as slot:
             try:
                 async with asyncio.timeout(self._seconds_a_page):
-                    yield replace(self._call.step(self._seconds_a_page), attempts=[], warnings=[]), turn
+                    yield replace(self._call.step(self._seconds_a_page), attempts=[], warnings=[]), slot
             except TimeoutError:
                 raise TimedOutError(f"{shown(url)} took more than {self._seconds_a_page:g} s.") from None
 

@@ -1,88 +1,163 @@
-"""The pages that a crawl knows of and has not read, the likeliest first."""
+"""The URLs that a crawl knows and has not visited, by priority."""
 
+import math
+import re
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from itertools import chain, islice
 
-from portside.crawl.clues import Weights
-from portside.crawl.leads import Lead
+from portside.crawl.scoring import IdfWeights
+from portside.urls import fingerprint
 
 MAX_KNOWN = 100_000
-# A table of contents is worth reading whatever the query, though each is worth less than the one before.
-_FIRST_OVERVIEW, _NEXT_OVERVIEW = 1.1, 0.82
-# Of the pages about which nothing is known, only so many of the oldest compete for a turn.
+
+# IdfWeights in a priority, where anchor text has 1 and so has its context. They are rounded from a fit to the benchmark's
+# questions.
+_URL, _DEPTH, _CHANGELOG = 1.6, -0.075, -0.25
+_SIMILARITY, _UNRELATED = 2.0, 0.2
+# A hub lists many pages, so it gets a bonus whatever the query. The bonus decays with each hub that is visited.
+_HUB_BONUS, _HUB_DECAY = 1.1, 0.82
+_LIKELY_HUB = 0.7
+_MAX_HUB_LABEL = 40
+# Of the URLs that match nothing, each pick considers only so many of the oldest.
 _OLDEST = 200
+
+_INDEX = re.compile(
+    r"\b(?:contents|toc|(?:gen|mod|book)?index|site ?map|quick ?reference|inhalt|sommaire|[ií]ndice|содержание)\b"
+    r"|目录|目錄|索引|目次|목차",
+    re.IGNORECASE,
+)
+_FRONT_PAGE = re.compile(r"\b(?:index|reference|api|docs|documentation|manual|guides?|faqs?|help)\b", re.IGNORECASE)
+# Such a page has every word of a manual, and seldom the answer.
+_CHANGELOG_PATH = re.compile(
+    r"what.?s.?new|change.?log|rel(?:ease)?.?notes|release(?:s|log)?\b|changes\b|/news|new.features", re.IGNORECASE
+)
+
+
+@dataclass(slots=True)
+class FrontierEntry:
+    url: str
+    # The anchor text of one link to it.
+    label: str = ""
+    depth: int = 0
+    # The query terms in its URL, and those in its URL or in any anchor text.
+    url_mask: int = 0
+    anchor_mask: int = 0
+    # For each link to it on one page, the terms in and around that link.
+    contexts: set[int] = field(default_factory=set)
+    # Over the pages that link to it, the sum of the squared coverage of each one's best context.
+    context_score: float = 0
+    # From 0 to 1: how likely it is to list many other pages.
+    hub: float = 0
+    is_changelog: bool = False
+    # The cosine of its label and path with the query, once the model has compared them.
+    similarity: float | None = None
+    key: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.key = fingerprint(self.url)
+
+    def classify(self) -> None:
+        """By its URL and its label."""
+        name = self.url.rpartition("/")[2].partition(".")[0]
+        label = self.label if len(self.label) < _MAX_HUB_LABEL else ""
+        if _INDEX.search(label) or (name != "index" and _INDEX.match(name)):
+            self.hub = 1
+        elif _FRONT_PAGE.search(label) or _FRONT_PAGE.match(name):
+            self.hub = _LIKELY_HUB
+        self.is_changelog = is_changelog(self.url)
+
+    def merge(self, other: "FrontierEntry") -> None:
+        self.label = self.label or other.label
+        self.anchor_mask |= other.anchor_mask
+        self.context_score += other.context_score
+        self.hub = max(self.hub, other.hub)
+
+    def priority(self, weights: IdfWeights) -> float:
+        """How likely its page is to hold the answer."""
+        return (
+            weights.coverage(self.anchor_mask)
+            + math.sqrt(self.context_score)
+            + _URL * weights.coverage(self.url_mask)
+            + _SIMILARITY * max((self.similarity or 0) - _UNRELATED, 0)
+            + _DEPTH * self.depth
+            + _CHANGELOG * self.is_changelog
+        )
 
 
 class Frontier:
-    """Without weights, pages come in the order in which they were found."""
+    """Without weights, it is first in, first out."""
 
-    def __init__(self, weights: Weights | None = None, closed: Iterable[str] = (), read: Iterable[str] = ()) -> None:
+    def __init__(self, weights: IdfWeights | None = None, closed: Iterable[str] = (), read: Iterable[str] = ()) -> None:
         self.weights = weights
-        # The identities of the pages that were read or are being read, and of those that must not be.
+        # The fingerprints of the URLs that are visited, in progress or forbidden.
         self.closed = set(closed)
-        # All the names of the pages whose text the crawl has.
+        # All fingerprints of the pages whose text the crawl has.
         self.read = set(read)
         self.is_overfull = False
-        self._leads: dict[str, Lead] = {}
-        self._notable: dict[str, Lead] = {}
-        self._overview_worth = _FIRST_OVERVIEW
+        self._entries: dict[str, FrontierEntry] = {}
+        self._promoted: dict[str, FrontierEntry] = {}
+        self._hub_bonus = _HUB_BONUS
 
     def __len__(self) -> int:
-        return len(self._leads)
+        return len(self._entries)
 
-    def add(self, leads: Iterable[Lead]) -> list[Lead]:
+    def add(self, entries: Iterable[FrontierEntry]) -> list[FrontierEntry]:
         """Returns those that were not known."""
         new = []
-        for lead in leads:
-            if self.weights and lead.contexts:
-                lead.support = max(self.weights.worth(held | lead.in_url) for held in lead.contexts) ** 2
-                lead.contexts.clear()
-            if known := self._leads.get(lead.key):
-                known.include(lead)
-            elif lead.key in self.closed:
+        for entry in entries:
+            if self.weights and entry.contexts:
+                entry.context_score = max(self.weights.coverage(mask | entry.url_mask) for mask in entry.contexts) ** 2
+                entry.contexts.clear()
+            if known := self._entries.get(entry.key):
+                known.merge(entry)
+            elif entry.key in self.closed:
                 continue
-            elif len(self._leads) >= MAX_KNOWN:
+            elif len(self._entries) >= MAX_KNOWN:
                 self.is_overfull = True
                 continue
             else:
-                self._leads[lead.key] = lead
-                new.append(lead)
-            if lead.in_links or lead.support or lead.overview:
-                self.notice(known or lead)
+                self._entries[entry.key] = entry
+                new.append(entry)
+            if entry.anchor_mask or entry.context_score or entry.hub:
+                self.promote(known or entry)
         return new
 
-    def notice(self, lead: Lead) -> None:
-        """Something speaks for this page, so it competes for every turn."""
-        self._notable[lead.key] = lead
+    def promote(self, entry: FrontierEntry) -> None:
+        """Consider this URL in every pick, however new it is."""
+        self._promoted[entry.key] = entry
 
     def close(self, keys: Iterable[str]) -> None:
         for key in keys:
             self.closed.add(key)
-            self._leads.pop(key, None)
-            self._notable.pop(key, None)
+            self._entries.pop(key, None)
+            self._promoted.pop(key, None)
 
-    def take(self) -> Lead:
-        lead = max(self._candidates(), key=self._priority) if self.weights else next(iter(self._leads.values()))
-        self.close([lead.key])
-        if lead.overview:
-            self._overview_worth *= _NEXT_OVERVIEW
-        return lead
+    def pop(self) -> FrontierEntry:
+        if weights := self.weights:
+            entry = max(self._candidates(), key=lambda each: each.priority(weights) + each.hub * self._hub_bonus)
+        else:
+            entry = next(iter(self._entries.values()))
+        self.close([entry.key])
+        if entry.hub:
+            self._hub_bonus *= _HUB_DECAY
+        return entry
 
-    def put_back(self, lead: Lead) -> None:
-        self.closed.discard(lead.key)
-        self._leads = {lead.key: lead} | self._leads
+    def put_back(self, entry: FrontierEntry) -> None:
+        self.closed.discard(entry.key)
+        self._entries = {entry.key: entry} | self._entries
 
-    def in_order(self) -> list[Lead]:
-        """By what they promise themselves, for a reader."""
-        leads, weights = list(self._leads.values()), self.weights
-        return sorted(leads, key=lambda lead: -lead.promise(weights)) if weights else leads
+    def by_priority(self) -> list[FrontierEntry]:
+        """Without the bonus of hubs."""
+        entries, weights = list(self._entries.values()), self.weights
+        return sorted(entries, key=lambda entry: -entry.priority(weights)) if weights else entries
 
-    def best_promise(self) -> float:
-        return max((lead.promise(self.weights) for lead in self._candidates() if self.weights), default=0)
+    def top_priority(self) -> float:
+        return max((entry.priority(self.weights) for entry in self._candidates() if self.weights), default=0)
 
-    def _candidates(self) -> Iterable[Lead]:
-        return chain(islice(self._leads.values(), _OLDEST), self._notable.values())
+    def _candidates(self) -> Iterable[FrontierEntry]:
+        return chain(islice(self._entries.values(), _OLDEST), self._promoted.values())
 
-    def _priority(self, lead: Lead) -> float:
-        assert self.weights
-        return lead.promise(self.weights) + lead.overview * self._overview_worth
+
+def is_changelog(url: str) -> bool:
+    return bool(_CHANGELOG_PATH.search(url, url.find("/", len("https://"))))

@@ -1,62 +1,71 @@
-"""The links of a page, each with its own words and those around it."""
+"""A page's lines without link addresses, and its links with their anchor text and context."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from portside.document.blocks import Block, Kind, blocks_of
 from portside.document.model import Document
-from portside.reading.blocks import Kind, scan_blocks
 
-# Of a longer line, only this much on each side of a link says what the link is about.
-_REACH_CHARS = 150
-
-LINK = re.compile(
-    r"(?<![!\\])\[(?P<label>(?:\\.|\[[^\[\]\n]{0,200}+\]|[^\\\[\]\n]){0,500}+)\]"
-    r"""\(<?(?P<address>(?:[^\s()<>]|\([^\s()<>]*+\))++)>?(?: "[^"\n]*+")?\)"""
-    r"|<(?P<bare>https?://[^\s<>]++)>"
-)
+# A link's context is this much of its line on each side.
+_CONTEXT_CHARS = 150
+_LINE = re.compile(r"[^\r\n]+")
 
 
-class Mention(NamedTuple):
-    # As it is written.
+class Outlink(NamedTuple):
+    # As the page writes it.
     address: str
     label: str
-    around: str = ""
+    context: str = ""
 
 
-def mentions_in(document: Document) -> Iterator[Mention]:
-    """Those of the whole page, menus too, and then those of its text, which have surroundings."""
-    yield from (Mention(address, label) for label, address in document.metadata.hrefs)
-    text = document.text
-    lines = [line for block in scan_blocks(text) if block.kind is not Kind.CODE for line in _lines(text, *block[1:3])]
-    # The heading, and the list items, that the line is under. A heading stands left of any item.
-    above: list[tuple[int, str]] = []
-    for line, following in zip(lines, [*lines[1:], ""], strict=False):
-        indent = -1 if line.startswith("#") else len(line) - len(line.lstrip())
-        above = [entry for entry in above if entry[0] < indent]
-        links = list(LINK.finditer(line)) if "](" in line or "<http" in line else []
-        plain = without_addresses(line) if links else line
-        # A link on a line of its own is often a term, with what it means on the next.
-        is_term = len(links) == 1 and len(plain) < 2 * len(links[0]["label"] or "") + indent + 8
-        meaning = without_addresses(following)[: 2 * _REACH_CHARS] if is_term and not _is_listed(following) else ""
-        shift = 0
-        for link in links:
-            label = link["label"] or ""
-            start = link.start() - shift
-            shift += len(link[0]) - len(label)
-            near = plain[max(start - _REACH_CHARS, 0) : start + len(label) + _REACH_CHARS]
-            yield Mention(link["address"] or link["bare"], label, " ".join([*(t for _, t in above), near, meaning]))
-        above.append((indent, plain[:_REACH_CHARS]))
+class Line(NamedTuple):
+    """One line of prose or of a table, or a whole heading or code block."""
+
+    block: Block
+    text: str
+    # Each link's address, and the range of its label in `text`.
+    links: Sequence[tuple[str, int, int]] = ()
+
+    @property
+    def is_mostly_links(self) -> bool:
+        return 2 * sum(end - start for _, start, end in self.links) > len(self.text.strip(" *-|"))
 
 
-def without_addresses(line: str) -> str:
-    return LINK.sub(lambda link: link["label"] or "", line) if "](" in line or "<http" in line else line
+def lines_of(document: Document) -> Iterator[Line]:
+    text, pending = document.text, document.spans_of("link")[::-1]
+    for block in blocks_of(document):
+        is_whole = block.kind in (Kind.CODE, Kind.HEADING)
+        for at, end in [block[1:3]] if is_whole else (line.span() for line in _LINE.finditer(text, *block[1:3])):
+            plain, links = "", []
+            while pending and pending[-1].start < end:
+                if (link := pending.pop()).start >= at:
+                    plain += text[at : link.start]
+                    links.append((str(link.value), len(plain), len(plain) + link.label_end - link.start - 1))
+                    plain += text[link.start + 1 : link.label_end]
+                    at = link.end
+            yield Line(block, plain + text[at:end], links)
 
 
-def _lines(text: str, start: int, end: int) -> list[str]:
-    return text[start:end].splitlines()
+def outlinks(document: Document, lines: Sequence[Line]) -> Iterator[Outlink]:
+    """Every link of the page, menus included, and then those of its main text again with their context."""
+    yield from (Outlink(address, label) for label, address in document.metadata.hrefs)
+    # The heading and the list items that enclose the line, each with its indent.
+    parents: list[tuple[int, str]] = []
+    for at, (block, text, links) in enumerate(lines):
+        indent = -1 if block.kind is Kind.HEADING else len(text) - len(text.lstrip())
+        parents = [parent for parent in parents if parent[0] < indent]
+        for address, start, end in links:
+            context = [*(parent for _, parent in parents), text[max(start - _CONTEXT_CHARS, 0) : end + _CONTEXT_CHARS]]
+            # A link alone on its line is often a term, which the next line describes.
+            if len(links) == 1 and len(text) < 2 * (end - start) + indent + 8:
+                context += (line.text[: 2 * _CONTEXT_CHARS] for line in lines[at + 1 : at + 2] if _is_prose(line))
+            yield Outlink(address, text[start:end], " ".join(context))
+        parents.append((indent, text[:_CONTEXT_CHARS]))
 
 
-def _is_listed(line: str) -> bool:
-    """Whether the line is another entry, and so says nothing about the one before it."""
-    return line.lstrip(" *-0123456789.").startswith(("[", "#", "|"))
+def _is_prose(line: Line) -> bool:
+    """False for the next entry of a list of links."""
+    return line.block.kind is Kind.PROSE and not (
+        line.links and not line.text[: line.links[0][1]].strip(" *-0123456789.")
+    )

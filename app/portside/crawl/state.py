@@ -2,12 +2,12 @@
 
 from pydantic import BaseModel
 
+from portside.document.model import Document
 from portside.api.errors import InvalidRequestError
 from portside.crawl.scope import Plan
-from portside.document.model import Document
 
 
-class KeptPage(BaseModel):
+class PageRecord(BaseModel):
     url: str
     title: str | None = None
     error: str | None = None
@@ -21,15 +21,15 @@ class State(BaseModel):
     plan: Plan
     # The browser session that it reads as. Such a crawl never leaves this service.
     session: str | None = None
-    pages: list[KeptPage] = []
+    pages: list[PageRecord] = []
     # The URL, label and depth of each unread page, the likeliest first.
-    leads: list[tuple[str, str, int]] = []
-    # Those for which there was no room.
+    frontier: list[tuple[str, str, int]] = []
+    # How many did not fit.
     forgotten: int = 0
     closed: set[str] = set()
     read: set[str] = set()
     # The sitemaps that a map has yet to read, or None if none was looked for.
-    listings: list[str] | None = None
+    sitemaps: list[str] | None = None
 
 
 def state_of(document: Document, session: str | None) -> State:

@@ -1,1 +1,1 @@
-"""Naming and saving a download."""
+"""Safe file names and folders, and saving a download."""

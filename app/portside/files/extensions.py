@@ -106,25 +106,27 @@ def refuse_programs(extension: str) -> None:
 def is_gzip(given: Name, content_type: str) -> bool:
     """Whether the file itself is meant to be compressed. A page in its place is a login or an error."""
     declared = _declared(media_type(content_type))
-    return declared != "html" and (declared == "gz" or _alike("gz", given.extension.lower()))
+    return declared != "html" and (declared == "gz" or _same_family("gz", given.extension.lower()))
 
 
-def settle(given: Name, head: bytes, content_type: str, *, from_url: bool = False) -> tuple[Name, str | None]:
+def with_true_extension(
+    given: Name, head: bytes, content_type: str, *, from_url: bool = False
+) -> tuple[Name, str | None]:
     """The name with the extension that the content should have, and a warning if something said otherwise."""
     claimed, media = given.extension.lower(), media_type(content_type)
-    declared, signed = _declared(media), _signed(head, media)
+    declared, sniffed = _declared(media), _sniffed(head, media)
     # Many scripts send any file under their server's default type.
     if claimed and declared == "html" and b"<" not in head[:100]:
         declared = "txt"
     # A bare ZIP signature says less than a content type of its family, such as docx.
-    found = declared if not signed or (signed == "zip" and _alike(signed, declared)) else signed
+    found = declared if not sniffed or (sniffed == "zip" and _same_family(sniffed, declared)) else sniffed
     if from_url and _only_looks_like_a_program(claimed, found):
         given, claimed = Name(f"{given.stem}.{given.extension}", ""), ""
     refuse_programs(claimed)
     refuse_programs(found)
     # Windows servers send CSV under Excel's type.
-    is_csv = (claimed, found, signed) == ("csv", "xls", "")
-    if claimed and (not found or is_csv or _alike(claimed, found) or _may_hold(found, claimed)):
+    is_csv = (claimed, found, sniffed) == ("csv", "xls", "")
+    if claimed and (not found or is_csv or _same_family(claimed, found) or _may_hold(found, claimed)):
         name = given
     elif claimed and not _is_known(claimed):
         name = Name(f"{given.stem}.{given.extension}", found)
@@ -132,8 +134,8 @@ def settle(given: Name, head: bytes, content_type: str, *, from_url: bool = Fals
         name = Name(given.stem.removesuffix(f".{found}"), found or "bin")
     if claimed and name != given:
         return name, f"The name ends in .{claimed}, but the content is {found}, so it was saved as .{found}."
-    if signed and declared and declared not in _CONTAINERS and not _alike(signed, declared):
-        return name, f"The server says {media[:100]}, but the content is {signed}."
+    if sniffed and declared and declared not in _CONTAINERS and not _same_family(sniffed, declared):
+        return name, f"The server says {media[:100]}, but the content is {sniffed}."
     return name, None
 
 
@@ -154,7 +156,7 @@ def _declared(media: str) -> str:
     return next((syntax for syntax in ("xml", "json", "zip") if media.endswith(f"+{syntax}")), "")
 
 
-def _signed(head: bytes, media: str) -> str:
+def _sniffed(head: bytes, media: str) -> str:
     for extension, signature in _SIGNATURES.items():
         # Templates and Markdown may begin as a page does, and are then served as other text.
         if re.match(signature, head) and not (extension == "html" and media in ("text/plain", "text/markdown")):
@@ -164,7 +166,7 @@ def _signed(head: bytes, media: str) -> str:
     return guessed if guessed in _TEXT_SIGNATURES or _CONTROL.search(head) else ""
 
 
-def _alike(first: str, second: str) -> bool:
+def _same_family(first: str, second: str) -> bool:
     return first == second or any(first in family and second in family for family in _FAMILIES)
 
 

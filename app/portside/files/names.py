@@ -1,11 +1,12 @@
-"""A name from a model or a server, made into one path segment that is safe on Linux, macOS and Windows."""
+"""File names from a model, a server or a URL, made safe on Linux, macOS and Windows."""
 
+import hashlib
 import re
 import unicodedata
 from email.message import Message
 from email.utils import collapse_rfc2231_value
 from typing import NamedTuple
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from httpx2 import URL
 
@@ -13,6 +14,9 @@ MAX_STEM_CHARS = 120
 # File systems count bytes, and allow 255. The rest is for a number and the extension.
 MAX_STEM_BYTES = 200
 _MAX_HEADER_CHARS = 4000
+# Windows allows 260 characters in all, and the folder's own path needs some.
+MAX_PATH_CHARS = 150
+_MAX_SEGMENT_CHARS = 50
 
 _FORBIDDEN = re.compile(r'[<>:"|?*]')
 _DEVICE = re.compile(r"(?:con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[0-9¹²³]) *(?:\.|$)", re.IGNORECASE)
@@ -20,6 +24,9 @@ _DEVICE = re.compile(r"(?:con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[0-9¹²³
 _EXTENSION = re.compile(r"(?=[0-9]*[A-Za-z])[A-Za-z0-9_-]{1,20}")
 # In a URL these name the program that sends the file.
 _SERVER_PAGES = {"php", "asp", "aspx", "ashx", "jsp", "cgi", "cfm", "do", "action"}
+_PAGE_EXTENSION = re.compile(r"\.(?:x?html?|md|php|aspx?|jsp)$", re.IGNORECASE)
+# What would need quoting in a shell or in a link.
+_NEEDS_QUOTING = re.compile(r"[^\w.+=,@~-]+")
 
 
 class Name(NamedTuple):
@@ -27,13 +34,31 @@ class Name(NamedTuple):
     # Without its dot. It may be empty.
     extension: str
 
-    def spelled(self, copy: int = 0) -> str:
+    def filename(self, copy: int = 0) -> str:
         """The file's name. A `copy` above 0 gives `a-1.png`, and `a-1.tar.gz`."""
         stem, tar = (self.stem[:-4], ".tar") if self.stem.endswith(".tar") else (self.stem, "")
-        stem = stem[: MAX_STEM_CHARS - len(tar)].encode()[:MAX_STEM_BYTES].decode(errors="ignore").rstrip(" .")
-        if _DEVICE.match(stem):
-            stem = f"_{stem}"[: MAX_STEM_CHARS - len(tar)]
-        return f"{stem}{f'-{copy}' if copy else ''}{tar}.{self.extension}"
+        return f"{_safe_stem(stem, MAX_STEM_CHARS - len(tar))}{f'-{copy}' if copy else ''}{tar}.{self.extension}"
+
+
+def paths_for_url(url: str, root: str) -> tuple[str, str]:
+    """A page's Markdown file: the plain path below the URL path `root`, and a name that no other URL has."""
+    parts = urlsplit(url)
+    *folders, last = map(unquote, parts.path.removeprefix(root).split("/"))
+    last = (_PAGE_EXTENSION.sub("", last) or "index") + (f"_{unquote(parts.query)}" if parts.query else "")
+    *folders, stem = (
+        _safe_stem(_NEEDS_QUOTING.sub("_", each), _MAX_SEGMENT_CHARS) for each in (*filter(None, folders), last)
+    )
+    # No folder may take the name of a page or of the index.
+    path = "".join(f"{name}_/" if name.lower().endswith((".md", "llms.txt")) else f"{name}/" for name in folders)
+    if len(path + stem) > MAX_PATH_CHARS:
+        path = path[: MAX_PATH_CHARS - len(stem)].rpartition("/")[0] + "/"
+    return f"{path}{stem}.md", f"{stem}-{hashlib.sha256(url.encode()).hexdigest()[:16]}.md"
+
+
+def _safe_stem(text: str, max_chars: int) -> str:
+    # A leading dot would hide the file, and a leading dash would read as a command's flag.
+    stem = text.lstrip(" .-")[:max_chars].encode()[:MAX_STEM_BYTES].decode(errors="ignore").rstrip(" .") or "_"
+    return f"_{stem}"[:max_chars] if _DEVICE.match(stem) else stem
 
 
 def parse_name(text: str) -> Name | None:
@@ -45,7 +70,6 @@ def parse_name(text: str) -> Name | None:
     stem, dot, extension = safe.rpartition(".")
     if not (dot and _EXTENSION.fullmatch(extension)):
         stem, extension = safe, ""
-    # A leading dot would hide the file, and a leading dash would read as a command's flag.
     stem = stem.lstrip(" .-")
     return Name(stem or "download", extension) if stem or extension else None
 

@@ -65,7 +65,7 @@ class NewFile:
         self._file.flush()
         os.fsync(self._file.fileno())
         self._file.close()
-        paths = (self._partial.with_name(name.spelled(copy)) for copy in count())
+        paths = (self._partial.with_name(name.filename(copy)) for copy in count())
         self._published = next(path for path in paths if _claim(self._partial, path))
         self._partial.unlink(missing_ok=True)
         return self._published

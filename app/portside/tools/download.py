@@ -46,10 +46,12 @@ async def run(args: DownloadArgs, call: Call) -> DownloadEntry:
         if not head:
             raise UnsupportedContentError(f"The body is empty ({status}), so nothing was saved. Check the URL.")
         from_url = not (asked or name_in_disposition(disposition))
-        name, mismatch = extensions.settle(given, head[: extensions.HEAD_BYTES], reply.content_type, from_url=from_url)
+        name, mismatch = extensions.with_true_extension(
+            given, head[: extensions.HEAD_BYTES], reply.content_type, from_url=from_url
+        )
         await file.create(folder)
         await file.write(head)
-        size, doing = len(head), f"Saving {name.spelled()}"
+        size, doing = len(head), f"Saving {name.filename()}"
         async for chunk in chunks:
             await file.write(chunk)
             size += len(chunk)

@@ -8,21 +8,23 @@ from urllib.parse import quote
 from portside.api.errors import InvalidRequestError
 from portside.call.call import Call
 from portside.crawl.crawler import Visit
-from portside.crawl.export.journal import Journal, Record
-from portside.crawl.export.names import INDEX, names_for
-from portside.crawl.export.pages import link_files, opening_of, with_front_matter, write_whole
+from portside.crawl.export.journal import Journal, JournalEntry
+from portside.files.names import paths_for_url
+from portside.crawl.export.pages import link_files, front_matter_start, with_front_matter, write_atomically
 from portside.crawl.frontier import Frontier
-from portside.crawl.leads import Lead
+from portside.crawl.frontier import FrontierEntry
 from portside.crawl.scope import Plan
+
+INDEX = "llms.txt"
 
 
 class Folder:
-    shape = staticmethod(with_front_matter)
+    transform = staticmethod(with_front_matter)
 
     def __init__(self, path: Path, plan: Plan) -> None:
         self._path, self._plan = path.resolve(), plan
         self._journal = Journal(path, plan.model_dump_json(include={"start", "include", "exclude", "follow"}))
-        # The URL and title of each saved page by its file, and that file by each of the page's identities.
+        # The URL and title of each saved page by its file, and that file by each of the page's fingerprints.
         self.saved: dict[str, tuple[str, str]] = {}
         self._files: dict[str, str] = {}
         self._taken: set[str] = set()
@@ -40,25 +42,27 @@ class Folder:
                 self._plan = self._plan.model_copy(update={"start": record.url})
             frontier.close(record.actions)
             if record.error or (record.file and not self._holds(record.file, record.url)):
-                frontier.add([Lead(record.url)])
+                frontier.add([FrontierEntry(record.url)])
             else:
-                self._note(record)
+                self._apply(record)
                 frontier.close(record.names)
                 frontier.read.update(record.names if record.file else ())
-            frontier.add(map(Lead, record.leads))
+            frontier.add(map(FrontierEntry, record.leads))
         return self._plan, frontier
 
     def keep(self, visit: Visit) -> None:
         if not self.visits:
             self._plan = self._plan.model_copy(update={"start": visit.url})
-        leads = [lead.url for lead in visit.new_leads]
-        record = Record(url=visit.url, error=visit.error or "", names=visit.names, leads=leads, actions=visit.actions)
+        entries = [entry.url for entry in visit.new_entries]
+        record = JournalEntry(
+            url=visit.url, error=visit.error or "", names=visit.keys, leads=entries, actions=visit.actions
+        )
         if visit.document:
             record.title, record.file = visit.document.metadata.title or "", self._name_for(visit.url)
-            write_whole(self._path / record.file, visit.document.text)
+            write_atomically(self._path / record.file, visit.document.text)
             self.cut += [visit.url] * bool(visit.document.notices.cut)
         self._journal.add(record)
-        self._note(record)
+        self._apply(record)
 
     def has_enough(self) -> None:
         return None
@@ -78,9 +82,9 @@ class Folder:
                 f"# {label(*next(iter(self.saved.values())))}\n\n> Saved from <{self._plan.start}>\n\n## Pages\n\n"
             )
             lines = (f"- [{label(*page)}]({quote(file, safe='/+=,@')})\n" for file, page in self.saved.items())
-            write_whole(self._path / INDEX, heading + "".join(lines))
+            write_atomically(self._path / INDEX, heading + "".join(lines))
 
-    def _note(self, record: Record) -> None:
+    def _apply(self, record: JournalEntry) -> None:
         self.visits += 1
         if record.error:
             self.failed[record.url] = record.error
@@ -92,7 +96,9 @@ class Folder:
 
     def _name_for(self, url: str) -> str:
         """The plain name, unless another page has it in any case of letters, or it leads to what is not ours."""
-        plain, unique = names_for(url, "/" if self._plan.include or self._plan.follow == "next" else self._plan.folder)
+        plain, unique = paths_for_url(
+            url, "/" if self._plan.include or self._plan.follow == "next" else self._plan.folder
+        )
         path = self._path / plain
         is_blocked = path.resolve() != path or any(above.is_file() for above in path.parents)
         is_taken = plain.casefold() in self._taken or (not is_blocked and path.exists() and not self._holds(plain, url))
@@ -100,7 +106,7 @@ class Folder:
 
     def _holds(self, name: str, url: str) -> bool:
         """Whether the file is in the folder, and is this page's."""
-        path, opening = self._path / name, opening_of(url).encode()
+        path, opening = self._path / name, front_matter_start(url).encode()
         if not (path.resolve().is_relative_to(self._path) and path.is_file()):
             return False
         with path.open("rb") as file:
