@@ -81,8 +81,8 @@ def mutated(seed: bytes, chance: random.Random) -> bytes:
 def read_every_way(body: bytes) -> None:
     document = convert(ConvertInput(body, url=URL))
     document.text.encode()
-    find_passages(build_index(document.text), document.text, document.text[40:90], 500)
-    find_section(build_outline(document.text), document.text[2:12], document.anchors)
+    find_passages(build_index(document), document.text, document.text[40:90], 500)
+    find_section(build_outline(document), document.text[2:12], document.anchors)
 
 
 def read_data(body: bytes) -> None:

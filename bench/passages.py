@@ -14,6 +14,7 @@ from collections import Counter
 from pathlib import Path
 from statistics import mean, median
 
+from portside.document.parse import parse
 from portside.reading.passages import build_index, find_passages
 
 LIMITS = (1000, 2000, 4000)
@@ -59,7 +60,7 @@ def plain_bm25(text):
 
 
 def portside(text):
-    index = build_index(text)
+    index = build_index(parse(text))
     return lambda query, limit: [(found.start, found.end) for found in find_passages(index, text, query, limit)]
 
 
@@ -114,8 +115,8 @@ def report_hits(documents):
 def report_cost(documents):
     whole = joined(documents)
     text = (whole["markdown"] * math.ceil(LONG_TEXT / len(whole["markdown"])))[:LONG_TEXT]
-    tenth, _ = cpu_ms(build_index, text[: LONG_TEXT // 10])
-    build, index = cpu_ms(build_index, text)
+    tenth, _ = cpu_ms(build_index, parse(text[: LONG_TEXT // 10]))
+    build, index = cpu_ms(build_index, parse(text))
     load, _ = cpu_ms(pickle.loads, pickle.dumps(index))
     costs = [cpu_ms(find_passages, index, text, question["q"], 4000)[0] for question in whole["questions"]]
     endless, _ = cpu_ms(find_passages, index, text, text, 4000)

@@ -2,13 +2,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from portside.reading.addresses import without_addresses
+from portside.document.parse import parse
 from portside.reading.literal import find_literal
+from portside.reading.view import without_addresses
 from tests.support.service import next_args
 
 
 def found(text, words):
-    total, spans = find_literal(text, without_addresses(text), words)
+    total, spans = find_literal(parse(text), without_addresses(parse(text)), words)
     assert total == len(spans)
     return [text[start:end] for start, end in spans]
 
@@ -70,7 +71,7 @@ def test_an_address_is_found_in_a_link():
 
 @given(st.text(st.sampled_from("ab1 *_`\\[]().-ßİ猫😀\n"), min_size=1, max_size=12).filter(str.strip))
 def test_any_text_finds_itself(words):
-    assert find_literal(words, without_addresses(""), words).total
+    assert find_literal(parse(words), without_addresses(parse("")), words).total
 
 
 LOG = "# Log\n\n" + "".join(

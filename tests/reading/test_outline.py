@@ -8,6 +8,7 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from portside.api.errors import InvalidRequestError, NotFoundError
+from portside.document.parse import parse
 from portside.reading.outline import build_outline, find_pages, find_section
 
 MANUAL = """# Manual
@@ -46,11 +47,11 @@ PAGES = "".join(f"<!-- page {number} -->\n\nText {number}.\n\n" for number in ra
 
 
 def titles(text):
-    return [(heading.level, heading.title) for heading in build_outline(text).headings]
+    return [(heading.level, heading.title) for heading in build_outline(parse(text)).headings]
 
 
 def section(name, anchors=None):
-    return MANUAL[slice(*find_section(build_outline(MANUAL), name, anchors or {}))]
+    return MANUAL[slice(*find_section(build_outline(parse(MANUAL)), name, anchors or {}))]
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
@@ -59,7 +60,7 @@ def test_a_heading_ends_where_the_next_of_its_rank_starts(newline):
         "\n", newline
     )
     two, three, four = text.index("## Two"), text.index("Three"), text.index("# Four")
-    assert pickle.loads(pickle.dumps(build_outline(text))).headings == (
+    assert pickle.loads(pickle.dumps(build_outline(parse(text)))).headings == (
         (1, "One", 1, four, None),
         (2, "Two", two, three, 2),
         (2, "Three", three, four, 2),
@@ -150,7 +151,7 @@ def test_a_section_is_found_however_its_name_is_typed(name, body):
 )
 def test_another_number_is_another_section(headings, name):
     with pytest.raises(NotFoundError):
-        find_section(build_outline("".join(f"# {title}\n\nText.\n\n" for title in headings)), name, {})
+        find_section(build_outline(parse("".join(f"# {title}\n\nText.\n\n" for title in headings))), name, {})
 
 
 def test_a_section_has_its_subsections():
@@ -165,15 +166,15 @@ def test_an_anchor_at_a_heading_names_its_section(name, shift):
 
 def test_an_anchor_further_down_names_the_rest_of_its_section():
     assert section("#two", {"two": MANUAL.index("Two.")}) == "Two.\n\n"
-    assert find_section(build_outline("No headings."), "x", {"x": 3}) == (3, 12)
+    assert find_section(build_outline(parse("No headings.")), "x", {"x": 3}) == (3, 12)
 
 
 def test_an_unknown_section_lists_the_nearest_titles_even_among_thousands():
     text = "".join(f"## Option {number}\n" for number in range(5000)) + "## Troubleshooting\n"
     with pytest.raises(NotFoundError, match='nearest titles are "Troubleshooting", "Option'):
-        find_section(build_outline(text), "Trubleshoting", {})
+        find_section(build_outline(parse(text)), "Trubleshoting", {})
     with pytest.raises(NotFoundError, match="has no headings"):
-        find_section(build_outline("Plain."), "Intro", {})
+        find_section(build_outline(parse("Plain.")), "Intro", {})
 
 
 @pytest.mark.parametrize(
@@ -187,7 +188,7 @@ def test_an_unknown_section_lists_the_nearest_titles_even_among_thousands():
     ],
 )
 def test_pages_are_merged_and_in_order(pages, runs):
-    assert [PAGES[start:end] for start, end in find_pages(build_outline(PAGES), pages)] == [
+    assert [PAGES[start:end] for start, end in find_pages(build_outline(parse(PAGES)), pages)] == [
         "".join(f"<!-- page {number} -->\n\nText {number}.\n\n" for number in range(first, last + 1))
         for first, last in runs
     ]
@@ -196,18 +197,18 @@ def test_pages_are_merged_and_in_order(pages, runs):
 @pytest.mark.parametrize("pages", ["", ",", "-", "-1", "0", "5-3", "1-2-3", "two", "1.5", "²", "9" * 50, "1," * 2000])
 def test_nonsense_is_no_page_range(pages):
     with pytest.raises(InvalidRequestError, match="3-5,9"):
-        find_pages(build_outline(PAGES), pages)
+        find_pages(build_outline(parse(PAGES)), pages)
 
 
 def test_a_missing_page_says_what_there_is():
     with pytest.raises(NotFoundError, match="no page 11: the text has 10 pages"):
-        find_pages(build_outline(PAGES), "2,11-12")
+        find_pages(build_outline(parse(PAGES)), "2,11-12")
     with pytest.raises(NotFoundError, match="no pages or slides"):
-        find_pages(build_outline("```\n<!-- page 1 -->\n```"), "1")
+        find_pages(build_outline(parse("```\n<!-- page 1 -->\n```")), "1")
 
 
 def test_a_fence_left_open_ends_with_its_page():
-    outline = build_outline("<!-- page 1 -->\n```\ncode\n<!-- page 2 -->\n# Next\n")
+    outline = build_outline(parse("<!-- page 1 -->\n```\ncode\n<!-- page 2 -->\n# Next\n"))
     assert [(heading.title, heading.page) for heading in outline.headings] == [("Next", 2)]
 
 
@@ -221,7 +222,7 @@ def test_importing_it_does_not_import_numpy():
 @given(st.text("0123456789-–, ") | st.text())
 def test_any_page_range_gives_whole_pages_or_a_coded_error(pages):
     try:
-        ranges = find_pages(build_outline(PAGES), pages)
+        ranges = find_pages(build_outline(parse(PAGES)), pages)
     except (InvalidRequestError, NotFoundError):
         return
     bounds = [bound for span in ranges for bound in span]
@@ -233,7 +234,7 @@ def test_any_page_range_gives_whole_pages_or_a_coded_error(pages):
 @settings(deadline=None, database=None, max_examples=200)
 @given(st.lists(st.text(max_size=20), max_size=6), st.text(max_size=10))
 def test_every_listed_title_finds_a_section_and_any_other_name_may(lines, name):
-    outline = build_outline("".join(f"## {line}\n" for line in lines))
+    outline = build_outline(parse("".join(f"## {line}\n" for line in lines)))
     sections = {(heading.start, heading.end): heading.title for heading in outline.headings}
     for title in filter(None, sections.values()):
         assert sections[find_section(outline, title, {})] == title

@@ -7,6 +7,7 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from bench.passages import hit_rate, load_documents, portside
+from portside.document.parse import parse
 from portside.reading.passages import build_index, find_across, find_passages
 from portside.store.paging import utf16_length
 from tests.support.needs import corpus
@@ -15,7 +16,7 @@ FILLER = "".join(f"Paragraph {number} talks of nothing much. It fills the page.\
 
 
 def passages(text, query, limit=4000):
-    return find_passages(pickle.loads(pickle.dumps(build_index(text))), text, query, limit)
+    return find_passages(pickle.loads(pickle.dumps(build_index(parse(text)))), text, query, limit)
 
 
 def quotes(text, query, limit=4000):
@@ -186,7 +187,7 @@ def test_every_matching_text_gets_a_share_and_the_best_gets_most():
         "Sea otters crack shellfish open with stones.\n\n" * 200,
         "One otter.",
     ]
-    found = find_across([(build_index(text), text) for text in texts], "otters crack shellfish", 2000)
+    found = find_across([(build_index(parse(text)), text) for text in texts], "otters crack shellfish", 2000)
     weak, none, strong, short = (sum(passage.end - passage.start for passage in each) for each in found)
     assert strong > weak > 200
     assert (none, short) == (0, len("One otter."))
@@ -194,7 +195,7 @@ def test_every_matching_text_gets_a_share_and_the_best_gets_most():
 
 
 def test_weight_is_near_the_real_size():
-    index = build_index(api_docs("{method}"))
+    index = build_index(parse(api_docs("{method}")))
     assert index.weight == pytest.approx(len(pickle.dumps(index)), rel=0.2)
 
 
@@ -230,7 +231,7 @@ LIMITS = st.integers(1, 60) | st.integers(1, 3000)
 def test_passages_are_ordered_ranges_within_the_limit(texts, query, limit):
     total = 0
     for text, found in zip(
-        texts, find_across([(build_index(text), text) for text in texts], query, limit), strict=True
+        texts, find_across([(build_index(parse(text)), text) for text in texts], query, limit), strict=True
     ):
         assert all(0 <= passage.start < passage.end <= len(text) for passage in found)
         assert all(first.end <= second.start for first, second in pairwise(found))

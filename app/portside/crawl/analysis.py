@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 from functools import cache
 from urllib.parse import unquote
 
-from portside.document.model import Document
-from portside.crawl.scoring import QueryTerms
-from portside.crawl.dupefilter import canonicalize, is_action
+from portside.crawl.dupefilter import canonicalize
 from portside.crawl.frontier import FrontierEntry
 from portside.crawl.links import Outlink, lines_of, outlinks
-from portside.crawl.scope import Plan, SkipReason
-from portside.crawl.scoring import TermStats, term_stats
+from portside.crawl.scope import Plan, SkipReason, is_action
+from portside.crawl.scoring import QueryTerms, TermStats, term_stats
+from portside.document.model import Document
 
 _MAX_LABEL_CHARS = 120
 

@@ -9,22 +9,21 @@ from typing import Literal, NamedTuple, Protocol
 
 from httpx2 import URL
 
-from portside.document.model import Document
 from portside.api.errors import NotAllowedError, PortsideError
 from portside.call.call import Call
 from portside.call.limiter import CONCURRENCY, LongWaitError
 from portside.crawl.analysis import PageAnalysis, analyze_page
 from portside.crawl.downloader import Downloader
 from portside.crawl.dupefilter import canonicalize, page_fingerprints
-from portside.crawl.frontier import MAX_KNOWN, Frontier
-from portside.crawl.frontier import FrontierEntry
+from portside.crawl.frontier import MAX_KNOWN, Frontier, FrontierEntry
 from portside.crawl.scope import Plan, SkipReason
 from portside.crawl.scoring import TermStats
 from portside.document.inline import MAX_TITLE
 from portside.document.markdown import one_line
-from portside.download.embeddings import similarity
+from portside.document.model import Document
 from portside.fetch.usable import require_content
 from portside.net.urls import parse_url
+from portside.reading.embeddings import similarity
 from portside.settings.secrets import scrub
 from portside.urls import fingerprint
 

@@ -8,11 +8,11 @@ from dataclasses import replace
 
 from httpx2 import URL
 
-from portside.document.model import Document
 from portside.api.errors import BlockedRedirectError, NotAllowedError, TimedOutError
 from portside.call.call import Call, Target, no_progress
 from portside.call.limiter import Slot
 from portside.crawl import robots
+from portside.document.model import Document
 from portside.fetch.backends import BACKENDS
 from portside.fetch.obtain import obtain, recent
 from portside.net.client import Request

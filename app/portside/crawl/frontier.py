@@ -11,8 +11,8 @@ from portside.urls import fingerprint
 
 MAX_KNOWN = 100_000
 
-# IdfWeights in a priority, where anchor text has 1 and so has its context. They are rounded from a fit to the benchmark's
-# questions.
+# IdfWeights in a priority, where anchor text has 1 and so has its context. They are rounded from a fit to the
+# benchmark's questions.
 _URL, _DEPTH, _CHANGELOG = 1.6, -0.075, -0.25
 _SIMILARITY, _UNRELATED = 2.0, 0.2
 # A hub lists many pages, so it gets a bonus whatever the query. The bonus decays with each hub that is visited.

@@ -6,23 +6,19 @@ from dataclasses import replace
 
 from httpx2 import URL
 
-from portside.document.model import Document
 from portside.api.entries import CrawledPage, CrawlEntry
 from portside.call.call import Call
 from portside.call.limiter import LongWaitError
 from portside.crawl.analysis import PageAnalysis, analyze_links, analyze_page
-from portside.crawl.results import find_sources, first_lines, list_line, render_sources
-from portside.crawl.scoring import QueryTerms, IdfWeights
 from portside.crawl.crawler import Crawler, Stop
-from portside.crawl.frontier import Frontier
-from portside.crawl.frontier import FrontierEntry, is_changelog
+from portside.crawl.frontier import Frontier, FrontierEntry, is_changelog
 from portside.crawl.links import Outlink
-from portside.crawl.results import ResultSet, Page
-from portside.crawl.scoring import TermStats
-from portside.crawl.results import joined
-from portside.document import edit
+from portside.crawl.results import Page, ResultSet, find_sources, first_lines, joined, list_line, render_sources
+from portside.crawl.scoring import IdfWeights, TermStats
 from portside.crawl.sitemaps import SitemapReader, named_sitemaps
 from portside.crawl.state import PageRecord, State
+from portside.document import edit
+from portside.document.model import Document
 from portside.reading.selection import next_call
 from portside.store.item import Item
 from portside.urls import fingerprint
@@ -44,7 +40,7 @@ class Job:
         self._query = state.plan.query
         self._is_personal = bool(state.session or (start and start.userinfo))
         terms = state.plan.query_terms()
-        self._frontier = Frontier(terms and IdfWeights(terms), state.closed, state.read)
+        self._frontier = Frontier(IdfWeights(terms) if terms else None, state.closed, state.read)
         self._crawler = Crawler(self._crawl_call, state.plan, self._frontier, start)
         self._room = int(call.shared.initial.cache.max_chars * _TEXT_SHARE)
         self._results = ResultSet(self._frontier, self._room, in_order=state.plan.follow == "next")
@@ -130,8 +126,8 @@ class Job:
         notices = []
         if left_out := [page.record.url for page in pages if not (page.section or page.record.error)]:
             notices.append(
-                f"The text lacks {_abridged(left_out)}: a crawl's text has at most {self._room:,} characters. Fetch them "
-                "by URL, or raise cache.max_chars."
+                f"The text lacks {_abridged(left_out)}: a crawl's text has at most {self._room:,} characters. "
+                "Fetch them by URL, or raise cache.max_chars."
             )
         if cut := [page.record for page in pages if page.section and page.record.cut]:
             notices.append(f"The text has only a part of {_abridged([page.url for page in cut])}. {cut[0].cut}")
@@ -232,6 +228,6 @@ def _reanalyze(state: State, sections: list[Document | None]) -> tuple[list[Fron
     for unread in entries:
         unread.depth = depths[unread.key]
     for kept, analysis in zip(state.pages, analyses, strict=True):
-        analysis.stats.anchor_text = terms.each_by(plan.name_of(kept.url)) if terms else 0
+        analysis.stats.anchor_text = terms.mask(plan.name_of(kept.url)) if terms else 0
         analysis.stats.is_changelog = is_changelog(kept.url)
     return entries, [analysis.stats for analysis in analyses]

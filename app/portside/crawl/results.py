@@ -13,6 +13,7 @@ from portside.crawl.state import PageRecord
 from portside.document import edit
 from portside.document.builder import DocumentBuilder
 from portside.document.model import Document, Metadata, Notices
+from portside.document.parse import closing_fence
 from portside.reading.quoting import escape_labels
 from portside.reading.read import read_across
 from portside.store.item import Item
@@ -43,6 +44,29 @@ class Page:
     @property
     def size(self) -> int:
         return len(self.section.text) if self.section else 0
+
+
+def as_section(document: Document) -> Document:
+    """The page under its title and its URL, with its own headings one level down. This runs in a worker."""
+    title = title_of(document)
+    body = edit.demote_headings(document)
+    # As a marker, a PDF's page number would hold for all the sections after it.
+    edits = [
+        (page.start, page.end, f"({body.text[page.start : page.end].strip('<!-> ')})") for page in body.spans_of("page")
+    ]
+    for heading in body.spans_of("heading")[:1]:
+        if heading.title == title and not body.text[: heading.start].strip():
+            edits.append((0, len(body.text) - len(body.text[heading.end :].lstrip("\r\n")), ""))
+    header = DocumentBuilder()
+    header.heading(1, title or document.final_url)
+    header.add(f"URL: {document.final_url}")
+    section = edit.join([header.build(), edit.splice(body, edits)])
+    return replace(
+        section,
+        text=f"{section.text}{closing_fence(document)}\n\n",
+        metadata=Metadata(title or None),
+        notices=Notices(cut=document.notices.cut),
+    )
 
 
 class ResultSet:
@@ -111,26 +135,6 @@ class ResultSet:
             return False
         coverage = best.stats.top_lines(self._weights)[0]
         return coverage >= _MIN_COVERAGE and self._frontier.top_priority() < self.score(best) - _MARGIN
-
-
-def as_section(document: Document) -> Document:
-    """The page under its title and its URL, with its own headings one level down. This runs in a worker."""
-    title = title_of(document)
-    body = edit.demote_headings(document)
-    # As a marker, a PDF's page number would hold for all the sections after it.
-    edits = [
-        (page.start, page.end, f"({body.text[page.start : page.end].strip('<!-> ')})") for page in body.spans_of("page")
-    ]
-    for heading in body.spans_of("heading")[:1]:
-        if heading.title == title and not body.text[: heading.start].strip():
-            edits.append((0, len(body.text) - len(body.text[heading.end :].lstrip("\r\n")), ""))
-    header = DocumentBuilder()
-    header.heading(1, title or document.final_url)
-    header.add(f"URL: {document.final_url}")
-    section = edit.join([header.build(), edit.splice(body, edits)])
-    return replace(
-        section, text=f"{section.text}\n\n", metadata=Metadata(title or None), notices=Notices(cut=document.notices.cut)
-    )
 
 
 def joined(pages: Iterable[Page]) -> Document:

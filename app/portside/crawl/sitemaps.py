@@ -8,19 +8,17 @@ import zlib
 from dataclasses import dataclass
 from itertools import islice
 
-from portside.document.model import Document
 from portside.api.errors import PortsideError
 from portside.call.call import Call
 from portside.call.limiter import CONCURRENCY, LongWaitError
 from portside.crawl import robots
 from portside.crawl.analysis import PageAnalysis, analyze_links
-from portside.crawl.scoring import QueryTerms
 from portside.crawl.crawler import Crawler
 from portside.crawl.dupefilter import canonicalize
 from portside.crawl.frontier import MAX_KNOWN
 from portside.crawl.links import Outlink, lines_of, outlinks
-from portside.document.parse import parse
 from portside.crawl.scope import Plan
+from portside.document.parse import parse
 from portside.net.urls import parse_url
 
 MAX_SITEMAP_BYTES = 50 * 1024 * 1024

@@ -2,9 +2,9 @@
 
 from pydantic import BaseModel
 
-from portside.document.model import Document
 from portside.api.errors import InvalidRequestError
 from portside.crawl.scope import Plan
+from portside.document.model import Document
 
 
 class PageRecord(BaseModel):

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 MAX_TITLE = 300
 
 _TARGET = r"\((?:[^()\n]++|\([^()\n]*+\))*+\)"
-_LINK_TARGET = re.compile(rf"(?<=\]){_TARGET}|(?<=\]: )(?:https?:/|\.{{0,2}})/\S++")
 _LINK = re.compile(rf"!?\[((?:\\.|[^\[\]\\])*+)\](?:{_TARGET}|\[[^\[\]]*+\])")
 _LITERAL = re.compile(r"(`++)(.+?)\1(?!`)|\\([!-/:-@\[-`{-~])")
 _EMPHASIS = re.compile(r"(\*{1,3}|~~)(?=[^\s*])(.+?)(?<=\S)\1|(?<!\w)(_{1,3})(?=[^\s_])(.+?)(?<=\S)\3(?!\w)")
@@ -81,11 +80,6 @@ def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
     return MarkdownIt("commonmark")
-
-
-def mask_link_targets(markdown: str) -> str:
-    """The same text at the same positions, with NULs for its links' addresses."""
-    return _LINK_TARGET.sub(lambda target: "\0" * len(target[0]), markdown)
 
 
 def plain_text(markdown: str) -> str:

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from portside.reading.addresses import WHOLE, Shown
-from portside.reading.blocks import Kind
+from portside.document.blocks import Kind
 from portside.reading.index import Index
+from portside.reading.view import WHOLE, TextView
 from portside.store.paging import utf16_length
 
 # How many units on each side of a match are taken from a long row.
@@ -22,7 +22,7 @@ class IndexedText(NamedTuple):
 
     units: Index
     text: str
-    shown: Shown = WHOLE
+    shown: TextView = WHOLE
 
     def span(self, units: Sequence[int]) -> tuple[int, int]:
         return int(self.units.starts[units[0]]), int(self.units.ends[units[-1]])

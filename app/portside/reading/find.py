@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 
 from portside.call.call import Call
+from portside.document.blocks import Kind
+from portside.document.model import Document
 from portside.reading import derived
-from portside.reading.addresses import WHOLE
-from portside.reading.blocks import Kind
 from portside.reading.budget import IndexedText, PassageBudget
 from portside.reading.literal import find_literal
 from portside.reading.passages import Passage, around, passage_at
 from portside.reading.quoting import excerpt_of
 from portside.reading.selection import Excerpt, Selection, truncation_warning, warn_of_omitted_match
+from portside.reading.view import WHOLE
 from portside.store.item import Item
 
 # What is shown on each side of a match that has no sentence around it, or one that is too long.
@@ -20,7 +21,8 @@ _MARGIN = 300
 async def read_matches(call: Call, item: Item, words: str, asked: Selection, limit: int) -> Excerpt:
     document, start = item.document, item.paged.index_of(asked.offset or 0)
     unlinked = await derived.shown_of(call, item, links=False)
-    total, spans = await call.workers.run(find_literal, document.text, unlinked, words, start)
+    paged = Document(document.text, tuple(document.spans_of("page")))
+    total, spans = await call.workers.run(find_literal, paged, unlinked, words, start)
     found: list[Passage] = []
     shown = WHOLE if asked.links else unlinked
     if spans:
@@ -32,7 +34,7 @@ async def read_matches(call: Call, item: Item, words: str, asked: Selection, lim
         call_on = asked.next_call(item, find=words, offset=item.paged.offset_of(onward), limit=asked.limit)
         excerpt.hint = f"More matches follow. {call_on}"
     if document.metadata.omitted and (
-        omitted := (await call.workers.run(find_literal, document.metadata.omitted, WHOLE, words)).total
+        omitted := (await call.workers.run(find_literal, Document(document.metadata.omitted), WHOLE, words)).total
     ):
         warn_of_omitted_match(
             excerpt, item, asked, f"{omitted:,} {'more ' * bool(total)}match{'es are' if omitted > 1 else ' is'}"

@@ -13,12 +13,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from portside.document.inline import mask_link_targets
-from portside.reading.blocks import PLAIN, Kind, Layout, scan_blocks
+from portside.document.blocks import Kind
+from portside.document.model import Document
 from portside.reading.outline import Heading, find_headings
+from portside.reading.records import blocks_with_records
 from portside.reading.terms import Analyzer, split_words
 from portside.reading.titles import name_keys
 from portside.reading.units import split_block
+from portside.reading.view import masked
 
 Ints = NDArray[np.signedinteger[Any]]
 
@@ -97,9 +99,10 @@ class Index:
         return self.postings[first:last]
 
 
-def build_index(text: str, layout: Layout = PLAIN) -> Index:
-    blocks = scan_blocks(text, layout)
-    headings = find_headings(text, blocks, layout)
+def build_index(document: Document) -> Index:
+    blocks = blocks_with_records(document)
+    text = masked(document.text, ((link.label_end + 1, link.end) for link in document.spans_of("link", "image")), "\0")
+    headings = find_headings(document, blocks)
     parents = _parents(headings)
     vocabulary: defaultdict[str, int] = defaultdict(count().__next__)
     words, rows, link_units = array("i"), array("i"), array("i")
@@ -113,8 +116,6 @@ def build_index(text: str, layout: Layout = PLAIN) -> Index:
             section = parents[section]
         kind = Kind.TABLE if block.kind is Kind.RECORDS else block.kind
         source = text[block.start : block.end]
-        if block.kind is not Kind.CODE and "]" in source:
-            source = mask_link_targets(source)
         paragraph_end = 0
         for start, end in split_block(block, source):
             if start >= paragraph_end:

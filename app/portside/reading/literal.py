@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from portside.document.inline import without_marks
-from portside.reading.addresses import WHOLE, Shown
+from portside.document.model import Document
 from portside.reading.terms import is_unspaced
+from portside.reading.view import WHOLE, TextView, masked
 
 # No reply can show more matches than this.
 _MAX_SPANS = 20_001
 
-_PAGE_MARKER = re.compile(r"<!-- (?:page|slide) [0-9]+ -->")
 # Emphasis, code and escapes, and characters that draw nothing. The star of 2*3 and the bar of a_b are no marks.
 _MARK = r"[`\\\u00ad\u200b-\u200d\u2060]|~~|(?<![0-9])\*|\*(?![0-9])|(?<!\w)_|_(?![^\W_])"
 _SPACE = r"\n[ >]*+|\s|<br>"
@@ -34,9 +34,9 @@ class Matches(NamedTuple):
     spans: list[tuple[int, int]]
 
 
-def find_literal(text: str, shown: Shown, words: str, start: int = 0) -> Matches:
+def find_literal(document: Document, shown: TextView, words: str, start: int = 0) -> Matches:
     """`shown` hides the links' addresses. It runs in a worker."""
-    text = _PAGE_MARKER.sub(lambda marker: " " * len(marker[0]), text)
+    text = masked(document.text, (marker[1:3] for marker in document.spans_of("page")), " ")
     for view, wanted in _attempts(shown, words):
         found = (match.span() for match in _pattern(wanted).finditer(view.text(text)))
         earlier = 0
@@ -53,7 +53,7 @@ def find_literal(text: str, shown: Shown, words: str, start: int = 0) -> Matches
     return Matches(0, [])
 
 
-def _attempts(shown: Shown, words: str) -> Iterator[tuple[Shown, str]]:
+def _attempts(shown: TextView, words: str) -> Iterator[tuple[TextView, str]]:
     """Words that were copied with their marks are first looked for without. Addresses are searched last."""
     is_marked = re.search(r"\*|`|~~|\]\(|\\", words)
     if is_marked and (plain := without_marks(words)) not in ("", words) and not re.search(r"\\[^\W_]", words):

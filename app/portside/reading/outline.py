@@ -9,14 +9,16 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from portside.api.errors import InvalidRequestError, NotFoundError
+from portside.document.blocks import ENTRY_LEVEL, Block, Kind
 from portside.document.inline import MAX_TITLE, plain_text
-from portside.reading.blocks import ENTRY_LEVEL, PLAIN, Block, Kind, Layout, scan_blocks
+from portside.document.model import Document
+from portside.reading.records import blocks_with_records
 from portside.reading.titles import TERM_SEPARATOR, Titles, is_code
 
 MAX_PAGES_CHARS = 2_000
 
 _NEAREST_TITLES = 5
-_HEADING_END = re.compile(r"(?:^|[ \t])(?:#++|\{ ?#[^{}]*+\})\Z")
+_HEADING_ID = re.compile(r"(?:^| )\{ ?#[^{}]*+\}\Z")
 # The marks of the quotes and lists around a term, or of a code block that holds it.
 _BEFORE_TERM = re.compile(r"^(?:[ >]|- |[0-9]+\. )*+(?:```[^`]*$)?")
 _PAGE_RANGE = re.compile(r"(\d{1,18})(?:(-)(\d{1,18})?)?")
@@ -51,9 +53,9 @@ class Outline:
     weight: int
 
 
-def build_outline(text: str, layout: Layout = PLAIN) -> Outline:
-    blocks = scan_blocks(text, layout)
-    headings = find_headings(text, blocks, layout)
+def build_outline(document: Document) -> Outline:
+    blocks = blocks_with_records(document)
+    headings = find_headings(document, blocks)
     anchor_starts, anchor_ends = array("q"), array("q")
     text_end = 0
     for block in blocks:
@@ -65,7 +67,7 @@ def build_outline(text: str, layout: Layout = PLAIN) -> Outline:
     markers = [block for block in blocks if block.kind is Kind.MARKER]
     return Outline(
         headings=tuple(headings),
-        length=len(text),
+        length=len(document.text),
         titles=Titles([heading.title for heading in headings]),
         anchor_starts=anchor_starts,
         anchor_ends=anchor_ends,
@@ -75,10 +77,11 @@ def build_outline(text: str, layout: Layout = PLAIN) -> Outline:
     )
 
 
-def find_headings(text: str, blocks: Sequence[Block], layout: Layout) -> list[Heading]:
+def find_headings(document: Document, blocks: Sequence[Block]) -> list[Heading]:
     """One for each heading block, in order."""
     found: list[tuple[Block, int | None]] = []
-    ends = {entry.start: min(entry.end, len(text)) for entry in layout.definitions}
+    text = document.text
+    ends = {text.rfind("\n", 0, entry.start) + 1: entry.end for entry in document.spans_of("definition")}
     unfinished: list[Block] = []
     page = None
     for block in blocks:
@@ -97,13 +100,10 @@ def find_headings(text: str, blocks: Sequence[Block], layout: Layout) -> list[He
 
 
 def _title(text: str, block: Block) -> str:
-    source = text[block.start : block.end]
-    if block.number == ENTRY_LEVEL:
-        terms = (plain_text(_BEFORE_TERM.sub("", line)) for line in source.split("\n"))
-        return TERM_SEPARATOR.join(filter(None, terms))[:MAX_TITLE].rstrip()
-    underlined = "\n" in source or "\r" in source
-    line = source.rstrip().rstrip("=-") if underlined else source.lstrip().lstrip("#")
-    return plain_text(_HEADING_END.sub("", line.strip()))
+    if block.number != ENTRY_LEVEL:
+        return _HEADING_ID.sub("", block.title)[:MAX_TITLE]
+    terms = (plain_text(_BEFORE_TERM.sub("", line)) for line in text[block.start : block.end].split("\n"))
+    return TERM_SEPARATOR.join(filter(None, terms))[:MAX_TITLE].rstrip()
 
 
 def find_section(outline: Outline, name: str, anchors: Mapping[str, int]) -> tuple[int, int]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from portside.reading.blocks import Kind
+from portside.document.blocks import Kind
 from portside.reading.budget import IndexedText, PassageBudget
 from portside.reading.index import Ints
 from portside.reading.ranking import Ranking

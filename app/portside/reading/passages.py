@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from portside.reading.blocks import Kind
+from portside.document.blocks import Kind
 from portside.reading.budget import IndexedText
 from portside.reading.index import Index, build_index
 from portside.reading.passage_selector import PassageSelector

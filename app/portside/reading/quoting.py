@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from portside.api.entries import Passage
-from portside.reading.addresses import WHOLE, Shown
 from portside.reading.selection import Excerpt
+from portside.reading.view import WHOLE, TextView
 from portside.store.item import Item
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ _LIKE_A_LABEL = re.compile(r"^[\W_]*?[\[［]|offset\s+\d", re.IGNORECASE)
 _LABEL_END = re.compile(r"\W{0,3}".join("offset") + r"\W{0,9}\d[\d\W]{0,40}?(?=[\]］])", re.IGNORECASE)
 
 
-def quote(item: Item, found: "passages.Passage", shown: Shown = WHOLE) -> Passage:
+def quote(item: Item, found: "passages.Passage", shown: TextView = WHOLE) -> Passage:
     return Passage(
         text=shown.text(item.document.text, found.start, found.end),
         offset=item.paged.offset_of(found.start),
@@ -29,7 +29,7 @@ def quote(item: Item, found: "passages.Passage", shown: Shown = WHOLE) -> Passag
     )
 
 
-def excerpt_of(item: Item, shown: Shown, found: "Sequence[passages.Passage]") -> Excerpt:
+def excerpt_of(item: Item, shown: TextView, found: "Sequence[passages.Passage]") -> Excerpt:
     quoted = [quote(item, each, shown) for each in found]
     return Excerpt("\n\n[…]\n\n".join(passage.text for passage in quoted), passages=quoted)
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from portside.reading.blocks import Kind
+from portside.document.blocks import Kind
 from portside.reading.bm25 import Bm25, idf
 from portside.reading.index import Index, Ints
 from portside.reading.postings import Postings, find_postings

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from portside.document.blocks import Kind
 from portside.document.inline import without_marks
-from portside.reading.blocks import Kind
 from portside.reading.budget import IndexedText
 from portside.reading.ranking import Floats, Ranking, best_first
 

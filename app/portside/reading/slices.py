@@ -3,8 +3,8 @@
 from bisect import bisect_right
 
 from portside.api.entries import CacheSlice
-from portside.reading.addresses import WHOLE, Shown
 from portside.reading.selection import Excerpt, Selection
+from portside.reading.view import WHOLE, TextView
 from portside.store.item import Item
 from portside.store.paging import DEFAULT_LIMIT, FIRST_SLICE, PagedText, utf16_length
 
@@ -12,7 +12,7 @@ from portside.store.paging import DEFAULT_LIMIT, FIRST_SLICE, PagedText, utf16_l
 _SHORTEST_FIRST_SLICE = 8_000
 
 
-def cut(item: Item, offset: int, limit: int, shown: Shown = WHOLE) -> tuple[str, CacheSlice]:
+def cut(item: Item, offset: int, limit: int, shown: TextView = WHOLE) -> tuple[str, CacheSlice]:
     """`limit` counts what is shown, and the offsets count the whole text."""
     whole, first = item.document.text, item.paged.index_of(offset)
     base = shown.to_shown(first)
@@ -22,7 +22,7 @@ def cut(item: Item, offset: int, limit: int, shown: Shown = WHOLE) -> tuple[str,
     return text, CacheSlice(offset=start, limit=limit, total=total, start=start, end=end, more=end < total)
 
 
-def read_slice(item: Item, shown: Shown, asked: Selection, *, whole_text: bool) -> Excerpt:
+def read_slice(item: Item, shown: TextView, asked: Selection, *, whole_text: bool) -> Excerpt:
     usual = DEFAULT_LIMIT if asked.by_id else FIRST_SLICE if asked.offset else _first_limit(item, shown)
     limit = asked.limit or (max(item.paged.length, 1) if whole_text else usual)
     text, part = cut(item, asked.offset or 0, limit, shown)
@@ -33,7 +33,7 @@ def read_slice(item: Item, shown: Shown, asked: Selection, *, whole_text: bool) 
     return excerpt
 
 
-def read_ranges(item: Item, shown: Shown, ranges: list[tuple[int, int]], asked: Selection, limit: int) -> Excerpt:
+def read_ranges(item: Item, shown: TextView, ranges: list[tuple[int, int]], asked: Selection, limit: int) -> Excerpt:
     """Up to `limit` of them, from the offset that was asked for."""
     parts, room, hint = [], limit, None
     for first, last in ranges:
@@ -50,7 +50,7 @@ def read_ranges(item: Item, shown: Shown, ranges: list[tuple[int, int]], asked: 
     return Excerpt("".join(text for text, _ in parts), cache_slice=parts[0][1] if len(parts) == 1 else None, hint=hint)
 
 
-def _first_limit(item: Item, shown: Shown) -> int:
+def _first_limit(item: Item, shown: TextView) -> int:
     text, part = cut(item, 0, FIRST_SLICE, shown)
     breaks = [span.start for span in item.document.spans_of("item")]
     before = bisect_right(breaks, item.paged.index_of(part.end)) if part.more else 0

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from portside.reading.blocks import Block, Kind
+from portside.document.blocks import Block, Kind
 from portside.reading.records import RECORD
 
 MAX_UNIT = 600

@@ -9,11 +9,10 @@ from portside.api.errors import InvalidRequestError
 from portside.call.call import Call
 from portside.crawl.crawler import Visit
 from portside.crawl.export.journal import Journal, JournalEntry
-from portside.files.names import paths_for_url
-from portside.crawl.export.pages import link_files, front_matter_start, with_front_matter, write_atomically
-from portside.crawl.frontier import Frontier
-from portside.crawl.frontier import FrontierEntry
+from portside.crawl.export.pages import front_matter_start, link_files, with_front_matter, write_atomically
+from portside.crawl.frontier import Frontier, FrontierEntry
 from portside.crawl.scope import Plan
+from portside.files.names import paths_for_url
 
 INDEX = "llms.txt"
 

@@ -3,17 +3,16 @@
 import json
 import posixpath
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
-from portside.document.model import Document
+from portside.crawl.crawler import title_of
 from portside.crawl.dupefilter import canonicalize
 from portside.crawl.scope import Plan
-from portside.crawl.crawler import title_of
 from portside.document.edit import splice
-from portside.document.model import Metadata, Notices
+from portside.document.model import Document, Metadata, Notices
 from portside.document.parse import parse
 from portside.urls import fingerprint
 

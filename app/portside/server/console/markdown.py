@@ -8,7 +8,8 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from portside.reading.blocks import scan_blocks
+from portside.document.blocks import blocks_of
+from portside.document.parse import parse
 
 if TYPE_CHECKING:
     from markdown_it.token import Token
@@ -33,7 +34,7 @@ def parts_to_events(text: str, parts: Sequence[tuple[int, int]], whole_lines: bo
     A slice may end in the middle of a link or a row, so it needs `whole_lines`. A passage does not.
     """
     # Nothing stays open across a block that starts at the margin, so what is before it need not be parsed.
-    starts = [0, *(block.start for block in scan_blocks(text) if text[block.start] not in " \t>")]
+    starts = [0, *(block.start for block in blocks_of(parse(text)) if text[block.start] not in " \t>")]
     events = []
     for start, end in parts:
         top = starts[bisect_right(starts, start) - 1]
