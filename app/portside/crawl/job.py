@@ -46,13 +46,13 @@ class Job:
         self._results = ResultSet(self._frontier, self._room, in_order=state.plan.follow == "next")
 
     async def resume(self, earlier: Document) -> None:
-        """The query may be a new one, so what the earlier pages hold of it is found again."""
+        """The query may be a new one, so the earlier pages are analysed again."""
         state = self._state
         self._is_personal |= earlier.is_personal
-        sections = [edit.cut(earlier, kept.start, kept.end) if kept.end else None for kept in state.pages]
+        sections = [edit.cut(earlier, record.start, record.end) if record.end else None for record in state.pages]
         entries, stats = await self._call.workers.run(_reanalyze, state, sections)
-        for kept, section, each in zip(state.pages, sections, stats, strict=True):
-            self._results.pages.append(Page(kept, section, each, is_new=False))
+        for record, section, each in zip(state.pages, sections, stats, strict=True):
+            self._results.pages.append(Page(record, section, each, is_new=False))
             if self._frontier.weights:
                 self._frontier.weights.count(each.lines)
         self._frontier.add(entries)
@@ -89,9 +89,7 @@ class Job:
         self._state.sitemaps = sitemaps.unread
         await self._crawler.rerank_links()
         read = [page.record for page in self._results.best_first()]
-        listed = read + [
-            PageRecord(url=unread.url, title=unread.label or None) for unread in self._frontier.by_priority()
-        ]
+        listed = read + [PageRecord(url=each.url, title=each.label or None) for each in self._frontier.by_priority()]
         lines = first_lines(map(list_line, listed), self._room)
         text = Document("\n".join(lines), content_type="text/plain")
         if len(lines) < len(listed):
@@ -141,12 +139,12 @@ class Job:
             page.record.start, page.record.end = end, (end := end + page.size)
         plan, entries = self._crawler.plan, self._frontier.by_priority()
         room = int(self._call.shared.initial.cache.max_chars * _FRONTIER_SHARE)
-        kept = len(first_lines((f'["{unread.url}","{unread.label}",{unread.depth}]' for unread in entries), room))
+        kept = len(first_lines((f'["{each.url}","{each.label}",{each.depth}]' for each in entries), room))
         state = State.model_construct(
             plan=plan if len(plan.robots or "") < room else plan.model_copy(update={"robots": None}),
             session=self._state.session,
             pages=[page.record for page in self._results.pages],
-            frontier=[(unread.url, unread.label, unread.depth) for unread in entries[:kept]],
+            frontier=[(each.url, each.label, each.depth) for each in entries[:kept]],
             forgotten=self._state.forgotten + len(entries) - kept,
             closed=self._frontier.closed,
             read=self._frontier.read,
@@ -224,10 +222,10 @@ def _reanalyze(state: State, sections: list[Document | None]) -> tuple[list[Fron
     depths = {fingerprint(url): depth for url, _, depth in state.frontier}
     analyses = [analyze_page(section, plan) if section and terms else PageAnalysis() for section in sections]
     # A text does not say that its links were not to be followed, so it only adds to those that are known.
-    entries = [unread for analysis in (known, *analyses) for unread in analysis.entries if unread.key in depths]
-    for unread in entries:
-        unread.depth = depths[unread.key]
-    for kept, analysis in zip(state.pages, analyses, strict=True):
-        analysis.stats.anchor_text = terms.mask(plan.name_of(kept.url)) if terms else 0
-        analysis.stats.is_changelog = is_changelog(kept.url)
+    entries = [each for analysis in (known, *analyses) for each in analysis.entries if each.key in depths]
+    for each in entries:
+        each.depth = depths[each.key]
+    for record, analysis in zip(state.pages, analyses, strict=True):
+        analysis.stats.anchor_text = terms.mask(plan.name_of(record.url)) if terms else 0
+        analysis.stats.is_changelog = is_changelog(record.url)
     return entries, [analysis.stats for analysis in analyses]

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 MAX_TITLE = 300
 
 _TARGET = r"\((?:[^()\n]++|\([^()\n]*+\))*+\)"
+_REFERENCE_TARGET = re.compile(r"\]: ((?:https?:/|\.{0,2})/\S++)")
 _LINK = re.compile(rf"!?\[((?:\\.|[^\[\]\\])*+)\](?:{_TARGET}|\[[^\[\]]*+\])")
 _LITERAL = re.compile(r"(`++)(.+?)\1(?!`)|\\([!-/:-@\[-`{-~])")
 _EMPHASIS = re.compile(r"(\*{1,3}|~~)(?=[^\s*])(.+?)(?<=\S)\1|(?<!\w)(_{1,3})(?=[^\s_])(.+?)(?<=\S)\3(?!\w)")
@@ -80,6 +81,12 @@ def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
     return MarkdownIt("commonmark")
+
+
+def link_targets(document: Document) -> Iterator[tuple[int, int]]:
+    """The ranges of the addresses of links and images, and of those in reference definitions."""
+    yield from ((link.label_end + 1, link.end) for link in document.spans_of("link", "image"))
+    yield from (target.span(1) for target in _REFERENCE_TARGET.finditer(document.text))
 
 
 def plain_text(markdown: str) -> str:

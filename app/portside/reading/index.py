@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from portside.document.blocks import Kind
+from portside.document.inline import link_targets
 from portside.document.model import Document
 from portside.reading.outline import Heading, find_headings
 from portside.reading.records import blocks_with_records
@@ -101,7 +102,7 @@ class Index:
 
 def build_index(document: Document) -> Index:
     blocks = blocks_with_records(document)
-    text = masked(document.text, ((link.label_end + 1, link.end) for link in document.spans_of("link", "image")), "\0")
+    text = masked(document.text, link_targets(document), "\0")
     headings = find_headings(document, blocks)
     parents = _parents(headings)
     vocabulary: defaultdict[str, int] = defaultdict(count().__next__)

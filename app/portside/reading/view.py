@@ -53,6 +53,7 @@ def masked(text: str, ranges: Iterable[tuple[int, int]], filler: str) -> str:
     """The same text at the same positions, with the character `filler` in these ranges."""
     pieces, at = [], 0
     for start, end in sorted(ranges):
-        pieces += [text[at:start], filler * (end - start)]
-        at = end
+        if start >= at:
+            pieces += [text[at:start], filler * (end - start)]
+            at = end
     return "".join(pieces) + text[at:]
