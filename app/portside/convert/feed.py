@@ -3,20 +3,18 @@
 import html
 import io
 import re
-from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 from urllib.parse import urljoin
 
 import feedparser
 
-from portside.convert import markdown
 from portside.convert.decoding import decode
-from portside.convert.html.fragment import fragment_to_markdown, fragment_to_text
+from portside.convert.html.fragment import fragment_to_document, fragment_to_text
 from portside.convert.input import ConvertInput
-from portside.convert.parts import Part, assemble
 from portside.convert.sniff import ROOT
-from portside.document.model import Document, Span
+from portside.document import edit, markdown
+from portside.document.builder import DocumentBuilder
+from portside.document.model import Document
 
 MAX_ITEMS = 500
 MAX_BODY_CHARS = 8000
@@ -25,7 +23,6 @@ MAX_CATEGORIES = 6
 MAX_XML_CHARS = 20_000_000
 
 _ITEM_END = re.compile(r"</(?:\w+:)?(?:item|entry)\s*>", re.IGNORECASE)
-_HEADING_OR_CODE = re.compile(r"^(`{3,}).*?(?:^\1$|\Z)|^(#{1,6})(?= )", re.MULTILINE | re.DOTALL)
 
 
 def convert_feed(source: ConvertInput) -> Document:
@@ -37,26 +34,20 @@ def convert_feed(source: ConvertInput) -> Document:
         return Document(text)
     total, entries = max(total, len(entries)), entries[:MAX_ITEMS]
     title = _line(feed, "title") or "Feed"
-
-    def parts() -> Iterator[Part]:
-        yield Part(_header(feed, title, source.url), "the feed's description")
-        for number, entry in enumerate(entries, 1):
-            yield Part(_item(entry, number, source.url), f"item {number} of {total:,}")
-
-    document = assemble(parts(), source)
-    starts = [match.start() for match in _HEADING_OR_CODE.finditer(document.text) if match[2] == "##"]
+    builder = DocumentBuilder(source.max_chars, source.deadline)
+    builder.has_room("the feed's description")
+    _write_header(builder, feed, title, source.url)
+    for number, entry in enumerate(entries, 1):
+        if not builder.has_room(f"item {number} of {total:,}"):
+            break
+        _write_item(builder, entry, number, source.url)
+    document = builder.build()
     if total > len(entries) and not document.notices.truncated:
         document = document.with_cut(
             f"The feed was truncated after item {len(entries)} of {total:,}. For all of it, use format raw."
         )
-    author = _line(feed, "author") or None
-    spans = sorted([*(Span("item", at, at) for at in starts), *document.spans], key=lambda span: span.start)
-    return replace(document, spans=tuple(spans)).with_metadata(
-        title=title,
-        author=author,
-        published=_date(feed, "updated", "published") or None,
-        links=(),
-    )
+    author, published = _line(feed, "author") or None, _date(feed, "updated", "published") or None
+    return document.with_metadata(title=title, author=author, published=published, links=())
 
 
 def _leading_items(text: str) -> tuple[str, int]:
@@ -85,18 +76,19 @@ def _parsed(xml: str) -> tuple[Any, list[Any]]:
     return result.feed, result.entries
 
 
-def _header(feed: Any, title: str, url: str) -> str:
+def _write_header(builder: DocumentBuilder, feed: Any, title: str, url: str) -> None:
     own = next((link.get("href") for link in feed.get("links", []) if link.get("rel") == "self"), None)
     facts = {
         "Home": _absolute(feed.get("link"), url),
         "Feed": _absolute(own or url, url),
         "Updated": _date(feed, "updated", "published"),
     }
-    lines = "\n".join(f"{name}: {value}" for name, value in facts.items() if value)
-    return _joined(f"# {markdown.escape(title)}", lines, _body(feed.get("subtitle_detail"), url))
+    builder.heading(1, title)
+    builder.add("\n".join(f"{name}: {value}" for name, value in facts.items() if value))
+    _write_body(builder, feed.get("subtitle_detail"), url)
 
 
-def _item(entry: Any, number: int, feed_url: str) -> str:
+def _write_item(builder: DocumentBuilder, entry: Any, number: int, feed_url: str) -> None:
     # feedparser takes a guid for the link even when it is only a serial number.
     is_serial = entry.get("guidislink") and "/" not in entry.get("link", "")
     url = "" if is_serial else _absolute(entry.get("link"), feed_url)
@@ -110,29 +102,31 @@ def _item(entry: Any, number: int, feed_url: str) -> str:
     files = (_absolute(enclosure.get("href"), feed_url) for enclosure in entry.get("enclosures", [])[:3])
     details = [categories and f"Categories: {markdown.escape(categories)}", *(f"File: <{f}>" for f in files if f)]
     texts = [*entry.get("content", []), entry.get("summary_detail") or {"value": entry.get("summary", "")}]
-    return _joined(
-        f"## {number}. {markdown.escape(_line(entry, 'title')) or '(untitled)'}",
-        "\n".join(filter(None, (markdown.paragraph(byline), *details))),
-        _body(max(texts, key=lambda text: len(text.get("value") or "")), url or feed_url),
-    )
+    builder.item()
+    builder.heading(2, f"{number}. {_line(entry, 'title') or '(untitled)'}")
+    builder.add("\n".join(filter(None, (markdown.paragraph(byline), *details))))
+    _write_body(builder, max(texts, key=lambda text: len(text.get("value") or "")), url or feed_url)
 
 
-def _body(detail: Any, url: str) -> str:
-    if not detail or not detail.get("value"):
-        return ""
-    markup = detail["value"]
+def _write_body(builder: DocumentBuilder, detail: Any, url: str) -> None:
+    if not detail or not (markup := detail.get("value")):
+        return
     if detail.get("type") == "text/plain":
         markup = html.escape(markup).replace("\n", "<br>")
-    text = fragment_to_markdown(markup, _absolute(detail.get("base"), url) or url).strip()
-    note = f"\n\n[Clipped at {MAX_BODY_CHARS:,} of {len(text):,} characters.]" if len(text) > MAX_BODY_CHARS else ""
-    return _HEADING_OR_CODE.sub(_nested, text[:MAX_BODY_CHARS]) + note
+    body = fragment_to_document(markup, _absolute(detail.get("base"), url) or url)
+    builder.append(edit.demote_headings(_clipped(body), 2))
+    if len(body.text) > MAX_BODY_CHARS:
+        builder.add(f"[Clipped at {MAX_BODY_CHARS:,} of {len(body.text):,} characters.]")
 
 
-def _nested(match: re.Match[str]) -> str:
-    """A body's headings go below its item's, and a code block that the clip left open is closed."""
-    if match[2]:
-        return "#" * min(len(match[2]) + 2, 6)
-    return match[0] if match[0].endswith(f"\n{match[1]}") else f"{match[0]}\n{match[1]}"
+def _clipped(body: Document) -> Document:
+    """A code block that the limit falls in keeps its first line and its closing fence."""
+    for code in body.spans_of("code"):
+        if code.start < MAX_BODY_CHARS < code.end:
+            closing = body.text.rindex("\n", 0, code.end)
+            end = min(max(MAX_BODY_CHARS, body.text.index("\n", code.start)), closing)
+            return edit.splice(edit.cut(body, 0, code.end), [(end, closing, "")])
+    return edit.cut(body, 0, MAX_BODY_CHARS)
 
 
 def _line(node: Any, name: str) -> str:
@@ -152,7 +146,3 @@ def _absolute(link: str | None, base: str) -> str:
     except ValueError:
         return ""
     return markdown.destination(url) if url.lower().startswith(("http://", "https://")) else ""
-
-
-def _joined(*blocks: str) -> str:
-    return "\n\n".join(filter(None, blocks))

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from portside.api.errors import TooLargeError
-from portside.convert.html.fragment import fragment_to_markdown, fragment_to_text
+from portside.convert.html.fragment import fragment_to_document, fragment_to_text
 from portside.convert.html.page import MAX_TAGS, convert_html, prepare
 from portside.convert.input import ConvertInput
 from tests.convert.html.pages import convert
@@ -77,7 +77,9 @@ def test_too_many_tags_are_refused():
 
 
 def test_fragments():
-    assert fragment_to_markdown('<title/><nav><a href="b">x</a></nav>', "https://a.test/") == "[x](https://a.test/b)"
+    assert (
+        fragment_to_document('<title/><nav><a href="b">x</a></nav>', "https://a.test/").text == "[x](https://a.test/b)"
+    )
     assert fragment_to_text("<b>Ti</b>des &amp; moon<br>pull<script>x</script>") == "Tides & moon pull"
 
 

@@ -93,7 +93,7 @@ def test_chinese_is_noticed_and_gets_no_spaces():
     assert CHINESE[1][:-1] in document.text
     assert "chi_sim" in document.notices.uncertainty[0]
     in_english = converted(body, ocr=Ocr(languages=("eng", "tlh")))
-    assert "Page 1 is recognised badly" in in_english.uncertainty[-1]
+    assert "Page 1 is recognised badly" in in_english.notices.uncertainty[-1]
     assert "lacks tlh" in in_english.warnings[-1]
 
 

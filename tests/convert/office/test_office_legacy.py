@@ -65,7 +65,7 @@ def test_xls():
 
 def test_ppt():
     assert converted(FILES["tides.ppt"]).text.split("\n\n") == [
-        *("<!-- slide 1 -->", "Tides", "[^comment-1]: Comment by Bo: Too short?", "> Speak slowly."),
+        *("<!-- slide 1 -->", "Tides", "> Speak slowly.", "[^comment-1]: Comment by Bo: Too short?"),
         *("<!-- slide 2 -->", "<!-- slide 3 -->", "| Ship | Fee |\n| --- | --- |\n| Tern | 5 |"),
     ]
 

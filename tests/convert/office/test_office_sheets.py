@@ -1,5 +1,6 @@
 import datetime
 import re
+from decimal import Decimal
 
 import openpyxl
 import pytest
@@ -10,7 +11,7 @@ from openpyxl.styles import Font
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 from portside.api.errors import TooLargeError
-from portside.convert.office import cells, sheets, xlsx
+from portside.convert.office import excel, sheets, xlsx
 from tests.support.documents import converted, edited, members_of, odf_bytes, saved, zip_bytes
 
 
@@ -72,7 +73,7 @@ def test_a_long_sheet_stops_and_says_where():
     ],
 )
 def test_number_formats_hold_all_through_a_long_sheet(monkeypatch, value, code, shown):
-    monkeypatch.setattr(cells, "BATCH_CELLS", 7)
+    monkeypatch.setattr(excel, "BATCH_CELLS", 7)
     book = workbook([[n, value] for n in range(10)])
     for each in book.active["B"]:
         each.number_format = code
@@ -221,3 +222,38 @@ def test_ods_struck_cells_powers_and_comments():
     table = f"""<table:table>{row(cell("Noon", more='table:style-name="Old"'), power)}</table:table>"""
     text = converted(odf_bytes("spreadsheet", table, styles)).text
     assert text.endswith("| ~~Noon~~ | 10⁶[^comment-1] |\n| --- | --- |\n\n[^comment-1]: Comment: Sure?")
+
+
+def test_cells_keep_their_stored_values():
+    moment = datetime.datetime(2024, 2, 29, 10, 30)
+    book = workbook([["a*b*", 0.049, 0.1 + 0.2, moment.date(), moment, moment.time(), True]])
+    book.active["B1"].number_format = "0.00"
+    (table,) = converted(saved(book.save)).tables
+    assert table.texts()[0][:4] == ["a*b*", "0.05", "0.3", "2024-02-29"]
+    assert table.values() == [[None, Decimal("0.049"), Decimal("0.3"), moment.date(), moment, moment.time(), True]]
+
+
+def test_the_recorded_table_has_titles_merges_and_gaps():
+    book = workbook([["Plots"], [], [], ["Site", "Rent"], ["River", 1], [None, 2], ["Both", None], [], ["Key", "Use"]])
+    book.active.merge_cells("A5:A6")
+    book.active.merge_cells("A7:B7")
+    (table,) = converted(saved(book.save)).tables
+    assert table.sheet == "Fees_2026"
+    assert table.texts() == [
+        *(["Plots", ""], [], ["Site", "Rent"], ["River", "1"], ["River", "2"], ["Both", "Both"], [], ["Key", "Use"])
+    ]
+
+
+def test_ods_values_merges_gaps_and_links():
+    link = 'See <text:a xlink:href="https://port.test/">a|b</text:a>'
+    body = ods_bytes(
+        row(cell(link, more='table:number-rows-spanned="2"'), cell("5%", more='office:value="0.049"')),
+        row("<table:covered-table-cell/>", cell("29 Feb", more='office:date-value="2024-02-29"')),
+        row(cell(), repeat=3),
+        row(cell("x"), cell("10:30", more='office:time-value="PT10H30M00S"')),
+    )
+    document = converted(body)
+    assert "| See [a\\|b](https://port.test/) | 5% |" in document.text
+    assert document.tables[0].texts() == [["See a|b", "5%"], ["See a|b", "29 Feb"], [], ["x", "10:30"]]
+    values = [each[1] for each in document.tables[0].values() if each]
+    assert values == [Decimal("0.049"), datetime.date(2024, 2, 29), datetime.time(10, 30)]

@@ -7,7 +7,7 @@ NAMES = (
     'xmlns:p="http://schemas.openxmlformats.org/presentationml/2006/main" '
     f'xmlns:a="http://schemas.openxmlformats.org/drawingml/2006/main" xmlns:r="{OFFICE}"'
 )
-EXPECTED = "<!-- slide 1 -->\n\nOne\n\n<!-- slide 2 -->\n\n<!-- slide 3 -->\n\n\\<\\!-- slide 4 -->"
+EXPECTED = "<!-- slide 1 -->\n\nOne\n\n<!-- slide 2 -->\n\n<!-- slide 3 -->\n\n<\\!-- slide 4 -->"
 TEXTS = ["One", "", "&lt;!-- slide 4 --&gt;"]
 
 

@@ -5,12 +5,13 @@ import turbohtml
 from portside.convert.html.dom import BLOCKS, words
 from portside.convert.html.page import convert_html
 from portside.convert.input import ConvertInput
+from portside.document.model import Document
 
 
-def fragment_to_markdown(markup: str, base_url: str = "") -> str:
+def fragment_to_document(markup: str, base_url: str = "") -> Document:
     # Feeds and books are XML, where any tag may close itself.
     content_type = "application/xhtml+xml; charset=utf-8"
-    return convert_html(ConvertInput(markup.encode(errors="replace"), content_type, base_url, scope="page")).text
+    return convert_html(ConvertInput(markup.encode(errors="replace"), content_type, base_url, scope="page"))
 
 
 def fragment_to_text(markup: str) -> str:

@@ -1,4 +1,4 @@
-"""A document's scanned pages, read in the time that its other pages have left, with notices of how that went."""
+"""Replaces a document's scanned pages by their recognised text, until the deadline."""
 
 import re
 import subprocess
@@ -16,31 +16,30 @@ from portside.convert.page_ranges import format_ranges, pages_are
 from portside.convert.pdf.analysis import analyse
 from portside.convert.pdf.problems import VIEW_HINT, Problem
 from portside.convert.pdf.writer import Writer
+from portside.document import edit
+from portside.document.builder import DocumentBuilder
 from portside.document.model import Document
-from portside.document.parse import parse
 
-_MARKER = re.compile(r"^<!-- page (\d+) -->$", re.MULTILINE)
 _WORD = re.compile(r"\w+")
 
 
 class ScanReader:
-    """`problems` holds those of each page that lacks usable text. What recognition mends is taken out of it."""
+    """`problems` holds those of each page that lacks usable text. A recognised page's are replaced."""
 
     def __init__(
         self, document: Document, source: ConvertInput, problems: Mapping[int, list[Problem]], total: int
     ) -> None:
         self._document, self._source, self._total = document, source, total
-        _, *pieces = _MARKER.split(document.text)
-        self._texts = {int(number): text.strip("\n") for number, text in zip(pieces[::2], pieces[1::2], strict=True)}
-        self._problems = {number: own for number, own in problems.items() if number in self._texts}
+        self._pages = edit.pages(document)
+        self._problems = {number: own for number, own in problems.items() if number in self._pages}
         self._writer = Writer()
         self._recognised: list[int] = []
         self._uncertain: list[int] = []
         self._languages: dict[str, None] = {}
-        # The pages, by what is to be said of them.
+        # The pages that each warning is about.
         self._notices: dict[str, list[int]] = defaultdict(list)
 
-    def read(self, draw: Callable[[int], Image.Image]) -> Document:
+    def read(self, render: Callable[[int], Image.Image]) -> Document:
         try:
             recogniser = Recogniser(self._source.ocr)
         except NotConfiguredError as error:
@@ -53,7 +52,7 @@ class ScanReader:
                 unread.append(number)
                 continue
             try:
-                self._read_page(number, recogniser, draw(number))
+                self._read_page(number, recogniser, render(number))
             except subprocess.TimeoutExpired:
                 unread, is_late = [*unread, number], True
             except subprocess.CalledProcessError:
@@ -62,34 +61,37 @@ class ScanReader:
                 if self._total == 1:
                     raise
                 self._notices[f"scanned and could not be read. {error}"].append(number)
-        document = self._with_notices(self._without(unread, is_late=is_late))
-        lack = f"Tesseract lacks {', '.join(recogniser.missing)}, named in ocr.languages. Install that language's data."
-        return document.with_warnings(lack) if recogniser.missing else document
+        document = self._with_notices(self._assembled(unread, is_late=is_late))
+        missing = (
+            f"Tesseract lacks {', '.join(recogniser.missing)}, named in ocr.languages. Install that language's data."
+        )
+        return document.with_warnings(missing) if recogniser.missing else document
 
     def _read_page(self, number: int, recogniser: Recogniser, picture: Image.Image) -> None:
-        reading = recogniser.read(picture)
-        page, problems, own = to_pdf_page(reading, number), self._problems[number], self._texts[number]
+        result = recogniser.read(picture)
+        page, problems, own = to_pdf_page(result, number), self._problems[number], _body(self._pages[number])
         words = {word for run in page.runs for word in _WORD.findall(run.text)}
-        if "garbled" in problems and reading.is_bad:
+        if "garbled" in problems and result.is_bad:
             return
-        self._uncertain += [number] * (reading.is_bad and bool(reading.words))
+        self._uncertain += [number] * (result.is_bad and bool(result.words))
         if "scanned" in problems and words <= set(_WORD.findall(own)):
             self._notices[f"scanned or only a picture, and no text was recognised there. {VIEW_HINT}."].append(number)
             return
         # A stamp that is real text stays, if it was not recognised with the rest.
         stamps = [line for line in own.splitlines() if "scanned" in problems and not words >= set(_WORD.findall(line))]
-        self._texts[number] = "\n\n".join([self._writer.write(analyse(page)).text, *stamps])
+        builder = DocumentBuilder()
+        builder.page(number)
+        builder.append(self._writer.write(analyse(page)))
+        builder.add("\n\n".join(stamps))
+        self._pages[number] = builder.build()
         problems[:] = page.problems
         self._recognised.append(number)
-        self._languages |= dict.fromkeys(reading.languages)
+        self._languages |= dict.fromkeys(result.languages)
 
-    def _without(self, unread: list[int], *, is_late: bool) -> Document:
+    def _assembled(self, unread: list[int], *, is_late: bool) -> Document:
         """The document with its new text. An unread page has no marker, unless it has text or a range starts there."""
         left_out = set(unread) - {each.start for each in self._source.pages}
-        pages = (
-            f"<!-- page {n} -->\n\n{text}".rstrip() for n, text in self._texts.items() if text or n not in left_out
-        )
-        new = parse("\n\n".join(pages))
+        new = edit.join([page for number, page in self._pages.items() if number not in left_out or _body(page)])
         document = replace(self._document, text=new.text, spans=new.spans, tables=new.tables)
         document = document.with_notices(unread_pages=tuple(unread))
         if not unread:
@@ -107,13 +109,18 @@ class ScanReader:
         return document.with_cut(f"{document.notices.cut} {notice}".strip())
 
     def _with_notices(self, document: Document) -> Document:
-        doubts = {
+        uncertainty = {
             f"scanned or without usable text. Text recognition (OCR, {', '.join(self._languages)}) was used, which can "
             "mistake letters and digits.": self._recognised,
             "recognised badly, in whole or in part. It may be a poor print or a photograph, or its language is not "
             f"installed or not in ocr.languages. {VIEW_HINT}.": self._uncertain,
         }
-        return document.with_notices(uncertainty=_sentences(doubts)).with_warnings(*_sentences(self._notices))
+        return document.with_notices(uncertainty=_sentences(uncertainty)).with_warnings(*_sentences(self._notices))
+
+
+def _body(page: Document) -> str:
+    """The text after the page's marker."""
+    return page.text[page.spans[0].end :].strip()
 
 
 def _sentences(notices: Mapping[str, list[int]]) -> tuple[str, ...]:

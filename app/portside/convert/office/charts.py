@@ -1,10 +1,10 @@
-"""Changes to a chart's XML, so that anydoc's table of it says what the chart shows."""
+"""Patches a chart's XML, so that anydoc's table of it says what the chart shows."""
 
 import html
 import re
 
-from portside.convert.office.numbers import NumberFormats
-from portside.convert.office.retouch import element
+from portside.convert.office.number_formats import NumberFormats
+from portside.convert.office.xml_fixes import element
 
 # A series ends once this many of its points are missing.
 MAX_GAPS = 1000
@@ -15,7 +15,7 @@ _VALUE = re.compile(rb"(?<=<c:v>)[^<]*")
 _POINT = re.compile(rb'<c:pt idx="([0-9]{1,9})"[^<>]*>\s*<c:v>([^<]*)')
 
 
-def chart_part(xml: bytes) -> bytes:
+def fix_chart(xml: bytes) -> bytes:
     if b"<c:chartSpace" not in xml[:1000]:
         return xml
     since_1904 = bool(re.search(rb'<c:date1904(?: val="(?:1|true)")? ?/>', xml))

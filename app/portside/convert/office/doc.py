@@ -2,7 +2,7 @@
 
 anydoc gives hidden text, joins raised digits to the number before them, and drops comments and text boxes. The stream
 cannot grow and may hold one byte a letter, so each letter to be changed is overwritten with one that the text does not
-use, and that stand-in is replaced in anydoc's output.
+use, and that substitute is replaced in anydoc's output.
 """
 
 import re
@@ -14,17 +14,17 @@ from typing import NamedTuple
 
 from olefile import OleFileIO
 
-from portside.convert import errors, markdown
+from portside.convert import errors
 from portside.convert.glyphs import shifted
 from portside.convert.input import ConvertInput
-from portside.convert.office import engine
-from portside.convert.office.inserts import Comments
-from portside.convert.office.writing import hidden_notes, whole_document
+from portside.convert.office.blocks import BlockWriter, parse
+from portside.convert.office.docx import hidden_warnings
+from portside.document import markdown
 from portside.document.model import Document
 
 STREAM = "WordDocument"
 
-# Places in the file's header.
+# Offsets in the File Information Block.
 _VERSION, _FLAGS, _STORY_LENGTHS, _RUN_INDEX, _PIECES = 0x02, 0x0A, 0x4C, 0xFA, 0x1A2
 _LANGUAGES, _ENGLISH = (0x06, 0x3C), 0x0409
 _WORD_97, _IS_ENCRYPTED, _USES_TABLE_1 = 0xC0, 0x0100, 0x0200
@@ -41,11 +41,11 @@ _FIELD_CODE = re.compile("\x13[^\x13-\x15]*|[\x00-\x08\x14\x15]")
 
 
 class Piece(NamedTuple):
-    """A stretch of the text, as it lies in the stream."""
+    """A range of the stream that holds text: an entry of the piece table."""
 
     start: int
     end: int
-    letter_bytes: int
+    char_bytes: int
 
 
 def read_doc(container: OleFileIO, stream: bytearray, source: ConvertInput) -> Document:
@@ -58,26 +58,26 @@ def read_doc(container: OleFileIO, stream: bytearray, source: ConvertInput) -> D
     pieces = _pieces(_table(stream, tables, _PIECES))
     if sum(piece.end - piece.start for piece in pieces) > len(stream):
         raise errors.damaged("doc file")
-    text = "".join(_letters(stream, piece) for piece in pieces)
+    text = "".join(_chars(stream, piece) for piece in pieces)
     bounds = accumulate(struct.unpack_from("<7I", stream, _STORY_LENGTHS), initial=0)
-    body, _, _, _, remarks, _, boxes = (text[start:end] for start, end in pairwise(bounds))
+    body, _, _, _, comments, _, boxes = (text[start:end] for start, end in pairwise(bounds))
 
-    stand_ins, hidden = _overwrite_runs(stream, tables, sorted(pieces), text)
-    # anydoc chooses the code page of one-byte text by these, and the stand-ins are Western letters.
-    for at in _LANGUAGES if stand_ins else ():
+    substitutes, hidden = _overwrite_runs(stream, tables, sorted(pieces), text)
+    # anydoc chooses the code page of one-byte text by these, and the substitutes are Western letters.
+    for at in _LANGUAGES if substitutes else ():
         struct.pack_into("<H", stream, at, _ENGLISH)
     container.write_stream(STREAM, bytes(stream))
-    read = engine.with_tidy_tables(engine.converted(container.fp.getvalue(), "doc", source.url)).translate(stand_ins)
-    comments = Comments()
+    writer = BlockWriter(source)
+    writer.translation |= substitutes
     quoted = [before[-_QUOTED_CHARS:].rpartition("\r")[2] for before in body.split(_COMMENT_MARK)[:-1]]
-    for remark, before in zip(remarks.split(_COMMENT_MARK)[1:], chain(quoted, repeat("")), strict=False):
-        comments.mark("", _plain(remark), f'"{_plain(before).strip()}"' if before else "")
+    for comment, before in zip(comments.split(_COMMENT_MARK)[1:], chain(quoted, repeat("")), strict=False):
+        writer.comments.add("", _plain(comment), f'"{_plain(before).strip()}"' if before else "")
     boxes = markdown.plain_text(_plain(boxes).replace("\r", "\r\r")).strip()
-    return whole_document(source, read, boxes, comments.take_notes()).with_warnings(*hidden_notes(hidden))
+    return writer.write_document(parse(container.fp.getvalue(), "doc"), boxes).with_warnings(*hidden_warnings(hidden))
 
 
 def _overwrite_runs(stream: bytearray, tables: bytes, pieces: list[Piece], text: str) -> tuple[dict[int, str], int]:
-    """Returns what each stand-in means, and the number of hidden runs."""
+    """Returns what each substitute stands for, and the number of hidden runs."""
     unused = [code for code in range(0xC0, 0x100) if chr(code) not in text]
     # anydoc drops an optional hyphen.
     codes = {"": _OPTIONAL_HYPHEN}
@@ -87,29 +87,29 @@ def _overwrite_runs(stream: bytearray, tables: bytes, pieces: list[Piece], text:
         if not is_hidden and position not in (_SUPERSCRIPT, _SUBSCRIPT):
             continue
         piece = pieces[bisect_right(pieces, start, key=lambda piece: piece.start) - 1]
-        run = Piece(max(start, piece.start), min(end, piece.end), piece.letter_bytes)
-        if _SYMBOL in properties or stream[run.start - run.letter_bytes] == _FIELD_START:
+        run = Piece(max(start, piece.start), min(end, piece.end), piece.char_bytes)
+        if _SYMBOL in properties or stream[run.start - run.char_bytes] == _FIELD_START:
             continue
-        letters = _letters(stream, run)
-        hidden += bool(is_hidden and _plain(letters).strip())
-        for n, meant in enumerate([""] * len(letters) if is_hidden else _shifted(letters, position)):
+        chars = _chars(stream, run)
+        hidden += bool(is_hidden and _plain(chars).strip())
+        for n, replacement in enumerate([""] * len(chars) if is_hidden else _shifted(chars, position)):
             # Control characters hold the structure: paragraphs, cells and fields.
-            if letters[n] >= " " and meant != letters[n] and (meant in codes or unused):
-                code = codes[meant] = codes.get(meant) or unused.pop()
-                at = run.start + n * run.letter_bytes
-                stream[at : at + run.letter_bytes] = code.to_bytes(run.letter_bytes, "little")
-    return {code: meant for meant, code in codes.items() if meant}, hidden
+            if chars[n] >= " " and replacement != chars[n] and (replacement in codes or unused):
+                code = codes[replacement] = codes.get(replacement) or unused.pop()
+                at = run.start + n * run.char_bytes
+                stream[at : at + run.char_bytes] = code.to_bytes(run.char_bytes, "little")
+    return {code: replacement for replacement, code in codes.items() if replacement}, hidden
 
 
-def _shifted(letters: str, position: int | None) -> list[str]:
+def _shifted(chars: str, position: int | None) -> list[str]:
     """What each letter of a raised or lowered run is to become."""
-    meant = shifted(letters, raised=position == _SUPERSCRIPT)
-    if len(meant) == len(letters):
-        return list(meant)
-    # The run is now in braces, which go with its first and last letters.
-    each, core = list(letters), letters.strip()
-    first = letters.index(core)
-    each[first] = meant.lstrip()[:3]
+    replacement = shifted(chars, raised=position == _SUPERSCRIPT)
+    if len(replacement) == len(chars):
+        return list(replacement)
+    # The run is now in braces, which go with its first and last characters.
+    each, core = list(chars), chars.strip()
+    first = chars.index(core)
+    each[first] = replacement.lstrip()[:3]
     each[first + len(core) - 1] += "}"
     return each
 
@@ -150,13 +150,13 @@ def _runs(stream: bytearray, index: bytes) -> Iterator[tuple[int, int, dict[int,
             yield start, end, properties
 
 
-def _letters(stream: bytearray, piece: Piece) -> str:
+def _chars(stream: bytearray, piece: Piece) -> str:
     """One character for each stored unit, so that positions hold: the halves of a surrogate pair stay apart."""
     data = stream[piece.start : piece.end]
-    if piece.letter_bytes == 1:
+    if piece.char_bytes == 1:
         return data.decode("cp1252", "replace")
     return "".join(map(chr, struct.unpack_from(f"<{len(data) // 2}H", data)))
 
 
-def _plain(letters: str) -> str:
-    return _FIELD_CODE.sub("", letters.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace"))
+def _plain(chars: str) -> str:
+    return _FIELD_CODE.sub("", chars.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace"))

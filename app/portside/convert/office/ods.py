@@ -2,18 +2,23 @@
 
 import re
 from collections.abc import Iterator
-from itertools import groupby, repeat
+from contextlib import suppress
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from itertools import groupby
 from typing import Any
 from xml.etree.ElementTree import Element, XMLPullParser
 
-from portside.convert import errors, markdown
+from portside.convert import errors
 from portside.convert.glyphs import shifted
 from portside.convert.input import ConvertInput
-from portside.convert.office.inserts import Comments
+from portside.convert.office.comments import Comments
 from portside.convert.office.package import MAX_HELD_BYTES, MIB, Package, local_name
-from portside.convert.office.sheets import MAX_COLUMNS, MAX_ROW_BYTES, Row, sheet_parts, struck
-from portside.convert.parts import Part, assemble
+from portside.convert.office.sheets import MAX_COLUMNS, MAX_ROW_BYTES, Merge, Row, struck, write_sheet
+from portside.document import markdown
+from portside.document.builder import DocumentBuilder
 from portside.document.model import Document
+from portside.document.table import Cell, Value
 
 MAX_DEPTH = 256
 MAX_ROWS = 2**24
@@ -23,57 +28,90 @@ _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 _STYLE = "{urn:oasis:names:tc:opendocument:xmlns:style:1.0}"
 _TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
 _VALUES = [f"{_OFFICE}{kind}value" for kind in ("", "date-", "time-", "boolean-", "string-")]
+_DURATION = re.compile(r"(-?)P(?:(\d+)D)?T(\d+)H(\d+)M([\d.]+)S")
 _LINK = "{http://www.w3.org/1999/xlink}href"
 
 
 def read_ods(package: Package, main: str, source: ConvertInput) -> Document:
-    cells = _Cells()
+    cells, builder = _CellReader(), DocumentBuilder(source.max_chars, source.deadline)
     for style in package.elements("styles.xml", "style", MAX_HELD_BYTES):
-        cells.learn(style)
+        cells.add_style(style)
+    for (_, name), rows in groupby(_rows(package.chunks(main), cells), key=lambda pair: pair[0]):
+        if not builder.has_room(f'the name of sheet "{name}"'):
+            break
+        write_sheet(builder, name, (row for _, row in rows), cells.merges, cells.comments)
+        # The rest of a sheet that was cut must not be read.
+        if not builder.has_room(f'sheet "{name}"'):
+            break
+    return builder.build()
 
-    def parts() -> Iterator[Part]:
-        for (_, name), rows in groupby(_rows(package.chunks(main), cells), key=lambda pair: pair[0]):
-            yield from sheet_parts(name, (row for _, row in rows), cells.comments)
 
-    return assemble(parts(), source)
-
-
-class _Cells:
-    """Writes cells as Markdown, by the styles that it has been shown."""
-
+class _CellReader:
     def __init__(self) -> None:
         self.comments = Comments()
-        self._looks: dict[str | None, dict[str, str]] = {}
+        # By their top rows. Rows are numbered through all the sheets.
+        self.merges: dict[int, list[Merge]] = {}
+        self._styles: dict[str | None, dict[str, str]] = {}
 
-    def learn(self, style: Element) -> None:
+    def add_style(self, style: Element) -> None:
         own = {local_name(k): v for each in style.iterfind(f"{_STYLE}text-properties") for k, v in each.items()}
-        self._looks[style.get(f"{_STYLE}name", "")] = self._looks.get(style.get(f"{_STYLE}parent-style-name"), {}) | own
+        inherited = self._styles.get(style.get(f"{_STYLE}parent-style-name"), {})
+        self._styles[style.get(f"{_STYLE}name", "")] = inherited | own
 
-    def written(self, cell: Element, column_style: str | None) -> str:
-        shown = "<br>".join(self._text(child) for child in cell if local_name(child.tag) in ("p", "h", "list")).strip()
-        if not shown and cell.attrib:
+    def read(self, cell: Element, column_style: str | None) -> Cell:
+        paragraphs = [child for child in cell if local_name(child.tag) in ("p", "h", "list")]
+        text = "\n".join(map(self._text, paragraphs)).strip()
+        if not text and cell.attrib:
             stored = next((cell.get(name) for name in _VALUES if name in cell.attrib), None)
-            shown = markdown.cell(cell.get(f"{_TABLE}formula", "").removeprefix("of:") if stored is None else stored)
-        marks = "".join(self.comments.mark(*_comment(each)) for each in cell.findall(f"{_OFFICE}annotation"))
-        return shown and self._styled(shown, cell.get(f"{_TABLE}style-name", column_style)) + marks
+            text = cell.get(f"{_TABLE}formula", "").removeprefix("of:") if stored is None else stored.strip()
+        references = "".join(self.comments.add(*_comment(each)) for each in cell.findall(f"{_OFFICE}annotation"))
+        if not text:
+            return Cell("")
+        text = self._styled(text, cell.get(f"{_TABLE}style-name", column_style))
+        links = [link for each in paragraphs if len(each) for link in each.iter(f"{_TEXT}a")]
+        return Cell(
+            text, _value(cell), markdown=self._linked(text, links) + references if links or references else None
+        )
 
     def _text(self, element: Element) -> str:
-        pieces = [_escaped(element.text)]
+        pieces = [(element.text or "").replace("\n", " ")]
         for child in element:
-            tag, url = local_name(child.tag), child.get(_LINK, "")
-            if tag == "a" and url.startswith(("http://", "https://")):
-                pieces.append(f"[{self._text(child)}]({markdown.destination(url)})")
-            elif tag not in ("annotation", "ruby-text"):
-                pieces.append({"s": " ", "tab": " ", "line-break": "<br>"}.get(tag) or self._text(child))
-            pieces.append(_escaped(child.tail))
+            if (tag := local_name(child.tag)) not in ("annotation", "ruby-text"):
+                pieces.append({"s": " ", "tab": " ", "line-break": "\n"}.get(tag) or self._text(child))
+            pieces.append((child.tail or "").replace("\n", " "))
         return self._styled("".join(pieces), element.get(f"{_TEXT}style-name"))
 
-    def _styled(self, text: str, style: str | None) -> str:
-        if not (look := self._looks.get(style)):
+    def _linked(self, text: str, links: list[Element]) -> str:
+        """The cell's Markdown."""
+        done, rest = "", markdown.cell(text)
+        for link in links:
+            label, url = markdown.cell(self._text(link)), link.get(_LINK, "")
+            if label and label in rest and url.startswith(("http://", "https://")):
+                before, _, rest = rest.partition(label)
+                done += before + markdown.link(label.replace("[", "\\[").replace("]", "\\]"), url)
+        return done + rest
+
+    def _styled(self, text: str, name: str | None) -> str:
+        if not (style := self._styles.get(name)):
             return text
-        if position := re.match("(sub|-)|super|[1-9]", look.get("text-position", "")):
+        if position := re.match("(sub|-)|super|[1-9]", style.get("text-position", "")):
             text = shifted(text, raised=not position[1])
-        return text if look.get("text-line-through-style", "none") == "none" else struck(text)
+        return text if style.get("text-line-through-style", "none") == "none" else struck(text)
+
+
+def _value(cell: Element) -> Value | None:
+    with suppress(ValueError, ArithmeticError):
+        if stored := cell.get(f"{_OFFICE}value"):
+            return number if (number := Decimal(stored)).is_finite() else None
+        if stored := cell.get(f"{_OFFICE}date-value"):
+            return (datetime if "T" in stored else date).fromisoformat(stored)
+        if stored := cell.get(f"{_OFFICE}boolean-value"):
+            return stored == "true"
+        if duration := _DURATION.fullmatch(cell.get(f"{_OFFICE}time-value", "")):
+            days, hours, minutes, seconds = (float(each or 0) for each in duration.groups()[1:])
+            length = timedelta(days, seconds, minutes=minutes, hours=hours) * (-1 if duration[1] else 1)
+            return length if length.days else (datetime.min + length).time()
+    return None
 
 
 def _comment(annotation: Element) -> tuple[str, str]:
@@ -81,11 +119,11 @@ def _comment(annotation: Element) -> tuple[str, str]:
     return annotation.findtext("{*}creator", ""), text
 
 
-def _rows(chunks: Iterator[bytes], cells: _Cells) -> Iterator[tuple[tuple[int, str], Row]]:
+def _rows(chunks: Iterator[bytes], cells: _CellReader) -> Iterator[tuple[tuple[int, str], Row[Cell | str]]]:
     """Each row with its sheet's number and name. A sheet begins with an empty row, so that none is missed."""
     parser: Any = XMLPullParser(("start", "end"))
     ancestors: list[Element] = []
-    sheet, held = (0, ""), 0
+    sheet, held, number = (0, ""), 0, 0
     column_styles: list[str | None] = []
     for chunk in chunks:
         parser.feed(chunk)
@@ -95,20 +133,22 @@ def _rows(chunks: Iterator[bytes], cells: _Cells) -> Iterator[tuple[tuple[int, s
                 if element.tag == f"{_TABLE}table" and ancestors and ancestors[-1].tag == f"{_OFFICE}spreadsheet":
                     sheet = (sheet[0] + 1, element.get(f"{_TABLE}name", "Sheet"))
                     column_styles = []
-                    yield sheet, {}
+                    yield sheet, (number, {})
                 ancestors.append(element)
                 if len(ancestors) > MAX_DEPTH:
                     raise errors.too_large("spreadsheet", f"its XML is nested more than {MAX_DEPTH} deep")
                 continue
             ancestors.pop()
             if element.tag == f"{_STYLE}style":
-                cells.learn(element)
+                cells.add_style(element)
             elif element.tag == f"{_TABLE}table-column":
                 count = min(_count(element, "number-columns-repeated"), MAX_COLUMNS - len(column_styles))
                 column_styles += [element.get(f"{_TABLE}default-cell-style-name")] * count
             elif element.tag == f"{_TABLE}table-row" and ancestors:
-                if row := _row(element, cells, column_styles):
-                    yield from repeat((sheet, row), min(_count(element, "number-rows-repeated"), MAX_ROWS))
+                count = min(_count(element, "number-rows-repeated"), MAX_ROWS)
+                if row := _row(element, number, cells, column_styles):
+                    yield from ((sheet, (each, row)) for each in range(number, number + count))
+                number += count
                 ancestors[-1].clear()
                 held = 0
         if held > MAX_ROW_BYTES:
@@ -116,24 +156,23 @@ def _rows(chunks: Iterator[bytes], cells: _Cells) -> Iterator[tuple[tuple[int, s
     parser.close()
 
 
-def _row(element: Element, cells: _Cells, column_styles: list[str | None]) -> Row:
-    row: Row = {}
+def _row(element: Element, number: int, cells: _CellReader, column_styles: list[str | None]) -> dict[int, Cell | str]:
+    row: dict[int, Cell | str] = {}
     column = length = 0
     for cell in element:
         end = column + _count(cell, "number-columns-repeated")
         style = column_styles[column] if column < len(column_styles) else None
-        if cell.tag == f"{_TABLE}table-cell" and (text := cells.written(cell, style)):
-            length += len(text) * (end - column)
+        if cell.tag == f"{_TABLE}table-cell" and (content := cells.read(cell, style)).text:
+            length += len(content.text) * (end - column)
             if end > MAX_COLUMNS or length > MAX_ROW_BYTES:
                 limits = f"{MAX_COLUMNS:,} columns or {MAX_ROW_BYTES // MIB} MiB"
                 raise errors.too_large("spreadsheet", f"one row repeats its cells past {limits}")
-            row.update(dict.fromkeys(range(column, end), text))
+            row.update(dict.fromkeys(range(column, end), content))
+            if (spans := (_count(cell, "number-rows-spanned"), _count(cell, "number-columns-spanned"))) != (1, 1):
+                merge = Merge(number, column, number + spans[0] - 1, column + spans[1] - 1)
+                cells.merges.setdefault(number, []).append(merge)
         column = end
     return row
-
-
-def _escaped(text: str | None) -> str:
-    return markdown.escape(text).replace("|", "\\|").replace("\n", " ") if text else ""
 
 
 def _count(element: Element, name: str) -> int:

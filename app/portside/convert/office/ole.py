@@ -7,9 +7,8 @@ from olefile import OleFileIO
 
 from portside.convert import errors
 from portside.convert.input import ConvertInput
-from portside.convert.markdown import one_line
 from portside.convert.office import doc, ppt
-from portside.convert.office.xls import read_xls
+from portside.document.markdown import one_line
 from portside.document.model import Document
 
 # The stream by which each kind is known.
@@ -34,6 +33,9 @@ def convert_ole(source: ConvertInput) -> Document:
         if len(content) < container.get_size(stream):
             raise EOFError
         if _KINDS[stream] == "xls":
+            # It needs openpyxl, which is slow to import.
+            from portside.convert.office.xls import read_xls
+
             document = replace(read_xls(content, source), is_workbook=True)
         else:
             document = (doc.read_doc if stream == doc.STREAM else ppt.read_ppt)(container, bytearray(content), source)

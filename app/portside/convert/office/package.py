@@ -85,17 +85,17 @@ class Package:
         except (ElementTree.ParseError, ValueError, LookupError):
             return []
 
-    def related(self, name: str) -> dict[str, tuple[str, str]]:
-        """From each id of an Office part's relationships to the relationship's kind and the other part's name."""
+    def relationships(self, name: str) -> dict[str, tuple[str, str]]:
+        """An Office part's relationships: by id, the type and the target's name."""
         folder, file = posixpath.split(name)
         return {
-            link.get("Id", ""): (link.get("Type", "").rpartition("/")[2], beside(name, link.get("Target", "")))
+            link.get("Id", ""): (link.get("Type", "").rpartition("/")[2], resolve_part(name, link.get("Target", "")))
             for link in self.elements(posixpath.join(folder, "_rels", f"{file}.rels"), "Relationship", MAX_HELD_BYTES)
         }
 
     def related_elements(self, name: str, kind: str, tag: str) -> list[Element]:
-        """The elements of the parts that `name` is related to in that way."""
-        parts = dict.fromkeys(part for each, part in self.related(name).values() if each == kind)
+        """The elements of the parts that are targets of `name`'s relationships of this type."""
+        parts = dict.fromkeys(part for each, part in self.relationships(name).values() if each == kind)
         return [element for part in parts for element in self.elements(part, tag, MAX_HELD_BYTES)]
 
     def text_parts(self) -> dict[str, bytes]:
@@ -120,7 +120,7 @@ def packed(parts: Mapping[str, bytes]) -> bytes:
     return buffer.getvalue()
 
 
-def beside(part: str, reference: str) -> str:
+def resolve_part(part: str, reference: str) -> str:
     """The name of the part that a reference in `part` points to."""
     path = posixpath.join("/", posixpath.dirname(part), unquote(reference.partition("#")[0]))
     return posixpath.normpath(path).lstrip("/")

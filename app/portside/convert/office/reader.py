@@ -7,12 +7,13 @@ from dataclasses import replace
 from portside.api.errors import PortsideError
 from portside.convert import errors
 from portside.convert.input import ConvertInput
-from portside.convert.markdown import one_line
+from portside.convert.office.docx import read_docx
+from portside.convert.office.odf import read_odp, read_odt
 from portside.convert.office.ods import read_ods
-from portside.convert.office.package import MAX_INDEX_BYTES, Package, beside, local_name
-from portside.convert.office.slides import read_odp, read_pptx
-from portside.convert.office.writing import read_docx, read_odt
+from portside.convert.office.package import MAX_INDEX_BYTES, Package, local_name, resolve_part
+from portside.convert.office.pptx import read_pptx
 from portside.convert.sniff import binary_type, names_a_document
+from portside.document.markdown import one_line
 from portside.document.model import Document
 
 _READERS = {"docx": read_docx, "odt": read_odt, "pptx": read_pptx, "odp": read_odp, "ods": read_ods}
@@ -54,13 +55,13 @@ def _reader(kind: str) -> Callable[[Package, str, ConvertInput], Document]:
 def _identify(package: Package) -> tuple[str | None, str]:
     """The kind of document, and the name of its main part."""
     for rootfile in package.elements("META-INF/container.xml", "rootfile"):
-        return "epub", beside("", rootfile.get("full-path", ""))
+        return "epub", resolve_part("", rootfile.get("full-path", ""))
     declared = package.read("mimetype", MAX_INDEX_BYTES) or _head(package, "META-INF/manifest.xml")
     if (match := re.search(rb"vnd\.oasis\.opendocument\.([a-z]+)", declared)) and match[1] in _OPEN_DOCUMENT:
         return _OPEN_DOCUMENT[match[1]], "content.xml"
     if b"epub" in declared:
         return "epub", ""
-    named = [name for kind, name in package.related("").values() if kind == "officeDocument"]
+    named = [name for kind, name in package.relationships("").values() if kind == "officeDocument"]
     for name in (*named, *_OFFICE_PARTS):
         root = re.search(rb"<(?:\w+:)?(\w+)[\s>]", _head(package, name).replace(b"\0", b""))
         if root and root[1] in _OFFICE_ROOTS:

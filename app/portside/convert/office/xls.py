@@ -1,21 +1,22 @@
 """Excel 97-2003 workbooks. xlrd reads them: anydoc drops hidden rows and sheets, comments and some minus signs."""
 
 import io
-from collections.abc import Iterator
+from collections import defaultdict
 from itertools import pairwise
 from typing import Any
 
 import xlrd
 
-from portside.convert import errors, markdown
+from portside.convert import errors
 from portside.convert.glyphs import shifted
 from portside.convert.input import ConvertInput
-from portside.convert.office.cells import Cell, shown_rows
-from portside.convert.office.inserts import Comments
-from portside.convert.office.numbers import FIRST_OWN_FORMAT, NumberFormats
-from portside.convert.office.sheets import sheet_parts, struck
-from portside.convert.parts import Part, assemble
+from portside.convert.office.comments import Comments
+from portside.convert.office.excel import CellStyles, Stored
+from portside.convert.office.number_formats import FIRST_OWN_FORMAT
+from portside.convert.office.sheets import Merge, Row, by_top_row, struck, write_sheet
+from portside.document.builder import DocumentBuilder
 from portside.document.model import Document
+from portside.document.table import Cell
 
 _SUPERSCRIPT = 1
 
@@ -28,22 +29,21 @@ def read_xls(workbook_stream: bytes, source: ConvertInput) -> Document:
     except xlrd.XLRDError as error:
         raise (errors.locked if "encrypted" in str(error) else errors.damaged)("xls file") from error
     codes = [_format(book, style.format_key) for style in book.xf_list]
-    formats = NumberFormats(codes, since_1904=bool(book.datemode))
     struck_styles = {str(n) for n, style in enumerate(book.xf_list) if _is_struck(book, style.font_index)}
-
-    def parts() -> Iterator[Part]:
-        comments = Comments()
-        for index in range(book.nsheets):
-            sheet = book.sheet_by_index(index)
-            marks = {
-                (row + 1, column + 1): comments.mark(note.author, note.text, xlrd.cellname(row, column))
-                for (row, column), note in sorted(sheet.cell_note_map.items())
-            }
-            rows = shown_rows((_cells(sheet, row) for row in range(sheet.nrows)), formats, struck_styles, marks)
-            yield from sheet_parts(sheet.name, rows, comments, hidden=bool(sheet.visibility))
-            book.unload_sheet(index)
-
-    return assemble(parts(), source)
+    styles = CellStyles(codes, struck_styles, since_1904=bool(book.datemode))
+    builder, comments = DocumentBuilder(source.max_chars, source.deadline), Comments()
+    for index, name in enumerate(book.sheet_names()):
+        if not builder.has_room(f'the name of sheet "{name}"'):
+            break
+        sheet = book.sheet_by_index(index)
+        references: dict[int, dict[int, str]] = defaultdict(dict)
+        for (row, column), note in sorted(sheet.cell_note_map.items()):
+            references[row][column] = comments.add(note.author, note.text, xlrd.cellname(row, column))
+        merges = [Merge(top, left, bottom - 1, right - 1) for top, bottom, left, right in sheet.merged_cells]
+        rows = styles.apply((_cells(sheet, row) for row in range(sheet.nrows)), references)
+        write_sheet(builder, name, rows, by_top_row(merges), comments, hidden=bool(sheet.visibility))
+        book.unload_sheet(index)
+    return builder.build()
 
 
 def _format(book: Any, key: int) -> str | int:
@@ -55,18 +55,18 @@ def _is_struck(book: Any, font_index: int) -> bool:
     return font_index < len(book.font_list) and bool(book.font_list[font_index].struck_out)
 
 
-def _cells(sheet: Any, row: int) -> list[Cell]:
-    cells: list[Cell] = []
+def _cells(sheet: Any, row: int) -> Row[Stored]:
+    cells: dict[int, Stored] = {}
     for column, (kind, value) in enumerate(zip(sheet.row_types(row), sheet.row_values(row), strict=True)):
         if kind == xlrd.XL_CELL_TEXT:
             value = _text(sheet.book, value, sheet.rich_text_runlist_map.get((row, column), []))
         elif kind == xlrd.XL_CELL_BOOLEAN:
-            value = "TRUE" if value else "FALSE"
+            value = Cell("TRUE" if value else "FALSE", bool(value))
         elif kind == xlrd.XL_CELL_ERROR:
             value = xlrd.error_text_from_code.get(value, "#N/A")
         if value != "":
-            cells.append(((row + 1, column + 1), value, str(sheet.cell_xf_index(row, column))))
-    return cells
+            cells[column] = value, str(sheet.cell_xf_index(row, column))
+    return row, cells
 
 
 def _text(book: Any, text: str, runs: list[tuple[int, int]]) -> str:
@@ -76,4 +76,4 @@ def _text(book: Any, text: str, runs: list[tuple[int, int]]) -> str:
         font, piece = book.font_list[font_index], text[start:end]
         piece = shifted(piece, raised=font.escapement == _SUPERSCRIPT) if font.escapement else piece
         pieces.append(struck(piece) if font.struck_out else piece)
-    return markdown.cell("".join(pieces))
+    return "".join(pieces).strip()

@@ -5,38 +5,43 @@ gives a cell's formula or its value but never both.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
+from string import digits
 from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
 
-from openpyxl.utils.cell import coordinate_to_tuple
+from openpyxl.utils.cell import column_index_from_string, coordinate_to_tuple
 from openpyxl.worksheet._reader import FORMULA_TAG, INLINE_STRING, ROW_TAG, VALUE_TAG, WorkSheetParser
 from openpyxl.xml.constants import SHEET_MAIN_NS
 
-from portside.convert import errors, markdown
+from portside.convert import errors
 from portside.convert.glyphs import shifted
 from portside.convert.input import ConvertInput
-from portside.convert.office.cells import Cell, Place, shown_rows
-from portside.convert.office.inserts import Comments
-from portside.convert.office.numbers import NumberFormats
+from portside.convert.office.comments import Comments
+from portside.convert.office.excel import CellStyles, Stored
 from portside.convert.office.package import MAX_HELD_BYTES, MIB, Package, local_name, paragraphs_of
-from portside.convert.office.sheets import MAX_ROW_BYTES, sheet_parts, struck
-from portside.convert.parts import Part, assemble
+from portside.convert.office.sheets import MAX_ROW_BYTES, Merge, Row, by_top_row, struck, write_sheet
+from portside.document import markdown
+from portside.document.builder import DocumentBuilder
 from portside.document.model import Document
+from portside.document.table import Cell
 
 _CELL_NAME = re.compile(r"[A-Z]{1,3}[0-9]+")
+_MERGE = re.compile(rb"""mergeCell\s+ref=["']([A-Z]{1,3}[0-9]{1,8}):([A-Z]{1,3}[0-9]{1,8})["']""")
 _ENCODED_LETTER = re.compile(r"_x(00[0-9A-Fa-f]{2})_")
 
 
 def read_xlsx(package: Package, main: str, source: ConvertInput) -> Document:
-    related, sheets = package.related(main), package.elements(main, "sheet")
+    related, sheets = package.relationships(main), package.elements(main, "sheet")
     named = dict(related.values())
     if package.size(named.get("sharedStrings", "")) > MAX_HELD_BYTES:
         raise errors.too_large("workbook", f"its strings unpack to more than {MAX_HELD_BYTES // MIB} MiB")
     strings = [_text(each) for each in _children(package, named.get("sharedStrings", ""), "sst")]
     since_1904 = _is_set(package.elements(main, "workbookPr"), "date1904")
-    formats = NumberFormats(_format_of_each_style(package, named.get("styles", "")), since_1904=since_1904)
-    struck_styles = _struck_styles(package, named.get("styles", ""))
+    part = named.get("styles", "")
+    styles = CellStyles(_format_of_each_style(package, part), _struck_styles(package, part), since_1904=since_1904)
     people = {
         each.get("id"): each.get("displayName", "") for each in package.related_elements(main, "person", "person")
     }
@@ -47,23 +52,33 @@ def read_xlsx(package: Package, main: str, source: ConvertInput) -> Document:
     if len(lost) == len(sheets):
         raise errors.damaged("xlsx file")
 
-    def parts() -> Iterator[Part]:
-        comments = Comments()
-        for sheet, name in zip(sheets, names, strict=True):
-            marks: dict[Place, str] = {}
-            for reference, author, text in _comments(package, name, people):
-                place = coordinate_to_tuple(cell[0]) if (cell := _CELL_NAME.match(reference)) else (0, 0)
-                marks[place] = marks.get(place, "") + comments.mark(author, text, reference)
-            cells = _cells(_children(package, name, "sheetData"), strings, is_uncalculated)
-            rows, title = shown_rows(cells, formats, struck_styles, marks), sheet.get("name", "")
-            yield from sheet_parts(title, rows, comments, hidden=sheet.get("state", "visible") != "visible")
-            for shape in package.related_elements(name, "drawing", "sp"):
-                if text := paragraphs_of(shape).strip():
-                    yield Part(markdown.plain_text(text), f'a text box of sheet "{title}"')
-
-    document = assemble(parts(), source)
+    builder, comments = DocumentBuilder(source.max_chars, source.deadline), Comments()
+    for sheet, name in zip(sheets, names, strict=True):
+        title, is_hidden = sheet.get("name", ""), sheet.get("state", "visible") != "visible"
+        if not builder.has_room(f'the name of sheet "{title}"'):
+            break
+        references: dict[int, dict[int, str]] = defaultdict(dict)
+        for place, author, text in _comments(package, name, people):
+            row, column = coordinate_to_tuple(cell[0]) if (cell := _CELL_NAME.match(place)) else (0, 0)
+            references[row][column] = references[row].get(column, "") + comments.add(author, text, place)
+        rows = styles.apply(_cells(_children(package, name, "sheetData"), strings, is_uncalculated), references)
+        write_sheet(builder, title, rows, by_top_row(_merges(package, name)), comments, hidden=is_hidden)
+        for shape in package.related_elements(name, "drawing", "sp"):
+            if (text := paragraphs_of(shape).strip()) and builder.has_room(f'a text box of sheet "{title}"'):
+                builder.add(markdown.plain_text(text))
+    document = builder.build()
     notice = f"These sheets are missing from the file: {', '.join(lost[:50])}."
     return document.with_warnings(notice) if lost else document
+
+
+def _merges(package: Package, sheet: str) -> set[Merge]:
+    """They follow the rows, so they are found in a pass of their own, which parses no XML."""
+    merges, tail = set(), b""
+    for chunk in package.chunks(sheet) if sheet in package else ():
+        for first, last in _MERGE.findall(tail + chunk) if b"mergeCell" in tail + chunk else ():
+            merges.add(Merge(*coordinate_to_tuple(first.decode()), *coordinate_to_tuple(last.decode())))
+        tail = chunk[-100:]
+    return merges
 
 
 def _is_set(elements: list[Element], flag: str) -> bool:
@@ -127,7 +142,7 @@ def _comments(package: Package, sheet: str, people: dict[str | None, str]) -> li
     return found
 
 
-def _cells(rows: Iterator[Element], strings: list[str], is_uncalculated: bool) -> Iterator[list[Cell]]:
+def _cells(rows: Iterator[Element], strings: list[str], is_uncalculated: bool) -> Iterator[Row[Stored]]:
     parser = WorkSheetParser("", strings, data_only=True)
     number = 0
     for row in rows:
@@ -137,35 +152,45 @@ def _cells(rows: Iterator[Element], strings: list[str], is_uncalculated: bool) -
                 each.tag = f"{{{SHEET_MAIN_NS}}}{local_name(each.tag)}"
         number = int(given) if (given := row.get("r", "")).isdecimal() else number + 1
         parser.col_counter = 0
-        cells: list[Cell] = []
+        cells: dict[int, Stored] = {}
         for cell in row:
-            value = _value(parser, cell, is_uncalculated)
-            cells.append(((number, parser.col_counter), value, cell.get("s", "0")))
-        yield cells
+            if (value := _value(parser, cell, strings, is_uncalculated)) != "":
+                cells[parser.col_counter] = value, cell.get("s", "0")
+        yield number, cells
 
 
-def _value(parser: WorkSheetParser, cell: Element, is_uncalculated: bool) -> str | float:
-    """The cell's Markdown, or its number, which is formatted later."""
-    stored, inline, formula = cell.findtext(VALUE_TAG), cell.find(INLINE_STRING), cell.findtext(FORMULA_TAG)
+def _value(parser: WorkSheetParser, cell: Element, strings: list[str], is_uncalculated: bool) -> Cell | str | float:
+    """A number is formatted later."""
+    kind, stored = cell.get("t", "n"), cell.findtext(VALUE_TAG)
+    if len(cell) == 1 and stored and kind in ("n", "s") and stored[-1].isdecimal():
+        # Nearly all cells are a number or a shared string, and this is several times as fast as the parser.
+        with suppress(ValueError):
+            number = int(stored) if stored.isdecimal() else float(stored)
+            place = cell.get("r", "").rstrip(digits)
+            parser.col_counter = column_index_from_string(place) if place else parser.col_counter + 1
+            return strings[int(number)] if kind == "s" else number
+    inline, formula = cell.find(INLINE_STRING), cell.findtext(FORMULA_TAG)
     if inline is not None:
         cell.remove(inline)
     try:
         parsed = parser.parse_cell(cell)
     except ValueError:
         # Such as NaN, or "true" for 1.
-        return markdown.cell((stored or "").upper() if cell.get("t") == "b" else stored or "")
-    value: str | float | None = parsed["value"]
+        return (stored or "").upper() if kind == "b" else stored or ""
+    value = parsed["value"]
     if value is None or (formula and is_uncalculated and stored == "0"):
         # A formula whose result is empty text has been worked out.
-        is_pending = formula and not (cell.get("t") == "str" and stored == "")
-        return markdown.cell(f"={formula}") if is_pending else _text(inline) if inline is not None else ""
+        is_pending = formula and not (kind == "str" and stored == "")
+        return f"={formula}" if is_pending else _text(inline) if inline is not None else ""
     if isinstance(value, bool):
-        return str(value).upper()
-    return value if cell.get("t", "n") in ("n", "s") else markdown.cell(stored or "")
+        return Cell(str(value).upper(), value)
+    if kind == "d":
+        return Cell(stored or "", value)
+    return value if kind in ("n", "s") else (stored or "").strip()
 
 
 def _text(string: Element) -> str:
-    """A string's Markdown, without its phonetic reading."""
+    """A string, without its phonetic reading."""
     text = ""
     for child in string:
         if child.tag.endswith("}t"):
@@ -175,4 +200,5 @@ def _text(string: Element) -> str:
             position = "baseline" if shift is None else shift.get("val")
             piece = piece if position == "baseline" else shifted(piece, raised=position == "superscript")
             text += struck(piece) if _is_struck(child.find("{*}rPr")) else piece
-    return markdown.cell(_ENCODED_LETTER.sub(lambda code: chr(int(code[1], 16)), text) if "_x" in text else text)
+    text = _ENCODED_LETTER.sub(lambda code: chr(int(code[1], 16)), text) if "_x" in text else text
+    return text.strip().replace("\r\n", "\n")

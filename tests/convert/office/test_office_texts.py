@@ -227,3 +227,19 @@ def test_a_letter_in_a_typewriter_font_is_no_code():
     file = docx.Document()
     file.add_paragraph().add_run("Dear Ada,").font.name = "Courier New"
     assert converted(saved(file.save)).text == "Dear Ada,"
+
+
+def test_docx_cells_are_plain_and_merged_cells_count_for_each_place():
+    texts = [r"C:\*.txt", r"\\srv\share", "<br>", "&amp;", "a|b", "[x](y)", "10*20*30", "__init__"]
+    file = docx.Document()
+    table = file.add_table(2, len(texts))
+    for cell, text in zip(table.rows[0].cells, texts, strict=True):
+        cell.paragraphs[0].add_run(text).bold = True
+    table.cell(0, 0).merge(table.cell(1, 0))
+    table.cell(1, 1).merge(table.cell(1, 2)).text = "wide"
+    assert converted(saved(file.save)).tables[0].texts() == [texts, [texts[0], "wide", "wide", *[""] * 5]]
+
+
+def test_docx_text_cannot_become_markup():
+    text = converted(docx_bytes("1. 10*20*30 &amp; [^1] $x$", "- snake_case costs $5 or $6 [a]")).text
+    assert text == "1\\. 10\\*20\\*30 \\&amp; \\[^1] \\$x$\n\n\\- snake_case costs $5 or $6 [a]"

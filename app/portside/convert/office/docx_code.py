@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from portside.convert.office.retouch import element
+from portside.convert.office.xml_fixes import element
 
 # A longer line in an ordinary font is prose.
 MAX_LINE_CHARS = 120
@@ -17,8 +17,10 @@ _PARAGRAPH = re.compile(element(b"w:p").pattern + rb"|<w:p(?: [^<>]*)?/>")
 _CODE_NAME = re.compile(rb"(?i)^(?:source ?)?code ?(?:block|listing|sample)?$|verbatim|preformatted")
 _FIXED_WIDTH = re.compile(rb"(?i)mono(?!type)|courier|consol|menlo|monaco|\bcode\b|cascadia|typewriter|fixed")
 _NEVER_CODE = re.compile(rb"<w:(?:numPr|outlineLvl|hyperlink|footnoteReference|endnoteReference|drawing|pict)\b")
-_NOTHING = re.compile(rb"(?:\s|<w:bookmark[^<>]*/>)*")
+_NO_CONTENT = re.compile(rb"(?:\s|<w:bookmark[^<>]*/>)*")
 _TEXT = re.compile(rb"<w:t(?: [^<>]*)?>([^<]*)|<w:(tab|br) ?/>")
+_STYLE_USE = re.compile(rb'<w:pStyle w:val="([^"]*)"')
+_MAY_INDENT = re.compile(rb"<w:tab ?/>|>(?: |\xc2\xa0){2}|>\t")
 _INDENTED = re.compile(r"^(?:[ \xa0]{2}|\t)\s*\S", re.MULTILINE)
 
 
@@ -33,12 +35,15 @@ class _Line(NamedTuple):
     paragraph: re.Match[bytes]
     text: str
     # Why it may be code: "named", "fixed" or "custom". Empty if it cannot be.
-    sign: str
+    evidence: str
 
 
 def with_code_style(document: bytes, styles_part: bytes) -> tuple[bytes, bytes]:
     """The document and its styles, with every block of code in the style that anydoc knows."""
     styles = _styles(styles_part)
+    used = {styles.get(name, _Style()) for name in set(_STYLE_USE.findall(document))}
+    if not any(style.is_named_code for style in used) and not _MAY_INDENT.search(document):
+        return document, styles_part
     pieces, at = [], 0
     for block in filter(_is_code, _blocks(document, styles)):
         # One paragraph, since anydoc drops an empty one. It would also make one space of a tab.
@@ -54,26 +59,26 @@ def _is_code(block: list[_Line]) -> bool:
     """A font or a style of the author's own proves little, so it counts only where there is indentation to keep."""
     lines = "\n".join(line.text for line in block).split("\n")
     indented = [bool(_INDENTED.match(line)) for line in lines if line.strip()]
-    if block[0].sign == "custom":
+    if block[0].evidence == "custom":
         return any(indented) and not indented[0] and max(map(len, lines)) <= MAX_LINE_CHARS
-    return block[0].sign == "named" or any(indented)
+    return block[0].evidence == "named" or any(indented)
 
 
 def _blocks(document: bytes, styles: dict[bytes, _Style]) -> Iterator[list[_Line]]:
-    """Neighbouring paragraphs with the same sign of code, and the blank ones between them."""
+    """Neighbouring paragraphs with the same evidence of code, and the blank ones between them."""
     block: list[_Line] = []
     blanks: list[_Line] = []
     for paragraph in _PARAGRAPH.finditer(document):
         line = _line(paragraph, styles)
-        adjoins = block and _NOTHING.fullmatch(document, (blanks or block)[-1].paragraph.end(), paragraph.start())
+        adjoins = block and _NO_CONTENT.fullmatch(document, (blanks or block)[-1].paragraph.end(), paragraph.start())
         if adjoins and not line.text.strip() and not _NEVER_CODE.search(paragraph[0]):
             blanks.append(line)
             continue
-        if adjoins and line.sign == block[0].sign:
+        if adjoins and line.evidence == block[0].evidence:
             block += [*blanks, line]
         else:
             yield from [block] if block else []
-            block = [line] if line.sign else []
+            block = [line] if line.evidence else []
         blanks = []
     yield from [block] if block else []
 
@@ -94,14 +99,14 @@ def _styles(part: bytes) -> dict[bytes, _Style]:
     own = {found[1]: xml for xml in _STYLE.findall(part) if (found := re.search(rb'w:styleId="([^"]*)"', xml))}
     styles = {}
     for name, xml in own.items():
-        lineage = [xml]
-        while (parent := own.get(_value(lineage[-1], b"basedOn"))) and parent not in lineage:
-            lineage.append(parent)
+        ancestry = [xml]
+        while (parent := own.get(_value(ancestry[-1], b"basedOn"))) and parent not in ancestry:
+            ancestry.append(parent)
         styles[name] = _Style(
-            font=next(filter(None, map(_font, lineage)), b""),
-            is_named_code=any(_CODE_NAME.search(_value(each, b"name")) for each in lineage),
+            font=next(filter(None, map(_font, ancestry)), b""),
+            is_named_code=any(_CODE_NAME.search(_value(each, b"name")) for each in ancestry),
             is_custom=b'w:customStyle="1"' in xml,
-            is_never_code=any(map(_NEVER_CODE.search, lineage)),
+            is_never_code=any(map(_NEVER_CODE.search, ancestry)),
         )
     return styles
 

@@ -3,8 +3,8 @@
 import re
 from xml.sax.saxutils import quoteattr
 
-from portside.convert import markdown
-from portside.convert.office import engine
+from portside.convert.office.blocks import parse, text_of
+from portside.convert.office.package import packed
 
 FIRST_OWN_FORMAT = 164
 
@@ -33,13 +33,14 @@ class NumberFormats:
         if not numbers:
             return []
         codes = {code: n for n, code in enumerate({self._formats[style] for _, style in numbers})}
-        # The first column keeps a row whose number shows as nothing.
-        rows = "".join(
-            f'<row><c><v>0</v></c><c s="{codes[self._formats[style]] + 1}"><v>{stored}</v></c></row>'
-            for stored, style in numbers
+        cells = "".join(
+            f'<row><c s="{codes[self._formats[style]] + 1}"><v>{stored}</v></c></row>' for stored, style in numbers
         )
-        table = engine.to_markdown(self._workbook(list(codes), rows), "xlsx", "")
-        texts = [row.removeprefix("| 0 |").removesuffix("|").strip() for row in table.split("\n")[-len(numbers) :]]
+        # anydoc would drop a first or last row whose number shows as nothing.
+        edge = "<row><c><v>0</v></c></row>"
+        table = parse(packed(self._workbook(list(codes), edge + cells + edge)), "xlsx").blocks[-1].table
+        assert table
+        texts = [text_of(cell.blocks).strip() if (cell := slot.cell) else "" for (slot,) in table.grid[1:-1]]
         return [self._signed(text, *number) for text, number in zip(texts, numbers, strict=True)]
 
     def _signed(self, text: str, stored: str, style: str) -> str:
@@ -77,4 +78,4 @@ def _plain(stored: str) -> str:
     """Excel shows 15 digits, which hides the error in 0.1 + 0.2."""
     if stored.isdecimal():
         return stored
-    return f"{float(stored):.15g}" if _DECIMAL.fullmatch(stored) else markdown.cell(stored)
+    return f"{float(stored):.15g}" if _DECIMAL.fullmatch(stored) else stored
