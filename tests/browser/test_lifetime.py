@@ -8,7 +8,7 @@ import psutil
 import pytest
 from playwright.async_api import Browser, BrowserContext
 
-from portside.browser.pool import Browser as OurBrowser
+from portside.browser.pool import BrowserPool
 from tests.support.browser import STORY, app
 from tests.support.inprocess import tools
 from tests.support.needs import program
@@ -50,7 +50,7 @@ async def test_nothing_piles_up_after_timeouts_cancellations_loops_and_crashes(o
     me = psutil.Process()
     others = me.children(recursive=True)
     async with tools(**LOOPBACK_ONLY) as call:
-        browser = call.runtime.part(OurBrowser)
+        browser = call.runtime.part(BrowserPool)
 
         async def render(url, **args):
             entry = await call("fetch", url=url, backend="browser", fresh=True, **args)

@@ -2,21 +2,21 @@
 
 import asyncio
 import re
-import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Awaitable, Callable
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from httpx2 import URL
 from playwright.async_api import Error, Request
 
-from portside.browser.navigation import Response
 from portside.browser.noise import host_and_path, is_asset, is_tracker
-from portside.browser.render import RENDERED_TYPE, snapshot
-from portside.browser.tab import Tab, visit
+from portside.browser.render import serialise
+from portside.browser.tab import Tab, script
+from portside.browser.visit import Visit, visit
 from portside.browser.wait import settle
 from portside.call.call import Call
+from portside.net.response import Response
 
 MAX_REPLIES = 500
 MAX_SCROLLS = 8
@@ -37,8 +37,6 @@ class CapturedResponse(NamedTuple):
 class Recording:
     # Its body is the rendered page, or the file that the URL is.
     response: Response
-    # The document as the browser rendered it, or the file.
-    document: CapturedResponse
     # The answers to the page's own requests.
     replies: list[CapturedResponse] = field(default_factory=list)
     # Names on `window`, with their values as JSON.
@@ -47,57 +45,49 @@ class Recording:
     left_out: int = 0
     # The paths of the page's requests that failed, each with its status.
     failures: dict[str, int] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
+
+
+async def scroll_for_requests(tab: Tab) -> str | None:
+    """Scrolls for as long as that makes the page ask for more. Returns a warning if there may be more."""
+    for _ in range(MAX_SCROLLS):
+        requests = tab.activity.started
+        if tab.is_out_of_time:
+            break
+        if not await tab.evaluate(script("scroll_to_end")):
+            return None
+        tab.activity.note_growth()
+        if (warning := await settle(tab)) or tab.activity.started == requests:
+            return warning
+    return "The page was still loading more with each scroll, so its lists may go on. Use fetch_data on its API's URL."
 
 
 async def capture(
-    call: Call, url: URL, wait_for: str | None, max_bytes: int, is_data: Callable[[str], object]
+    call: Call,
+    url: URL,
+    wait_for: str | None,
+    max_bytes: int,
+    is_data: Callable[[str], object],
+    expand: Callable[[Tab], Awaitable[str | None]] = scroll_for_requests,
 ) -> Recording:
-    """`is_data` judges a response by the start of its text."""
+    """`is_data` judges a response by the start of its text. `expand` is skipped on a session's current page."""
 
-    async def read(tab: Tab) -> Recording:
-        recorder = _Recorder(tab, max_bytes, is_data)
-        await tab.open(url, wait_for)
-        unfinished = await settle(tab, wait_for) or await _scroll(tab)
-        state = await tab.run("state", max_bytes, in_page_world=True)
-        page = await snapshot(tab, "data", unfinished)
-        replies = await recorder.finish()
+    async def read(current: Visit) -> Recording:
+        with closing(_Recorder(current.tab, max_bytes, is_data)) as recorder:
+            warning = await current.load(wait_for)
+            if not (warning or call.in_place):
+                warning = await expand(current.tab)
+            state = await current.tab.evaluate(script("window_state"), max_bytes, main_world=True)
+            response, _ = await serialise(current, "data", warning)
+            replies = await recorder.finish(call.seconds_left() / 3)
         if recorder.dropped:
-            page.warnings.append(
+            response = response.with_warnings(
                 f"{recorder.dropped} response(s) were not kept: the limit is {MAX_REPLIES} of them and {max_bytes:,} "
                 "bytes in all. Use fetch_data on the URL of the one you need."
             )
-        document = CapturedResponse(page.response.url, RENDERED_TYPE, page.response.body)
-        return Recording(
-            page.response,
-            document,
-            replies,
-            _pairs(state, max_bytes),
-            recorder.left_out,
-            recorder.failures,
-            page.warnings,
-        )
+        return Recording(response, replies, _pairs(state, max_bytes), recorder.left_out, recorder.failures)
 
     found = await visit(call, url, read)
-    if isinstance(found, Response):
-        return Recording(
-            found, CapturedResponse(found.url, found.content_type, found.body), warnings=list(found.warnings)
-        )
-    return found
-
-
-async def _scroll(tab: Tab) -> str | None:
-    """Scrolls for as long as that makes the page ask for more."""
-    for _ in range(MAX_SCROLLS):
-        asked = tab.traffic.started
-        if tab.is_out_of_time:
-            break
-        if not await tab.run("scroll"):
-            return None
-        tab.traffic.note_growth()
-        if (unfinished := await settle(tab)) or tab.traffic.started == asked:
-            return unfinished
-    return "The page was still loading more with each scroll, so its lists may go on. Use fetch_data on its API's URL."
+    return Recording(found) if isinstance(found, Response) else found
 
 
 def _pairs(state: object, max_chars: int) -> list[tuple[str, str]]:
@@ -117,17 +107,23 @@ class _Recorder:
         # By URL and request body, so that polling takes the room of one answer.
         self._replies: dict[tuple[str, str], tuple[int, CapturedResponse]] = {}
         self._reading = asyncio.Semaphore(4)
-        self._unread = 0
+        self._tasks: set[asyncio.Task[None]] = set()
+        for request in tab.finished_requests:
+            self._on_start(request)
+            self._on_finished(request)
         tab.page.on("request", self._on_start)
         tab.page.on("requestfinished", self._on_finished)
 
-    async def finish(self) -> list[CapturedResponse]:
-        """The replies, in the order in which they were asked for."""
+    def close(self) -> None:
+        self._tab.page.remove_listener("request", self._on_start)
         self._tab.page.remove_listener("requestfinished", self._on_finished)
-        give_up = time.monotonic() + self._tab.call.seconds_left() / 3
-        while self._unread and time.monotonic() < give_up:
-            await asyncio.sleep(0.01)
-        self.dropped += self._unread
+        for task in self._tasks:
+            task.cancel()
+
+    async def finish(self, seconds: float) -> list[CapturedResponse]:
+        """The replies, in the order in which they were asked for."""
+        if self._tasks:
+            self.dropped += len((await asyncio.wait(self._tasks, timeout=seconds))[1])
         return [body for _, body in sorted(self._replies.values(), key=lambda reply: reply[0])]
 
     def _on_start(self, request: Request) -> None:
@@ -139,17 +135,16 @@ class _Recorder:
         else:
             self._order[request] = len(self._order)
 
-    async def _on_finished(self, request: Request) -> None:
-        if request not in self._order:
-            return
-        self._unread += 1
+    def _on_finished(self, request: Request) -> None:
+        if request in self._order:
+            self._tasks.add(asyncio.create_task(self._try_to_record(request)))
+
+    async def _try_to_record(self, request: Request) -> None:
         try:
             async with self._reading:
                 await self._record(request)
         except Error:
             self.dropped += 1
-        finally:
-            self._unread -= 1
 
     async def _record(self, request: Request) -> None:
         response = await request.response()

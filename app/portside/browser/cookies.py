@@ -6,6 +6,31 @@ from typing import Any
 import httpx2
 from playwright.async_api import BrowserContext, Error
 
+from portside.browser.launch import crashed
+from portside.browser.policy import BothGuards, RequestPolicy
+from portside.net.client import Send
+from portside.net.guard import Guard
+
+
+def send_as_session(context: BrowserContext, policy: RequestPolicy, send: Send) -> Send:
+    """`send`, with the session's cookies and under its policy too."""
+    hops: list[httpx2.URL] = []
+
+    async def send_hop(request: httpx2.Request, guard: Guard) -> httpx2.Response:
+        if hops:
+            policy.check_redirect(hops[-1], request.url, len(hops))
+        hops.append(request.url)
+        try:
+            if cookies := await cookie_header(context, request):
+                request.headers["Cookie"] = cookies
+            response = await send(request, BothGuards.of(policy.first_guard, guard))
+            await keep_cookies(context, request, response)
+        except Error:
+            raise crashed() from None
+        return response
+
+    return send_hop
+
 
 async def cookie_header(context: BrowserContext, request: httpx2.Request) -> str:
     """The session's cookies for this hop, and those of the request's own that have other names."""

@@ -1,13 +1,11 @@
-"""Stored logins in the browser: what they add to a request that Chromium holds for us, or why it may not go on."""
+"""Stored logins in the browser: the headers that they add to a paused request, and the check of a screenshot."""
 
-from contextlib import suppress
 from typing import Any
 
 from playwright.async_api import CDPSession, Error, Page
 
 from portside.api.errors import NotAllowedError
-from portside.net.logins import READING_METHODS, check_reads_only, covers, headers_of, with_headers
-from portside.net.urls import parse_url
+from portside.net.logins import READING_METHODS, covers, headers_of, with_headers
 from portside.settings import Settings
 from portside.settings.logins import Logins
 from portside.settings.secrets import shows_login
@@ -40,17 +38,17 @@ def method_of(event: Event) -> str:
     return str(asked or request["method"])
 
 
-def signed(event: Event, logins: Logins, frame_origin: str) -> Event:
-    """The arguments with which a held request goes on. Chromium forgets these headers at a redirect."""
+def login_headers(event: Event, logins: Logins, frame_origin: str) -> Event:
+    """The overrides with which a paused request goes on. Chromium forgets these headers at a redirect."""
     request, sender = event["request"], with_headers(logins, event["request"]["url"])
     named = request["headers"].get("Origin", "null")
-    asker = frame_origin if named == "null" else named
+    initiator = frame_origin if named == "null" else named
     # Another site's script must not act in the user's name. As with a cookie, its links work.
     is_link = event["resourceType"] == "Document" and request["method"] in READING_METHODS
-    if not any(is_link or covers(login, asker) for login in sender.values()):
-        return {"requestId": event["requestId"]}
+    if not any(is_link or covers(login, initiator) for login in sender.values()):
+        return {}
     headers = {name.lower(): value for name, value in (*request["headers"].items(), *headers_of(sender).items())}
-    return {"requestId": event["requestId"], "headers": [{"name": name, "value": headers[name]} for name in headers]}
+    return {"headers": [{"name": name, "value": headers[name]} for name in headers]}
 
 
 async def check_shows_no_secret(page: Page, settings: Settings) -> None:
@@ -59,28 +57,3 @@ async def check_shows_no_secret(page: Page, settings: Settings) -> None:
         # A frame with no URL has not loaded, and would never answer.
         if frame.url and not frame.is_detached() and shows_login(await frame.evaluate(_ALL_TEXT), settings):
             raise NotAllowedError("The page shows a secret of a stored login, so it has no image. Read its text.")
-
-
-async def apply_logins(page: Page, logins: Logins, refusals: dict[str, None], used: set[str]) -> None:
-    """For a page that is only read. It costs nothing unless a login has headers."""
-    origins = [parse_url(origin) for login in logins.values() if login.headers for origin in login.origins]
-    if not origins:
-        return
-    session = await page.context.new_cdp_session(page)
-
-    async def decide(event: Event) -> None:
-        url, headers = event["request"]["url"], event["request"]["headers"]
-        with suppress(Error):
-            try:
-                check_reads_only(with_headers(logins, url), method_of(event), url, headers)
-            except NotAllowedError as error:
-                refusals[str(error)] = None
-                await session.send("Fetch.failRequest", {"requestId": event["requestId"], "errorReason": "Aborted"})
-            else:
-                used.update(with_headers(logins, url))
-                frame_origin = await origin_of_frame(session, event["frameId"])
-                await session.send("Fetch.continueRequest", signed(event, logins, frame_origin or ""))
-
-    session.on("Fetch.requestPaused", decide)
-    patterns = [{"urlPattern": f"*{origin.raw_host.decode()}*"} for origin in origins]
-    await session.send("Fetch.enable", {"patterns": patterns})

@@ -13,7 +13,7 @@ from typing import Any
 
 from playwright.async_api import Browser, Error, Playwright, async_playwright
 
-from portside.api.errors import NotConfiguredError
+from portside.api.errors import NotConfiguredError, UnreachableError
 from portside.browser.locate import find_browser, install_command
 from portside.settings.model import BrowserSettings
 
@@ -61,11 +61,15 @@ _INHERITED = re.compile(
 _CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----([^-]+)-----END")
 
 
+def crashed() -> UnreachableError:
+    return UnreachableError("The browser crashed, or the page ran out of memory. Try again, or use the direct backend.")
+
+
 class Chromium:
     browser: Browser
 
-    def __init__(self, *, pictures: bool) -> None:
-        self._flags = (*_FLAGS, _DESKTOP) if pictures else (*_FLAGS, *_TEXT_ONLY)
+    def __init__(self, *, images: bool) -> None:
+        self._flags = (*_FLAGS, _DESKTOP) if images else (*_FLAGS, *_TEXT_ONLY)
         self._driver: Playwright | None = None
         self._profile: tempfile.TemporaryDirectory[str] | None = None
         self.is_alive = False

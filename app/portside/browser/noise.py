@@ -1,4 +1,4 @@
-"""Requests that are not a page's data. A doubt keeps the source: a parcel's /tracking is data too."""
+"""Requests that are not a page's data. Ambiguous ones are kept: /tracking may be parcel data."""
 
 import re
 

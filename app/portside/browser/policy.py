@@ -1,23 +1,19 @@
-"""What one session may ask for, under the settings that opened it and those of the current call."""
+"""Which requests a session may send, under the settings that opened it and those of the current call."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from httpx2 import URL
 
 from portside.api.errors import NotAllowedError
-from portside.browser.credentials import method_of
+from portside.browser.credentials import Event, method_of
 from portside.net.client import check_redirect
-from portside.net.forward_proxy import ForwardProxy
 from portside.net.guard import Guard
 from portside.net.logins import check_reads_only, covers, with_headers
 from portside.net.urls import Address
 from portside.settings import Settings
 from portside.settings.logins import Login
 from portside.settings.secrets import shows_login
-
-Event = dict[str, Any]
 
 _HARMLESS_METHODS = ("GET", "HEAD", "OPTIONS")
 
@@ -40,18 +36,6 @@ class BothGuards(Guard):
         return self.other.admit(host, port, super().admit(host, port, addresses))
 
 
-class SessionProxy(ForwardProxy):
-    """It outlives a call."""
-
-    def renew(self, guard: Guard) -> None:
-        """Each call has the whole allowance of bytes. A connection that another guard admitted is cut."""
-        self._received = 0
-        if guard != self._guard:
-            self._guard = guard
-            for connection in self._connections:
-                connection.cancel()
-
-
 @dataclass
 class SigningIn:
     """While it lasts, a login that is for reading may send its form."""
@@ -62,8 +46,10 @@ class SigningIn:
     has_landed: bool = False
 
 
-class Rules:
-    def __init__(self, settings: Settings, guard: Guard) -> None:
+class RequestPolicy:
+    def __init__(self, settings: Settings, guard: Guard, *, limits_methods: bool) -> None:
+        """A page that is only rendered may POST whatever `http.methods` says, as many load their content so."""
+        self._limits_methods = limits_methods
         self.settings = self._first_settings = settings
         self.guard = self.first_guard = guard
         # The logins whose password or headers the session has been given, as they then were.
@@ -85,21 +71,30 @@ class Rules:
         return None
 
     def check(self, event: Event) -> None:
-        """Raises if a request that Chromium holds may not go on."""
+        """Raises if a paused request may not go on."""
         request, method = event["request"], method_of(event)
         url, logins = request["url"], self.settings.logins
-        if method not in _HARMLESS_METHODS and any(method not in each.http.methods for each in self._both):
+        is_limited = self._limits_methods and method not in _HARMLESS_METHODS
+        if is_limited and any(method not in each.http.methods for each in self._both):
             raise NotAllowedError(f"Refused a {method[:20]} request. To allow it, add the method to http.methods.")
         in_force = {name: logins[name] for name in self.signed_in} | with_headers(logins, url)
         if self.signing_in:
             login = logins[self.signing_in.name]
             if not covers(login, url):
-                self._keep_password_home(event, self.signing_in.name)
+                self._check_carries_no_password(event, self.signing_in.name)
             # An identity provider hands over to the site with a form that sends itself.
             elif not self.signing_in.has_landed or _is_handover(event):
                 in_force = {}
         check_reads_only(in_force, method, url, request["headers"])
         self.used |= with_headers(logins, url)
+
+    def check_orphan(self, event: Event) -> None:
+        """For a request whose frame has gone, and which may be this session's."""
+        check_reads_only(self.settings.logins, method_of(event), event["request"]["url"], event["request"]["headers"])
+
+    def on_new_page(self) -> None:
+        if self.signing_in:
+            self.signing_in.has_landed = self.signing_in.is_password_sent
 
     def check_redirect(self, source: URL, target: URL, count: int) -> None:
         for settings in self._both:
@@ -109,7 +104,7 @@ class Rules:
     def _both(self) -> tuple[Settings, Settings]:
         return self._first_settings, self.settings
 
-    def _keep_password_home(self, event: Event, name: str) -> None:
+    def _check_carries_no_password(self, event: Event, name: str) -> None:
         """A script can point the form elsewhere as it is sent, and a redirect can carry its body along."""
         request = event["request"]
         sent = f"{request['url'].partition('?')[2]} {request.get('postData', '')}"

@@ -1,89 +1,103 @@
-"""A browser: started on first use, closed when idle, replaced after a crash, and lent a page at a time."""
+"""The Chromium processes: started on first use, closed when idle, and replaced after a crash."""
 
 import asyncio
 from collections.abc import AsyncIterator, Coroutine
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from itertools import count
 from typing import Any, TypeVar
 
 from playwright.async_api import BrowserContext, Error, Page
 
-from portside.api.errors import AbortedError, NotConfiguredError, UnreachableError
-from portside.browser.launch import SECONDS_TO_ANSWER, Chromium
+from portside.api.errors import AbortedError, NotConfiguredError
+from portside.browser.interceptor import Interceptor, RequestOwner
+from portside.browser.launch import SECONDS_TO_ANSWER, Chromium, crashed
 from portside.call.shared import Shared
-from portside.net.forward_proxy import ForwardProxy
 
 Result = TypeVar("Result")
 
-# A page can leave it a long backlog. If no other call would suffer, a new browser is quicker than waiting.
+# A page can leave a long backlog. If no other page is open, a new browser is quicker than waiting.
 _SECONDS_TO_CLOSE = 4
+# An interactive session has had its own idle time. This only spares the next one a start.
+_IDLE_AFTER_SESSION_S = 1
 
 
-def crashed() -> UnreachableError:
-    return UnreachableError("The browser crashed, or the page ran out of memory. Try again, or use the direct backend.")
+class BrowserPool:
+    """Two processes, since Chromium turns images and fonts off only as a whole, and text is far cheaper without."""
+
+    def __init__(self, shared: Shared) -> None:
+        slots = asyncio.Semaphore(shared.initial.browser.max_pages)
+        self._browsers = {images: _ManagedBrowser(shared, slots, images=images) for images in (False, True)}
+
+    @property
+    def open_contexts(self) -> int:
+        running = [each.chromium for each in self._browsers.values() if each.chromium and each.chromium.is_alive]
+        return sum(len(chromium.browser.contexts) for chromium in running)
+
+    def page(self, owner: RequestOwner, *, images: bool, interactive: bool) -> AbstractAsyncContextManager[Page]:
+        """A page in a new context, whose only way out is the owner's proxy. `max_pages` omits interactive ones."""
+        return self._browsers[images].page(owner, interactive)
+
+    async def aclose(self) -> None:
+        await asyncio.gather(*(browser.aclose() for browser in self._browsers.values()))
 
 
-class Browser:
-    """Playwright's work goes on when its caller is cancelled, so whatever opens something runs in a task of ours."""
+class _ManagedBrowser:
+    """Playwright's work goes on when its caller is cancelled, so opening and closing run in tasks of their own."""
 
-    def __init__(self, shared: Shared, **own_settings: int) -> None:
-        self.settings = shared.initial.browser.model_copy(update=own_settings)
-        self.environ = shared.settings_store.environ
-        self._chromium: Chromium | None = None
-        self._changing = asyncio.Lock()
-        self._turns = asyncio.Semaphore(self.settings.max_pages)
-        # Pages from the start of their opening to the end of their closing, and those of them that a call is reading.
-        self._lent = 0
-        self._in_use: set[object] = set()
+    def __init__(self, shared: Shared, slots: asyncio.Semaphore, *, images: bool) -> None:
+        self.chromium: Chromium | None = None
+        self._shared = shared
+        self._slots = slots
+        self._images = images
+        self._lock = asyncio.Lock()
+        # From the start of a page's opening to the end of its closing, and only while it is used.
+        self._owners: set[RequestOwner] = set()
+        self._in_use: set[RequestOwner] = set()
+        self._keep_until = 0.0
         self._idle_timer: asyncio.TimerHandle | None = None
         self._tasks: set[asyncio.Task[Any]] = set()
         self._closed = False
 
-    @property
-    def open_contexts(self) -> int:
-        return len(self._chromium.browser.contexts) if self._chromium and self._chromium.is_alive else 0
-
     @asynccontextmanager
-    async def page(self, proxy: ForwardProxy, user_agent: str, ca_file: str) -> AsyncIterator[Page]:
-        """A page in a fresh context, whose only way out is `proxy`. It is closed behind the caller's back."""
-        await self._turns.acquire()
-        self._lent += 1
+    async def page(self, owner: RequestOwner, interactive: bool) -> AsyncIterator[Page]:
+        if not interactive:
+            await self._slots.acquire()
+        self._owners.add(owner)
         if self._idle_timer:
             self._idle_timer.cancel()
-        opening = self._spawn(self._open(proxy, user_agent, ca_file))
+        opening = self._spawn(self._open(owner))
         try:
             _, page = await asyncio.shield(opening)
-            self._in_use.add(opening)
+            self._in_use.add(owner)
             yield page
         finally:
-            self._in_use.discard(opening)
-            self._spawn(self._take_back(opening))
+            self._in_use.discard(owner)
+            self._spawn(self._release(owner, opening, interactive))
 
     async def aclose(self) -> None:
         self._closed = True
         if self._idle_timer:
             self._idle_timer.cancel()
-        async with self._changing:
+        async with self._lock:
             await self._stop()
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    def _new_chromium(self) -> Chromium:
-        return Chromium(pictures=False)
-
-    async def _open(self, proxy: ForwardProxy, user_agent: str, ca_file: str) -> tuple[Chromium, Page]:
+    async def _open(self, owner: RequestOwner) -> tuple[Chromium, Page]:
         # A browser may die as it starts, or have died while idle, so a failure gets a second, fresh one.
         for is_last_try in (False, True):
             try:
-                chromium = await self._running(ca_file)
+                chromium = await self._running()
             except NotConfiguredError:
                 if is_last_try:
                     raise
                 continue
+            except (Error, TimeoutError):
+                continue
             try:
                 async with chromium.answering():
                     context = await chromium.browser.new_context(
-                        proxy={"server": proxy.url, "bypass": "<-loopback>"},
-                        user_agent=user_agent,
+                        proxy={"server": owner.proxy.url, "bypass": "<-loopback>"},
+                        user_agent=owner.policy.settings.network.user_agent,
                         accept_downloads=False,
                         service_workers="block",
                     )
@@ -92,19 +106,23 @@ class Browser:
                 chromium.is_alive = False
         raise crashed()
 
-    async def _take_back(self, opening: asyncio.Task[tuple[Chromium, Page]]) -> None:
+    async def _release(
+        self, owner: RequestOwner, opening: asyncio.Task[tuple[Chromium, Page]], interactive: bool
+    ) -> None:
         try:
             # The caller has had the error, if there was one.
             with suppress(Exception):
                 chromium, page = await opening
                 await self._close(chromium, page.context)
         finally:
-            self._turns.release()
-            self._lent -= 1
-            if not (self._lent or self._closed):
-                self._idle_timer = asyncio.get_running_loop().call_later(
-                    self.settings.idle_s, lambda: self._spawn(self._stop_if_idle())
-                )
+            if not interactive:
+                self._slots.release()
+            self._owners.discard(owner)
+            loop = asyncio.get_running_loop()
+            idle_s = _IDLE_AFTER_SESSION_S if interactive else self._shared.initial.browser.idle_s
+            self._keep_until = max(self._keep_until, loop.time() + idle_s)
+            if not (self._owners or self._closed):
+                self._idle_timer = loop.call_at(self._keep_until, lambda: self._spawn(self._stop_if_idle()))
 
     async def _close(self, chromium: Chromium, context: BrowserContext) -> None:
         closing = self._spawn(_close_quietly(context))
@@ -113,32 +131,34 @@ class Browser:
                 return
             if not self._in_use or waited >= SECONDS_TO_ANSWER:
                 break
-        async with self._changing:
-            if self._chromium is chromium:
+        async with self._lock:
+            if self.chromium is chromium:
                 await self._stop()
 
-    async def _running(self, ca_file: str) -> Chromium:
-        async with self._changing:
+    async def _running(self) -> Chromium:
+        async with self._lock:
             if self._closed:
                 raise AbortedError("The service is shutting down. Call again once it has been restarted.")
-            if self._chromium and self._chromium.is_alive:
-                return self._chromium
+            if self.chromium and self.chromium.is_alive:
+                return self.chromium
             await self._stop()
-            self._chromium = self._new_chromium()
+            shared, self.chromium = self._shared, Chromium(images=self._images)
             try:
-                await self._chromium.start(self.settings, self.environ, ca_file)
+                await self.chromium.start(shared.initial.browser, shared.settings_store.environ, shared.network.ca_file)
+                async with self.chromium.answering():
+                    await Interceptor(self._owners).attach(self.chromium.browser)
             except Exception:
                 await self._stop()
                 raise
-            return self._chromium
+            return self.chromium
 
     async def _stop_if_idle(self) -> None:
-        async with self._changing:
-            if not self._lent:
+        async with self._lock:
+            if not self._owners:
                 await self._stop()
 
     async def _stop(self) -> None:
-        chromium, self._chromium = self._chromium, None
+        chromium, self.chromium = self.chromium, None
         if chromium:
             await chromium.stop()
 
@@ -147,13 +167,6 @@ class Browser:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         return task
-
-
-class PictureBrowser(Browser):
-    """Loads pictures and fonts too. Chromium turns them off only as a whole, and text is far cheaper without them."""
-
-    def _new_chromium(self) -> Chromium:
-        return Chromium(pictures=True)
 
 
 async def _close_quietly(context: BrowserContext) -> None:

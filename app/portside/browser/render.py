@@ -1,61 +1,51 @@
-"""The browser backend: the page as it stands once its scripts have run, through the usual converter."""
+"""The browser backend: the page as it stands once its scripts have run."""
 
-from dataclasses import dataclass, replace
+import asyncio
+import time
+from dataclasses import replace
 from typing import Literal
 
 from portside.api.errors import InvalidUrlError
-from portside.browser.navigation import Response, too_large
-from portside.browser.tab import Tab, visit
-from portside.browser.wait import scroll_for_more, settle
+from portside.browser.navigation import too_large
+from portside.browser.network_activity import POLL_S
+from portside.browser.tab import Tab, script
+from portside.browser.visit import Visit, visit
+from portside.browser.wait import content_of, load_state, settle
 from portside.call.call import Call, Target
-from portside.document.model import Document
-from portside.net.client import Request
-from portside.net.headers import described
+from portside.net.response import Response
 from portside.net.urls import parse_url, shown
 
-RENDERED_TYPE = "text/html; charset=utf-8"
+MAX_SCROLLING_S = 4
+_ENDLESS = "The page was still loading more with each scroll, so its list goes on. To get the rest, try fetch_data."
+_VIRTUAL = "The page holds only the rows that are in view, so its list goes on. To get the rest, try fetch_data."
 
 
-@dataclass(frozen=True)
-class Rendered:
-    # Its body is the serialised DOM, in UTF-8.
-    response: Response
-    warnings: list[str]
-    # The site called it HTML, but it is a file, which parsing has spoilt.
-    is_mislabelled: bool
+async def render(call: Call, target: Target) -> Response | None:
+    """None if the site called a file HTML, so that parsing has spoilt it."""
+
+    async def read(current: Visit) -> Response | None:
+        warning = await current.load(target.wait_for)
+        if not (warning or call.in_place):
+            warning = await _scroll_for_more(current.tab)
+        response, is_file = await serialise(current, "source" if target.format == "raw" else "text", warning)
+        return None if is_file else response
+
+    return await visit(call, target.url, read)
 
 
-async def render_page(call: Call, page: Target) -> Document:
-    async def read(tab: Tab) -> Rendered:
-        await tab.open(page.url, page.wait_for)
-        unfinished = await settle(tab, page.wait_for) or await scroll_for_more(tab)
-        return await snapshot(tab, "source" if page.format == "raw" else "text", unfinished)
-
-    found = await visit(call, page.url, read)
-    if isinstance(found, Rendered) and found.is_mislabelled:
-        found = await _download(call, page, found.response.url)
-    if isinstance(found, Rendered):
-        response, content_type, warnings = found.response, RENDERED_TYPE, found.warnings
-    else:
-        response, content_type, warnings = found, found.content_type, found.warnings
-    document = await call.convert(page, response.body, content_type, response.url, response.status_code)
-    no_store = document.no_store or response.no_store
-    document = replace(document, content_type=response.content_type, no_store=no_store)
-    return described(document, response.headers).with_warnings(*warnings)
-
-
-async def snapshot(tab: Tab, purpose: Literal["source", "text", "data"], unfinished: str | None) -> Rendered:
-    """`unfinished` is the warning of a wait that was in vain. Such a page must not answer a later call."""
-    max_bytes = tab.call.settings.fetch.max_bytes
-    # The converter takes a short page with scripts for a shell, which a page that has rendered something is not.
-    keep_scripts = purpose != "text" or (await tab.run("look", None))["state"] == "blank"
+async def serialise(
+    current: Visit, purpose: Literal["source", "text", "data"], warning: str | None
+) -> tuple[Response, bool]:
+    """The DOM as a response, and whether it is really a file. `warning` is that of a wait which was in vain."""
+    tab, max_bytes = current.tab, current.call.settings.fetch.max_bytes
     options = {
         "maxChars": max_bytes,
         "asSeen": purpose != "source",
-        "keepScripts": keep_scripts,
-        "lostStyleSheet": tab.traffic.lost_style_sheet,
+        # The converter takes a short page with scripts for a shell, which a page that has rendered something is not.
+        "keepScripts": purpose != "text" or (await content_of(tab)).kind == "blank",
+        "lostStyleSheet": tab.activity.lost_style_sheet,
     }
-    dom = await tab.run("serialise", options)
+    dom = await tab.evaluate(script("serialise"), options)
     if dom is None or len(body := dom["html"].encode(errors="replace")) > max_bytes:
         raise too_large(max_bytes)
     response = tab.navigation.response
@@ -65,13 +55,29 @@ async def snapshot(tab: Tab, purpose: Literal["source", "text", "data"], unfinis
         url = shown(parse_url(dom["url"]))
     except InvalidUrlError:
         url = response.url
-        unfinished = "The page's script sent the browser away to a page that has no URL. Try the direct backend."
-    response = replace(response, url=url, body=body, no_store=response.no_store or bool(unfinished))
-    return Rendered(response, [*filter(None, [unfinished]), *tab.warnings()], dom["isFile"])
+        warning = "The page's script sent the browser away to a page that has no URL. Try the direct backend."
+    response = replace(response, url=url, body=body, is_rendered=True, is_incomplete=bool(warning))
+    return response.with_warnings(*filter(None, [warning]), *current.take_warnings()), dom["isFile"]
 
 
-async def _download(call: Call, page: Target, url: str) -> Response:
-    async with call.open(Request(parse_url(url)), await call.guard_for(page.url)) as reply:
-        body = await reply.read(call.settings.fetch.max_bytes, "fetch.max_bytes")
-    no_store = "no-store" in reply.headers.get("cache-control", "").lower()
-    return Response(shown(reply.url), reply.status_code, reply.content_type, no_store, body)
+async def _scroll_for_more(tab: Tab) -> str | None:
+    """Scrolls for as long as that brings more text. Returns a warning if the page may still have more."""
+    if not (await load_state(tab)).watches_scroll:
+        return None
+    letters, began = (await content_of(tab)).letters, time.monotonic()
+    while time.monotonic() - began < MAX_SCROLLING_S and not tab.is_out_of_time:
+        before, requests, was_due = letters, tab.activity.started, (await load_state(tab)).timer_due
+        if not await tab.evaluate(script("scroll_to_end")):
+            return None
+        await asyncio.sleep(POLL_S)
+        letters = (await content_of(tab)).letters
+        if letters > before or tab.activity.started > requests or (await load_state(tab)).timer_due > was_due:
+            tab.activity.note_growth()
+            if warning := await settle(tab, awaits_timers=True):
+                return warning
+            letters = (await content_of(tab)).letters
+        if await tab.evaluate(script("rewind")):
+            return _VIRTUAL
+        if letters <= before:
+            return None
+    return _ENDLESS

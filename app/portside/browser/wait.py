@@ -1,117 +1,140 @@
-"""When a page is ready. The less it shows, the longer it is given; a page with nothing under way is read at once."""
+"""Waits until a page has loaded, or has answered an action. It never waits for the network to go idle."""
 
 import asyncio
 import time
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from collections.abc import Awaitable, Coroutine
+from typing import Any, Literal, NamedTuple, TypeVar
 
-from portside.browser.tab import Tab
+from portside.browser.network_activity import POLL_S, is_main_document
+from portside.browser.tab import Tab, script
 
-QUIET_S = 0.2
-MAX_SCROLLING_S = 4
-_POLL_S = 0.04
+Result = TypeVar("Result")
+
 # A blank page may be busy in ways that we do not see, such as compiling or reading its database.
 _UNSEEN_WORK_S = 1
+# After an action, DOM changes and a new spinner are each believed for so long.
+_MUTATIONS_S = 1
+_SPINNER_S = 5
+_MONITOR = "age => window[Symbol.for('portside.monitor')](age)"
 
-_ENDLESS = "The page was still loading more with each scroll, so its list goes on. To get the rest, try fetch_data."
-_ROWS_COME_AND_GO = (
-    "The page holds only the rows that are in view, so its list goes on. To get the rest, try fetch_data."
-)
 
-
-class Patience(NamedTuple):
+class Timeouts(NamedTuple):
     """In seconds."""
 
     # For one request to finish.
     request: float
-    # For timers, sockets, workers and polling, from the start of the wait.
+    # For timers, sockets, workers and polling.
     timers: float
     # For a page that never stops growing or asking.
     total: float
+    # How long nothing must happen.
+    quiet: float = 0.2
 
 
-_PATIENCE = {
-    "blank": Patience(request=20, timers=8, total=20),
-    "thin": Patience(request=5, timers=5, total=10),
-    "full": Patience(request=3, timers=0, total=6),
+# The less a page shows, the longer it is given.
+_TIMEOUTS = {
+    "blank": Timeouts(request=20, timers=8, total=20),
+    "thin": Timeouts(request=5, timers=5, total=10),
+    "full": Timeouts(request=3, timers=0, total=6),
+    "action": Timeouts(request=8, timers=2, total=8, quiet=0.12),
 }
 
 
-@dataclass(frozen=True)
-class Look:
-    """What scripts/look.js sees."""
+class Content(NamedTuple):
+    """What scripts/content.js reports."""
 
     # Blank is nothing but menus or a spinner. Thin is a few lines, or more around a spinner or an empty main part.
-    state: Literal["blank", "thin", "full"]
-    letters: int
-    parsing: bool
-    # Whether a timer is set to run once, soon; and whether there is any timer at all.
-    timer_due: bool
-    has_timers: bool
-    matched: bool
-    # Whether a script listens for scrolling, or for a part to come into view.
-    watches_scroll: bool
+    kind: Literal["blank", "thin", "full", "action"] = "action"
+    letters: int = 0
+    has_selector: bool = False
+    refreshes_soon: bool = False
 
 
-async def settle(tab: Tab, wait_for: str | None = None, *, awaits_timers: bool = False) -> str | None:
-    """Waits for the selector, or else for the content. If that was in vain, returns the warning."""
-    look = await _look(tab, wait_for)
-    while wait_for and not look.matched:
+class LoadState(NamedTuple):
+    """What scripts/monitor.js reports. After an action, only what began since then counts."""
+
+    is_parsing: float = False
+    # A timer that runs once, or a short animation, is about to end.
+    timer_due: float = False
+    has_timers: float = False
+    has_spinner: float = False
+    # A script listens for scrolling, or for an element to come into view.
+    watches_scroll: float = False
+    seconds_since_mutation: float = 60
+
+
+async def content_of(tab: Tab, selector: str | None = None) -> Content:
+    return Content(**await tab.evaluate(script("content"), selector))
+
+
+async def load_state(tab: Tab, *, after_action: bool = False) -> LoadState:
+    age_ms = (time.monotonic() - tab.activity.began) * 1000 if after_action else None
+    try:
+        return LoadState(*map(float, (await tab.evaluate(_MONITOR, age_ms, main_world=True)).split(",")))
+    except (AttributeError, TypeError, ValueError):
+        # The page's scripts could have made the answer anything.
+        return LoadState()
+
+
+async def wait_for_selector(tab: Tab, selector: str) -> str | None:
+    """Returns a warning if nothing matched in time."""
+    while not (content := await content_of(tab, selector)).has_selector:
         if tab.is_out_of_time:
-            return f"Nothing matched waitFor {wait_for[:100]!r} in time, so this is the page as it stood."
-        look = await _look(tab, wait_for, pause=True)
-    if wait_for and look.state != "blank" and not look.parsing:
-        return None
+            return f"Nothing matched waitFor {selector[:100]!r} in time, so this is the page as it stood."
+        await asyncio.sleep(POLL_S)
+    return await settle(tab) if content.kind == "blank" or (await load_state(tab)).is_parsing else None
+
+
+async def settle(tab: Tab, *, after_action: bool = False, awaits_timers: bool = False) -> str | None:
+    """Returns a warning if the page did not come to rest. For an action, reset `tab.activity` before it."""
+    activity, response = tab.activity, tab.navigation.response
     began = active = time.monotonic()
-    most_letters = look.letters
+    content = Content() if after_action else await content_of(tab)
+    most_letters = content.letters
     while not tab.is_out_of_time:
-        # Only a look that began after the quiet has seen all that came before it.
-        now, before = time.monotonic() + _POLL_S, look
-        look = await _look(tab, None, pause=True)
+        await asyncio.sleep(POLL_S)
+        # Only a reading that began after the quiet has seen all that came before it.
+        now, previous, state = time.monotonic(), content, await load_state(tab, after_action=after_action)
+        if not after_action:
+            content = await content_of(tab)
+        elif response is not (response := tab.navigation.response) or any(map(is_main_document, activity.pending)):
+            began = active = now
+        timeouts, waited = _TIMEOUTS[content.kind], now - began
         # A ticking clock or a carousel changes the text, but does not keep adding to it.
-        if look.letters > most_letters or look.state != before.state:
-            most_letters = look.letters
-            tab.traffic.note_growth()
+        has_grown = content.letters > most_letters or content.kind != previous.kind
+        if has_grown or state.seconds_since_mutation < POLL_S:
+            most_letters = content.letters if has_grown else most_letters
+            activity.note_growth()
+        if after_action:
+            network_idle_s = now - max(began, activity.last_activity)
+            if network_idle_s < _MUTATIONS_S:
+                active = max(active, now - state.seconds_since_mutation)
+            is_due = state.timer_due and network_idle_s < timeouts.timers
+            is_busy = is_due or activity.expects_popup or (state.has_spinner and waited < _SPINNER_S)
+        else:
+            may_run = state.has_timers or activity.has_channel or waited < _UNSEEN_WORK_S
+            is_due = state.timer_due or content.refreshes_soon or (content.kind == "blank" and may_run)
+            is_busy = has_grown or (is_due and waited < max(timeouts.timers, awaits_timers * _UNSEEN_WORK_S))
+        if is_busy or state.is_parsing or any(now - start < timeouts.request for start in activity.pending.values()):
             active = time.monotonic()
-        if _is_expecting(tab, look, began) or (awaits_timers and look.timer_due and now - began < _UNSEEN_WORK_S):
-            active = time.monotonic()
-        if now - max(active, tab.traffic.last_activity) >= QUIET_S:
+        if now - max(active, activity.last_activity) >= timeouts.quiet:
             return None
-        if now - began > _PATIENCE[look.state].total:
+        if waited > timeouts.total:
             return "The page was still changing, so this may not be all of it. To wait for one part, give waitFor."
     return "The page was still loading as time ran out, so this may not be all of it. Give a larger timeoutMs."
 
 
-async def scroll_for_more(tab: Tab) -> str | None:
-    """Scrolls for as long as that brings more text. If the page may still have more, returns the warning."""
-    look, began = await _look(tab, None), time.monotonic()
-    if not look.watches_scroll:
-        return None
-    while time.monotonic() - began < MAX_SCROLLING_S and not tab.is_out_of_time:
-        before, asked = look, tab.traffic.started
-        if not await tab.run("scroll"):
+async def race(work: Coroutine[Any, Any, Result], interrupt: Awaitable[object], seconds: float) -> Result | None:
+    """The result of `work`, or None if `interrupt` comes first. Playwright would wait for ever on a stopped page."""
+    task, interrupted = asyncio.create_task(work), asyncio.ensure_future(interrupt)
+    try:
+        await asyncio.wait([task, interrupted], timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+        if interrupted.done():
             return None
-        look = await _look(tab, None, pause=True)
-        if look.letters > before.letters or tab.traffic.started > asked or (look.timer_due and not before.timer_due):
-            tab.traffic.note_growth()
-            if unfinished := await settle(tab, awaits_timers=True):
-                return unfinished
-            look = await _look(tab, None)
-        if await tab.run("rewind"):
-            return _ROWS_COME_AND_GO
-        if look.letters <= before.letters:
-            return None
-    return _ENDLESS
-
-
-def _is_expecting(tab: Tab, look: Look, began: float) -> bool:
-    patience, now = _PATIENCE[look.state], time.monotonic()
-    if look.parsing or any(now - started < patience.request for started in tab.traffic.pending.values()):
-        return True
-    anything_runs = look.has_timers or tab.traffic.has_channel or now - began < _UNSEEN_WORK_S
-    return now - began < patience.timers and (look.timer_due or (look.state == "blank" and anything_runs))
-
-
-async def _look(tab: Tab, wait_for: str | None, *, pause: bool = False) -> Look:
-    await asyncio.sleep(_POLL_S if pause else 0)
-    return Look(**await tab.run("look", wait_for))
+        if not task.done():
+            raise TimeoutError
+        return task.result()
+    finally:
+        task.cancel()
+        interrupted.cancel()
+        await asyncio.gather(task, interrupted, return_exceptions=True)

@@ -12,7 +12,6 @@ from httpx2 import URL
 from portside.api.entries import Attempt
 from portside.api.errors import DisabledError
 from portside.call.shared import Shared
-from portside.call.visitor import Visitor
 from portside.convert.formats import convert
 from portside.convert.input import ConvertInput, Ocr
 from portside.convert.sniff import document_format
@@ -84,8 +83,12 @@ class Call:
     holds_slots: bool = False
     # Sees each URL that `open` asks for, redirects too, and may refuse it. A crawl keeps to robots.txt by this.
     before_request: Callable[[URL], Awaitable[None]] | None = None
-    # The browser session that it reads as, and the logins whose headers it has sent.
-    visitor: Visitor | None = None
+    # The id of the browser session that it reads as, and whether it reads that session's page as it stands.
+    session: str | None = None
+    in_place: bool = False
+    # Adds that session's cookies and guard to each hop of `open`.
+    wrap_send: Callable[[Send], Send] | None = None
+    # The logins whose headers it has sent.
     logins_used: set[str] = field(default_factory=set)
     # The backends or engines that were tried, and the warnings so far. Both reach the entry even if the call fails.
     attempts: list[Attempt] = field(default_factory=list)
@@ -139,12 +142,12 @@ class Call:
                 self.logins_used.update(sign(hop, self.settings.logins))
             return await (send or self.network.send)(hop, guard)
 
-        sending = self.visitor.sending(send_hop) if self.visitor else send_hop
+        sending = self.wrap_send(send_hop) if self.wrap_send else send_hop
         return open_url(self.network, self.settings.network, request, guard, sending)
 
     def fit_to_store(self, document: Document) -> Document:
         """Secrets go before a text is stored, since a slice could split one and a query could spell it out."""
-        is_personal = document.is_personal or bool(self.visitor or self.logins_used)
+        is_personal = document.is_personal or bool(self.session or self.logins_used)
         return replace(without_logins(document, self.settings), is_personal=is_personal)
 
     async def convert(self, target: Target, body: bytes, content_type: str, url: str, status_code: int) -> Document:

@@ -83,7 +83,7 @@ class FleetTexts:
         """A new item takes on the trail of the call that made it."""
         if item.trail is None:
             item.trail = Trail(
-                is_personal=item.document.is_personal or bool(self._call.visitor or self._call.logins_used)
+                is_personal=item.document.is_personal or bool(self._call.session or self._call.logins_used)
             )
             item.trail.used_browser = any(attempt.engine == "browser" for attempt in self._call.attempts)
             item.trail.include(self._call.trail)

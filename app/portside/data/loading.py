@@ -67,8 +67,7 @@ async def _load(call: Call, url: URL, wait_for: str | None) -> Loaded:
         no_browser = None
     except NotConfiguredError as error:
         no_browser = error
-    is_loaded = call.visitor and call.visitor.in_place
-    served = None if is_loaded else await _download(call, url, may_fail=not no_browser)
+    served = None if call.in_place else await _download(call, url, may_fail=not no_browser)
     if served:
         body, document = served
         extracted = await call.workers.run(extract_datasets, Capture([body]), _limits(call))
@@ -145,7 +144,11 @@ async def _through_browser(call: Call, url: URL, wait_for: str | None, served: t
         raise TimedOutError("The browser was not ready in time. Try again, or give a larger timeoutMs.") from None
     response, haul = (
         captured.response,
-        Capture([Body(*captured.document)], [Body(*reply) for reply in captured.replies], captured.state),
+        Capture(
+            [Body(captured.response.url, captured.response.body_type, captured.response.body)],
+            [Body(*reply) for reply in captured.replies],
+            captured.state,
+        ),
     )
     # A page may remove the script that held its state.
     if served and served[1].status_code < 400 and host_and_path(served[0].url) == host_and_path(response.url):
@@ -160,7 +163,7 @@ async def _through_browser(call: Call, url: URL, wait_for: str | None, served: t
             content_type=response.content_type,
         )
         .with_metadata(next_url=served[1].metadata.next_url if served and served[0].url == response.url else None)
-        .with_warnings(*captured.warnings)
+        .with_warnings(*response.warnings)
     )
     return await _loaded(call, url, haul.documents[0], document, extracted, captured.failures)
 

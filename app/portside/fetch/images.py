@@ -66,10 +66,10 @@ async def _directly(call: Call, target: Target, offset: int) -> tuple[str, int, 
 
 
 async def _in_browser(call: Call, target: Target, offset: int) -> tuple[str, int, str, ImageSet]:
-    from portside.browser.viewing import view_page
+    from portside.browser.screenshot import screenshot_page
 
     call.attempts.append(Attempt(engine="browser"))
-    response, view = await view_page(call, target, offset)
+    response, view = await screenshot_page(call, target, offset)
     if view and target.pages:
         view.warnings.append('"pages" was ignored: go down a web page with "offset".')
     view = view or await _view_of_file(call, target, response.body, response.content_type, offset)
@@ -85,9 +85,9 @@ async def _view_of_file(call: Call, target: Target, body: bytes, content_type: s
         call.progress("Drawing")
         return await call.workers.run(render_images, body, target.pages, offset)
     if "html" not in content_type.lower() and Sniffer(body, content_type).root == "svg":
-        from portside.browser.viewing import view_drawing
+        from portside.browser.screenshot import screenshot_svg
 
-        if not (view := await view_drawing(call, target, body)):
+        if not (view := await screenshot_svg(call, target, body)):
             raise errors.damaged("drawing")
         return view
     return None

@@ -20,7 +20,7 @@ async def obtain(call: Call, target: Target, backend: str, *, fresh: bool = Fals
         return item, True
 
     async def download(call: Call) -> Item:
-        if fresh or target.headers or call.visitor:
+        if fresh or target.headers or call.session:
             return await _download(call, target, backend, key)
         async with call.texts.downloading(key):
             # Another service may have fetched it since we looked.
@@ -47,7 +47,7 @@ async def _download(call: Call, target: Target, backend: str, key: Key) -> Item:
     item = Item(
         edit.truncate(call.fit_to_store(document), call.shared.initial.cache.max_chars, "cache.max_chars"), engine
     )
-    is_reusable = document.status_code < 400 and not (document.no_store or document.notices.obstacle or call.visitor)
+    is_reusable = document.status_code < 400 and not (document.no_store or document.notices.obstacle or call.session)
     await call.texts.set_reusable(key, item if is_reusable else None)
     return item
 
@@ -59,7 +59,7 @@ def _key(call: Call, target: Target, backend: str) -> Key:
     A call in a session has keys of its own, since any step may change what the session sees.
     """
     page = vars(target) | {"url": str(target.url), "pages": None}
-    return Key(_digest((page, backend, call.visitor and id(call.visitor))), _digest(call.settings.model_dump()))
+    return Key(_digest((page, backend, call.session and id(call.wrap_send))), _digest(call.settings.model_dump()))
 
 
 def _digest(value: object) -> str:

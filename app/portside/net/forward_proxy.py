@@ -64,6 +64,14 @@ class ForwardProxy:
     def is_spent(self) -> bool:
         return self._received > self._max_bytes
 
+    def renew(self, guard: Guard) -> None:
+        """For a new call: the whole allowance of bytes again. A connection that another guard admitted is cut."""
+        self._received = 0
+        if guard != self._guard:
+            self._guard = guard
+            for connection in self._connections:
+                connection.cancel()
+
     def refusals(self) -> list[str]:
         """What the guard said, once for each host and port."""
         errors = self.failures.values()

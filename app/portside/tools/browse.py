@@ -36,11 +36,11 @@ class BrowseArgs(NetworkArgs):
 
 
 async def run(args: BrowseArgs, call: Call) -> BrowseEntry:
-    from portside.browser.sessions.reply import Asked
+    from portside.browser.sessions.reply import ReadOptions
     from portside.browser.sessions.steps import browse
 
-    asked = Asked(args.query, args.offset, args.limit, args.screenshot)
-    return await browse(call, args.session, parse_url(args.url) if args.url else None, args.steps, asked)
+    options = ReadOptions(args.query, args.offset, args.limit, args.screenshot)
+    return await browse(call, args.session, parse_url(args.url) if args.url else None, args.steps, options)
 
 
 def _closed_by(settings: Settings) -> str | None:

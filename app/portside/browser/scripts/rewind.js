@@ -1,4 +1,4 @@
-// A virtual list drops the rows that leave the view. If the last scroll lost text so, goes back to the top and says yes.
+// A virtual list drops the rows that leave the view. If the last scroll lost text so, scrolls to the top and returns true.
 async () => {
   const MIN_LOST_TEXTS = 5;
   const FRAMES_TO_REDRAW = 5;

@@ -1,29 +1,28 @@
-// Scrolls the page, and its largest inner pane, to the end. Tells whether anything moved.
-async () => {
-  const MAX_STEPS = 12;
-  const frame = () => new Promise((done) => requestAnimationFrame(done));
-  const room = (element) => element.scrollHeight - element.clientHeight - element.scrollTop;
-  const area = (element) => element.clientWidth * element.clientHeight;
-  const [pane] = [...document.querySelectorAll("body, body *")]
-    .filter((element) => element.clientHeight > 100 && room(element) > 1)
-    .filter((element) => /auto|scroll/.test(getComputedStyle(element).overflowY))
-    .sort((first, second) => area(second) - area(first));
+// Scrolls the box that holds `start`, or else the page and its largest box. Tells whether anything moved.
+// It goes a screen at a time until the text changes, since a list that draws only what is in sight would skip rows.
+async (start, [way, mostScreens]) => {
+  const page = document.scrollingElement ?? document.documentElement;
+  const scrolls = (box) =>
+    box.scrollHeight > box.clientHeight + 1 && (box === page || /auto|scroll/.test(getComputedStyle(box).overflowY));
+  const within = (root) =>
+    [...root.querySelectorAll("*")].flatMap((each) => [each, ...(each.shadowRoot ? within(each.shadowRoot) : [])]);
+  const area = (box) => box.clientWidth * box.clientHeight;
+  const move = (box) => {
+    const before = box.scrollTop, screen = box.clientHeight * 0.9;
+    const top = { top: 0, up: before - screen, down: before + screen, bottom: box.scrollHeight }[way];
+    box.scrollTo({ top, behavior: "instant" });
+    return box.scrollTop !== before;
+  };
 
-  // For rewind.js. Our world's globals outlast this call, and the page cannot see them.
-  const walker = document.createTreeWalker(document.body ?? document, NodeFilter.SHOW_TEXT), texts = [];
-  while (walker.nextNode()) texts.push([walker.currentNode, walker.currentNode.data.trim()]);
-  globalThis.beforeScroll = { texts, scrolled: [document.scrollingElement, pane].filter(Boolean) };
-
-  let moved = false;
-  for (const element of beforeScroll.scrolled) {
-    // A screen at a time, so that whatever waits to come into view does.
-    const distance = room(element), step = Math.max(element.clientHeight, distance / MAX_STEPS, 1);
-    const start = element.scrollTop;
-    for (let gone = 0; gone < distance; gone += step) {
-      element.scrollBy({ top: step, behavior: "instant" });
-      await frame();
-    }
-    moved ||= element.scrollTop > start;
+  let around = start;
+  while (around && !scrolls(around)) around = around.parentElement ?? around.getRootNode().host;
+  const others = within(document).filter((box) => box !== page && scrolls(box)).sort((a, b) => area(b) - area(a));
+  const boxes = around ? [around] : [page, ...others.slice(0, 1)];
+  const text = () => boxes.map((box) => box.textContent).join(), before = text();
+  let screens = 0;
+  while (screens < mostScreens && text() === before && boxes.map(move).includes(true)) {
+    screens++;
+    await new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn, 20)));
   }
-  return moved;
+  return screens > 0;
 }

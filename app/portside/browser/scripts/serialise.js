@@ -8,7 +8,8 @@
   const UNSTYLED = new Set("html head body title meta link base script svg math select".split(" "));
   const INLINE = new Set("a b button em i label small span strong time".split(" "));
   const ESCAPES = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
-  const CLEAR = /^rgba\(.*, 0\)$/;
+  const HIDING_STYLES = { folded: "display:none", concealed: "text-indent:-9999px", faded: "opacity:0" };
+  const HIDING_PROPERTY = /(?<![\w-])(opacity|left|right|top|transform|font-size)\s*:[^;]*/gi;
   const KEEPS_LINES = /^(pre|break)/;
   const TOO_LONG = Symbol();
 
@@ -22,41 +23,11 @@
   const real = (node, name) => Reflect.get(Object.getPrototypeOf(node), name, node);
   const escaped = (text, special) => text.replace(special, (character) => ESCAPES[character]);
 
-  const hiding = (element, style) => {
-    if (style.display === "none") return "display:none";
+  const visibility = include("visibility")(lostStyleSheet);
+  const hidingStyle = (element, style) => {
     const isVisible = (inner) => getComputedStyle(inner).visibility === "visible";
-    if (!isVisible(element) && ![...element.querySelectorAll("*")].some(isVisible)) return "visibility:hidden";
-    const isPlaced = style.position === "absolute" || style.position === "fixed";
-    if (parseFloat(style.textIndent) <= -999 || isOffScreen(element, style, isPlaced)) return "text-indent:-9999px";
-    if (isPlaced && style.clip !== "auto") return `clip:${style.clip}`;
-    if (/^inset\((50|100)%\)/.test(style.clipPath)) return `clip-path:${style.clipPath}`;
-    if (/hidden|clip/.test(style.overflow) && !/inline$|contents/.test(style.display) && isFlat(element)) {
-      return "overflow:hidden;height:0";
-    }
-    if (style.opacity !== "0") return "";
-    const moves = style.animationName !== "none" || style.transform !== "none";
-    return moves || parseFloat(style.transitionDuration) ? "" : "opacity:0";
-  };
-  const isOffScreen = (element, style, isPlaced) => {
-    const isMoved = style.position === "relative" && Math.min(parseFloat(style.left), parseFloat(style.top)) <= -999;
-    if (!isPlaced && !isMoved && !(parseFloat(style.marginLeft) <= -999)) return false;
-    const box = element.getBoundingClientRect();
-    const isFarOut = (start, end, scrolled) => start + scrolled <= -999 && end + scrolled <= 0;
-    return isFarOut(box.left, box.right, scrollX) || isFarOut(box.top, box.bottom, scrollY);
-  };
-  const isFlat = (element) => element.offsetHeight <= 1 || element.offsetWidth <= 1;
-
-  // The plain colour behind an element's text, or null where a picture or another layer may lie between, or a
-  // background that a lost style sheet would have given.
-  const backdropOf = (style, outer) => {
-    if (style.backgroundImage !== "none") return null;
-    if (!CLEAR.test(style.backgroundColor)) return style.backgroundColor;
-    return !lostStyleSheet && style.position === "static" && style.display !== "grid" ? outer : null;
-  };
-  const isLegible = (style, backdrop) => {
-    if (parseFloat(style.fontSize) <= 1 || style.visibility !== "visible") return false;
-    if (style.textShadow !== "none" || parseFloat(style.webkitTextStrokeWidth)) return true;
-    return !backdrop || !(style.color === backdrop || CLEAR.test(style.color));
+    const isBlank = style.visibility !== "visible" && ![...element.querySelectorAll("*")].some(isVisible);
+    return style.display !== "none" && isBlank ? "visibility:hidden" : HIDING_STYLES[visibility.hiding(element, style)];
   };
 
   // Whether its text is struck out, and whether its line breaks show otherwise than its parent's do.
@@ -66,12 +37,12 @@
       (spacing ? `white-space:${style.whiteSpace}` : "");
   };
 
-  // `outer` is what a node takes from its parent: whether styles still matter, the backdrop, legibility and spacing.
+  // `outer` is what a node takes from its parent: whether styles still matter, legibility and spacing.
   const writeNode = (node, outer) => {
     if (node.nodeType === Node.ELEMENT_NODE) return writeElement(node, outer);
     if (node.nodeType !== Node.TEXT_NODE) return;
     const text = escaped(node.data, /[&<>]/g);
-    write(outer.illegible && text.trim() ? `<span style="font-size:0">${text}</span>` : text);
+    write(outer.isLegible && text.trim() && !outer.isLegible() ? `<span style="font-size:0">${text}</span>` : text);
   };
 
   const writeElement = (element, outer) => {
@@ -87,20 +58,18 @@
     const attributes = new Map([...real(element, "attributes")].map(({ name, value }) => [name, value]));
     let inner = { styled: outer.styled && !["head", "svg", "math", "select"].includes(tag) }, gap = "";
     if (outer.styled) {
-      const style = getComputedStyle(element), hidden = UNSTYLED.has(tag) ? "" : hiding(element, style);
-      const backdrop = backdropOf(style, outer.backdrop);
+      const style = getComputedStyle(element), hidden = UNSTYLED.has(tag) ? "" : hidingStyle(element, style);
       if (hidden) {
         attributes.set("style", hidden);
-      } else if (/none|hidden/.test(attributes.get("style"))) {
-        // A style sheet may have overruled the inline style.
-        attributes.set("style", `${attributes.get("style")};display:${style.display};visibility:visible`);
-      }
-      if (!hidden) {
-        const added = textStyle(element, style, outer);
-        if (added) attributes.set("style", `${attributes.get("style") ?? ""};${added}`);
+      } else {
+        // The inline style may say what a style sheet has overruled, or what an animation is about to change.
+        const ownStyle = UNSTYLED.has(tag) ? attributes.get("style") : attributes.get("style")?.replace(HIDING_PROPERTY, "");
+        const shown = /none|hidden/.test(ownStyle) ? `display:${style.display};visibility:visible` : "";
+        const styles = [ownStyle, shown, textStyle(element, style, outer)].filter(Boolean).join(";");
+        if (styles || attributes.has("style")) attributes.set("style", styles);
       }
       if (/^(display|visibility)/.test(hidden)) inner = {};
-      if (inner.styled) inner = { styled: true, backdrop, illegible: !isLegible(style, backdrop), spacing: style.whiteSpace };
+      if (inner.styled) inner = { styled: true, isLegible: () => visibility.isLegible(element, style), spacing: style.whiteSpace };
       // Boxes side by side would read as one word: "60" and "125" as "60125".
       if (INLINE.has(tag) && /^(block|flex|grid)/.test(style.display) && !style.whiteSpace.startsWith("pre")) gap = " ";
     }
@@ -131,8 +100,7 @@
   try {
     if (document.doctype) write(`<!DOCTYPE ${document.doctype.name}>`);
     const root = document.documentElement;
-    const canvas = root && getComputedStyle(root).colorScheme.includes("dark") ? null : "rgb(255, 255, 255)";
-    if (root) writeElement(root, { styled: asSeen, backdrop: canvas });
+    if (root) writeElement(root, { styled: asSeen });
   } catch (error) {
     if (error === TOO_LONG) return null;
     throw error;

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator
 from difflib import get_close_matches
 
 from portside.api.errors import InvalidRequestError, NotFoundError
-from portside.browser.sessions.snapshot import Control, View, shortened
+from portside.browser.sessions.snapshot import Control, PageSnapshot, shortened
 
 MAX_CANDIDATES = 10
 _CONTEXT_CHARS = 60
@@ -44,7 +44,7 @@ def best_matches(wanted: str, names: list[list[str]]) -> list[int]:
     return next(filter(None, tiers), [])
 
 
-def find(view: View, on: str, roles: Collection[str] = ()) -> Control:
+def find(view: PageSnapshot, on: str, roles: Collection[str] = ()) -> Control:
     """Of several with one label, it is the one that has one of `roles`. Raises if that leaves none, or many."""
     if (number := number_in(on)) is not None:
         if found := [control for control in view.controls if control.number == number]:
@@ -70,7 +70,7 @@ def find(view: View, on: str, roles: Collection[str] = ()) -> Control:
     raise NotFoundError(f'No control is labelled "{shortened(on, 100)}". {advice}')
 
 
-def _unlabelled(view: View, roles: Collection[str]) -> Iterator[tuple[Control, str]]:
+def _unlabelled(view: PageSnapshot, roles: Collection[str]) -> Iterator[tuple[Control, str]]:
     """Each field with the words just before it, which a person takes for its label though the markup does not."""
     words = ""
     for part in (part for line in view.lines for part in line.parts):
@@ -82,7 +82,7 @@ def _unlabelled(view: View, roles: Collection[str]) -> Iterator[tuple[Control, s
         words = ""
 
 
-def _ambiguous(view: View, on: str, found: list[Control]) -> InvalidRequestError:
+def _ambiguous(view: PageSnapshot, on: str, found: list[Control]) -> InvalidRequestError:
     numbers = {control.number for control in found[:MAX_CANDIDATES]}
     candidates, context = [], ""
     for line in view.lines:
@@ -102,4 +102,4 @@ def _ambiguous(view: View, on: str, found: list[Control]) -> InvalidRequestError
 
 
 def _brief(control: Control) -> str:
-    return shortened(control._replace(value="", options=[]).written(), 200)
+    return shortened(control._replace(value="", options=[]).render(), 200)

@@ -8,11 +8,10 @@ from playwright.async_api import Error, Frame
 
 from portside.api.errors import NotAllowedError, NotConfiguredError, NotFoundError, PortsideError, ProviderAuthError
 from portside.browser.policy import SigningIn
-from portside.browser.sessions.actions import PATIENCE_MS, press_on
-from portside.browser.sessions.session import Session
-from portside.browser.sessions.settling import settle
+from portside.browser.sessions.actions import ACTION_TIMEOUT_MS, click_element
+from portside.browser.sessions.interactive import InteractiveSession
 from portside.browser.sessions.step import Step
-from portside.browser.sessions.window import script
+from portside.browser.tab import script
 from portside.net.logins import covers
 from portside.settings.logins import Login, Logins
 
@@ -32,27 +31,27 @@ class Form(NamedTuple):
     targets: list[str]
 
 
-def on_offer(logins: Logins) -> str:
+def _listed(logins: Logins) -> str:
     return "; ".join(f"{name} ({', '.join(login.origins)})" for name, login in logins.items())
 
 
-async def sign_in(session: Session, step: Step) -> None:
+async def sign_in(session: InteractiveSession, step: Step) -> None:
     name, login = _chosen(session, (step.text or step.on or "").strip())
     form = await _form(session, login)
     if not (form and form.password):
         form = await _behind_link(session, login, form)
     if not form:
-        _check_origin(name, login, "The page", session.window.page.url)
+        _check_origin(name, login, "The page", session.tab.page.url)
         raise NotFoundError("The page has no sign-in form. Go to the sign-in page first.")
-    rules, place = session.rules, form.frame.url.partition("?")[0]
+    policy, place = session.policy, form.frame.url.partition("?")[0]
     # Or any form that asks for the password again, such as "delete my account", could be sent.
-    earlier = rules.signed_in.get(name, "")
+    earlier = policy.signed_in.get(name, "")
     if not login.write and earlier not in (place, ""):
         raise NotAllowedError(
             f'The session has signed in as "{name}" already, and that login is for reading. To sign in anew, open a '
             f"new session. To allow changes, a person can set logins.{name}.write to true."
         )
-    rules.signing_in = SigningIn(name)
+    policy.signing_in = SigningIn(name)
     try:
         await _send(session, form, name, place)
         if not form.password:
@@ -63,22 +62,22 @@ async def sign_in(session: Session, step: Step) -> None:
         await empty_passwords(session)
         raise
     finally:
-        rules.signing_in = None
+        policy.signing_in = None
     await empty_passwords(session)
     if (again := await _form(session, login)) and again.password:
-        rules.signed_in[name] = earlier
+        policy.signed_in[name] = earlier
         raise session.refused_write or ProviderAuthError(
             f"The site asks for the password again. See what the page says, and check logins.{name}."
         )
-    session.say(f'Signed in as "{name}"{"" if login.write else ", for reading"}.')
+    session.add_note(f'Signed in as "{name}"{"" if login.write else ", for reading"}.')
 
 
-def _chosen(session: Session, name: str) -> tuple[str, Login]:
-    logins = session.rules.settings.logins
-    here = [each for each, login in logins.items() if covers(login, session.window.page.url)]
+def _chosen(session: InteractiveSession, name: str) -> tuple[str, Login]:
+    logins = session.policy.settings.logins
+    here = [each for each, login in logins.items() if covers(login, session.tab.page.url)]
     name = name or (here[0] if len(here) == 1 else "")
     if name not in logins:
-        advice = f"Give as text one of: {on_offer(logins)}." if logins else "A person can add one in the settings."
+        advice = f"Give as text one of: {_listed(logins)}." if logins else "A person can add one in the settings."
         raise NotFoundError(f"There is no such login. {advice}")
     if not logins[name].password:
         variable = logins[name].password_env
@@ -87,70 +86,72 @@ def _chosen(session: Session, name: str) -> tuple[str, Login]:
     return name, logins[name]
 
 
-async def _form(session: Session, login: Login) -> Form | None:
+async def _form(session: InteractiveSession, login: Login) -> Form | None:
     """Of several, one that may be filled comes first, and then one with a password."""
-    await session.look()
-    window, forms = session.window, []
-    for frame in dict.fromkeys(window.frame_of.values()):
+    await session.take_snapshot()
+    forms = []
+    for frame in dict.fromkeys(session.snapshotter.frame_of.values()):
         with suppress(Error, TypeError):
-            form = Form(frame, **await window.readers[frame].evaluate(script("sign_in_form")))
+            form = Form(frame, **await session.snapshotter.readers[frame].evaluate(script("sign_in_form")))
             # A frame can only speak for its own controls.
-            if all(window.frame_of.get(each) is frame for each in (form.name, form.password, form.button) if each):
+            if all(
+                session.snapshotter.frame_of.get(each) is frame
+                for each in (form.name, form.password, form.button)
+                if each
+            ):
                 forms.append(form)
     return max(forms, key=lambda form: (bool(form.password), covers(login, form.frame.url)), default=None)
 
 
-async def _behind_link(session: Session, login: Login, here: Form | None) -> Form | None:
+async def _behind_link(session: InteractiveSession, login: Login, here: Form | None) -> Form | None:
     """Follows "Sign in", unless the page asks for the name already."""
-    named = [each for each in session.view.controls if _SIGN_IN.fullmatch(each.names[0])]
-    links = [
-        each for each in named if each.href.partition("?")[0] != session.window.page.url.partition("?")[0]
-    ] or named
-    if not links or not covers(login, session.window.page.url) or (here and here.button):
+    named = [each for each in session.snapshot.controls if _SIGN_IN.fullmatch(each.names[0])]
+    links = [each for each in named if each.href.partition("?")[0] != session.tab.page.url.partition("?")[0]] or named
+    if not links or not covers(login, session.tab.page.url) or (here and here.button):
         return here
-    await press_on(await session.window.element(links[0].number))
-    await settle(session)
+    await click_element(await session.snapshotter.element(links[0].number))
+    await session.settle()
     return await _form(session, login)
 
 
-async def _send(session: Session, form: Form, name: str, place: str) -> None:
-    window, rules = session.window, session.rules
-    login = rules.settings.logins[name]
+async def _send(session: InteractiveSession, form: Form, name: str, place: str) -> None:
+    policy = session.policy
+    login = policy.settings.logins[name]
     # The fields are held first: if the frame then goes elsewhere, they die with its document.
     values = ((form.name, login.username), (form.password, login.password.get_secret_value()))
-    fields = [(await window.element(number), value) for number, value in values if number and value]
+    fields = [(await session.snapshotter.element(number), value) for number, value in values if number and value]
     _check_origin(name, login, "The form's page", form.frame.url)
     for target in form.targets:
         _check_origin(name, login, "The form's target", target)
     if not fields:
         raise NotConfiguredError(f"The page asks for a name. Set logins.{name}.username.")
-    rules.used[name] = rules.filled_in = login
-    rules.signed_in[name] = place
-    session.activity.begin()
+    policy.used[name] = policy.filled_in = login
+    policy.signed_in[name] = place
+    session.activity.reset(for_action=True)
     for field, value in fields:
         await field.evaluate(script("fill"), value)
-    assert rules.signing_in
-    rules.signing_in.is_password_sent = bool(form.password)
+    assert policy.signing_in
+    policy.signing_in.is_password_sent = bool(form.password)
     if form.button:
-        await press_on(await window.element(form.button))
+        await click_element(await session.snapshotter.element(form.button))
     else:
-        await fields[-1][0].press("Enter", timeout=PATIENCE_MS)
-    await settle(session)
+        await fields[-1][0].press("Enter", timeout=ACTION_TIMEOUT_MS)
+    await session.settle()
     if session.failure:
         raise session.failure
 
 
-async def empty_passwords(session: Session) -> None:
+async def empty_passwords(session: InteractiveSession) -> None:
     """A password that stays in its field, or that the site puts back, could be uncovered and edited."""
-    if not (login := session.rules.filled_in):
+    if not (login := session.policy.filled_in):
         return
-    for frame in (frame for window in session.windows for frame in window.page.frames):
+    for frame in (frame for tab in session.tabs for frame in tab.page.frames):
         if covers(login, frame.url):
             with suppress(Error):
                 await frame.locator("input[type=password]").evaluate_all(
                     f"fields => fields.filter(field => field.value).forEach(field => ({script('fill')})(field, ''))"
                 )
-    session.rules.filled_in = None
+    session.policy.filled_in = None
 
 
 def _check_origin(name: str, login: Login, what: str, url: str) -> None:

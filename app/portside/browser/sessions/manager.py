@@ -15,8 +15,7 @@ from portside.call.call import Call
 from portside.call.shared import Shared
 
 if TYPE_CHECKING:
-    from portside.browser.sessions.gate import SessionBrowser
-    from portside.browser.sessions.session import Session
+    from portside.browser.sessions.interactive import InteractiveSession
 
 CRASHED = "its browser crashed, or its page ran out of memory or closed itself"
 _REASONS_KEPT = 1000
@@ -33,9 +32,9 @@ class Listed(NamedTuple):
 
 @dataclass
 class _Slot:
-    session: "Session"
+    session: "InteractiveSession"
     # Calls take turns, in the order in which they came.
-    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     callers: int = 0
     last_used: float = field(default_factory=time.monotonic)
     expiry: asyncio.TimerHandle | None = None
@@ -43,8 +42,6 @@ class _Slot:
 
 class SessionManager:
     def __init__(self, shared: Shared) -> None:
-        self._shared = shared
-        self._browser: SessionBrowser | None = None
         self._open: dict[str, _Slot] = {}
         self._gone: dict[str, str] = {}
         self._closing: set[asyncio.Task[None]] = set()
@@ -53,9 +50,9 @@ class SessionManager:
         return [
             Listed(
                 name,
-                slot.session.view.url,
-                slot.session.view.title,
-                list(slot.session.rules.used),
+                slot.session.snapshot.url,
+                slot.session.snapshot.title,
+                list(slot.session.policy.used),
                 0 if slot.callers else round(time.monotonic() - slot.last_used),
                 bool(slot.callers),
             )
@@ -64,22 +61,20 @@ class SessionManager:
         ]
 
     @asynccontextmanager
-    async def opened(self, call: Call, url: URL) -> AsyncIterator[tuple[str, "Session"]]:
+    async def opened(self, call: Call, url: URL) -> AsyncIterator[tuple[str, "InteractiveSession"]]:
         """A new session and its id. If the block fails, nobody has learnt the id, so the session is closed."""
-        from portside.browser.sessions.gate import SessionBrowser
-        from portside.browser.sessions.session import Session
+        from portside.browser.sessions.interactive import InteractiveSession
 
         guard = await call.guard_for(url)
         # A refusal or a bad CA file should cost neither the start of a browser nor another session's place.
         await call.network.check(url, guard)
         _ = call.network.tls
         self._make_room(call.settings.browse.max_sessions)
-        self._browser = self._browser or SessionBrowser(self._shared)
         name = secrets.token_hex(8)
-        slot = self._open[name] = _Slot(Session(call, url, guard))
+        slot = self._open[name] = _Slot(InteractiveSession(call, url, guard))
         try:
-            async with self._turn(name, slot, call):
-                await slot.session.open(self._browser)
+            async with self._locked(name, slot, call):
+                await slot.session.start()
                 yield name, slot.session
         except BaseException:
             self._drop(name, "the call that opened it did not finish")
@@ -87,12 +82,16 @@ class SessionManager:
             raise
 
     @asynccontextmanager
-    async def resumed(self, call: Call, name: str) -> AsyncIterator["Session"]:
-        async with self._turn(name, self._slot(name), call):
+    async def resumed(self, call: Call, name: str) -> AsyncIterator["InteractiveSession"]:
+        async with self._locked(name, self._slot(name), call):
             session = self._slot(name).session
-            if login := session.rules.changed_login(call.settings):
+            if login := session.policy.changed_login(call.settings):
                 self._drop(name, f'the login "{login}", which it used, was changed')
             yield self._slot(name).session
+
+    def get(self, name: str) -> "InteractiveSession":
+        """For a call that has resumed it."""
+        return self._slot(name).session
 
     async def close(self, name: str, reason: str) -> None:
         self._slot(name)
@@ -108,7 +107,7 @@ class SessionManager:
     async def aclose(self) -> None:
         for name in list(self._open):
             self._drop(name, "the service stopped")
-        await asyncio.gather(*self._closing, *([self._browser.aclose()] if self._browser else []))
+        await asyncio.gather(*self._closing)
 
     def _slot(self, name: str) -> _Slot:
         if name not in self._open or self._open[name].session.has_crashed:
@@ -116,12 +115,12 @@ class SessionManager:
         return self._open[name]
 
     @asynccontextmanager
-    async def _turn(self, name: str, slot: _Slot, call: Call) -> AsyncIterator[None]:
+    async def _locked(self, name: str, slot: _Slot, call: Call) -> AsyncIterator[None]:
         slot.callers += 1
         if slot.expiry:
             slot.expiry.cancel()
         try:
-            async with slot.turn:
+            async with slot.lock:
                 yield
         finally:
             slot.callers -= 1
@@ -150,7 +149,7 @@ class SessionManager:
                 slot.expiry.cancel()
             self._close_later(slot.session)
 
-    def _close_later(self, session: "Session") -> None:
+    def _close_later(self, session: "InteractiveSession") -> None:
         closing = asyncio.create_task(session.aclose())
         self._closing.add(closing)
         closing.add_done_callback(self._closing.discard)

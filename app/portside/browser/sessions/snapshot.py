@@ -27,7 +27,7 @@ class Control(NamedTuple):
     # The number of the long menu that it may be folded into, or 0.
     menu: int
 
-    def written(self, *, is_folded: bool = True) -> str:
+    def render(self, *, is_folded: bool = True) -> str:
         label = f" {self.names[0]}" if self.names and self.names[0] else ""
         value = f" = {json.dumps(self.value, ensure_ascii=False)}" if self.value else ""
         options = self.options
@@ -51,11 +51,11 @@ class Line(NamedTuple):
 
     @property
     def text(self) -> str:
-        return _joined([_as_text(part) if isinstance(part, str) else part.written() for part in self.parts])
+        return _joined([_as_text(part) if isinstance(part, str) else part.render() for part in self.parts])
 
 
-class Reading(NamedTuple):
-    """What scripts/reader.js makes of one document."""
+class FrameSnapshot(NamedTuple):
+    """What scripts/snapshot.js makes of one document."""
 
     lines: list[Line]
     next_number: int
@@ -67,7 +67,7 @@ class Reading(NamedTuple):
 
 
 @dataclass
-class View:
+class PageSnapshot:
     # Tells one document from the next.
     document: object = None
     url: str = ""
@@ -86,7 +86,7 @@ class View:
     def has_dialog(self) -> bool:
         return any(line.dialog for line in self.lines)
 
-    def written(self, unfolded: Container[int] | None) -> list[str]:
+    def render(self, unfolded: Container[int] | None) -> list[str]:
         """Dialogs come first. Long menus are folded but for those in `unfolded`, and with None nothing is."""
         folding = _Folding(self.controls, unfolded)
         written, dialog = [], 0
@@ -117,7 +117,7 @@ class _Folding:
             if isinstance(part, str):
                 yield _as_text(part)
             elif part.number not in self._folded:
-                yield part.written(is_folded=self._is_folded(part.number))
+                yield part.render(is_folded=self._is_folded(part.number))
             elif count := self._counts.pop(part.menu, 0):
                 yield f"[{part.menu} menu {count} more]"
 

@@ -1,4 +1,4 @@
-"""One call's turn with a session: its steps, and then its reply."""
+"""Runs one call's steps in a session, and makes its reply."""
 
 import asyncio
 import re
@@ -11,20 +11,20 @@ from playwright.async_api import Error
 
 from portside.api.entries import BrowseEntry, Failure, StepResult
 from portside.api.errors import InvalidRequestError, NotFoundError, PortsideError, TimedOutError
-from portside.browser.pool import crashed
+from portside.browser.launch import crashed
 from portside.browser.sessions import actions
+from portside.browser.sessions.interactive import InteractiveSession
 from portside.browser.sessions.login import empty_passwords, sign_in
 from portside.browser.sessions.manager import SessionManager
-from portside.browser.sessions.reply import Asked, describe, take_picture
-from portside.browser.sessions.session import Session
-from portside.browser.sessions.settling import settle
+from portside.browser.sessions.reply import ReadOptions, add_screenshot, describe
 from portside.browser.sessions.snapshot import Line
 from portside.browser.sessions.step import Step
+from portside.browser.wait import race
 from portside.call.call import Call
 
 # The steps stop this long before the deadline, or a third of the time if that is less, to read the page.
 _SECONDS_TO_FINISH = 4
-_ACTIONS: dict[str, Callable[[Session, Step], Awaitable[None]]] = {
+_ACTIONS: dict[str, Callable[[InteractiveSession, Step], Awaitable[None]]] = {
     "click": actions.click,
     "type": actions.type_text,
     "select": actions.select,
@@ -40,21 +40,23 @@ _ACTIONS: dict[str, Callable[[Session, Step], Awaitable[None]]] = {
 _SENDING = ("click", "press", "dialog", "select")
 
 
-async def browse(call: Call, name: str | None, url: URL | None, steps: Sequence[Step], asked: Asked) -> BrowseEntry:
+async def browse(
+    call: Call, name: str | None, url: URL | None, steps: Sequence[Step], options: ReadOptions
+) -> BrowseEntry:
     sessions = call.shared.part(SessionManager)
     try:
         if name:
             async with sessions.resumed(call, name) as session:
-                return await _Turn(call, name, session).take(url, steps, asked, is_new=False)
+                return await _StepRunner(call, name, session).run(url, steps, options, is_new=False)
         assert url
         async with sessions.opened(call, url) as (name, session):
-            return await _Turn(call, name, session).take(url, steps, asked, is_new=True)
+            return await _StepRunner(call, name, session).run(url, steps, options, is_new=True)
     except Error:
         raise crashed() from None
 
 
-class _Turn:
-    def __init__(self, call: Call, name: str, session: Session) -> None:
+class _StepRunner:
+    def __init__(self, call: Call, name: str, session: InteractiveSession) -> None:
         self._call = call
         self._name = name
         self._session = session
@@ -64,28 +66,28 @@ class _Turn:
         # Error messages that showed after some step, and may be gone after the last.
         self._alerts: dict[str, None] = {}
 
-    async def take(self, url: URL | None, steps: Sequence[Step], asked: Asked, *, is_new: bool) -> BrowseEntry:
+    async def run(self, url: URL | None, steps: Sequence[Step], options: ReadOptions, *, is_new: bool) -> BrowseEntry:
         session, entry = self._session, self._entry
         closes = bool(steps) and steps[-1].do == "close"
-        if closes and len(steps) == 1 and not (url or asked.screenshot or asked.is_part):
+        if closes and len(steps) == 1 and not (url or options.screenshot or options.is_part):
             return await self._close()
         await session.enter(self._call, url)
-        session.is_pictured = asked.screenshot
+        session.wants_screenshot = options.screenshot
         try:
             if url:
                 await self._visit(url)
             for step in steps[: -1 if closes else None]:
                 await self._do(step)
         except PortsideError as error:
-            if session.has_crashed or (is_new and not (entry.steps or session.responses)):
+            if session.has_crashed or (is_new and not (entry.steps or session.tab.navigation.response)):
                 raise
             where = f"Step {len(entry.steps)} ({steps[len(entry.steps) - 1].do}) failed. " if entry.steps else ""
             entry.status, entry.error = "unavailable", Failure(code=error.code, message=f"{where}{error}")
-        await self._look_at_last()
+        await self._take_last_snapshot()
         is_whole = bool(entry.error or url or not steps or self._call.whole_text)
-        await describe(self._call, session, entry, asked, list(self._alerts), is_whole=is_whole)
-        if asked.screenshot:
-            await take_picture(self._call, session, entry)
+        await describe(self._call, session, entry, options, list(self._alerts), is_whole=is_whole)
+        if options.screenshot:
+            await add_screenshot(self._call, session, entry)
         return await self._close() if closes and not entry.error else entry
 
     async def _close(self) -> BrowseEntry:
@@ -97,7 +99,7 @@ class _Turn:
 
     async def _visit(self, url: URL) -> None:
         self._call.progress(f"Opening {url.host}")
-        self._begin()
+        self._session.begin_action()
         await self._unless_stopped(actions.visit(self._session, url), self._reserve)
         if self._session.failure:
             raise self._session.failure
@@ -108,7 +110,7 @@ class _Turn:
         self._call.progress(f"Step {len(self._entry.steps)}: {step.do}")
         self._call.effect.notice = "Some steps may have run. Look at the session before you repeat them."
         try:
-            if session.window.dialog and step.do != "dialog":
+            if session.tab.dialog and step.do != "dialog":
                 raise InvalidRequestError("A dialog is open. Answer it first, with a dialog step.")
             await self._unless_stopped(self._act(step), self._reserve)
         except PortsideError as error:
@@ -117,11 +119,11 @@ class _Turn:
 
     async def _act(self, step: Step) -> None:
         session = self._session
-        if not session.window.dialog:
+        if not session.tab.dialog:
             await empty_passwords(session)
-            self._note_alerts((await session.look()).lines)
-        page = session.responses.get(session.window.frame_id)
-        self._begin()
+            self._note_alerts((await session.take_snapshot()).lines)
+        page = session.tab.navigation.response
+        self._session.begin_action()
         try:
             await _ACTIONS[step.do](session, step)
         except Error as error:
@@ -129,31 +131,27 @@ class _Turn:
             if not re.search("closed|context was destroyed", error.message):
                 raise _explained(error) from None
         if step.do != "login":
-            await settle(session)
+            await session.settle()
         if session.failure:
             raise session.failure
-        if session.refused_write and step.do in _SENDING and page is session.responses.get(session.window.frame_id):
+        if session.refused_write and step.do in _SENDING and page is session.tab.navigation.response:
             raise session.refused_write
-
-    def _begin(self) -> None:
-        self._session.failure = self._session.refused_write = None
-        self._session.activity.begin()
 
     def _note_alerts(self, lines: Sequence[Line]) -> None:
         if len(self._entry.steps) > 1:
             self._alerts |= dict.fromkeys(line.text for line in lines if line.is_alert)
 
-    async def _look_at_last(self) -> None:
-        if self._session.window.dialog:
+    async def _take_last_snapshot(self) -> None:
+        if self._session.tab.dialog:
             return
         try:
-            await self._unless_stopped(self._session.look(), self._reserve / 2)
+            await self._unless_stopped(self._session.take_snapshot(), self._reserve / 2)
         except TimedOutError:
             # Chromium lets no script look at a page while the next is on its way.
             with suppress(Error, TimeoutError):
                 async with asyncio.timeout(self._reserve / 3):
-                    await self._session.window.cdp.send("Page.stopLoading")
-                    await self._session.look()
+                    await self._session.tab.cdp.send("Page.stopLoading")
+                    await self._session.take_snapshot()
                     return
             raise TimedOutError("The page does not answer: its scripts keep it busy. Close the session.") from None
 
@@ -162,20 +160,14 @@ class _Turn:
         session = self._session
         if not session.has_crashed:
             session.stopped.clear()
-        racing = [asyncio.create_task(work), asyncio.create_task(session.stopped.wait())]
         try:
-            seconds = self._call.seconds_left() - reserve
-            done, _ = await asyncio.wait(racing, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
-            if session.has_crashed:
-                raise self._sessions.why_gone(self._name)
-            if not done:
-                raise TimedOutError("Time ran out while waiting for the page. Look at it, or give a larger timeoutMs.")
-            if racing[0].done():
-                racing[0].result()
-        finally:
-            for task in racing:
-                task.cancel()
-            await asyncio.wait(racing, timeout=reserve / 4)
+            await race(work, session.stopped.wait(), self._call.seconds_left() - reserve)
+        except TimeoutError:
+            raise TimedOutError(
+                "Time ran out while waiting for the page. Look at it, or give a larger timeoutMs."
+            ) from None
+        if session.has_crashed:
+            raise self._sessions.why_gone(self._name)
 
 
 def _explained(error: Error) -> PortsideError:

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 from portside.api.errors import InvalidRequestError
@@ -16,12 +17,12 @@ _PROVIDERS = ("crawl4ai", "crw")
 
 
 def with_session(run: Callable[[ToolArgs, Call], Awaitable[Result]]) -> Callable[[ToolArgs, Call], Awaitable[Result]]:
-    """A tool's `run`, which now heeds its `session` argument. With no `url`, it is given the session's page."""
+    """A tool's `run`, extended by a `session` argument. With no `url`, it is given the session's page."""
 
     async def run_in_session(args: Any, call: Call) -> Result:
         if not args.session or getattr(args, "cache_id", None):
             return await run(args, call)
-        from portside.browser.sessions.visitor import SessionVisitor
+        from portside.browser.cookies import send_as_session
 
         call.require("browse")
         if getattr(args, "backend", None) in _PROVIDERS:
@@ -31,10 +32,11 @@ def with_session(run: Callable[[ToolArgs, Call], Awaitable[Result]]) -> Callable
         async with call.shared.part(SessionManager).resumed(call, args.session) as session:
             url = parse_url(args.url) if args.url else None
             await session.enter(call, url)
-            visitor = SessionVisitor(session, in_place=not url)
             if not url:
-                args = args.model_copy(update={"url": visitor.page_url(), "backend": "browser"})
-            return await run(args, replace(_without_providers(call), visitor=visitor))
+                args = args.model_copy(update={"url": session.page_url(), "backend": "browser"})
+            wrap_send = partial(send_as_session, session.context, session.policy)
+            call = replace(_without_providers(call), session=args.session, in_place=not url, wrap_send=wrap_send)
+            return await run(args, call)
 
     return run_in_session
 

@@ -1,9 +1,9 @@
-// How far the page has come: see `Look` in settle.py.
+// How much the page shows: see `Content` in wait.py.
 (selector) => {
   const FEW_LETTERS = 400;
   // Enough to know that a page is full. Past this, its size is judged without asking what is visible.
   const MAX_NODES = 5000;
-  const FURNITURE = "nav, header, footer, aside, [role=navigation], [role=banner], [role=contentinfo]";
+  const BOILERPLATE = "nav, header, footer, aside, [role=navigation], [role=banner], [role=contentinfo]";
   const SPINNER = "[aria-busy=true], [role=progressbar]:not([aria-valuenow]), progress:not([value])," +
     "[class*=spinner i], [class*=skeleton i], [class~=loading i], [class~=loader i], #loading, #loader, #spinner";
   const MAIN = "main, article, [role=main], #root, #app, #__next, #__nuxt, #content, #main, app-root";
@@ -14,8 +14,8 @@
   // A form's fields hide its methods of the same name.
   const is = (element, kind) => Element.prototype.matches.call(element, kind);
 
-  let letters = 0, own = 0, nodes = 0, spinner = false, hollow = false, matched = false;
-  const walk = (node, inFurniture) => {
+  let letters = 0, own = 0, nodes = 0, spinner = false, hasEmptyMain = false;
+  const walk = (node, inBoilerplate) => {
     for (let child = node.firstChild; child && nodes++ < MAX_NODES; child = child.nextSibling) {
       if (child.nodeType === Node.TEXT_NODE) {
         const text = child.data.trim();
@@ -25,13 +25,13 @@
           // A number counts as one letter, so that a counter does not look like growth.
           const count = text.replace(/\d[\d.,]*/g, "0").replace(/\s/g, "").length;
           letters += count;
-          own += inFurniture ? 0 : count;
+          own += inBoilerplate ? 0 : count;
         }
       } else if (child.nodeType === Node.ELEMENT_NODE && isShown(child)) {
-        const before = letters, furniture = inFurniture || is(child, FURNITURE);
+        const before = letters, boilerplate = inBoilerplate || is(child, BOILERPLATE);
         spinner ||= is(child, SPINNER);
-        for (const part of [child.shadowRoot, child.contentDocument?.body, child]) if (part) walk(part, furniture);
-        hollow ||= letters === before && nodes < MAX_NODES && is(child, MAIN);
+        for (const part of [child.shadowRoot, child.contentDocument?.body, child]) if (part) walk(part, boilerplate);
+        hasEmptyMain ||= letters === before && nodes < MAX_NODES && is(child, MAIN);
       }
     }
   };
@@ -40,20 +40,15 @@
   const holds = (root) =>
     Boolean(root.querySelector(selector)) ||
     [...root.querySelectorAll("*")].some((element) => element.shadowRoot && holds(element.shadowRoot));
-  const asks = (question) => !dispatchEvent(new Event(question, { cancelable: true }));
 
   if (document.body) walk(document.body, false);
   if (nodes >= MAX_NODES) letters = own = Math.max(letters, document.body.textContent.replace(/[\s\d]/g, "").length);
-  if (selector) matched = holds(document);
-  const few = own < FEW_LETTERS, awaited = spinner || hollow;
+  const few = own < FEW_LETTERS, awaited = spinner || hasEmptyMain;
   const refresh = parseFloat(document.querySelector("meta[http-equiv=refresh i]")?.content);
   return {
-    state: !own || (few && spinner) || (own < 100 && hollow) ? "blank" : few || awaited ? "thin" : "full",
+    kind: !own || (few && spinner) || (own < 100 && hasEmptyMain) ? "blank" : few || awaited ? "thin" : "full",
     letters,
-    parsing: document.readyState === "loading",
-    timer_due: refresh <= 5 || asks("portside-timer-due"),
-    has_timers: asks("portside-has-timers"),
-    matched,
-    watches_scroll: asks("portside-watches-scroll") || Boolean(document.querySelector("[onscroll]")),
+    has_selector: Boolean(selector) && holds(document),
+    refreshes_soon: refresh <= 5,
   };
 }

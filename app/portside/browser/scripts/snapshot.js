@@ -1,6 +1,8 @@
-// Reads one document as lines of text and controls: see `Reading` in view.py. It lives as long as the document, and so
+// Reads one document as lines of text and controls: see `FrameSnapshot` in snapshot.py. It lives as long as the document, and so
 // do the numbers that it gives.
-(seeing, { tidy, isField, roleOf, namesOf, valueOf, statesOf }) => {
+() => {
+  const { tidy, isField, roleOf, namesOf, valueOf, statesOf } = include("controls");
+  const newVisibility = include("visibility");
   const MAX_NODES = 200_000, MAX_CHARS = 2_000_000, MAX_LABEL = 150, MAX_ROW = 300, LONG_MENU = 12;
   const SKIPPED = new Set(["script", "style", "noscript", "template", "head", "title", "desc", "defs", "datalist"]);
   const MENU = "nav, aside, footer, body > header, [role=navigation], [role=menu], [role=menubar], [role=listbox]," +
@@ -12,7 +14,7 @@
   const ALERT = "[role=alert], .error, .errors, .errorlist, .flash-error, .alert-danger, .invalid-feedback, .error-message";
   const BREAK = { isBreak: true };
   const numbers = new WeakMap(), menuNumbers = new WeakMap();
-  let tokens, next, nodes, chars, dialogs, complaint = "";
+  let visibility, tokens, next, nodes, chars, dialogs, complaint = "";
 
   // The browser says why it will not send a form in a bubble that is no part of the page.
   const onInvalid = ({ target }) => setTimeout(() => {
@@ -48,15 +50,15 @@
     if (!isField(element) || !/^(checkbox|radio|select|combobox)$/.test(roleOf(element))) return null;
     const box = element.getBoundingClientRect(), isClear = getComputedStyle(element).opacity === "0";
     if (roleOf(element) === "combobox") return isClear && box.height > 5 ? element.parentElement : null;
-    const label = element.localName === "input" && [...element.labels].find((each) => seeing.isShown(each));
-    return label || (isClear && box.width > 5 && box.height > 5 && !seeing.isOffPage(element, box) ? element : null);
+    const label = element.localName === "input" && [...element.labels].find((each) => visibility.isShown(each));
+    return label || (isClear && box.width > 5 && box.height > 5 && !visibility.isOffScreen(element, getComputedStyle(element)) ? element : null);
   }
 
   function visit(element, parentStyle, isQuiet) {
     if (SKIPPED.has(element.localName) || ++nodes > MAX_NODES || chars > MAX_CHARS) return;
     const style = getComputedStyle(element), tag = element.localName;
     if (tag === "br") return tokens.push(BREAK);
-    if (seeing.isHidden(element, style) || (isField(element) && style.visibility !== "visible")) {
+    if (visibility.hiding(element, style) || !(element.checkVisibility() || style.display === "contents") || (isField(element) && style.visibility !== "visible")) {
       const target = standIn(element);
       return target && tokens.push(control(element, roleOf(element), "", target));
     }
@@ -75,7 +77,7 @@
       if (isVisible && element.clientWidth > 48 && (about || tag === "canvas")) say(` (image${about && `: ${about}`}) `, { isImage: true });
       if (role || (isVisible && looksClickable(element, style, parentStyle))) wrap(element, role, start);
     } else {
-      const isLabel = tag === "label" && element.control && (seeing.isShown(element.control) || standIn(element.control));
+      const isLabel = tag === "label" && element.control && (visibility.isShown(element.control) || standIn(element.control));
       visitChildren(element, style, isQuiet || Boolean(isLabel));
       if (role || (isVisible && !isLabel && !isQuiet && looksClickable(element, style, parentStyle))) wrap(element, role, start);
       arrange(element, style, start);
@@ -83,16 +85,22 @@
     gap();
   }
 
+  function childrenOf(element) {
+    if (element.localName === "slot" && element.assignedNodes().length) return element.assignedNodes();
+    const isClosed = element.localName === "details" && !element.open;
+    return isClosed ? element.querySelectorAll(":scope > summary") : (element.shadowRoot ?? element).childNodes;
+  }
+
   // A label's words are quiet, since they are given with its field.
   function visitChildren(element, style, isQuiet) {
     let isLegible;
     if (element.shadowRoot) element.shadowRoot.addEventListener("invalid", onInvalid, true);
-    for (const child of seeing.childrenOf(element)) {
+    for (const child of childrenOf(element)) {
       if (child.nodeType === Node.ELEMENT_NODE) {
         visit(child, style, isQuiet && !roleOf(child));
       } else if (child.nodeType !== Node.TEXT_NODE || isQuiet) {
         continue;
-      } else if (child.data.trim() && !(isLegible ??= seeing.isLegible(element, style))) {
+      } else if (child.data.trim() && !(isLegible ??= visibility.isLegible(element, style))) {
         say(" ");
       } else if (/^pre|^break/.test(style.whiteSpace)) {
         child.data.split("\n").forEach((line, at) => (at && tokens.push(BREAK), say(line, { isExact: true })));
@@ -182,7 +190,7 @@
     isModal: false,
 
     read(firstFree) {
-      [tokens, next, nodes, chars, dialogs] = [[], firstFree, 0, 0, 0];
+      [visibility, tokens, next, nodes, chars, dialogs] = [newVisibility(), [], firstFree, 0, 0, 0];
       Object.assign(reader, { shown: new Map(), frames: [], isModal: false });
       const root = document.body ?? document.documentElement;
       if (root) visit(root, getComputedStyle(document.documentElement), false);
@@ -199,7 +207,7 @@
       const says = (element) => tidy(element.textContent).toLowerCase() === text;
       return [...root.querySelectorAll("*")].flatMap((element) => [
         ...(element.shadowRoot ? reader.showing(text, element.shadowRoot) : []),
-        ...(says(element) && ![...element.children].some(says) && seeing.isShown(element) ? [element] : []),
+        ...(says(element) && ![...element.children].some(says) && visibility.isShown(element) ? [element] : []),
       ]);
     },
   };

@@ -1,4 +1,4 @@
-// The sign-in form among a reader's controls, or null: see `Form` in signing_in.py.
+// The sign-in form among a reader's controls, or null: see `Form` in login.py.
 (reader) => {
   const NAME = /user|mail|login|account|identifier|name|用户|账号|邮箱/i;
   const SENDS = /^\W*(sign|log) ?(in|on)\W*$|^\W*(next|continue|submit|enter|ok|go|anmelden|weiter|connexion|登\s*录|下一步)/i;

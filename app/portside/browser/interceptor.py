@@ -1,0 +1,92 @@
+"""Pauses every request of one Chromium until the session that owns it has decided on it.
+
+It covers the whole browser, since a page's own interception misses redirects, pop-ups and some workers.
+"""
+
+from contextlib import suppress
+from typing import Protocol
+
+from playwright.async_api import Browser, CDPSession, Error
+
+from portside.api.errors import PortsideError
+from portside.browser.credentials import Event
+from portside.browser.policy import RequestPolicy
+from portside.net.forward_proxy import ForwardProxy
+
+_PATTERNS = [{"requestStage": "Request"}, {"resourceType": "Document", "requestStage": "Response"}]
+
+
+class RequestOwner(Protocol):
+    context_id: str
+    # The CDP target type of each frame or worker that has made a request. A tab's main frame is a "page".
+    frames: dict[str, str]
+
+    @property
+    def proxy(self) -> ForwardProxy: ...
+
+    @property
+    def policy(self) -> RequestPolicy: ...
+
+    async def origin_of(self, frame_id: str) -> str | None: ...
+
+    async def on_paused(self, event: Event, cdp: CDPSession) -> Event | None: ...
+
+
+class Interceptor:
+    _cdp: CDPSession
+
+    def __init__(self, owners: set[RequestOwner]) -> None:
+        self._owners = owners
+
+    async def attach(self, browser: Browser) -> None:
+        self._cdp = await browser.new_browser_cdp_session()
+        self._cdp.on("Fetch.requestPaused", self._on_paused)
+        self._cdp.on("Fetch.authRequired", self._on_auth_required)
+        await self._cdp.send("Fetch.enable", {"patterns": _PATTERNS, "handleAuthRequests": True})
+
+    async def _on_paused(self, event: Event) -> None:
+        with suppress(Error):
+            try:
+                owner = await self._owner_of(event["frameId"])
+                overrides = await owner.on_paused(event, self._cdp) if owner else self._check_orphan(event)
+            except PortsideError:
+                overrides = None
+            if overrides is None:
+                await self._cdp.send("Fetch.failRequest", {"requestId": event["requestId"], "errorReason": "Aborted"})
+            else:
+                await self._cdp.send("Fetch.continueRequest", {"requestId": event["requestId"], **overrides})
+
+    def _check_orphan(self, event: Event) -> Event:
+        """Its frame has gone, as with a beacon. It could be any session's, so every policy applies."""
+        for owner in self._owners:
+            owner.policy.check_orphan(event)
+        return {}
+
+    async def _owner_of(self, frame_id: str) -> RequestOwner | None:
+        if known := next((owner for owner in self._owners if frame_id in owner.frames), None):
+            return known
+        try:
+            target = (await self._cdp.send("Target.getTargetInfo", {"targetId": frame_id}))["targetInfo"]
+        except Error:
+            # A frame in its parent's process is not a target.
+            target = {}
+        for owner in list(self._owners):
+            if (
+                target["browserContextId"] == owner.context_id
+                if target
+                else await owner.origin_of(frame_id) is not None
+            ):
+                owner.frames[frame_id] = target.get("type", "iframe")
+                return owner
+        return None
+
+    async def _on_auth_required(self, event: Event) -> None:
+        """Each proxy gets its own password. A site that asks for one gets none."""
+        challenge, answer = event["authChallenge"], {"response": "CancelAuth"}
+        for proxy in (owner.proxy for owner in self._owners):
+            if (challenge.get("source"), challenge["origin"]) == ("Proxy", proxy.url):
+                answer = {"response": "ProvideCredentials", "username": proxy.username, "password": proxy.password}
+        with suppress(Error):
+            await self._cdp.send(
+                "Fetch.continueWithAuth", {"requestId": event["requestId"], "authChallengeResponse": answer}
+            )

@@ -1,0 +1,139 @@
+"""A browser context with its proxy, its request policy and its tabs. A render is a session of one call."""
+
+from contextlib import AsyncExitStack, suppress
+
+from playwright.async_api import BrowserContext, CDPSession, Error, Page
+
+from portside.api.errors import PortsideError, UnreachableError
+from portside.browser.credentials import Event, login_headers, origin_of_frame
+from portside.browser.navigation import Navigation, OnEnd
+from portside.browser.network_activity import NetworkActivity
+from portside.browser.policy import RequestPolicy
+from portside.browser.pool import BrowserPool
+from portside.browser.tab import Tab, script
+from portside.call.call import Call
+from portside.net.forward_proxy import ForwardProxy
+from portside.net.guard import Guard
+from portside.net.logins import with_headers
+
+# In one call a session may load this many times `fetch.max_bytes`, and never less than the floor.
+TRAFFIC_FACTOR = 4
+TRAFFIC_FLOOR = 32 * 1024 * 1024
+MAX_REFUSALS_SHOWN = 10
+
+
+class BrowserSession:
+    is_interactive = False
+    context: BrowserContext
+
+    def __init__(self, call: Call, guard: Guard) -> None:
+        self.policy = RequestPolicy(call.settings, guard, limits_methods=self.is_interactive)
+        max_bytes = max(TRAFFIC_FACTOR * call.settings.fetch.max_bytes, TRAFFIC_FLOOR)
+        self.proxy = ForwardProxy(call.network, guard, max_bytes)
+        self.activity = NetworkActivity()
+        self.context_id = ""
+        self.frames: dict[str, str] = {}
+        self._shared = call.shared
+        # By the id of the main frame. A pop-up navigates before it is a tab.
+        self._tabs: dict[str, Tab] = {}
+        self._navigations: dict[str, Navigation] = {}
+        self._refusals: dict[str, None] = {}
+        self._resources = AsyncExitStack()
+
+    async def open(self, *, images: bool) -> Page:
+        """Returns the first page, to `add_tab`."""
+        await self._resources.enter_async_context(self.proxy)
+        opening = self._shared.part(BrowserPool).page(self, images=images, interactive=self.is_interactive)
+        page = await self._resources.enter_async_context(opening)
+        self.context = page.context
+        self.activity.watch(self.context)
+        await self.context.add_init_script(f"({script('monitor')})({int(self.is_interactive)})")
+        return page
+
+    async def aclose(self) -> None:
+        await self._resources.aclose()
+
+    async def add_tab(self, page: Page, on_end: OnEnd, *, interactive: bool = False) -> Tab:
+        cdp = await self.context.new_cdp_session(page)
+        target = (await cdp.send("Target.getTargetInfo"))["targetInfo"]
+        self.context_id, frame_id = target["browserContextId"], target["targetId"]
+        self.frames[frame_id] = "page"
+        navigation = self._navigations.get(frame_id) or self._add_navigation(frame_id, on_end, interactive)
+        tab = self._tabs[frame_id] = Tab(page, cdp, frame_id, navigation, self.activity)
+        page.on("close", lambda _: self._remove_tab(frame_id))
+        return tab
+
+    def take_warnings(self) -> list[str]:
+        """What the pages were not given since this was last called."""
+        refusals = list(dict.fromkeys([*self._refusals, *self.proxy.refusals()]))
+        self._refusals.clear()
+        self.proxy.failures.clear()
+        warnings = [f"A request of the page was blocked. {refusal}" for refusal in refusals[:MAX_REFUSALS_SHOWN]]
+        if len(refusals) > MAX_REFUSALS_SHOWN:
+            warnings.append(f"Requests to {len(refusals) - MAX_REFUSALS_SHOWN} more hosts were blocked.")
+        if self.proxy.is_spent:
+            warnings.append("The page loads too much, and was cut off. To allow more, raise fetch.max_bytes.")
+        return warnings
+
+    async def origin_of(self, frame_id: str) -> str | None:
+        """None if the frame is in none of its tabs."""
+        for tab in list(self._tabs.values())[::-1]:
+            if (origin := await origin_of_frame(tab.cdp, frame_id)) is not None:
+                return origin
+        return None
+
+    async def on_paused(self, event: Event, cdp: CDPSession) -> Event | None:
+        """The overrides with which a paused request goes on, or None to abort it."""
+        kind, url, frame_id = event["resourceType"], event["request"]["url"], event["frameId"]
+        navigation = None
+        if kind == "Document" and self.frames[frame_id] == "page":
+            navigation = self._navigations.get(frame_id) or self._popup_navigation(frame_id)
+            if not navigation:
+                return None
+        try:
+            if "responseStatusCode" in event or "responseErrorReason" in event:
+                return {} if not navigation or await self._accepts_response(navigation, event, cdp) else None
+            if navigation:
+                await navigation.check_request(event)
+            self.policy.check(event)
+        except PortsideError as error:
+            if navigation:
+                navigation.on_end(error)
+            self._on_refused(event, error)
+            return None
+        if kind == "Media" or (kind == "Other" and url.endswith("/favicon.ico")):
+            return None
+        if kind == "Other":
+            self.activity.ignore(url)
+        if with_headers(logins := self.policy.settings.logins, url):
+            return login_headers(event, logins, await self.origin_of(frame_id) or "")
+        return {}
+
+    async def _accepts_response(self, navigation: Navigation, event: Event, cdp: CDPSession) -> bool:
+        previous, is_accepted = navigation.response, await navigation.accepts_response(event, cdp)
+        if navigation.response is not previous:
+            self.policy.on_new_page()
+            if tab := self._tabs.get(event["frameId"]):
+                tab.finished_requests.clear()
+        return is_accepted
+
+    def _popup_navigation(self, frame_id: str) -> Navigation | None:
+        """None blocks the pop-up."""
+        return None
+
+    def _on_refused(self, event: Event, error: PortsideError) -> None:
+        if len(self._refusals) <= MAX_REFUSALS_SHOWN and not isinstance(error, UnreachableError):
+            self._refusals[str(error)] = None
+
+    def _add_navigation(self, frame_id: str, on_end: OnEnd, interactive: bool) -> Navigation:
+        navigation = Navigation(self._shared.network, self.policy, self.proxy, on_end, interactive=interactive)
+        self._navigations[frame_id] = navigation
+        return navigation
+
+    def _remove_tab(self, frame_id: str) -> None:
+        del self._tabs[frame_id], self._navigations[frame_id]
+
+
+async def close_quietly(page: Page) -> None:
+    with suppress(Error):
+        await page.close()

@@ -1,0 +1,175 @@
+"""A session that `browse` drives: its open tabs, and what has happened in it since the last reply."""
+
+import asyncio
+import time
+from contextlib import suppress
+
+from httpx2 import URL
+from playwright.async_api import Dialog, Download, Error, Page
+
+from portside.api.errors import InvalidRequestError, NotFoundError, PortsideError
+from portside.browser.credentials import Event, method_of
+from portside.browser.navigation import Navigation
+from portside.browser.noise import may_be_beacon
+from portside.browser.session import BrowserSession
+from portside.browser.sessions.snapshot import PageSnapshot, shortened
+from portside.browser.sessions.snapshotter import Snapshotter
+from portside.browser.tab import Tab
+from portside.browser.wait import settle
+from portside.call.call import Call
+from portside.net.guard import Guard
+from portside.net.logins import READING_METHODS
+from portside.net.response import Response
+from portside.settings.secrets import without_logins
+
+MAX_TABS = 6
+MAX_NOTES = 12
+_NOTE_CHARS = 600
+
+
+class InteractiveSession(BrowserSession):
+    is_interactive = True
+
+    def __init__(self, call: Call, url: URL, guard: Guard) -> None:
+        super().__init__(call, guard)
+        # The last is the current one.
+        self.tabs: list[Tab] = []
+        self.snapshotter = Snapshotter(self.add_note)
+        # The numbers of the long menus that were clicked open.
+        self.unfolded: set[int] = set()
+        # The page as it was last read, and as the caller last got it.
+        self.snapshot, self.reported = PageSnapshot(), PageSnapshot()
+        self.reported_lines: list[str] = []
+        self.notes: dict[str, None] = {}
+        # Of the current step: why its page did not come, why its write was not sent, and the file that it got.
+        self.failure: PortsideError | None = None
+        self.refused_write: PortsideError | None = None
+        self.download = ""
+        self.wants_screenshot = False
+        self.has_crashed = False
+        # Set when a dialog or a crash stops the page.
+        self.stopped = asyncio.Event()
+        # Held while another tool reads a page in this session.
+        self.visit_lock = asyncio.Lock()
+        # The URL that a call last gave, at which the current guard starts.
+        self._start_url = url
+
+    @property
+    def tab(self) -> Tab:
+        return self.tabs[-1]
+
+    async def start(self) -> None:
+        page = await self.open(images=True)
+        self.context.on("close", self._on_crash)
+        self.context.on("dialog", self._on_dialog)
+        await self._adopt(page)
+
+    async def aclose(self) -> None:
+        self._on_crash()
+        await super().aclose()
+
+    async def enter(self, call: Call, url: URL | None) -> None:
+        """Puts the session under a call's settings."""
+        self.policy.renew(call.settings, await call.guard_for(url or self._start_url))
+        self._start_url = url or self._start_url
+        self.proxy.renew(self.policy.guard)
+
+    def page_url(self) -> str:
+        """For a tool that reads the current page as it stands."""
+        if self.tab.dialog:
+            raise InvalidRequestError("A dialog is open in the session. Answer it first, with a dialog step.")
+        if not (self.tab.page.url.startswith("http") and self.tab.navigation.response):
+            raise NotFoundError("The session shows no web page. Give a url.")
+        return self.tab.page.url
+
+    def add_note(self, note: str) -> None:
+        if len(self.notes) < MAX_NOTES:
+            self.notes[shortened(" ".join(without_logins(note, self.policy.settings).split()), _NOTE_CHARS)] = None
+
+    def begin_action(self) -> None:
+        self.failure, self.refused_write, self.download = None, None, ""
+        self.activity.reset(for_action=True)
+
+    async def settle(self) -> None:
+        """Waits for the current tab, and for the next if an action opens or closes one."""
+        tab = None
+        while tab is not (tab := self.tab):
+            with suppress(Error):
+                if await settle(tab, after_action=True):
+                    self.add_note("The page is still loading. To give it longer, use a wait step.")
+
+    async def take_snapshot(self) -> PageSnapshot:
+        self.snapshot = await self.snapshotter.take(self.tab.page, self.policy.settings)
+        return self.snapshot
+
+    def _popup_navigation(self, frame_id: str) -> Navigation:
+        return self._add_navigation(frame_id, self._on_navigation_end, interactive=True)
+
+    def _on_refused(self, event: Event, error: PortsideError) -> None:
+        super()._on_refused(event, error)
+        if method_of(event) not in READING_METHODS and not may_be_beacon(event["request"]["url"]):
+            self.refused_write = error
+
+    def _on_navigation_end(self, outcome: Response | PortsideError) -> None:
+        self.activity.expects_popup = False
+        if isinstance(outcome, PortsideError):
+            self.failure = outcome
+        else:
+            self._note_download(outcome.url, can_be_fetched=True)
+
+    def _on_download(self, download: Download) -> None:
+        has_url = download.url.startswith("http")
+        self._note_download(download.url if has_url else download.suggested_filename, has_url)
+
+    def _note_download(self, name: str, can_be_fetched: bool) -> None:
+        advice = "To read it, fetch that URL with this session." if can_be_fetched else "It has no URL to fetch."
+        self.add_note(f"A download began, and was not saved: {name} {advice}")
+        self.download = name
+
+    async def _adopt(self, page: Page) -> None:
+        tab = await self.add_tab(page, self._on_navigation_end, interactive=True)
+        self.tabs.append(tab)
+        page.on("popup", self._on_popup)
+        page.on("download", self._on_download)
+        page.on("filechooser", lambda _: self.add_note("The page asks for a file. Files cannot be uploaded."))
+        page.on("crash", self._on_crash)
+        page.on("close", lambda _: self._on_closed(tab))
+        tab.cdp.on("Page.windowOpen", self._on_window_open)
+        await tab.cdp.send("Page.enable")
+
+    def _on_window_open(self, _: Event) -> None:
+        self.activity.expects_popup = not (self.failure or self.download)
+
+    async def _on_popup(self, page: Page) -> None:
+        with suppress(Error):
+            # It was opened for a file, or for a page that was refused.
+            if page.url in ("", ":", "about:blank") and (self.failure or self.download):
+                await page.close()
+            else:
+                await self._adopt(page)
+                self.add_note("A new tab opened, and is on show. The back step returns from it.")
+                if len(self.tabs) > MAX_TABS:
+                    await self.tabs[1].page.close()
+        self.activity.expects_popup, self.activity.last_activity = False, time.monotonic()
+
+    def _on_closed(self, tab: Tab) -> None:
+        if len(self.tabs) == 1:
+            self._on_crash()
+            return
+        if tab is self.tab:
+            self.add_note("The tab closed, and the one before it is on show.")
+        self.tabs.remove(tab)
+
+    def _on_crash(self, _: object = None) -> None:
+        self.has_crashed = True
+        self.stopped.set()
+
+    async def _on_dialog(self, dialog: Dialog) -> None:
+        if dialog.type in ("confirm", "prompt") and dialog.page is self.tab.page:
+            self.tab.dialog = dialog
+            self.stopped.set()
+            return
+        if dialog.type != "beforeunload":
+            self.add_note(f'A dialog ({dialog.type}) said "{dialog.message}", and was closed.')
+        with suppress(Error):
+            await (dialog.accept() if dialog.type == "beforeunload" else dialog.dismiss())
