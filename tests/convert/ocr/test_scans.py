@@ -94,7 +94,7 @@ def test_chinese_is_noticed_and_gets_no_spaces():
     assert "chi_sim" in document.notices.uncertainty[0]
     in_english = converted(body, ocr=Ocr(languages=("eng", "tlh")))
     assert "Page 1 is recognised badly" in in_english.notices.uncertainty[-1]
-    assert "lacks tlh" in in_english.warnings[-1]
+    assert "lacks tlh" in in_english.notices.warnings[-1]
 
 
 def test_languages_are_suggested_by_the_system_and_by_common_words():
