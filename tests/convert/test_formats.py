@@ -106,9 +106,9 @@ def test_the_document_carries_its_source_and_is_cut_at_the_limit():
 def test_converters_are_imported_only_when_needed():
     script = f"""
 import sys
-from portside.convert.formats import Source, convert
+from portside.convert.formats import ConvertInput, convert
 assert "turbohtml" not in sys.modules
-convert(Source({PAGE.encode()!r}))
+convert(ConvertInput({PAGE.encode()!r}))
 assert not {{"pypdfium2", "pypdf", "anydoc", "openpyxl", "docx", "feedparser"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
