@@ -99,7 +99,7 @@ def test_a_pdf_is_not_text_even_when_it_is_all_ascii():
 
 def test_the_document_carries_its_source_and_is_cut_at_the_limit():
     document = converted(b"0123456789", url="https://a.test/", status_code=404, content_type="text/csv", max_chars=4)
-    assert (document.final_url, document.status_code, document.content_type) == ("https://a.test/", 404, "text/csv")
+    assert (document.metadata.url, document.metadata.content_type) == ("https://a.test/", "text/csv")
     assert (document.text, document.notices.truncated) == ("0123", True)
 
 

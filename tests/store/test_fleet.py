@@ -46,7 +46,7 @@ def pair(server, monkeypatch):
 
 
 def on_another_machine(monkeypatch):
-    monkeypatch.setattr("portside.call.fleet_texts.this_machine", lambda: "elsewhere")
+    monkeypatch.setattr("portside.store.fleet_store.this_machine", lambda: "elsewhere")
 
 
 async def test_a_page_is_fetched_once_and_its_id_reads_in_every_way(pair, origin):
@@ -155,7 +155,7 @@ import asyncio
 from portside.store import fleet
 fleet.SECONDS_TO_ANSWER = 20
 async def hold():
-    async with fleet.Fleet({server.url!r}, "").turn("host", 1, 60):
+    async with fleet.Fleet({server.url!r}, "").lease("host", 1, 60):
         print("held", flush=True)
         await asyncio.sleep(600)
 asyncio.run(hold())

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from portside.api.errors import CacheMissError
 from portside.document.model import Document
+from portside.net.response import Response
 from portside.settings.model import CacheSettings
 from portside.store.item import Item
 from portside.store.memory import MemoryStore
@@ -17,7 +18,7 @@ def make(**bounds):
 
 
 async def put(cache, text="text", key=None, handed_out=True):
-    item = Item(Document(text), "direct")
+    item = Item(Document(text), Response())
     if key is not None:
         await cache.set_reusable(key, item)
     await cache.keep(item, handed_out=handed_out)
@@ -96,7 +97,7 @@ async def test_an_id_has_its_own_lifetime(settings, lifetime):
 @pytest.mark.parametrize("is_personal", [False, True])
 async def test_a_miss_names_the_url_unless_the_call_had_headers(is_personal):
     cache, clock = make()
-    item = Item(Document("text", final_url="https://docs.test/tides", is_personal=is_personal), "direct")
+    item = Item(Document("text"), Response("https://docs.test/tides", is_personal=is_personal))
     await cache.keep(item, handed_out=True)
     clock.now = 4000
     with pytest.raises(CacheMissError) as raised:
@@ -110,7 +111,7 @@ async def test_old_ids_make_room_for_reuse_and_recent_ones_do_not():
     clock.now = 301
     await cache.get(recent.id)
     for key in ("first", "second"):
-        item = Item(Document(key), "direct")
+        item = Item(Document(key), Response())
         await cache.set_reusable(key, item)
         assert await cache.reusable(key) is item
     assert await cache.get(recent.id) is recent

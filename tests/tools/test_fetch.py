@@ -119,14 +119,14 @@ def test_a_fetch_is_reused_only_when_all_is_equal(service, origin, change, reuse
     assert len(origin.requests) == (1 if reused else 2)
 
 
-async def test_a_pdf_that_the_deadline_cut_is_not_reused(origin, monkeypatch):
+async def test_a_pdf_that_the_deadline_cut_is_converted_again(origin, monkeypatch):
     url = origin.serve("/", pdf_bytes("One", "Two", "Three"), "application/pdf")
     async with tools(**LOOPBACK_ONLY) as call:
         with monkeypatch.context() as hurried:
             hurried.setattr("portside.call.call._CONVERSION_SHARE", 0)
             assert "truncated after page 1 of 3" in (await call("fetch", url=url))["warnings"][0]
         entry = await call("fetch", url=url)
-    assert (entry["cached"], entry["truncated"], "Three" in entry["content"]) == (False, False, True)
+    assert (len(origin.requests), entry["truncated"], "Three" in entry["content"]) == (1, False, True)
 
 
 def test_no_store_is_not_reused(service, origin):

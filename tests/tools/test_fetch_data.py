@@ -160,7 +160,7 @@ def test_without_a_browser_json_and_markup_still_work_within_the_cache(origin, t
         assert "playwright install" in embedded["warnings"][0]
         assert "playwright install" in service.call("fetch_data", url=origin.serve("/app", app("")))["error"]["message"]
         url = origin.serve("/list", ["x" * 60_000])
-        older, newer = (service.call("fetch_data", url=url) for _ in range(2))
+        older, newer = (service.call("fetch_data", url=url, fresh=True) for _ in range(2))
         assert (newer["engine"], newer["warnings"][:-1]) == ("direct", [])
         assert service.call("fetch_data", cacheId=older["cacheId"])["error"]["code"] == "cache_miss"
         assert service.call("fetch_data", url=origin.serve("/huge", ["x" * 90_000]))["error"]["code"] == "too_large"

@@ -32,7 +32,7 @@ def colour_at(image, x=5, y=5):
 @pytest.fixture
 def see(service, origin):
     return lambda body, kind="application/octet-stream", **args: service.call(
-        "fetch", url=origin.serve("/file", body, kind), format="image", **args
+        "fetch", url=origin.serve("/file", body, kind), format="image", fresh=True, **args
     )
 
 

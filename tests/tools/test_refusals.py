@@ -9,9 +9,8 @@ from email.utils import formatdate
 import httpx2
 import pytest
 
-from portside.document.model import Document
 from portside.fetch.backends import BACKENDS
-from portside.net.headers import described
+from portside.net.response import Response
 from portside.settings import Settings
 from tests.support.browser import STORY, app, require_browser
 from tests.support.inprocess import FakeInternet, tools
@@ -206,7 +205,7 @@ def test_a_link_header_names_the_next_page(service, origin):
 )
 def test_x_robots_tag(lines, nofollow):
     headers = httpx2.Headers([("X-Robots-Tag", line) for line in lines])
-    assert described(Document(""), headers).metadata.nofollow == nofollow
+    assert Response(headers=headers).nofollow == nofollow
 
 
 def test_a_backend_tells_whether_it_can_work(tmp_path):

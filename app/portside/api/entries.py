@@ -207,6 +207,7 @@ class Table(Wire):
 class DataEntry(ResponseEntry):
     kind: Literal["data"] = "data"
     title: str | None = None
+    cached: bool = False
     content: str = ""
     cache_id: str | None = None
     endpoints: list[Endpoint] = []

@@ -1,29 +1,36 @@
 """The one object that a tool, and everything below it, is handed."""
 
+import hashlib
+import json
 import time
 from collections.abc import Awaitable, Callable, Collection, Mapping
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol, Self
 
 import httpx2
 from httpx2 import URL
+from pydantic import SecretStr
 
 from portside.api.entries import Attempt
-from portside.api.errors import DisabledError
+from portside.api.errors import DisabledError, InvalidUrlError
 from portside.call.shared import Shared
 from portside.convert.formats import convert
 from portside.convert.input import ConvertInput, Ocr
 from portside.convert.sniff import document_format
+from portside.document import edit
 from portside.document.model import Document
 from portside.net.client import Request, Send, open_url
 from portside.net.guard import Guard
 from portside.net.logins import sign
 from portside.net.network import Network
 from portside.net.reply import Reply
+from portside.net.response import Response
+from portside.net.urls import parse_url
 from portside.settings import Settings
 from portside.settings.secrets import without_logins
-from portside.store.item import Store, Trail
+from portside.store.fleet_store import FleetStore
+from portside.store.item import Item, Key, Provenance, Store
 from portside.workers.pool import SLOW_SIZE, Workers
 
 # The share of the time left after which a long document stops, so that the part that is done gets back in time.
@@ -53,15 +60,35 @@ class Target:
     headers: Mapping[str, str] = field(default_factory=dict)
     # The pages that will be read. A scan's other pages are not worth their time.
     pages: tuple[range, ...] = ()
+    # The Accept header of a direct request. By default it suits the format.
+    accept: str = ""
+    # The URL whose guard applies, if a page or a sitemap led here.
+    start: URL | None = None
+    # Keep only so much of the body, and do not store it.
+    max_bytes: int | None = None
+    # Some bot filters never answer. After this long the next step is tried.
+    header_timeout_s: float | None = None
+    # The headers of a conditional request.
+    validators: Mapping[str, str] = field(default_factory=dict)
+    fresh: bool = False
+
+    @property
+    def wants_markdown(self) -> bool:
+        """A site's own Markdown holds its main content alone."""
+        return (self.format, self.scope) == ("markdown", "main") and "accept" not in self.headers
+
+    @property
+    def request_identity(self) -> tuple[object, ...]:
+        return str(self.url), self.headers, str(self.start), self.max_bytes
 
 
 @dataclass
 class Effect:
-    """What a call has done out there, which the caller must learn even if the call then fails."""
+    """A call's side effects, which the caller must learn even if the call then fails."""
 
     # Fields of the entry.
     fields: dict[str, object] = field(default_factory=dict)
-    # It takes the place of the advice to try again.
+    # It replaces the advice to try again.
     notice: str = ""
 
 
@@ -94,7 +121,7 @@ class Call:
     attempts: list[Attempt] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     effect: Effect = field(default_factory=Effect)
-    trail: Trail = field(default_factory=Trail)
+    provenance: Provenance = field(default_factory=Provenance)
 
     @property
     def network(self) -> Network:
@@ -106,11 +133,13 @@ class Call:
 
     @property
     def texts(self) -> Store:
-        if not self.shared.fleet:
+        if not (fleet := self.shared.fleet):
             return self.shared.texts
-        from portside.call.fleet_texts import FleetTexts
+        return FleetStore(fleet, self.shared.texts, self.network, self.settings, self.provenance, self.deadline)
 
-        return FleetTexts(self, self.shared.fleet)
+    @property
+    def is_personal(self) -> bool:
+        return bool(self.session or self.logins_used or self.provenance.is_personal)
 
     @property
     def ocr(self) -> Ocr:
@@ -129,7 +158,7 @@ class Call:
 
     async def guard_for(self, start: URL) -> Guard:
         guard = await self.network.guard_for(start, self.settings.network)
-        self.trail.visit(start)
+        self.provenance.add(start)
         return guard
 
     def open(self, request: Request, guard: Guard, send: Send | None = None) -> AbstractAsyncContextManager[Reply]:
@@ -138,25 +167,40 @@ class Call:
                 await self.before_request(hop.url)
             # A provider gets no login, whatever its origin.
             if not guard.endpoint:
-                self.trail.visit(hop.url)
+                self.provenance.add(hop.url)
                 self.logins_used.update(sign(hop, self.settings.logins))
             return await (send or self.network.send)(hop, guard)
 
         sending = self.wrap_send(send_hop) if self.wrap_send else send_hop
         return open_url(self.network, self.settings.network, request, guard, sending)
 
-    def fit_to_store(self, document: Document) -> Document:
-        """Secrets go before a text is stored, since a slice could split one and a query could spell it out."""
-        is_personal = document.is_personal or bool(self.session or self.logins_used)
-        return replace(without_logins(document, self.settings), is_personal=is_personal)
+    def cache_key(self, *request: object) -> Key:
+        """With the settings, so that no call reuses what its own guard would refuse, and with the session."""
+        return Key(_digest((request, self.session)), _digest(self.settings.model_dump()))
 
-    async def convert(self, target: Target, body: bytes, content_type: str, url: str, status_code: int) -> Document:
+    def new_item(self, document: Document, response: Response, state: str = "") -> Item:
+        """Secrets are masked before a text is stored, since a slice could split one and a query could spell it out."""
+        document = without_logins(document, self.settings)
+        document = edit.truncate(document, self.shared.initial.cache.max_chars, "cache.max_chars")
+        url, state = without_logins((response.url, state), self.settings)
+        response = replace(response.without_body(), url=url, is_personal=response.is_personal or self.is_personal)
+        used_browser = "browser" in (response.engine, *(attempt.engine for attempt in self.attempts))
+        provenance = Provenance(used_browser=used_browser, is_personal=response.is_personal)
+        provenance.include(self.provenance)
+        if self.shared.fleet:
+            with suppress(InvalidUrlError):
+                provenance.add(parse_url(url))
+        self.provenance.include(provenance)
+        return Item(document, response, state, provenance)
+
+    async def convert(self, target: Target, response: Response) -> Document:
+        body = response.body
         self.progress("Converting")
         source = ConvertInput(
             body=body,
-            content_type=content_type,
-            url=url,
-            status_code=status_code,
+            content_type=response.body_type,
+            url=response.url,
+            status_code=response.status_code,
             format=target.format,
             scope=target.scope,
             max_chars=self.settings.fetch.max_chars,
@@ -165,3 +209,7 @@ class Call:
             pages=target.pages,
         )
         return await self.workers.run(convert, source, slow=bool(document_format(body)) or len(body) > SLOW_SIZE)
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=SecretStr.get_secret_value).encode()).hexdigest()

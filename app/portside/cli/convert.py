@@ -10,6 +10,7 @@ from portside.api.errors import InvalidRequestError, TooLargeError
 from portside.call.arguments import NetworkArgs
 from portside.call.call import Call, Target
 from portside.call.tool import ToolSpec
+from portside.net.response import Response
 from portside.reading.selection import Selection
 from portside.store.item import Item
 from portside.tools.fetch import entry_for, render
@@ -35,8 +36,9 @@ def read_file(path: Path, max_bytes: int) -> dict[str, object]:
 
 
 async def run(args: ConvertArgs, call: Call) -> FetchEntry:
-    document = await call.convert(Target(URL(args.uri), scope=args.scope), args.body, "", args.uri, 0)
-    entry = await entry_for(call, Item(document, "file"), Selection())
+    response = Response(args.uri, 0, body=args.body, engine="file")
+    document = await call.convert(Target(URL(args.uri), scope=args.scope), response)
+    entry = await entry_for(call, Item(document, response), Selection())
     entry.summary = args.name
     return entry
 

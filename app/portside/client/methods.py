@@ -129,6 +129,7 @@ class FetchDataOptions(Options, total=False):
     max_items: int
     offset: int
     wait_for: str | None
+    fresh: bool
 
 
 class BrowseOptions(Options, total=False):

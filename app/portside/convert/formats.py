@@ -18,7 +18,7 @@ def convert(source: ConvertInput) -> Document:
         document = _read_text(source, name)
     else:
         document = _read(replace(source, convert_embedded=convert), name)
-    document = replace(document, final_url=source.url, status_code=source.status_code, content_type=source.content_type)
+    document = document.with_metadata(url=source.url, content_type=source.content_type)
     return edit.truncate(document, source.max_chars, "fetch.max_chars")
 
 

@@ -32,7 +32,7 @@ def analyze_page(document: Document, plan: Plan) -> PageAnalysis:
     else:
         links = outlinks(document, lines)
     terms = plan.query_terms()
-    analysis = analyze_links(links, metadata.base_url or document.final_url, plan, terms)
+    analysis = analyze_links(links, metadata.base_url or document.metadata.url, plan, terms)
     if metadata.nofollow:
         analysis = PageAnalysis(skipped={SkipReason.NOFOLLOW: analysis.entries[0].url} if analysis.entries else {})
     if terms:

@@ -21,10 +21,11 @@ from portside.crawl.scoring import TermStats
 from portside.document.inline import MAX_TITLE
 from portside.document.markdown import one_line
 from portside.document.model import Document
-from portside.fetch.usable import require_content
+from portside.fetch.obtain import require_content
 from portside.net.urls import parse_url
 from portside.reading.embeddings import similarity
 from portside.settings.secrets import scrub
+from portside.store.item import Item
 from portside.urls import fingerprint
 
 Stop = Literal["answered", "max_pages", "deadline", "exhausted"]
@@ -94,9 +95,9 @@ class Crawler:
             await self._set_start(self.plan.start)
             return
         entry = FrontierEntry(self.plan.start)
-        document = await self._read_start()
-        require_content(document)
-        self._accept(entry, *await self._analyze(entry, document, pipeline), pipeline)
+        item = await self._read_start()
+        require_content(item)
+        self._accept(entry, *await self._analyze(entry, item.document, pipeline), pipeline)
 
     async def run(self, pipeline: Pipeline, max_pages: int) -> Stop:
         """Crawls until `max_pages` are fetched in all, or there is another reason to stop."""
@@ -155,8 +156,9 @@ class Crawler:
 
     async def list_start_links(self) -> None:
         """For a map: the start page and its links become known, and stay unread."""
-        document = await self._read_start()
-        if document.status_code < 400:
+        item = await self._read_start()
+        if item.response.status_code < 400:
+            document = item.document
             self.frontier.add([FrontierEntry(self.plan.start, title_of(document))])
             self.add_links(await self._call.workers.run(analyze_page, document, self.plan), depth=1)
 
@@ -186,11 +188,11 @@ class Crawler:
     def _reason_to_stop(self, pipeline: Pipeline) -> Stop | None:
         return "deadline" if self._long_wait or not self._call.seconds_left() else pipeline.has_enough()
 
-    async def _read_start(self) -> Document:
+    async def _read_start(self) -> Item:
         """The scope depends on where its redirects end."""
-        document = await self.downloader.page(self.plan.start)
-        await self._set_start(canonicalize(document.final_url, "") or self.plan.start)
-        return document
+        item = await self.downloader.page(self.plan.start)
+        await self._set_start(canonicalize(item.response.url, "") or self.plan.start)
+        return item
 
     async def _set_start(self, start: str) -> None:
         self.plan = self.plan.model_copy(
@@ -211,9 +213,9 @@ class Crawler:
 
         visit = Visit(entry.url, keys=[entry.key])
         try:
-            document = await self.downloader.page(entry.url, check_redirect)
-            require_content(document)
-            return await self._analyze(entry, document, pipeline)
+            item = await self.downloader.page(entry.url, check_redirect)
+            require_content(item)
+            return await self._analyze(entry, item.document, pipeline)
         except LongWaitError:
             raise
         except _AlreadyReadError as read:
@@ -225,8 +227,8 @@ class Crawler:
     async def _analyze(
         self, entry: FrontierEntry, document: Document, pipeline: Pipeline
     ) -> tuple[Visit, PageAnalysis]:
-        url = canonicalize(document.final_url, "") or entry.url
-        document = replace(document, final_url=url)
+        url = canonicalize(document.metadata.url, "") or entry.url
+        document = document.with_metadata(url=url)
         transformed, analysis, keys = await self._call.workers.run(
             _process_page, document, self.plan, pipeline.transform
         )
@@ -274,5 +276,5 @@ def _process_page(
     return (
         transform(document),
         analyze_page(document, plan),
-        page_fingerprints(document.final_url, canonical, document.text),
+        page_fingerprints(document.metadata.url, canonical, document.text),
     )

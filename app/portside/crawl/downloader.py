@@ -12,12 +12,12 @@ from portside.api.errors import BlockedRedirectError, NotAllowedError, TimedOutE
 from portside.call.call import Call, Target, no_progress
 from portside.call.limiter import Slot
 from portside.crawl import robots
-from portside.document.model import Document
 from portside.fetch.backends import BACKENDS
+from portside.fetch.download import download
 from portside.fetch.obtain import obtain, recent
-from portside.net.client import Request
-from portside.net.response import BUSY_STATUSES, parse_retry_after
+from portside.net.response import BUSY_STATUSES
 from portside.net.urls import parse_url, shown
+from portside.store.item import Item
 
 # Even a crawl with no deadline stops when a site asks for a longer pause.
 MAX_WAIT_S = 600
@@ -54,7 +54,7 @@ class Downloader:
             self.robots[origin] = body.decode("utf-8-sig", "replace") if status < 300 else ""
         return self.robots[origin]
 
-    async def page(self, address: str, check_redirect: Callable[[str], None] = lambda url: None) -> Document:
+    async def page(self, address: str, check_redirect: Callable[[str], None] = lambda url: None) -> Item:
         """`check_redirect` sees each further URL that reading the page leads to, and may raise."""
         url = self._with_password(parse_url(address))
         target = Target(url)
@@ -67,16 +67,16 @@ class Downloader:
         delay = await self._check_robots(url)
         item = await recent(self._call, target, self._backend)
         for _ in range(_TRIES):
-            if item and item.document.status_code not in BUSY_STATUSES:
+            if item and item.response.status_code not in BUSY_STATUSES:
                 break
             async with self._slot(url, delay) as (call, slot):
                 item, _ = await obtain(replace(call, before_request=check), target, self._backend)
-                slot.status_code, slot.retry_after = item.document.status_code, item.document.retry_after
+                slot.status_code, slot.retry_after = item.response.status_code, item.response.retry_after
         assert item
         # The browser, a provider and reuse show only where the redirects ended.
-        await check(parse_url(item.document.final_url or address))
+        await check(parse_url(item.response.url or address))
         self.engine = item.engine
-        return item.document
+        return item
 
     async def file(self, address: str, max_bytes: int) -> tuple[int, bytes]:
         """The status, and the body up to `max_bytes`, of a file that is no page, such as a sitemap."""
@@ -92,19 +92,14 @@ class Downloader:
 
     async def _download(self, url: URL, max_bytes: int, delay: float) -> tuple[int, bytes]:
         # The start's guard, so that a public site cannot name a private host as its sitemap.
-        guard = await self._call.guard_for(self._start)
+        target = Target(url, accept="*/*", start=self._start, max_bytes=max_bytes)
         for _ in range(_TRIES):
-            body = bytearray()
-            async with self._slot(url, delay) as (call, slot), call.open(Request(url), guard) as reply:
-                slot.status_code = reply.status_code
-                slot.retry_after = parse_retry_after(reply.headers.get("retry-after", ""))
-                async for chunk in reply.chunks(call.settings.fetch.max_bytes, "fetch.max_bytes"):
-                    body += chunk
-                    if len(body) >= max_bytes:
-                        break
-            if slot.status_code not in BUSY_STATUSES or slot.retry_after is None:
+            async with self._slot(url, delay) as (call, slot):
+                response = await download(call, target, "direct")
+                slot.status_code, slot.retry_after = response.status_code, response.retry_after
+            if response.retry_after is None:
                 break
-        return slot.status_code, bytes(body[:max_bytes])
+        return response.status_code, response.body
 
     @asynccontextmanager
     async def _slot(self, url: URL, delay: float) -> AsyncIterator[tuple[Call, Slot]]:

@@ -2,9 +2,8 @@
 
 import asyncio
 from contextlib import suppress
-from dataclasses import replace
 
-from httpx2 import URL
+from httpx2 import URL, Headers
 
 from portside.api.entries import CrawledPage, CrawlEntry
 from portside.call.call import Call
@@ -19,6 +18,7 @@ from portside.crawl.sitemaps import SitemapReader, named_sitemaps
 from portside.crawl.state import PageRecord, State
 from portside.document import edit
 from portside.document.model import Document
+from portside.net.response import Response
 from portside.reading.selection import next_call
 from portside.store.item import Item
 from portside.urls import fingerprint
@@ -45,11 +45,13 @@ class Job:
         self._room = int(call.shared.initial.cache.max_chars * _TEXT_SHARE)
         self._results = ResultSet(self._frontier, self._room, in_order=state.plan.follow == "next")
 
-    async def resume(self, earlier: Document) -> None:
+    async def resume(self, earlier: Item) -> None:
         """The query may be a new one, so the earlier pages are analysed again."""
         state = self._state
-        self._is_personal |= earlier.is_personal
-        sections = [edit.cut(earlier, record.start, record.end) if record.end else None for record in state.pages]
+        self._is_personal |= earlier.response.is_personal
+        sections = [
+            edit.cut(earlier.document, record.start, record.end) if record.end else None for record in state.pages
+        ]
         entries, stats = await self._call.workers.run(_reanalyze, state, sections)
         for record, section, each in zip(state.pages, sections, stats, strict=True):
             self._results.pages.append(Page(record, section, each, is_new=False))
@@ -91,7 +93,7 @@ class Job:
         read = [page.record for page in self._results.best_first()]
         listed = read + [PageRecord(url=each.url, title=each.label or None) for each in self._frontier.by_priority()]
         lines = first_lines(map(list_line, listed), self._room)
-        text = Document("\n".join(lines), content_type="text/plain")
+        text = Document("\n".join(lines)).with_metadata(content_type="text/plain")
         if len(lines) < len(listed):
             text = text.with_cut(f"The text has the first {len(lines):,} URLs. To keep more, raise cache.max_chars.")
         self._results.pages = [Page(page, None) for page in read]
@@ -150,9 +152,9 @@ class Job:
             read=self._frontier.read,
             sitemaps=self._state.sitemaps,
         )
-        text = replace(text, final_url=plan.start, state=state.model_dump_json())
-        # A map's text is made of no page, yet its URLs may be from a personal one.
-        item = Item(replace(text, is_personal=text.is_personal or self._is_personal), self._crawler.downloader.engine)
+        headers, engine = Headers({"content-type": text.metadata.content_type}), self._crawler.downloader.engine
+        response = Response(plan.start, headers=headers, engine=engine, is_personal=self._is_personal)
+        item = self._call.new_item(text.with_metadata(url=plan.start), response, state.model_dump_json())
         if not self._call.whole_text:
             await self._call.texts.keep(item, handed_out=True)
         return item

@@ -58,8 +58,8 @@ def as_section(document: Document) -> Document:
         if heading.title == title and not body.text[: heading.start].strip():
             edits.append((0, len(body.text) - len(body.text[heading.end :].lstrip("\r\n")), ""))
     header = DocumentBuilder()
-    header.heading(1, title or document.final_url)
-    header.add(f"URL: {document.final_url}")
+    header.heading(1, title or document.metadata.url)
+    header.add(f"URL: {document.metadata.url}")
     section = edit.join([header.build(), edit.splice(body, edits)])
     return replace(
         section,
@@ -139,12 +139,12 @@ class ResultSet:
 
 def joined(pages: Iterable[Page]) -> Document:
     text = edit.join([page.section for page in pages if page.section], "")
-    return Document(text.text, text.spans, text.tables, content_type="text/markdown", is_personal=text.is_personal)
+    return Document(text.text, text.spans, text.tables).with_metadata(content_type="text/markdown")
 
 
 async def find_sources(call: Call, pages: Sequence[Page], whole: Item, query: str, limit: int) -> list[SearchSource]:
     """The passages of these pages of `whole`, which are ranked as one text. Rendered, they fit the limit."""
-    item = Item(joined(pages), whole.engine)
+    item = Item(joined(pages), whole.response)
     room = max(int(limit * _PASSAGE_SHARE), 1)
     while room > 0:
         [(excerpt, _)] = await read_across(call, [item], query, room)

@@ -4,7 +4,7 @@ from pydantic import BaseModel
 
 from portside.api.errors import InvalidRequestError
 from portside.crawl.scope import Plan
-from portside.document.model import Document
+from portside.store.item import Item
 
 
 class PageRecord(BaseModel):
@@ -32,10 +32,10 @@ class State(BaseModel):
     sitemaps: list[str] | None = None
 
 
-def state_of(document: Document, session: str | None) -> State:
-    if not document.state:
+def state_of(item: Item, session: str | None) -> State:
+    if not item.state:
         raise InvalidRequestError("cacheId: this id is not a crawl's. Read it with fetch, or give crawl a url.")
-    state = State.model_validate_json(document.state)
+    state = State.model_validate_json(item.state)
     if bool(session) != bool(state.session):
         how = "with a session. Give one" if state.session else "without a session. Leave it out"
         raise InvalidRequestError(f"session: this crawl began {how}, or start anew with a url.")

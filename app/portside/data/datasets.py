@@ -16,7 +16,6 @@ from portside.browser.noise import host_and_path
 from portside.data.grids import Grid, is_stored_table, records, stored, total_note
 from portside.data.pagination import RequestKey, are_pages, request_key
 from portside.data.values import DECODER, cut, joined, levels, too_deep
-from portside.document.model import Document
 
 MAX_SOURCES = 200
 MAX_PATH_CHARS = 300
@@ -78,10 +77,10 @@ class Catalogue(BaseModel):
     default: Dataset
 
     @classmethod
-    def of(cls, document: Document) -> Self | None:
+    def of(cls, state: str) -> Self | None:
         """None for a text that another tool stored."""
         with suppress(ValidationError):
-            return cls.model_validate_json(document.state)
+            return cls.model_validate_json(state)
         return None
 
 

@@ -109,11 +109,13 @@ def extract_datasets(capture: Capture, limits: Limits) -> Extraction:
 def extract_from_document(document: Document, max_bytes: int) -> Extraction:
     """For what another tool has cached."""
     extractor = _Extractor(document)
-    is_table = _is_labelled_table(document.final_url, document.content_type)
-    if not extractor.add_json(document.final_url, "network", document.text) and (
+    is_table = _is_labelled_table(document.metadata.url, document.metadata.content_type)
+    if not extractor.add_json(document.metadata.url, "network", document.text) and (
         is_table or not extractor.record_json_error("The JSON", document.text)
     ):
-        extractor.add_tables(document, is_text="html" not in document.content_type and not document.is_workbook)
+        extractor.add_tables(
+            document, is_text="html" not in document.metadata.content_type and not document.is_workbook
+        )
     return extractor.result(max_bytes)
 
 
@@ -154,10 +156,10 @@ class _Extractor:
 
     def add_tables(self, document: Document, *, is_text: bool) -> None:
         """`is_text` if the document is a file's own text, which may be CSV."""
-        is_labelled = is_text and _is_labelled_table(document.final_url, document.content_type)
+        is_labelled = is_text and _is_labelled_table(document.metadata.url, document.metadata.content_type)
         grids = [] if is_labelled else tables_of(document)
         if is_text and not grids:
-            name = host_and_path(document.final_url)[1]
+            name = host_and_path(document.metadata.url)[1]
             grid = read_delimited(name, document.text, is_labelled=is_labelled, is_cut=document.notices.truncated)
             grids = [grid] if grid else []
         self.found += [from_grid(grid) for grid in grids if any(map(any, grid.rows))]
@@ -167,10 +169,9 @@ class _Extractor:
         if self.size_errors and not self.found:
             raise self.size_errors[0]
         text, sources, dropped = assemble(self.found, max_bytes)
-        metadata = Metadata(self.document.metadata.title, next_url=self.document.metadata.next_url)
+        metadata = Metadata(title=self.document.metadata.title, next_url=self.document.metadata.next_url)
         notices = replace(self.document.notices, unread_pages=(), obstacle=None)
-        fields = self.document.response_fields()
-        document = Document(text, (), (), metadata, notices, is_personal=self.document.is_personal, **fields)
+        document = Document(text, (), (), metadata, notices)
         return Extraction(
             document, sources, self.left_out, dropped + len(self.size_errors), self.json_errors, False, False
         )

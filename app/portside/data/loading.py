@@ -5,22 +5,20 @@ import re
 import time
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
 
 from httpx2 import URL
 
 from portside.api.entries import Attempt
 from portside.api.errors import NoDataError, NotConfiguredError, NotFoundError, TimedOutError, UnreachableError
-from portside.api.next_page import in_link_header
 from portside.browser.locate import find_browser
 from portside.browser.noise import host_and_path
 from portside.call.call import Call, Target
 from portside.data.datasets import WRAPPER, Catalogue, choose
 from portside.data.extraction import Body, Capture, Extraction, Limits, extract_datasets, extract_from_document
-from portside.document.model import Document
-from portside.net.client import Request
+from portside.fetch.download import download, keep_file
+from portside.fetch.obtain import obtain
 from portside.net.failures import IncompleteError
-from portside.net.urls import shown
+from portside.net.response import Response
 from portside.store.item import Item
 
 # The share of the cache that one page's JSON may take.
@@ -34,66 +32,65 @@ _LOGIN_PATH = re.compile(
 )
 # How many failures a warning names.
 _MAX_NAMED = 5
+_ACCEPT = "application/json,text/html;q=0.9,*/*;q=0.8"
 _DENIED = (401, 403)
 
 
-class Loaded(NamedTuple):
-    document: Document
-    catalogue: Catalogue
-    engine: str
-
-
 async def load_datasets(
-    call: Call, url: URL | None, cache_id: str, wait_for: str | None, api: str | None
-) -> tuple[Item, Catalogue]:
-    """An `api` that comes with the URL becomes the default for the id."""
-    if url is not None:
-        document, catalogue, engine = await _load(call, url, wait_for)
-        # The caller reports this, along with the id.
-        with suppress(NotFoundError):
-            catalogue.default = choose(catalogue.sources, api) if api else catalogue.default
-        document = replace(document, is_personal=bool(url.userinfo))
-    else:
+    call: Call, url: URL | None, cache_id: str, wait_for: str | None, api: str | None, *, fresh: bool
+) -> tuple[Item, Catalogue, bool]:
+    """And whether they come from an earlier download. An `api` that comes with the URL is the id's default."""
+    if url is None:
         item = await call.texts.get(cache_id)
-        if known := Catalogue.of(item.document):
-            return item, known
-        document, catalogue, engine = await _from_text(call, item)
-    return Item(call.fit_to_store(replace(document, state=catalogue.model_dump_json())), engine), catalogue
+        item, is_reused = item if Catalogue.of(item.state) else await _from_text(call, item), True
+    else:
+        target = Target(url, wait_for=wait_for, accept=_ACCEPT)
+        item, is_reused = await obtain(call, target, "auto", fresh=fresh, build=_load)
+    catalogue = Catalogue.model_validate_json(item.state)
+    # The caller reports an unknown `api`, along with the id.
+    with suppress(NotFoundError):
+        if url and api and (chosen := choose(catalogue.sources, api)) != catalogue.default:
+            catalogue.default = chosen
+            item = call.new_item(item.document, item.response, catalogue.model_dump_json())
+    return item, catalogue, is_reused
 
 
-async def _load(call: Call, url: URL, wait_for: str | None) -> Loaded:
+async def _load(call: Call, target: Target, backend: str) -> Item:
     try:
         find_browser(call.shared.initial.browser, call.shared.settings_store.environ)
         no_browser = None
     except NotConfiguredError as error:
         no_browser = error
-    served = None if call.in_place else await _download(call, url, may_fail=not no_browser)
+    served = None if call.in_place else await _download(call, target, may_fail=not no_browser)
     if served:
-        body, document = served
-        extracted = await call.workers.run(extract_datasets, Capture([body]), _limits(call))
-        if not extracted.is_page and document.status_code not in (403, 429, 503):
-            return await _loaded(call, url, body, document, extracted, {})
+        extracted = await call.workers.run(extract_datasets, Capture([_body(served)]), _limits(call))
+        if not extracted.is_page and served.status_code not in (403, 429, 503):
+            return await _item(call, target.url, served, extracted, {})
     try:
         if no_browser:
             raise no_browser
-        return await _through_browser(call, url, wait_for, served)
+        return await _through_browser(call, target, served)
     except (NotConfiguredError, TimedOutError, UnreachableError) as error:
         if not served or not (extracted.sources or isinstance(error, NotConfiguredError)):
             raise
         if not no_browser:
             call.attempts[-1].error = str(error)
-        warning = f"Only the page's markup was read, not what its scripts ask for. {error}"
-        return await _loaded(call, url, body, document.with_warnings(warning), extracted, {})
+        served = served.with_warnings(f"Only the page's markup was read, not what its scripts ask for. {error}")
+        return await _item(call, target.url, replace(served, is_incomplete=not no_browser), extracted, {})
 
 
-async def _from_text(call: Call, item: Item) -> Loaded:
+async def _from_text(call: Call, item: Item) -> Item:
     """The sources of what another tool cached."""
     document = item.document.with_notices(warnings=(item.document.notices.cut,) if item.document.notices.cut else ())
     extracted = await call.workers.run(extract_from_document, document, _max_bytes(call))
     if not extracted.sources:
         reasons = extracted.json_errors or ["That cacheId holds a text with no JSON and no table."]
         raise NoDataError(" ".join([*reasons, *document.notices.warnings, "Call fetch_data with the url."]))
-    return _catalogued(extracted.document, extracted, item.engine)
+    return call.new_item(extracted.document, item.response, _state(extracted))
+
+
+def _body(response: Response) -> Body:
+    return Body(response.url, response.body_type, response.body)
 
 
 def _limits(call: Call) -> Limits:
@@ -105,33 +102,18 @@ def _max_bytes(call: Call) -> int:
     return min(call.settings.fetch.max_bytes, int(call.shared.initial.cache.max_chars * _CACHE_SHARE))
 
 
-async def _download(call: Call, url: URL, *, may_fail: bool) -> tuple[Body, Document] | None:
+async def _download(call: Call, target: Target, *, may_fail: bool) -> Response | None:
     """The URL as it is served. Some sites drop or stall whatever is not a browser, so the browser is tried next."""
-    call.attempts.append(Attempt(engine="direct"))
-    call.progress(f"Fetching {url.host}")
-    request = Request(url, headers={"accept": "application/json,text/html;q=0.9,*/*;q=0.8"})
     try:
-        async with (
-            asyncio.timeout(call.seconds_left() / 2 if may_fail else None) as first_byte,
-            call.open(request, await call.guard_for(url)) as reply,
-        ):
-            first_byte.reschedule(None)
-            content = await reply.read(call.settings.fetch.max_bytes, "fetch.max_bytes")
-    except (TimeoutError, UnreachableError) as error:
+        return await download(call, replace(target, header_timeout_s=call.seconds_left() / 3 if may_fail else None))
+    except UnreachableError as error:
         if not may_fail or isinstance(error, IncompleteError):
             raise
-        call.attempts[-1].error = str(error) or "the site did not answer"
+        call.attempts[-1].error = call.attempts[-1].error or str(error)
         return None
-    document = Document(
-        "",
-        final_url=shown(reply.url),
-        status_code=reply.status_code,
-        content_type=reply.content_type,
-    ).with_metadata(next_url=in_link_header(reply.headers.get("link", ""), shown(reply.url)))
-    return Body(document.final_url, reply.content_type, content), document
 
 
-async def _through_browser(call: Call, url: URL, wait_for: str | None, served: tuple[Body, Document] | None) -> Loaded:
+async def _through_browser(call: Call, target: Target, served: Response | None) -> Item:
     from portside.browser.capture import capture
 
     call.attempts.append(Attempt(engine="browser"))
@@ -139,87 +121,60 @@ async def _through_browser(call: Call, url: URL, wait_for: str | None, served: t
     seconds = call.seconds_left() - min(0.5, call.seconds_left() / 10)
     try:
         async with asyncio.timeout(seconds):
-            captured = await capture(call.step(seconds), url, wait_for, _max_bytes(call), WRAPPER.match)
+            captured = await capture(call.step(seconds), target.url, target.wait_for, _max_bytes(call), WRAPPER.match)
     except TimeoutError:
         raise TimedOutError("The browser was not ready in time. Try again, or give a larger timeoutMs.") from None
-    response, haul = (
-        captured.response,
-        Capture(
-            [Body(captured.response.url, captured.response.body_type, captured.response.body)],
-            [Body(*reply) for reply in captured.replies],
-            captured.state,
-        ),
-    )
+    response = replace(captured.response, engine="browser")
+    found = Capture([_body(response)], [Body(*reply) for reply in captured.replies], captured.state)
     # A page may remove the script that held its state.
-    if served and served[1].status_code < 400 and host_and_path(served[0].url) == host_and_path(response.url):
-        haul.documents.append(served[0])
-    extracted = await call.workers.run(extract_datasets, haul, _limits(call))
+    if served and served.status_code < 400 and host_and_path(served.url) == host_and_path(response.url):
+        found.documents.append(_body(served))
+    extracted = await call.workers.run(extract_datasets, found, _limits(call))
     extracted = extracted._replace(left_out=extracted.left_out + captured.left_out)
-    document = (
-        Document(
-            "",
-            final_url=response.url,
-            status_code=response.status_code,
-            content_type=response.content_type,
-        )
-        .with_metadata(next_url=served[1].metadata.next_url if served and served[0].url == response.url else None)
-        .with_warnings(*response.warnings)
-    )
-    return await _loaded(call, url, haul.documents[0], document, extracted, captured.failures)
+    keep_file(call, target, response)
+    return await _item(call, target.url, response, extracted, captured.failures)
 
 
-async def _loaded(
-    call: Call, url: URL, body: Body, document: Document, extracted: Extraction, failures: dict[str, int]
-) -> Loaded:
-    document = (
-        replace(extracted.document, **document.response_fields())
-        .with_metadata(next_url=document.metadata.next_url or extracted.document.metadata.next_url)
-        .with_notices(
-            warnings=(
-                *document.notices.warnings,
-                *extracted.json_errors[:_MAX_NAMED],
-                *extracted.document.notices.warnings,
-            )
-        )
-    )
-    failed = ", ".join(f"{path[:100]} (HTTP {status})" for path, status in list(failures.items())[:_MAX_NAMED])
-    if failed:
-        document = document.with_warnings(f"Some of the page's requests failed: {failed}.")
+async def _item(call: Call, url: URL, response: Response, extracted: Extraction, failures: dict[str, int]) -> Item:
+    document = extracted.document
+    warnings = [*response.warnings, *extracted.json_errors[:_MAX_NAMED], *document.notices.warnings]
+    if failed := ", ".join(f"{path[:100]} (HTTP {status})" for path, status in list(failures.items())[:_MAX_NAMED]):
+        warnings.append(f"Some of the page's requests failed: {failed}.")
+        response = replace(response, is_incomplete=True)
     if extracted.dropped:
-        document = document.with_warnings(f"{extracted.dropped} source(s) were too large or too deeply nested to keep.")
-    if reason := await _no_data_reason(call, url, body, document, extracted, failures):
-        raise NoDataError(" ".join([reason, *document.notices.warnings]))
-    if document.status_code >= 400:
-        document = document.with_warnings(f"The URL answered HTTP {document.status_code}: this may be only its error.")
-    engine = next(attempt.engine for attempt in reversed(call.attempts) if not attempt.error)
-    return _catalogued(document, extracted, engine)
+        warnings.append(f"{extracted.dropped} source(s) were too large or too deeply nested to keep.")
+    if reason := await _no_data_reason(call, url, response, extracted, failures):
+        raise NoDataError(" ".join([reason, *warnings]))
+    if response.status_code >= 400:
+        warnings.append(f"The URL answered HTTP {response.status_code}: this may be only its error.")
+    document = document.with_metadata(url=response.url, next_url=response.next_url or document.metadata.next_url)
+    return call.new_item(document.with_notices(warnings=tuple(warnings)), response, _state(extracted))
 
 
 async def _no_data_reason(
-    call: Call, url: URL, body: Body, document: Document, extracted: Extraction, failures: dict[str, int]
+    call: Call, url: URL, response: Response, extracted: Extraction, failures: dict[str, int]
 ) -> str | None:
     """Why there is no data, or why what there is cannot be what was asked for."""
-    asked, final = host_and_path(str(url)), host_and_path(document.final_url)
+    asked, final = host_and_path(str(url)), host_and_path(response.url)
     sent_to_login = extracted.is_page and _LOGIN_PATH.search("".join(final)) and not _LOGIN_PATH.search("".join(asked))
     no_login = "Sign in with browse and give its session, or use a public source."
-    if document.status_code == 401 or (document.status_code == 403 and extracted.sources and not extracted.is_page):
-        return f"The URL is behind a login wall, or closed to us (HTTP {document.status_code}). {no_login}"
+    if response.status_code == 401 or (response.status_code == 403 and extracted.sources and not extracted.is_page):
+        return f"The URL is behind a login wall, or closed to us (HTTP {response.status_code}). {no_login}"
     was_denied = any(status in _DENIED for status in failures.values())
     # Login pages carry JSON of their own, so only a listing that the page requested rules out a wall.
     has_listing = any(source.has_rows and source.kind == "network" for source in extracted.sources)
     if extracted.is_page and (sent_to_login or was_denied or not has_listing):
-        page = Target(url, scope="page")
-        seen = await call.convert(page, body.content, body.content_type, body.url, document.status_code)
+        seen = await call.convert(Target(url, scope="page"), response)
         if seen.notices.obstacle == "wall":
             return "The page is a bot wall, not the content. Try another source."
         # Any one sign also shows on ordinary pages, so it takes two.
         if sum((bool(sent_to_login), extracted.asks_for_password, len(seen.text) <= _LOGIN_PAGE_CHARS)) >= 2:
-            return f"The page is a login wall ({document.final_url[:200]}). {no_login}"
+            return f"The page is a login wall ({response.url[:200]}). {no_login}"
     if extracted.sources:
         return None
     if was_denied:
         return f"The page's data is behind a login wall. {no_login}"
-    status = f" (HTTP {document.status_code})" if document.status_code >= 400 else ""
+    status = f" (HTTP {response.status_code})" if response.status_code >= 400 else ""
     if extracted.json_errors:
         return f"No data could be read{status}. Use fetch to see the text as it is."
     if not extracted.is_page:
@@ -227,6 +182,6 @@ async def _no_data_reason(
     return f"No JSON or table was found in the page{status}. Use fetch for its text, or waitFor if its data comes late."
 
 
-def _catalogued(document: Document, extracted: Extraction, engine: str) -> Loaded:
-    catalogue = Catalogue(sources=extracted.sources, left_out=extracted.left_out, default=extracted.sources[0])
-    return Loaded(document, catalogue, engine)
+def _state(extracted: Extraction) -> str:
+    sources = extracted.sources
+    return Catalogue(sources=sources, left_out=extracted.left_out, default=sources[0]).model_dump_json()

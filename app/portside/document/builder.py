@@ -4,7 +4,6 @@ import math
 import sys
 import time
 from collections.abc import Iterable
-from dataclasses import replace
 from itertools import chain
 from typing import Literal
 
@@ -114,7 +113,7 @@ class DocumentBuilder:
         document = Document("".join(self._pieces), spans, tuple(self._tables))
         if self._is_late:
             cut = f"after {self._place}, when the time ran out. To get more, raise the timeout"
-            document = replace(document, no_store=True).with_cut(f"The text was truncated {cut}.")
+            document = document.with_notices(is_incomplete=True).with_cut(f"The text was truncated {cut}.")
         elif self.length > self._max_chars:
             place = f", in {self._place}" if self._place else ""
             cut = f"at {self._max_chars:,} characters{place}. To keep more, raise fetch.max_chars"

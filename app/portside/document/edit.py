@@ -88,9 +88,8 @@ def join(documents: Sequence[Document], separator: str = "\n\n") -> Document:
             truncated=any(each.truncated for each in notices),
             cut=next((each.cut for each in notices if each.cut), ""),
             unread_pages=tuple(number for each in notices for number in each.unread_pages),
+            is_incomplete=any(each.is_incomplete for each in notices),
         ),
-        no_store=any(each.no_store for each in documents),
-        is_personal=any(each.is_personal for each in documents),
     ).with_metadata(links=tuple(links.values())[:MAX_LINKS])
 
 

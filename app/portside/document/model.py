@@ -52,6 +52,9 @@ class Metadata:
     alternate_url: str | None = None
     # The visible text that `scope: main` left out. None for anything but a page that we converted.
     omitted: str | None = None
+    # Where the text came from, and the type that it was converted from.
+    url: str = ""
+    content_type: str = ""
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,8 @@ class Notices:
     cut: str = ""
     # The pages that the text lacks, and that a fetch of just those would give.
     unread_pages: tuple[int, ...] = ()
+    # More time would have given more, so a later fetch must not reuse it.
+    is_incomplete: bool = False
     # Set when the page is not the content: an empty JavaScript shell, a bot wall, or a frame around another URL.
     obstacle: Literal["shell", "wall", "frame"] | None = None
 
@@ -79,23 +84,8 @@ class Document:
     tables: tuple[Table, ...] = ()
     metadata: Metadata = field(default_factory=Metadata)
     notices: Notices = field(default_factory=Notices)
-    final_url: str = ""
-    status_code: int = 200
-    content_type: str = ""
-    # A later fetch must not reuse this: the origin forbids it, or more time would have given more.
-    no_store: bool = False
     # Each heading is a sheet's name, and cells hold no Markdown emphasis.
     is_workbook: bool = False
-    # It was read with headers, a login or a session, so neither it nor its URL may leave this service.
-    is_personal: bool = False
-    # What the tool that made it needs to go on from it, as JSON.
-    state: str = ""
-    # How many seconds a 429 or a 503 asks us to stay away.
-    retry_after: float | None = None
-
-    def response_fields(self) -> dict[str, Any]:
-        """What every entry about a response says."""
-        return {"final_url": self.final_url, "status_code": self.status_code, "content_type": self.content_type}
 
     def spans_of(self, *kinds: SpanKind) -> list[Span]:
         return [span for span in self.spans if span.kind in kinds]

@@ -1,17 +1,19 @@
 """What every backend has."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Callable, Mapping
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 
 from portside.api.errors import DisabledError, NotConfiguredError
 from portside.call.call import Call, Target
-from portside.document.model import Document
+from portside.net.response import Response
 from portside.settings import Settings
 
 
 @dataclass(frozen=True)
 class Backend:
-    read: Callable[[Target, Call], Awaitable[Document]]
+    # The response's body counts against the bound on memory until the block is left.
+    open: Callable[[Target, Call], AbstractAsyncContextManager[Response]]
     # The deadline of a call that names this backend and gives none.
     timeout_ms: Callable[[Settings], int] = lambda settings: settings.fetch.timeout_ms
     # Given the settings and the environment, it raises NotConfiguredError or DisabledError if something is missing.

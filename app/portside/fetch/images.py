@@ -1,6 +1,7 @@
 """fetch with format "image": a PDF's pages, a picture, or a screenshot of a web page."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from portside.api.entries import Attempt, FetchEntry
 from portside.api.errors import InvalidRequestError, UnsupportedContentError
@@ -10,8 +11,8 @@ from portside.convert.images import image_format
 from portside.convert.images.image_set import ImageSet
 from portside.convert.page_ranges import format_ranges
 from portside.convert.sniff import Sniffer, binary_type, media_type, pdf_start
-from portside.net.client import Request
-from portside.net.urls import shown
+from portside.fetch.download import download, keep_file
+from portside.net.response import Response
 from portside.reading.selection import next_call
 
 _ACCEPT = "text/html,application/xhtml+xml,*/*;q=0.8"
@@ -21,16 +22,15 @@ async def fetch_images(
     call: Call, target: Target, backend: str, offset: int, asked: Mapping[str, object]
 ) -> FetchEntry:
     """`asked` holds the arguments that the next call must repeat."""
-    # A file needs no browser, so the URL is first asked directly.
+    # A file needs no browser, so the URL is first downloaded.
     is_for_browser = (backend == "browser" or target.wait_for) and not target.headers
-    found = None if is_for_browser else await _directly(call, target, offset)
-    url, status_code, content_type, view = found or await _in_browser(call, target, offset)
+    found = None if is_for_browser else await _downloaded(call, target, backend, offset)
+    response, view = found or await _in_browser(call, target, offset)
     entry = FetchEntry(
-        engine=call.attempts[-1].engine,
-        summary=f"HTTP {status_code}, {view.place}",
-        final_url=url,
-        status_code=status_code,
-        content_type=content_type,
+        **response.entry_fields(),
+        engine=response.engine,
+        cached=response.is_reused,
+        summary=f"HTTP {response.status_code}, {view.place}",
         title=view.title,
         images=view.images,
         warnings=view.warnings,
@@ -48,37 +48,38 @@ async def fetch_images(
     return entry
 
 
-async def _directly(call: Call, target: Target, offset: int) -> tuple[str, int, str, ImageSet] | None:
-    """None for a web page."""
-    call.attempts.append(Attempt(engine="direct"))
-    call.progress(f"Fetching {target.url.host}")
-    request = Request(target.url, headers={"accept": _ACCEPT, **target.headers})
-    async with call.open(request, await call.guard_for(target.url)) as reply:
-        body = await reply.read(call.settings.fetch.max_bytes, "fetch.max_bytes")
-        if view := await _view_of_file(call, target, body, reply.content_type, offset):
-            return shown(reply.url), reply.status_code, reply.content_type, view
-    if reply.content_type and "html" not in reply.content_type.lower():
-        raise _has_no_look(body, reply.content_type, reply.status_code)
+async def _downloaded(call: Call, target: Target, backend: str, offset: int) -> tuple[Response, ImageSet] | None:
+    """None for a web page, and for a refusal that the browser may get past."""
+    response = await download(call, replace(target, accept=_ACCEPT), "direct" if backend == "direct" else "auto")
+    if view := await _view_of_file(call, target, response, offset):
+        return response, view
+    is_refused = bool(call.attempts and call.attempts[-1].error)
+    if response.content_type and "html" not in response.content_type.lower() and not is_refused:
+        raise _cannot_show(response)
     if target.headers:
         raise InvalidRequestError("A screenshot is taken by the browser, which sends no headers. Leave them out.")
-    call.attempts[-1].error = "it is a web page, which the browser must draw"
+    if call.attempts and not is_refused:
+        call.attempts[-1].error = "it is a web page, which the browser must draw"
     return None
 
 
-async def _in_browser(call: Call, target: Target, offset: int) -> tuple[str, int, str, ImageSet]:
+async def _in_browser(call: Call, target: Target, offset: int) -> tuple[Response, ImageSet]:
     from portside.browser.screenshot import screenshot_page
 
     call.attempts.append(Attempt(engine="browser"))
     response, view = await screenshot_page(call, target, offset)
+    response = replace(response, engine="browser")
     if view and target.pages:
         view.warnings.append('"pages" was ignored: go down a web page with "offset".')
-    view = view or await _view_of_file(call, target, response.body, response.content_type, offset)
     if not view:
-        raise _has_no_look(response.body, response.content_type, response.status_code)
-    return response.url, response.status_code, response.content_type, view
+        if not (view := await _view_of_file(call, target, response, offset)):
+            raise _cannot_show(response)
+        keep_file(call, target, response)
+    return response, view
 
 
-async def _view_of_file(call: Call, target: Target, body: bytes, content_type: str, offset: int) -> ImageSet | None:
+async def _view_of_file(call: Call, target: Target, response: Response, offset: int) -> ImageSet | None:
+    body, content_type = response.body, response.content_type
     if pdf_start(body) is not None or image_format(body):
         from portside.convert.images.render import render_images
 
@@ -93,8 +94,9 @@ async def _view_of_file(call: Call, target: Target, body: bytes, content_type: s
     return None
 
 
-def _has_no_look(body: bytes, content_type: str, status_code: int) -> UnsupportedContentError:
+def _cannot_show(response: Response) -> UnsupportedContentError:
+    kind = media_type(response.content_type) or binary_type(response.body, "")
     return UnsupportedContentError(
-        f"The answer (HTTP {status_code}, {media_type(content_type) or binary_type(body, '')}) is not a PDF, a web "
+        f"The answer (HTTP {response.status_code}, {kind}) is not a PDF, a web "
         'page or a picture in a format that can be shown. Fetch it without format "image", or use the download tool.'
     )

@@ -1,66 +1,85 @@
-"""A target's stored text: one that is recent enough, or else a new one."""
+"""A target's stored Item: one that may be reused, or else a new one."""
 
-import hashlib
-import json
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-from pydantic import SecretStr
-
+from portside.api.errors import NotFoundError, UnreachableError
 from portside.call.call import Call, Target
-from portside.document import edit
-from portside.fetch.escalation import read_with
-from portside.fetch.sharing import Flights
+from portside.fetch.inflight import InFlight
+from portside.fetch.text import read_text
+from portside.net.urls import parse_url
 from portside.store.item import Item, Key
 
+# Downloads a target with a backend, and derives an item from it, such as its text or its rows.
+Build = Callable[[Call, Target, str], Awaitable[Item]]
 
-async def obtain(call: Call, target: Target, backend: str, *, fresh: bool = False) -> tuple[Item, bool]:
-    """The item, and whether it was reused."""
-    key = _key(call, target, backend)
+_GONE = (404, 410)
+_OBSTACLES = {"shell": "The page needs JavaScript rendering.", "wall": "The page is a bot wall."}
+
+
+async def obtain(
+    call: Call, target: Target, backend: str, *, fresh: bool = False, build: Build = read_text
+) -> tuple[Item, bool]:
+    """The item, and whether it comes from an earlier download."""
+    key = _key(call, target, backend, build)
     if not fresh and (item := await _reusable(call, target, key)):
         return item, True
 
+    async def build_and_store(call: Call) -> Item:
+        item = await build(call, replace(target, fresh=fresh), backend)
+        notices = item.document.notices
+        is_reusable = item.response.is_storable and not (notices.is_incomplete or notices.obstacle or call.session)
+        await call.texts.set_reusable(key, item if is_reusable else None)
+        return item
+
     async def download(call: Call) -> Item:
         if fresh or target.headers or call.session:
-            return await _download(call, target, backend, key)
+            return await build_and_store(call)
         async with call.texts.downloading(key):
             # Another service may have fetched it since we looked.
-            return await _reusable(call, target, key) or await _download(call, target, backend, key)
+            return await _reusable(call, target, key) or await build_and_store(call)
 
-    manner = (key, target.pages, call.before_request, call.holds_slots)
-    return await call.shared.part(Flights).share(manner, call, download, fresh=fresh), False
+    identity = (key, target.pages, tuple(target.validators.items()), call.before_request, call.holds_slots)
+    item = await call.shared.part(InFlight).share(identity, call, download, fresh=fresh)
+    return item, item.response.is_reused
 
 
 async def recent(call: Call, target: Target, backend: str) -> Item | None:
-    """What `obtain` would reuse, for a caller that must wait its turn before a download."""
-    return await _reusable(call, target, _key(call, target, backend))
+    """What `obtain` would reuse, for a caller that needs a slot before a download."""
+    return await _reusable(call, target, _key(call, target, backend, read_text))
+
+
+async def with_pages(call: Call, item: Item, pages: tuple[range, ...]) -> Item:
+    """The item if its text has those pages, or else a new one from its URL."""
+    if not (pages and item.document.lacks(pages)):
+        return item
+    url = item.response.url
+    found, _ = await obtain(call, Target(parse_url(url), pages=pages), item.engine)
+    if found.response.content_type != item.response.content_type or found.response.status_code >= 400:
+        raise NotFoundError(
+            f"These pages are not in the stored text, and {url[:500]} no longer gives the document "
+            f'(HTTP {found.response.status_code}). Repeat the first call, with its url and headers, and add "pages".'
+        )
+    return found
+
+
+def require_content(item: Item) -> None:
+    """For a tool that reads many pages: raises unless the item is the page that was asked for."""
+    if (status := item.response.status_code) >= 400:
+        raise (NotFoundError if status in _GONE else UnreachableError)(f"The page answered HTTP {status}.")
+    if (obstacle := item.document.notices.obstacle) in _OBSTACLES:
+        raise UnreachableError(_OBSTACLES[obstacle])
 
 
 async def _reusable(call: Call, target: Target, key: Key) -> Item | None:
     item = await call.texts.reusable(key)
-    return None if item and item.document.lacks(target.pages) else item
-
-
-async def _download(call: Call, target: Target, backend: str, key: Key) -> Item:
-    document, engine = await read_with(call, target, backend)
-    if target.headers or target.url.userinfo:
-        document = replace(document, is_personal=True)
-    item = Item(
-        edit.truncate(call.fit_to_store(document), call.shared.initial.cache.max_chars, "cache.max_chars"), engine
-    )
-    is_reusable = document.status_code < 400 and not (document.no_store or document.notices.obstacle or call.session)
-    await call.texts.set_reusable(key, item if is_reusable else None)
+    if not item or item.document.lacks(target.pages):
+        return None
+    call.provenance.include(item.provenance)
     return item
 
 
-def _key(call: Call, target: Target, backend: str) -> Key:
-    """The settings are part of it, so that no call reuses what its own guard would refuse.
-
-    The pages are not: a text answers for all that it has.
-    A call in a session has keys of its own, since any step may change what the session sees.
-    """
-    page = vars(target) | {"url": str(target.url), "pages": None}
-    return Key(_digest((page, backend, call.session and id(call.wrap_send))), _digest(call.settings.model_dump()))
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True, default=SecretStr.get_secret_value).encode()).hexdigest()
+def _key(call: Call, target: Target, backend: str, build: Build) -> Key:
+    """Without the pages: a text answers for all that it has."""
+    kind = f"{build.__module__}.{build.__qualname__}"
+    return call.cache_key(kind, backend, target.request_identity, target.format, target.scope, target.wait_for)

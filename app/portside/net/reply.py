@@ -1,4 +1,4 @@
-"""A response whose body is read whole or not at all, under a limit on decoded bytes and the memory that calls share."""
+"""An open response. Its body is read under a limit on decoded bytes, and on the memory that calls share."""
 
 import asyncio
 import re
@@ -11,6 +11,7 @@ from httpx2 import URL
 from portside.api.errors import TooLargeError
 from portside.net.compression import codings_in, gzip_file, unpacked
 from portside.net.failures import IncompleteError
+from portside.net.response import Response
 from portside.net.urls import shown
 
 LARGE_BODY = 2 * 1024 * 1024
@@ -69,8 +70,11 @@ class Reply:
         except httpx2.DecodingError as error:
             raise IncompleteError(f"The compressed body of {shown(self.url)} is damaged ({error}). {advice}") from None
 
-    async def read(self, max_bytes: int, setting: str) -> bytes:
-        """The whole body. It counts as held until the reply is closed."""
+    def response(self, body: bytes = b"") -> Response:
+        return Response(shown(self.url), self.status_code, self.headers, body)
+
+    async def read(self, max_bytes: int, setting: str, stop_at: int | None = None) -> bytes:
+        """The whole body, or its first `stop_at` bytes. It counts as held until the reply is closed."""
         chunks: list[bytes] = []
         async for chunk in self.chunks(max_bytes, setting):
             chunks.append(chunk)
@@ -78,7 +82,9 @@ class Reply:
             self._memory.held += len(chunk)
             if self._held > LARGE_BODY and self._memory.held > SHARED_BYTES and not self._has_slot:
                 self._has_slot = await self._memory.large_slots.acquire()
-        return b"".join(chunks)
+            if stop_at and self._held >= stop_at:
+                break
+        return b"".join(chunks)[:stop_at]
 
     async def aclose(self) -> None:
         self._memory.held -= self._held

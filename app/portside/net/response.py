@@ -11,9 +11,17 @@ from typing import Any, Self
 from httpx2 import Headers
 
 from portside.api.next_page import in_link_header
+from portside.document.model import Document
 
 MAX_WAIT_S = 365 * 86_400
 BUSY_STATUSES = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE)
+# Each validator, and the request header that sends it back.
+_VALIDATORS = {"etag": "if-none-match", "last-modified": "if-modified-since"}
+# All that a stored item needs. Any other header may hold a cookie or a token.
+_STORED_HEADERS = ("content-type", "retry-after", "cache-control", *_VALIDATORS)
+# In "googlebot: nofollow" the rule is another robot's. These are rules that take a value, and name no robot.
+_OTHER_ROBOT = re.compile(r"(?:^|,)\s*(?!portside\b|max-|unavailable_after)[\w-]+\s*:.*", re.IGNORECASE)
+_NOFOLLOW = re.compile(r"(?:^|,|portside:)\s*(?:nofollow|none)\s*(?:,|$)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -31,6 +39,12 @@ class Response:
     # Another try may give more, as after a wait that timed out, so it is never reused.
     is_incomplete: bool = False
     warnings: tuple[str, ...] = ()
+    # The backend that got it.
+    engine: str = "direct"
+    # It comes from an earlier download.
+    is_reused: bool = False
+    # From a backend that converts the page itself, in place of a body.
+    document: Document | None = None
 
     @property
     def content_type(self) -> str:
@@ -50,6 +64,43 @@ class Response:
         """How many seconds a 429 or a 503 asks us to wait."""
         is_busy = self.status_code in BUSY_STATUSES
         return parse_retry_after(self.headers.get("retry-after", "")) if is_busy else None
+
+    @property
+    def nofollow(self) -> bool:
+        return any(_NOFOLLOW.search(_OTHER_ROBOT.sub("", line)) for line in self.headers.get_list("x-robots-tag"))
+
+    @property
+    def is_challenge(self) -> bool:
+        """Cloudflare marks its bot checks."""
+        return self.headers.get("cf-mitigated", "").lower() == "challenge"
+
+    @property
+    def is_storable(self) -> bool:
+        no_store = "no-store" in self.headers.get("cache-control", "").lower()
+        return self.status_code < 400 and not (no_store or self.is_incomplete)
+
+    @property
+    def vary(self) -> list[str]:
+        return [name.lower() for name in self.headers.get_list("vary", split_commas=True)]
+
+    @property
+    def validators(self) -> dict[str, str]:
+        """The headers of a conditional request. None for a rendered page, whose scripts may load other data."""
+        found = {asked: self.headers[name] for name, asked in _VALIDATORS.items() if name in self.headers}
+        return found if self.engine == "direct" else {}
+
+    def found_through(self, outer: "Response") -> Self:
+        """This response as the content of a frame or a redirecting page. Its validators do not cover that page."""
+        headers = Headers(
+            [(name, value) for name, value in self.headers.raw if name.lower().decode() not in _VALIDATORS]
+        )
+        return replace(self, headers=headers, is_incomplete=self.is_incomplete or not outer.is_storable)
+
+    def without_body(self) -> Self:
+        headers = Headers(
+            [(name, value) for name, value in self.headers.raw if name.lower().decode() in _STORED_HEADERS]
+        )
+        return replace(self, headers=headers, body=b"", document=None, warnings=())
 
     def entry_fields(self) -> dict[str, Any]:
         """What every entry about a response says."""

@@ -2,11 +2,11 @@
 
 from portside.api.errors import NotConfiguredError
 from portside.call.call import Call, Target
-from portside.document.model import Document
+from portside.net.response import Response
 from portside.providers.crawl4ai_replies import NAME, URL_SETTING, read_crawl, read_md, read_version
-from portside.providers.endpoint import Endpoint, Response
-from portside.providers.handover import hand_over
-from portside.providers.pages import Order
+from portside.providers.endpoint import Endpoint
+from portside.providers.pages import ScrapeRequest
+from portside.providers.scraping import guarded_scrape
 from portside.settings import Settings
 
 # Without a filter, `fit_markdown` comes back empty.
@@ -31,40 +31,40 @@ def check_ready(settings: Settings) -> None:
         raise NotConfiguredError(f"{NAME} has no server. Set {URL_SETTING}, such as http://127.0.0.1:11235.")
 
 
-async def scrape(call: Call, page: Target) -> Document:
-    return await hand_over(call, page, _endpoint(call.settings), _crawl)
+async def scrape(call: Call, page: Target) -> Response:
+    return await guarded_scrape(call, page, _endpoint(call.settings), _crawl)
 
 
 async def ping(call: Call) -> str:
     """/health is open to anyone, so the key is tried on a request that is refused before it crawls anything."""
     endpoint = _endpoint(call.settings)
     response = await endpoint.send(call, "/crawl", {"urls": []})
-    if response.status in _NO_SUCH_ROUTE:
+    if response.status_code in _NO_SUCH_ROUTE:
         response = await endpoint.send(call, "/md", {"url": ""})
-    if response.status not in (200, 400, 422):
+    if response.status_code not in (200, 400, 422):
         raise await endpoint.failure(call, response)
     health = await endpoint.send(call, "/health")
-    version = await call.workers.run(read_version, health.body) if health.status == 200 else ""
+    version = await call.workers.run(read_version, health.body) if health.status_code == 200 else ""
     key = "accepts the key" if endpoint.credentials else "needs no key"
     return " ".join(filter(None, (NAME, version, f"answers and {key}.")))
 
 
-async def _crawl(call: Call, endpoint: Endpoint, order: Order) -> Document:
-    main_only = order.scope == "main"
+async def _crawl(call: Call, endpoint: Endpoint, request: ScrapeRequest) -> Response:
+    main_only = request.scope == "main"
     config = {"crawler_config": _MAIN_CONTENT} if main_only else {}
-    async with endpoint.open(call, "/crawl", {"urls": [order.url], **config}) as response:
-        if response.status not in _NO_SUCH_ROUTE:
-            return await call.workers.run(read_crawl, await _body_of(call, endpoint, response), order)
+    async with endpoint.open(call, "/crawl", {"urls": [request.url], **config}) as response:
+        if response.status_code not in _NO_SUCH_ROUTE:
+            return await call.workers.run(read_crawl, await _body_of(call, endpoint, response), request)
     # This route percent-decodes the URL once before it fetches it.
-    payload = {"url": order.url.replace("%", "%25"), "f": "fit" if main_only else "raw"}
+    payload = {"url": request.url.replace("%", "%25"), "f": "fit" if main_only else "raw"}
     async with endpoint.open(call, "/md", payload) as response:
-        return await call.workers.run(read_md, await _body_of(call, endpoint, response), order)
+        return await call.workers.run(read_md, await _body_of(call, endpoint, response), request)
 
 
 async def _body_of(call: Call, endpoint: Endpoint, response: Response) -> bytes:
-    if response.status != 200:
+    if response.status_code != 200:
         raise await endpoint.failure(
-            call, response, _HIDDEN_CAUSE if response.status == 500 else "Try another backend."
+            call, response, _HIDDEN_CAUSE if response.status_code == 500 else "Try another backend."
         )
     return response.body
 

@@ -1,4 +1,4 @@
-"""Crawl4AI's replies as Documents. Runs in a worker."""
+"""Crawl4AI's replies as Responses. Runs in a worker."""
 
 from typing import Literal
 
@@ -7,8 +7,9 @@ from pydantic import AliasChoices, AliasPath, Field
 from portside.api.errors import ProviderError
 from portside.api.lenient import LenientModel
 from portside.document.model import Document, Link, Metadata, Notices
-from portside.providers.pages import Order, finish, label
-from portside.providers.replies import Status, Texts, parse, remarks
+from portside.net.response import Response
+from portside.providers.pages import ScrapeRequest, page_headers, page_response, short_line
+from portside.providers.replies import Status, Texts, messages, parse
 
 NAME = "Crawl4AI"
 URL_SETTING = "crawl4ai.url"
@@ -46,40 +47,43 @@ class _Reply(LenientModel):
     version: Texts = []
 
 
-def read_crawl(body: bytes, order: Order) -> Document:
+def read_crawl(body: bytes, request: ScrapeRequest) -> Response:
     results = parse(_Reply, body, NAME, URL_SETTING).results
-    result = next((each for each in results if len(results) == 1 or each.url == order.url), None)
+    result = next((each for each in results if len(results) == 1 or each.url == request.url), None)
     if not result:
         raise ProviderError(f"{NAME} sent no result for the page. Check {URL_SETTING}, or try another backend.")
-    cause = "" if result.success else "".join(remarks(result.error_message))
+    cause = "" if result.success else "".join(messages(result.error_message))
     # After a redirect, `status_code` and the headers are those of the first hop.
     was_redirected = 300 <= result.status_code < 400
     headers = {name.lower(): value for name, value in result.response_headers.items() if isinstance(value, str)}
     page = Document(
-        result.fit_markdown if order.scope == "main" and result.fit_markdown.strip() else result.markdown,
-        metadata=Metadata(title=label(result.title), author=label(result.author)),
-        final_url=result.redirected_url or result.url,
-        status_code=result.redirected_status_code or result.status_code,
-        content_type="text/html" if was_redirected else label(headers.get("content-type", "")) or "text/html",
+        result.fit_markdown if request.scope == "main" and result.fit_markdown.strip() else result.markdown,
+        metadata=Metadata(title=short_line(result.title), author=short_line(result.author)),
         notices=Notices(warnings=(f"{NAME} reports: {cause}.",) if cause else (), obstacle=_obstacle(cause)),
-        no_store=bool(cause) or "no-store" in headers.get("cache-control", "").lower(),
     )
-    links = (Link(label(link.text) or "", link.href) for link in (*result.internal_links, *result.external_links))
-    return finish(NAME, order, page, html=result.html, cause=cause, links=links)
+    response = Response(
+        result.redirected_url or result.url,
+        result.redirected_status_code or result.status_code,
+        page_headers("" if was_redirected else headers.get("content-type", ""), headers.get("cache-control", "")),
+    )
+    links = (Link(short_line(link.text) or "", link.href) for link in (*result.internal_links, *result.external_links))
+    return page_response(NAME, request, response, page, html=result.html, cause=cause, links=links)
 
 
-def read_md(body: bytes, order: Order) -> Document:
+def read_md(body: bytes, request: ScrapeRequest) -> Response:
     reply = parse(_Reply, body, NAME, URL_SETTING)
     warning = (
         f"This {NAME} server has no /crawl, and its /md hides the page's status and final URL. "
         "The status is unknown, so this may be an error page."
     )
-    page = Document(reply.markdown, status_code=0, content_type="text/html").with_warnings(warning)
-    return finish(NAME, order, page, cause="; ".join(remarks(reply.detail + reply.error)))
+    page = Document(reply.markdown).with_warnings(warning)
+    return page_response(
+        NAME, request, Response("", 0, page_headers()), page, cause="; ".join(messages(reply.detail + reply.error))
+    )
 
 
 def read_version(body: bytes) -> str:
-    return "".join(remarks(parse(_Reply, body, NAME, URL_SETTING).version))
+    return "".join(messages(parse(_Reply, body, NAME, URL_SETTING).version))
 
 
 def _obstacle(cause: str) -> Literal["shell", "wall"] | None:

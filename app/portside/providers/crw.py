@@ -2,14 +2,14 @@
 
 from portside.api.errors import DisabledError, NotConfiguredError, PortsideError, ProviderQuotaError, UnreachableError
 from portside.call.call import Call, Target
-from portside.document.model import Document
+from portside.net.response import Response
 from portside.net.urls import host_of, parse_url
 from portside.providers.crw_replies import NAME, URL_SETTING, is_unreachable_target, read_scrape, read_search
 from portside.providers.crw_replies import CrwResults as CrwResults
-from portside.providers.endpoint import Endpoint, Response, quoted
-from portside.providers.handover import hand_over
-from portside.providers.pages import Order
+from portside.providers.endpoint import Endpoint, quoted
+from portside.providers.pages import ScrapeRequest
 from portside.providers.replies import cause_in
+from portside.providers.scraping import guarded_scrape
 from portside.settings import Settings
 
 _CLOUD_HOSTS = ("api.fastcrw.com", "fastcrw.com", "www.fastcrw.com")
@@ -27,9 +27,9 @@ def check_search_ready(settings: Settings) -> None:
     _endpoint(settings)
 
 
-async def scrape(call: Call, page: Target) -> Document:
+async def scrape(call: Call, page: Target) -> Response:
     check_ready(call.settings)
-    return await hand_over(call, page, _endpoint(call.settings), _scrape)
+    return await guarded_scrape(call, page, _endpoint(call.settings), _scrape)
 
 
 async def search(call: Call, *, query: str, count: int, freshness: str | None, language: str | None) -> CrwResults:
@@ -45,7 +45,7 @@ async def search(call: Call, *, query: str, count: int, freshness: str | None, l
         # The answer is written from the results' pages, and is skipped unless they are scraped.
         payload |= {"answer": True, "scrapeOptions": {"formats": ["markdown"]}}
     async with endpoint.open(call, "/v1/search", payload) as response:
-        if response.status != 200:
+        if response.status_code != 200:
             raise await _failure(call, endpoint, response, "Try again, or try another engine.")
         return await call.workers.run(read_search, response.body, count, endpoint.max_chars)
 
@@ -54,28 +54,28 @@ async def ping(call: Call) -> str:
     """The key is tried on a request without a URL, which the API refuses before it scrapes anything."""
     endpoint = _endpoint(call.settings)
     response = await endpoint.send(call, "/v1/scrape", {"url": ""})
-    if response.status not in (400, 422) or not await call.workers.run(cause_in, response.body):
+    if response.status_code not in (400, 422) or not await call.workers.run(cause_in, response.body):
         raise await _failure(call, endpoint, response, f"Check {URL_SETTING}, and the server's log.")
     return f"{NAME} answers and {'accepts the key' if endpoint.credentials else 'needs no key'}."
 
 
-async def _scrape(call: Call, endpoint: Endpoint, order: Order) -> Document:
-    formats = ["rawHtml", "markdown"] if order.format == "raw" else ["markdown"]
-    payload = {"url": order.url, "formats": formats, "onlyMainContent": order.scope == "main"}
+async def _scrape(call: Call, endpoint: Endpoint, request: ScrapeRequest) -> Response:
+    formats = ["rawHtml", "markdown"] if request.format == "raw" else ["markdown"]
+    payload = {"url": request.url, "formats": formats, "onlyMainContent": request.scope == "main"}
     async with endpoint.open(call, "/v1/scrape", payload) as response:
-        if response.status == 422 and await call.workers.run(is_unreachable_target, response.body):
+        if response.status_code == 422 and await call.workers.run(is_unreachable_target, response.body):
             raise UnreachableError(f"{NAME} could not reach the page. Check the URL, or try the direct backend.")
-        if response.status != 200:
+        if response.status_code != 200:
             raise await _failure(call, endpoint, response, "Try another backend.")
-        return await call.workers.run(read_scrape, response.body, order)
+        return await call.workers.run(read_scrape, response.body, request)
 
 
 async def _failure(call: Call, endpoint: Endpoint, response: Response, advice: str) -> PortsideError:
-    if response.status == 429 and "x-fastcrw-credits-available" in response.headers:
+    if response.status_code == 429 and "x-fastcrw-credits-available" in response.headers:
         return ProviderQuotaError(f"The {NAME} account has no credits left. Add credits; trying again will not help.")
-    if response.status == 402 and (reason := response.headers.get("x-fastcrw-stop-reason")):
-        said = quoted(reason, call.settings)
-        return ProviderQuotaError(f"{NAME} stopped recharging the account ({said}). Check its billing page.")
+    if response.status_code == 402 and (reason := response.headers.get("x-fastcrw-stop-reason")):
+        detail = quoted(reason, call.settings)
+        return ProviderQuotaError(f"{NAME} stopped recharging the account ({detail}). Check its billing page.")
     return await endpoint.failure(call, response, advice)
 
 

@@ -9,8 +9,9 @@ from portside.api.errors import ProviderError
 from portside.api.lenient import LenientModel
 from portside.document import edit
 from portside.document.model import Document, Metadata, Notices
-from portside.providers.pages import Order, finish, label
-from portside.providers.replies import Status, Texts, parse, remarks
+from portside.net.response import Response
+from portside.providers.pages import ScrapeRequest, page_headers, page_response, short_line
+from portside.providers.replies import Status, Texts, messages, parse
 
 NAME = "fastCRW"
 URL_SETTING = "crw.base_url"
@@ -35,7 +36,7 @@ class CrwResults:
     warnings: tuple[str, ...] = ()
 
 
-class _Remarked(LenientModel):
+class _Notes(LenientModel):
     """What may stand in the reply or in its `data`."""
 
     warning: Texts = []
@@ -43,7 +44,7 @@ class _Remarked(LenientModel):
     answer: str = ""
 
 
-class _Data(_Remarked):
+class _Data(_Notes):
     markdown: str = ""
     html: str = Field(default="", alias="rawHtml")
     content_type: str = Field(default="", alias="contentType")
@@ -57,7 +58,7 @@ class _Data(_Remarked):
     )
 
 
-class _Reply(_Remarked):
+class _Reply(_Notes):
     success: bool = True
     error: Texts = []
     code: str = Field(default="", validation_alias=AliasChoices("errorCode", "error_code"))
@@ -69,35 +70,32 @@ class _Reply(_Remarked):
         return [*self.data.warning, *self.data.warnings, *self.warning, *self.warnings]
 
 
-def read_scrape(body: bytes, order: Order) -> Document:
+def read_scrape(body: bytes, request: ScrapeRequest) -> Response:
     reply = parse(_Reply, body, NAME, URL_SETTING)
     data = reply.data
-    causes = remarks(reply.error or data.block_reason)
+    causes = messages(reply.error or data.block_reason)
     # `sourceURL` stays the URL that was asked for. A redirect shows only as a warning.
     redirects = [text.removeprefix(_REDIRECTED) for text in reply.all_warnings if text.startswith(_REDIRECTED)]
     page = Document(
         data.markdown,
-        metadata=Metadata(title=label(data.title)),
-        final_url=redirects[0] if redirects else data.source_url,
-        status_code=data.status,
-        content_type=label(data.content_type) or "text/html",
+        metadata=Metadata(title=short_line(data.title)),
         notices=Notices(
-            warnings=_reported([text for text in (*remarks(reply.all_warnings), *causes) if _REDIRECTED not in text]),
+            warnings=_reported([text for text in (*messages(reply.all_warnings), *causes) if _REDIRECTED not in text]),
             obstacle=_obstacle(reply),
         ),
-        no_store=bool(causes),
     )
-    return finish(NAME, order, page, html=data.html, cause="; ".join(causes))
+    response = Response(redirects[0] if redirects else data.source_url, data.status, page_headers(data.content_type))
+    return page_response(NAME, request, response, page, html=data.html, cause="; ".join(causes))
 
 
 def read_search(body: bytes, count: int, max_chars: int) -> CrwResults:
     reply = parse(_Reply, body, NAME, URL_SETTING)
     rows = reply.data.rows if reply.rows is None else reply.rows
     if rows is None or not reply.success:
-        cause = "; ".join(remarks(reply.error)) or "its reply holds no list of results"
+        cause = "; ".join(messages(reply.error)) or "its reply holds no list of results"
         raise ProviderError(f"{NAME} could not search ({cause}). Try again, or try another engine.")
     answer = edit.truncate(Document(reply.data.answer or reply.answer), max_chars, "crw.max_chars")
-    warnings = (*_reported(remarks(reply.all_warnings)), *answer.notices.warnings)
+    warnings = (*_reported(messages(reply.all_warnings)), *answer.notices.warnings)
     return CrwResults(
         tuple(row for row in rows if row.url.strip())[:count], answer.text or None, answer.notices.truncated, warnings
     )

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 
-from httpx2 import URL, Headers
+from httpx2 import URL
 
 from portside.api.errors import (
     PortsideError,
@@ -17,8 +17,9 @@ from portside.api.errors import (
 )
 from portside.call.call import Call
 from portside.net.client import Request
+from portside.net.response import Response
 from portside.net.urls import parse_url
-from portside.providers.replies import MAX_REMARK_CHARS, cause_in
+from portside.providers.replies import MAX_MESSAGE_CHARS, cause_in
 from portside.settings import Settings
 from portside.settings.secrets import scrub
 
@@ -28,13 +29,6 @@ class RateLimitedError(ProviderQuotaError):
 
     # The Retry-After header as it came, or "".
     retry_after = ""
-
-
-@dataclass(frozen=True)
-class Response:
-    status: int
-    headers: Headers
-    body: bytes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,33 +76,33 @@ class Endpoint:
                 body = await reply.read(call.settings.fetch.max_bytes, "fetch.max_bytes")
             except UnreachableError as error:
                 raise UnreachableError(f"{self.name} did not answer at {self.url_setting}. {error}") from None
-            yield Response(reply.status_code, reply.headers, body)
+            yield reply.response(body)
 
     async def failure(
         self, call: Call, response: Response, advice: str = "Try again, or try another way."
     ) -> PortsideError:
         """The error for a response that is no answer. `advice` is for a status that has none of its own."""
-        status = response.status
+        status = response.status_code
         cause = quoted(await call.workers.run(cause_in, response.body), call.settings)
-        said = f"HTTP {status}: {cause}" if cause else f"HTTP {status}"
+        detail = f"HTTP {status}: {cause}" if cause else f"HTTP {status}"
         if status in (401, 403):
-            return ProviderAuthError(f"{self.name} refused the request ({said}). {self.key_advice}")
+            return ProviderAuthError(f"{self.name} refused the request ({detail}). {self.key_advice}")
         if status == 402:
-            return ProviderQuotaError(f"{self.name} asks for payment ({said}). Check the account's balance.")
+            return ProviderQuotaError(f"{self.name} asks for payment ({detail}). Check the account's balance.")
         if status == 429:
             wait = response.headers.get("retry-after", "")[:50]
             when = f"in {wait} s" if wait.isdecimal() else "later"
-            error = RateLimitedError(f"{self.name} is limiting our requests ({said}). Try again {when}.")
+            error = RateLimitedError(f"{self.name} is limiting our requests ({detail}). Try again {when}.")
             error.retry_after = wait
             return error
         if status in (408, 504):
-            return TimedOutError(f"{self.name} ran out of time ({said}). Try again, or try another way.")
+            return TimedOutError(f"{self.name} ran out of time ({detail}). Try again, or try another way.")
         if status < 400 or status in (404, 405):
             advice = f"Check that {self.url_setting} is the base URL of its API, with the right scheme."
-        return ProviderError(f"{self.name} failed ({said}). {advice}")
+        return ProviderError(f"{self.name} failed ({detail}). {advice}")
 
 
 def quoted(cause: str, settings: Settings) -> str:
     """A service's words for one of our errors. Secrets are hidden before the cut, which could halve one."""
     text = " ".join(scrub(cause, settings).split()).rstrip(".")
-    return text if len(text) <= MAX_REMARK_CHARS else f"{text[:MAX_REMARK_CHARS]}…"
+    return text if len(text) <= MAX_MESSAGE_CHARS else f"{text[:MAX_MESSAGE_CHARS]}…"

@@ -1,4 +1,4 @@
-"""What the providers' readers share in making a Document. Runs in a worker."""
+"""What the providers' readers share in making a Response. Runs in a worker."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -6,11 +6,14 @@ from dataclasses import dataclass, replace
 from typing import Literal
 from urllib.parse import urljoin
 
+from httpx2 import Headers
+
 from portside.api.errors import ProviderError
 from portside.document import edit
 from portside.document.markdown import one_line
 from portside.document.model import MAX_LINKS, Document, Link
 from portside.document.parse import parse
+from portside.net.response import Response
 
 MAX_LABEL_CHARS = 500
 
@@ -18,7 +21,7 @@ _GONE = (404, 410)
 
 
 @dataclass(frozen=True)
-class Order:
+class ScrapeRequest:
     """What was asked of the provider."""
 
     url: str
@@ -28,30 +31,43 @@ class Order:
     max_chars_setting: str
 
 
-def label(text: str) -> str | None:
+def short_line(text: str) -> str | None:
     """A title, an author or a link's text."""
     return one_line(text[:MAX_LABEL_CHARS]) or None
 
 
-def finish(
-    service: str, order: Order, page: Document, *, html: str = "", cause: str = "", links: Iterable[Link] = ()
-) -> Document:
-    """The Markdown `page` in the format and within the size ordered. `cause` is why the provider gave up, if it did."""
-    text = html if order.format == "raw" and html else page.text
-    if not text.strip() and page.status_code < 400:
+def page_response(
+    service: str,
+    request: ScrapeRequest,
+    response: Response,
+    page: Document,
+    *,
+    html: str = "",
+    cause: str = "",
+    links: Iterable[Link] = (),
+) -> Response:
+    """With the Markdown `page`, in the format and size requested. `cause` is why the provider gave up, if it did."""
+    text, url = html if request.format == "raw" and html else page.text, response.url or request.url
+    if not text.strip() and response.status_code < 400:
         raise ProviderError(
             f"{service} got no text from the page{f' ({cause})' if cause else ''}. Try another backend."
         )
-    if order.format == "raw" and text and not html:
+    if request.format == "raw" and text and not html:
         page = page.with_warnings(
             f"{service} sent no HTML, so this is Markdown. For the source, use the direct backend."
         )
-    parsed = parse(page.text, page.final_url or order.url)
+    parsed = parse(page.text, url)
     page = replace(page, text=text) if text != page.text else replace(page, spans=parsed.spans, tables=parsed.tables)
-    page = page.with_metadata(links=_links(parsed.metadata.links, page.final_url or order.url, links))
+    page = page.with_metadata(links=_links(parsed.metadata.links, url, links))
     # Both providers take any short page for a block, a plain "Not found" included.
-    page = page.with_notices(obstacle=None) if page.status_code in _GONE else page
-    return edit.truncate(page, order.max_chars, order.max_chars_setting)
+    page = page.with_notices(obstacle=None) if response.status_code in _GONE else page
+    document = edit.truncate(page, request.max_chars, request.max_chars_setting)
+    return replace(response, document=document, is_incomplete=bool(cause))
+
+
+def page_headers(content_type: str = "", cache_control: str = "") -> Headers:
+    fields = {"content-type": short_line(content_type) or "text/html", "cache-control": cache_control}
+    return Headers({name.encode(): value.encode(errors="replace") for name, value in fields.items()})
 
 
 def _links(own: Iterable[Link], base_url: str, others: Iterable[Link]) -> tuple[Link, ...]:

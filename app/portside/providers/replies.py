@@ -9,9 +9,9 @@ from portside.api.lenient import LenientModel, well_formed
 
 Reply = TypeVar("Reply", bound=LenientModel)
 
-MAX_REMARK_CHARS = 300
+MAX_MESSAGE_CHARS = 300
 _MAX_CAUSE_CHARS = 10_000
-_MAX_REMARKS = 10
+_MAX_MESSAGES = 10
 
 
 def _strings(value: object) -> list[str]:
@@ -43,14 +43,14 @@ def parse(model: type[Reply], body: bytes, service: str, url_setting: str) -> Re
 
 def cause_in(body: bytes) -> str:
     """What the body of a failed request says, if it is JSON. It is still to be scrubbed and cut."""
-    said = _Refusal.parse(body) or _Refusal()
-    problems = [text for problem in said.problems for text in problem.msg]
-    return _whole_words(next(iter([*said.detail, *said.error, *said.message, *problems]), ""), _MAX_CAUSE_CHARS)
+    detail = _Refusal.parse(body) or _Refusal()
+    problems = [text for problem in detail.problems for text in problem.msg]
+    return _whole_words(next(iter([*detail.detail, *detail.error, *detail.message, *problems]), ""), _MAX_CAUSE_CHARS)
 
 
-def remarks(texts: list[str]) -> list[str]:
+def messages(texts: list[str]) -> list[str]:
     """The service's own messages, few and short enough to pass on."""
-    return [_whole_words(text, MAX_REMARK_CHARS).rstrip(".") for text in list(dict.fromkeys(texts))[:_MAX_REMARKS]]
+    return [_whole_words(text, MAX_MESSAGE_CHARS).rstrip(".") for text in list(dict.fromkeys(texts))[:_MAX_MESSAGES]]
 
 
 def _whole_words(text: str, max_chars: int) -> str:

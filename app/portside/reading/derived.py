@@ -39,6 +39,6 @@ async def omitted_index_of(call: Call, item: Item) -> "Index":
 async def _part(call: Call, item: Item, name: str, build: Callable[[Document], Part], document: Document) -> Part:
     if name not in item.parts:
         # The metadata is large, and no part needs it.
-        item.parts[name] = await call.workers.run(build, replace(document, metadata=Metadata(), state=""))
+        item.parts[name] = await call.workers.run(build, replace(document, metadata=Metadata()))
     part: Part = item.parts[name]
     return part

@@ -17,7 +17,7 @@ _FIRST_RECORDS = 20
 
 def blocks_with_records(document: Document) -> list[Block]:
     """The document's blocks, where the rows of a CSV file are one."""
-    kind, path = document.content_type.lower(), urlsplit(document.final_url).path.lower()
+    kind, path = document.metadata.content_type.lower(), urlsplit(document.metadata.url).path.lower()
     is_csv = "csv" in kind or "tab-separated" in kind or (path.endswith((".csv", ".tsv")) and "html" not in kind)
     if is_csv and (header := _find_header(document.text)) is not None:
         return [*blocks_of(cut(document, 0, header)), Block(Kind.RECORDS, header, len(document.text.rstrip("\r\n")))]

@@ -71,4 +71,4 @@ def warn_of_omitted_match(excerpt: Excerpt, item: Item, asked: Selection, subjec
     # A page chooses where it redirects to, so only the caller's own URL may go into a hint.
     if asked.url and not excerpt.hint:
         excerpt.hint = f"To read the text that was left out, keep your other arguments. {whole_page(asked.url)}"
-    excerpt.warnings.append(f"{notice} {whole_page(item.document.final_url)}")
+    excerpt.warnings.append(f"{notice} {whole_page(item.document.metadata.url)}")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from portside.api.entries import SearchEntry, SearchSource
 from portside.api.errors import PortsideError
 from portside.call.call import Call, Target
-from portside.fetch.obtain import obtain
+from portside.fetch.obtain import obtain, require_content
 from portside.net.urls import parse_url
 from portside.reading.read import index_of, quote, render_passages
 from portside.reading.selection import next_call
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 _SHARE_OF_TIME = 0.85
 # Once one page is in, the others get this long, or a fifth of their time if that is more.
 _GRACE_S = 5
-_OBSTACLES = {"shell": "The page needs JavaScript rendering.", "wall": "The page is a bot wall."}
 
 
 async def read_top(call: Call, entry: SearchEntry, how_many: int, query: str, limit: int) -> None:
@@ -72,13 +71,8 @@ async def _read_all(call: Call, sources: list[SearchSource]) -> "list[tuple[Sear
 async def _read(call: Call, source: SearchSource) -> "Read | None":
     try:
         item, _ = await obtain(call, Target(parse_url(source.url)), call.settings.fetch.backend)
-        document = item.document
-        if document.status_code >= 400:
-            source.error = f"The page answered HTTP {document.status_code}."
-        elif document.notices.obstacle in _OBSTACLES:
-            source.error = _OBSTACLES[document.notices.obstacle]
-        else:
-            return item, await index_of(call, item)
+        require_content(item)
+        return item, await index_of(call, item)
     except PortsideError as error:
         source.error = scrub(str(error), call.settings)
     return None

@@ -9,6 +9,7 @@ from httpx2 import URL
 
 from portside.api.entries import CacheStats
 from portside.document.model import Document
+from portside.net.response import Response
 from portside.store.paging import PagedText
 
 _BYTES_PER_CHARACTER = 2
@@ -17,12 +18,12 @@ _BYTES_PER_CHARACTER = 2
 class Key(NamedTuple):
     """Digests of all that decided a text, so that no store holds a secret."""
 
-    asked: str
+    request: str
     settings: str
 
 
 @dataclass
-class Trail:
+class Provenance:
     """Where a call went, and so where a text came from. Another service checks it against its own guard."""
 
     # In the order in which they were first asked. A dict is an ordered set.
@@ -30,35 +31,43 @@ class Trail:
     used_browser: bool = False
     is_personal: bool = False
 
-    def visit(self, url: URL) -> None:
+    def add(self, url: URL) -> None:
         self.origins[f"{url.scheme}://{url.netloc.decode()}"] = None
 
-    def include(self, other: "Trail | None") -> None:
-        if other:
-            self.origins |= other.origins
-            self.used_browser |= other.used_browser
-            self.is_personal |= other.is_personal
+    def include(self, other: "Provenance") -> None:
+        self.origins |= other.origins
+        self.used_browser |= other.used_browser
+        self.is_personal |= other.is_personal
 
 
 class Item:
-    """One document under one id. Its text never changes."""
+    """One document under one id. Its text never changes. `Call.new_item` makes the ones that are stored."""
 
-    def __init__(self, document: Document, engine: str, cache_id: str = "") -> None:
-        self.id = cache_id or secrets.token_hex(8)
+    def __init__(
+        self, document: Document, response: Response, state: str = "", provenance: Provenance | None = None
+    ) -> None:
+        self.id = secrets.token_hex(8)
         self.document = document
-        self.engine = engine
+        # Without its body.
+        self.response = response
+        # What the tool that made it needs to go on from it, as JSON.
+        self.state = state
+        # An item of unknown origin is never shared.
+        self.provenance = provenance or Provenance(is_personal=True)
         self.paged = PagedText(document.text)
-        self._unseen_chars = len(document.state) + document.weight // _BYTES_PER_CHARACTER
-        # What was made from the text or came with it, such as its outline, by name. Each has a `weight` in bytes.
+        self._extra_chars = len(state) + document.weight // _BYTES_PER_CHARACTER
+        # What was derived from the text, such as its outline, by name. Each has a `weight` in bytes.
         self.parts: dict[str, Any] = {}
-        # Only kept when services share a cache.
-        self.trail: Trail | None = None
+
+    @property
+    def engine(self) -> str:
+        return self.response.engine
 
     @property
     def size(self) -> int:
         """In characters."""
         weight: int = sum(part.weight for part in self.parts.values())
-        return self.paged.length + self._unseen_chars + weight // _BYTES_PER_CHARACTER
+        return self.paged.length + self._extra_chars + weight // _BYTES_PER_CHARACTER
 
 
 class Store(Protocol):

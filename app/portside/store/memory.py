@@ -21,7 +21,7 @@ class MemoryStore:
     """When it is full, an id unread for `ttl_s` leaves first, then a text whose id nobody holds, then any other."""
 
     def __init__(self, settings: CacheSettings, clock: Callable[[], float] = time.monotonic) -> None:
-        self._settings = settings
+        self.settings = settings
         self._hits = 0
         # An id lives from its last read, which stores the item again. The bounds hold for both groups together.
         self._held: TTLCache[str, Item] = TTLCache(math.inf, settings.id_ttl_s, clock, self._size_of)
@@ -36,7 +36,7 @@ class MemoryStore:
             return item
         url = self._urls.get(cache_id)
         raise CacheMissError(
-            f"Nothing is cached under {cache_id[:40]!r}: an id lasts {self._settings.id_ttl_s:g} s from its last "
+            f"Nothing is cached under {cache_id[:40]!r}: an id lasts {self.settings.id_ttl_s:g} s from its last "
             f"read, or until newer texts push it out. Ask for the URL again{f': {url}' if url else '.'}"
         )
 
@@ -44,8 +44,8 @@ class MemoryStore:
         is_unheld = self._unheld.pop(item.id, None)
         if handed_out or item.id in self._held:
             self._add(item, self._held)
-            if not item.document.is_personal:
-                self._urls[item.id] = item.document.final_url[:_MAX_URL_CHARS]
+            if not item.response.is_personal:
+                self._urls[item.id] = item.response.url[:_MAX_URL_CHARS]
         elif is_unheld:
             self._add(item, self._unheld)
 
@@ -78,7 +78,7 @@ class MemoryStore:
 
     def _size_of(self, item: Item) -> int:
         """The text is cut to fit the whole store, and what comes with it must not push it out again."""
-        return min(item.size, self._settings.max_chars)
+        return min(item.size, self.settings.max_chars)
 
     def _read(self, cache_id: str) -> Item | None:
         for group in (self._held, self._unheld):
@@ -89,7 +89,7 @@ class MemoryStore:
         return None
 
     def _add(self, item: Item, group: TTLCache[str, Item]) -> None:
-        most = self._settings
+        most = self.settings
         if item.size > most.max_chars:
             item.parts.clear()
         group[item.id], self._read_lately[item.id] = item, None

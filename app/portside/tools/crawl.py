@@ -66,7 +66,7 @@ async def run(args: CrawlArgs, call: Call) -> CrawlEntry:
 
     if args.url:
         return await with_session(begin)(args, call)
-    earlier = (await call.texts.get(args.cache_id or "")).document
+    earlier = await call.texts.get(args.cache_id or "")
     state = state_of(earlier, args.session)
 
     async def go_on(args: CrawlArgs, call: Call) -> CrawlEntry:

@@ -11,8 +11,7 @@ from portside.call.call import Call, Target
 from portside.call.tool import ToolSpec
 from portside.fetch.backends import BACKENDS
 from portside.fetch.images import fetch_images
-from portside.fetch.obtain import obtain
-from portside.fetch.unread import with_pages
+from portside.fetch.obtain import obtain, with_pages
 from portside.net.urls import parse_url
 from portside.reading.outline import parse_pages
 from portside.reading.read import read, render_passages
@@ -86,10 +85,10 @@ async def fetch_with(backend: str, args: PageArgs, call: Call) -> FetchEntry:
 
 async def _images(backend: str, args: PageArgs, call: Call) -> FetchEntry:
     """Only a text is stored, so an id stands for the URL that it came from."""
-    url = args.url or (await call.texts.get(args.cache_id or "")).document.final_url
+    url = args.url or (await call.texts.get(args.cache_id or "")).response.url
     headers = args.headers if args.url else {}
-    target = Target(parse_url(url), wait_for=args.wait_for, headers=headers, pages=args.page_ranges)
-    asked = args.model_dump(by_alias=True, exclude_defaults=True, exclude={"pages", "offset", "headers"})
+    target = Target(parse_url(url), wait_for=args.wait_for, headers=headers, pages=args.page_ranges, fresh=args.fresh)
+    asked = args.model_dump(by_alias=True, exclude_defaults=True, exclude={"pages", "offset", "headers", "fresh"})
     entry = await fetch_images(call, target, backend, args.offset or 0, asked)
     entry.url = args.url
     return entry
@@ -99,9 +98,9 @@ async def entry_for(call: Call, item: Item, asked: Selection) -> FetchEntry:
     document, excerpt = item.document, await read(call, item, asked)
     entry = FetchEntry(
         **vars(excerpt),
-        **document.response_fields(),
+        **item.response.entry_fields(),
         engine=item.engine,
-        summary=f"HTTP {document.status_code or 'status unknown'}, {item.paged.length:,} characters",
+        summary=f"HTTP {item.response.status_code or 'status unknown'}, {item.paged.length:,} characters",
         truncated=document.notices.truncated,
         title=document.metadata.title,
         author=document.metadata.author,

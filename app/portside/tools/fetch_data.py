@@ -39,18 +39,22 @@ class DataArgs(SessionArgs):
     max_items: int = Field(DEFAULT_ITEMS, ge=1, description="Most rows to return")
     offset: Offset = 0
     wait_for: str | None = Field(None, max_length=1000, description="CSS selector")
+    fresh: bool = Field(False, description="Do not reuse a recent fetch")
 
 
 async def run(args: DataArgs, call: Call) -> DataEntry:
     for condition in args.where:
         check_condition(condition)
     url = None if args.url is None else parse_url(args.url)
-    item, catalogue = await load_datasets(call, url, args.cache_id or "", args.wait_for, args.api)
+    item, catalogue, is_reused = await load_datasets(
+        call, url, args.cache_id or "", args.wait_for, args.api, fresh=args.fresh
+    )
     document = item.document
     entry = DataEntry(
         engine=item.engine,
         url=args.url,
-        **document.response_fields(),
+        cached=is_reused,
+        **item.response.entry_fields(),
         title=document.metadata.title,
         truncated=document.notices.truncated,
         next_url=document.metadata.next_url,

@@ -10,7 +10,6 @@ from pydantic import AfterValidator, Field
 
 from portside.api.entries import Header, HttpEntry
 from portside.api.errors import NotAllowedError
-from portside.api.next_page import in_link_header
 from portside.call.arguments import Headers, Limit, Offset, UrlOrCacheArgs, checked_header
 from portside.call.bodies import encode_body
 from portside.call.call import Call
@@ -55,7 +54,7 @@ async def run(args: HttpArgs, call: Call) -> HttpEntry:
     item = await _send(args, call) if args.url is not None else await call.texts.get(args.cache_id or "")
     asked = Selection(offset=args.offset, limit=args.limit, by_id=args.url is None, tool="http_request")
     document, excerpt = item.document, await read(call, item, asked)
-    entry = HttpEntry.model_validate({**call.effect.fields, **document.response_fields(), **vars(excerpt)})
+    entry = HttpEntry.model_validate({**call.effect.fields, **item.response.entry_fields(), **vars(excerpt)})
     entry.url, entry.engine, entry.body = args.url, item.engine, excerpt.content
     entry.truncated, entry.next_url, entry.uncertainty = (
         document.notices.truncated,
@@ -80,19 +79,13 @@ async def _send(args: HttpArgs, call: Call) -> Item:
             call.warnings.extend(await _schema_warnings(call, document.text, args.json_schema))
     if reply.redirects:
         document = document.with_warnings(f"Followed {reply.redirects} redirect(s) to {shown(reply.url)}.")
-    document = replace(
-        document,
-        final_url=shown(reply.url),
-        status_code=reply.status_code,
-        content_type=reply.content_type,
-        is_personal=bool(args.headers or request.url.userinfo),
-    ).with_metadata(
-        next_url=in_link_header(reply.headers.get("link", ""), shown(reply.url)) or document.metadata.next_url
+    response = replace(reply.response(), is_personal=bool(args.headers or request.url.userinfo))
+    document = document.with_metadata(
+        url=response.url, content_type=response.content_type, next_url=response.next_url or document.metadata.next_url
     )
-    document = edit.truncate(document, settings.fetch.max_chars, "fetch.max_chars")
-    document = edit.truncate(document, call.shared.initial.cache.max_chars, "cache.max_chars")
-    call.warnings.extend(document.notices.warnings)
-    return Item(call.fit_to_store(document), "direct")
+    item = call.new_item(edit.truncate(document, settings.fetch.max_chars, "fetch.max_chars"), response)
+    call.warnings.extend(item.document.notices.warnings)
+    return item
 
 
 async def _send_hop(call: Call, method: str, request: httpx2.Request, guard: Guard) -> httpx2.Response:

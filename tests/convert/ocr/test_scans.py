@@ -71,7 +71,7 @@ def test_a_scan_has_headings_columns_lists_and_tables():
         "\n".join(table),
     ]
     assert ["recognition (OCR, eng)" in doubt for doubt in document.notices.uncertainty] == [True]
-    assert (document.notices.warnings, document.notices.truncated, document.no_store) == ((), False, False)
+    assert (document.notices.warnings, document.notices.truncated, document.notices.is_incomplete) == ((), False, False)
 
 
 @pytest.mark.parametrize(("kind", "turn"), [("PNG", 0), ("JPEG", 90), ("TIFF", 180), ("WEBP", 270)])
@@ -152,7 +152,7 @@ def test_the_deadline_cuts_a_scan_after_its_last_whole_page(monkeypatch):
     document = converted(long_scan(3))
     assert document.text == "<!-- page 1 -->\n\nThis is sheet number 1 of the log."
     assert document.notices.cut.startswith("The text was truncated after page 1 of 3, when the time ran out")
-    assert (document.no_store, document.notices.unread_pages) == (True, (2, 3))
+    assert (document.notices.is_incomplete, document.notices.unread_pages) == (True, (2, 3))
 
 
 def test_pages_reads_later_pages_without_the_earlier_ones(service, origin):

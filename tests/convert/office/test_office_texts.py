@@ -133,7 +133,7 @@ def test_epub_stops_at_the_deadline():
     document = converted(book_bytes("<p>One</p>", "<p>Two</p>"), deadline=0)
     assert document.text == "One"
     assert "truncated after chapter 1 of 2" in document.notices.cut
-    assert document.no_store
+    assert document.notices.is_incomplete
 
 
 def test_epub_with_a_missing_chapter_says_so():

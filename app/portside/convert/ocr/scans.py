@@ -105,7 +105,7 @@ class ScanReader:
         else:
             notice = f'The text {lacking}. To read more, ask with "pages".'
         warnings = tuple(each for each in document.notices.warnings if each != document.notices.cut)
-        document = replace(document, no_store=document.no_store or is_late).with_notices(warnings=warnings)
+        document = document.with_notices(is_incomplete=document.notices.is_incomplete or is_late, warnings=warnings)
         return document.with_cut(f"{document.notices.cut} {notice}".strip())
 
     def _with_notices(self, document: Document) -> Document:

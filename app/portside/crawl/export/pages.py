@@ -27,7 +27,7 @@ def front_matter_start(url: str) -> str:
 def with_front_matter(document: Document) -> Document:
     title = title_of(document)
     cut = f"truncated: {_quoted(document.notices.cut)}\n" if document.notices.cut else ""
-    text = f"{front_matter_start(document.final_url)}title: {_quoted(title)}\n{cut}---\n\n{document.text.rstrip()}\n"
+    text = f"{front_matter_start(document.metadata.url)}title: {_quoted(title)}\n{cut}---\n\n{document.text.rstrip()}\n"
     return Document(text, metadata=Metadata(title), notices=Notices(cut=document.notices.cut))
 
 

@@ -1,15 +1,19 @@
 """A Crawl4AI server."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
 from portside.call.call import Call, Target
-from portside.document.model import Document
 from portside.fetch.backend import Backend
+from portside.net.response import Response
 from portside.settings import Settings
 
 
-async def read(target: Target, call: Call) -> Document:
+@asynccontextmanager
+async def _open(target: Target, call: Call) -> AsyncIterator[Response]:
     from portside.providers.crawl4ai import scrape
 
-    return await scrape(call, target)
+    yield await scrape(call, target)
 
 
 def check_ready(settings: Settings, environ: object) -> None:
@@ -18,4 +22,4 @@ def check_ready(settings: Settings, environ: object) -> None:
     crawl4ai.check_ready(settings)
 
 
-BACKEND = Backend(read, lambda settings: settings.crawl4ai.timeout_ms, check_ready, is_provider=True)
+BACKEND = Backend(_open, lambda settings: settings.crawl4ai.timeout_ms, check_ready, is_provider=True)

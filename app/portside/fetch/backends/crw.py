@@ -1,15 +1,19 @@
 """fastCRW, in the cloud or self-hosted."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
 from portside.call.call import Call, Target
-from portside.document.model import Document
 from portside.fetch.backend import Backend
+from portside.net.response import Response
 from portside.settings import Settings
 
 
-async def read(target: Target, call: Call) -> Document:
+@asynccontextmanager
+async def _open(target: Target, call: Call) -> AsyncIterator[Response]:
     from portside.providers.crw import scrape
 
-    return await scrape(call, target)
+    yield await scrape(call, target)
 
 
 def check_ready(settings: Settings, environ: object) -> None:
@@ -18,4 +22,4 @@ def check_ready(settings: Settings, environ: object) -> None:
     crw.check_ready(settings)
 
 
-BACKEND = Backend(read, lambda settings: settings.crw.timeout_ms, check_ready, is_provider=True)
+BACKEND = Backend(_open, lambda settings: settings.crw.timeout_ms, check_ready, is_provider=True)

@@ -7,21 +7,21 @@ from httpx2 import URL
 
 from portside.api.errors import BlockedAddressError, BlockedRedirectError, InvalidUrlError, NotAllowedError
 from portside.call.call import Call, Target
-from portside.document.model import Document
 from portside.net.client import check_redirect
 from portside.net.guard import Guard
+from portside.net.response import Response
 from portside.net.urls import host_of, literal_address, origin_of, parse_url, shown
 from portside.providers.endpoint import Endpoint
-from portside.providers.pages import Order
+from portside.providers.pages import ScrapeRequest
 
 _INTERNAL_SUFFIXES = (".local", ".internal", ".lan", ".corp", ".home", ".home.arpa", ".intranet", ".localdomain")
 
 
-Scrape = Callable[[Call, Endpoint, Order], Awaitable[Document]]
+Scrape = Callable[[Call, Endpoint, ScrapeRequest], Awaitable[Response]]
 
 
-async def hand_over(call: Call, page: Target, endpoint: Endpoint, scrape: Scrape) -> Document:
-    """What `scrape` makes of the page's URL, if the guard admits both that and the document's final URL."""
+async def guarded_scrape(call: Call, page: Target, endpoint: Endpoint, scrape: Scrape) -> Response:
+    """What `scrape` makes of the page's URL, if the guard admits both that and the final URL."""
     target = page.url.copy_with(userinfo=b"") if page.url.userinfo else page.url
     guard = await call.guard_for(target)
     is_private = await call.network.check(target, guard) or _has_internal_name(target)
@@ -33,13 +33,15 @@ async def hand_over(call: Call, page: Target, endpoint: Endpoint, scrape: Scrape
     limit = min(
         (endpoint.max_chars, f"{endpoint.section}.max_chars"), (call.settings.fetch.max_chars, "fetch.max_chars")
     )
-    document = await scrape(call, endpoint, Order(str(target), page.format, page.scope, *limit))
-    document = replace(document, final_url=shown(await _final_url(call, target, document.final_url, guard)))
+    response = await scrape(call, endpoint, ScrapeRequest(str(target), page.format, page.scope, *limit))
+    url = shown(await _final_url(call, target, response.url, guard))
+    document = response.document and response.document.with_metadata(url=url, content_type=response.content_type)
+    response = replace(response, url=url, document=document, engine=endpoint.section)
     if page.url.userinfo:
-        return document.with_warnings(
+        return response.with_warnings(
             f"The URL's user name and password were not handed to {endpoint.name}. To log in, use the direct backend."
         )
-    return document
+    return response
 
 
 def _has_internal_name(url: URL) -> bool:

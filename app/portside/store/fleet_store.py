@@ -1,0 +1,138 @@
+"""The shared cache as one call sees it: local memory first, and then the fleet, under the call's own guard."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, suppress
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import TypeVar
+
+from portside.api.entries import CacheStats
+from portside.api.errors import CacheMissError, PortsideError
+from portside.api.version import __version__
+from portside.net.network import Network
+from portside.net.urls import parse_url
+from portside.settings import Settings
+from portside.store.fleet import FORMAT_VERSION, Fleet, key_of, milliseconds, this_machine
+from portside.store.item import Item, Key, Provenance
+from portside.store.memory import MemoryStore
+from portside.store.records import CacheRecord
+
+Given = TypeVar("Given")
+Result = TypeVar("Result")
+
+# Anything larger is packed and unpacked off the event loop.
+_SMALL = 200_000
+# Services share a fetch when they agree in these. The guard is not among them, since it is applied at each read.
+_DECIDING_SETTINGS = (
+    *(f"network.{name}" for name in ("redirect_protection", "protocol_lock", "max_redirects", "user_agent", "ca_file")),
+    *("fetch.max_bytes", "fetch.max_chars", "fetch.escalate", "cache.max_chars", "ocr.enabled", "ocr.languages"),
+    *("crawl4ai.url", "crawl4ai.max_chars", "crw.base_url", "crw.fetch", "crw.max_chars"),
+)
+
+
+@dataclass
+class FleetStore:
+    fleet: Fleet
+    local: MemoryStore
+    network: Network
+    # These three are the call's.
+    settings: Settings
+    provenance: Provenance
+    deadline: float
+
+    async def get(self, cache_id: str) -> Item:
+        try:
+            item = await self.local.get(cache_id)
+        except CacheMissError:
+            if not (record := await self._load(cache_id)):
+                raise
+            item = await self._admit(record)
+        self.provenance.include(item.provenance)
+        return item
+
+    async def keep(self, item: Item, *, handed_out: bool) -> None:
+        await self.local.keep(item, handed_out=handed_out)
+        if not handed_out or item.provenance.is_personal:
+            return
+        lifetime = self.local.settings.id_ttl_s
+        if await self.fleet.execute("PEXPIRE", key_of("text", item.id), milliseconds(lifetime)) == 0:
+            await self._publish(item, lifetime)
+
+    async def reusable(self, key: Key) -> Item | None:
+        return await self.local.reusable(key) or await self._reusable_in_fleet(key)
+
+    async def set_reusable(self, key: Key, item: Item | None) -> None:
+        await self.local.set_reusable(key, item)
+        lifetime = self.local.settings.ttl_s
+        if item is None:
+            await self.fleet.execute("DEL", *self._reuse_keys(key))
+        elif not item.provenance.is_personal and (record := await self._publish(item, lifetime)):
+            name = self._reuse_keys(key)[bool(record.machine)]
+            await self.fleet.execute("SET", name, FORMAT_VERSION + item.id.encode(), "PX", milliseconds(lifetime))
+
+    def downloading(self, key: Key) -> AbstractAsyncContextManager[None]:
+        # The other service may be stuck, so most of the time is kept for a download of our own.
+        return self.fleet.lease(f"{self._reuse_keys(key)[0]}:download", 1, (self.deadline - time.monotonic()) / 3)
+
+    def stats(self) -> CacheStats:
+        return self.local.stats()
+
+    async def _publish(self, item: Item, lifetime_s: float) -> CacheRecord | None:
+        if self.fleet.problem:
+            return None
+        try:
+            is_private = await self._check_origins(list(item.provenance.origins))
+        except PortsideError:
+            # It was fetched under another call's guard, and that call's service has stored it.
+            return None
+        used_browser = item.provenance.used_browser
+        machine = this_machine() if is_private or (used_browser and self.settings.network.allow_private) else None
+        record = CacheRecord.of(item, machine, self._guard_digest() if used_browser else None)
+        value = await _off_loop_if_large(item.size, CacheRecord.pack, record)
+        key = key_of("text", item.id)
+        return record if value and await self.fleet.execute("SET", key, value, "PX", milliseconds(lifetime_s)) else None
+
+    async def _reusable_in_fleet(self, key: Key) -> Item | None:
+        for value in filter(None, await self.fleet.execute("MGET", *self._reuse_keys(key)) or ()):
+            record = value.startswith(FORMAT_VERSION) and await self._load(value[1:].decode(errors="replace"))
+            if record and time.time() - record.stored_at < self.local.settings.ttl_s:
+                # A refusal is left to the download, whose error names the hop.
+                with suppress(PortsideError):
+                    return await self._admit(record)
+        return None
+
+    async def _load(self, cache_id: str) -> CacheRecord | None:
+        value = await self.fleet.execute("GET", key_of("text", cache_id))
+        record = await _off_loop_if_large(len(value), CacheRecord.unpack, value) if value else None
+        return record if record and record.id == cache_id and record.machine in (None, this_machine()) else None
+
+    async def _admit(self, record: CacheRecord) -> Item:
+        """Raises what the guard would, had this call fetched the text itself."""
+        await self._check_origins(record.origins)
+        if record.guard not in (None, self._guard_digest()):
+            raise CacheMissError("That text was rendered under other network settings. Ask for its URL again.")
+        return record.to_item()
+
+    async def _check_origins(self, origins: list[str]) -> bool:
+        """Whether any is private."""
+        if not origins:
+            return False
+        urls = [parse_url(origin) for origin in origins]
+        guard = await self.network.guard_for(urls[0], self.settings.network)
+        return any([await self.network.check(url, guard) for url in urls])
+
+    def _guard_digest(self) -> str:
+        network = self.settings.network
+        return key_of("guard", network.allow_private, network.private_hosts, network.allowlist, network.fake_ip)
+
+    def _reuse_keys(self, key: Key) -> tuple[str, str]:
+        """For any machine, and for this one alone. A login changes what a site shows, and a version what we keep."""
+        origins_with_logins = sorted(origin for login in self.settings.logins.values() for origin in login.origins)
+        parts = (key.request, attrgetter(*_DECIDING_SETTINGS)(self.settings), origins_with_logins, __version__)
+        return key_of("reuse", *parts), key_of("reuse", *parts, this_machine())
+
+
+async def _off_loop_if_large(size: int, function: Callable[[Given], Result], given: Given) -> Result:
+    return await asyncio.to_thread(function, given) if size > _SMALL else function(given)
