@@ -50,10 +50,12 @@ def word():
     return saved(file.save)
 
 
-def pdf(pages=1):
-    cells = "".join(text_at(76 + 100 * x, 686 - 20 * y, c) for y, row in enumerate(ROWS) for x, c in enumerate(row))
-    rules = "".join(f"72 {700 - 20 * y} m 372 {700 - 20 * y} l S\n" for y in range(6))
-    rules += "".join(f"{72 + 100 * x} 700 m {72 + 100 * x} 600 l S\n" for x in range(4))
+def pdf(pages=1, rows=ROWS):
+    cells = "".join(text_at(76 + 100 * x, 686 - 20 * y, c) for y, row in enumerate(rows) for x, c in enumerate(row))
+    rules = "".join(f"72 {700 - 20 * y} m {72 + 100 * len(rows[0])} {700 - 20 * y} l S\n" for y in range(len(rows) + 1))
+    rules += "".join(
+        f"{72 + 100 * x} 700 m {72 + 100 * x} {700 - 20 * len(rows)} l S\n" for x in range(len(rows[0]) + 1)
+    )
     return saved(drawn_pdf(*[cells + rules] * pages).write)
 
 
@@ -140,3 +142,33 @@ async def test_over_mcp_no_key_or_name_of_the_page_leaves_the_tag(service, origi
             before, inside, after = re.split(r"</?untrusted-\w+>", text)
             assert "[].canary" in inside and "canary" not in before + after
     assert "offset 1" in after
+
+
+LITERAL = ["10*20*30", "__init__", r"C:\*.txt", r"\\srv\share", "<br>", "&amp;", "a|b", "[x](y)"]
+
+
+def literal_xlsx():
+    book = openpyxl.Workbook()
+    for row in (("No", "Text"), *enumerate(LITERAL)):
+        book.active.append(row)
+    return saved(book.save)
+
+
+def literal_docx():
+    file = docx.Document()
+    texts = [str(text) for row in (("No", "Text"), *enumerate(LITERAL)) for text in row]
+    for cell, text in zip(file.add_table(len(LITERAL) + 1, 2)._cells, texts, strict=True):
+        cell.text = text
+    return saved(file.save)
+
+
+def literal_pdf():
+    return pdf(rows=[("No", "Text"), *((str(n), text) for n, text in enumerate(LITERAL))])
+
+
+@pytest.mark.parametrize("make", [literal_xlsx, literal_docx, literal_pdf])
+def test_cells_that_look_like_markdown_come_back_as_written(service, origin, make):
+    url = origin.serve("/", make(), "application/octet-stream")
+    text_id = service.call("fetch", url=url, limit=5)["cacheId"]
+    for source in ({"url": url}, {"cacheId": text_id}):
+        assert service.call("fetch_data", **source, fields=["Text"])["tables"][0]["rows"] == [[t] for t in LITERAL]

@@ -13,8 +13,8 @@ from pydantic import BaseModel, ValidationError
 from portside.api.errors import NotFoundError, TooLargeError
 from portside.api.lenient import well_formed
 from portside.browser.noise import host_and_path
-from portside.data.grids import Grid, is_stored_table, records, stored, total_note
 from portside.data.pagination import RequestKey, are_pages, request_key
+from portside.data.tables import RawTable, from_csv, is_stored_table, to_csv, total_note
 from portside.data.values import DECODER, cut, joined, levels, too_deep
 
 MAX_SOURCES = 200
@@ -44,7 +44,7 @@ class RawDataset(NamedTuple):
     # Whether an array holds objects or arrays, as a listing does.
     has_rows: bool
     request_body: str = ""
-    # Of a table, as in `Grid`.
+    # Of a table, as in `RawTable`.
     about: str = ""
     notes: tuple[str, ...] = ()
 
@@ -133,16 +133,16 @@ def _values(text: str, at: int) -> tuple[list[tuple[Any, str]], int]:
     return values, at
 
 
-def from_grid(grid: Grid) -> RawDataset:
-    text, count = stored(grid.rows)
+def from_table(table: RawTable) -> RawDataset:
+    text, count = to_csv(table.rows)
     return RawDataset(
-        grid.name, "table", text, True, count > 0, about=grid.about, notes=(*grid.notes, *total_note(grid.rows))
+        table.name, "table", text, True, count > 0, about=table.about, notes=(*table.notes, *total_note(table.rows))
     )
 
 
 def parse_pages(pages: Sequence[str]) -> Any:
     if is_stored_table(pages[0]):
-        return records(pages[0])
+        return from_csv(pages[0])
     return joined([DECODER.decode(page) for page in pages])
 
 

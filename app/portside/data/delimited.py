@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
 
-from portside.data.grids import SAMPLE_ROWS, Grid, without_titles
+from portside.data.tables import SAMPLE_ROWS, RawTable, without_titles
 
 # On a tie the earlier one wins, since commas also stand in numbers and sentences.
 SEPARATORS = "\t;|,"
@@ -20,7 +20,7 @@ _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?:\r\n?|\n)')
 _SENTENCE = re.compile(r", .*[.!?]\s*$", re.MULTILINE)
 
 
-def read_delimited(name: str, text: str, *, is_labelled: bool, is_cut: bool) -> Grid | None:
+def read_delimited(name: str, text: str, *, is_labelled: bool, is_cut: bool) -> RawTable | None:
     named = _SEPARATOR_LINE.match(text)
     text = text[named.end() if named else 0 :].rstrip("\x1a")
     sample = text[:_SAMPLE_CHARS]
@@ -32,13 +32,13 @@ def read_delimited(name: str, text: str, *, is_labelled: bool, is_cut: bool) -> 
     # One column: its cells may hold any of the separators.
     if not consistency[separator] or (is_labelled and consistency[separator] < 1 - MIN_CONSISTENCY):
         separator = "\t"
-    grid = _parsed(name, text, separator)
+    table = _parsed(name, text, separator)
     if is_cut:
-        del grid.rows[-1:]
-    grid = without_titles(grid)
-    if longer := sum(any(row[len(grid.rows[0]) :]) for row in grid.rows):
-        grid.notes.append(f"{longer:,} row(s) have more cells than the header, so their values may be out of place.")
-    return grid if grid.rows else None
+        del table.rows[-1:]
+    table = without_titles(table)
+    if longer := sum(any(row[len(table.rows[0]) :]) for row in table.rows):
+        table.notes.append(f"{longer:,} row(s) have more cells than the header, so their values may be out of place.")
+    return table if table.rows else None
 
 
 def _consistency(sample: str, separator: str) -> float:
@@ -48,7 +48,7 @@ def _consistency(sample: str, separator: str) -> float:
     return max(Counter(width for width in widths if width > 1).values(), default=0) / max(len(widths), 2)
 
 
-def _parsed(name: str, text: str, separator: str) -> Grid:
+def _parsed(name: str, text: str, separator: str) -> RawTable:
     reader = csv.reader(_lines(text), delimiter=separator, skipinitialspace=True, strict=True)
     rows: list[list[str]] = []
     line = 0
@@ -60,10 +60,10 @@ def _parsed(name: str, text: str, separator: str) -> Grid:
         # A quote that is never closed would swallow the rest of the file.
         for each in islice(_lines(text), line, None):
             rows.append([cell.strip() for cell in next(csv.reader([each], delimiter=separator, skipinitialspace=True))])
-        return Grid(
+        return RawTable(
             name, rows, notes=[f"A quote is out of place in line {line + 1:,}. From there each line is one row."]
         )
-    return Grid(name, rows)
+    return RawTable(name, rows)
 
 
 def _lines(text: str) -> Iterable[str]:

@@ -11,12 +11,11 @@ from portside.browser.noise import host_and_path, is_receipt
 from portside.convert.formats import convert
 from portside.convert.input import ConvertInput
 from portside.convert.sniff import TEXT_FORMATS, Sniffer, extension
-from portside.data.datasets import Dataset, Kind, RawDataset, assemble, from_grid, json_error, read_json
+from portside.data.datasets import Dataset, Kind, RawDataset, assemble, from_table, json_error, read_json
 from portside.data.delimited import read_delimited
-from portside.data.document_tables import tables_of
+from portside.data.tables import tables_of
 from portside.document.model import Document, Metadata
 
-# The fields that the datasets inherit from their document.
 _DELIMITED_TYPE = re.compile(r"csv|separated-values|ms-excel", re.IGNORECASE)
 # A page is full of empty placeholders, and of lists of functions, which JSON writes as null.
 _PLACEHOLDER = re.compile(r"(?:[\[\]{},\s]|null)*")
@@ -113,9 +112,7 @@ def extract_from_document(document: Document, max_bytes: int) -> Extraction:
     if not extractor.add_json(document.metadata.url, "network", document.text) and (
         is_table or not extractor.record_json_error("The JSON", document.text)
     ):
-        extractor.add_tables(
-            document, is_text="html" not in document.metadata.content_type and not document.is_workbook
-        )
+        extractor.add_tables(document, is_text="html" not in document.metadata.content_type)
     return extractor.result(max_bytes)
 
 
@@ -157,12 +154,12 @@ class _Extractor:
     def add_tables(self, document: Document, *, is_text: bool) -> None:
         """`is_text` if the document is a file's own text, which may be CSV."""
         is_labelled = is_text and _is_labelled_table(document.metadata.url, document.metadata.content_type)
-        grids = [] if is_labelled else tables_of(document)
-        if is_text and not grids:
+        tables = [] if is_labelled else tables_of(document)
+        if is_text and not tables:
             name = host_and_path(document.metadata.url)[1]
-            grid = read_delimited(name, document.text, is_labelled=is_labelled, is_cut=document.notices.truncated)
-            grids = [grid] if grid else []
-        self.found += [from_grid(grid) for grid in grids if any(map(any, grid.rows))]
+            table = read_delimited(name, document.text, is_labelled=is_labelled, is_cut=document.notices.truncated)
+            tables = [table] if table else []
+        self.found += [from_table(table) for table in tables if any(map(any, table.rows))]
         self.document = document
 
     def result(self, max_bytes: int) -> Extraction:

@@ -84,8 +84,6 @@ class Document:
     tables: tuple[Table, ...] = ()
     metadata: Metadata = field(default_factory=Metadata)
     notices: Notices = field(default_factory=Notices)
-    # Each heading is a sheet's name, and cells hold no Markdown emphasis.
-    is_workbook: bool = False
 
     def spans_of(self, *kinds: SpanKind) -> list[Span]:
         return [span for span in self.spans if span.kind in kinds]

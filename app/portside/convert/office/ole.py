@@ -1,7 +1,6 @@
 """Which Office 97-2003 document an OLE container holds, and its title, author and date."""
 
 import io
-from dataclasses import replace
 
 from olefile import OleFileIO
 
@@ -36,7 +35,7 @@ def convert_ole(source: ConvertInput) -> Document:
             # It needs openpyxl, which is slow to import.
             from portside.convert.office.xls import read_xls
 
-            document = replace(read_xls(content, source), is_workbook=True)
+            document = read_xls(content, source)
         else:
             document = (doc.read_doc if stream == doc.STREAM else ppt.read_ppt)(container, bytearray(content), source)
         return _with_metadata(document, container)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 
 from portside.api.errors import PortsideError
 from portside.convert import errors
@@ -35,7 +34,7 @@ def convert_package(source: ConvertInput) -> Document:
         if package.elements("META-INF/manifest.xml", "encryption-data"):
             raise errors.locked(f"{kind} file")
         package.check_sizes()
-        document = replace(_reader(kind)(package, main, source), is_workbook=kind in ("xlsx", "ods"))
+        document = _reader(kind)(package, main, source)
         return _with_metadata(document, package, main if kind == "epub" else None)
 
 

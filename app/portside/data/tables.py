@@ -1,4 +1,4 @@
-"""Rows of cells as people lay them out, made into a table with one name for each column.
+"""Tables as datasets: their names, their headers and their stored form.
 
 A table is stored as CSV, which takes a third of the room of objects that repeat their keys.
 """
@@ -6,6 +6,7 @@ A table is stored as CSV, which takes a third of the room of objects that repeat
 import csv
 import io
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -13,15 +14,20 @@ from itertools import zip_longest
 
 from portside.api.errors import TooLargeError
 from portside.data.values import cut
+from portside.document.inline import plain_text
+from portside.document.model import Document
 
 # The header is looked for among this many rows, and the table's width is judged from this many.
 MAX_TITLE_ROWS, SAMPLE_ROWS = 10, 50
 MAX_COLUMNS = 16_384
+# A longer paragraph before a table is no caption.
+MAX_CAPTION_CHARS = 120
 # Padding short rows may add this many empty cells.
 MAX_PADDING = 20_000_000
 
 _FIGURE = re.compile(r"[-+−(]?\W?\d[\d.,:/ -]*\W?")
 _TOTAL = re.compile(r"(?:(?:grand )?total[es]?|summ?e?|gesamt|итого|[合总總][计計]):?", re.IGNORECASE)
+_NUMBERED_CAPTION = re.compile(r"(?:tab(?:le|elle|leau|la|ela|ella|\.)|таблица|表)\s*[A-Z]?[\d.]+", re.IGNORECASE)
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
 # A cell may be as long as the file.
@@ -29,34 +35,68 @@ csv.field_size_limit(2**31 - 1)
 
 
 @dataclass
-class Grid:
+class RawTable:
     name: str
     rows: list[list[str]]
     # Other words by which `api` finds it, such as the heading above it.
     about: str = ""
-    # Warnings for whoever reads it.
+    # Warnings that every reply about it repeats.
     notes: list[str] = field(default_factory=list)
 
 
-def without_titles(grid: Grid) -> Grid:
+def tables_of(document: Document) -> list[RawTable]:
+    """Each is named by its sheet, else its caption, else the heading above it."""
+    text, found, end = document.text, list[RawTable](), 0
+    marks = document.spans_of("heading", "page", "code")
+    starts = [span.start for span in marks]
+    for table in document.tables:
+        rows, earlier = table.texts(), marks[: bisect_right(starts, table.start)]
+        turns_page = any(span.kind == "page" and span.start >= end for span in earlier[-2:])
+        heading = next((span for span in reversed(earlier) if span.kind == "heading"), None)
+        same_header = found and rows[0][: len(found[-1].rows[0])] == found[-1].rows[0]
+        if (table.continues or turns_page) and same_header and not (heading and heading.start >= end):
+            found[-1].rows[0] = rows[0]
+            found[-1].rows += rows[1:]
+        else:
+            since = max(end, earlier[-1].end if earlier else 0)
+            before = plain_text(text[since : table.start].strip().rpartition("\n")[2][:1000])
+            after = plain_text(text[table.end : table.end + MAX_CAPTION_CHARS].strip().partition("\n")[0])
+            title = heading.title if heading else ""
+            caption = table.sheet or table.caption or _caption(before, after, found)
+            found.append(RawTable(caption or title or f"Table {len(found) + 1}", rows, f"{title} {before[-200:]}"))
+        end = table.end
+    is_workbook = any(table.sheet for table in document.tables)
+    return [without_titles(table) for table in found] if is_workbook else found
+
+
+def _caption(before: str, after: str, earlier: list[RawTable]) -> str:
+    """The line before or after a table, if it reads like a caption and is not that of the table before."""
+    is_free = not (earlier and earlier[-1].name == before)
+    is_label = 0 < len(before) <= MAX_CAPTION_CHARS and not before.endswith((".", ":", "。", "："))
+    if is_free and (is_label or _NUMBERED_CAPTION.match(before)):
+        return before[:MAX_CAPTION_CHARS]
+    return after if _NUMBERED_CAPTION.match(after) else ""
+
+
+def without_titles(table: RawTable) -> RawTable:
     """For a file or a sheet, where the header need not come first."""
-    rows = [row for row in grid.rows if any(row)]
+    rows = [row for row in table.rows if any(row)]
     filled = [sum(map(bool, row)) for row in rows[:SAMPLE_ROWS]]
     width = max(filled, default=0)
     at = next((at for at, count in enumerate(filled[:MAX_TITLE_ROWS]) if count > width / 2), 0)
     # A header may have gaps. Then what follows it holds figures, and it is more than one first cell.
     if at and _has_figures(rows[at]):
         at = next(n for n, row in enumerate(rows) if n == at or any(row[1:]))
-    notes = list(grid.notes)
+    notes = list(table.notes)
     if at:
         titles = " / ".join(" ".join(filter(None, row)) for row in rows[:at])
         notes.append(f"The lines above the header are not rows: {cut(titles, 200)}")
     if rows and _has_figures(rows[at]):
         notes.append("The first row was taken as the header, but it holds figures and may be data.")
-    return Grid(grid.name, rows[at:], grid.about, notes)
+    return RawTable(table.name, rows[at:], table.about, notes)
 
 
-def stored(rows: list[list[str]]) -> tuple[str, int]:
+def to_csv(rows: list[list[str]]) -> tuple[str, int]:
     """The text of a table whose first row is its header, and the number of its other rows."""
     header = rows[0]
     body = [row for row in rows[1:] if any(row) and row != header]
@@ -82,7 +122,7 @@ def is_stored_table(text: str) -> bool:
     return text.startswith('"')
 
 
-def records(text: str) -> list[dict[str, str]]:
+def from_csv(text: str) -> list[dict[str, str]]:
     rows = csv.reader(io.StringIO(text))
     names = next(rows)
     return [dict(zip_longest(names, row, fillvalue="")) for row in rows]
