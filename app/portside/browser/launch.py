@@ -49,8 +49,11 @@ _FLAGS = (
     "--disable-blink-features=AutomationControlled",
     f"--js-flags=--max-old-space-size={MAX_SCRIPT_HEAP_MIB}",
 )
-# A mouse, so that pages take their desktop form.
-_DESKTOP = "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4"
+# A mouse, so that pages take their desktop form. Tiny text keeps its size, so that it can be told from small text.
+_DESKTOP = (
+    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4,"
+    "minimumLogicalFontSize=0"
+)
 _TEXT_ONLY = (f"{_DESKTOP},imagesEnabled=false", "--disable-remote-fonts")
 # All that a browser needs of the environment. The rest may hold secrets, ours or the host's.
 _INHERITED = re.compile(

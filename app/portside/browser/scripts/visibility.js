@@ -84,7 +84,8 @@
     if (right <= 0 || bottom <= 0) return true;
     // A wide grid's cell lies within its row, and a carousel's slide next to the one before it.
     const parent = parentOf(element), previous = element.previousElementSibling?.getBoundingClientRect();
-    const isAttached = parent.getBoundingClientRect().right >= left || (previous && Math.abs(previous.right - left) < 100);
+    const isNextSlide = previous?.width > 200 && Math.abs(previous.right - left) < 100;
+    const isAttached = parent.getBoundingClientRect().right >= left || isNextSlide;
     return left + view.scrollX >= FAR_RIGHT_PX && !isAttached;
   }
 

@@ -75,7 +75,7 @@ def remove_hidden(body: Element, classes: ClassIndex, sheets: Sheets, scripts: s
         hiding, count = hidden[element], size(element)
         if not count:
             stays = False
-        elif hiding is Hiding.ZERO_FONT:
+        elif hiding is Hiding.ILLEGIBLE:
             stays = _is_resized(element)
         elif hiding is Hiding.CONCEALED:
             stays = _names_an_icon(element, count)

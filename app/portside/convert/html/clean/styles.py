@@ -1,5 +1,6 @@
-"""Which elements a page's own CSS hides, and how. Only simple rules are read, and a doubt keeps the text."""
+"""Which elements a page's own CSS hides, and how. Only simple rules are read, and ambiguous text is kept."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -15,6 +16,8 @@ from portside.convert.html.dom import ClassIndex, attr
 MAX_RULES_PER_NAME = 16
 MAX_HIDING_RULES = 1000
 MAX_TEXT_RULES = 100
+# The thresholds of browser/scripts/visibility.js.
+MIN_FONT_PX, MIN_OPACITY, MIN_SCALE, FAR_LEFT_PX, FAR_RIGHT_PX = 4, 0.1, 0.2, 999, 3000
 
 
 class Hiding(Enum):
@@ -26,8 +29,8 @@ class Hiding(Enum):
     FADED = "faded"
     # It is off screen or clipped away, so it is never meant to be seen.
     CONCEALED = "concealed"
-    # Children may set a size of their own, which is a common trick of layout.
-    ZERO_FONT = "zero font"
+    # Its text is tiny or has no contrast. Children may set a style of their own, which is a common trick of layout.
+    ILLEGIBLE = "illegible"
 
 
 class Block(NamedTuple):
@@ -47,9 +50,9 @@ class Rule(NamedTuple):
 
 # Each alternative starts with a literal character, which makes the search fast.
 _MAY_HIDE = re.compile(
-    r"display\s*:\s*none|hidden|collapse|-\d{3}|clip|font(?:-size)?\s*:\s*(?:\.?0(?!\.[1-9]\d*r?em)|1p)"
-    r"|opacity\s*:\s*\.?0(?!\.[1-9])"
-    r"|color(?<!-color)\s*:\s*(?:transparent|white|#fff|rgba?\((?:255|[\d, ]*, ?0\)))|scale\(0\)|9999"
+    r"display\s*:\s*none|hidden|collapse|clip|font(?:-size)?\s*:\s*(?:\.?0(?!\.[3-9]\d*r?em)|\.[12]|\.\d+p|[1-3](?:\.\d+)?p|[12]?\d%)"
+    r"|opacity\s*:\s*(?:\.?0(?!\.[1-9])|\d%)|scale[xy]?\(0?\.?[01]\d*\)|-\d{3}|-[6-9]\dr?em|\d\d\d(?:\dp|r?em|vw)"
+    r"|color(?<!-color)\s*:\s*(?:transparent|white|#fff|rgba?\((?:255|[\d, ]*[,/] ?(?:0?\.0\d*|0)\)))"
 )
 _SHOWING = ("display", "visibility", "opacity", "height", "max-height")
 _MAY_SHOW = re.compile(r"display|visibility|opacity|height(?<!e-height)")
@@ -58,11 +61,13 @@ _TEXT_STYLES = {
     "white-space": re.compile("pre(?:-wrap|-line)?|break-spaces"),
 }
 _ZERO = re.compile(r"0*\.?0+(?:[a-z]+|%)?")
-_TINY = re.compile(r"0*\.?0+(?:[a-z]+|%)?|(?:1|0?\.\d+)p[xt]|0?\.0\d*r?em")
-_FAR = re.compile(r"-(?:(?:999|\d{4,})(?:\.\d+)?p[xt]|\d{3,}(?:r?em|vw))")
-_BEYOND = re.compile(r"(?:9999|\d{5,})px")
-_VANISHED = re.compile(r"scale\(0\)|translate[xy]?\(-?(?:9999|\d{5,})px")
-_FAINT = re.compile(r"0*\.?0+%?|0?\.0[01]\d*")
+_NUMBER = re.compile(r"(-?(?:\d+\.?\d*|\.\d+))([a-z]*|%)")
+_PIXELS_PER_UNIT = {"": 1, "px": 1, "pt": 4 / 3, "em": 16, "rem": 16, "vw": 12.8}
+# Some pages set the root's font to 100 px, so that 0.14rem is ordinary text.
+_MIN_SCALED_REM = 0.12
+# A carousel's track is translated by several screens, and only a browser can tell that one slide still shows.
+_FAR_TRANSLATION_PX = 9999
+_TRANSFORM = re.compile(r"(scale|translate)[xy]?\(([^,)]*)")
 _RGB = re.compile(r"rgba?\((\d{1,3})[, ]+(\d{1,3})[, ]+(\d{1,3})(?:[,/ ]+([\d.]+%?))?\)")
 _COLOURS = {"white": "#fff", "black": "#000"}
 _EMPTY_CLIP = re.compile(r"rect\((?:[01](?:px)?[ ,]*){4}\)|inset\((?:50|100)%\)|circle\(0(?:px|%)?\)")
@@ -89,11 +94,13 @@ def _hiding_by(text: str) -> Hiding | None:
 def hiding_of(style: dict[str, str]) -> Hiding | None:
     get = style.get
     placed = get("position") in ("absolute", "fixed", "relative")
-    moves = ("text-indent", "margin-left", "margin-top", *(("left", "top", "right") if placed else ()))
     clipped = not {"hidden", "clip"}.isdisjoint(map(get, ("overflow", "overflow-x", "overflow-y")))
-    if _any_is(_FAR, style, moves) or _EMPTY_CLIP.match(get("clip") or get("clip-path", "")):
+    across = [_pixels(get(name)) for name in ("text-indent", "margin-left", *(("left",) if placed else ()))]
+    upward = [_pixels(get(name)) for name in ("margin-top", *(("top",) if placed else ()))]
+    right = _pixels(get("right")) if placed else 0
+    if any(map(_is_far, across)) or _is_far(right) or any(shift <= -FAR_LEFT_PX for shift in upward):
         return Hiding.CONCEALED
-    if placed and _any_is(_BEYOND, style, ("left", "right")):
+    if _EMPTY_CLIP.match(get("clip") or get("clip-path", "")):
         return Hiding.CONCEALED
     if get("display") == "none" or get("content-visibility") == "hidden":
         return Hiding.FOLDED
@@ -101,31 +108,51 @@ def hiding_of(style: dict[str, str]) -> Hiding | None:
         return Hiding.BLANK
     # A box with no height but with padding is how a video keeps its shape.
     flat = clipped and all(_ZERO.fullmatch(value) for name, value in style.items() if name.startswith("padding"))
-    if flat and _any_is(_TINY, style, ("height", "max-height", "width", "max-width")):
+    if flat and any(_pixels(get(name)) <= 1 for name in ("height", "max-height", "width", "max-width")):
         return Hiding.FOLDED
-    if _TINY.fullmatch(get("font-size") or get("font", "").partition("/")[0]):
-        return Hiding.ZERO_FONT
+    if _is_tiny(get("font-size") or get("font", "").partition("/")[0].partition(" ")[0]):
+        return Hiding.ILLEGIBLE
     colour, background = _colour(get("color", "")), _colour(get("background-color") or get("background", ""))
     if colour and colour not in ("inherit", "initial", "unset") and colour == background:
-        return Hiding.ZERO_FONT
+        return Hiding.ILLEGIBLE
     if colour == "transparent" and not any("background" in name or "text-s" in name for name in style):
-        return Hiding.ZERO_FONT
-    if _FAINT.fullmatch(get("opacity", "")) and not any(name.startswith(_ANIMATED) for name in style):
+        return Hiding.ILLEGIBLE
+    if _fraction(get("opacity")) < MIN_OPACITY and not any(name.startswith(_ANIMATED) for name in style):
         return Hiding.FADED
-    if _VANISHED.search(get("transform", "")) and not style.keys() & {"transition", "animation", "opacity"}:
-        return Hiding.FADED
-    return None
+    vanishes = any(
+        abs(_fraction(value)) < MIN_SCALE if function == "scale" else abs(_pixels(value)) >= _FAR_TRANSLATION_PX
+        for function, value in _TRANSFORM.findall(get("transform", ""))
+    )
+    return Hiding.FADED if vanishes and not style.keys() & {"transition", "animation", "opacity"} else None
 
 
-def _any_is(value: re.Pattern[str], style: dict[str, str], names: tuple[str, ...]) -> bool:
-    return any(map(value.fullmatch, filter(None, map(style.get, names))))
+def _pixels(length: str | None, hundred_percent: float = math.nan) -> float:
+    """NaN, which fails every comparison, if it is no plain length."""
+    if not (length and (found := _NUMBER.fullmatch(length))):
+        return math.nan
+    number = float(found[1])
+    return number and number * (hundred_percent / 100 if found[2] == "%" else _PIXELS_PER_UNIT.get(found[2], math.nan))
+
+
+def _fraction(value: str | None) -> float:
+    found = _NUMBER.fullmatch(value or "")
+    return float(found[1]) / (100 if found[2] else 1) if found and found[2] in ("", "%") else math.nan
+
+
+def _is_far(shift: float) -> bool:
+    return shift <= -FAR_LEFT_PX or shift >= FAR_RIGHT_PX
+
+
+def _is_tiny(font_size: str) -> bool:
+    limit = _MIN_SCALED_REM * 16 if font_size.endswith("rem") else MIN_FONT_PX
+    return _pixels(font_size, hundred_percent=16) < limit
 
 
 def _colour(value: str) -> str:
     """One spelling for each colour."""
     value = _COLOURS.get(value, value)
     if found := _RGB.fullmatch(value):
-        if _ZERO.fullmatch(found[4] or ""):
+        if _fraction(found[4]) < MIN_OPACITY:
             return "transparent"
         return value if found[4] else "#" + "".join(f"{int(part):02x}" for part in found.groups()[:3])
     return "#" + "".join(2 * digit for digit in value[1:]) if len(value) == 4 and value[0] == "#" else value
@@ -269,7 +296,7 @@ def _hidden_by_sheets(body: Element, sheets: Sheets) -> dict[Element, Hiding]:
         for rule in sorted(matching, key=lambda rule: rule.weight, reverse=True):
             if not rule.hiding:
                 shown |= rule.properties
-            elif rule.hiding in (Hiding.CONCEALED, Hiding.ZERO_FONT) or shown.isdisjoint(rule.properties):
+            elif rule.hiding in (Hiding.CONCEALED, Hiding.ILLEGIBLE) or shown.isdisjoint(rule.properties):
                 hidden[element] = rule.hiding
                 break
     return hidden
