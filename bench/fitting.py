@@ -92,7 +92,7 @@ def _text_task(example: Example) -> Task:
 
 def _opener_task(example: Example) -> Task:
     layout = example.features.layout
-    end = np.where(layout.is_heading, layout.section_end, (layout.place + NEIGHBOURS).clip(max=len(layout.place)))
+    end = np.where(layout.is_heading, layout.section_end, (layout.position + NEIGHBOURS).clip(max=len(layout.position)))
     totals = map(running_total, (example.weight * example.target, example.weight))
     wanted, weight = (total[end] - total[:-1] for total in totals)
     opens = np.where(layout.is_heading, 1, 0.15 * (layout.blocks.size < 50))

@@ -59,7 +59,7 @@ def weigh_blocks(layout: Layout, words: np.ndarray, aligned: np.ndarray, sample:
     if sample.type != "news" and len(long := np.flatnonzero(aligned > 5)):
         # Some references stop half-way through an article or a thread. The model must not learn to do the same.
         is_usual = np.bincount(layout.path, aligned)[layout.path] > 0.15 * aligned.sum()
-        rest = is_usual & (layout.place > long[-1])
+        rest = is_usual & (layout.position > long[-1])
         if words[rest].sum() > 0.3 * wanted:
             weight[rest] = 0
     found = min(1, aligned.sum() / max(wanted, 1) / 0.8)

@@ -27,7 +27,8 @@ _HIDE = {ord(mark): 0x10FF00 + ord(mark) for mark in "\\`*_~[]()<>&#"}
 _REVEAL = {hidden: mark for mark, hidden in _HIDE.items()}
 _CODE_SPAN = r"(?<!`)(?P<ticks>`{1,9}+)(?!`)(?:[^`\n]++|(?!(?P=ticks)(?!`))`++)*+(?P=ticks)(?!`)"
 _DESTINATION = r"""\((?P<address><[^<>\n]*+>|(?:[^\s()]++|\([^\s()]*+\))*+)(?: "[^"\n]*+"| '[^'\n]*+')?\)"""
-_TOKEN = re.compile(rf"\\.|{_CODE_SPAN}|(?P<opening>!?\[)|(?P<closing>\])(?:{_DESTINATION})?")
+_AUTOLINK = r"<(?P<url>https?://[^\s<>]++)>"
+_TOKEN = re.compile(rf"\\.|{_CODE_SPAN}|{_AUTOLINK}|(?P<opening>!?\[)|(?P<closing>\])(?:{_DESTINATION})?")
 _SCHEME = re.compile(r"<?(?:[a-z][a-z0-9+.-]{1,20}://|mailto:|tel:|data:)", re.IGNORECASE)
 # What source code has before an index, as in `handlers[0](event)`.
 _INDEXED = re.compile(r"[A-Za-z0-9_)\]]")
@@ -38,8 +39,11 @@ _ESCAPE = re.compile(r"\\(.)")
 def scan_inline(text: str, start: int, end: int) -> Iterator[Span]:
     """The links and images of one block. What is in backticks is neither."""
     openings: list[re.Match[str]] = []
-    for token in _TOKEN.finditer(text, start, end) if text.find("](", start, end) >= 0 else ():
-        if token["opening"]:
+    has_any = text.find("](", start, end) >= 0 or text.find("<http", start, end) >= 0
+    for token in _TOKEN.finditer(text, start, end) if has_any else ():
+        if token["url"]:
+            yield Span("link", *token.span(), token["url"], token.end() - 1)
+        elif token["opening"]:
             openings.append(token)
         elif token["closing"] and openings:
             opening = openings.pop()

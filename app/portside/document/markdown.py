@@ -18,6 +18,7 @@ _UNSAFE_IN_URL = re.compile(r"[\s()<>\\|\0]")
 # A letter, and in hex what the text does not show.
 MARK = re.compile("\0#([a-z])([0-9a-f]*);")
 LABEL_END, END = "\0#t;", "\0#e;"
+_LINK_SYNTAX = re.compile(f"\0#[li];!?[\\[<]|{LABEL_END}[^\0]*{END}")
 _KINDS: dict[str, SpanKind] = {"h": "heading", "l": "link", "i": "image", "c": "code", "m": "math", "a": "anchor"}
 
 
@@ -45,13 +46,17 @@ def destination(url: str) -> str:
     return _UNSAFE_IN_URL.sub(lambda match: quote(match[0]), url)
 
 
-def link(label: str, url: str) -> str:
+def link(label: str, url: str, *, is_quoted: bool = False) -> str:
     """`label` is Markdown, with any unpaired bracket escaped."""
-    return f"\0#l;[{label}{LABEL_END}]({destination(url)}){END}"
+    return f"\0#l;[{label}{LABEL_END}]({url if is_quoted else destination(url)}){END}"
 
 
-def image(label: str, url: str) -> str:
-    return f"\0#i;![{label}{LABEL_END}]({destination(url)}){END}"
+def autolink(url: str) -> str:
+    return f"\0#l;<{url}{LABEL_END}>{END}"
+
+
+def image(label: str, url: str, *, is_quoted: bool = False) -> str:
+    return f"\0#i;![{label}{LABEL_END}]({url if is_quoted else destination(url)}){END}"
 
 
 def heading(level: int, markdown: str, title: str) -> str:
@@ -94,6 +99,11 @@ def unmarked(marked: str) -> str:
     return MARK.sub("", marked) if "\0" in marked else marked
 
 
+def without_links(marked: str) -> str:
+    """The words of its links and images in their place."""
+    return _LINK_SYNTAX.sub("", marked)
+
+
 def resolve(marked: str, offset: int = 0) -> tuple[str, list[Span]]:
     """The text without its marks, and its spans if it starts at `offset`."""
     pieces = MARK.split(marked)
@@ -109,9 +119,10 @@ def resolve(marked: str, offset: int = 0) -> tuple[str, list[Span]]:
             opened.append((letter, payload, at))
         elif opened:
             letter, payload, start = opened.pop()
-            kind, value = _KINDS[letter], bytes.fromhex(payload).decode()
+            kind, value = _KINDS[letter], payload and bytes.fromhex(payload).decode()
             if kind in ("link", "image"):
-                spans.append(Span(kind, offset + start, offset + at, text[label_end + 2 : at - 1], offset + label_end))
+                url = text[start + 1 : label_end] if text[start] == "<" else text[label_end + 2 : at - 1]
+                spans.append(Span(kind, offset + start, offset + at, url.replace("\\|", "|"), offset + label_end))
             elif kind == "heading":
                 spans.append(Span(kind, offset + start, offset + at, text.index(" ", start) - start, title=value))
             else:

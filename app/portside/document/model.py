@@ -21,7 +21,7 @@ class Span(NamedTuple):
     end: int
     # A heading's level, a page's number, a URL, a code block's language, or an anchor's name.
     value: str | int = ""
-    # Where a link's words end, or the terms of a definition.
+    # Where a link's words end, at its `]` or `>`, or the terms of a definition.
     label_end: int = 0
     # A heading's words, without markup.
     title: str = ""

@@ -76,7 +76,7 @@ class Marked:
 
 def read_with(model, content):
     page = prepare(source(busy_page(content)))
-    page.choice = keep_main_content(page.body, page.title, model)
+    page.extraction = keep_main_content(page.body, page.title, model)
     return finish(page)
 
 
@@ -321,7 +321,7 @@ def test_an_unsure_model_leaves_a_note():
 
 def test_a_page_that_is_only_a_menu_is_returned_with_a_note():
     body = turbohtml.parse(f"<nav>{links('Go to', 5)}</nav>").find("body")
-    assert keep_main_content(body, None).doubt
+    assert keep_main_content(body, None).uncertainty
     assert body.text.count("Go to") == 5
 
 

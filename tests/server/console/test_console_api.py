@@ -1,5 +1,6 @@
 import pytest
 
+from portside.document.parse import parse
 from portside.server.console.markdown import parts_to_events, to_events
 from tests.support.console import NO_OUTSIDE_ENGINES, TOKEN, Console
 
@@ -113,18 +114,18 @@ def test_a_part_reads_as_it_does_in_the_whole_text_wherever_it_is_cut(line_end):
     whole = by_line(to_events(text))
     assert {("pre", "# comment"), ("ol li2 blockquote pre", "# __deep__"), ("table tbody tr td", "y")} <= whole
     for cut in range(1, len(text)):
-        first, second = map(by_line, parts_to_events(text, [(0, cut), (cut, len(text))]))
+        first, second = map(by_line, parts_to_events(parse(text), [(0, cut), (cut, len(text))]))
         assert first | second == whole, cut
-    [rows] = parts_to_events(text, [(text.index("| 2 |"), text.index("1. First"))])
+    [rows] = parts_to_events(parse(text), [(text.index("| 2 |"), text.index("1. First"))])
     assert [words for _, words in tagged(rows)] == ["a", "b", "2", "y"]
 
 
 def test_a_part_of_a_very_long_line_is_not_the_whole_line():
-    assert parts_to_events(f"{'a' * 5000}middle{'z' * 5000}", [(5000, 5006)]) == [[("p", {}), "…middle…", None]]
+    assert parts_to_events(parse(f"{'a' * 5000}middle{'z' * 5000}"), [(5000, 5006)]) == [[("p", {}), "…middle…", None]]
 
 
 def test_a_passage_shows_no_more_than_the_model_gets():
-    assert parts_to_events("One. Two. Three.", [(5, 9)], False) == [[("p", {}), "…Two.…", None]]
+    assert parts_to_events(parse("One. Two. Three."), [(5, 9)], False) == [[("p", {}), "…Two.…", None]]
 
 
 def test_a_save_or_a_test_on_an_old_version_is_refused(console, origin):

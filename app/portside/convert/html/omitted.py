@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from turbohtml import Element
 
 from portside.convert.html.dom import attr
-from portside.convert.html.write.lines import visible
+from portside.convert.html.write.marks import visible
 
 # Their layout would add bullets, indents and padding, or run their words together.
 _LAID_OUT = "ul, ol, menu, li, dl, dt, dd, blockquote, table, caption, thead, tbody, tfoot, tr, td, th, button"
@@ -14,15 +14,15 @@ _BLANK_LINES = re.compile(r"\n\s*\n\s*")
 
 
 @dataclass
-class Choice:
-    """What came of choosing the main content. By default, nothing was left out."""
+class Extraction:
+    """The result of extracting the main content. By default, nothing was left out."""
 
     # Holds the parts that were taken out of the page, in their order.
     dropped: Element = field(default_factory=lambda: Element("div"))
     # Whether a good deal of that is prose.
     lost_prose: bool = False
     # Why more than the main content was kept.
-    doubt: str | None = None
+    uncertainty: str | None = None
 
     def omitted_text(self, body: Element) -> str:
         """Plain text with a blank line between blocks. `body` is the content, with its footnotes restored."""

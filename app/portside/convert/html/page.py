@@ -1,7 +1,7 @@
 """A web page as a Document, in three steps: prepare the tree, keep its main content, write it out."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import turbohtml
 from turbohtml import Element
@@ -18,13 +18,11 @@ from portside.convert.html.dom import ClassIndex, attr, is_longer
 from portside.convert.html.metadata import PageMetadata, read_metadata
 from portside.convert.html.navigation import Navigation, read_navigation
 from portside.convert.html.obstacles import Obstacle, find_obstacle, read_signals
-from portside.convert.html.omitted import Choice
-from portside.convert.html.write.definitions import mark_definitions, place_definitions
+from portside.convert.html.omitted import Extraction
 from portside.convert.html.write.lists import label_lists
 from portside.convert.html.write.markdown import write_markdown
 from portside.convert.input import ConvertInput
 from portside.document.model import Document, Metadata, Notices
-from portside.document.parse import parse
 from portside.urls import is_web, resolve
 
 MAX_TAGS = 1_000_000
@@ -50,7 +48,7 @@ class HtmlPage:
     obstacle: Obstacle | None
     markdown_url: str | None
     notes: dict[str, Element]
-    choice: Choice = field(default_factory=Choice)
+    extraction: Extraction = field(default_factory=Extraction)
 
     @property
     def title(self) -> str | None:
@@ -68,7 +66,7 @@ def convert_html(source: ConvertInput) -> Document:
         # The model needs NumPy, which a feed or a search snippet should not have to load.
         from portside.convert.html.main_content import keep_main_content
 
-        page.choice = keep_main_content(page.body, page.title)
+        page.extraction = keep_main_content(page.body, page.title)
     return finish(page)
 
 
@@ -125,13 +123,10 @@ def prepare(source: ConvertInput) -> HtmlPage:
 
 def finish(page: HtmlPage) -> Document:
     footnotes.restore_notes(page.body, page.notes)
-    omitted = page.choice.omitted_text(page.body)
+    omitted = page.extraction.omitted_text(page.body)
     label_lists(page.body)
     tags.shape_blocks(page.body)
-    mark_definitions(page.body)
     written = write_markdown(page.body, page.base_url, page.url)
-    parsed = parse(written.text)
-    spans = sorted([*place_definitions(written.anchors, len(written.text)), *parsed.spans], key=lambda span: span.start)
     obstacle, hidden = page.obstacle, page.hidden_chars
     notice = obstacle.explanation if obstacle else _MOSTLY_HIDDEN if page.is_mostly_hidden else None
     notice = notice or (None if written.text else "The page shows no text.")
@@ -140,18 +135,18 @@ def finish(page: HtmlPage) -> Document:
         title=page.title,
         author=page.metadata.author,
         published=page.metadata.published,
-        links=written.links,
+        links=written.metadata.links,
         alternate_url=(obstacle.target if obstacle else None) or page.markdown_url,
         omitted=omitted,
         base_url=page.base_url,
         **page.navigation._asdict(),
     )
     notices = Notices(
-        warnings=tuple(filter(None, (removal, page.choice.warning(omitted)))),
-        uncertainty=tuple(filter(None, (notice, page.choice.doubt, *page.charset_warnings))),
+        warnings=tuple(filter(None, (removal, page.extraction.warning(omitted)))),
+        uncertainty=tuple(filter(None, (notice, page.extraction.uncertainty, *page.charset_warnings))),
         obstacle=obstacle.kind if obstacle else None,
     )
-    return Document(written.text, tuple(spans), parsed.tables, metadata, notices)
+    return replace(written, metadata=metadata, notices=notices)
 
 
 def _parse(source: ConvertInput) -> tuple[turbohtml.Document, tuple[str, ...]]:

@@ -5,10 +5,11 @@ An event is a text, `[tag, attributes]` to open an element, or None to close one
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from portside.document.blocks import blocks_of
+from portside.document.model import Document
 from portside.document.parse import parse
 
 if TYPE_CHECKING:
@@ -16,33 +17,33 @@ if TYPE_CHECKING:
 
 Event = str | tuple[str, dict[str, str]] | None
 
-# The only HTML that the converters write: a line break in a table's cell, and the mark of a page or a slide.
-_LINE_BREAK = re.compile(r"<br ?/?>")
-_PART = re.compile(r"<!-- ((?:page|slide) \d+) -->")
-_LINE_START = re.compile(r"[ \t>|]*")
 # A line that a part cuts is shown whole, unless that adds more than this.
 _MAX_REST_OF_LINE = 1000
 
 
 def to_events(text: str) -> list[Event]:
-    return parts_to_events(text, [(0, len(text))])[0]
+    return parts_to_events(parse(text), [(0, len(text))])[0]
 
 
-def parts_to_events(text: str, parts: Sequence[tuple[int, int]], whole_lines: bool = True) -> list[list[Event]]:
+def parts_to_events(
+    document: Document, parts: Sequence[tuple[int, int]], whole_lines: bool = True
+) -> list[list[Event]]:
     """Each part as it reads in the whole text: what begins inside a code block is code, and rows keep their header.
 
     A slice may end in the middle of a link or a row, so it needs `whole_lines`. A passage does not.
     """
+    text = document.text
+    markers = {text[span.start : span.end].strip() for span in document.spans_of("page")}
     # Nothing stays open across a block that starts at the margin, so what is before it need not be parsed.
     starts = [0, *(block.start for block in blocks_of(parse(text)) if text[block.start] not in " \t>")]
     events = []
     for start, end in parts:
         top = starts[bisect_right(starts, start) - 1]
-        events.append(_part(text[top:], start - top, end - top, _MAX_REST_OF_LINE if whole_lines else 0))
+        events.append(_part(text[top:], start - top, end - top, _MAX_REST_OF_LINE if whole_lines else 0, markers))
     return events
 
 
-def _part(text: str, start: int, end: int, most_added: int) -> list[Event]:
+def _part(text: str, start: int, end: int, most_added: int, markers: Container[str]) -> list[Event]:
     from markdown_it import MarkdownIt
 
     start, end = (at - text.count("\r\n", 0, at + 1) for at in (start, end))
@@ -52,7 +53,7 @@ def _part(text: str, start: int, end: int, most_added: int) -> list[Event]:
     *before, head = text[:start].split("\n")
     tail, *after = text[end - 1 :].split("\n", 2)
     if len(head.strip()) > most_added:
-        head = _LINE_START.findall(head)[0] + "…"
+        head = head.removesuffix(head.lstrip(" \t>|")) + "…"
     if len(tail[1:].strip()) > most_added:
         tail = tail[0] + "…"
     shown = (head + text[start : end - 1] + tail).split("\n")
@@ -65,7 +66,7 @@ def _part(text: str, start: int, end: int, most_added: int) -> list[Event]:
     for token in tokens:
         if token.type == "inline":
             token.children = parser.parseInline(token.content, links)[0].children
-    return list(_events(tokens))
+    return list(_events(tokens, markers))
 
 
 def _on_lines(tokens: Sequence["Token"], first: int, stop: int) -> Iterator["Token"]:
@@ -85,17 +86,17 @@ def _on_lines(tokens: Sequence["Token"], first: int, stop: int) -> Iterator["Tok
         yield token
 
 
-def _events(tokens: Sequence["Token"]) -> Iterator[Event]:
+def _events(tokens: Sequence["Token"], markers: Container[str]) -> Iterator[Event]:
     for token in tokens:
         if token.hidden:
             continue
         match token.type:
             case "inline":
-                yield from _events(token.children or ())
-            case "text" if part := _PART.fullmatch(token.content):
-                yield from (("mark", {}), part[1], None)
+                yield from _events(token.children or (), markers)
+            case "text" if token.content in markers:
+                yield from (("mark", {}), token.content.strip("<!-> "), None)
             case "text":
-                first, *others = _LINE_BREAK.split(token.content)
+                first, *others = token.content.replace("<br/>", "<br>").replace("<br />", "<br>").split("<br>")
                 yield first
                 for line in others:
                     yield from (("br", {}), None, line)

@@ -55,5 +55,5 @@ async def _quotes(
         placed = [(item.paged.index_of(offset), quote) for offset, quote in quotes]
         if all(item.document.text.startswith(quote, start) for start, quote in placed):
             parts = [(start, start + len(quote)) for start, quote in placed]
-            return await runtime.workers.run(parts_to_events, item.document.text, parts, whole_lines)
+            return await runtime.workers.run(parts_to_events, item.document, parts, whole_lines)
     return [await runtime.workers.run(to_events, quote) for _, quote in quotes]

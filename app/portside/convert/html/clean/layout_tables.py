@@ -12,8 +12,14 @@ def flatten_layout_tables(body: Element) -> None:
     _adopt_aria_tables(body)
     for table in body.select("table"):
         rows = [row for row in rows_of(table) if row]
-        if _holds_data(table, rows):
+        holds_data = _holds_data(table, rows)
+        if holds_data and (_has_header(rows) or not table.select_one("pre")):
             continue
+        if holds_data:
+            # Blocks of code read better as prose, but the writer still records the cells.
+            for part in table.select("caption, thead, tbody, tfoot, tr, td, th"):
+                part.attrs["md-tag"] = part.tag
+            table.attrs["md-table"] = ""
         for row in rows:
             is_one_line = len(row) > 1 and not any(cell.select_one(f"{BLOCKS}, br") for cell in row)
             for cell in row:
@@ -37,12 +43,16 @@ def _adopt_aria_tables(body: Element) -> None:
         table.insert_before(Element("table", None, rows))
 
 
+def _has_header(rows: list[list[Element]]) -> bool:
+    return len(rows) > 1 and len(rows[0]) > 1 and all(cell.tag == "th" for cell in rows[0])
+
+
 def _holds_data(table: Element, rows: list[list[Element]]) -> bool:
     if attr(table, "role") in ("presentation", "none") or max(map(len, rows), default=0) < 2:
         return False
-    if len(rows) > 1 and len(rows[0]) > 1 and all(cell.tag == "th" for cell in rows[0]):
+    if _has_header(rows):
         return True
-    if len(rows) < 2 or table.select_one("table, pre, h1, [md-note], [md-tex=display]"):
+    if len(rows) < 2 or table.select_one("table, h1, [md-note], [md-tex=display]"):
         return False
     if any(cell.tag == "th" for row in rows for cell in row):
         return True

@@ -24,12 +24,12 @@ def ranked(keys: Array) -> Array:
     return ranks
 
 
-def places(flags: Array) -> Array:
+def indices(flags: Array) -> Array:
     """Where the flags are set. On arrays this small, `np.flatnonzero` is mostly overhead."""
     return flags.nonzero()[0]
 
 
-def some(flags: Array) -> bool:
+def any_set(flags: Array) -> bool:
     """Three times as quick as `flags.any()`."""
     return bool(np.count_nonzero(flags))
 
@@ -42,7 +42,7 @@ def group_total(groups: Array, values: Array | None = None) -> Array:
 
 def opens_group(groups: Array, flags: Array) -> Array:
     """Whether an entry is the first flagged one of its group."""
-    flagged = places(flags)[::-1]
+    flagged = indices(flags)[::-1]
     opens = np.zeros(len(flags), dtype=bool)
     # Of equal keys, a dict keeps the last value.
     opens[list(dict(zip(groups[flagged].tolist(), flagged.tolist(), strict=True)).values())] = True
@@ -66,5 +66,5 @@ def following(values: Array) -> Array:
 
 def next_flagged(flags: Array) -> Array:
     """For each place, the next flagged one after it, or else the length."""
-    flagged = np.concatenate([places(flags), [len(flags)]])
+    flagged = np.concatenate([indices(flags), [len(flags)]])
     return flagged.take(np.add.accumulate(flags, dtype=np.intp))

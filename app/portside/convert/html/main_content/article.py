@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from portside.convert.html.main_content.arrays import Array, group_total, places, running_total, some
+from portside.convert.html.main_content.arrays import Array, any_set, group_total, indices, running_total
 from portside.convert.html.main_content.layout import Layout
 from portside.convert.html.main_content.region import LABEL_SIZE, Region
 
@@ -46,10 +46,10 @@ def _is_between(flags: Array) -> Array:
     return between
 
 
-def _is_offer(layout: Layout, region: Region) -> Array:
+def _is_promotion(layout: Layout, region: Region) -> Array:
     """Per block: whether it is in a dropped box whose name and content agree that it is not part of the text."""
     blocks = layout.blocks
-    is_named = layout.having("promotion", "sharing", "popup", "related", "navigation", "comment", "footer")
+    is_named = layout.with_role("promotion", "sharing", "popup", "related", "navigation", "comment", "footer")
     is_named &= region.is_dropped
     asks = blocks.total(blocks.within(blocks.tagged("button", "form", "label"))) > 0
     return blocks.within(is_named & (asks | (layout.link_share > TEASER_LINK_SHARE) | blocks.tagged("nav", "footer")))
@@ -67,33 +67,35 @@ def titled_article(layout: Layout, region: Region) -> Array:
     blocks, at = layout.blocks, layout.title_at
     if layout.title_match < HEADLINE_MATCH or not layout.is_heading[at]:
         return region.kept
-    is_prose = layout.is_paragraph & (layout.place > at)
+    is_prose = layout.is_paragraph & (layout.position > at)
     article = blocks.around(blocks.total(is_prose) > 1)[at]
-    inside = (layout.place > at) & (layout.place < blocks.end[article])
+    inside = (layout.position > at) & (layout.position < blocks.end[article])
     # A box may repeat the headline below the article.
     is_headline = (layout.text_number == layout.text_number[at]) & layout.is_heading & (layout.link <= layout.link[at])
-    under = (layout.place > is_headline.argmax()) & (layout.place < blocks.end[article])
-    if not article or some(region.kept & layout.is_paragraph & under):
+    under = (layout.position > is_headline.argmax()) & (layout.position < blocks.end[article])
+    if not article or any_set(region.kept & layout.is_paragraph & under):
         return region.kept
-    wanted: Array = inside & (layout.link < 0.5) & ~blocks.within(layout.is_furniture & (blocks.first > at))
+    wanted: Array = inside & (layout.link < 0.5) & ~blocks.within(layout.is_boilerplate & (blocks.first > at))
     return wanted
 
 
 def lead(layout: Layout, region: Region) -> Array:
     """What stands between the headline and the body: a summary, a recipe's times, an issue's state."""
     blocks, at = layout.blocks, layout.title_at
-    after = region.kept & (layout.place > at) & ~layout.is_heading
-    if layout.title_match < H1_MATCH or not some(after):
+    after = region.kept & (layout.position > at) & ~layout.is_heading
+    if layout.title_match < H1_MATCH or not any_set(after):
         return region.kept
     start = (after & (layout.path == np.bincount(layout.path, after * blocks.size).argmax())).argmax()
     if start > at + LEAD_LENGTH:
         start = min(after.argmax(), at + LEAD_LENGTH)
-    wanted: Array = (layout.place > at) & (layout.place < start) & (layout.link < 0.5) & ~layout.is_copy & ~region.kept
-    if not some(wanted):
+    wanted: Array = (
+        (layout.position > at) & (layout.position < start) & (layout.link < 0.5) & ~layout.is_copy & ~region.kept
+    )
+    if not any_set(wanted):
         return region.kept
-    is_aside = layout.is_furniture | layout.having("caption", "author") | blocks.tagged("button", "label", "form")
+    is_aside = layout.is_boilerplate | layout.with_role("caption", "author") | blocks.tagged("button", "label", "form")
     wanted &= ~blocks.within(is_aside & (blocks.first > at) & region.is_dropped)
-    for line in places(wanted & (blocks.size < BYLINE_SIZE)).tolist():
+    for line in indices(wanted & (blocks.size < BYLINE_SIZE)).tolist():
         wanted[line] = not _BYLINE.search(blocks.texts[line])
     return wanted
 
@@ -104,8 +106,8 @@ def record(layout: Layout, region: Region) -> Array:
     if blocks.size @ (region.kept & layout.is_paragraph & ~blocks.tagged("pre")[layout.box]) > RECORD_PROSE:
         return region.kept
     wanted = _is_between(region.kept) & ~region.kept & ~layout.is_copy
-    wanted = region.opened(
-        wanted & ~blocks.within(blocks.tagged("button") | (layout.having("header") & region.is_dropped))
+    wanted = region.allowed(
+        wanted & ~blocks.within(blocks.tagged("button") | (layout.with_role("header") & region.is_dropped))
     )
     return wanted if blocks.size @ wanted <= RECORD_SIZE else region.kept
 
@@ -113,10 +115,10 @@ def record(layout: Layout, region: Region) -> Array:
 def prose_between(layout: Layout, region: Region) -> Array:
     """Prose that stands between kept prose in one part of the page, whatever it is called."""
     is_prose = layout.is_paragraph
-    if not some(wanted := is_prose & ~region.kept & _is_between(is_prose & region.kept)):
+    if not any_set(wanted := is_prose & ~region.kept & _is_between(is_prose & region.kept)):
         return region.kept
-    wanted &= (region.share[region.home] > MOSTLY) & ~_is_offer(layout, region)
-    wanted &= ~layout.blocks.within(layout.having("caption") & region.is_dropped & (layout.length > FIGURE_LENGTH))
+    wanted &= (region.share[region.kept_ancestor] > MOSTLY) & ~_is_promotion(layout, region)
+    wanted &= ~layout.blocks.within(layout.with_role("caption") & region.is_dropped & (layout.length > FIGURE_LENGTH))
     return _with_its_box(layout, region, wanted)
 
 
@@ -132,16 +134,16 @@ def manual(layout: Layout, region: Region) -> Array:
     """On a page as plain as a manual's, all prose but that which the page sets outside its text."""
     blocks = layout.blocks
     wanted = (((blocks.size >= LABEL_SIZE) & (layout.link <= 0.5)) | blocks.tagged("pre")[layout.box]) & ~region.kept
-    if not some(wanted) or not _is_manual(layout, region):
+    if not any_set(wanted) or not _is_manual(layout, region):
         return region.kept
     # The text is the smallest element that holds all that is kept.
-    kept = places(region.kept)
-    text = layout.joining(kept[0], kept[-1] + 1)[kept[0]]
-    is_inside = (layout.place >= blocks.first[text]) & (layout.place < blocks.end[text])
-    is_named = layout.having("promotion", "popup", "footer", "comment") & region.is_dropped
-    is_named |= layout.is_furniture & region.is_dropped & ~is_inside[blocks.first]
-    is_named &= ~(layout.is_heading[blocks.first] & (group_total(layout.family, region.held) > 0))
-    return _with_its_box(layout, region, wanted & ~blocks.within(is_named) & ~_is_offer(layout, region))
+    kept = indices(region.kept)
+    text = layout.common_ancestor(kept[0], kept[-1] + 1)[kept[0]]
+    is_inside = (layout.position >= blocks.first[text]) & (layout.position < blocks.end[text])
+    is_named = layout.with_role("promotion", "popup", "footer", "comment") & region.is_dropped
+    is_named |= layout.is_boilerplate & region.is_dropped & ~is_inside[blocks.first]
+    is_named &= ~(layout.is_heading[blocks.first] & (group_total(layout.sibling_group, region.kept_size) > 0))
+    return _with_its_box(layout, region, wanted & ~blocks.within(is_named) & ~_is_promotion(layout, region))
 
 
 def captions(layout: Layout, region: Region) -> Array:
@@ -149,11 +151,11 @@ def captions(layout: Layout, region: Region) -> Array:
     if not layout.has("caption"):
         return region.kept
     blocks = layout.blocks
-    wanted = blocks.within(layout.having("caption")) & (blocks.size >= MIN_CAPTION_SIZE) & (layout.link < 0.5)
-    if not some(wanted := wanted & ~layout.is_copy & ~region.kept):
+    wanted = blocks.within(layout.with_role("caption")) & (blocks.size >= MIN_CAPTION_SIZE) & (layout.link < 0.5)
+    if not any_set(wanted := wanted & ~layout.is_copy & ~region.kept):
         return region.kept
-    wanted &= (region.share[region.home] > MOSTLY) & (layout.length[region.gap] <= FIGURE_LENGTH)
-    return region.opened(wanted & _is_between(region.kept & (layout.prose > 1) & ~layout.is_heading))
+    wanted &= (region.share[region.kept_ancestor] > MOSTLY) & (layout.length[region.dropped_ancestor] <= FIGURE_LENGTH)
+    return region.allowed(wanted & _is_between(region.kept & (layout.prose > 1) & ~layout.is_heading))
 
 
 def sources(layout: Layout, region: Region) -> Array:
@@ -163,27 +165,32 @@ def sources(layout: Layout, region: Region) -> Array:
     is_list = blocks.tagged("ul", "ol", "dl")
     opens_list = np.bincount(blocks.first, is_list, len(blocks) + 1)[1:] > 0
     labels = (
-        (layout.is_heading | opens_list) & (blocks.size < 40) & (region.held[0] > 0) & (layout.place > layout.title_at)
+        (layout.is_heading | opens_list)
+        & (blocks.size < 40)
+        & (region.kept_size[0] > 0)
+        & (layout.position > layout.title_at)
     )
-    for at in places(labels & (layout.link < 0.5)).tolist():
+    for at in indices(labels & (layout.link < 0.5)).tolist():
         if _SOURCES.fullmatch(blocks.texts[at]):
-            section = layout.joining(at, at + 2)[at]
+            section = layout.common_ancestor(at, at + 2)[at]
             wanted[at : min(layout.section_end[at], blocks.end[section])] = True
-    if not some(wanted):
+    if not any_set(wanted):
         return region.kept
-    return wanted & ~blocks.within((blocks.tagged("nav", "footer") | layout.having("navigation")) & region.is_dropped)
+    return wanted & ~blocks.within(
+        (blocks.tagged("nav", "footer") | layout.with_role("navigation")) & region.is_dropped
+    )
 
 
 def headline(layout: Layout, region: Region) -> Array:
     """The page's own heading, unless the same words are already kept."""
     blocks, at = layout.blocks, layout.title_at
-    if some(region.kept & (layout.text_number == layout.text_number[at])):
+    if any_set(region.kept & (layout.text_number == layout.text_number[at])):
         return region.kept
     is_h1 = blocks.within(blocks.tagged("h1"))[at]
-    is_logo = layout.link[at] > 0.5 and blocks.within(layout.having("header", "navigation") & region.is_dropped)[at]
+    is_logo = layout.link[at] > 0.5 and blocks.within(layout.with_role("header", "navigation") & region.is_dropped)[at]
     if is_h1:
         is_headline = not is_logo or layout.title_match >= SURE_TITLE
     else:
-        is_headline = layout.title_match >= HEADLINE_MATCH and region.is_open[at]
-    wanted: Array = (layout.place == at) & is_headline
+        is_headline = layout.title_match >= HEADLINE_MATCH and region.is_allowed[at]
+    wanted: Array = (layout.position == at) & is_headline
     return wanted

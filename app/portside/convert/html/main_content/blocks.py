@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 from turbohtml import Element, Node, Text
 
-from portside.convert.html.main_content.arrays import Array, running_total, some
+from portside.convert.html.main_content.arrays import Array, any_set, running_total
 from portside.convert.html.main_content.characters import count_characters
 from portside.convert.html.main_content.menus import find_menus, sample_of
 
@@ -60,7 +60,7 @@ class Blocks:
         self._tags = np.fromiter(map(self._tag_numbers.__getitem__, self.tags), np.intp)
         self._tagged: dict[tuple[str, ...], Array] = {}
         self._jumps = [self.parent]
-        while some(self._jumps[-1]):
+        while any_set(self._jumps[-1]):
             self._jumps.append(self._jumps[-1][self._jumps[-1]])
 
         # Per block: the innermost element around its first piece, and around all of it.
@@ -144,7 +144,7 @@ class Blocks:
 
     def inherited(self, values: Array, combine: np.ufunc = np.maximum) -> Array:
         """Per element: `values` combined over itself and its ancestors. For a sum, the body's must be zero."""
-        for jump in self._jumps if some(values) else ():
+        for jump in self._jumps if any_set(values) else ():
             values = combine(values, values.take(jump))
         return values
 

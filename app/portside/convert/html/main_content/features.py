@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from portside.convert.html.main_content.arrays import Array, following, group_total, places, preceding, running_total
+from portside.convert.html.main_content.arrays import Array, following, group_total, indices, preceding, running_total
 from portside.convert.html.main_content.characters import SENTENCE_ENDS
 from portside.convert.html.main_content.layout import Layout
 from portside.convert.html.main_content.words import Lexicon
@@ -36,7 +36,7 @@ class Lexicons(NamedTuple):
 class Features:
     def __init__(self, layout: Layout) -> None:
         self.layout, self.blocks = layout, layout.blocks
-        blocks, place = layout.blocks, layout.place
+        blocks, place = layout.blocks, layout.position
 
         # Containers of each block. The first three skip wrappers that add no text.
         branching = blocks.nearest(
@@ -45,7 +45,7 @@ class Features:
         inner = branching[blocks.owner]
         middle = branching[blocks.parent[inner]]
         outer = branching[blocks.parent[middle]]
-        item = blocks.around((layout.twins > 2) & (layout.length > 1))
+        item = blocks.around((layout.group_size > 2) & (layout.length > 1))
         is_minor = layout.prose_share < MINOR_SHARE
         self.part = np.where(is_minor[blocks.owner], blocks.around(~is_minor[blocks.parent]), blocks.owner)
         large = blocks.around(layout.prose_share > LARGE_SHARE)
@@ -115,7 +115,7 @@ class Features:
         return np.bincount(beside, minlength=len(blocks))
 
     def _position(self) -> Columns:
-        layout, blocks, place = self.layout, self.blocks, self.layout.place
+        layout, blocks, place = self.layout, self.blocks, self.layout.position
         prose, links = running_total(layout.prose), running_total(layout.link * blocks.size)
         depth = layout.depth[layout.box]
         yield from (place / len(place), prose[:-1] / prose[-1], prose[:-1], prose[-1] - prose[1:])
@@ -124,13 +124,13 @@ class Features:
 
         title = layout.title_at
         yield from (place == title, place - title, prose[:-1] - prose[title], links[:-1] - links[title])
-        shared = layout.joining(title, title + 1)
+        shared = layout.common_ancestor(title, title + 1)
         yield from (layout.prose_share[shared], depth - layout.depth[shared])
 
         # The element whose own children hold the most prose.
         direct = np.bincount(blocks.parent[layout.box], layout.prose) / prose[-1]
         densest = direct.argmax()
-        shared = layout.joining(blocks.first[densest], blocks.end[densest])
+        shared = layout.common_ancestor(blocks.first[densest], blocks.end[densest])
         yield from (direct[blocks.parent[layout.box]], layout.prose_share[densest])
         yield layout.prose_share[shared] - layout.prose_share[densest]
         yield from (depth - layout.depth[shared], layout.depth[densest] - layout.depth[shared])
@@ -144,20 +144,23 @@ class Features:
         closest = blocks.least_around(shares).take(blocks.opener, axis=0).T
         yield np.where(closest < np.inf, closest, -1)
         boxes = self.containers
-        progress = (layout.place - blocks.first[boxes]) / layout.length[boxes]
-        measures = np.array([layout.prose_share[boxes], layout.length[boxes], layout.twins[boxes], progress])
+        progress = (layout.position - blocks.first[boxes]) / layout.length[boxes]
+        measures = np.array([layout.prose_share[boxes], layout.length[boxes], layout.group_size[boxes], progress])
         yield measures.transpose(1, 0, 2).reshape(-1, len(blocks))
 
     def _repetition(self) -> Columns:
         layout, blocks, path = self.layout, self.blocks, self.layout.path
         copies = group_total(layout.text_number)
         yield from (copies, layout.is_copy, self._means(blocks.size, copies > 1))
-        yield from (layout.twins[layout.box], blocks.inherited(layout.twins * (layout.length > 1))[blocks.owner])
+        yield from (
+            layout.group_size[layout.box],
+            blocks.inherited(layout.group_size * (layout.length > 1))[blocks.owner],
+        )
         count, prose = group_total(path), group_total(path, layout.prose) / layout.all_prose
         yield from (count, prose, prose.max(), prose / prose.max())
         yield from (group_total(path, blocks.size) / count, group_total(path, layout.link) / count)
-        main_run = places(path == path[prose.argmax()])
-        yield from (layout.place - main_run[0], layout.place - main_run[-1])
+        main_run = indices(path == path[prose.argmax()])
+        yield from (layout.position - main_run[0], layout.position - main_run[-1])
 
     def _page(self) -> Columns:
         """Signs of the kind of page: an article, a thread, a listing or a product."""
@@ -167,7 +170,7 @@ class Features:
         yield from (layout.all_prose / total, layout.link @ size / total)
         yield from (np.count_nonzero(blocks.counts["currency"]) / len(blocks), blocks.tags.count("article"))
         for role in ("comment", "post", "product", "article", "card"):
-            yield size @ blocks.within(layout.having(role) & is_part) / total if layout.has(role) else 0
+            yield size @ blocks.within(layout.with_role(role) & is_part) / total if layout.has(role) else 0
         for tag in ("main", "article"):
             yield layout.prose @ blocks.within(blocks.tagged(tag)) / layout.all_prose if blocks.has(tag) else 0
 
@@ -189,4 +192,4 @@ class Features:
         headings = opening * layout.is_heading
         yield headings[layout.section_start]
         # After "Related posts" or "Leave a reply", the content seldom resumes.
-        yield np.minimum.accumulate(headings * (layout.place > layout.title_at))
+        yield np.minimum.accumulate(headings * (layout.position > layout.title_at))

@@ -7,15 +7,15 @@ import numpy as np
 from portside.convert.html.main_content.arrays import (
     Array,
     group_total,
+    indices,
     next_flagged,
     numbered,
-    places,
     preceding,
     ranked,
 )
 from portside.convert.html.main_content.blocks import HEADINGS, INLINE, Blocks
 from portside.convert.html.main_content.words import (
-    FURNITURE,
+    BOILERPLATE,
     OTHERWISE_NAMED,
     ROLES,
     Words,
@@ -48,7 +48,7 @@ def _styles(tags: list[str], classes: list[str]) -> Array:
 class Layout:
     def __init__(self, blocks: Blocks, title: str | None) -> None:
         self.blocks = blocks
-        self.place = np.arange(len(blocks))
+        self.position = np.arange(len(blocks))
 
         # Per block.
         self.link = blocks.share_within(blocks.tagged("a"))
@@ -62,7 +62,7 @@ class Layout:
         self.prose = blocks.size * (1 - self.link) * fullness * ~self.is_copy + 1e-3
         self.is_paragraph = (blocks.size >= PROSE_SIZE) & (self.link <= 0.5) & ~self.is_copy
         self.all_prose = float(self.prose.sum())
-        self.section_start = np.maximum.accumulate(self.place * self.is_heading)
+        self.section_start = np.maximum.accumulate(self.position * self.is_heading)
         self.section_end = next_flagged(self.is_heading)
 
         # Per element.
@@ -73,15 +73,15 @@ class Layout:
         self.depth = blocks.inherited(np.sign(np.arange(len(blocks.tags))), np.add)
         classes = [element.attr("class") or "" for element in blocks.elements]
         self.style = _styles(blocks.tags, classes)
-        # Twins are siblings of one style, such as the posts of a thread.
-        self.family = ranked(blocks.parent * len(self.style) + self.style)
-        self.twins = group_total(self.family)
+        # A group is the siblings of one style, such as the posts of a thread.
+        self.sibling_group = ranked(blocks.parent * len(self.style) + self.style)
+        self.group_size = group_total(self.sibling_group)
 
         # The id of a heading or of one section among several is its topic, which may well be "cookies" or "footer".
-        has_topic = blocks.tagged(*HEADINGS) | (blocks.matching("section:not([class])") & (self.twins > 1))
+        has_topic = blocks.tagged(*HEADINGS) | (blocks.matching("section:not([class])") & (self.group_size > 1))
         # Most elements are named by their class alone, and asking each for every attribute is slow.
         names = [f"tag{tag} {names}" for tag, names in zip(blocks.tags, classes, strict=True)]
-        for at in places(blocks.matching(OTHERWISE_NAMED)).tolist():
+        for at in indices(blocks.matching(OTHERWISE_NAMED)).tolist():
             names[at] = name_of(blocks.elements[at], has_topic[at])
         self.name = numbered(names)
         self.name_words = Words(list(dict.fromkeys(names)))
@@ -89,14 +89,14 @@ class Layout:
         # The classes of the body describe the whole page, as in "has-sidebar".
         self._roles[0] = 0
         self._all_roles = int(np.bitwise_or.reduce(self._roles))
-        self.is_furniture = self.having(*FURNITURE) & ~(blocks.tagged("aside") & self.having("call-out"))
+        self.is_boilerplate = self.with_role(*BOILERPLATE) & ~(blocks.tagged("aside") & self.with_role("call-out"))
 
         # Blocks share a path when their ancestors have the same styles. A path is the sum of those styles' hashes.
         paths = blocks.inherited((self.style * 2654435761 % 1000003) ** 2, np.add)
         self.path = ranked(paths[blocks.owner])
         self.title_at, self.title_match = self._find_title((title or "").lower()[:MAX_TITLE_CHARS])
 
-    def having(self, *roles: str) -> Array:
+    def with_role(self, *roles: str) -> Array:
         """Per element: whether its name gives it one of these `ROLES`."""
         flags: Array = self._roles & role_mask(*roles) > 0
         return flags
@@ -110,7 +110,7 @@ class Layout:
         flags: Array = self._roles[:, None] & _ROLE_BITS > 0
         return flags
 
-    def joining(self, start: int, end: int) -> Array:
+    def common_ancestor(self, start: int, end: int) -> Array:
         """Per block: the innermost element that also holds the blocks from `start` to `end`."""
         return self.blocks.around((self.blocks.first <= start) & (self.blocks.end >= end))
 
@@ -119,15 +119,15 @@ class Layout:
         blocks, opening = self.blocks, TITLE_SEPARATOR.split(title)[0]
         # The title may go on with the names of a section and of the site.
         wanted = [_trigrams(title), _trigrams(opening)]
-        likeness = np.zeros(len(blocks))
+        similarity = np.zeros(len(blocks))
         is_line = (self.link < 0.5) & (blocks.size > min(MIN_HEADLINE_SIZE, len(opening) - 3))
         is_heading = self.is_heading.tolist()
-        for at in places((blocks.size < MAX_HEADLINE_SIZE) & (self.is_heading | is_line)).tolist():
+        for at in indices((blocks.size < MAX_HEADLINE_SIZE) & (self.is_heading | is_line)).tolist():
             text = blocks.texts[at][:MAX_TITLE_CHARS].lower()
             if text[:12] in title or (is_heading[at] and text[-8:] in title):
                 found = _trigrams(text)
                 whole, start = (2 * len(found & other) / (len(found) + len(other) + 1) for other in wanted)
-                likeness[at] = max(whole, OPENING_WEIGHT * start)
+                similarity[at] = max(whole, OPENING_WEIGHT * start)
         is_h1 = blocks.within(blocks.tagged("h1"))
-        scores = likeness + 0.5 * is_h1 + 0.15 * self.is_heading * (likeness > 0.3) - 0.3 * self.link
+        scores = similarity + 0.5 * is_h1 + 0.15 * self.is_heading * (similarity > 0.3) - 0.3 * self.link
         return int(scores.argmax()), float(scores.max())

@@ -22,8 +22,8 @@ def find_menus(body: Element) -> set[Element]:
     if len(body.find_all("li", limit=MANY_ITEMS)) < MANY_ITEMS:
         return set()
     menus = set(body.select(_MENUS))
-    held = sum(size(menu) for menu in menus if menus.isdisjoint(islice(menu.ancestors, 3)))
-    return menus if size(body) - held > OTHER_TEXT else set()
+    kept_size = sum(size(menu) for menu in menus if menus.isdisjoint(islice(menu.ancestors, 3)))
+    return menus if size(body) - kept_size > OTHER_TEXT else set()
 
 
 def sample_of(menu: Element) -> Iterator[Element]:

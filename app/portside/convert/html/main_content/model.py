@@ -77,10 +77,10 @@ class Model(NamedTuple):
         return np.concatenate([self._predict(matrix[at : at + BATCH]) for at in range(0, len(matrix), BATCH)])
 
     def _predict(self, rows: Array) -> Array:
-        chances = self.network.predict(rows)
-        doubtful = (chances > HOPELESS) & (chances < CERTAIN)
-        chances[doubtful] = (chances[doubtful] + self.trees.predict(rows[doubtful])) / 2
-        return chances
+        probabilities = self.network.predict(rows)
+        doubtful = (probabilities > HOPELESS) & (probabilities < CERTAIN)
+        probabilities[doubtful] = (probabilities[doubtful] + self.trees.predict(rows[doubtful])) / 2
+        return probabilities
 
     def save(self, path: Path) -> None:
         parts = {**self.lexicons._asdict(), "network": self.network, "trees": self.trees}

@@ -6,11 +6,11 @@ from operator import itemgetter
 import numpy as np
 from turbohtml import Element, Text
 
-from portside.convert.html.main_content.arrays import Array, places
+from portside.convert.html.main_content.arrays import Array, indices
 from portside.convert.html.main_content.blocks import INLINE, Blocks
 from portside.convert.html.main_content.layout import Layout
 from portside.convert.html.main_content.region import Region
-from portside.convert.html.main_content.words import FURNITURE, Words, name_of, role_bits, role_mask
+from portside.convert.html.main_content.words import BOILERPLATE, Words, name_of, role_bits, role_mask
 
 MEDIA = ("img", "iframe", "video", "audio", "hr")
 # A caption and its credits have no more blocks than this.
@@ -26,7 +26,7 @@ def prune(layout: Layout, region: Region) -> Element:
     illustrations = _illustrations(layout, kept, region)
     # Each part that goes, with the number of its first piece.
     parts: list[tuple[int, Element | Text]] = []
-    for at in places(region.is_dropped & (region.held[blocks.parent] > 0)).tolist():
+    for at in indices(region.is_dropped & (region.kept_size[blocks.parent] > 0)).tolist():
         element = blocks.elements[at]
         if at in illustrations and (image := element.select_one("img")):
             element.replace_with(Element("div", None, [image]))
@@ -34,7 +34,7 @@ def prune(layout: Layout, region: Region) -> Element:
             # The text on either side must not run together.
             element.replace_with(Element("div"))
         parts.append((blocks.first_piece[at], element))
-    loose = places(~kept[blocks.piece_block] & (region.held[blocks.piece_holder] > 0)).tolist()
+    loose = indices(~kept[blocks.piece_block] & (region.kept_size[blocks.piece_holder] > 0)).tolist()
     return _gathered(blocks, parts + [(at, blocks.pieces[at]) for at in loose])
 
 
@@ -52,28 +52,32 @@ def _gathered(blocks: Blocks, parts: list[tuple[int, Element | Text]]) -> Elemen
 
 def _illustrations(layout: Layout, kept: Array, region: Region) -> set[int]:
     """Dropped elements that are no more than a caption in the content. Their image stays."""
-    is_caption = layout.blocks.within(layout.having("caption")) | (region.is_amid & (layout.link < 0.5))
-    is_inside = region.is_open & (region.share[region.home] > 0.5) & (layout.length[region.gap] <= CAPTION_LENGTH)
-    return set(region.gap[~kept & is_caption & is_inside].tolist())
+    is_caption = layout.blocks.within(layout.with_role("caption")) | (region.is_enclosed & (layout.link < 0.5))
+    is_inside = (
+        region.is_allowed
+        & (region.share[region.kept_ancestor] > 0.5)
+        & (layout.length[region.dropped_ancestor] <= CAPTION_LENGTH)
+    )
+    return set(region.dropped_ancestor[~kept & is_caption & is_inside].tolist())
 
 
 def _prune_media(layout: Layout, kept: Array, region: Region) -> None:
     """The model judges only text, so an image stays if the text around it does."""
-    blocks, held = layout.blocks, region.held.tolist()
+    blocks, kept_size = layout.blocks, region.kept_size.tolist()
     found = [
         (element, parent, piece)
         for element, parent, piece in blocks.textless
-        if held[parent] and next(element.iter_elements(MEDIA, include_self=True), None)
+        if kept_size[parent] and next(element.iter_elements(MEDIA, include_self=True), None)
     ]
     if not found:
         return
     elements, parents, pieces = zip(*found, strict=True)
     parent, piece = np.array(parents), np.array(pieces)
-    is_furniture = role_bits(Words(list(map(name_of, elements)))) & role_mask(*FURNITURE) > 0
+    is_boilerplate = role_bits(Words(list(map(name_of, elements)))) & role_mask(*BOILERPLATE) > 0
     # Whether the piece before it and the piece after it are kept.
     beside = np.concatenate([[False], kept[blocks.piece_block], [False]])
     before, after = beside[piece], beside[piece + 1]
     is_header = np.array([element.tag == "header" for element in elements]) & (parent == 0)
     stays = (before & after) | ((region.share[parent] > 0.5) & (before | after | (parent > 0)))
-    for at in places(is_furniture | is_header | ~stays):
+    for at in indices(is_boilerplate | is_header | ~stays):
         elements[at].extract()

@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from portside.convert.html.main_content import article, runs
+from portside.convert.html.main_content import article, threads
 from portside.convert.html.main_content.arrays import (
     Array,
+    any_set,
     following,
     group_total,
+    indices,
     next_flagged,
     opens_group,
-    places,
     preceding,
-    some,
 )
 from portside.convert.html.main_content.blocks import HEADINGS
 from portside.convert.html.main_content.layout import Layout
@@ -41,16 +41,16 @@ def complete(layout: Layout, kept: Array) -> Array:
     return _apply(RULES, layout, kept)
 
 
-def round_off(layout: Layout, kept: Array) -> Array:
+def complete_fragments(layout: Layout, kept: Array) -> Array:
     """Only what keeps a paragraph, a table or a section from being cut in two."""
-    return _apply((_wholes, _insets, _headings), layout, kept)
+    return _apply((_rest_of_units, _inner_lines, _headings), layout, kept)
 
 
 def _apply(rules: Iterable[Callable[[Layout, Region], Array]], layout: Layout, kept: Array) -> Array:
     region = Region(layout, kept)
     for rule in rules:
         wanted = rule(layout, region)
-        if wanted is not region.kept and some(wanted > region.kept):
+        if wanted is not region.kept and any_set(wanted > region.kept):
             region = Region(layout, region.kept | wanted)
     return region.kept
 
@@ -58,71 +58,71 @@ def _apply(rules: Iterable[Callable[[Layout, Region], Array]], layout: Layout, k
 def _topics(layout: Layout, region: Region) -> Array:
     """A section or a table amid kept text that is named for its topic, which may well be "cookies" or "menu"."""
     blocks = layout.blocks
-    is_dropped = layout.is_furniture & region.is_dropped & (layout.link_share < 0.5) & (layout.length > 1)
+    is_dropped = layout.is_boilerplate & region.is_dropped & (layout.link_share < 0.5) & (layout.length > 1)
     is_dropped &= region.share[blocks.parent] > 0.5
-    if not some(is_dropped):
+    if not any_set(is_dropped):
         return region.kept
-    is_topic = is_dropped & blocks.tagged("table") & region.is_amid[blocks.first]
-    for at in places(is_dropped & layout.is_heading[blocks.first] & (layout.twins > 1)).tolist():
+    is_topic = is_dropped & blocks.tagged("table") & region.is_enclosed[blocks.first]
+    for at in indices(is_dropped & layout.is_heading[blocks.first] & (layout.group_size > 1)).tolist():
         is_topic[at] |= blocks.elements[at].attr("id") == "-".join(blocks.texts[blocks.first[at]].lower().split())
     return blocks.within(is_topic)
 
 
-def _set_pieces(layout: Layout, region: Region) -> Array:
+def _special_blocks(layout: Layout, region: Region) -> Array:
     """Code, formulas, tables, answers and call-outs that stand by kept text, with their labels."""
     blocks = layout.blocks
-    is_marked = blocks.matching("span[md-tex=display], p[md-diagram], div[md-remark]") | layout.having("call-out")
+    is_marked = blocks.matching("span[md-tex=display], p[md-diagram], div[md-remark]") | layout.with_role("call-out")
     is_piece = blocks.within(blocks.tagged("pre", "table", "details") | is_marked)
-    if not some(is_piece > region.kept):
+    if not any_set(is_piece > region.kept):
         return region.kept
     pieces = blocks.total(is_piece * blocks.size)
     is_just_pieces = (pieces > 0) & (layout.text_size - pieces < np.maximum(pieces, LABEL_SIZE))
-    is_content = 2 * region.held >= blocks.total(blocks.size * (region.kept | ~is_piece))
-    is_menu = (layout.link_share[region.gap] > MENU_LINK_SHARE) & ~region.is_amid
-    wanted = is_just_pieces[region.gap] | (blocks.within(blocks.tagged("pre")) & region.is_amid)
-    return region.opened(wanted & is_content[region.home] & ~is_menu)
+    is_content = 2 * region.kept_size >= blocks.total(blocks.size * (region.kept | ~is_piece))
+    is_menu = (layout.link_share[region.dropped_ancestor] > MENU_LINK_SHARE) & ~region.is_enclosed
+    wanted = is_just_pieces[region.dropped_ancestor] | (blocks.within(blocks.tagged("pre")) & region.is_enclosed)
+    return region.allowed(wanted & is_content[region.kept_ancestor] & ~is_menu)
 
 
-def _holes(layout: Layout, region: Region) -> Array:
+def _gaps(layout: Layout, region: Region) -> Array:
     """Lists between kept paragraphs, and the odd paragraph among many kept ones like it."""
-    family = layout.family[layout.box]
-    is_odd_one = (layout.link < 0.5) & (group_total(family, region.kept) > USUALLY * group_total(family))
+    sibling_group = layout.sibling_group[layout.box]
+    is_odd_one = (layout.link < 0.5) & (group_total(sibling_group, region.kept) > USUALLY * group_total(sibling_group))
     is_list = layout.blocks.tagged("ul", "ol", "dl") & (layout.link_share < 0.5)
-    wanted = is_odd_one | (is_list[region.gap] & (region.share[region.home] > 0.5))
-    return region.opened(wanted & region.is_amid)
+    wanted = is_odd_one | (is_list[region.dropped_ancestor] & (region.share[region.kept_ancestor] > 0.5))
+    return region.allowed(wanted & region.is_enclosed)
 
 
-def _announced(layout: Layout, region: Region) -> Array:
+def _introduced_lists(layout: Layout, region: Region) -> Array:
     """The list after a kept sentence that ends in a colon, even if it is all links."""
     blocks = layout.blocks
     announces = region.kept & (blocks.size > SENTENCE_SIZE) & (blocks.counts["colons"] > 0)
-    announces[announces] = [blocks.texts[at][-1] in ":：" for at in places(announces).tolist()]
-    if not some(announces):
+    announces[announces] = [blocks.texts[at][-1] in ":：" for at in indices(announces).tolist()]
+    if not any_set(announces):
         return region.kept
-    return region.opened(blocks.within(blocks.tagged("ul", "ol", "dl") & (preceding(announces) > 0)[blocks.first]))
+    return region.allowed(blocks.within(blocks.tagged("ul", "ol", "dl") & (preceding(announces) > 0)[blocks.first]))
 
 
 def _price(layout: Layout, region: Region) -> Array:
     """The first price under a product's title, and a reduced one beside it."""
     if not layout.has("product"):
         return region.kept
-    blocks, distance = layout.blocks, layout.place - layout.title_at
+    blocks, distance = layout.blocks, layout.position - layout.title_at
     is_price = (blocks.counts["currency"] > 0) & (blocks.size < PRICE_SIZE) & (layout.link < 0.5)
     is_price &= (distance > 0) & (distance <= PRICE_DISTANCE)
-    if not some(is_price):
+    if not any_set(is_price):
         return region.kept
-    is_price = region.opened(is_price & (blocks.share_within(layout.having("product")) > 0))
-    return is_price & (layout.place <= is_price.argmax() + 2)
+    is_price = region.allowed(is_price & (blocks.share_within(layout.with_role("product")) > 0))
+    return is_price & (layout.position <= is_price.argmax() + 2)
 
 
 def _variants(layout: Layout, region: Region) -> Array:
-    """The sizes or colours on offer under a product's title. A grid of goods would have a list for each."""
+    """The sizes or colours on offer under a product's title. A grid of products would have a list for each."""
     blocks = layout.blocks
     is_list = blocks.matching("ul[md-variants]") & (blocks.first > layout.title_at)
-    return region.opened(blocks.within(is_list)) if 0 < np.count_nonzero(is_list) <= MAX_VARIANT_LISTS else region.kept
+    return region.allowed(blocks.within(is_list)) if 0 < np.count_nonzero(is_list) <= MAX_VARIANT_LISTS else region.kept
 
 
-def _wholes(layout: Layout, region: Region) -> Array:
+def _rest_of_units(layout: Layout, region: Region) -> Array:
     """The rest of a paragraph, a heading, a table, an answer, a footnote or a simple list that is partly kept."""
     blocks = layout.blocks
     items = blocks.total(opens_group(blocks.around(blocks.tagged("li", "dt", "dd")), blocks.size > 0))
@@ -132,37 +132,39 @@ def _wholes(layout: Layout, region: Region) -> Array:
     return blocks.within(is_whole | (is_simple_list & is_begun))
 
 
-def _insets(layout: Layout, region: Region) -> Array:
+def _inner_lines(layout: Layout, region: Region) -> Array:
     """The lines set within a kept paragraph that is no `p`, such as an address or a lead-in."""
     blocks = layout.blocks
     own = np.bincount(layout.box, region.kept * layout.is_paragraph * blocks.size, len(blocks.tags))
     is_paragraph = (own > OWN_SHARE * layout.text_size * (1 - layout.link_share)) & (layout.length <= PARAGRAPH_LENGTH)
-    return region.opened(blocks.within(is_paragraph) & ~is_paragraph[layout.box])
+    return region.allowed(blocks.within(is_paragraph) & ~is_paragraph[layout.box])
 
 
 def _panels(layout: Layout, region: Region) -> Array:
     """The other tabs beside a kept one, and the other questions and answers."""
     blocks = layout.blocks
     is_tab = blocks.matching("[role=tabpanel]")
-    if not some(is_tab) and not layout.has("question"):
+    if not any_set(is_tab) and not layout.has("question"):
         return region.kept
-    is_tab &= group_total(blocks.parent, is_tab * region.held) > 0
+    is_tab &= group_total(blocks.parent, is_tab * region.kept_size) > 0
     # A product's reviews often have a tab of their own.
-    is_tab &= blocks.total(blocks.within(layout.having("review", "comment") & region.is_dropped)) == 0
-    return region.opened(blocks.within(is_tab | (layout.having("question") & (region.share > KEPT_FAQ_SHARE))))
+    is_tab &= blocks.total(blocks.within(layout.with_role("review", "comment") & region.is_dropped)) == 0
+    return region.allowed(blocks.within(is_tab | (layout.with_role("question") & (region.share > KEPT_FAQ_SHARE))))
 
 
 def _labels(layout: Layout, region: Region) -> Array:
     """The question on the button that opens a kept answer, a code block's file name, and an alert amid kept text."""
     blocks = layout.blocks
-    is_hole = region.opened(~region.kept & (layout.link < 0.5))
+    is_hole = region.allowed(~region.kept & (layout.link < 0.5))
     wanted = np.zeros(len(blocks), dtype=bool)
     is_code = blocks.within(blocks.tagged("pre"))
-    for at in places(is_hole & (following(region.kept) > 0) & (blocks.size < LABEL_SIZE)).tolist():
+    for at in indices(is_hole & (following(region.kept) > 0) & (blocks.size < LABEL_SIZE)).tolist():
         text, element = blocks.texts[at], blocks.elements[blocks.owner[at]]
         is_question = text[-1] in "?？؟" and element.closest("button, [role=button], [aria-controls]") is not None
         wanted[at] = is_question or (is_code[at + 1] and _FILE_NAME.fullmatch(text) is not None)
-    for at in set(region.gap[is_hole & region.is_amid & (region.share[region.home] > 0.5)].tolist()):
+    for at in set(
+        region.dropped_ancestor[is_hole & region.is_enclosed & (region.share[region.kept_ancestor] > 0.5)].tolist()
+    ):
         if blocks.elements[at].has_class("alert"):
             wanted[blocks.first[at] : blocks.end[at]] = True
     return wanted
@@ -170,13 +172,13 @@ def _labels(layout: Layout, region: Region) -> Array:
 
 def _headings(layout: Layout, region: Region) -> Array:
     """A heading stays when its own section soon has kept text."""
-    blocks, place = layout.blocks, layout.place
+    blocks, place = layout.blocks, layout.position
     text = next_flagged(region.kept)
     wanted = layout.is_heading & ~region.kept & (text <= np.minimum(place + HEADING_REACH, len(place) - 1))
-    if not some(wanted):
+    if not any_set(wanted):
         return region.kept
     headings = blocks.around(blocks.tagged(*HEADINGS)).tolist()
-    for at in places(wanted).tolist():
+    for at in indices(wanted).tolist():
         # Not if its section ends first, or if it is the heading of a list of links that was dropped.
         wanted[at] = not any(
             blocks.tags[headings[later]] <= blocks.tags[headings[at]]
@@ -184,34 +186,34 @@ def _headings(layout: Layout, region: Region) -> Array:
             else later < text[at] and layout.link[later] > 0.5
             for later in range(at + 1, text[at] + 1)
         )
-    return region.opened(wanted & (text < blocks.end[blocks.around(blocks.total(~layout.is_heading) > 0)]))
+    return region.allowed(wanted & (text < blocks.end[blocks.around(blocks.total(~layout.is_heading) > 0)]))
 
 
 RULES = (
     article.titled_article,
-    runs.replies,
-    runs.goods,
-    runs.other_posts,
-    runs.scattered_posts,
-    runs.authors,
-    runs.item_titles,
+    threads.replies,
+    threads.products,
+    threads.other_posts,
+    threads.scattered_posts,
+    threads.authors,
+    threads.item_titles,
     _topics,
     article.prose_between,
     article.manual,
-    _set_pieces,
-    _holes,
-    _announced,
+    _special_blocks,
+    _gaps,
+    _introduced_lists,
     _price,
     _variants,
     article.lead,
     article.captions,
     article.sources,
-    _wholes,
-    _insets,
+    _rest_of_units,
+    _inner_lines,
     _panels,
     _labels,
     _headings,
     article.headline,
     article.record,
-    runs.index,
+    threads.index,
 )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from turbohtml import Element
 
-from portside.convert.html.main_content.arrays import Array, places, preceding
+from portside.convert.html.main_content.arrays import Array, indices, preceding
 from portside.convert.html.main_content.characters import code_points
 
 # Only the start of a text or a name is read.
@@ -35,7 +35,7 @@ ROLES = {
     "call-out": "admonition callout note tip warning caution",
     "main": "tagmain main",
 }
-FURNITURE = ("navigation", "footer", "sidebar", "related", "promotion", "sharing", "popup")
+BOILERPLATE = ("navigation", "footer", "sidebar", "related", "promotion", "sharing", "popup")
 _MULTIPLIER = 0x9E3779B1
 _NAMING = ("id", "role", "itemprop", "aria-label", "data-testid")
 _PROFILE = re.compile(r"/(?:u|users?|members?|profiles?|people)[/?.]|/@\w+/?$")
@@ -73,7 +73,7 @@ class Words:
         # Subtraction wraps around, so one comparison tests a range.
         upper, lower = codes - 65 < 26, codes - 97 < 26
         is_letter = upper | lower | (codes - 0xC0 < 0x2000 - 0xC0)
-        starts = places((is_letter[1:] & ~is_letter[:-1]) | (upper[1:] & lower[:-1])) + 1
+        starts = indices((is_letter[1:] & ~is_letter[:-1]) | (upper[1:] & lower[:-1])) + 1
         powers, inverses = _USUAL_POWERS if len(codes) <= len(_USUAL_POWERS[0]) else _powers(len(codes))
         # A word's hash is a polynomial of its letters. Dividing by the power at its start makes it the same anywhere.
         hashes = np.add.reduceat((codes | 32) * is_letter * powers[: len(codes)], starts, dtype=np.uint32)
@@ -118,6 +118,6 @@ def role_mask(*roles: str) -> int:
 def role_bits(names: Words) -> Array:
     """For each name, one bit for each of `ROLES` that it has a word of."""
     bits, found = np.zeros(names.count, dtype=np.int64), _role_lexicon().look_up(names)
-    known = places(found)
+    known = indices(found)
     np.bitwise_or.at(bits, names.rows[known], found[known])
     return bits

@@ -1,16 +1,11 @@
-"""The last pass over the Markdown: settle our marks, escape what a page could forge, and even out the spacing."""
+"""The last pass over the Markdown: resolve our marks, escape what a page could forge, and even out the spacing."""
 
 import re
-from itertools import accumulate
 
-from portside.convert.html.write.marks import ANCHOR, BOLD, ITALIC, LITERAL, RULE, VERBATIM
+from portside.convert.html.write.marks import ANCHOR, BOLD, HEADING, ITALIC, LITERAL, RULE, VERBATIM, plain, visible
+from portside.document import markdown
+from portside.document.inline import MAX_TITLE
 
-# Characters that draw nothing. Unicode's tag characters can spell out a whole hidden message; only flags need them.
-_INVISIBLE = re.compile(
-    "[\x01-\x08\x0e-\x1b\x7f\xad\u200b\u2060\ufeff\U000e0000-\U000e007f]"
-    "(?<![\U0001f3f4].)(?<![\U0001f3f4]..)(?<![\U0001f3f4].{3})(?<![\U0001f3f4].{4})(?<![\U0001f3f4].{5})(?<![\U0001f3f4].{6})"
-)
-_ODD_SPACE = re.compile("[\xa0\x0b\x0c\r\x1c-\x1f\x85\u2028\u2029]")
 _CONTAINERS = re.compile(r"(?:[ >]|(?:[-*+]|[0-9]{1,9}[.)])(?: |$))*+")
 # A number alone on its line, such as the answer "42.", is text. A list's marker would end in exactly one space.
 _LAST_NUMBER = re.compile(r"[0-9]{1,9}[.)](?:  )?$")
@@ -20,8 +15,8 @@ _HTML_BLOCK = re.compile(r"<(?=!--|(?:script|style|pre|textarea)\b)", re.IGNOREC
 _SPACES = re.compile(r"  +")
 
 
-def settle(markdown: str) -> tuple[str, dict[int, int]]:
-    """The text, and for each anchor's number the start of the line that it lands on."""
+def finish_lines(marked: str) -> tuple[str, dict[int, int]]:
+    """The text with only the marks of its spans left, and for each anchor's number the line that it lands on."""
     lines: list[str] = []
     landings: dict[int, int] = {}
     waiting: list[str] = []
@@ -30,9 +25,9 @@ def settle(markdown: str) -> tuple[str, dict[int, int]]:
     marker = ""
     broken = False
     previous = RULE
-    for line in markdown.split("\n"):
-        if "\0#" in line:
-            waiting += ANCHOR.findall(line)
+    for line in marked.split("\n"):
+        if "\0#" in line and (anchors := ANCHOR.findall(line)):
+            waiting += anchors
             line = ANCHOR.sub("", line)
         prefix, is_code, text = line.partition(LITERAL)
         if not is_code:
@@ -47,6 +42,10 @@ def settle(markdown: str) -> tuple[str, dict[int, int]]:
                 continue
             previous = text
             text = _escape(text, follows_text=gap is None and bool(lines))
+            # A heading in a quote or a call-out starts no section of the page.
+            if (heading := HEADING.match(previous)) and ">" not in prefix:
+                title = plain(previous[heading.end() :])[:MAX_TITLE].rstrip("¶ ")
+                text = markdown.mark("h", title) + text + markdown.END
         else:
             previous = ""
         if marker and len(prefix) >= len(marker) and not prefix[: len(marker)].strip(" >"):
@@ -61,8 +60,7 @@ def settle(markdown: str) -> tuple[str, dict[int, int]]:
             landings[int(number)] = len(lines)
         lines.append(prefix + text if text else prefix.rstrip())
         waiting, gap, marker, broken = [], None, "", not is_code and line.endswith("  ")
-    starts = [0, *accumulate(map(len, lines))]
-    return "\n".join(lines), {number: starts[at] + at for number, at in landings.items()}
+    return "\n".join(lines), landings
 
 
 def _split(line: str) -> tuple[str, str]:
@@ -75,12 +73,6 @@ def _split(line: str) -> tuple[str, str]:
         prefix = line[: number.start()]
     text = visible(line[len(prefix) :]).strip()
     return prefix, _SPACES.sub(" ", text) if "  " in text else text
-
-
-def visible(text: str) -> str:
-    """Without the characters that draw nothing, and with plain spaces."""
-    is_plain = text.replace("\n", "").replace("\0", "").isprintable()
-    return text if is_plain else _ODD_SPACE.sub(" ", _INVISIBLE.sub("", text))
 
 
 def _is_redundant(text: str, previous: str) -> bool:

@@ -7,7 +7,9 @@ from itertools import islice
 from turbohtml import Element, Text
 
 from portside.convert.html.dom import HEADINGS, attr, first_text, is_crowded, parent_of, words
-from portside.convert.html.write.marks import HEADING, LITERAL, VERBATIM, anchors_in, has_word, one_line, unmarked
+from portside.convert.html.write.marks import HEADING, LITERAL, VERBATIM, anchors_in, has_word, plain, unmarked
+from portside.document import markdown
+from portside.document.markdown import one_line
 from portside.document.model import MAX_LINKS
 from portside.urls import is_web, resolve
 
@@ -16,11 +18,11 @@ MIN_PICTURE_PX = 100
 TRACKING_PIXEL_PX = 2
 
 _PERMALINK = re.compile(r"[#¶§🔗⚓︎\ue000-\uf8ff\u200b\s]*|permalink|link|anchor", re.IGNORECASE)
-_IMAGE = re.compile(r"!\[([^\[\]]*+(?:\[[^\[\]]*+\][^\[\]]*+)*+)\](?:\([^\s]*\))?")
+_IMAGE = re.compile(f"\0#i;.*?{markdown.END}")
 _FILE = re.compile(
     r"\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|csv|txt|epub|zip|t?gz|xz|exe|dmg|mp[34])(?:$|[?#])", re.IGNORECASE
 )
-_BLOCK_LINE = re.compile(f"[ >]|- |[0-9]+\\. |{LITERAL}|{VERBATIM}[|-]|\\$\\$")
+_BLOCK_LINE = re.compile(f"[ >]|- |[0-9]+\\. |{LITERAL}|{VERBATIM}[|-]|(?:\0#m;)?\\$\\$")
 
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-actualsrc")
 _IMAGE_FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|svg)(?:$|\?)", re.IGNORECASE)
@@ -29,7 +31,7 @@ _IMAGE_FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|svg)(?:$|\?)", re.IGNORE
 def _bracketed(text: str) -> str:
     """Text that is safe between `[` and `]`."""
     if text.count("[") != text.count("]") or ("]" in text and "]" in re.sub(r"\[[^\[\]]*\]", "", text)):
-        text = re.sub(r"[\[\]]", r"\\\g<0>", text)
+        text = re.sub(r"[\[\]]", rf"{VERBATIM}\\\g<0>", text)
     return f"{text} " if text.endswith("\\") else text
 
 
@@ -69,7 +71,7 @@ class LinkWriter:
             return ""
         source = "" if is_icon else _image_source(element)
         url = resolve(source, self.base_url) if source else ""
-        return f"![{_bracketed(alt)}]({_destination(url)})" if url or alt else ""
+        return markdown.image(_bracketed(alt), _destination(url), is_quoted=True) if url or alt else ""
 
     def frame(self, element: Element, _: str) -> str:
         url = resolve(attr(element, "src"), self.base_url) if attr(element, "src") else ""
@@ -123,7 +125,7 @@ class LinkWriter:
         title = self._titles.get(reference)
         if title is None:
             return self._linked(alt, url) if alt else ""
-        return "" if alt in title else f"![{_bracketed(alt)}]()"
+        return "" if alt in title else markdown.image(_bracketed(alt), "")
 
     @cached_property
     def _titles(self) -> dict[str, str]:
@@ -138,7 +140,7 @@ class LinkWriter:
                 break
         else:
             plain = (at for at, line in enumerate(lines) if has_word(line) and not _BLOCK_LINE.match(line))
-            first = next((at for at in plain if not lines[at].startswith("![")), None)
+            first = next((at for at in plain if not markdown.unmarked(lines[at]).startswith("![")), None)
             if first is None:
                 lines += ["", self._linked(url, url)]
             else:
@@ -147,11 +149,16 @@ class LinkWriter:
 
     def _linked(self, text: str, url: str) -> str:
         label = unmarked(text)
-        if is_web(url) and len(self.listed) < MAX_LINKS and url.partition("#")[0] != self.page_url:
-            self.listed.setdefault(url, one_line(_IMAGE.sub("", label).replace("`", "")))
+        if (
+            len(self.listed) < MAX_LINKS
+            and url not in self.listed
+            and is_web(url)
+            and url.partition("#")[0] != self.page_url
+        ):
+            self.listed[url] = one_line(plain(_IMAGE.sub("", text)))
         if label in (url, url.removeprefix("mailto:"), url.removesuffix("/")):
-            return f"{anchors_in(text)}<{url}>" if is_web(url) else text
-        return f"[{_bracketed(text)}]({_destination(url)})"
+            return anchors_in(text) + markdown.autolink(url) if is_web(url) else text
+        return markdown.link(_bracketed(text), _destination(url), is_quoted=True)
 
 
 def _image_source(image: Element) -> str:

@@ -1,14 +1,15 @@
 """Write a tree as Markdown. turbohtml lays out paragraphs, lists and quotes; the converters here write the rest."""
 
+import copy
 import re
 from collections.abc import Callable
-from typing import NamedTuple
+from operator import attrgetter
 
-from turbohtml import Element, Markdown, Text
+from turbohtml import Element, Markdown
 
 from portside.convert.html.dom import BLOCKS, attr, parent_of, words
 from portside.convert.html.write import marks
-from portside.convert.html.write.lines import settle
+from portside.convert.html.write.lines import finish_lines
 from portside.convert.html.write.links import LinkWriter
 from portside.convert.html.write.marks import (
     BOLD,
@@ -18,11 +19,14 @@ from portside.convert.html.write.marks import (
     VERBATIM,
     anchors_in,
     has_word,
-    one_line,
     unmarked,
 )
+from portside.convert.html.write.positions import Positions
 from portside.convert.html.write.tables import write_table
-from portside.document.model import Link
+from portside.document import markdown
+from portside.document.markdown import one_line
+from portside.document.model import Document, Link, Metadata
+from portside.document.table import Table
 
 # Of a longer heading, only the first line is the title.
 MAX_HEADING_CHARS = 200
@@ -43,23 +47,37 @@ _STANDS_APART = f"{BLOCKS}, hr, x-note, [md-tex=display]"
 Converter = Callable[[Element, str], str]
 
 
-class Written(NamedTuple):
-    text: str
-    links: tuple[Link, ...]
-    anchors: dict[str, int]
-
-
-def write_markdown(body: Element, base_url: str, page_url: str) -> Written:
+def write_markdown(body: Element, base_url: str, page_url: str) -> Document:
     """Changes `body`, which cannot be written a second time."""
-    names = _mark_anchors(body)
-    _flatten_deep_nesting(body)
+    positions = Positions()
     for selector, tag in _OWN_TAGS.items():
         for element in body.select(selector):
             element.tag = tag
+    for reference in body.select("[md-note-ref]"):
+        reference.text = f"{reference.text[:-1]}{VERBATIM}]"
+    for element in body.select("[md-table]"):
+        if table := _cells_of_prose_table(element):
+            positions.mark_prose_table(element, table)
+    positions.mark_definitions(body)
+    positions.mark_ids(body)
+    _flatten_deep_nesting(body)
     links = LinkWriter(body, base_url, page_url)
-    text, landings = settle(body.to_markdown(_Writer(links).options()))
-    anchors = {name: at for number, at in reversed(landings.items()) for name in names[number]}
-    return Written(text, tuple(Link(label, url) for url, label in links.listed.items()), anchors)
+    marked, landings = finish_lines(body.to_markdown(_Writer(links, positions).options()))
+    text, spans = markdown.resolve(marked)
+    anchors, tables = positions.place(text, landings)
+    metadata = Metadata(links=tuple(Link(label, url) for url, label in links.listed.items()))
+    return Document(text, tuple(sorted(anchors + spans, key=attrgetter("start"))), tuple(tables), metadata)
+
+
+def _cells_of_prose_table(element: Element) -> Table | None:
+    """A table that was flattened, from a copy that has its tags back."""
+    table = copy.deepcopy(element)
+    table.tag = "table"
+    for part in table.select("[md-tag]"):
+        part.tag = attr(part, "md-tag")
+    writer = _Writer(LinkWriter(table, "", ""), Positions())
+    table.to_markdown(writer.options())
+    return write_table(table, writer.cells).table if writer.cells else None
 
 
 def _flatten_deep_nesting(body: Element) -> None:
@@ -75,31 +93,11 @@ def _flatten_deep_nesting(body: Element) -> None:
         item.tag = "div"
 
 
-def _mark_anchors(body: Element) -> list[list[str]]:
-    """Put a numbered mark on the first text at or after each id. Returns the names behind each number."""
-    targets = set(body.select("[id], a[name]"))
-    names: list[list[str]] = []
-    waiting: list[str] = []
-    for node in body.descendants if targets else ():
-        if node in targets and isinstance(node, Element):
-            waiting += filter(None, (node.attr("id"), node.attr("name") if node.tag == "a" else None))
-        elif waiting and isinstance(node, Text) and (text := node.data.lstrip()):
-            node.data = node.data[: -len(text)] + marks.anchor(len(names)) + text
-            names.append(waiting)
-            waiting = []
-    return names
-
-
-def _fence(text: str, shortest: int) -> str:
-    return "`" * max(shortest, max(map(len, re.findall("`+", text)), default=0) + 1)
-
-
 def _code_block(element: Element, _: str) -> str:
     source = unmarked(element.text)
     if not source.strip():
         return ""
-    fence = _fence(source, 3)
-    lines = (fence + attr(element, "data-language"), *source.split("\n"), fence)
+    lines = markdown.fenced(source, attr(element, "data-language")).split("\n")
     return anchors_in(element.text) + "\n".join(LITERAL + line for line in lines)
 
 
@@ -109,11 +107,11 @@ def _formula(element: Element, _: str) -> str:
         lines = "\n".join(filter(None, map(str.strip, tex.split("\n"))))
         # Alone on a line, a sign would underline a heading.
         lines = re.sub(r"(?m)^([-+=*>]+)\n", r"\1 ", lines)
-        return f"\n\n{anchors_in(element.text)}$$\n{lines}\n$$\n\n"
+        return f"\n\n{anchors_in(element.text)}{markdown.math(lines, display=True)}\n\n"
     if "\\|" in tex and element.closest("td, th"):
         # A cell escapes its pipes, after which a norm could not be told from a line break and a bar.
         tex = re.sub(r"(?<!\\)\\\|", r"\\Vert ", tex)
-    return f"{anchors_in(element.text)}${one_line(re.sub(r'(?<![^ ])%.*', '', tex))}$"
+    return anchors_in(element.text) + markdown.math(one_line(re.sub(r"(?<![^ ])%.*", "", tex)))
 
 
 def _note(element: Element, text: str) -> str:
@@ -132,7 +130,7 @@ def _heading(element: Element, text: str) -> str:
     if element.closest("td, th"):
         return text
     text, rest = HEADING.sub("", text).strip(), ""
-    if len(text) > MAX_HEADING_CHARS:
+    if marks.length(text) > MAX_HEADING_CHARS:
         text, _, rest = text.partition("\n")
     return f"{VERBATIM}{'#' * int(element.tag[1])} {one_line(marks.without(BOLD, text))}\n\n{rest}".strip()
 
@@ -188,9 +186,9 @@ def _script(element: Element, text: str) -> str:
 
 
 class _Writer:
-    def __init__(self, links: LinkWriter) -> None:
-        self._links = links
-        self._cells: dict[Element, str] = {}
+    def __init__(self, links: LinkWriter, positions: Positions) -> None:
+        self._links, self._positions = links, positions
+        self.cells: dict[Element, str] = {}
 
     def options(self) -> Markdown:
         return Markdown(
@@ -202,7 +200,7 @@ class _Writer:
                 **dict.fromkeys(("sup", "sub"), _inline(_script)),
                 **dict.fromkeys(("code", "kbd", "samp", "tt"), _inline(self._code_span)),
                 **dict.fromkeys(("td", "th", "caption"), self._cell),
-                "table": _block(lambda table, _: write_table(table, self._cells)),
+                "table": _block(self._table),
                 "br": lambda *_: "  \n",
                 "hr": _block(_rule),
                 "a": _inline(self._links.link),
@@ -216,16 +214,20 @@ class _Writer:
             },
         )
 
+    def _table(self, element: Element, _: str) -> str:
+        captions, text, table = write_table(element, self.cells)
+        return "\n\n".join([*captions, self._positions.marked_table(text, table)] if table and text else captions)
+
     def _cell(self, element: Element, text: str) -> str:
         text = text.strip() if unmarked(text).strip() else ""
-        self._cells[element] = marks.without(BOLD, text) if element.tag == "th" else text
+        self.cells[element] = marks.without(BOLD, text) if element.tag == "th" else text
         return ""
 
     def _code_span(self, element: Element, text: str) -> str:
         source = one_line(unmarked(element.text))
         if not source or element.select_one("pre, x-tex, kbd"):
             return text
-        fence, pad = _fence(source, 1), " " if "`" in source else ""
+        fence, pad = markdown.fence_for(source, 1), " " if "`" in source else ""
         span = f"{VERBATIM}{fence}{pad}{source.replace('<', '<' + VERBATIM)}{pad}{fence}"
         link = element.select_one("a[href]")
         if link and unmarked(words(link)) == source:

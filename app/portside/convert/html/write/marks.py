@@ -1,9 +1,11 @@
-"""Marks that tell our own Markdown from a page's text, until `lines` settles them.
+"""Marks that tell our own Markdown from a page's text, until `lines` resolves them.
 
-Each starts with NUL, which the HTML parser never lets into a tree, so no page can forge one.
+Like those of `document.markdown`, each starts with NUL, which the HTML parser never lets into a tree.
 """
 
 import re
+
+from portside.document import markdown
 
 # Starts a line of a code block, which nothing may change.
 LITERAL = "\0L"
@@ -16,7 +18,18 @@ ITALIC = ("\0I", "\0i")
 HEADING = re.compile(f"{VERBATIM}#+ ")
 ANCHOR = re.compile("\0#([0-9]+);")
 _LETTER = re.compile(r"\w")
-_ANY = re.compile("\0(?:#[0-9]+;|.)")
+_ANY = re.compile("\0(?:#[0-9a-z]+;|.)")
+# A code span, the lines that open and close a code block, a note's reference, and the escape of a bracket.
+_SYNTAX = re.compile(
+    rf"{VERBATIM}(`+)( ?)(.*?)\2\1(?!`)|{LITERAL}\0#c.*\n|\n[ >]*{LITERAL}`+{markdown.END}"
+    rf"|\[\^[^\]\0]*{VERBATIM}\]|{VERBATIM}\\"
+)
+# Characters that draw nothing. Unicode's tag characters can spell out a whole hidden message; only flags need them.
+_INVISIBLE = re.compile(
+    "[\x01-\x08\x0e-\x1b\x7f\xad\u200b\u2060\ufeff\U000e0000-\U000e007f]"
+    "(?<![\U0001f3f4].)(?<![\U0001f3f4]..)(?<![\U0001f3f4].{3})(?<![\U0001f3f4].{4})(?<![\U0001f3f4].{5})(?<![\U0001f3f4].{6})"
+)
+_ODD_SPACE = re.compile("[\xa0\x0b\x0c\r\x1c-\x1f\x85\u2028\u2029]")
 
 
 def anchor(number: int) -> str:
@@ -35,8 +48,23 @@ def has_word(text: str) -> bool:
     return _LETTER.search(unmarked(text)) is not None
 
 
-def one_line(text: str) -> str:
-    return " ".join(text.split())
+def length(text: str) -> int:
+    """Without the marks of spans, which depend on a text's links and not on its size."""
+    return len(markdown.unmarked(text))
+
+
+def plain(text: str) -> str:
+    """The page's own words, line for line. Struck text keeps its `~~`, and a formula its `$`."""
+    if "\0" in text:
+        text = _SYNTAX.sub(r"\3", markdown.without_links(ANCHOR.sub("", text)))
+    lines = (line if LITERAL in line else markdown.one_line(visible(line)) for line in text.split("\n"))
+    return unmarked("\n".join(filter(None, lines))).strip("\n")
+
+
+def visible(text: str) -> str:
+    """Without the characters that draw nothing, and with plain spaces."""
+    is_plain = text.replace("\n", "").replace("\0", "").isprintable()
+    return text if is_plain else _ODD_SPACE.sub(" ", _INVISIBLE.sub("", text))
 
 
 def without(style: tuple[str, str], text: str) -> str:

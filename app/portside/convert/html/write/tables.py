@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Mapping
+from itertools import pairwise
+from typing import NamedTuple
 
 from turbohtml import Element
 
 from portside.convert.html.dom import attr, children_of, rows_of, size
-from portside.convert.html.write.marks import LINE_BREAK, LITERAL, VERBATIM, bold, one_line, unmarked
+from portside.convert.html.write.marks import LINE_BREAK, LITERAL, VERBATIM, bold, length, plain, unmarked
+from portside.document.markdown import one_line
+from portside.document.table import Cell, Table, pack
 
 MAX_COLSPAN = 100
 # Resolving spans may make a table this many times longer. Past that, each cell is written once.
@@ -18,7 +22,14 @@ MAX_CAPTIONS, MAX_HEADER_ROWS = 3, 4
 Grid = list[list[Element | None]]
 
 
-def write_table(table: Element, texts: Mapping[Element, str]) -> str:
+class WrittenTable(NamedTuple):
+    captions: list[str]
+    markdown: str = ""
+    # Its place is not known yet.
+    table: Table | None = None
+
+
+def write_table(table: Element, texts: Mapping[Element, str]) -> WrittenTable:
     """`texts` has the Markdown of each cell."""
     rows = rows_of(table)
     grid = _resolve_spans(rows, texts) or [list(row) for row in rows]
@@ -34,17 +45,35 @@ def write_table(table: Element, texts: Mapping[Element, str]) -> str:
         captions.append(texts[title])
         del grid[0]
     if not grid:
-        return "\n\n".join(captions)
+        return WrittenTable(captions)
     count = _header_rows(grid)
     header = []
     for column in range(max(map(len, grid))):
         cells = dict.fromkeys(row[column] for row in grid[:count] if column < len(row))
-        header.append(" / ".join(one_line(texts[cell]) for cell in cells if cell and texts[cell]))
+        header.append(" / ".join(one_line(texts[cell].replace(LITERAL, "")) for cell in cells if cell and texts[cell]))
     body = [_row_texts(row, texts) for row in grid[count:]]
+    recorded = _recorded(grid, count, texts)._replace(caption=one_line(" ".join(map(plain, captions))))
     if any(LITERAL in text or f"{VERBATIM}|" in text for row in body for text in row):
-        return "\n\n".join([*captions, *_records(header, body)])
+        return WrittenTable(captions, "\n\n".join(_records(header, body)), recorded)
     lines = [_pipe_row(row) for row in (header, ["---"] * len(header), *body)]
-    return "\n\n".join([*captions, "\n".join(lines)])
+    return WrittenTable(captions, "\n".join(lines), recorded)
+
+
+def _recorded(grid: Grid, header_rows: int, texts: Mapping[Element, str]) -> Table:
+    rows: list[list[Cell | str]] = []
+    for above, row in pairwise([[], *grid]):
+        rows.append([])
+        for at, cell in enumerate(row):
+            if cell is None:
+                rows[-1].append("")
+            elif at < len(above) and cell == above[at]:
+                rows[-1].append(Cell("", merged="up"))
+            else:
+                rows[-1].append(Cell("", merged="left") if at and cell == row[at - 1] else plain(texts[cell]))
+    if not header_rows:
+        # The headings run down the side, so no column has a name.
+        return Table(0, 0, pack([[""] * max(map(len, grid)), *rows]), header_rows=1)
+    return Table(0, 0, pack(rows), header_rows=header_rows if all(map(_is_heading, grid[0])) else 0)
 
 
 def _span(cell: Element, name: str, most: int) -> int:
@@ -56,7 +85,8 @@ def _span(cell: Element, name: str, most: int) -> int:
 
 def _resolve_spans(rows: list[list[Element]], texts: Mapping[Element, str]) -> Grid | None:
     """Each cell in every slot that it covers, or None if that would take too much room."""
-    budget = MAX_GROWTH * sum(len(texts[cell]) + 3 for row in rows for cell in row) + 1000
+    sizes = {cell: length(texts[cell]) for row in rows for cell in row}
+    budget = MAX_GROWTH * (sum(sizes.values()) + 3 * len(sizes)) + 1000
     slots: list[dict[int, Element]] = [{} for _ in rows]
     # A column in which no cell with content starts only pads the others.
     columns: set[int] = set()
@@ -69,7 +99,7 @@ def _resolve_spans(rows: list[list[Element]], texts: Mapping[Element, str]) -> G
             while left in slots[top]:
                 left += 1
             width, height = _span(cell, "colspan", MAX_COLSPAN), _span(cell, "rowspan", ends[groups[top]] - top)
-            budget -= height * (len(texts[cell]) + width * min(len(texts[cell]) + 1, MAX_REPEATED_CHARS) // 4 + width)
+            budget -= height * (sizes[cell] + width * min(sizes[cell] + 1, MAX_REPEATED_CHARS) // 4 + width)
             if budget < 0:
                 return None
             for covered in slots[top : top + height]:
@@ -84,13 +114,13 @@ def _resolve_spans(rows: list[list[Element]], texts: Mapping[Element, str]) -> G
 
 def _header_rows(grid: Grid) -> int:
     """The leading rows of headings. Without any, the first row serves, unless the headings run down the side."""
-
-    def is_heading(cell: Element | None) -> bool:
-        return cell is None or cell.matches("th, thead > tr > td") or not size(cell)
-
-    count = next((at for at, row in enumerate(grid[:MAX_HEADER_ROWS]) if not all(map(is_heading, row))), 1)
+    count = next((at for at, row in enumerate(grid[:MAX_HEADER_ROWS]) if not all(map(_is_heading, row))), 1)
     corner = grid[0][0]
     return count or int(corner is None or corner.tag != "th")
+
+
+def _is_heading(cell: Element | None) -> bool:
+    return cell is None or cell.matches("th, thead > tr > td") or not size(cell)
 
 
 def _row_texts(row: list[Element | None], texts: Mapping[Element, str]) -> list[str]:
@@ -99,7 +129,7 @@ def _row_texts(row: list[Element | None], texts: Mapping[Element, str]) -> list[
     for at, cell in enumerate(row):
         text = texts[cell] if cell else ""
         repeats = at > 0 and cell == row[at - 1]
-        written.append("" if repeats and (is_banner or len(text) > MAX_REPEATED_CHARS) else text)
+        written.append("" if repeats and (is_banner or length(text) > MAX_REPEATED_CHARS) else text)
     return written
 
 
@@ -116,6 +146,6 @@ def _records(header: list[str], body: list[list[str]]) -> list[str]:
     for row in body:
         for name, text in zip(header, row, strict=False):
             if text:
-                label = bold(f"{name}:") if 0 < len(name) <= 4 * MAX_REPEATED_CHARS else ""
+                label = bold(f"{name}:") if 0 < length(name) <= 4 * MAX_REPEATED_CHARS else ""
                 blocks.append(f"{label}\n\n{text}" if "\n" in text else f"{label} {text}".strip())
     return blocks

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from portside.convert.html.main_content.arrays import Array, group_total, opens_group, places, ranked, some
+from portside.convert.html.main_content.arrays import Array, any_set, group_total, indices, opens_group, ranked
 from portside.convert.html.main_content.layout import Layout
 from portside.convert.html.main_content.region import LABEL_SIZE, Region
 
@@ -19,24 +19,24 @@ INDEX_LINKS = 8
 
 def replies(layout: Layout, region: Region) -> Array:
     """Comments that say more than the few lines they answer are a thread."""
-    if region.held[0] >= OPENING_SIZE:
+    if region.kept_size[0] >= OPENING_SIZE:
         return region.kept
-    is_comment = layout.having("comment") & (layout.twins > 1) & (layout.length > 1)
-    found = region.opened(layout.blocks.within(is_comment) & (layout.link < 0.5) & ~region.kept)
-    return found & bool(region.held[0] < layout.prose @ found)
+    is_comment = layout.with_role("comment") & (layout.group_size > 1) & (layout.length > 1)
+    found = region.allowed(layout.blocks.within(is_comment) & (layout.link < 0.5) & ~region.kept)
+    return found & bool(region.kept_size[0] < layout.prose @ found)
 
 
 def index(layout: Layout, region: Region) -> Array:
     """The menu that follows a title, when the page has next to nothing else: a site map, or a table of contents."""
-    blocks, kept = layout.blocks, places(region.kept)
-    if region.held[0] >= LABEL_SIZE or not region.kept[layout.title_at]:
+    blocks, kept = layout.blocks, indices(region.kept)
+    if region.kept_size[0] >= LABEL_SIZE or not region.kept[layout.title_at]:
         return region.kept
-    is_menu = layout.having("navigation") & ~blocks.covered(layout.having("footer", "sidebar", "header"))
-    is_next = (blocks.first == kept[-1] + 1) & (region.held[blocks.parent] > 0)
+    is_menu = layout.with_role("navigation") & ~blocks.covered(layout.with_role("footer", "sidebar", "header"))
+    is_next = (blocks.first == kept[-1] + 1) & (region.kept_size[blocks.parent] > 0)
     return blocks.within(is_menu & is_next & (layout.length >= INDEX_LINKS))
 
 
-def goods(layout: Layout, region: Region) -> Array:
+def products(layout: Layout, region: Region) -> Array:
     """The name and price of each item in a grid that follows the title, when only the text about them was kept."""
     blocks = layout.blocks
     is_price = blocks.counts["currency"] > 0
@@ -44,12 +44,12 @@ def goods(layout: Layout, region: Region) -> Array:
         return region.kept
     is_item = (blocks.total(is_price) > 0) & (layout.link_share > 0) & (blocks.first > layout.title_at)
     is_item &= (layout.length > 1) & (layout.length <= ITEM_LENGTH)
-    is_item &= group_total(layout.family, is_item) >= GRID_ITEMS
-    is_item &= layout.family == np.bincount(layout.family, is_item * layout.text_size).argmax()
-    inside = region.opened(blocks.within(is_item))
+    is_item &= group_total(layout.sibling_group, is_item) >= GRID_ITEMS
+    is_item &= layout.sibling_group == np.bincount(layout.sibling_group, is_item * layout.text_size).argmax()
+    inside = region.allowed(blocks.within(is_item))
     if (
-        not some(inside)
-        or region.held[is_item].any()
+        not any_set(inside)
+        or region.kept_size[is_item].any()
         or layout.prose[layout.title_at : inside.argmax()].sum() > OPENING_SIZE
     ):
         return region.kept
@@ -62,13 +62,13 @@ def goods(layout: Layout, region: Region) -> Array:
 
 def other_posts(layout: Layout, region: Region) -> Array:
     """Where most posts or items of a run are kept, so are the same parts of the others."""
-    blocks, family, path = layout.blocks, layout.family, layout.path
-    is_run = (layout.twins > 2) & (2 * group_total(family, layout.length > 1) > layout.twins)
-    is_run &= 2 * group_total(family, region.has_kept) >= layout.twins
-    if not some((inside := blocks.within(is_run)) > region.kept):
+    blocks, sibling_group, path = layout.blocks, layout.sibling_group, layout.path
+    is_run = (layout.group_size > 2) & (2 * group_total(sibling_group, layout.length > 1) > layout.group_size)
+    is_run &= 2 * group_total(sibling_group, region.has_kept) >= layout.group_size
+    if not any_set((inside := blocks.within(is_run)) > region.kept):
         return region.kept
     usually_kept = 2 * group_total(path, region.kept * blocks.size) > group_total(path, blocks.size)
-    return region.opened(inside & usually_kept)
+    return region.allowed(inside & usually_kept)
 
 
 def scattered_posts(layout: Layout, region: Region) -> Array:
@@ -76,29 +76,29 @@ def scattered_posts(layout: Layout, region: Region) -> Array:
     if not layout.has("post", "comment"):
         return region.kept
     blocks, style = layout.blocks, layout.style
-    is_post = layout.having("post", "comment") & (layout.length > 1)
+    is_post = layout.with_role("post", "comment") & (layout.length > 1)
     count = group_total(style, is_post)
     is_post &= (count > 1) & (2 * group_total(style, is_post & region.has_kept) >= count)
-    if not some((inside := blocks.within(is_post)) > region.kept):
+    if not any_set((inside := blocks.within(is_post)) > region.kept):
         return region.kept
     part = ranked((style * len(style) + style[blocks.parent])[layout.box])
     size = blocks.size * inside
-    return region.opened(inside & (2 * group_total(part, region.kept * size) > group_total(part, size)))
+    return region.allowed(inside & (2 * group_total(part, region.kept * size) > group_total(part, size)))
 
 
 def authors(layout: Layout, region: Region) -> Array:
     """The first name in each of several posts, and the first link to a profile, even in a post's footer or margin."""
     blocks = layout.blocks
-    is_author = layout.having("author") & (layout.prose_share < 0.5)
+    is_author = layout.with_role("author") & (layout.prose_share < 0.5)
     if np.count_nonzero(is_author) < 2:
         return region.kept
     is_name = (blocks.share_within(is_author) > 0) & (blocks.size > INITIALS_SIZE) & (blocks.size < LABEL_SIZE)
-    if not some(is_name):
+    if not any_set(is_name):
         return region.kept
     post = blocks.around(region.has_kept & (layout.length > 1))
-    is_post = (layout.having("post", "comment") | blocks.tagged("article")) & region.has_kept
+    is_post = (layout.with_role("post", "comment") | blocks.tagged("article")) & region.has_kept
     is_post &= group_total(layout.style, is_post) > 1
-    is_name &= region.is_open | is_post[post]
+    is_name &= region.is_allowed | is_post[post]
     is_profile = blocks.within(is_post) & (blocks.share_within(is_author & blocks.tagged("a")) > 0)
     first = opens_group(post, is_name) | opens_group(post, is_name & is_profile)
     return first & (group_total(layout.style[blocks.nearest(is_author)[blocks.opener]], first) > 1)
@@ -108,15 +108,15 @@ def item_titles(layout: Layout, region: Region) -> Array:
     """What heads each kept item: its linked heading, or else its first link, or else its first line."""
     blocks = layout.blocks
     is_item = region.has_kept & (layout.length > 1) & (layout.length <= ITEM_LENGTH)
-    is_item &= group_total(layout.family, is_item) > 1
-    if not some(is_item & (region.share < 1)):
+    is_item &= group_total(layout.sibling_group, is_item) > 1
+    if not any_set(is_item & (region.share < 1)):
         return region.kept
     item = blocks.around(is_item)
-    is_label = (item > 0) & region.is_open & (blocks.size > INITIALS_SIZE) & (blocks.size < LABEL_SIZE)
+    is_label = (item > 0) & region.is_allowed & (blocks.size > INITIALS_SIZE) & (blocks.size < LABEL_SIZE)
     # "Reply" and "Add to cart" stand in every item.
-    is_label &= 2 * group_total(layout.text_number) <= np.maximum(layout.twins[item], 4)
+    is_label &= 2 * group_total(layout.text_number) <= np.maximum(layout.group_size[item], 4)
     is_link = layout.link > 0.5
     titles = np.zeros(len(blocks), dtype=bool)
-    for kind in (is_link & layout.is_heading, is_link, layout.place == blocks.first[item]):
+    for kind in (is_link & layout.is_heading, is_link, layout.position == blocks.first[item]):
         titles |= opens_group(item, is_label & kind & (group_total(item, titles) == 0))
     return titles & (group_total(layout.path, titles) > 1)
