@@ -5,14 +5,18 @@ from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
+from portside.document.inline import MAX_TITLE, plain_text
 from portside.document.model import Document
 
 # The terms of a definition are a heading too, of a level below any that Markdown has.
 ENTRY_LEVEL = 7
+TERM_SEPARATOR = ", "
 
 # Lines that are neither blank nor a rule.
 _LINE = r"(?! {0,3}(?:=++|-++|\*{3,}+|_{3,}+)[ \t]*+(?:[\r\n]|\Z))[^\S\r\n]*+\S[^\r\n]*+"
 _PARAGRAPH = re.compile(rf"(?<![^\r\n\ufeff]){_LINE}(?:(?:\r\n?|\n){_LINE})*+")
+# The marks of the quotes and lists around a term, or of a code block that holds it.
+_BEFORE_TERM = re.compile(r"^(?:[ >]|- |[0-9]+\. )*+(?:```[^`]*$)?")
 _REST_OF_LINE = re.compile(r"[^\r\n]*")
 _PIPE_TABLE = re.compile(r"[^\r\n]*+[\r\n]++[ \t>|:]*+-[-: \t]*+\|")
 
@@ -33,7 +37,7 @@ class Block(NamedTuple):
     start: int
     end: int
     number: int = 0
-    # A heading's words. The terms of a definition have none.
+    # A heading's words, or a definition's terms.
     title: str = ""
 
 
@@ -62,9 +66,14 @@ def _named_blocks(document: Document) -> Iterator[Block]:
         elif kind == "code":
             yield Block(Kind.CODE, start, end)
         elif kind == "definition":
-            yield Block(Kind.HEADING, start, start + len(text[start:label_end].rstrip()), ENTRY_LEVEL)
-            # An empty block ends the paragraph.
-            yield Block(Kind.PROSE, end, end) if end < len(text) else Block(Kind.PROSE, -1, -1)
+            source = text[start:label_end].rstrip()
+            terms = TERM_SEPARATOR.join(
+                filter(None, (plain_text(_BEFORE_TERM.sub("", line)) for line in source.split("\n")))
+            )
+            yield Block(Kind.HEADING, start, start + len(source), ENTRY_LEVEL, terms[:MAX_TITLE].rstrip())
+            if end < len(text):
+                # An empty block ends the paragraph before it.
+                yield Block(Kind.PROSE, end, end)
     for table in document.tables:
         # A table's range may also hold titles, or its cells may be written as paragraphs.
         for run in _PARAGRAPH.finditer(text, text.rfind("\n", 0, table.start) + 1, table.end):

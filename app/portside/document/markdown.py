@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from operator import attrgetter
 from urllib.parse import quote
 
+from portside.document.inline import MAX_TITLE
 from portside.document.model import Span, SpanKind
 
 _INLINE_MARKUP = re.compile(r"<(?=[A-Za-z/?])|(?<=<)!|(?<=\])\(")
@@ -61,7 +62,7 @@ def image(label: str, url: str, *, is_quoted: bool = False) -> str:
 
 def heading(level: int, markdown: str, title: str) -> str:
     """`title` is its words without markup."""
-    return f"{mark('h', one_line(title))}{'#' * level} {markdown}{END}"
+    return f"{mark('h', one_line(title)[:MAX_TITLE])}{'#' * level} {markdown}{END}"
 
 
 def fence_for(code: str, shortest: int = 3) -> str:

@@ -27,6 +27,7 @@ _INDENTED_LINES = re.compile(r"(?:(?: {4}|\t)[^\r\n]*+[\r\n]*+)++")
 # A longer paragraph above a line of dashes is text above a rule, whatever CommonMark says.
 _MAX_UNDERLINED_TITLE = 200
 _HASHES = re.compile(r"^#+|(?<=[ \t])#++$")
+_HEADING_ID = re.compile(r"(?:^| )\{ ?#[^{}]*+\}\Z")
 _CELL_END = re.compile(r"(?<!\\)\|")
 
 _Kind = Literal["prose", "code", "table"]
@@ -129,7 +130,7 @@ class _Scanner:
             self.spans.append(Span("page", start, end, self.page))
 
     def _add_heading(self, start: int, end: int, level: int, words: str) -> None:
-        self.spans.append(Span("heading", start, end, level, title=plain_text(words)))
+        self.spans.append(Span("heading", start, end, level, title=_HEADING_ID.sub("", plain_text(words))))
         self.spans += scan_inline(self.text, start, end)
 
     def _add_columns(self, line: str, start: int, end: int) -> None:

@@ -10,17 +10,14 @@ from urllib.parse import unquote
 
 from portside.api.errors import InvalidRequestError, NotFoundError
 from portside.document.blocks import ENTRY_LEVEL, Block, Kind
-from portside.document.inline import MAX_TITLE, plain_text
+from portside.document.inline import MAX_TITLE
 from portside.document.model import Document
 from portside.reading.records import blocks_with_records
-from portside.reading.titles import TERM_SEPARATOR, Titles, is_code
+from portside.reading.titles import Titles, is_code
 
 MAX_PAGES_CHARS = 2_000
 
 _NEAREST_TITLES = 5
-_HEADING_ID = re.compile(r"(?:^| )\{ ?#[^{}]*+\}\Z")
-# The marks of the quotes and lists around a term, or of a code block that holds it.
-_BEFORE_TERM = re.compile(r"^(?:[ >]|- |[0-9]+\. )*+(?:```[^`]*$)?")
 _PAGE_RANGE = re.compile(r"(\d{1,18})(?:(-)(\d{1,18})?)?")
 
 
@@ -94,16 +91,8 @@ def find_headings(document: Document, blocks: Sequence[Block]) -> list[Heading]:
                 unfinished.append(block)
             found.append((block, page))
     return [
-        Heading(block.number, _title(text, block), block.start, ends.get(block.start, len(text)), page)
-        for block, page in found
+        Heading(block.number, block.title, block.start, ends.get(block.start, len(text)), page) for block, page in found
     ]
-
-
-def _title(text: str, block: Block) -> str:
-    if block.number != ENTRY_LEVEL:
-        return _HEADING_ID.sub("", block.title)[:MAX_TITLE]
-    terms = (plain_text(_BEFORE_TERM.sub("", line)) for line in text[block.start : block.end].split("\n"))
-    return TERM_SEPARATOR.join(filter(None, terms))[:MAX_TITLE].rstrip()
 
 
 def find_section(outline: Outline, name: str, anchors: Mapping[str, int]) -> tuple[int, int]:

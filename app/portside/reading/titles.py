@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from itertools import islice
 
+from portside.document.blocks import TERM_SEPARATOR
 from portside.document.inline import plain_text
 
 # Between the terms of an entry that has several, such as `-n` and `--dry-run`.
-TERM_SEPARATOR = ", "
 
 _OPTIONAL_NO = re.compile(r"--\[no-?\]-?([\w-]+)")
 _ARGUMENTS = re.compile(r"(?<=\w)\([^()]*+\)?|\([^()]*+\)|(?<=[\w ])<[^<>]*+>|\[[^\[\]]*+\]|=[^\s,]*+")

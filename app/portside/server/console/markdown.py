@@ -35,7 +35,7 @@ def parts_to_events(
     text = document.text
     markers = {text[span.start : span.end].strip() for span in document.spans_of("page")}
     # Nothing stays open across a block that starts at the margin, so what is before it need not be parsed.
-    starts = [0, *(block.start for block in blocks_of(parse(text)) if text[block.start] not in " \t>")]
+    starts = [0, *(block.start for block in blocks_of(document) if text[block.start] not in " \t>")]
     events = []
     for start, end in parts:
         top = starts[bisect_right(starts, start) - 1]
