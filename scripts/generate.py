@@ -62,15 +62,14 @@ def options_name(tool: AnyTool) -> str:
     return f"{tool.name.title().replace('_', '')}Options"
 
 
-def options_class(tool: AnyTool) -> str:
-    """It extends the options of an earlier tool if it has them all."""
+def keywords(tool: AnyTool) -> dict[str, str]:
+    return {name: kind for name, kind in argument_types(tool).items() if name != tool.positional}
 
-    def keywords(of: AnyTool) -> dict[str, str]:
-        return {name: kind for name, kind in argument_types(of).items() if name != of.positional}
 
+def options_class(tool: AnyTool, earlier: list[AnyTool]) -> str:
+    """It extends the last of the earlier tools whose options it has too."""
     own = keywords(tool)
-    earlier = list(TOOLS.values())[: list(TOOLS).index(tool.name)]
-    base = next((other for other in earlier if keywords(other).items() <= own.items()), None)
+    base = next((other for other in reversed(earlier) if keywords(other).items() <= own.items()), None)
     lines = [f"    {name}: {kind}" for name, kind in own.items() if not base or name not in keywords(base)]
     head = f"class {options_name(tool)}({options_name(base) if base else 'Options'}, total=False):"
     return "\n".join([head, *(lines or ["    pass"])])
@@ -92,6 +91,7 @@ def method(tool: AnyTool, *, is_async: bool) -> str:
 
 
 def client_methods() -> str:
+    by_size = sorted(TOOLS.values(), key=lambda tool: len(keywords(tool)))
     parts = [
         '"""A method for each tool, for both clients. Written by scripts/generate.py: do not edit."""',
         "from collections.abc import Mapping\nfrom typing import Any, Literal, TypedDict, Unpack, cast",
@@ -99,7 +99,7 @@ def client_methods() -> str:
         f"SAFE_TO_REPEAT = {tuple(name for name, tool in TOOLS.items() if tool.safe_to_repeat)}",
         "class Options(TypedDict, total=False):\n"
         "    # The host's override of the settings, for this call.\n    settings: dict[str, Any]",
-        *map(options_class, TOOLS.values()),
+        *(options_class(tool, by_size[:at]) for at, tool in enumerate(by_size)),
     ]
     for name, prefix in (("Methods", ""), ("AsyncMethods", "async ")):
         invoke = f"{prefix}def _invoke(self, tool: str, options: Mapping[str, Any]) -> Any:"

@@ -13,40 +13,39 @@ class Options(TypedDict, total=False):
     settings: dict[str, Any]
 
 
-class FetchOptions(Options, total=False):
+class DoctorOptions(Options, total=False):
+    pass
+
+
+class ConfigOptions(DoctorOptions, total=False):
+    patch: dict[str, Any] | None
+
+
+class DownloadOptions(DoctorOptions, total=False):
     timeout_ms: int | None
-    cache_id: str | None
-    query: str | None
-    find: str | None
-    outline: bool
-    section: str | None
-    pages: str | None
-    offset: int | None
-    limit: int | None
-    format: Literal["markdown", "raw", "image"]
-    links: bool
-    scope: Literal["main", "page"]
-    wait_for: str | None
-    headers: dict[str, str]
-    fresh: bool
+    dest: Literal["tmp", "workspace"]
+    filename: str | None
+
+
+class SitemapOptions(DoctorOptions, total=False):
+    domain: str
+    category: str
+    min_priority: int
+    limit: int
+    digest: bool
+
+
+class BrowseOptions(DoctorOptions, total=False):
+    timeout_ms: int | None
     session: str | None
-    backend: Literal["auto", "browser", "crawl4ai", "crw", "direct"] | None
-
-
-class HttpRequestOptions(Options, total=False):
-    timeout_ms: int | None
-    cache_id: str | None
-    method: str | None
-    headers: dict[str, str]
-    body: str | dict[str, Any] | list[Any] | None
-    content_type: str | None
-    follow_redirects: bool
-    json_schema: dict[str, Any] | None
+    steps: list[dict[str, Any]]
+    query: str | None
     offset: int | None
     limit: int | None
+    screenshot: bool
 
 
-class SearchOptions(Options, total=False):
+class SearchOptions(DoctorOptions, total=False):
     timeout_ms: int | None
     count: int | None
     engine: (
@@ -77,7 +76,20 @@ class SearchOptions(Options, total=False):
     limit: int | None
 
 
-class CrawlOptions(Options, total=False):
+class HttpRequestOptions(DoctorOptions, total=False):
+    timeout_ms: int | None
+    cache_id: str | None
+    method: str | None
+    headers: dict[str, str]
+    body: str | dict[str, Any] | list[Any] | None
+    content_type: str | None
+    follow_redirects: bool
+    json_schema: dict[str, Any] | None
+    offset: int | None
+    limit: int | None
+
+
+class CrawlOptions(DoctorOptions, total=False):
     timeout_ms: int | None
     cache_id: str | None
     query: str | None
@@ -91,7 +103,21 @@ class CrawlOptions(Options, total=False):
     session: str | None
 
 
-class Crawl4AiOptions(Options, total=False):
+class FetchDataOptions(DoctorOptions, total=False):
+    timeout_ms: int | None
+    cache_id: str | None
+    session: str | None
+    api: str | None
+    fields: list[str]
+    where: list[str]
+    sort: str | None
+    max_items: int
+    offset: int
+    wait_for: str | None
+    fresh: bool
+
+
+class Crawl4AiOptions(DoctorOptions, total=False):
     timeout_ms: int | None
     cache_id: str | None
     query: str | None
@@ -109,6 +135,11 @@ class Crawl4AiOptions(Options, total=False):
     fresh: bool
 
 
+class FetchOptions(Crawl4AiOptions, total=False):
+    session: str | None
+    backend: Literal["auto", "browser", "crawl4ai", "crw", "direct"] | None
+
+
 class CrwOptions(Crawl4AiOptions, total=False):
     count: int | None
     site: str | None
@@ -116,52 +147,6 @@ class CrwOptions(Crawl4AiOptions, total=False):
     language: str | None
     merge: bool
     read: int
-
-
-class FetchDataOptions(Options, total=False):
-    timeout_ms: int | None
-    cache_id: str | None
-    session: str | None
-    api: str | None
-    fields: list[str]
-    where: list[str]
-    sort: str | None
-    max_items: int
-    offset: int
-    wait_for: str | None
-    fresh: bool
-
-
-class BrowseOptions(Options, total=False):
-    timeout_ms: int | None
-    session: str | None
-    steps: list[dict[str, Any]]
-    query: str | None
-    offset: int | None
-    limit: int | None
-    screenshot: bool
-
-
-class SitemapOptions(Options, total=False):
-    domain: str
-    category: str
-    min_priority: int
-    limit: int
-    digest: bool
-
-
-class DownloadOptions(Options, total=False):
-    timeout_ms: int | None
-    dest: Literal["tmp", "workspace"]
-    filename: str | None
-
-
-class ConfigOptions(Options, total=False):
-    patch: dict[str, Any] | None
-
-
-class DoctorOptions(Options, total=False):
-    pass
 
 
 class Methods:
