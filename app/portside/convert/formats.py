@@ -39,7 +39,7 @@ def _read(source: ConvertInput, name: FormatName) -> Document:
         case "pdf":
             from portside.convert.pdf.reader import convert_pdf as reader
         case "image":
-            from portside.convert.images.reader import convert_image as reader
+            from portside.convert.ocr.reader import convert_image as reader
         case "zip":
             from portside.convert.office.reader import convert_package as reader
         case "ole":

@@ -9,8 +9,6 @@ from typing import Literal
 
 import filetype
 
-from portside.convert.images import SCAN_FORMATS, image_format
-
 FormatName = Literal["pdf", "image", "zip", "ole", "rtf", "binary", "feed", "html", "text"]
 # These can also be given as they are.
 TEXT_FORMATS = ("rtf", "feed", "html", "text")
@@ -19,6 +17,18 @@ HEAD_BYTES = 8192
 # Compressed data has about one control character in ten; text that has any has a stray few.
 MAX_CONTROL_SHARE = 0.02
 
+# By Pillow's names. Its other decoders are never reached.
+_IMAGE_SIGNATURES = {
+    "PNG": rb"\x89PNG\r\n",
+    "JPEG": rb"\xff\xd8\xff",
+    "TIFF": rb"II[*+]\0|MM\0[*+]",
+    "WEBP": rb"RIFF....WEBP",
+    "GIF": rb"GIF8[79]a",
+    "AVIF": rb"....ftypavi[fs]",
+    "BMP": rb"BM....\0\0\0\0",
+}
+# The formats in which text is recognised.
+_SCAN_FORMATS = ("PNG", "JPEG", "TIFF", "WEBP")
 _OLE_SIGNATURE = bytes.fromhex("d0cf11e0a1b11ae1")
 _RTF_SIGNATURE = re.compile(rb"(?:\xef\xbb\xbf)?\s{0,20}\{\\rtf")
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")
@@ -104,11 +114,15 @@ def document_format(body: bytes) -> FormatName | None:
     """The formats that a signature gives away. They may take seconds to convert, and the event loop can ask."""
     if pdf_start(body) is not None:
         return "pdf"
-    if image_format(body) in SCAN_FORMATS:
+    if image_format(body) in _SCAN_FORMATS:
         return "image"
     if body.startswith(b"PK\x03\x04"):
         return "zip"
     return "ole" if body.startswith(_OLE_SIGNATURE) else "rtf" if _RTF_SIGNATURE.match(body) else None
+
+
+def image_format(body: bytes) -> str | None:
+    return next((name for name, magic in _IMAGE_SIGNATURES.items() if re.match(magic, body, re.DOTALL)), None)
 
 
 def pdf_start(body: bytes) -> int | None:

@@ -7,10 +7,9 @@ from portside.api.entries import Attempt, FetchEntry
 from portside.api.errors import InvalidRequestError, UnsupportedContentError
 from portside.call.call import Call, Target
 from portside.convert import errors
-from portside.convert.images import image_format
 from portside.convert.images.image_set import ImageSet
 from portside.convert.page_ranges import format_ranges
-from portside.convert.sniff import Sniffer, binary_type, media_type, pdf_start
+from portside.convert.sniff import Sniffer, binary_type, image_format, media_type, pdf_start
 from portside.fetch.download import download, keep_file
 from portside.net.response import Response
 from portside.reading.selection import next_call

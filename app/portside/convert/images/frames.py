@@ -8,7 +8,8 @@ from PIL import Image, ImageOps, ImageStat
 
 from portside.api.errors import PortsideError
 from portside.convert import errors
-from portside.convert.images import MAX_PIXELS, image_format
+from portside.convert.images import MAX_PIXELS
+from portside.convert.sniff import image_format
 
 # Out of 255. A transparent image that is lighter than this is meant for a dark background.
 LIGHT = 215
