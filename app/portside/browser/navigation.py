@@ -18,11 +18,10 @@ from portside.api.errors import (
 )
 from portside.browser.credentials import Event
 from portside.browser.policy import RequestPolicy
-from portside.net.compression import codings_in
 from portside.net.failures import IncompleteError, broke_off
 from portside.net.forward_proxy import ForwardProxy
 from portside.net.network import Network
-from portside.net.reply import check_range
+from portside.net.reply import check_range, codings_in
 from portside.net.response import Response
 from portside.net.urls import authority, host_of, parse_url, port_of, shown
 

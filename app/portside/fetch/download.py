@@ -15,7 +15,7 @@ from portside.call.call import Call, Target
 from portside.call.shared import Shared
 from portside.convert.sniff import document_format
 from portside.document.model import Document
-from portside.fetch.backends.direct import accept_for
+from portside.fetch.direct import accept_for
 from portside.fetch.escalation import DIRECT_STEPS, STEPS, Page, escalate
 from portside.net.response import Response
 from portside.store.item import Key, Provenance

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from functools import partial
 from http import HTTPStatus
 from typing import NamedTuple, Self
 
@@ -11,15 +12,16 @@ from portside.api.entries import Attempt
 from portside.api.errors import PortsideError, TimedOutError, TlsError, UnreachableError
 from portside.call.call import Call, Target
 from portside.document.model import Document
-from portside.fetch.backends import BACKENDS
-from portside.fetch.backends.direct import WITH_BROWSER_TLS
+from portside.fetch.backends import BACKENDS, Backend
+from portside.fetch.direct import open_direct
 from portside.net.failures import DroppedError, HandshakeRefusedError, IncompleteError
 from portside.net.response import Response
 from portside.net.urls import origin_of
 
 HINT_TTL_S = 600
 MAX_ORIGINS = 1024
-STEPS = {**BACKENDS, "handshake": WITH_BROWSER_TLS}
+# The handshake is a step, but no backend that a call can name.
+STEPS = {**BACKENDS, "handshake": Backend(partial(open_direct, with_browser_tls=True))}
 DIRECT_STEPS = ("direct", "handshake")
 # Left over after escalation, so that the direct result still gets back in time.
 _SECONDS_TO_FALL_BACK = 0.3

@@ -8,8 +8,16 @@ from portside.api.errors import ProviderError
 from portside.api.lenient import LenientModel
 from portside.document.model import Document, Link, Metadata, Notices
 from portside.net.response import Response
-from portside.providers.pages import ScrapeRequest, page_headers, page_response, short_line
-from portside.providers.replies import Status, Texts, messages, parse
+from portside.providers.replies import (
+    ScrapeRequest,
+    Status,
+    Texts,
+    messages,
+    page_headers,
+    page_response,
+    parse_reply,
+    short_line,
+)
 
 NAME = "Crawl4AI"
 URL_SETTING = "crawl4ai.url"
@@ -48,7 +56,7 @@ class _Reply(LenientModel):
 
 
 def read_crawl(body: bytes, request: ScrapeRequest) -> Response:
-    results = parse(_Reply, body, NAME, URL_SETTING).results
+    results = parse_reply(_Reply, body, NAME, URL_SETTING).results
     result = next((each for each in results if len(results) == 1 or each.url == request.url), None)
     if not result:
         raise ProviderError(f"{NAME} sent no result for the page. Check {URL_SETTING}, or try another backend.")
@@ -71,7 +79,7 @@ def read_crawl(body: bytes, request: ScrapeRequest) -> Response:
 
 
 def read_md(body: bytes, request: ScrapeRequest) -> Response:
-    reply = parse(_Reply, body, NAME, URL_SETTING)
+    reply = parse_reply(_Reply, body, NAME, URL_SETTING)
     warning = (
         f"This {NAME} server has no /crawl, and its /md hides the page's status and final URL. "
         "The status is unknown, so this may be an error page."
@@ -83,7 +91,7 @@ def read_md(body: bytes, request: ScrapeRequest) -> Response:
 
 
 def read_version(body: bytes) -> str:
-    return "".join(messages(parse(_Reply, body, NAME, URL_SETTING).version))
+    return "".join(messages(parse_reply(_Reply, body, NAME, URL_SETTING).version))
 
 
 def _obstacle(cause: str) -> Literal["shell", "wall"] | None:

@@ -7,8 +7,7 @@ from portside.net.urls import host_of, parse_url
 from portside.providers.crw_replies import NAME, URL_SETTING, is_unreachable_target, read_scrape, read_search
 from portside.providers.crw_replies import CrwResults as CrwResults
 from portside.providers.endpoint import Endpoint, quoted
-from portside.providers.pages import ScrapeRequest
-from portside.providers.replies import cause_in
+from portside.providers.replies import ScrapeRequest, cause_in
 from portside.providers.scraping import guarded_scrape
 from portside.settings import Settings
 

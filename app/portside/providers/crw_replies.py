@@ -10,8 +10,16 @@ from portside.api.lenient import LenientModel
 from portside.document import edit
 from portside.document.model import Document, Metadata, Notices
 from portside.net.response import Response
-from portside.providers.pages import ScrapeRequest, page_headers, page_response, short_line
-from portside.providers.replies import Status, Texts, messages, parse
+from portside.providers.replies import (
+    ScrapeRequest,
+    Status,
+    Texts,
+    messages,
+    page_headers,
+    page_response,
+    parse_reply,
+    short_line,
+)
 
 NAME = "fastCRW"
 URL_SETTING = "crw.base_url"
@@ -71,7 +79,7 @@ class _Reply(_Notes):
 
 
 def read_scrape(body: bytes, request: ScrapeRequest) -> Response:
-    reply = parse(_Reply, body, NAME, URL_SETTING)
+    reply = parse_reply(_Reply, body, NAME, URL_SETTING)
     data = reply.data
     causes = messages(reply.error or data.block_reason)
     # `sourceURL` stays the URL that was asked for. A redirect shows only as a warning.
@@ -89,7 +97,7 @@ def read_scrape(body: bytes, request: ScrapeRequest) -> Response:
 
 
 def read_search(body: bytes, count: int, max_chars: int) -> CrwResults:
-    reply = parse(_Reply, body, NAME, URL_SETTING)
+    reply = parse_reply(_Reply, body, NAME, URL_SETTING)
     rows = reply.data.rows if reply.rows is None else reply.rows
     if rows is None or not reply.success:
         cause = "; ".join(messages(reply.error)) or "its reply holds no list of results"

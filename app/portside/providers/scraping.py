@@ -12,7 +12,7 @@ from portside.net.guard import Guard
 from portside.net.response import Response
 from portside.net.urls import host_of, literal_address, origin_of, parse_url, shown
 from portside.providers.endpoint import Endpoint
-from portside.providers.pages import ScrapeRequest
+from portside.providers.replies import ScrapeRequest
 
 _INTERNAL_SUFFIXES = (".local", ".internal", ".lan", ".corp", ".home", ".home.arpa", ".intranet", ".localdomain")
 

@@ -1,4 +1,4 @@
-"""The tools, engines and backends that a setting may name. They are listed from their folders, without an import."""
+"""The tools, engines and backends that a setting may name. They are listed without an import."""
 
 from pathlib import Path
 from pkgutil import iter_modules
@@ -11,7 +11,7 @@ def _modules_in(folder: str) -> tuple[str, ...]:
 
 TOOL_NAMES = _modules_in("tools")
 ENGINE_IDS = _modules_in("search/engines")
-BACKEND_NAMES = _modules_in("fetch/backends")
+BACKEND_NAMES = ("browser", "crawl4ai", "crw", "direct")
 
 if TYPE_CHECKING:
     ToolName = str

@@ -8,7 +8,6 @@ from functools import partial
 from http import HTTPStatus
 
 from portside.call.call import Call, Target
-from portside.fetch.backend import Backend
 from portside.net.client import Request, Send
 from portside.net.failures import DroppedError
 from portside.net.reply import Reply
@@ -25,7 +24,7 @@ def accept_for(target: Target) -> str:
 
 
 @asynccontextmanager
-async def _open(target: Target, call: Call, *, with_browser_tls: bool = False) -> AsyncIterator[Response]:
+async def open_direct(target: Target, call: Call, *, with_browser_tls: bool = False) -> AsyncIterator[Response]:
     send: Send | None = None
     headers = {"accept": accept_for(target), "accept-language": "en-US,en;q=0.9,*;q=0.8"}
     if with_browser_tls:
@@ -66,8 +65,3 @@ async def _with_body(response: Response, reply: Reply, target: Target, call: Cal
     body = await reply.read(call.settings.fetch.max_bytes, "fetch.max_bytes", stop_at=target.max_bytes)
     is_personal = bool(target.headers or target.url.userinfo) or call.is_personal
     return replace(response, body=body, is_personal=is_personal, is_incomplete=len(body) == target.max_bytes)
-
-
-BACKEND = Backend(_open)
-# A step of escalation, but no backend that a call can name.
-WITH_BROWSER_TLS = Backend(partial(_open, with_browser_tls=True))
