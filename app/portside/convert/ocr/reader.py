@@ -5,7 +5,7 @@ from portside.convert import errors
 from portside.convert.images.frames import Frames
 from portside.convert.input import ConvertInput
 from portside.convert.ocr.scans import ScanReader
-from portside.convert.pdf.problems import Problem, warnings_for
+from portside.convert.pdf.page import Problem, warnings_for
 from portside.document import edit
 from portside.document.builder import DocumentBuilder
 from portside.document.model import Document

@@ -14,7 +14,7 @@ from portside.convert.ocr.layout import to_pdf_page
 from portside.convert.ocr.recogniser import Recogniser
 from portside.convert.page_ranges import format_ranges, pages_are
 from portside.convert.pdf.analysis import analyse
-from portside.convert.pdf.problems import VIEW_HINT, Problem
+from portside.convert.pdf.page import VIEW_HINT, Problem
 from portside.convert.pdf.writer import Writer
 from portside.document import edit
 from portside.document.builder import DocumentBuilder

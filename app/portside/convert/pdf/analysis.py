@@ -4,19 +4,17 @@ from collections import Counter
 from itertools import pairwise
 from statistics import median
 
-from portside.convert.pdf.bidi import in_reading_order
 from portside.convert.pdf.geometry import EMPTY_BOX
 from portside.convert.pdf.layout import headings
-from portside.convert.pdf.layout.blocks import Block, PageLayout, TableCells
 from portside.convert.pdf.layout.code import with_code_fenced
 from portside.convert.pdf.layout.figures import extract_figures
-from portside.convert.pdf.layout.lines import Line
+from portside.convert.pdf.layout.lines import Block, Line, PageLayout, TableCells
 from portside.convert.pdf.layout.order import ordered_lines
 from portside.convert.pdf.layout.paragraphs import group_paragraphs, is_toc_entry
 from portside.convert.pdf.page import PdfPage, Run
-from portside.convert.pdf.tables.detect import extract_tables
-from portside.convert.pdf.tables.table import PdfTable
-from portside.convert.pdf.tables.validate import has_missed_table
+from portside.convert.pdf.tables.cells import PdfTable
+from portside.convert.pdf.tables.detect import extract_tables, has_missed_table
+from portside.convert.pdf.text import in_reading_order
 from portside.document import markdown
 
 # A slide's title may repeat like a running header, but exceeds the page's median size by this factor.

@@ -31,7 +31,6 @@ class PdfInfo:
         self.title: str | None = None
         self.author: str | None = None
         self.created: str | None = None
-        self.language = ""
         self.bookmarks: dict[int, list[Bookmark]] = defaultdict(list)
         with suppress(Exception):
             self._reader = PdfReader(io.BytesIO(body))
@@ -41,13 +40,8 @@ class PdfInfo:
                 self.title, self.author = one_line(meta.title or "") or None, one_line(meta.author or "") or None
                 self.created = meta.creation_date.date().isoformat() if meta.creation_date else None
         with suppress(Exception):
-            self.language = str(self._reader.root_object["/Lang"])
-        with suppress(Exception):
-            numbers = {
-                page.indirect_reference.idnum: n
-                for n, page in enumerate(self._reader.pages, 1)
-                if page.indirect_reference
-            }
+            references = (page.indirect_reference for page in self._reader.pages)
+            numbers = {each.idnum: n for n, each in enumerate(references, 1) if each}
             for level, entry in islice(_flattened(self._reader.outline, 1), MAX_BOOKMARKS):
                 if number := numbers.get(getattr(entry.page, "idnum", 0)):
                     self.bookmarks[number].append(Bookmark(level, one_line(entry.title)))

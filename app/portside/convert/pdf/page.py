@@ -1,10 +1,24 @@
 """The extracted content of a page. Lengths are in points, or in font sizes where a name ends in _EM."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Literal, TypeVar
 
+from portside.convert.page_ranges import pages_are
 from portside.convert.pdf.geometry import EMPTY_BOX, Box, union
-from portside.convert.pdf.problems import Problem
+
+Item = TypeVar("Item")
+Problem = Literal["scanned", "garbled", "damaged", "hidden", "ambiguous_table"]
+
+VIEW_HINT = 'To see it, fetch with format: "image"'
+
+# OCR writes the warning for a scanned page, which depends on its result.
+_WARNINGS: dict[Problem, str] = {
+    "garbled": f"set in a font that does not say which letters it shows, so the text may be garbled. {VIEW_HINT}",
+    "damaged": "damaged and could not be read",
+    "hidden": "given without text that a reader cannot see, such as white on white or in tiny type",
+    "ambiguous_table": f"set with a table whose cells could not all be told apart. {VIEW_HINT}",
+}
 
 
 @dataclass(slots=True)
@@ -52,16 +66,31 @@ class PdfPage:
     problems: list[Problem] = field(default_factory=list)
 
 
+def grouped(items: Iterable[Item], joins: Callable[[list[Item], Item], bool]) -> list[list[Item]]:
+    """Consecutive items in groups. `joins` says whether an item belongs to the group so far."""
+    groups: list[list[Item]] = []
+    for item in items:
+        if groups and joins(groups[-1], item):
+            groups[-1].append(item)
+        else:
+            groups.append([item])
+    return groups
+
+
 def group_lines(runs: Iterable[Run]) -> list[list[Run]]:
     """Groups runs into lines, top to bottom and left to right."""
-    rows: list[list[Run]] = []
-    for run in sorted(runs, key=lambda run: run.box.y):
-        if rows and run.box.is_on_line_with(rows[-1][-1].box) and run.box.y < rows[-1][0].box.bottom + 2:
-            rows[-1].append(run)
-        else:
-            rows.append([run])
-    return [sorted(row, key=lambda run: run.box.left) for row in rows]
+    lines = grouped(
+        sorted(runs, key=lambda run: run.box.y),
+        lambda line, run: run.box.is_on_line_with(line[-1].box) and run.box.y < line[0].box.bottom + 2,
+    )
+    return [sorted(line, key=lambda run: run.box.left) for line in lines]
 
 
 def box_of(runs: Iterable[Run]) -> Box:
     return union(run.box for run in runs)
+
+
+def warnings_for(problems: Mapping[int, list[Problem]]) -> list[str]:
+    """`problems` is keyed by page number."""
+    pages = {problem: [number for number, own in problems.items() if problem in own] for problem in _WARNINGS}
+    return [f"{pages_are(numbers)} {_WARNINGS[problem]}." for problem, numbers in pages.items() if numbers]

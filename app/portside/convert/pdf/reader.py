@@ -9,8 +9,7 @@ from portside.convert.input import ConvertInput
 from portside.convert.pdf.analysis import analyse
 from portside.convert.pdf.extract.pages import read_pages
 from portside.convert.pdf.info import PdfInfo
-from portside.convert.pdf.page import PdfPage
-from portside.convert.pdf.problems import Problem, warnings_for
+from portside.convert.pdf.page import PdfPage, Problem, warnings_for
 from portside.convert.pdf.writer import Writer
 from portside.convert.sniff import pdf_start
 from portside.document.builder import DocumentBuilder

@@ -6,9 +6,8 @@ from dataclasses import replace
 from itertools import groupby, zip_longest
 
 from portside.convert.pdf.info import Bookmark
-from portside.convert.pdf.layout.blocks import Block, PageLayout, TableCells
 from portside.convert.pdf.layout.headings import Headings
-from portside.convert.pdf.layout.lines import join_lines
+from portside.convert.pdf.layout.lines import Block, PageLayout, TableCells, join_lines
 from portside.convert.pdf.text import BULLET
 from portside.document import markdown
 from portside.document.builder import DocumentBuilder

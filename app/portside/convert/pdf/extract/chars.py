@@ -13,8 +13,8 @@ import pypdfium2  # type: ignore[import-untyped]
 from pypdfium2 import raw
 
 from portside.convert.glyphs import symbols
-from portside.convert.pdf.bidi import RIGHT_TO_LEFT
 from portside.convert.pdf.geometry import Box, rotated
+from portside.convert.pdf.text import RIGHT_TO_LEFT
 
 # How far a line's box reaches above and below its baseline.
 ASCENT_EM = 0.9

@@ -1,5 +1,6 @@
 """Opens a file with PDFium and extracts each page."""
 
+import ctypes
 import logging
 import re
 from collections.abc import Iterator
@@ -10,12 +11,10 @@ import pypdfium2  # type: ignore[import-untyped]
 from pypdfium2 import raw
 
 from portside.convert import errors
-from portside.convert.pdf.extract.annotations import flatten, web_links
 from portside.convert.pdf.extract.chars import Fragment, extract_fragments
 from portside.convert.pdf.extract.graphics import Graphics
-from portside.convert.pdf.extract.marks import checkbox_run
 from portside.convert.pdf.extract.visibility import visible
-from portside.convert.pdf.extract.words import build_runs
+from portside.convert.pdf.extract.words import build_runs, checkbox_run
 from portside.convert.pdf.geometry import Box, rotated
 from portside.convert.pdf.layout.lines import line_text
 from portside.convert.pdf.page import PdfPage, Run, group_lines
@@ -38,6 +37,7 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\ufffe\uffff]")
 
 # It warns of every form that also has an XFA version.
 logging.getLogger("pypdfium2").setLevel(logging.CRITICAL)
+MAX_ANNOTATIONS = 2_000
 
 
 def read_pages(body: bytes, max_pages: int) -> Iterator[tuple[PdfPage, int]]:
@@ -90,16 +90,8 @@ def _page(document: pypdfium2.PdfDocument, index: int) -> PdfPage:
             page.plain_text = "\n".join(map(line_text, group_lines(page.runs)))
             return page
         page.box = rotated(page_box, angle)
-        page.rules, page.edges, page.boxes, page.curves, page.images = (
-            [rotated(box, angle) for box in boxes]
-            for boxes in (
-                graphics.rules,
-                graphics.edges,
-                graphics.boxes,
-                graphics.curves + graphics.dots,
-                graphics.images,
-            )
-        )
+        shapes = graphics.rules, graphics.edges, graphics.boxes, graphics.curves + graphics.dots, graphics.images
+        page.rules, page.edges, page.boxes, page.curves, page.images = ([rotated(b, angle) for b in s] for s in shapes)
         page.links = [(rotated(box, angle), url) for box, url in links]
         page.runs += [checkbox_run(rotated(box, angle), page.runs, checked=checked) for box, checked in checkboxes]
         return page
@@ -113,3 +105,46 @@ def _is_all_in_margins(runs: list[Run], page_box: Box) -> bool:
 
 def _char_count(fragments: list[Fragment]) -> int:
     return sum(len(fragment.text.strip()) for fragment in fragments)
+
+
+def flatten(
+    document: pypdfium2.PdfDocument, pdf_page: pypdfium2.PdfPage, index: int
+) -> tuple[pypdfium2.PdfPage, list[tuple[Box, bool]]]:
+    """The page with its form values and free text merged into its content, and each checkbox with its state."""
+    kinds, rect = set(), raw.FS_RECTF()
+    boxes = []
+    for n in range(min(raw.FPDFPage_GetAnnotCount(pdf_page), MAX_ANNOTATIONS)):
+        kinds.add(raw.FPDFAnnot_GetSubtype(note := raw.FPDFPage_GetAnnot(pdf_page, n)))
+        field = raw.FPDFAnnot_GetFormFieldType(document.formenv, note) if document.formenv else None
+        is_shown = not raw.FPDFAnnot_GetFlags(note) & raw.FPDF_ANNOT_FLAG_HIDDEN
+        if (
+            field in (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
+            and is_shown
+            and raw.FPDFAnnot_GetRect(note, rect)
+        ):
+            boxes.append((_box(rect), bool(raw.FPDFAnnot_IsChecked(document.formenv, note))))
+            # Hide the widget, whose tick would be extracted as a stray character or shape.
+            raw.FPDFAnnot_SetFlags(note, raw.FPDF_ANNOT_FLAG_HIDDEN)
+        raw.FPDFPage_CloseAnnot(note)
+    if kinds & {raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_FREETEXT}:
+        raw.FPDFPage_Flatten(pdf_page, raw.FLAT_NORMALDISPLAY)
+        pdf_page.close()
+        pdf_page = document[index]
+    return pdf_page, boxes
+
+
+def web_links(document: pypdfium2.PdfDocument, pdf_page: pypdfium2.PdfPage) -> Iterator[tuple[Box, str]]:
+    position, link, rect = ctypes.c_int(), raw.FPDF_LINK(), raw.FS_RECTF()
+    while raw.FPDFLink_Enumerate(pdf_page, position, link):
+        action = raw.FPDFLink_GetAction(link)
+        if action and raw.FPDFLink_GetAnnotRect(link, rect):
+            address = ctypes.create_string_buffer(raw.FPDFAction_GetURIPath(document, action, None, 0) or 1)
+            raw.FPDFAction_GetURIPath(document, action, address, len(address))
+            url = address.value.decode(errors="replace")
+            if url.lower().startswith(("http://", "https://", "mailto:")):
+                yield _box(rect), url
+
+
+def _box(rect: raw.FS_RECTF) -> Box:
+    (left, right), (top, bottom) = sorted((rect.left, rect.right)), sorted((-rect.top, -rect.bottom))
+    return Box(left, top, right, bottom)

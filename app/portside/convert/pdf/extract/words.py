@@ -2,20 +2,18 @@
 
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 
 from portside.convert.glyphs import shifted
-from portside.convert.pdf.bidi import RIGHT_TO_LEFT
 from portside.convert.pdf.extract.chars import Fragment
 from portside.convert.pdf.extract.graphics import Graphics
-from portside.convert.pdf.extract.marks import has_underscore, index_by_y, with_bullet, with_strikethrough
 from portside.convert.pdf.geometry import Box, rotated, union
 from portside.convert.pdf.page import Run, Word
-from portside.convert.pdf.text import CJK
+from portside.convert.pdf.text import CJK, RIGHT_TO_LEFT
 
 # Minimum gaps between words. In some scripts a character's box is only as wide as its ink, so more is needed.
 WORD_GAP_EM, RIGHT_TO_LEFT_WORD_GAP_EM, CJK_WORD_GAP_EM = 0.14, 0.21, 0.45
@@ -48,6 +46,14 @@ _ACCENTS = dict(
     zip("`´ˆ˜¯˘˙¨˚˝ˇ¸", "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", strict=True)
 )
 _ACCENTED = re.compile(r"([ˆ˜¯˘˙¨˚˝ˇ¸]|´(?=[aeiouyıAEIOU])|(?<=[a-z])`(?=[aeiouı]))([^\W\d])")
+# Shapes are indexed by y, in buckets of this many points.
+LEVEL = 4
+MAX_PER_LEVEL = 50
+# A strikethrough line: its height above the baseline, and how much longer than the text it may be.
+MIN_STRIKE_EM, MAX_STRIKE_EM = 0.15, 0.45
+MAX_OVERHANG_EM = 0.7
+MAX_BULLET_GAP_EM = 1.2
+MAX_BULLET_EM = 0.5
 
 
 def build_runs(fragments: Iterable[Fragment], page_box: Box, graphics: Graphics) -> tuple[list[Run], int]:
@@ -250,3 +256,55 @@ def join_spaced_letters(words: list[list[Fragment]]) -> list[list[Fragment]]:
         joined.append(word if gap > widest else joined.pop() + word)
     limit = MAX_SPACING_EM if len(joined) > 1 else MAX_LONE_SPACING_EM
     return joined if widest < limit * words[0][0].style.size else words
+
+
+def index_by_y(boxes: Iterable[Box]) -> dict[int, list[Box]]:
+    """Each box in its own bucket and the two adjacent ones."""
+    levels: dict[int, list[Box]] = defaultdict(list)
+    for box in boxes:
+        for level in range(round(box.y / LEVEL) - 1, round(box.y / LEVEL) + 2):
+            if len(levels[level]) < MAX_PER_LEVEL:
+                levels[level].append(box)
+    return levels
+
+
+def with_strikethrough(line: list[Fragment], strokes: dict[int, list[Box]]) -> list[Fragment]:
+    """Wraps struck text in ~~. A line much longer than the text belongs to a chart."""
+    for stroke in strokes.get(round(line[0].box.y / LEVEL), ()):
+        under = [n for n, fragment in enumerate(line) if stroke.left < fragment.box.x < stroke.right]
+        if under and all(
+            MIN_STRIKE_EM < (line[n].style.baseline - stroke.y) / line[n].style.size < MAX_STRIKE_EM for n in under
+        ):
+            first, last = line[under[0]], line[under[-1]]
+            if stroke.width < last.right - first.left + MAX_OVERHANG_EM * first.style.size and first.text[:2] != "~~":
+                line[under[0]] = first._replace(text=f"~~{first.text}")
+                line[under[-1]] = line[under[-1]]._replace(text=f"{line[under[-1]].text}~~")
+    return line
+
+
+def has_underscore(left: float, fragment: Fragment, strokes: dict[int, list[Box]]) -> bool:
+    """Whether a rule lies in the gap before this fragment, which is how TeX draws an underscore."""
+    level = strokes.get(round(fragment.style.baseline / LEVEL), ())
+    return any(
+        left - 1 < dash.left and dash.right < fragment.left + 1 and abs(dash.y - fragment.style.baseline) < 1
+        for dash in level
+    )
+
+
+def checkbox_run(box: Box, runs: list[Run], *, checked: bool) -> Run:
+    """A form's checkbox as a run, ordered with the nearest text."""
+    sign = "☒" if checked else "☐"
+    near = min(runs, key=lambda run: 20 * abs(run.box.y - box.y) + abs(run.box.left - box.right), default=None)
+    place = box._replace(right=box.left + 1)
+    return Run(sign, place, near.size if near else 10, False, False, [Word(sign, place)], near.order if near else 0)
+
+
+def with_bullet(run: Run, dots: dict[int, list[Box]]) -> Run:
+    """Browsers draw a list's bullets as shapes."""
+    for dot in dots.get(round(run.box.y / LEVEL), ()):
+        if 0 < run.box.left - dot.right < MAX_BULLET_GAP_EM * run.size and dot.width < MAX_BULLET_EM * run.size:
+            box = run.box._replace(left=dot.left)
+            return replace(
+                run, text=f"• {run.text}", box=box, words=[Word("•", box._replace(right=dot.right)), *run.words]
+            )
+    return run

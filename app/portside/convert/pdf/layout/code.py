@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from itertools import groupby, pairwise, takewhile
+from itertools import groupby, takewhile
 
-from portside.convert.pdf.bidi import in_reading_order
 from portside.convert.pdf.layout.lines import Line
-from portside.convert.pdf.page import Run
+from portside.convert.pdf.page import Run, grouped
+from portside.convert.pdf.text import in_reading_order
 from portside.document import markdown
 
 # A line this close under another continues its sentence.
@@ -26,12 +26,11 @@ def with_code_fenced(lines: list[Line]) -> Iterator[Line]:
     for n in range(1, len(lines) - 1):
         marks[n] = marks[n] or (marks[n - 1] and marks[n + 1] and _is_inside_listing(*lines[n - 1 : n + 2]))
     for is_code, group in groupby(zip(marks, lines, strict=True), key=lambda pair: pair[0]):
-        for stretch in _by_column([line for _, line in group]):
+        # A listing ends where the next column of the page starts.
+        for stretch in grouped((line for _, line in group), lambda above, line: line.box.bottom >= above[-1].box.top):
             if is_code and (len(stretch) > 1 or _stands_alone(stretch[0], lines)):
-                yield Line(
-                    [run for line in stretch for run in line.runs],
-                    markdown.fenced(_PAGE_MARKER.sub(r"<\\!", _code_text(stretch))),
-                )
+                code = _PAGE_MARKER.sub(r"<\\!", _code_text(stretch))
+                yield Line([run for line in stretch for run in line.runs], markdown.fenced(code))
             else:
                 yield from stretch
 
@@ -59,11 +58,6 @@ def _stands_alone(line: Line, lines: list[Line]) -> bool:
         other is not line and other.box.top < near.top < other.box.bottom and other.box.overlaps_x(near)
         for other in lines
     )
-
-
-def _by_column(lines: list[Line]) -> list[list[Line]]:
-    tops = [n for n, (above, line) in enumerate(pairwise(lines), 1) if line.box.bottom < above.box.top]
-    return [lines[start:end] for start, end in pairwise([0, *tops, len(lines)])]
 
 
 def _code_text(stretch: list[Line]) -> str:

@@ -129,11 +129,8 @@ def _is_background(box: Box, page: PdfPage) -> bool:
 def _is_figure(box: Box, page: PdfPage) -> bool:
     short, long = sorted((box.width, box.height))
     margin = LETTERHEAD * page.box.height
-    if (
-        short < max(MIN_SIDE, long / MAX_ASPECT)
-        or box.area < MIN_PAGE_SHARE * page.box.area
-        or _is_background(box, page)
-    ):
+    is_small = short < max(MIN_SIDE, long / MAX_ASPECT) or box.area < MIN_PAGE_SHARE * page.box.area
+    if is_small or _is_background(box, page):
         return False
     if box.bottom < page.box.top + margin or box.top > page.box.bottom - margin:
         return False
@@ -145,11 +142,8 @@ def _is_figure(box: Box, page: PdfPage) -> bool:
 
 def _labels(box: Box, runs: list[Run]) -> list[Run]:
     runs = [run for run in runs if not CAPTION.match(run.text)]
-    labels = [
-        run
-        for run in runs
-        if len(run.words) <= MAX_LABEL_WORDS and not (run.bold or run.monospace or run.text.endswith("."))
-    ]
+    plain = (run for run in runs if not (run.bold or run.monospace or run.text.endswith(".")))
+    labels = [run for run in plain if len(run.words) <= MAX_LABEL_WORDS]
     held = {run for run in runs if box.contains(run.box)}
     near = {run for run in labels if run.box.intersects(box.expanded(MAX_LABEL_GAP_EM * run.size))}
     if len(near - held) < MIN_AXIS_LABELS:
@@ -163,12 +157,9 @@ def _labels(box: Box, runs: list[Run]) -> list[Run]:
 
 def _placeholder(box: Box, runs: list[Run]) -> Run:
     """An empty run that puts the figure after the text above it in reading order."""
-    above = [run for run in runs if run.box.y < box.top and run.box.overlaps_x(box)]
-    order = (
-        max(above, key=lambda run: run.box.y).order
-        if above
-        else min((r.order for r in runs if r.box.overlaps_x(box)), default=0)
-    )
+    in_column = [run for run in runs if run.box.overlaps_x(box)]
+    above = max((run for run in in_column if run.box.y < box.top), key=lambda run: run.box.y, default=None)
+    order = above.order if above else min((run.order for run in in_column), default=0)
     return Run("", box, 10, False, False, [Word("", box)], order)
 
 

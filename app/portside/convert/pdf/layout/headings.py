@@ -6,8 +6,7 @@ from collections.abc import Iterable
 
 from portside.convert.pdf.geometry import EMPTY_BOX
 from portside.convert.pdf.info import Bookmark
-from portside.convert.pdf.layout.blocks import Block, PageLayout
-from portside.convert.pdf.layout.lines import PROSE_CHARS
+from portside.convert.pdf.layout.lines import PROSE_CHARS, Block, PageLayout
 from portside.convert.pdf.text import BULLET, CAPTION
 
 MAX_CHARS = 200

@@ -1,21 +1,61 @@
-"""Runs joined into lines, and lines into running text."""
+"""The units of layout: lines of runs, and the blocks that are left once a page is analysed."""
 
 import re
+from collections import Counter
 from collections.abc import Container, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
-from portside.convert.pdf.bidi import in_reading_order
-from portside.convert.pdf.geometry import Box, union
-from portside.convert.pdf.layout.blocks import TableCells
-from portside.convert.pdf.page import Run
-from portside.convert.pdf.text import CJK
+from portside.convert.pdf.geometry import EMPTY_BOX, Box
+from portside.convert.pdf.page import Problem, Run, box_of
+from portside.convert.pdf.text import CJK, in_reading_order
 
 MIN_SPACE_EM = 0.1
 # A line longer than this is prose, not a label.
 PROSE_CHARS = 20
 
 _HYPHENATED = re.compile(r"(?<![\w/.-])[^\W\d_]{2,}-$")
+
+
+@dataclass(slots=True)
+class TableCells:
+    rows: list[list[str]]
+    # The rows that clearly are a header, and their count with any title among them.
+    header: list[list[str]]
+    header_rows: int
+    width: float
+    # Whether no text lies above it, or below it. Such a table may run over a page break.
+    starts_page: bool = False
+    ends_page: bool = False
+
+
+@dataclass(slots=True)
+class Block:
+    """A paragraph, with the box and style of its first line. A table, a figure or code has `content` instead."""
+
+    box: Box
+    size: float
+    bold: bool
+    lines: list[str]
+    # Markdown, if it is not a table.
+    content: str | TableCells = ""
+    # The y of each line that may be a running header or footer, by its index.
+    margin_lines: dict[int, int] = field(default_factory=dict)
+    # A rotated line and an entry of a table of contents may not.
+    may_be_heading: bool = False
+    has_wide_gap: bool = False
+    # Each word and the URL that it links to, if any does.
+    linked_words: Sequence[tuple[str, str]] = ()
+
+
+@dataclass(slots=True)
+class PageLayout:
+    number: int
+    blocks: list[Block]
+    problems: list[Problem]
+    box: Box = EMPTY_BOX
+    # The number of characters of each font size and boldness.
+    styles: Counter[tuple[float, bool]] = field(default_factory=Counter)
 
 
 @dataclass
@@ -28,7 +68,7 @@ class Line:
     is_in_margin: bool = False
 
     def __post_init__(self) -> None:
-        self.box: Box = union(run.box for run in self.runs)
+        self.box: Box = box_of(self.runs)
         self.text = "" if self.content else line_text(self.runs)
         longest = max(self.runs, key=lambda run: len(run.text))
         self.size = longest.size

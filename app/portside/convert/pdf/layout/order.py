@@ -6,10 +6,10 @@ from graphlib import TopologicalSorter
 from heapq import heappop, heappush
 from itertools import chain, pairwise
 
-from portside.convert.pdf.bidi import is_right_to_left
 from portside.convert.pdf.geometry import union
 from portside.convert.pdf.layout.lines import PROSE_CHARS, Line, line_text
-from portside.convert.pdf.page import Run, group_lines
+from portside.convert.pdf.page import Run, group_lines, grouped
+from portside.convert.pdf.text import is_right_to_left
 
 # A page with more blocks is a map or a chart, and stays in drawing order.
 MAX_BLOCKS = 300
@@ -27,9 +27,8 @@ MIN_COLUMN_LINES = 5
 def ordered_lines(runs: list[Run], tables: list[Line]) -> list[Line]:
     upright = _with_late_runs_reordered([run for run in runs if not run.is_rotated])
     starts = sorted(min(run.order for run in table.runs) for table in tables)
-    blocks = [
-        [Line(row) for row in group_lines(column)] for block in _blocks(upright, starts) for column in _columns(block)
-    ]
+    groups = grouped(upright, lambda group, run: _continues_block(group[-1], run, starts))
+    blocks = [[Line(row) for row in group_lines(column)] for group in groups for column in _columns(group)]
     blocks += ([table] for table in tables)
     blocks.sort(key=lambda block: min(run.order for line in block for run in line.runs))
     for n in range(len(blocks) - 1):
@@ -50,17 +49,10 @@ def _with_late_runs_reordered(runs: list[Run]) -> list[Run]:
     return sorted(runs, key=lambda run: run.order)
 
 
-def _blocks(runs: list[Run], tables: list[int]) -> Iterator[list[Run]]:
-    """Groups consecutive runs that are each beside or just below the previous one."""
-    block = runs[:1]
-    for before, run in pairwise(runs):
-        drop = (run.box.y - before.box.y) / max(run.size, before.size)
-        if not MIN_DROP_EM < drop < MAX_DROP_EM or any(before.order < table < run.order for table in tables):
-            yield block
-            block = []
-        block.append(run)
-    if block:
-        yield block
+def _continues_block(before: Run, run: Run, tables: list[int]) -> bool:
+    """Whether the run is beside or just below the previous one, with no table drawn in between."""
+    drop = (run.box.y - before.box.y) / max(run.size, before.size)
+    return MIN_DROP_EM < drop < MAX_DROP_EM and not any(before.order < table < run.order for table in tables)
 
 
 def _columns(runs: list[Run]) -> list[list[Run]]:
@@ -80,11 +72,8 @@ def _columns(runs: list[Run]) -> list[list[Run]]:
 
 def _is_column_before(block: list[Line], other: list[Line]) -> bool:
     """Whether the two are columns side by side, of which this is read first."""
-    if (
-        min(len(block), len(other)) < MIN_COLUMN_LINES
-        or abs(block[0].box.y - other[0].box.y) > 2 * block[0].size
-        or block[0].size != other[0].size
-    ):
+    is_level = abs(block[0].box.y - other[0].box.y) <= 2 * block[0].size
+    if min(len(block), len(other)) < MIN_COLUMN_LINES or not is_level or block[0].size != other[0].size:
         return False
     left, right = (other, block) if is_right_to_left(block[0].text) else (block, other)
     return max(line.box.right for line in left) < min(line.box.left for line in right)
@@ -93,16 +82,10 @@ def _is_column_before(block: list[Line], other: list[Line]) -> bool:
 def _top_down(blocks: list[list[Line]]) -> Iterator[list[Line]]:
     """Sorts each block after all blocks above it, so that a footer which is drawn first is read last."""
     boxes = [union(line.box for line in block) for block in blocks]
-    sorter = TopologicalSorter(
-        {
-            n: [
-                m
-                for m, other in enumerate(boxes)
-                if other.bottom < box.top + 1 and other.y < box.y and other.overlaps_x(box)
-            ]
-            for n, box in enumerate(boxes)
-        }
-    )
+    sorter = TopologicalSorter[int]()
+    for n, box in enumerate(boxes):
+        above = (m for m, other in enumerate(boxes) if other.bottom < box.top + 1 and other.y < box.y)
+        sorter.add(n, *(m for m in above if boxes[m].overlaps_x(box)))
     sorter.prepare()
     ready: list[int] = []
     while sorter.is_active():

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import pairwise
 from statistics import median_low
 
-from portside.convert.pdf.bidi import is_right_to_left
 from portside.convert.pdf.layout.lines import Line
-from portside.convert.pdf.text import BULLET, LEADER
+from portside.convert.pdf.page import grouped
+from portside.convert.pdf.text import BULLET, LEADER, is_right_to_left
 
 # Line pitch: the minimum, the default, the most that never ends a paragraph, and that of double spacing.
 MIN_PITCH_EM, USUAL_PITCH_EM, LOOSE_PITCH_EM, MAX_PITCH_EM = 0.8, 1.2, 1.45, 2.5
@@ -28,7 +28,9 @@ _PAGE_NUMBER = re.compile(r"\d{1,4}|[ivx]{1,5}")
 
 
 def group_paragraphs(lines: list[Line]) -> Iterator[list[Line]]:
-    for block in _blocks(lines):
+    pitches = [em for a, b in pairwise(lines) if MIN_PITCH_EM < (em := (b.box.y - a.box.y) / b.size) < MAX_PITCH_EM]
+    usual_pitch = median_low(pitches) if pitches else USUAL_PITCH_EM
+    for block in grouped(lines, lambda block, line: _continues_block(block[-1], line, usual_pitch)):
         paragraph = block[:1]
         for n, line in enumerate(block[1:], 1):
             nearby = block[max(n - NEARBY_LINES, 0) : n + NEARBY_LINES]
@@ -50,21 +52,8 @@ def is_toc_entry(line: Line) -> bool:
     )
 
 
-def _blocks(lines: list[Line]) -> Iterator[list[Line]]:
-    """Groups consecutive lines of one size with no extra space between them."""
-    pitches = [em for a, b in pairwise(lines) if MIN_PITCH_EM < (em := (b.box.y - a.box.y) / b.size) < MAX_PITCH_EM]
-    usual_pitch = median_low(pitches) if pitches else USUAL_PITCH_EM
-    block = lines[:1]
-    for before, line in pairwise(lines):
-        if not _continues_block(before, line, usual_pitch):
-            yield block
-            block = []
-        block.append(line)
-    if block:
-        yield block
-
-
 def _continues_block(before: Line, line: Line, usual_pitch: float) -> bool:
+    """Whether the two lines have one size and no extra space between them."""
     if before.content or line.content:
         return False
     if before.runs[0].is_rotated or line.runs[0].is_rotated:

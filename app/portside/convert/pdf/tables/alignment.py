@@ -8,9 +8,8 @@ from statistics import median
 from portside.convert.pdf.layout.lines import PROSE_CHARS, Line, line_text
 from portside.convert.pdf.layout.paragraphs import is_toc_entry
 from portside.convert.pdf.page import Run, box_of, group_lines
-from portside.convert.pdf.tables.columns import Columns, Row, phrases_in
+from portside.convert.pdf.tables.columns import Columns, Row, phrase_lines, phrases_in, without_leaders
 from portside.convert.pdf.tables.header import is_data
-from portside.convert.pdf.tables.phrases import phrase_lines, without_leaders
 from portside.convert.pdf.text import BULLET, CAPTION, LEADER, is_number
 
 # The maximum gap between rows, and how far above the previous run a row's next cell may start.
@@ -49,9 +48,8 @@ def _without_header(runs: list[Run]) -> list[Run]:
     if len(lines := group_lines(runs)) < 2:
         return runs
     first, second = lines[:2]
-    is_header = (
-        len(first) == 2 and second[0].box.top - first[0].box.bottom > first[0].size and is_toc_entry(Line(first))
-    )
+    is_apart = second[0].box.top - first[0].box.bottom > first[0].size
+    is_header = len(first) == 2 and is_apart and is_toc_entry(Line(first))
     return [run for run in runs if run not in first] if is_header else runs
 
 
@@ -103,21 +101,15 @@ def _end_of_table(lines: list[list[Run]], start: int) -> int:
 
 def _gaps(line: list[Run]) -> list[tuple[float, float]]:
     """The horizontal gaps between a line's runs."""
-    return [
-        (a.box.right, b.box.left)
-        for a, b in pairwise(line)
-        if b.box.left - a.box.right > MIN_GAP_EM * b.size and not BULLET.fullmatch(a.text)
-    ]
+    wide = ((a, b) for a, b in pairwise(line) if b.box.left - a.box.right > MIN_GAP_EM * b.size)
+    return [(a.box.right, b.box.left) for a, b in wide if not BULLET.fullmatch(a.text)]
 
 
 def _remaining_gap(gap: tuple[float, float], line: list[Run]) -> tuple[float, float] | None:
     """The widest part of a gap that this line also leaves empty."""
     left, right = gap
-    sides = [
-        left,
-        *(x for run in line if run.box.right > left and run.box.left < right for x in (run.box.left, run.box.right)),
-        right,
-    ]
+    inside = [run.box for run in line if run.box.right > left and run.box.left < right]
+    sides = [left, *(x for box in inside for x in (box.left, box.right)), right]
     widest = max(zip(sides[::2], sides[1::2], strict=True), key=lambda part: part[1] - part[0])
     return widest if widest[1] - widest[0] > MIN_NARROWED_GAP_EM * line[0].size else None
 
@@ -140,18 +132,14 @@ def _is_table(runs: list[Run]) -> bool:
         return False
     if 2 * sum(len(line) > MIN_NUMBERS and is_data(line) for line in phrases) > len(rows) > MIN_NUMBERS:
         return True
-    is_formula = any(_FORMULA_NUMBER.fullmatch(run.text) for run in runs) and any(
-        _RELATION.search(run.text) for run in runs
-    )
+    is_numbered = any(_FORMULA_NUMBER.fullmatch(run.text) for run in runs)
+    is_formula = is_numbered and any(_RELATION.search(run.text) for run in runs)
     if is_formula or 3 * sum(run.text == "=" for run in runs) > len(rows):
         return False
     # Justified text has wide gaps too, where few words fit on a line.
     widths = [(right - left) / line[0].size for line in group_lines(runs) for left, right in _gaps(line)]
-    if (
-        len(rows) < 4
-        and median(widths or [0]) < MIN_WORDS_GAP_EM
-        and not any(is_number(run.text) and len(run.words) == 1 and not run.text.endswith(".") for run in runs)
-    ):
+    has_numbers = any(is_number(run.text) and len(run.words) == 1 and not run.text.endswith(".") for run in runs)
+    if len(rows) < 4 and median(widths or [0]) < MIN_WORDS_GAP_EM and not has_numbers:
         return False
     columns = [[line_text(line[n]) for line in lines if n in line] for n in range(len(edges) + 1)]
     if len(edges) == 1 and all(_ITEM_NUMBER.fullmatch(text) for text in columns[0]):
@@ -171,10 +159,8 @@ def _has_bold_header(lines: list[Row], count: int) -> bool:
 def _is_labelled(lines: list[Row], columns: list[list[str]]) -> bool:
     """Two columns are a table if one holds numbers or short labels. Otherwise they are two texts side by side."""
     # Terms with explanatory paragraphs are a definition list.
-    if (
-        len(columns[1]) >= 2 * len(columns[0])
-        and median(len(text.split()) for text in columns[1]) >= MIN_PARAGRAPH_WORDS
-    ):
+    lengths = [len(text.split()) for text in columns[1]]
+    if len(lengths) >= 2 * len(columns[0]) and median(lengths) >= MIN_PARAGRAPH_WORDS:
         return False
     figures = sum(is_number(line_text(line[1])) for line in lines if 1 in line)
     return 2 * figures > len(columns[1]) or median(len(text.split()) for text in columns[0] or [""]) <= MAX_LABEL_WORDS

@@ -1,18 +1,18 @@
-"""Finds a table's columns from its vertical rules and its gutters."""
+"""Splits a table's lines into phrases, and finds its columns from its vertical rules and its gutters."""
 
 import math
 import re
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import chain, pairwise
+from dataclasses import replace
+from itertools import chain, groupby, pairwise
 from typing import NamedTuple
 
-from portside.convert.pdf.geometry import Box
-from portside.convert.pdf.page import Run, box_of
+from portside.convert.pdf.geometry import Box, union
+from portside.convert.pdf.page import Run, Word, box_of, grouped
 from portside.convert.pdf.tables.edges import SNAP, distinct
-from portside.convert.pdf.tables.phrases import subrun
-from portside.convert.pdf.text import is_number
+from portside.convert.pdf.text import BULLET, is_number
 
 # One line in this many may cross a gutter, as a spanning cell does.
 LINES_PER_CROSSING = 8
@@ -28,6 +28,15 @@ _ITEM = re.compile(r"\(?\w{1,3}[.)]|\W|o")
 
 # From a column's number to the phrases in that cell.
 Row = dict[int, list[Run]]
+# The widest space in a phrase: between numbers, between other words, in monospace, and after a bullet.
+NUMBER_SPACE_EM, SPACE_EM, MONOSPACE_SPACE_EM, BULLET_SPACE_EM = 0.4, 0.55, 0.9, 2.5
+# Phrases whose centres differ by more are on two lines, like a wrapped label and the number centred beside it.
+MAX_LINE_SHIFT_EM = 0.3
+
+_LEADER = re.compile(r"(?:[.·] ?){5,}|…{2,}")
+_TEXT_RULE = re.compile(r"(?=.{5})(?:[-=_─━═+]{3,}+ ?)+")
+# Two words that form one value, as in "12 500" and "12 (3%)".
+_ONE_NUMBER = re.compile(r"(?:.* )?\W?\d{1,3} \d{3}(?:[.,]\d{1,2})?\W?|.* [(\[].*")
 
 
 class Gutter(NamedTuple):
@@ -76,10 +85,8 @@ class Columns:
         for n, (before, word) in enumerate(pairwise(phrase.words if len(span) > 1 else []), 1):
             left, right = self.span(before.box)[-1], self.span(word.box)[0]
             if left == span[0] < right and not self.gutters[left].is_ruled:
-                is_flush = all(
-                    abs(self.sides(column)[1] - box.right) < TOLERANCE
-                    for column, box in ((left, before.box), (span[-1], phrase.box))
-                )
+                ends = (left, before.box), (span[-1], phrase.box)
+                is_flush = all(abs(self.sides(column)[1] - box.right) < TOLERANCE for column, box in ends)
                 if is_flush or (left and is_number(before.text) and is_number(word.text)):
                     return [subrun(phrase, phrase.words[:n]), *self._split_phrase(subrun(phrase, phrase.words[n:]))]
         return [phrase]
@@ -119,18 +126,15 @@ def find_gutters(lines: list[list[Run]]) -> list[Gutter]:
 def _dividers(lines: list[list[Run]], vertical: Sequence[Box]) -> list[Gutter]:
     """The rules that have text on both sides, which leaves out double rules and shaded margins."""
     boxes = [phrase.box for line in lines for phrase in line]
-    lengths = {
-        x: sum(rule.height for rule in vertical if abs(rule.x - x) <= SNAP) for x in distinct([r.x for r in vertical])
-    }
+    xs = distinct([rule.x for rule in vertical])
+    lengths = {x: sum(rule.height for rule in vertical if abs(rule.x - x) <= SNAP) for x in xs}
     dividers: list[float] = []
     for x in sorted(lengths, key=lambda x: -lengths[x]):
         sides = [-math.inf, *dividers, math.inf]
         place = bisect(dividers, x)
         inside = [box for box in boxes if sides[place] < box.x < sides[place + 1]]
-        left, right = (
-            sum(box.right < x + SNAP and box.x < x for box in inside),
-            sum(box.left > x - SNAP and box.x > x for box in inside),
-        )
+        left = sum(box.right < x + SNAP and box.x < x for box in inside)
+        right = sum(box.left > x - SNAP and box.x > x for box in inside)
         if left and right and len(inside) - left - right <= left + right:
             dividers.insert(place, x)
     return [Gutter(x, x) for x in dividers]
@@ -138,9 +142,7 @@ def _dividers(lines: list[list[Run]], vertical: Sequence[Box]) -> list[Gutter]:
 
 def _column_gutters(strips: list[Gutter], lines: list[list[Run]], dividers: list[Gutter]) -> list[Gutter]:
     """The gutters that separate real columns, and not a left-aligned header from its right-aligned numbers."""
-    strips = [
-        strip for strip in strips if not any(strip.left - SNAP < divider.x < strip.right + SNAP for divider in dividers)
-    ]
+    strips = [each for each in strips if not any(each.left - SNAP < rule.x < each.right + SNAP for rule in dividers)]
     phrases = list(chain(*lines))
     for strip in strips[::-1]:
         sides = [-math.inf, *sorted(gutter.x for gutter in strips + dividers if gutter != strip), math.inf]
@@ -180,3 +182,58 @@ def merged(rows: Iterable[Row]) -> Row:
 
 def phrases_in(row: Row) -> list[Run]:
     return [phrase for cell in row.values() for phrase in cell]
+
+
+def is_text_rule(run: Run) -> bool:
+    return bool(_TEXT_RULE.fullmatch(run.text))
+
+
+def without_leaders(runs: Iterable[Run]) -> list[Run]:
+    """Removes dot leaders, and rules typed as dashes."""
+    kept = []
+    for run in runs:
+        if _LEADER.search(run.text):
+            words = (_without_dots(word) for word in run.words)
+            kept += [subrun(run, list(group)) for has_text, group in groupby(words, lambda w: bool(w.text)) if has_text]
+        elif not is_text_rule(run):
+            kept.append(run)
+    return kept
+
+
+def _without_dots(word: Word) -> Word:
+    text = word.text.rstrip(".·…")
+    if text and len(word.text) - len(text) < 2:
+        return word
+    # A dot is about half as wide as a letter.
+    share = 2 * len(text) / (len(text) + len(word.text) or 1)
+    return replace(word, text=text, box=word.box._replace(right=word.box.left + share * word.box.width))
+
+
+def subrun(run: Run, words: list[Word]) -> Run:
+    return replace(run, text=" ".join(word.text for word in words), box=union(w.box for w in words), words=words)
+
+
+def phrase_lines(runs: Iterable[Run], vertical: Sequence[Box] = ()) -> list[list[Run]]:
+    """Lines of phrases, top to bottom and left to right. No phrase crosses a `vertical` rule."""
+    by_y = sorted(without_leaders(runs), key=lambda run: run.box.y)
+    lines = grouped(by_y, lambda line, run: run.box.y - line[0].box.y < MAX_LINE_SHIFT_EM * run.size)
+    return [_phrases(line, [rule.x for rule in vertical if rule.top < line[0].box.y < rule.bottom]) for line in lines]
+
+
+def _phrases(line: list[Run], dividers: list[float]) -> list[Run]:
+    words = [(word, run) for run in sorted(line, key=lambda run: run.box.left) for word in run.words]
+    phrases = [(words[0][1], [words[0][0]])]
+    for (before, _), (word, run) in pairwise(words):
+        is_divided = any(before.box.x < divider < word.box.x for divider in dividers)
+        if is_divided or run.is_rotated or word.box.left - before.box.right > _widest_space(before, word) * run.size:
+            phrases.append((run, []))
+        phrases[-1][1].append(word)
+    return [run if words == run.words else subrun(run, words) for run, words in phrases]
+
+
+def _widest_space(before: Word, word: Word) -> float:
+    if BULLET.fullmatch(before.text) and not is_number(word.text):
+        return BULLET_SPACE_EM
+    if is_number(before.text) and is_number(word.text) and not _ONE_NUMBER.fullmatch(f"{before.text} {word.text}"):
+        return NUMBER_SPACE_EM
+    return MONOSPACE_SPACE_EM if before.monospace or word.monospace else SPACE_EM

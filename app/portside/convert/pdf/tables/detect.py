@@ -1,25 +1,24 @@
-"""Finds a page's tables: in grids, between horizontal rules, or by alignment alone."""
+"""Finds a page's tables: in grids, between horizontal rules, or by alignment alone. Rejects false ones."""
 
+import re
 from collections.abc import Iterator
 from itertools import groupby, pairwise
-from statistics import median
+from statistics import fmean, median
 
 from portside.convert.pdf.geometry import Box, union
+from portside.convert.pdf.layout.code import is_code_line
 from portside.convert.pdf.layout.lines import Line
 from portside.convert.pdf.layout.paragraphs import is_toc_entry
 from portside.convert.pdf.page import PdfPage, Run, box_of, group_lines
 from portside.convert.pdf.tables.alignment import aligned_regions
-from portside.convert.pdf.tables.cells import build_table
-from portside.convert.pdf.tables.columns import Columns, find_gutters
+from portside.convert.pdf.tables.cells import PdfTable, build_table
+from portside.convert.pdf.tables.columns import Columns, find_gutters, is_text_rule, phrase_lines, phrases_in
 from portside.convert.pdf.tables.edges import SNAP, Grid, find_grids, find_stacks, merge_edges
 from portside.convert.pdf.tables.header import MAX_HEADER_LINES, MAX_HEADER_ROWS, header_length, is_data
-from portside.convert.pdf.tables.phrases import is_text_rule, phrase_lines
-from portside.convert.pdf.tables.table import PdfTable
-from portside.convert.pdf.tables.validate import is_valid
-from portside.convert.pdf.text import CAPTION, is_number
+from portside.convert.pdf.text import CAPTION, TABLE_CAPTION, is_number
 
 # A chart has grid lines too, but little text between them.
-MIN_FILLED_SHARE = 0.15
+MIN_GRID_FILL = 0.15
 # A line of this many words is prose.
 PROSE_WORDS = 7
 # No cell takes more of a table's width.
@@ -38,6 +37,18 @@ MIN_SIZE, MAX_SIZE = 0.8, 1.22
 MAX_LONE_LINES = 4
 MAX_HEADER_WORDS = 9
 MIN_LABELLED_SHARE = 0.5
+# A table with no rule within it has this share of its cells filled, and more if it has few rows.
+# Formulas and the labels of a diagram have less.
+MIN_FILLED_SHARE = 0.45
+FEW_ROWS, MIN_FILLED_SHARE_OF_FEW = 4, 0.72
+MIN_MONOSPACE_ROWS = 2
+MAX_CAPTION_GAP_EM = 5
+# This many lines with this many numbers each are a table, whether or not it was found.
+MIN_MISSED = 3
+
+_SYNTAX = re.compile(r"[{}|\\]|\w\(|^[$#]\s\D|^\w*>|\s(?:=|<-)\s|;$")
+# The pieces of tall brackets.
+_BRACKET = re.compile("[\u239b-\u23ad\uf8e6-\uf8fe]")
 
 
 def extract_tables(page: PdfPage, runs: list[Run]) -> tuple[list[PdfTable], list[Run]]:
@@ -56,9 +67,8 @@ def extract_tables(page: PdfPage, runs: list[Run]) -> tuple[list[PdfTable], list
         runs = with_lines_around(with_labels(core, list(free)), list(free), grid, horizontal)
         near = box_of(runs).expanded(SNAP)
         rules = grid.horizontal if grid else [rule for rule in horizontal if rule.intersects(near)]
-        table = build_table(
-            runs, rules, grid.vertical if grid else [rule for rule in vertical if rule.intersects(near)]
-        )
+        dividers = grid.vertical if grid else [rule for rule in vertical if rule.intersects(near)]
+        table = build_table(runs, rules, dividers)
         if table and is_valid(table, rules, page.runs):
             found.append(table)
             for run in runs:
@@ -66,7 +76,7 @@ def extract_tables(page: PdfPage, runs: list[Run]) -> tuple[list[PdfTable], list
 
     for grid in sorted(find_grids(horizontal, vertical), key=lambda grid: -grid.box.width):
         held = inside(grid.box)
-        if len(held) >= MIN_FILLED_SHARE * (len(grid.xs) - 1) * (len(grid.ys) - 1):
+        if len(held) >= MIN_GRID_FILL * (len(grid.xs) - 1) * (len(grid.ys) - 1):
             take(_without_notes(held, grid), grid)
     for stack in sorted(find_stacks(horizontal, [table.columns.box for table in found]), key=lambda s: -s[0].width):
         for box in list(_ruled_regions(stack, list(free))):
@@ -89,9 +99,8 @@ def _without_notes(runs: list[Run], grid: Grid) -> list[Run]:
 
 def _is_note(band: list[Run], grid: Grid) -> bool:
     box = box_of(band)
-    if any(
-        rule.top < box.y < rule.bottom and grid.xs[1] - SNAP <= rule.x <= grid.xs[-2] + SNAP for rule in grid.vertical
-    ):
+    inner = (rule for rule in grid.vertical if grid.xs[1] - SNAP <= rule.x <= grid.xs[-2] + SNAP)
+    if any(rule.top < box.y < rule.bottom for rule in inner):
         return False
     lines = group_lines(band)
     is_long = sum(len(run.words) for run in band) >= MIN_NOTE_WORDS and not find_gutters(lines)
@@ -126,9 +135,8 @@ def _is_tabular(room: Box, band: list[Run]) -> bool:
     columns = Columns(lines)
     if len(columns) == 1:
         is_title = sum(len(run.words) for run in band) < PROSE_WORDS or all(run.bold for run in band)
-        is_header = (
-            len(lines) <= MAX_HEADER_LINES and any(len(line) > 1 for line in lines) and not any(map(_is_prose, band))
-        )
+        has_cells = any(len(line) > 1 for line in lines)
+        is_header = len(lines) <= MAX_HEADER_LINES and has_cells and not any(map(_is_prose, band))
         return is_header or (is_title and len(lines) == 1 and room.height < MAX_TITLE_ROW_EM * band[0].size)
     words = [sum(len(phrase.words) for phrase in row[0]) for row in map(columns.row, lines) if 0 in row]
     return len(columns) > 3 or len(words) < 4 or median(words) < PROSE_WORDS
@@ -159,11 +167,8 @@ def with_lines_around(core: list[Run], runs: list[Run], grid: Grid | None, horiz
         above = above if is_data(lines[0]) and not lines[0][-1].bold else []
         below = below if len(grid.ys) <= MAX_HEADER_ROWS + 1 and not any(map(is_data, lines)) else []
     rules = [rule.y for rule in horizontal if rule.left < box.left + size and rule.right > box.right - size]
-    return [
-        *_adjacent_rows(above, core, columns, size, rules),
-        *core,
-        *_adjacent_rows(below, core, columns, size, rules),
-    ]
+    before, after = (_adjacent_rows(side, core, columns, size, rules) for side in (above, below))
+    return [*before, *core, *after]
 
 
 def _adjacent_rows(
@@ -217,9 +222,43 @@ def _nearby_lines(
         is_alike = MIN_SIZE < max(run.size for run in line) / size < MAX_SIZE and not CAPTION.match(line[0].text)
         if gap > MAX_ROW_GAP_EM or not is_alike or box.left < room.left or box.right > room.right:
             return
-        yield (
-            line,
-            gap,
-            any(min(box.bottom, last.bottom) - size / 2 < y < max(box.top, last.top) + size / 2 for y in rules),
-        )
+        top, bottom = min(box.bottom, last.bottom) - size / 2, max(box.top, last.top) + size / 2
+        yield line, gap, any(top < y < bottom for y in rules)
         last = box
+
+
+def is_valid(table: PdfTable, rules: list[Box], runs: list[Run]) -> bool:
+    """`runs` are all those of the page."""
+    rows, box = table.rows, table.columns.box
+    if len(rows) < 2 or 2 * sum(len(row) > 1 for row in rows) < min(len(rows), FEW_ROWS):
+        return False
+    is_ruled = any(box.top < rule.y < box.bottom and 2 * rule.width > box.width for rule in rules)
+    if 2 * sum(map(is_code_line, lines := group_lines(table.runs))) > len(lines):
+        return _is_monospace_table(table, runs, is_ruled=is_ruled)
+    if is_ruled:
+        return True
+    filled = [len(row.keys() | {0}) / len(table.columns) for row in rows if row.keys() != {0}]
+    is_sparse = fmean(filled) < (MIN_FILLED_SHARE if len(rows) > FEW_ROWS else MIN_FILLED_SHARE_OF_FEW)
+    return not is_sparse and not any(_BRACKET.search(run.text) for run in table.runs)
+
+
+def _is_monospace_table(table: PdfTable, runs: list[Run], *, is_ruled: bool) -> bool:
+    """Program output is better kept in a code block, so a monospace table needs a rule, a caption or clean data."""
+    box = table.columns.box
+    if any(_SYNTAX.search(run.text) for run in table.runs):
+        return is_ruled and not all(run.monospace for run in table.runs)
+    captions = (run for run in runs if TABLE_CAPTION.match(run.text))
+    has_caption = any(run.box.intersects(box.expanded(MAX_CAPTION_GAP_EM * run.size)) for run in captions)
+    if is_ruled or has_caption or all(phrase.bold for phrase in phrases_in(table.rows[0])):
+        return True
+    has_code = any(run.monospace and _SYNTAX.search(run.text) for run in runs)
+    full = [phrases_in(row) for row in table.rows if len(row.keys() | {0}) == len(table.columns) > 2]
+    is_clean = not any(len(p.words) > 1 and all(is_number(w.text) for w in p.words) for row in full for p in row)
+    return not has_code and is_clean and sum(map(is_data, full)) >= max(MIN_MONOSPACE_ROWS, len(table.rows) / 2)
+
+
+def has_missed_table(runs: list[Run]) -> bool:
+    """Whether these runs, which are in no table, still hold rows of numbers."""
+    lines = group_lines(run for run in runs if not run.monospace)
+    counts = (sum(is_number(run.text) and any(map(str.isdigit, run.text)) for run in line) for line in lines)
+    return any(is_row and len(list(rows)) >= MIN_MISSED for is_row, rows in groupby(n >= MIN_MISSED for n in counts))

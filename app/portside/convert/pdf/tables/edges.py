@@ -1,9 +1,10 @@
 """Merges rules into edges, and groups edges into grids and stacks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from portside.convert.pdf.geometry import Box, transposed, union
+from portside.convert.pdf.page import grouped
 
 # Edges this close are treated as touching.
 SNAP = 3.0
@@ -25,14 +26,8 @@ class Grid:
 def merge_edges(strokes: list[Box]) -> tuple[list[Box], list[Box]]:
     """The horizontal edges and the vertical ones."""
     horizontal = _joined(rule for rule in strokes if rule.height < 1 < rule.width)
-    vertical = [
-        transposed(rule) for rule in _joined(transposed(rule) for rule in strokes if rule.width < 1 < rule.height)
-    ]
+    vertical = list(map(transposed, _joined(transposed(rule) for rule in strokes if rule.width < 1 < rule.height)))
     return (horizontal, vertical) if len(horizontal) + len(vertical) <= MAX_RULES else ([], [])
-
-
-def find_grids(horizontal: list[Box], vertical: list[Box]) -> list[Grid]:
-    return [grid for grid in _connected(horizontal, vertical) if len(grid.xs) > 2 and len(grid.ys) > 2]
 
 
 def find_stacks(horizontal: list[Box], taken: list[Box]) -> list[list[Box]]:
@@ -41,38 +36,29 @@ def find_stacks(horizontal: list[Box], taken: list[Box]) -> list[list[Box]]:
     for rule in horizontal:
         if any(box.expanded(2 * SNAP).intersects(rule) for box in taken):
             continue
-        for stack in stacks:
-            if abs(stack[0].left - rule.left) + abs(stack[0].right - rule.right) <= 2 * SNAP:
-                stack.append(rule)
-                break
-        else:
-            stacks.append([rule])
+        alike = (each for each in stacks if abs(each[0].left - rule.left) + abs(each[0].right - rule.right) <= 2 * SNAP)
+        if not (stack := next(alike, [])):
+            stacks.append(stack)
+        stack.append(rule)
     return [stack for stack in stacks if len(stack) > 2]
 
 
-def _connected(horizontal: list[Box], vertical: list[Box]) -> Iterator[Grid]:
+def find_grids(horizontal: list[Box], vertical: list[Box]) -> list[Grid]:
     groups: list[tuple[set[Box], list[Box]]] = []
     for rule in vertical:
-        met = {
-            other
-            for other in horizontal
-            if other.left - SNAP <= rule.x <= other.right + SNAP and rule.top - SNAP <= other.y <= rule.bottom + SNAP
-        }
+        level = (other for other in horizontal if rule.top - SNAP <= other.y <= rule.bottom + SNAP)
+        met = {other for other in level if other.left - SNAP <= rule.x <= other.right + SNAP}
         touched = [group for group in groups if group[0] & met]
         groups = [group for group in groups if not group[0] & met]
         if met:
             groups.append((met.union(*(a for a, _ in touched)), [rule, *(r for _, d in touched for r in d)]))
-    return (Grid(list(a), d) for a, d in groups)
+    grids = (Grid(list(a), d) for a, d in groups)
+    return [grid for grid in grids if len(grid.xs) > 2 and len(grid.ys) > 2]
 
 
 def _joined(rules: Iterable[Box]) -> list[Box]:
     """Joins collinear horizontal rules, which are often drawn one for each cell. Sorted top to bottom."""
-    levels: list[list[Box]] = []
-    for rule in sorted(rules, key=lambda rule: rule.y):
-        if levels and rule.y - levels[-1][0].y <= SNAP / 2:
-            levels[-1].append(rule)
-        else:
-            levels.append([rule])
+    levels = grouped(sorted(rules, key=lambda rule: rule.y), lambda level, rule: rule.y - level[0].y <= SNAP / 2)
     joined: list[Box] = []
     for level in levels:
         y = level[0].y
@@ -85,8 +71,4 @@ def _joined(rules: Iterable[Box]) -> list[Box]:
 
 
 def distinct(positions: list[float]) -> list[float]:
-    kept: list[float] = []
-    for position in sorted(positions):
-        if not kept or position - kept[-1] > SNAP:
-            kept.append(position)
-    return kept
+    return [group[0] for group in grouped(sorted(positions), lambda group, each: each - group[0] <= SNAP)]

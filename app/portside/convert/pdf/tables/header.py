@@ -31,10 +31,8 @@ class _HeaderCell:
 
 def is_data(line: list[Run]) -> bool:
     """Whether most cells after the label are numbers."""
-    values = line[1:]
-    return 2 * sum(is_number(value.text) and not _HEADER_NUMBER.fullmatch(value.text) for value in values) >= max(
-        len(values), 1
-    )
+    count = sum(is_number(value.text) and not _HEADER_NUMBER.fullmatch(value.text) for value in line[1:])
+    return 2 * count >= max(len(line) - 1, 1)
 
 
 def header_length(lines: list[list[Run]], levels: list[float]) -> int:
@@ -116,12 +114,9 @@ def _centred(phrase: Run, own: range, others: list[Box], below: list[Box], colum
     if len(own) == 1 and (not own[0] or not under or _is_aligned(phrase, under)):
         return own
     taken = {column for box in others for column in columns.span(box)}
-    spans = [
-        range(first, last + 1) for first in range(min(own[0], 1), own[0] + 1) for last in range(own[-1], len(columns))
-    ]
-    spans = [
-        span for span in spans if len(span) > 1 and taken.isdisjoint(span) and off_centre(span) < MAX_OFF_CENTRE_EM
-    ]
+    firsts, lasts = range(min(own[0], 1), own[0] + 1), range(own[-1], len(columns))
+    spans = [range(first, last + 1) for first in firsts for last in lasts if first < last]
+    spans = [span for span in spans if taken.isdisjoint(span) and off_centre(span) < MAX_OFF_CENTRE_EM]
     return min(spans, key=lambda span: off_centre(span) + len(span), default=own)
 
 
