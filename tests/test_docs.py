@@ -41,10 +41,10 @@ def test_every_command_shown_is_accepted():
     commands = re.findall(r"^(?:portside|scripts/run) (?!server \[)([^>\n]+)", blocks, re.MULTILINE)
     assert len(commands) > 10
     for command in commands:
-        words = flags.joined_to_flags(flags.command_first(shlex.split(command, comments=True) or ["server"]))
+        words = flags.join_dash_values(flags.command_first(shlex.split(command, comments=True) or ["server"]))
         options = build_parser(words).parse_args(words)
         if "tool" in options:
-            parse_call(flags.tool_form(options.tool, options, {}), Settings())
+            parse_call(flags.invoke_body(options.tool, options, {}), Settings())
 
 
 def test_every_link_leads_somewhere():

@@ -13,8 +13,7 @@ from hypothesis import strategies as st
 from portside.api.errors import BusyError, InvalidRequestError, TooLargeError
 from portside.settings import saving
 from portside.settings.layers import flatten
-from portside.settings.patching import apply_patch
-from portside.settings.store import SettingsStore
+from portside.settings.store import SettingsStore, apply_patch
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX permissions and links")
 COMMENTED = "# Mine\n[search]\n# Few are enough\nmax_results = 3  # for now\n\n[fetch]\ntimeout_ms   = 9_000\n"

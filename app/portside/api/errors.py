@@ -8,131 +8,92 @@ class PortsideError(Exception):
 
     code: ClassVar[str] = "internal"
 
+    def __init_subclass__(cls, code: str = "") -> None:
+        cls.code = code or cls.code
 
-class InvalidRequestError(PortsideError):
+
+class InvalidRequestError(PortsideError, code="invalid_request"):
     """An argument or a setting is wrong."""
 
-    code = "invalid_request"
 
-
-class InvalidUrlError(PortsideError):
+class InvalidUrlError(PortsideError, code="invalid_url"):
     """Not an http or https URL."""
 
-    code = "invalid_url"
 
-
-class BlockedAddressError(PortsideError):
+class BlockedAddressError(PortsideError, code="blocked_address"):
     """A private address, or the service's own port."""
 
-    code = "blocked_address"
 
-
-class NotAllowedError(PortsideError):
+class NotAllowedError(PortsideError, code="not_allowed"):
     """The allowlist, a method or a setting is closed to this call."""
 
-    code = "not_allowed"
 
-
-class BlockedRedirectError(PortsideError):
+class BlockedRedirectError(PortsideError, code="blocked_redirect"):
     """A redirect broke a rule, or there were too many."""
 
-    code = "blocked_redirect"
 
-
-class DisabledError(PortsideError):
+class DisabledError(PortsideError, code="disabled"):
     """Switched off in the settings."""
 
-    code = "disabled"
 
-
-class NotConfiguredError(PortsideError):
+class NotConfiguredError(PortsideError, code="not_configured"):
     """An endpoint, a key or a browser is missing."""
 
-    code = "not_configured"
 
-
-class UnreachableError(PortsideError):
+class UnreachableError(PortsideError, code="unreachable"):
     """No connection could be made, or it broke."""
 
-    code = "unreachable"
 
-
-class TlsError(PortsideError):
+class TlsError(PortsideError, code="tls"):
     """The TLS handshake or the certificate failed."""
 
-    code = "tls"
 
-
-class TimedOutError(PortsideError):
+class TimedOutError(PortsideError, code="timeout"):
     """The call's deadline passed."""
 
-    code = "timeout"
 
-
-class AbortedError(PortsideError):
+class AbortedError(PortsideError, code="aborted"):
     """The call was cancelled."""
 
-    code = "aborted"
 
-
-class BusyError(PortsideError):
+class BusyError(PortsideError, code="busy"):
     """The service is at its limit of calls or memory."""
 
-    code = "busy"
 
-
-class TooLargeError(PortsideError):
+class TooLargeError(PortsideError, code="too_large"):
     """The input is past a stated limit."""
 
-    code = "too_large"
 
-
-class UnsupportedContentError(PortsideError):
+class UnsupportedContentError(PortsideError, code="unsupported_content"):
     """A binary that is no document."""
 
-    code = "unsupported_content"
 
-
-class UnreadableDocumentError(PortsideError):
+class UnreadableDocumentError(PortsideError, code="unreadable_document"):
     """A damaged or locked document."""
 
-    code = "unreadable_document"
 
-
-class CacheMissError(PortsideError):
+class CacheMissError(PortsideError, code="cache_miss"):
     """An unknown or expired cache id."""
 
-    code = "cache_miss"
 
-
-class NotFoundError(PortsideError):
+class NotFoundError(PortsideError, code="not_found"):
     """No such section, page, source or portal."""
 
-    code = "not_found"
 
-
-class NoDataError(PortsideError):
+class NoDataError(PortsideError, code="no_data"):
     """The page holds no JSON."""
 
-    code = "no_data"
 
-
-class ProviderAuthError(PortsideError):
+class ProviderAuthError(PortsideError, code="provider_auth"):
     """A provider or an engine refused its key."""
 
-    code = "provider_auth"
 
-
-class ProviderQuotaError(PortsideError):
+class ProviderQuotaError(PortsideError, code="provider_quota"):
     """A provider or an engine has no credit or rate left."""
 
-    code = "provider_quota"
 
-
-class ProviderError(PortsideError):
+class ProviderError(PortsideError, code="provider_error"):
     """Any other failure of a provider, or of every engine."""
-
-    code = "provider_error"
 
 
 def error_for(code: str, message: str) -> PortsideError:

@@ -4,6 +4,7 @@ import asyncio
 import time
 from argparse import Namespace
 from collections.abc import Mapping
+from contextlib import aclosing
 
 from portside.api.entries import Check, DoctorEntry, Entry
 from portside.api.errors import InvalidRequestError
@@ -11,7 +12,7 @@ from portside.call.arguments import Args
 from portside.cli import flags
 from portside.cli.run import print_entry
 from portside.cli.terminal import progress_display
-from portside.doctor.checks import engines_in_use, providers_in_use
+from portside.doctor import engines_in_use, providers_in_use
 from portside.runtime.online_checks import check_engine, check_provider
 from portside.runtime.runtime import Runtime, parse_call
 from portside.settings.model import Settings
@@ -28,28 +29,19 @@ async def run_doctor(options: Namespace, environ: Mapping[str, str]) -> int:
     except InvalidRequestError as error:
         entry: Entry = report([Check(name="settings", ok=False, detail=f"{error}\nThe other checks need them.")])
     else:
-        entry = await _run_checks(Runtime.start(store), args, settings, online=options.online)
+        entry = await _run_checks(store, args, settings, online=options.online)
     assert isinstance(entry, DoctorEntry)
     print_entry(entry, "" if entry.error else render(entry), started if options.json else None)
     return 1 if entry.error or not all(check.ok for check in entry.checks) else 0
 
 
-async def online_checks(runtime: Runtime, settings: Settings | None = None) -> list[Check]:
-    """Asks each engine and provider that is in use."""
-    settings = settings or runtime.settings_store.current()
-    engines = [check_engine(runtime, settings, name) for name in engines_in_use(settings)]
-    providers = [check_provider(runtime, settings, name) for name in providers_in_use(settings)]
-    return await asyncio.gather(*engines, *providers)
-
-
-async def _run_checks(runtime: Runtime, args: Args, settings: Settings, *, online: bool) -> Entry:
-    try:
-        async with progress_display() as progress:
-            progress("Checking")
-            entry = await runtime.invoke(TOOL, args, settings, disabled_tools=())
-            if online and isinstance(entry, DoctorEntry) and not entry.error:
-                progress("Asking engines and providers")
-                return report(entry.checks + await online_checks(runtime, settings))
+async def _run_checks(store: SettingsStore, args: Args, settings: Settings, *, online: bool) -> Entry:
+    async with aclosing(Runtime.start(store)) as runtime, progress_display() as progress:
+        progress("Checking")
+        entry = await runtime.invoke(TOOL, args, settings, disabled_tools=())
+        if not (online and isinstance(entry, DoctorEntry)) or entry.error:
             return entry
-    finally:
-        await runtime.aclose()
+        progress("Asking engines and providers")
+        engines = [check_engine(runtime, settings, name) for name in engines_in_use(settings)]
+        providers = [check_provider(runtime, settings, name) for name in providers_in_use(settings)]
+        return report([*entry.checks, *await asyncio.gather(*engines, *providers)])

@@ -2,13 +2,13 @@
 
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from portside.api.errors import InvalidRequestError
 from portside.api.validation import parse_json
 from portside.call.tool import AnyTool
-from portside.dsh.argv import VALUE_FLAGS, as_strings, parse_argv
-from portside.dsh.variables import settings_from
+from portside.dsh.argv import VALUE_FLAGS, as_strings, parse_argv, settings_from
 from portside.settings.layers import merge
 
 # Short flags, and dsh-network's spellings.
@@ -119,7 +119,7 @@ def _options(name: str, schema: dict[str, Any]) -> dict[str, Any]:
         case "array":
             return options | {"action": "extend", "type": lambda items: items.split(","), "metavar": "A,B"}
         case "object":
-            return options | {"type": _json_object, "metavar": "JSON"}
+            return options | {"type": partial(_json, expected=dict), "metavar": "JSON"}
         case "integer":
             return options | {"metavar": "N"}
         case _:
@@ -133,14 +133,11 @@ def _header(text: str) -> tuple[str, str]:
     return name.strip(), value.strip()
 
 
-def _json(text: str) -> Any:
+def _json(text: str, expected: type = object) -> Any:
     try:
-        return parse_json(text.encode())
+        value = parse_json(text.encode())
     except ValueError as error:
         raise ArgumentTypeError(f"not JSON ({error})") from None
-
-
-def _json_object(text: str) -> dict[str, Any]:
-    if not isinstance(value := _json(text), dict):
+    if not isinstance(value, expected):
         raise ArgumentTypeError("write a JSON object")
     return value

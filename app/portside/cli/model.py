@@ -1,6 +1,7 @@
 """`portside model`: gets a model for matching by meaning, tries it, and names it in the settings."""
 
 import os
+from contextlib import aclosing
 
 from portside.api.errors import InvalidRequestError, NotFoundError, UnreachableError
 from portside.cli.terminal import note, show
@@ -44,11 +45,8 @@ def download(name: str | None, settings: Settings) -> str:
 
 
 async def enable(store: SettingsStore, model: str) -> int:
-    runtime = Runtime.start(store)
-    try:
+    async with aclosing(Runtime.start(store)) as runtime:
         await runtime.part(EmbeddingModel).start(model)
-    finally:
-        await runtime.aclose()
     await store.save({"semantic": {"model": model}})
     show(f"The model works. semantic.model is {model} in {store.path}.")
     if store.current().semantic.model != model:

@@ -1,7 +1,9 @@
 """Runs one tool in this process, prints its result and saves its images."""
 
 import base64
+import json
 import time
+from contextlib import aclosing
 from io import BytesIO
 from pathlib import Path
 
@@ -9,7 +11,7 @@ from portside.api.entries import BrowseEntry, Entry, Image, ResponseEntry
 from portside.api.errors import InvalidRequestError
 from portside.call.arguments import Args
 from portside.call.tool import AnyTool
-from portside.cli.terminal import note, progress_display, show, show_json
+from portside.cli.terminal import note, progress_display, show
 from portside.runtime.runtime import Runtime, envelope
 from portside.settings import Settings
 from portside.settings.store import SettingsStore
@@ -22,12 +24,8 @@ async def run_tool(
 ) -> int:
     """Prints the result, and returns the exit status."""
     started = time.monotonic()
-    runtime = Runtime.start(store)
-    try:
-        async with progress_display() as progress:
-            entry = await runtime.invoke(tool, args, settings, progress=progress, disabled_tools=(), whole_text=True)
-    finally:
-        await runtime.aclose()
+    async with aclosing(Runtime.start(store)) as runtime, progress_display() as progress:
+        entry = await runtime.invoke(tool, args, settings, progress=progress, disabled_tools=(), whole_text=True)
     # A step that fails leaves a view.
     has_text = not entry.error or isinstance(entry, BrowseEntry)
     text, images = tool.render(entry) if has_text else "", getattr(entry, "images", None)
@@ -43,7 +41,7 @@ async def run_tool(
 
 def print_entry(entry: Entry, text: str, json_since: float | None) -> None:
     if json_since is not None:
-        show_json(envelope(entry.to_wire(), json_since))
+        show(json.dumps(envelope(entry.to_wire(), json_since), ensure_ascii=False))
     else:
         show(text)
     if entry.error:

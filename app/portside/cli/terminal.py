@@ -1,7 +1,6 @@
 """What a command shows: its result on stdout, and everything else on stderr."""
 
 import asyncio
-import json
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -21,10 +20,6 @@ def show(text: str) -> None:
     ending = "\n" if text and not text.endswith("\n") else ""
     sys.stdout.buffer.write((text + ending).encode(errors="replace"))
     sys.stdout.buffer.flush()
-
-
-def show_json(value: object) -> None:
-    show(json.dumps(value, ensure_ascii=False))
 
 
 def note(message: str) -> None:

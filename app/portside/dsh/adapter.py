@@ -6,8 +6,7 @@ from typing import Any, cast
 
 from portside.api.entries import DoctorEntry, Entry, Failure, FetchEntry, HttpEntry, SearchEntry, SearchItem, TextEntry
 from portside.api.errors import InvalidRequestError, PortsideError
-from portside.dsh.argv import Argv, as_strings, json_object, number, parse_argv
-from portside.dsh.variables import settings_from
+from portside.dsh.argv import Argv, as_strings, json_object, number, parse_argv, settings_from
 from portside.runtime.runtime import Runtime, envelope, parse_call
 from portside.settings.layers import merge, nest
 from portside.settings.model import Settings

@@ -8,7 +8,7 @@ from portside.api.entries import BrowseEntry, Check, FetchEntry, SearchEntry
 from portside.api.errors import NotConfiguredError, NotFoundError, ProviderAuthError, ProviderError, TimedOutError
 from portside.browser.sessions.manager import SessionManager
 from portside.call.call import Call
-from portside.doctor.checks import PROVIDERS, run_check
+from portside.doctor import PROVIDERS, run_check
 from portside.runtime.runtime import Runtime
 from portside.settings.model import Settings
 from portside.tools import TOOLS

@@ -61,7 +61,7 @@ def edited(text: str, values: Tree) -> str:
         _update(document, tomllib.loads(body), values)
         result = _restore_comments(old, tomlkit.dumps(document)).replace("\n", line_end)
         # tomllib loads the file, so check tomlkit's output with it.
-        if _leaves(tomllib.loads(result)) == _leaves(values):
+        if dict(flatten(tomllib.loads(result))) == dict(flatten(values)):
             return _BOM + result if text.startswith(_BOM) else result
     raise InvalidRequestError("This change cannot be written into the settings file as it is. Make it by hand.")
 
@@ -76,8 +76,10 @@ def _update(table: MutableMapping[str, Any], old: Tree, new: Tree) -> None:
                 table[name] = _keep_layout(table.get(name), value)
         elif name in old:
             _update(table[name], old[name], value)
-        elif _leaves(value):
-            table[name] = _new_table(value, inline=isinstance(table, InlineTable))
+        elif any(flatten(value)):
+            added = tomlkit.inline_table() if isinstance(table, InlineTable) else tomlkit.table()
+            _update(added, {}, value)
+            table[name] = added
 
 
 def _keep_layout(old: object, value: object) -> object:
@@ -87,16 +89,6 @@ def _keep_layout(old: object, value: object) -> object:
         return value
     lines = (f"{indent[1] or '  '}{tomlkit.item(item).as_string()},\n" for item in value)
     return tomlkit.array(f"[\n{''.join(lines)}]")
-
-
-def _new_table(values: Tree, *, inline: bool) -> MutableMapping[str, Any]:
-    table = tomlkit.inline_table() if inline else tomlkit.table()
-    _update(table, {}, values)
-    return table
-
-
-def _leaves(tree: Tree) -> dict[str, Any]:
-    return dict(flatten(tree))
 
 
 def _read(target: Path) -> bytes:

@@ -4,20 +4,22 @@ import asyncio
 import hmac
 import logging
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import platformdirs
+from pydantic import SecretStr
 
 from portside.api.errors import InvalidRequestError
-from portside.settings.layers import Layer, Tree, flatten, is_under, nest, resolve
-from portside.settings.logins import passwords_in
-from portside.settings.model import Settings
-from portside.settings.patching import apply_patch, check_moved_endpoints, without
+from portside.api.validation import validate
+from portside.settings.display import values_of
+from portside.settings.layers import Layer, Tree, flatten, is_under, merge, nest, resolve
+from portside.settings.logins import check_new_origins, passwords_in
+from portside.settings.model import SECRET_OF_ENDPOINT, Settings
 from portside.settings.sources import environment_layers, read_file
-from portside.settings.validation import InvalidSettingsError, problems_in_file
+from portside.settings.validation import InvalidSettingsError, problems_in_file, problems_in_patch
 
 log = logging.getLogger(__name__)
 
@@ -76,14 +78,11 @@ class SettingsStore:
 
         With the `version` of a snapshot, it is refused if the file's values have changed since.
         """
-        await asyncio.to_thread(self._save, patch, version)
-        self._reload()
-
-    def _save(self, patch: Tree, version: str | None) -> None:
         from portside.settings.saving import rewrite
 
         # The file is patched as it is once the lock is held, since another service may have saved meanwhile.
-        rewrite(self.path, lambda: self._patched(patch, version))
+        await asyncio.to_thread(rewrite, self.path, lambda: self._patched(patch, version))
+        self._reload()
 
     def _patched(self, patch: Tree, version: str | None) -> Tree:
         problems, given = {}, dict(flatten(patch))
@@ -100,7 +99,7 @@ class SettingsStore:
         if version not in (None, self._version_of(stored)):
             raise StaleSettingsError("The settings were changed elsewhere. Read them again, and repeat the change.")
         values = apply_patch(valid, patch)
-        check_moved_endpoints(before, resolve(self._layers_with(values)), patch, self.sources())
+        _check_moved_endpoints(before, resolve(self._layers_with(values)), patch, self.sources())
         return values
 
     def _version_of(self, stored: Tree) -> str:
@@ -137,3 +136,55 @@ class SettingsStore:
         except OSError:
             return None
         return status.st_mtime_ns, status.st_size, status.st_ino
+
+
+def apply_patch(stored: Tree, patch: Tree) -> Tree:
+    """`stored` with the patch's values in their plain form. A key is dropped when its endpoint moves without it."""
+    given = dict(flatten(patch))
+    if problems := problems_in_patch(patch):
+        raise InvalidSettingsError(problems)
+    checked = validate(Settings, _without_none(patch), "patch").model_dump(exclude_unset=True)
+    values = _without_none(merge(merge(stored, patch), _plain(checked)))
+    for secret in _secrets_of_moved_endpoints(Settings.model_validate(stored), Settings.model_validate(values)):
+        if secret not in given:
+            values = without(values, [secret])
+    return values
+
+
+def _check_moved_endpoints(before: Settings, after: Settings, patch: Tree, sources: Mapping[str, str]) -> None:
+    """A key from the environment cannot be dropped, so a patch that changes its endpoint must repeat it."""
+    given, now = dict(flatten(patch)), values_of(after)
+    check_new_origins(before.logins, after.logins, given)
+    for secret in _secrets_of_moved_endpoints(before, after):
+        if now[secret].get_secret_value() not in ("", str(given.get(secret) or "").strip()):
+            problem = (
+                f"{secret} comes from {sources.get(secret, 'the environment')} and would go to the new endpoint. "
+                "Enter that key again to confirm, or restart Portside without the variable."
+            )
+            raise InvalidSettingsError({secret: problem}, problem)
+
+
+def without(tree: Tree, keys: Iterable[str]) -> Tree:
+    for key in keys:
+        tree = merge(tree, nest(key, None))
+    return _without_none(tree)
+
+
+def _secrets_of_moved_endpoints(before: Settings, after: Settings) -> list[str]:
+    was, now = values_of(before), values_of(after)
+    return [secret for endpoint, secret in SECRET_OF_ENDPOINT.items() if was[endpoint] != now[endpoint]]
+
+
+def _without_none(tree: Tree) -> Tree:
+    kept = {name: value for name, value in tree.items() if value is not None}
+    return {name: _without_none(value) if isinstance(value, Mapping) else value for name, value in kept.items()}
+
+
+def _plain(value: Any) -> Any:
+    match value:
+        case Mapping():
+            return {name: _plain(each) for name, each in value.items()}
+        case SecretStr():
+            return value.get_secret_value()
+        case _:
+            return list(value) if isinstance(value, tuple) else value

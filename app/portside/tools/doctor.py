@@ -16,7 +16,7 @@ class DoctorArgs(Args):
 
 
 async def run(args: DoctorArgs, call: Call) -> DoctorEntry:
-    from portside.doctor.checks import offline_checks
+    from portside.doctor import offline_checks
 
     return report(await offline_checks(call))
 

@@ -12,7 +12,7 @@ from portside.api.validation import suggest, validate
 from portside.api.version import __version__
 from portside.browser.sessions.manager import Listed, SessionManager
 from portside.call.shared import Shared
-from portside.doctor.checks import PROVIDERS, engines_in_use
+from portside.doctor import PROVIDERS, engines_in_use
 from portside.mcp.replies import for_model
 from portside.runtime.online_checks import check_engine, check_login, check_provider
 from portside.runtime.runtime import Runtime, envelope, parse_call
