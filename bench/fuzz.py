@@ -27,6 +27,7 @@ from bench.corpora import corpus_folder, read_samples
 from portside.api.errors import PortsideError
 from portside.convert.formats import convert
 from portside.convert.input import ConvertInput
+from portside.data.datasets import Catalogue
 from portside.data.extraction import Body, Capture, Limits, extract_datasets
 from portside.data.rows import query_rows
 from portside.data.structure import overview
@@ -88,8 +89,9 @@ def read_every_way(body: bytes) -> None:
 def read_data(body: bytes) -> None:
     extracted = extract_datasets(Capture([Body(URL, "", body)]), Limits(10**7, 10**5))
     for source in extracted.sources[:3]:
+        catalogue = Catalogue(sources=extracted.sources, left_out=0, default=source)
         pages = source.pages(extracted.document.text)
-        query_rows(pages, overview(pages, source, extracted.sources, 0).suggested_fields or ["a"], 0, 20)
+        query_rows(pages, overview(pages, source, catalogue)[2] or ["a"], 0, 20)
 
 
 def read_results(body: bytes) -> None:

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from portside.api.errors import InvalidRequestError
 from portside.browser.noise import is_receipt, is_tracker
-from portside.data.datasets import assemble, choose, parse_pages, read_json
+from portside.data.datasets import Catalogue, assemble, choose, parse_pages, read_json
 from portside.data.paths import format_path, resolve
 from portside.data.rows import MAX_CONTENT_CHARS, MAX_TABLE_CHARS, query_rows
 from portside.data.structure import Structure, overview
@@ -37,8 +37,8 @@ def sources_of(*replies):
     pieces = [
         read_json(f"http://shop.test{path}", "network", json.dumps(value), *body) for path, value, *body in replies
     ]
-    text, sources, _ = assemble(pieces, 10**7)
-    return sources, {source.path: parse_pages(source.pages(text)) for source in sources}
+    document, sources, _ = assemble(pieces, 10**7)
+    return sources, {source.path: parse_pages(source.pages(document.text)) for source in sources}
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ def test_replies_are_bounded_whatever_max_items_is(width, count):
     assert len(result.content) < MAX_CONTENT_CHARS + 1000
     assert len(json.dumps(result.tables[0].rows)) < MAX_TABLE_CHARS * 1.1
     assert result.next_offset == len(result.tables[0].rows) > 0
-    assert bool(result.shortened) == (width > MAX_TABLE_CHARS)
+    assert any("too large" in each for each in result.warnings) == (width > MAX_TABLE_CHARS)
 
 
 @given(DOCUMENTS, st.lists(st.text("ab.[]*$0-'\" \\:", max_size=10) | st.text(max_size=10), min_size=1, max_size=3))
@@ -118,8 +118,9 @@ def test_the_main_array_is_found_inside_wrappers_and_in_tables_keyed_by_id():
 def test_the_overview_is_bounded_however_wide_the_data_is():
     wide = {f"key{n}" * 20: n for n in range(3000)}
     sources, _ = sources_of(*[(f"/{'long' * 100}/{n}"[-250:], [1]) for n in range(150)])
-    assert len(overview([json.dumps({**wide, "rows": [wide]})], sources[0], sources, 3).content) < 2000
-    assert len(overview([json.dumps({"rows": [wide], **wide})], sources[0], sources, 3).content) < 2000
+    catalogue = Catalogue(sources=sources, left_out=3, default=sources[0])
+    assert len(overview([json.dumps({**wide, "rows": [wide]})], sources[0], catalogue)[0]) < 2000
+    assert len(overview([json.dumps({"rows": [wide], **wide})], sources[0], catalogue)[0]) < 2000
 
 
 def test_pages_of_one_listing_are_one_source_in_order():

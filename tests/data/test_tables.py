@@ -20,7 +20,7 @@ def sources(*args, **options):
     return {source.path: parse_pages(source.pages(found.document.text)) for source in found.sources}
 
 
-def chosen(values, *where, sort=None):
+def chosen(values, *where, sort=""):
     """The values of one column that the conditions keep, and the warnings."""
     picked = query_rows([json.dumps([{"v": value} for value in values])], ["[].v"], 0, 99, where, sort)
     return [row[0] for row in picked.tables[0].rows], picked.warnings

@@ -70,11 +70,11 @@ def _bad_condition(text: str) -> InvalidRequestError:
 class RowFilter:
     """A call's conditions and order, for one root."""
 
-    def __init__(self, root: Any, where: Sequence[str], sort: str | None) -> None:
+    def __init__(self, root: Any, where: Sequence[str], sort: str) -> None:
         self._root = root
         self._conditions = [Condition.parse(check_condition(text), root) for text in where]
         self._order: Path | None = None
-        sort = (sort or "").strip()
+        sort = sort.strip()
         self._is_descending = sort.startswith("-")
         if sort:
             self._order = resolve(name := sort.removeprefix("-"), root)

@@ -14,8 +14,9 @@ from portside.api.errors import NotFoundError, TooLargeError
 from portside.api.lenient import well_formed
 from portside.browser.noise import host_and_path
 from portside.data.pagination import RequestKey, are_pages, request_key
-from portside.data.tables import RawTable, from_csv, is_stored_table, to_csv, total_note
+from portside.data.tables import RawTable, from_csv, to_csv, total_note
 from portside.data.values import DECODER, cut, joined, levels, too_deep
+from portside.document.model import Document, Span
 
 MAX_SOURCES = 200
 MAX_PATH_CHARS = 300
@@ -141,16 +142,18 @@ def from_table(table: RawTable) -> RawDataset:
 
 
 def parse_pages(pages: Sequence[str]) -> Any:
-    if is_stored_table(pages[0]):
+    # A table's header is always quoted, and JSON never begins with a quote.
+    if pages[0].startswith('"'):
         return from_csv(pages[0])
     return joined([DECODER.decode(page) for page in pages])
 
 
-def assemble(pieces: Iterable[RawDataset], max_bytes: int) -> tuple[str, list[Dataset], int]:
+def assemble(pieces: Iterable[RawDataset], max_bytes: int) -> tuple[Document, list[Dataset], int]:
     """The text, its sources with the best first, and how many were left out because they did not fit."""
     listings = _ranked([(pages, _source(pages)) for pages in _listings(pieces)])
     parts: list[str] = []
     sources: list[Dataset] = []
+    headings: list[Span] = []
     names: Counter[str] = Counter()
     length, room = 0, max_bytes
     for pages, source in listings:
@@ -159,6 +162,7 @@ def assemble(pieces: Iterable[RawDataset], max_bytes: int) -> tuple[str, list[Da
         room -= source.size
         names[source.path] += 1
         path = f"{source.path}#{names[source.path]}" if names[source.path] > 1 else source.path
+        headings.append(Span("heading", length, length + len(f"## {path}"), 2, title=path))
         spans = []
         for at, page in enumerate(pages):
             before = "" if at else f"## {path}\n\n"
@@ -167,8 +171,9 @@ def assemble(pieces: Iterable[RawDataset], max_bytes: int) -> tuple[str, list[Da
             length += len(parts[-1])
         sources.append(replace(source, path=path, spans=tuple(spans)))
     if listings and not sources:
-        raise too_large(max_bytes)
-    return "".join(parts), sources, len(listings) - len(sources)
+        advice = "To read it, raise cache.max_chars and fetch.max_bytes."
+        raise TooLargeError(f"The data is larger than {max_bytes:,} bytes. {advice}")
+    return Document("".join(parts), tuple(headings)), sources, len(listings) - len(sources)
 
 
 def _ranked(listings: list[tuple[list[RawDataset], Dataset]]) -> list[tuple[list[RawDataset], Dataset]]:
@@ -186,12 +191,6 @@ def _ranked(listings: list[tuple[list[RawDataset], Dataset]]) -> list[tuple[list
         if source.has_rows and source.path != "ld+json" and source.size * TABLE_OUTWEIGHS_JSON >= tables[0][1].size
     ]
     return preferred + tables + [listing for listing in others if listing not in preferred]
-
-
-def too_large(max_bytes: int) -> TooLargeError:
-    return TooLargeError(
-        f"The data is larger than {max_bytes:,} bytes. To read it, raise cache.max_chars and fetch.max_bytes."
-    )
 
 
 def choose(sources: Sequence[Dataset], api: str) -> Dataset:

@@ -165,10 +165,10 @@ class _Extractor:
     def result(self, max_bytes: int) -> Extraction:
         if self.size_errors and not self.found:
             raise self.size_errors[0]
-        text, sources, dropped = assemble(self.found, max_bytes)
+        stored, sources, dropped = assemble(self.found, max_bytes)
         metadata = Metadata(title=self.document.metadata.title, next_url=self.document.metadata.next_url)
         notices = replace(self.document.notices, unread_pages=(), obstacle=None)
-        document = Document(text, (), (), metadata, notices)
+        document = replace(stored, metadata=metadata, notices=notices)
         return Extraction(
             document, sources, self.left_out, dropped + len(self.size_errors), self.json_errors, False, False
         )

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from portside.api.entries import Table
 from portside.api.errors import InvalidRequestError
 from portside.api.lenient import well_formed
 from portside.data.conditions import RowFilter, shared_array
@@ -23,68 +23,53 @@ MAX_JSON_CHARS = 600
 _ESCAPES = str.maketrans({"|": "\\|", "\n": "\\n", "\r": "\\r", "\t": "\\t"})
 
 
-@dataclass
-class RowSet:
-    # The path to its rows. It is empty for the fields that are under no array, which make one row.
-    array: Path
-    columns: list[str]
-    total: int
-    rows: list[list[Any]] = field(default_factory=list)
-
-
 class QueryResult(NamedTuple):
-    tables: list[RowSet]
+    tables: list[Table]
     content: str
     # Where the next call goes on, if rows are left.
     next_offset: int | None
-    # The columns in which a value was too large to stay whole in a table.
-    shortened: list[str]
     warnings: list[str]
 
 
 def query_rows(
-    pages: Sequence[str],
-    fields: Sequence[str],
-    offset: int,
-    max_items: int,
-    where: Sequence[str] = (),
-    sort: str | None = None,
+    pages: Sequence[str], fields: Sequence[str], offset: int, limit: int, where: Sequence[str] = (), sort: str = ""
 ) -> QueryResult:
     root = parse_pages(pages)
     row_filter = RowFilter(root, where, sort)
     fields = fields or _all_fields(root, row_filter)
-    groups = [_RowSetBuilder(root, members, row_filter) for members in _grouped(root, fields)]
+    groups = [RowSet(root, members, row_filter) for members in _grouped(root, fields)]
     for path in row_filter.paths:
-        if not any(shared_array(group.table.array, path) for group in groups):
+        if not any(shared_array(group.array, path) for group in groups):
             raise InvalidRequestError(
                 f"{format_path(path)} is not in the rows of these fields. Give where and sort a path under the "
                 'same array, as in fields ["list[].name"] with where ["list[].price > 9"].'
             )
     for group in groups:
-        if not group.table.array:
+        if not group.array:
             group.add(0, MAX_TABLE_CHARS // len(fields))
-    total = max((group.table.total for group in groups if group.table.array), default=0)
+    total = max((group.total for group in groups if group.array), default=0)
     end = offset
     # Every table stops at the same row, so that one offset continues them all.
-    while end < min(total, offset + max_items):
+    while end < min(total, offset + limit):
         for group in groups:
-            if group.table.array and end < group.table.total:
+            if group.array and end < group.total:
                 group.add(end, MAX_TABLE_CHARS // len(fields))
         end += 1
         if sum(group.text_size for group in groups) > MAX_CONTENT_CHARS:
             break
         if sum(group.table_size for group in groups) > MAX_TABLE_CHARS:
             break
-    if len(fields) == 1 and (not groups[0].table.array or min(total - offset, max_items) == 1):
+    if len(fields) == 1 and (not groups[0].array or min(total - offset, limit) == 1):
         groups[0].show_whole()
     warnings = list(dict.fromkeys(row_filter.warnings))
     if any(group.has_cut_text for group in groups):
         warnings.append("Long values end in … in the text. To read one whole, ask for one field of one row.")
+    if shortened := dict.fromkeys(column for group in groups for column in group.shortened):
+        warnings.append(f"Values of {', '.join(shortened)} are too large, and were cut in the table too.")
     return QueryResult(
-        [group.table for group in groups],
+        [Table(columns=group.columns, rows=group.rows, total=group.total) for group in groups],
         "\n\n".join(group.text(offset) for group in groups),
         end if end < total else None,
-        list(dict.fromkeys(column for group in groups for column in group.shortened)),
         warnings,
     )
 
@@ -123,8 +108,8 @@ def _grouped(root: Any, fields: Sequence[str]) -> list[list[tuple[str, Path]]]:
     return list(groups.values())
 
 
-class _RowSetBuilder:
-    """Builds one table. Its rows are those of the deepest array that all of its fields are under."""
+class RowSet:
+    """One table. Its rows are those of the deepest array that all of its fields are under."""
 
     def __init__(self, root: Any, members: list[tuple[str, Path]], row_filter: RowFilter) -> None:
         array = min((shared_array(members[0][1], path) for _, path in members), key=len)
@@ -132,7 +117,9 @@ class _RowSetBuilder:
         self._unfiltered = len(select_all(root, array))
         self._paths = [path[len(array) :] for _, path in members]
         self._lines: list[str] = []
-        self.table = RowSet(array, [name for name, _ in members], len(self._nodes))
+        # The array is empty for the fields that are under none, which make one row.
+        self.array, self.columns, self.total = array, [name for name, _ in members], len(self._nodes)
+        self.rows: list[list[Any]] = []
         self.text_size = self.table_size = 0
         self.shortened: list[str] = []
         self.has_cut_text = False
@@ -140,7 +127,7 @@ class _RowSetBuilder:
 
     def add(self, index: int, cell_limit: int) -> None:
         row, cells = [], []
-        for column, path in zip(self.table.columns, self._paths, strict=True):
+        for column, path in zip(self.columns, self._paths, strict=True):
             value = value_at(self._nodes[index], path)
             text = well_formed(value) if isinstance(value, str) else to_json(value)
             if len(text) > cell_limit:
@@ -150,7 +137,7 @@ class _RowSetBuilder:
             self.has_cut_text |= len(text) > (MAX_STRING_CHARS if type(value) is str else MAX_JSON_CHARS)
             self._last_text = cut(text, cell_limit)
             self.table_size += min(len(text), cell_limit) + 3
-        self.table.rows.append(row)
+        self.rows.append(row)
         self._lines.append(" | ".join(cells))
         self.text_size += len(self._lines[-1]) + 1
 
@@ -160,15 +147,14 @@ class _RowSetBuilder:
             self._lines, self.has_cut_text = [self._last_text], False
 
     def text(self, offset: int) -> str:
-        table = self.table
         header = " | ".join(format_path(path) if path else "value" for path in self._paths)
-        if not table.array:
+        if not self.array:
             return f"{header}\n{self._lines[0]}"
-        matching = f" that match, of {self._unfiltered} in all" if table.total < self._unfiltered else ""
-        if not table.rows:
+        matching = f" that match, of {self._unfiltered} in all" if self.total < self._unfiltered else ""
+        if not self.rows:
             beyond = f", none from offset {offset}" if offset else ""
-            return f"{format_path(table.array)}: {table.total:,} rows{matching}{beyond}"
-        heading = f"{format_path(table.array)}: rows {offset + 1}-{offset + len(table.rows)} of {table.total}{matching}"
+            return f"{format_path(self.array)}: {self.total:,} rows{matching}{beyond}"
+        heading = f"{format_path(self.array)}: rows {offset + 1}-{offset + len(self.rows)} of {self.total}{matching}"
         return "\n".join([heading, header, *self._lines])
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from portside.api.errors import InvalidRequestError
 from portside.api.lenient import well_formed
-from portside.data.datasets import Dataset, parse_pages
+from portside.data.datasets import Catalogue, Dataset, parse_pages
 from portside.data.paths import EACH, Path, format_path
 from portside.data.values import cut, to_json
 
@@ -159,13 +159,9 @@ def listed(items: list[str], separator: str, limit: int) -> str:
     return separator.join([*kept, f"… and {len(items) - len(kept):,} more"])
 
 
-class Overview(NamedTuple):
-    content: str
-    structure: str
-    suggested_fields: list[str]
-
-
-def overview(pages: Sequence[str], selected: Dataset, sources: Sequence[Dataset], left_out: int) -> Overview:
+def overview(pages: Sequence[str], selected: Dataset, catalogue: Catalogue) -> tuple[str, str, list[str]]:
+    """The reply's content, the structure alone, and a few fields to begin with."""
+    sources, left_out = catalogue.sources, catalogue.left_out
     shape = Structure(parse_pages(pages))
     paging = f", {len(pages)} pages joined" if len(pages) > 1 else ""
     heading = f"Structure of {cut(selected.path, 120)} ({size_label(selected.size)}{paging}):"
@@ -177,7 +173,7 @@ def overview(pages: Sequence[str], selected: Dataset, sources: Sequence[Dataset]
     room -= len(structure)
     lines = next((menu for menu in menus if len("\n".join(menu)) <= room), menus[-1])
     content = "\n".join([heading, structure, "", menu_heading, listed(lines, "\n", room)])
-    return Overview(content, structure, shape.suggested())
+    return content, structure, shape.suggested()
 
 
 def size_label(size: int) -> str:

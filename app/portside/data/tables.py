@@ -106,7 +106,6 @@ def to_csv(rows: list[list[str]]) -> tuple[str, int]:
     if used and used[-1] >= len(used):
         header, *body = ([row[at] for at in used if at < len(row)] for row in (header, *body))
     text = io.StringIO()
-    # The quote at its start tells a stored table from JSON.
     csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL).writerow(_names(header, len(used)))
     csv.writer(text, lineterminator="\n").writerows(row[: len(used)] for row in body)
     return text.getvalue(), len(body)
@@ -116,10 +115,6 @@ def total_note(rows: list[list[str]]) -> list[str]:
     """A row of totals would pass for the largest item."""
     label = next(filter(None, rows[-1]), "") if rows[2:] else ""
     return [f'The last row, "{label}", seems to be a total. It counts as a row.'] if _TOTAL.fullmatch(label) else []
-
-
-def is_stored_table(text: str) -> bool:
-    return text.startswith('"')
 
 
 def from_csv(text: str) -> list[dict[str, str]]:

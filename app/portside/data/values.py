@@ -18,11 +18,11 @@ class Number(str):
     __slots__ = ()
 
 
-class _Rounded(float):
-    """A number that a float would write in another way, such as 19.90."""
+class _Float(float):
+    """It keeps its text, since a float would write 19.90 in another way."""
 
-    __slots__ = ("text",)
-    text: str
+    def __init__(self, text: str) -> None:
+        self.text = text
 
 
 DECODER = json.JSONDecoder(parse_int=Number, parse_float=Number, parse_constant=lambda _: None, strict=False)
@@ -66,11 +66,16 @@ def joined(pages: list[Any]) -> Any:
     return first
 
 
+def as_written(value: Any) -> str:
+    """For a person, with its numbers as the source has them."""
+    return value if isinstance(value, str) else to_json(value)
+
+
 def to_json(value: Any) -> str:
     """Compact JSON."""
     if isinstance(value, Number):
         return str(value)
-    if isinstance(value, _Rounded):
+    if isinstance(value, _Float):
         return value.text
     if isinstance(value, dict):
         return "{" + ",".join(f"{to_json(key)}:{to_json(child)}" for key, child in value.items()) + "}"
@@ -84,25 +89,12 @@ def to_plain(value: Any) -> Any:
     if isinstance(value, Number):
         if len(value) <= _MAX_INTEGER_CHARS and re.fullmatch(r"-?\d+", value):
             return int(value)
-        return _float(str(value)) if math.isfinite(float(value)) else str(value)
+        return _Float(str(value)) if math.isfinite(float(value)) else str(value)
     if isinstance(value, dict):
         return {well_formed(key): to_plain(child) for key, child in value.items()}
     if isinstance(value, list):
         return [to_plain(child) for child in value]
     return well_formed(value) if isinstance(value, str) else value
-
-
-def _float(text: str) -> float:
-    if repr(float(text)) == text:
-        return float(text)
-    number = _Rounded(text)
-    number.text = text
-    return number
-
-
-def as_written(value: Any) -> str:
-    """A value of a reply, for a person, with its numbers as the source has them."""
-    return value if isinstance(value, str) else to_json(value)
 
 
 def cut(text: str, limit: int) -> str:

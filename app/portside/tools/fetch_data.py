@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from portside.api.entries import DataEntry, Endpoint, Table
+from portside.api.entries import DataEntry, Endpoint
 from portside.api.errors import InvalidRequestError, NotFoundError
 from portside.browser.sessions.with_session import with_session
 from portside.call.arguments import Offset, SessionArgs
@@ -58,11 +58,7 @@ async def run(args: DataArgs, call: Call) -> DataEntry:
         title=document.metadata.title,
         truncated=document.notices.truncated,
         next_url=document.metadata.next_url,
-        warnings=list(document.notices.warnings)
-        if args.url
-        else [document.notices.cut]
-        if document.notices.cut
-        else [],
+        warnings=list(filter(None, document.notices.warnings if args.url else [document.notices.cut])),
         uncertainty=list(document.notices.uncertainty),
         endpoints=[
             Endpoint(path=source.path, source=source.kind, bytes=source.size, has_array=source.has_array)
@@ -74,14 +70,11 @@ async def run(args: DataArgs, call: Call) -> DataEntry:
         await call.texts.keep(item, handed_out=True)
     try:
         source = choose(catalogue.sources, args.api) if args.api else catalogue.default
-        await (_read_rows if args.fields or args.where or args.sort else _describe)(
-            call, entry, item, catalogue, source, args
-        )
+        answer = _read_rows if args.fields or args.where or args.sort else _describe
+        await answer(call, entry, item, catalogue, source, args)
     except (InvalidRequestError, NotFoundError) as error:
-        again = (
-            f' Ask again with cacheId "{item.id}", which saves loading the page.' if args.url and entry.cache_id else ""
-        )
-        raise type(error)(f"{error}{again}") from None
+        again = f' Ask again with cacheId "{item.id}", which saves loading the page.'
+        raise type(error)(f"{error}{again if args.url and entry.cache_id else ''}") from None
     return entry
 
 
@@ -89,11 +82,12 @@ async def _describe(
     call: Call, entry: DataEntry, item: Item, catalogue: Catalogue, source: Dataset, args: DataArgs
 ) -> None:
     pages = source.pages(item.document.text)
-    found = await call.workers.run(overview, pages, source, catalogue.sources, catalogue.left_out)
-    entry.selected, entry.content, entry.structure = source.path, found.content, found.structure
+    entry.content, entry.structure, fields = await call.workers.run(
+        overview, pages, source, catalogue.sources, catalogue.left_out
+    )
+    entry.selected, fields = source.path, fields or ["PATH"]
     entry.summary = f"{len(catalogue.sources)} source(s); the structure of {source.path}"
     entry.warnings += source.notes
-    fields = found.suggested_fields or ["PATH"]
     if call.whole_text:
         entry.warnings.append(f"Pick values with --fields, such as: {','.join(fields)}")
     else:
@@ -104,7 +98,7 @@ async def _describe(
 async def _read_rows(
     call: Call, entry: DataEntry, item: Item, catalogue: Catalogue, source: Dataset, args: DataArgs
 ) -> None:
-    text, asked = item.document.text, (args.fields, args.offset, args.max_items, args.where, args.sort)
+    text, asked = item.document.text, (args.fields, args.offset, args.max_items, args.where, args.sort or "")
     try:
         result = await call.workers.run(query_rows, source.pages(text), *asked)
     except InvalidRequestError:
@@ -116,13 +110,10 @@ async def _read_rows(
         entry.warnings.append(f"{source.path} lacks these fields, so they are from {others[at - 1].path}.")
         source = others[at - 1]
         result = await call.workers.run(query_rows, source.pages(text), *asked)
-    entry.selected, entry.content = source.path, result.content
-    entry.tables = [Table(columns=table.columns, rows=table.rows, total=table.total) for table in result.tables]
-    longest = max(entry.tables, key=lambda table: table.total)
+    entry.selected, entry.content, entry.tables = source.path, result.content, result.tables
+    longest = max(result.tables, key=lambda table: table.total)
     entry.summary = f"{len(longest.rows)} of {longest.total} row(s) from {source.path}"
     entry.warnings += [*source.notes, *result.warnings]
-    if result.shortened:
-        entry.warnings.append(f"Values of {', '.join(result.shortened)} are too large, and were cut in the table too.")
     if result.next_offset and call.whole_text:
         entry.warnings.append(f"There are more rows. Raise --max-items, or go on with --offset {result.next_offset}.")
     elif result.next_offset:
