@@ -1,3 +1,4 @@
+import html
 import json
 import re
 
@@ -147,6 +148,11 @@ async def test_over_mcp_no_key_or_name_of_the_page_leaves_the_tag(service, origi
 LITERAL = ["10*20*30", "__init__", r"C:\*.txt", r"\\srv\share", "<br>", "&amp;", "a|b", "[x](y)"]
 
 
+def literal_page():
+    rows = "".join(f"<tr><td>{n}<td>{html.escape(text)}" for n, text in enumerate(LITERAL))
+    return f"<table><tr><th>No<th>Text{rows}</table>".encode()
+
+
 def literal_xlsx():
     book = openpyxl.Workbook()
     for row in (("No", "Text"), *enumerate(LITERAL)):
@@ -166,9 +172,22 @@ def literal_pdf():
     return pdf(rows=[("No", "Text"), *((str(n), text) for n, text in enumerate(LITERAL))])
 
 
-@pytest.mark.parametrize("make", [literal_xlsx, literal_docx, literal_pdf])
+@pytest.mark.parametrize("make", [literal_page, literal_xlsx, literal_docx, literal_pdf])
 def test_cells_that_look_like_markdown_come_back_as_written(service, origin, make):
-    url = origin.serve("/", make(), "application/octet-stream")
+    url = origin.serve("/", make(), "text/html" if make is literal_page else "application/octet-stream")
     text_id = service.call("fetch", url=url, limit=5)["cacheId"]
     for source in ({"url": url}, {"cacheId": text_id}):
         assert service.call("fetch_data", **source, fields=["Text"])["tables"][0]["rows"] == [[t] for t in LITERAL]
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "<table><tr><th>Name<th>Code<tr><td>sum<td><pre>a = 1\nb = 2</pre><tr><td>none<td>pass</table>",
+        "<ul><li><table><tr><th>Name<th>Code<tr><td>sum<td>a = 1<br>b = 2<tr><td>none<td>pass</table></ul>",
+    ],
+    ids=["holds code", "opens a list item"],
+)
+def test_a_table_is_found_however_the_text_shows_it(service, origin, page):
+    entry = service.call("fetch_data", url=origin.serve("/", page), fields=["Name", "Code"])
+    assert entry["tables"][0]["rows"] == [["sum", "a = 1\nb = 2"], ["none", "pass"]]

@@ -82,9 +82,7 @@ async def _describe(
     call: Call, entry: DataEntry, item: Item, catalogue: Catalogue, source: Dataset, args: DataArgs
 ) -> None:
     pages = source.pages(item.document.text)
-    entry.content, entry.structure, fields = await call.workers.run(
-        overview, pages, source, catalogue.sources, catalogue.left_out
-    )
+    entry.content, entry.structure, fields = await call.workers.run(overview, pages, source, catalogue)
     entry.selected, fields = source.path, fields or ["PATH"]
     entry.summary = f"{len(catalogue.sources)} source(s); the structure of {source.path}"
     entry.warnings += source.notes
