@@ -32,7 +32,7 @@ def time_ours(sample: Sample) -> tuple[float, float]:
     start = time.process_time()
     page = prepare(source)
     prepared = time.process_time()
-    keep_main_content(page.body, page.title)
+    keep_main_content(page.body, page.metadata.title)
     pruned = time.process_time()
     finish(page)
     return time.process_time() - start, pruned - prepared

@@ -45,7 +45,7 @@ def check(path: Path) -> Result:
         and 2 * sum(len(letters(link.text)) for link in block.select("a[href]")) <= count
     ]
     shown = len(letters(page.body.text))
-    keep_main_content(page.body, page.title)
+    keep_main_content(page.body, page.metadata.title)
     kept = letters(page.body.text + "".join(note.text for note in page.notes.values()))
     return Result([" ".join(text.split()) for text in long if letters(text) not in kept], shown, len(kept))
 

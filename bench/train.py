@@ -29,7 +29,7 @@ def make_examples(samples: list[Sample]) -> list[Example]:
     for sample in samples:
         page = prepare(sample.source)
         if blocks := Blocks(page.body):
-            layout = Layout(blocks, page.title)
+            layout = Layout(blocks, page.metadata.title)
             words, aligned = label_blocks(blocks.texts, sample.text)
             weight = weigh_blocks(layout, words, aligned, sample) / pages_of_host[sample.host] ** 0.3
             weight *= NEWS_WEIGHT if sample.type == "news" else 1
@@ -40,8 +40,8 @@ def make_examples(samples: list[Sample]) -> list[Example]:
 def extract(sample: Sample, model: Model) -> str:
     """What `convert_html` gives with this model, as plain text."""
     page = prepare(sample.source)
-    if not page.obstacle:
-        keep_main_content(page.body, page.title, model)
+    if not page.notices.obstacle:
+        keep_main_content(page.body, page.metadata.title, model)
     return strip_markdown(finish(page).text)
 
 

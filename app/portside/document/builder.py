@@ -3,8 +3,7 @@
 import math
 import sys
 import time
-from collections.abc import Iterable
-from itertools import chain
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from portside.document import edit, markdown
@@ -62,41 +61,16 @@ class DocumentBuilder:
         """What is added next starts an item of a feed or a thread."""
         self._starts_item = True
 
-    def table(
-        self,
-        rows: Iterable[Row],
-        *,
-        caption: str = "",
-        header_rows: int = 1,
-        sheet: str = "",
-        continues: bool = False,
-        prefix: str = "",
-    ) -> None:
-        """A pipe table under its first row, with `prefix` before each line. The caption is recorded, not written."""
-        remaining = iter(rows)
-        if (first := next(remaining, None)) is None:
-            return
-        start = 0
-        written: list[Row] = []
-        for row in chain([first], remaining):
-            line = markdown.table_row(list(map(cell_markdown, row)), header=not written)
-            at = self.add(prefix + line.replace("\n", f"\n{prefix}"), "\n" if written else "\n\n")
-            start = start if written else at
-            written.append(row)
-        self.record_table(start, written, caption=caption, header_rows=header_rows, sheet=sheet, continues=continues)
+    def table(self, rows: Sequence[Row], *, header_rows: int = 1, continues: bool = False, prefix: str = "") -> None:
+        """A pipe table under its first row, with `prefix` before each line."""
+        if rows:
+            lines = (markdown.table_row(list(map(cell_markdown, row)), header=not at) for at, row in enumerate(rows))
+            start = self.add(prefix + "\n".join(lines).replace("\n", f"\n{prefix}"))
+            self._tables.append(Table(start, self.length, pack(rows), header_rows=header_rows, continues=continues))
 
-    def record_table(
-        self,
-        start: int,
-        rows: Iterable[Row],
-        *,
-        caption: str = "",
-        header_rows: int = 0,
-        sheet: str = "",
-        continues: bool = False,
-    ) -> None:
+    def record_table(self, start: int, rows: Iterable[Row], *, caption: str = "", sheet: str = "") -> None:
         """The cells of a table that the caller has written in its own way, from `start` to here."""
-        self._tables.append(Table(start, self.length, pack(rows), caption, header_rows, sheet, continues))
+        self._tables.append(Table(start, self.length, pack(rows), caption, sheet=sheet))
 
     def append(self, document: Document, separator: str = "\n\n") -> None:
         """Its text and structure, but not its metadata or notices."""

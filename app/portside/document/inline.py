@@ -1,9 +1,9 @@
 """Inside a block of Markdown: its links, and its words without their markup."""
 
-import html
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from portside.document.model import MAX_LINKS, Document, Link, Span
@@ -13,18 +13,11 @@ if TYPE_CHECKING:
 
 MAX_TITLE = 300
 
-_TARGET = r"\((?:[^()\n]++|\([^()\n]*+\))*+\)"
 _REFERENCE_TARGET = re.compile(r"\]: ((?:https?:/|\.{0,2})/\S++)")
-_LINK = re.compile(rf"!?\[((?:\\.|[^\[\]\\])*+)\](?:{_TARGET}|\[[^\[\]]*+\])")
-_LITERAL = re.compile(r"(`++)(.+?)\1(?!`)|\\([!-/:-@\[-`{-~])")
-_EMPHASIS = re.compile(r"(\*{1,3}|~~)(?=[^\s*])(.+?)(?<=\S)\1|(?<!\w)(_{1,3})(?=[^\s_])(.+?)(?<=\S)\3(?!\w)")
-_TAG = re.compile(r"</?(?:a|b|i|em|strong|code|span|small|sub|sup|br|img|kbd)(?:\s[^<>]*+)?/?>")
-_ENTITY = re.compile(r"&#?\w+;")
+_TAG = re.compile(r"</?(?:a|b|i|em|strong|code|span|small|sub|sup|(br)|img|kbd)(?:\s[^<>]*+)?/?>")
+_REFERENCE_LINK = re.compile(r"(?<![\w\\])\[([^\[\]]++)\]\[[^\[\]]*+\]")
 _MARKUP = re.compile(r"[\\`*_~\[<&]")
 _PERMALINKS = ("#", "¶", "§", "🔗")
-# Punctuation that is meant literally waits in a private-use plane while the markup around it is removed.
-_HIDE = {ord(mark): 0x10FF00 + ord(mark) for mark in "\\`*_~[]()<>&#"}
-_REVEAL = {hidden: mark for mark, hidden in _HIDE.items()}
 _CODE_SPAN = r"(?<!`)(?P<ticks>`{1,9}+)(?!`)(?:[^`\n]++|(?!(?P=ticks)(?!`))`++)*+(?P=ticks)(?!`)"
 _DESTINATION = r"""\((?P<address><[^<>\n]*+>|(?:[^\s()]++|\([^\s()]*+\))*+)(?: "[^"\n]*+"| '[^'\n]*+')?\)"""
 _AUTOLINK = r"<(?P<url>https?://[^\s<>]++)>"
@@ -71,13 +64,29 @@ def links_of(document: Document) -> tuple[Link, ...]:
 
 def plain_cell(markdown: str) -> str:
     """Without emphasis, link addresses and note references. Text that is struck out keeps its marks."""
+    return _words(_NOTE_REFERENCE.sub("", markdown).replace("\\|", "|")).strip()
+
+
+def plain_text(markdown: str) -> str:
+    """One short line without link targets, emphasis or escapes."""
+    return without_marks(markdown)[:MAX_TITLE].rstrip("¶\u200b ").lstrip("\u200b ")
+
+
+def without_marks(markdown: str) -> str:
+    """The start of the text, on one line."""
+    return " ".join(_words(_REFERENCE_LINK.sub(r"\1", markdown[: 10 * MAX_TITLE])).replace("~~", "").split())
+
+
+def _words(markdown: str) -> str:
     if not _MARKUP.search(markdown):
-        return markdown.strip()
-    tokens = _parser().parseInline(_NOTE_REFERENCE.sub("", markdown).replace("\\|", "|"))[0].children or []
-    breaks = ("<br>", "<br/>", "<br />")
-    return "".join(
-        "\n" if each.type == "html_inline" and each.content in breaks else each.content for each in tokens
-    ).strip()
+        return markdown
+    words = []
+    for before, token in pairwise([None, *(_parser().parseInline(markdown)[0].children or ())]):
+        if token and token.type == "html_inline" and (tag := _TAG.fullmatch(token.content)):
+            words.append("\n" if tag[1] else "")
+        elif token and not (before and before.type == "link_open" and token.content.strip() in _PERMALINKS):
+            words.append("\n" if token.tag == "br" else token.content)
+    return "".join(words)
 
 
 @cache
@@ -91,21 +100,3 @@ def link_targets(document: Document) -> Iterator[tuple[int, int]]:
     """The ranges of the addresses of links and images, and of those in reference definitions."""
     yield from ((link.label_end + 1, link.end) for link in document.spans_of("link", "image"))
     yield from (target.span(1) for target in _REFERENCE_TARGET.finditer(document.text))
-
-
-def plain_text(markdown: str) -> str:
-    """One short line without link targets, emphasis or escapes."""
-    return without_marks(markdown[: 10 * MAX_TITLE])[:MAX_TITLE].rstrip("¶\u200b ").lstrip("\u200b ")
-
-
-def without_marks(markdown: str) -> str:
-    line = " ".join(markdown.split())
-    if _MARKUP.search(line):
-        line = _LITERAL.sub(lambda literal: (literal[2] or literal[3]).translate(_HIDE), line)
-        for _ in range(2):  # An image may sit inside a link.
-            line = _LINK.sub(lambda link: "" if link[1].strip().translate(_REVEAL) in _PERMALINKS else link[1], line)
-        line = _TAG.sub("", line)[: 2 * MAX_TITLE]
-        for _ in range(2):  # Italics may sit inside bold.
-            line = _EMPHASIS.sub(lambda emphasis: emphasis[2] or emphasis[4], line)
-        line = " ".join(_ENTITY.sub(lambda entity: html.unescape(entity[0]), line).translate(_REVEAL).split())
-    return line

@@ -20,7 +20,7 @@ _UNSAFE_IN_URL = re.compile(r"[\s()<>\\|\0]")
 MARK = re.compile("\0#([a-z])([0-9a-f]*);")
 LABEL_END, END = "\0#t;", "\0#e;"
 _LINK_SYNTAX = re.compile(f"\0#[li];!?[\\[<]|{LABEL_END}[^\0]*{END}")
-_KINDS: dict[str, SpanKind] = {"h": "heading", "l": "link", "i": "image", "c": "code", "m": "math", "a": "anchor"}
+_KINDS: dict[str, SpanKind] = {"h": "heading", "l": "link", "i": "image", "c": "code", "m": "math"}
 
 
 def escape(text: str) -> str:
@@ -77,10 +77,6 @@ def fenced(code: str, language: str = "") -> str:
 def math(tex: str, *, display: bool = False) -> str:
     tex = tex.replace("\0", "")
     return f"\0#m;$$\n{tex}\n$${END}" if display else f"\0#m;${tex}${END}"
-
-
-def anchor(name: str) -> str:
-    return mark("a", name) + END
 
 
 def cell(text: str) -> str:

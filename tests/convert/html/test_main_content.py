@@ -76,8 +76,7 @@ class Marked:
 
 def read_with(model, content):
     page = prepare(source(busy_page(content)))
-    page.extraction = keep_main_content(page.body, page.title, model)
-    return finish(page)
+    return finish(page, keep_main_content(page.body, page.metadata.title, model))
 
 
 def assert_holds(text, *phrases):
@@ -135,7 +134,7 @@ def test_a_long_menu_goes_whole():
 
 def test_a_long_menu_stays_whole_when_its_first_entries_do():
     page = prepare(source(busy_page(paragraphs(0, 9)) + long_menu("Port")))
-    keep_main_content(page.body, page.title, Marked("That is point", "Port"))
+    keep_main_content(page.body, page.metadata.title, Marked("That is point", "Port"))
     assert_holds(finish(page).text, *(f"[Port {number}]" for number in range(60)))
 
 

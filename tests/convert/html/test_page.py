@@ -1,12 +1,14 @@
 import json
 
 import pytest
+import turbohtml
 from hypothesis import given
 from hypothesis import strategies as st
 
 from portside.api.errors import TooLargeError
 from portside.convert.html.fragment import fragment_to_document, fragment_to_text
-from portside.convert.html.page import MAX_TAGS, convert_html, prepare
+from portside.convert.html.metadata import read_metadata
+from portside.convert.html.page import MAX_TAGS, convert_html
 from portside.convert.input import ConvertInput
 from tests.convert.html.pages import convert
 
@@ -36,7 +38,7 @@ def test_metadata_from_json_ld():
         "Al, Bo",
         "2025-03-04",
     )
-    assert prepare(ConvertInput(markup.encode())).kinds == {"newsarticle", "person"}
+    assert read_metadata(turbohtml.parse(markup))[1] == {"newsarticle", "person"}
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
@@ -11,6 +10,7 @@ import turbohtml
 
 from portside.api.lenient import well_formed
 from portside.convert.html.dom import attr, words
+from portside.document.model import Metadata
 
 MAX_FIELD_CHARS = 300
 MAX_NAME_CHARS = 80
@@ -33,16 +33,8 @@ _DATE_FORMS = (
 )
 
 
-@dataclass(frozen=True)
-class PageMetadata:
-    title: str | None
-    author: str | None
-    published: str | None
-    # og:type and every JSON-LD @type, in lower case.
-    kinds: frozenset[str]
-
-
-def read_metadata(tree: turbohtml.Document) -> PageMetadata:
+def read_metadata(tree: turbohtml.Document) -> tuple[Metadata, set[str]]:
+    """And what the page declares itself to be: og:type and every JSON-LD @type, in lower case."""
     tags: dict[str, list[str]] = {}
     for meta in tree.select("meta[content]"):
         if content := _line(attr(meta, "content")):
@@ -52,12 +44,8 @@ def read_metadata(tree: turbohtml.Document) -> PageMetadata:
     works = [node for node in nodes if _WORK.search(" ".join(_types(node)))]
     works += [node for node in nodes if "webpage" in _types(node)]
     kinds = {kind for node in nodes for kind in _types(node)} | {kind.lower() for kind in tags.get("og:type", ())}
-    return PageMetadata(
-        title=_title(tree, tags, works),
-        author=_first(_authors(tree, tags, works, nodes)),
-        published=_first(map(_iso_date, _dates(tree, tags, works))),
-        kinds=frozenset(kinds),
-    )
+    author, published = _first(_authors(tree, tags, works, nodes)), _first(map(_iso_date, _dates(tree, tags, works)))
+    return Metadata(_title(tree, tags, works), author, published), kinds
 
 
 def _line(value: object) -> str:

@@ -1,15 +1,15 @@
 """Where a page leads: all its links, for a crawler, and the page that follows it."""
 
 import re
+from dataclasses import replace
 from itertools import compress, islice
-from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import turbohtml
 from turbohtml import Element
 
 from portside.convert.html.dom import attr, names, words
-from portside.convert.html.metadata import PageMetadata
+from portside.document.model import Metadata
 from portside.urls import is_web, resolve
 
 MAX_HREFS = 30_000
@@ -45,25 +45,19 @@ _ITEM = re.compile(r"(?<![a-z])(?:posts?|article|blog\w*|news|product\w*|item|ab
 _ITEM_PATH = re.compile(r"/(?:blogs?|posts?|news|stories|(?:19|20)\d\d)/.")
 
 
-class Navigation(NamedTuple):
-    hrefs: tuple[tuple[str, str], ...]
-    next_url: str | None
-    canonical_url: str | None
-    nofollow: bool
-
-
-def read_navigation(tree: turbohtml.Document, metadata: PageMetadata, url: str, base_url: str) -> Navigation:
+def with_navigation(tree: turbohtml.Document, metadata: Metadata, kinds: set[str]) -> Metadata:
     """Call it before anything is removed from the tree."""
     elements = tree.select("a[href], area[href], frame[src], iframe[src]")[:MAX_HREFS]
     texts = [(" ".join(link.text.split()) or _label_of(link))[:MAX_LINK_TEXT_CHARS] for link in elements]
     addresses = [link.attr("href") or attr(link, "src") for link in elements]
     canonical = tree.select_one("link[rel~=canonical i][href]")
-    canonical_url = resolve(attr(canonical, "href"), base_url) if canonical else ""
+    canonical_url = resolve(attr(canonical, "href"), metadata.base_url) if canonical else ""
     robots = " ".join(attr(meta, "content") for meta in tree.select("meta[name=robots i]"))
     labelled = list(compress(elements, map(_is_next_label, texts)))
-    return Navigation(
+    return replace(
+        metadata,
         hrefs=tuple(zip(texts, addresses, strict=True)),
-        next_url=_find_next_url(tree, labelled, metadata, url, base_url),
+        next_url=_find_next_url(tree, labelled, metadata, kinds),
         canonical_url=canonical_url if is_web(canonical_url) else None,
         nofollow=re.search(r"(?i)\bnofollow\b|(?<!:)(?<!: )\bnone\b", robots) is not None,
     )
@@ -80,15 +74,15 @@ def _is_next_label(text: str) -> bool:
 
 
 def _find_next_url(
-    tree: turbohtml.Document, labelled: list[Element], metadata: PageMetadata, url: str, base_url: str
+    tree: turbohtml.Document, labelled: list[Element], metadata: Metadata, kinds: set[str]
 ) -> str | None:
     """A declared link comes before a pager's. Links that disagree give None, as a wrong URL is worse than none."""
-    here = resolve(url, "").partition("#")[0]
-    is_item = bool(metadata.published or metadata.kinds & _ITEM_KINDS or _ITEM_PATH.search(here))
+    here = resolve(metadata.url, "").partition("#")[0]
+    is_item = bool(metadata.published or kinds & _ITEM_KINDS or _ITEM_PATH.search(here))
     for links, is_declared in ((tree.select(_DECLARED), True), ([*labelled, *tree.select(_NAMED)], False)):
         targets = set()
         for link in links[:MAX_CANDIDATES]:
-            target = resolve(attr(link, "href"), base_url).partition("#")[0]
+            target = resolve(attr(link, "href"), metadata.base_url).partition("#")[0]
             if _is_on_site(target, here) and _continues(link, target, here, is_item=is_item, is_declared=is_declared):
                 targets.add(target)
         if targets:

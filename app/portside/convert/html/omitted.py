@@ -35,10 +35,8 @@ class Extraction:
             element.tag = "div"
         return _BLANK_LINES.sub("\n\n", visible(self.dropped.to_text())).strip()
 
-    def warning(self, omitted: str) -> str | None:
-        if not self.lost_prose:
-            return None
-        return (
+    def warnings(self, omitted: str) -> list[str]:
+        return self.lost_prose * [
             f"About {len(omitted):,} characters outside the main content were left out, with a good deal of prose "
             "among them. To read the whole page, fetch it with scope: page."
-        )
+        ]

@@ -1,25 +1,22 @@
 """A web page as a Document, in three steps: prepare the tree, keep its main content, write it out."""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import turbohtml
 from turbohtml import Element
 
 from portside.api.errors import TooLargeError
 from portside.convert.decoding import decoded
-from portside.convert.html.clean import deferred, footnotes, inline, tags, widgets
-from portside.convert.html.clean.code import normalise_code
+from portside.convert.html.clean import code, deferred, footnotes, inline, math, tags, widgets
 from portside.convert.html.clean.hidden import remove_hidden
-from portside.convert.html.clean.layout_tables import flatten_layout_tables
-from portside.convert.html.clean.math import normalise_math
 from portside.convert.html.clean.styles import inline_text_styles, read_sheets
 from portside.convert.html.dom import ClassIndex, attr, is_longer
-from portside.convert.html.metadata import PageMetadata, read_metadata
-from portside.convert.html.navigation import Navigation, read_navigation
-from portside.convert.html.obstacles import Obstacle, find_obstacle, read_signals
+from portside.convert.html.metadata import read_metadata
+from portside.convert.html.navigation import with_navigation
+from portside.convert.html.obstacles import find_obstacle, read_signals
 from portside.convert.html.omitted import Extraction
-from portside.convert.html.write.lists import label_lists
 from portside.convert.html.write.markdown import write_markdown
 from portside.convert.input import ConvertInput
 from portside.document.model import Document, Metadata, Notices
@@ -34,46 +31,28 @@ _OPEN_FRAME = re.compile(r"<iframe[^<>]*>(?=\s*</noscript)")
 _SELF_CLOSED = re.compile(rb"<(a|div|span|p|title|script|style|iframe|textarea|i|b|em|strong)(\s[^<>]*)?/>")
 
 
-@dataclass
-class HtmlPage:
+class HtmlPage(NamedTuple):
     # Only what a person can see, with code, maths and footnotes in one form each.
     body: Element
-    url: str
-    base_url: str
-    metadata: PageMetadata
-    navigation: Navigation
-    charset_warnings: tuple[str, ...]
-    hidden_chars: int
-    is_mostly_hidden: bool
-    obstacle: Obstacle | None
-    markdown_url: str | None
-    notes: dict[str, Element]
-    extraction: Extraction = field(default_factory=Extraction)
-
-    @property
-    def title(self) -> str | None:
-        return self.metadata.title
-
-    @property
-    def kinds(self) -> frozenset[str]:
-        """What the page declares itself to be: og:type and each JSON-LD @type, in lower case."""
-        return self.metadata.kinds
+    metadata: Metadata
+    notices: Notices
+    footnotes: dict[str, Element]
 
 
 def convert_html(source: ConvertInput) -> Document:
     page = prepare(source)
-    if source.scope == "main" and not page.obstacle:
-        # The model needs NumPy, which a feed or a search snippet should not have to load.
-        from portside.convert.html.main_content import keep_main_content
+    if source.scope != "main" or page.notices.obstacle:
+        return finish(page)
+    # The model needs NumPy, which a feed or a search snippet should not have to load.
+    from portside.convert.html.main_content import keep_main_content
 
-        page.extraction = keep_main_content(page.body, page.title)
-    return finish(page)
+    return finish(page, keep_main_content(page.body, page.metadata.title))
 
 
 def prepare(source: ConvertInput) -> HtmlPage:
     tree, charset_warnings = _parse(source)
     base_url = tree.base_url(source.url)
-    metadata, signals = read_metadata(tree), read_signals(tree, base_url)
+    (metadata, kinds), signals = read_metadata(tree), read_signals(tree, base_url)
     alternate = tree.select_one("link[rel~=alternate i][type^='text/markdown' i][href]")
     markdown_url = resolve(attr(alternate, "href"), base_url) if alternate else ""
 
@@ -84,9 +63,9 @@ def prepare(source: ConvertInput) -> HtmlPage:
     has_linked_sheet = tree.select_one("link[rel~=stylesheet i]") is not None
     deferred.open_shadow_roots(body)
     classes = ClassIndex(body)
-    navigation = read_navigation(tree, metadata, source.url, base_url)
+    metadata = with_navigation(tree, replace(metadata, url=source.url, base_url=base_url), kinds)
     # Formulas and notes come before hidden text is removed, since a page often hides their source.
-    normalise_math(body, classes)
+    math.normalise_math(body, classes)
     widgets.name_icons(body)
     widgets.list_variants(body)
     tags.remove_non_text(body, classes)
@@ -94,59 +73,39 @@ def prepare(source: ConvertInput) -> HtmlPage:
     footnotes.link_footnotes(body, source.url)
     widgets.mark_tasks(body)
     sheets = read_sheets(body, styles, classes)
-    hidden_chars = remove_hidden(body, classes, sheets, signals.scripts, has_linked_sheet)
+    hidden = remove_hidden(body, classes, sheets, signals.scripts, has_linked_sheet)
     widgets.read_diagrams(body)
-    obstacle = find_obstacle(body, metadata.title, signals, source, base_url, hidden_chars)
-    normalise_code(body, classes)
+    obstacle = find_obstacle(body, metadata.title, signals, source, base_url, hidden)
+    code.normalise_code(body, classes)
     inline_text_styles(body, sheets)
     inline.mark_struck(body, classes)
     tags.keep_line_breaks(body, classes)
-    flatten_layout_tables(body)
+    tags.flatten_layout_tables(body)
     tags.label_tabs(body, classes)
     tags.correct_tags(body)
     tags.link_cards(body)
     inline.separate_neighbours(body, classes)
-    return HtmlPage(
-        body=body,
-        url=source.url,
-        base_url=base_url,
-        metadata=metadata,
-        navigation=navigation,
-        charset_warnings=charset_warnings,
-        hidden_chars=hidden_chars,
-        is_mostly_hidden=hidden_chars > MUCH_HIDDEN_CHARS and not is_longer(body, hidden_chars // HIDDEN_PER_SHOWN),
-        obstacle=obstacle,
-        markdown_url=markdown_url if is_web(markdown_url) else None,
-        notes=footnotes.copy_notes(body),
-    )
-
-
-def finish(page: HtmlPage) -> Document:
-    footnotes.restore_notes(page.body, page.notes)
-    omitted = page.extraction.omitted_text(page.body)
-    label_lists(page.body)
-    tags.shape_blocks(page.body)
-    written = write_markdown(page.body, page.base_url, page.url)
-    obstacle, hidden = page.obstacle, page.hidden_chars
-    notice = obstacle.explanation if obstacle else _MOSTLY_HIDDEN if page.is_mostly_hidden else None
-    notice = notice or (None if written.text else "The page shows no text.")
-    removal = f"Removed {hidden:,} character{'s' * (hidden > 1)} of hidden text." if hidden else None
-    metadata = Metadata(
-        title=page.title,
-        author=page.metadata.author,
-        published=page.metadata.published,
-        links=written.metadata.links,
-        alternate_url=(obstacle.target if obstacle else None) or page.markdown_url,
-        omitted=omitted,
-        base_url=page.base_url,
-        **page.navigation._asdict(),
-    )
+    is_mostly_hidden = hidden > MUCH_HIDDEN_CHARS and not is_longer(body, hidden // HIDDEN_PER_SHOWN)
     notices = Notices(
-        warnings=tuple(filter(None, (removal, page.extraction.warning(omitted)))),
-        uncertainty=tuple(filter(None, (notice, page.extraction.uncertainty, *page.charset_warnings))),
+        warnings=(f"Removed {hidden:,} character{'s' * (hidden > 1)} of hidden text.",) if hidden else (),
+        uncertainty=((obstacle.explanation,) if obstacle else (_MOSTLY_HIDDEN,) * is_mostly_hidden) + charset_warnings,
         obstacle=obstacle.kind if obstacle else None,
     )
-    return replace(written, metadata=metadata, notices=notices)
+    alternate_url = (obstacle and obstacle.target) or (markdown_url if is_web(markdown_url) else None)
+    return HtmlPage(body, replace(metadata, alternate_url=alternate_url), notices, footnotes.copy_notes(body))
+
+
+def finish(page: HtmlPage, extraction: Extraction | None = None) -> Document:
+    extraction = extraction or Extraction()
+    footnotes.restore_notes(page.body, page.footnotes)
+    omitted = extraction.omitted_text(page.body)
+    tags.shape_blocks(page.body)
+    written = write_markdown(page.body, page.metadata.base_url, page.metadata.url)
+    is_blank = not (written.text or page.notices.obstacle or _MOSTLY_HIDDEN in page.notices.uncertainty)
+    uncertainty = (*["The page shows no text."] * is_blank, *page.notices.uncertainty, extraction.uncertainty)
+    metadata = replace(page.metadata, links=written.metadata.links, omitted=omitted)
+    notices = replace(page.notices, uncertainty=tuple(filter(None, uncertainty)))
+    return replace(written, metadata=metadata, notices=notices).with_warnings(*extraction.warnings(omitted))
 
 
 def _parse(source: ConvertInput) -> tuple[turbohtml.Document, tuple[str, ...]]:

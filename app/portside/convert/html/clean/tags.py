@@ -14,10 +14,12 @@ from portside.convert.html.dom import (
     attr,
     children_of,
     discard,
+    first_text,
     holding,
     is_crowded,
     outermost,
     parent_of,
+    rows_of,
     size,
     words,
 )
@@ -40,6 +42,16 @@ _BUTTONS = "button, a.button, a.btn"
 _SPACING = "[style*=white-space i], [class*=whitespace-], [class*=pre-wrap], [class*=pre-line]"
 _KEEPS_LINES = re.compile(r"white-?space(?::\s*|-)(?:pre|break)|pre-(?:wrap|line)", re.IGNORECASE)
 _CALL_OUT_TITLE = "[class*=title i], [class*=heading i], [class*=header i], td.icon"
+_LIST_STYLES = {"lower-alpha": "a", "lower-latin": "a", "upper-alpha": "A", "upper-latin": "A"}
+_LIST_STYLES |= {"lower-roman": "i", "upper-roman": "I"}
+_ROMAN = [
+    tens + ones
+    for tens in ("", "x", "xx", "xxx")
+    for ones in ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
+]
+_LIST_LABELS = {"a": ["", *"abcdefghijklmnopqrstuvwxyz"], "i": _ROMAN}
+# A table with a longer cell and no headings is there for layout.
+MAX_DATA_CELL_CHARS = 1000
 
 
 def remove_non_text(body: Element, classes: ClassIndex) -> None:
@@ -140,6 +152,7 @@ def link_cards(body: Element) -> None:
 
 def shape_blocks(body: Element) -> None:
     """Give each part the tag whose Markdown suits it."""
+    _label_lists(body)
     for element in body.select(_UNKNOWN_BLOCKS):
         element.tag = "div"
     for button in body.select("button, clipboard-copy, a[class*=copy i]"):
@@ -178,3 +191,90 @@ def _quote_call_out(call_out: Element) -> None:
     elif kind and not text.lower().lstrip(" [!").startswith(_CALL_OUT_KINDS):
         call_out.insert(0, Element("p", None, [holding("strong", kind.capitalize())]))
     call_out.tag = "blockquote"
+
+
+def _label_lists(body: Element) -> None:
+    """Lists that Markdown would number wrongly."""
+    for counted in body.select("ol:is([reversed], [type], [style*=list-style])"):
+        items = [item for item in children_of(counted) if item.tag == "li"]
+        step = -1 if counted.attr("reversed") is not None else 1
+        number = _number(attr(counted, "start"), len(items) if step < 0 else 1) - step
+        numbers = [number := _number(attr(item, "value"), number + step) for item in items]
+        style = attr(counted, "style")
+        kind = next((kind for name, kind in _LIST_STYLES.items() if name in style), attr(counted, "type"))
+        labels = _LIST_LABELS.get(kind.lower(), [])
+        if all(0 < number < len(labels) for number in numbers):
+            # Markdown counts only in digits, and "see (b)" must still point somewhere.
+            counted.tag = "ul"
+            for item, number in zip(items, numbers, strict=True):
+                _open_with(item, f"({labels[number].upper() if kind.isupper() else labels[number]}) ")
+        elif step < 0:
+            for item, number in zip(items, numbers, strict=True):
+                item.attrs["value"] = str(number)
+
+
+def _number(text: str, otherwise: int) -> int:
+    return int(text) if re.fullmatch("[0-9]{1,9}", text) else otherwise
+
+
+def _open_with(item: Element, label: str) -> None:
+    if first_text(item):
+        (item.select_one(":scope > p:first-child") or item).insert(0, Text(label))
+
+
+def flatten_layout_tables(body: Element) -> None:
+    """Tables that are used for layout become prose, and grids of ARIA roles become tables."""
+    _adopt_aria_tables(body)
+    for table in body.select("table"):
+        rows = [row for row in rows_of(table) if row]
+        holds_data = _holds_data(table, rows)
+        if holds_data and (_has_header(rows) or not table.select_one("pre")):
+            continue
+        if holds_data:
+            # Blocks of code read better as prose, but the writer still records the cells.
+            for part in table.select("caption, thead, tbody, tfoot, tr, td, th"):
+                part.attrs["md-tag"] = part.tag
+            table.attrs["md-table"] = ""
+        for row in rows:
+            is_one_line = len(row) > 1 and not any(cell.select_one(f"{BLOCKS}, br") for cell in row)
+            for cell in row:
+                cell.tag = "span" if is_one_line else "div"
+                cell.append(Text(" "))
+        for part in children_of(table):
+            for inner in (part, *children_of(part)):
+                if inner.tag in ("thead", "tbody", "tfoot", "tr", "caption"):
+                    inner.tag = "div"
+        table.tag = "div"
+
+
+def _adopt_aria_tables(body: Element) -> None:
+    for table in body.select("div:is([role=table], [role=grid]):has([role=row]):not(:has(table, [role=table]))"):
+        rows = []
+        for row in table.select("[role=row]"):
+            cells = row.select("[role=cell], [role=gridcell], [role=columnheader], [role=rowheader]")
+            for cell in cells:
+                cell.tag = "th" if "header" in attr(cell, "role") else "td"
+            rows.append(Element("tr", None, cells))
+        table.insert_before(Element("table", None, rows))
+
+
+def _has_header(rows: list[list[Element]]) -> bool:
+    return len(rows) > 1 and len(rows[0]) > 1 and all(cell.tag == "th" for cell in rows[0])
+
+
+def _holds_data(table: Element, rows: list[list[Element]]) -> bool:
+    if attr(table, "role") in ("presentation", "none") or max(map(len, rows), default=0) < 2:
+        return False
+    if _has_header(rows):
+        return True
+    if len(rows) < 2 or table.select_one("table, h1, [md-note], [md-tex=display]"):
+        return False
+    if any(cell.tag == "th" for row in rows for cell in row):
+        return True
+    if size(table) == sum(map(size, table.select("a[href]"))):
+        return False
+    filled = [[count for count in map(size, row) if count] for row in rows]
+    if sum(len(row) > 1 for row in filled) < max(2, len(rows) / 3):
+        return False
+    longest = max(max(row, default=0) for row in filled)
+    return longest < MAX_DATA_CELL_CHARS and not table.select_one("h2, blockquote, form")

@@ -5,8 +5,7 @@ import re
 import numpy as np
 
 from portside.convert.html.main_content.arrays import Array, any_set, group_total, indices, running_total
-from portside.convert.html.main_content.layout import Layout
-from portside.convert.html.main_content.region import LABEL_SIZE, Region
+from portside.convert.html.main_content.layout import LABEL_SIZE, Layout, Region
 
 # A block matches the page's title at least this well to count as its headline.
 HEADLINE_MATCH = 0.6

@@ -6,14 +6,14 @@ the page is nested.
 """
 
 from collections.abc import Iterator
-from itertools import pairwise
+from functools import cache
+from itertools import islice, pairwise
 
 import numpy as np
 from turbohtml import Element, Node, Text
 
+from portside.convert.html.dom import size
 from portside.convert.html.main_content.arrays import Array, any_set, running_total
-from portside.convert.html.main_content.characters import count_characters
-from portside.convert.html.main_content.menus import find_menus, sample_of
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 INLINE = frozenset(
@@ -22,6 +22,29 @@ INLINE = frozenset(
     | {"strike", "strong", "sub", "sup", "time", "tt", "u", "var", "wbr"}
 )
 _EMPTY = frozenset({"img", "input", "source", "hr"})
+SENTENCE_ENDS = ".!?。！？．؟۔।॥።։"
+MEMBERS = {
+    "spaces": " \t\n\r\f\xa0\u200b\u3000",
+    "digits": "0123456789０１２３４５６７８９٠١٢٣٤٥٦٧٨٩",
+    "stops": SENTENCE_ENDS,
+    "commas": ",;，、；،؛",
+    "colons": ":：",
+    "currency": "$€£¥₹₩₽￥",
+    "marks": "|·•›»→>/©@#*_=[]{}",
+}
+KINDS = ("other", "wide", *MEMBERS)
+# Kana, Han and Hangul: one character says about as much as three Latin ones.
+WIDE = ((0x3040, 0xA000), (0xAC00, 0xD7A4))
+WIDE_SIZE = 3
+# Menus are nearly half of a page's blocks. Each is judged by this many entries, and the others stay or go with it.
+SAMPLE = 2
+# Menus are sampled only on a page with this many list items, and this much text outside its menus.
+MANY_ITEMS = 40
+OTHER_TEXT = 800
+_MENUS = (
+    "ul:is(nav *, header *, footer *, [role=navigation] *, [class*=menu i], [class*=nav i], [id*=menu i])"
+    ":has(> li > a):not(main *, article *, :has(p, h1, h2, h3, main, article))"
+)
 
 
 class Blocks:
@@ -43,7 +66,7 @@ class Blocks:
             return
 
         # Per piece.
-        counts = count_characters(texts)
+        counts = _count_characters(texts)
         self.piece_size = counts["size"]
         self.piece_holder = np.array(holders)
         self.piece_block = np.arange(len(self)).repeat(self.cuts[1:] - self.cuts[:-1])
@@ -80,7 +103,7 @@ class Blocks:
         cuts: list[int] = []
         spans = [0, 0, 0]
         last_break = -1
-        menus = find_menus(body)
+        menus = _find_menus(body)
         stack: list[tuple[Iterator[Node], int, int]] = [(iter(body), 0, 0)]
         while stack:
             children, at, textless_before = stack[-1]
@@ -100,7 +123,7 @@ class Blocks:
                     if tag in _EMPTY:
                         textless.append((node, at, before))
                         continue
-                    inner = sample_of(node) if tag == "ul" and node in menus else iter(node)
+                    inner = _sample_of(node) if tag == "ul" and node in menus else iter(node)
                     stack.append((inner, len(elements), len(textless)))
                     elements.append(node)
                     tags.append(tag)
@@ -181,3 +204,42 @@ class Blocks:
         inside = self.covered(flags)[self.piece_holder]
         shares: Array = np.add.reduceat(self.piece_size * inside, self.cuts[:-1]) / self.size
         return shares
+
+
+def code_points(text: str) -> Array:
+    return np.frombuffer(text.encode("utf-32-le", "replace"), dtype="<u4")
+
+
+@cache
+def _kind_table() -> Array:
+    table = np.zeros(0x10000, dtype=np.uint8)
+    for start, end in WIDE:
+        table[start:end] = KINDS.index("wide")
+    for kind, members in MEMBERS.items():
+        table[code_points(members)] = KINDS.index(kind)
+    return table
+
+
+def _count_characters(texts: list[str]) -> dict[str, Array]:
+    """In any script, how often each text has each kind of sign, and under "size" its length in Latin characters."""
+    lengths = np.fromiter(map(len, texts), np.intp)
+    cells = np.arange(0, len(texts) * len(KINDS), len(KINDS)).repeat(lengths)
+    cells += _kind_table().take(code_points("".join(texts)), mode="clip")
+    table = np.bincount(cells, minlength=len(texts) * len(KINDS)).reshape(-1, len(KINDS))
+    counts = dict(zip(KINDS, table.T, strict=True))
+    size = lengths - counts.pop("spaces") + (WIDE_SIZE - 1) * counts.pop("wide")
+    del counts["other"]
+    return {**counts, "size": np.maximum(size, 1)}
+
+
+def _find_menus(body: Element) -> set[Element]:
+    """None on a page with little other text, since they may then be what the page is for."""
+    if len(body.find_all("li", limit=MANY_ITEMS)) < MANY_ITEMS:
+        return set()
+    menus = set(body.select(_MENUS))
+    kept_size = sum(size(menu) for menu in menus if menus.isdisjoint(islice(menu.ancestors, 3)))
+    return menus if size(body) - kept_size > OTHER_TEXT else set()
+
+
+def _sample_of(menu: Element) -> Iterator[Element]:
+    return islice((entry for entry in menu if isinstance(entry, Element) and entry.text.strip()), SAMPLE)

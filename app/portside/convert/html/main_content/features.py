@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from portside.convert.html.main_content.arrays import Array, following, group_total, indices, preceding, running_total
-from portside.convert.html.main_content.characters import SENTENCE_ENDS
+from portside.convert.html.main_content.blocks import SENTENCE_ENDS
 from portside.convert.html.main_content.layout import Layout
 from portside.convert.html.main_content.words import Lexicon
 

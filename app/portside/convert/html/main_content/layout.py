@@ -1,17 +1,20 @@
 """What the blocks of a page are: links, prose, headings, repeated parts, and the title."""
 
 import re
+from functools import cached_property
 
 import numpy as np
 
 from portside.convert.html.main_content.arrays import (
     Array,
+    any_set,
     group_total,
     indices,
     next_flagged,
     numbered,
     preceding,
     ranked,
+    running_total,
 )
 from portside.convert.html.main_content.blocks import HEADINGS, INLINE, Blocks
 from portside.convert.html.main_content.words import (
@@ -33,6 +36,8 @@ MIN_HEADLINE_SIZE, MAX_HEADLINE_SIZE = 15, 200
 LINE_SIZE, PROSE_SIZE = 30, 100
 _ROLE_BITS = 1 << np.arange(len(ROLES))
 _DIGITS = re.compile("[0-9]")
+# A name, an item's title or the label of a code block is no longer than this.
+LABEL_SIZE = 150
 
 
 def _trigrams(text: str) -> set[str]:
@@ -131,3 +136,45 @@ class Layout:
         is_h1 = blocks.within(blocks.tagged("h1"))
         scores = similarity + 0.5 * is_h1 + 0.15 * self.is_heading * (similarity > 0.3) - 0.3 * self.link
         return int(scores.argmax()), float(scores.max())
+
+
+class Region:
+    """Where the kept blocks lie. Rules make several of these and ask each little, so it is worked out on demand."""
+
+    def __init__(self, layout: Layout, kept: Array) -> None:
+        self._layout, self._blocks = layout, layout.blocks
+        self.kept = kept
+        # Per element: how much of its text is kept.
+        self.kept_size = layout.blocks.total(kept * layout.blocks.size)
+        self.share = self.kept_size / layout.text_size
+        self.has_kept = self.kept_size > 0
+        self.is_dropped = ~self.has_kept
+
+    @cached_property
+    def kept_ancestor(self) -> Array:
+        """Per block: the innermost element with kept text."""
+        return self._blocks.around(self.has_kept)
+
+    @cached_property
+    def dropped_ancestor(self) -> Array:
+        """Per block: the largest element around it without kept text."""
+        blocks = self._blocks
+        return np.where(self.is_dropped[blocks.owner], blocks.around(self.has_kept[blocks.parent]), blocks.owner)
+
+    @cached_property
+    def is_allowed(self) -> Array:
+        """Per block: whether a rule may add it. Boilerplate that the model dropped whole stays dropped."""
+        return ~self._blocks.within(self.is_dropped & self._layout.is_boilerplate)
+
+    @cached_property
+    def is_enclosed(self) -> Array:
+        """Per block: whether its `kept_ancestor` has kept text both before and after it."""
+        blocks, count = self._blocks, running_total(self.kept)
+        enclosed: Array = (count[:-1] > count[blocks.first[self.kept_ancestor]]) & (
+            count[1:] < count[blocks.end[self.kept_ancestor]]
+        )
+        return enclosed
+
+    def allowed(self, wanted: Array) -> Array:
+        """The `wanted` blocks that are not in dropped boilerplate."""
+        return wanted & self.is_allowed if any_set(wanted & ~self.kept) else wanted

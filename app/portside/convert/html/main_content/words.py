@@ -8,7 +8,7 @@ import numpy as np
 from turbohtml import Element
 
 from portside.convert.html.main_content.arrays import Array, indices, preceding
-from portside.convert.html.main_content.characters import code_points
+from portside.convert.html.main_content.blocks import code_points
 
 # Only the start of a text or a name is read.
 MAX_CHARS = 140

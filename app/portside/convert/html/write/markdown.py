@@ -9,7 +9,6 @@ from turbohtml import Element, Markdown
 
 from portside.convert.html.dom import BLOCKS, attr, parent_of, words
 from portside.convert.html.write import marks
-from portside.convert.html.write.lines import finish_lines
 from portside.convert.html.write.links import LinkWriter
 from portside.convert.html.write.marks import (
     BOLD,
@@ -18,6 +17,7 @@ from portside.convert.html.write.marks import (
     LITERAL,
     VERBATIM,
     anchors_in,
+    finish_lines,
     has_word,
     unmarked,
 )

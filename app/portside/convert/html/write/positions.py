@@ -6,7 +6,6 @@ from itertools import accumulate
 from turbohtml import Element, Text
 
 from portside.convert.html.dom import HEADINGS, children_of, first_text, parent_of
-from portside.convert.html.write import marks
 from portside.document.model import Span
 from portside.document.table import Table
 
@@ -81,7 +80,7 @@ class Positions:
 
     def _anchor(self, names: list[str]) -> str:
         self._names.append(names)
-        return marks.anchor(len(self._names) - 1)
+        return f"\0#{len(self._names) - 1};"
 
 
 def _id(edge: str, number: int) -> str:

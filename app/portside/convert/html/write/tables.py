@@ -8,7 +8,7 @@ from typing import NamedTuple
 from turbohtml import Element
 
 from portside.convert.html.dom import attr, children_of, rows_of, size
-from portside.convert.html.write.marks import LINE_BREAK, LITERAL, VERBATIM, bold, length, plain, unmarked
+from portside.convert.html.write.marks import BOLD, LINE_BREAK, LITERAL, VERBATIM, length, plain, styled, unmarked
 from portside.document.markdown import one_line
 from portside.document.table import Cell, Table, pack
 
@@ -146,6 +146,6 @@ def _records(header: list[str], body: list[list[str]]) -> list[str]:
     for row in body:
         for name, text in zip(header, row, strict=False):
             if text:
-                label = bold(f"{name}:") if 0 < length(name) <= 4 * MAX_REPEATED_CHARS else ""
+                label = styled(BOLD, f"{name}:") if 0 < length(name) <= 4 * MAX_REPEATED_CHARS else ""
                 blocks.append(f"{label}\n\n{text}" if "\n" in text else f"{label} {text}".strip())
     return blocks
