@@ -34,9 +34,9 @@ from portside.data.structure import overview
 from portside.net.urls import parse_url, shown
 from portside.reading.outline import build_outline, find_section
 from portside.reading.passages import build_index, find_passages
-from portside.search.engine import inspect
+from portside.search.engine import check_results
 from portside.search.engines import ENGINES
-from portside.search.model import EnginePage, Query
+from portside.search.model import EngineResponse, Query
 from tests.support.documents import members_of, zip_bytes
 
 SLOW_S = 5
@@ -97,7 +97,7 @@ def read_data(body: bytes) -> None:
 def read_results(body: bytes) -> None:
     for engine in (ENGINES[name] for name in ("bing", "duckduckgo", "baidu")):
         with suppress(PortsideError):
-            inspect(engine, Query("caffeine sleep", 10), engine.parse(EnginePage(200, {}, body, URL)))
+            check_results(engine, Query("caffeine sleep", 10), engine.parse(EngineResponse(200, {}, body, URL)))
 
 
 def targets() -> dict[str, tuple[Callable[[bytes], object], list[bytes]]]:

@@ -1,8 +1,7 @@
 import pytest
 
-from portside.api.errors import ProviderAuthError, ProviderError
+from portside.api.errors import ProviderAuthError, ProviderError, RateLimitedError
 from portside.providers import crw
-from portside.providers.endpoint import RateLimitedError
 from tests.providers.replay import PAGE, TARGET, Crw, code_of, recordings, sent
 from tests.support.inprocess import tools
 from tests.support.service import run_cli
@@ -131,7 +130,7 @@ async def test_a_rate_limit_carries_its_retry_after(job_with, server):
     server.origin.serve("/v1/search", {}, status=429, headers={"Retry-After": "7"})
     with pytest.raises(RateLimitedError) as raised:
         await crw.search(job_with(server.settings()), query="tide", count=1, freshness=None, language=None)
-    assert raised.value.retry_after == "7"
+    assert raised.value.seconds == 7
 
 
 @pytest.mark.parametrize("base_url", ["https://api.fastcrw.com", "https://fastcrw.com/api"])

@@ -92,6 +92,14 @@ class ProviderQuotaError(PortsideError, code="provider_quota"):
     """A provider or an engine has no credit or rate left."""
 
 
+class RateLimitedError(ProviderQuotaError):
+    """Unlike an empty balance it passes, after `seconds` if the service says."""
+
+    def __init__(self, message: str, seconds: float | None = None) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
+
 class ProviderError(PortsideError, code="provider_error"):
     """Any other failure of a provider, or of every engine."""
 

@@ -18,7 +18,7 @@ from portside.api.errors import (
 )
 from portside.browser.credentials import Event
 from portside.browser.policy import RequestPolicy
-from portside.net.failures import IncompleteError, broke_off
+from portside.net.failures import IncompleteError, bad_certificate, broke_off
 from portside.net.forward_proxy import ForwardProxy
 from portside.net.network import Network
 from portside.net.reply import check_range, codings_in
@@ -119,10 +119,7 @@ class Navigation:
         url = self._hops[-1]
         target = authority(host_of(url), port_of(url))
         if "ERR_CERT" in code:
-            return TlsError(
-                f"The certificate of {target} was not accepted ({code}). "
-                "If a private CA signed it, set network.ca_file or SSL_CERT_FILE."
-            )
+            return bad_certificate(target, code)
         if "SSL" in code:
             return TlsError(f"TLS with {target} failed ({code}). Check that it serves https.")
         error = self._proxy.failure_of(url)

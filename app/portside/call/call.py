@@ -30,7 +30,8 @@ from portside.net.urls import parse_url
 from portside.settings import Settings
 from portside.settings.secrets import without_logins
 from portside.store.fleet_store import FleetStore
-from portside.store.item import Item, Key, Provenance, Store
+from portside.store.item import Item, Key, Provenance
+from portside.store.memory import MemoryStore
 from portside.workers.pool import SLOW_SIZE, Workers
 
 # The share of the time left after which a long document stops, so that the part that is done gets back in time.
@@ -132,7 +133,7 @@ class Call:
         return self.shared.workers
 
     @property
-    def texts(self) -> Store:
+    def texts(self) -> MemoryStore | FleetStore:
         if not (fleet := self.shared.fleet):
             return self.shared.texts
         return FleetStore(fleet, self.shared.texts, self.network, self.settings, self.provenance, self.deadline)

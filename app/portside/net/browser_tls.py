@@ -21,7 +21,7 @@ from curl_cffi.requests.session import HttpMethod
 from httpx2 import URL
 
 from portside.api.errors import NotConfiguredError, PortsideError, TlsError, TooLargeError, UnreachableError
-from portside.net.failures import broke_off
+from portside.net.failures import bad_certificate, broke_off
 from portside.net.forward_proxy import ForwardProxy
 from portside.net.guard import Guard
 from portside.net.network import Network
@@ -134,10 +134,7 @@ def _trusted(ca_file: str) -> Iterator[str]:
 def _our_error(error: CurlError, url: URL, received: int) -> PortsideError:
     target = authority(host_of(url), port_of(url))
     if error.code == CurlECode.PEER_FAILED_VERIFICATION:
-        return TlsError(
-            f"The certificate of {target} was not accepted. If a private CA signed it, set network.ca_file or "
-            "SSL_CERT_FILE."
-        )
+        return bad_certificate(target, "it could not be verified")
     if error.code == CurlECode.SSL_CONNECT_ERROR:
         return TlsError(f"TLS with {target} failed. Check that it serves https.")
     reason = str(error).partition(") ")[2].partition(". See http")[0][:200] or "it was closed"

@@ -45,10 +45,7 @@ def transport_errors(url: URL, proxy: URL | None = None) -> Iterator[None]:
     except _CONNECTION_FAILURES as error:
         target, cause = authority(host_of(url), port_of(url)), _cause_of(error)
         if isinstance(cause, ssl.SSLCertVerificationError):
-            raise TlsError(
-                f"The certificate of {target} was not accepted: {cause.verify_message}. "
-                "If a private CA signed it, set network.ca_file or SSL_CERT_FILE."
-            ) from None
+            raise bad_certificate(target, cause.verify_message) from None
         if isinstance(cause, ssl.SSLError):
             failure = HandshakeRefusedError if "ALERT" in str(cause.reason) else TlsError
             raise failure(f"TLS with {target} failed: {cause.reason}. Check that it serves https.") from None
@@ -65,6 +62,11 @@ def body_errors(url: URL) -> Iterator[None]:
         yield
     except _CONNECTION_FAILURES as error:
         raise broke_off(url, _reason(_cause_of(error))) from None
+
+
+def bad_certificate(target: str, reason: str) -> TlsError:
+    advice = "If a private CA signed it, set network.ca_file or SSL_CERT_FILE."
+    return TlsError(f"The certificate of {target} was not accepted: {reason}. {advice}")
 
 
 def broke_off(url: URL, reason: str) -> IncompleteError:

@@ -4,10 +4,11 @@ import asyncio
 import socket
 import ssl
 import sys
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from ipaddress import ip_address
+from operator import attrgetter
 from typing import Any
 
 import httpcore2
@@ -15,16 +16,16 @@ import httpx2
 from httpx2 import URL
 
 from portside.api.errors import NotConfiguredError, UnreachableError
-from portside.net.addresses import without_fake_ipv6
-from portside.net.exchange import core_url, exchange
-from portside.net.failures import transport_errors
-from portside.net.guard import Guard, matches
+from portside.net.failures import body_errors, transport_errors
+from portside.net.guard import Guard, matches, without_fake_ipv6
 from portside.net.proxies import Proxies
 from portside.net.reply import BodyMemory
 from portside.net.urls import Address, host_of, literal_address, port_of
 from portside.settings.model import NetworkSettings
 from portside.settings.values import parse_host_rule
 
+_SAFE_TO_REPEAT = ("GET", "HEAD", "OPTIONS")
+_trailing_data = attrgetter("stream._stream._connection._h11_state.trailing_data")
 Resolver = Callable[[str], Awaitable[list[str]]]
 Connector = Callable[[str, int], Awaitable[httpcore2.AsyncNetworkStream]]
 
@@ -33,6 +34,73 @@ MAX_POOLS = 16
 _CONNECT_TIMEOUT_S = 3
 # On a network that has only a proxy, local look-ups may never answer.
 _LOOKUP_TIMEOUT_S = 2
+
+
+def core_url(url: URL, proxy: URL | None = None) -> httpcore2.URL:
+    # The library writes the host into its request to an HTTP proxy as it stands, where an IPv6 one needs brackets.
+    needs_brackets = b":" in url.raw_host and proxy and proxy.scheme.startswith("http")
+    host = b"[%b]" % url.raw_host if needs_brackets else url.raw_host
+    return httpcore2.URL(scheme=url.raw_scheme, host=host, port=url.port, target=url.raw_path)
+
+
+async def exchange(pool: httpcore2.AsyncConnectionPool, request: httpx2.Request, proxy: URL | None) -> httpx2.Response:
+    """A server may close an idle connection just as we use it. Like a browser, we then ask on another."""
+    connected = written = False
+
+    async def trace(event: str, details: dict[str, Any]) -> None:
+        nonlocal connected, written
+        connected |= event.endswith("connect_tcp.started")
+        written |= event.endswith("send_request_headers.started") and details["request"].method != b"CONNECT"
+
+    outgoing = httpcore2.Request(
+        request.method,
+        core_url(request.url, proxy),
+        headers=request.headers.raw,
+        content=request.content,
+        extensions={"trace": trace, "sni_hostname": host_of(request.url)},
+    )
+    while True:
+        try:
+            response = await pool.handle_async_request(outgoing)
+        except (httpcore2.RemoteProtocolError, httpcore2.NetworkError):
+            if written and request.method not in _SAFE_TO_REPEAT:
+                raise UnreachableError(
+                    f"The connection to {request.url.netloc.decode()} broke after the {request.method} was sent, so it "
+                    "may have taken effect. Check that before you send it again."
+                ) from None
+            if connected or request.method not in _SAFE_TO_REPEAT:
+                raise
+        else:
+            body = _Body(response, request.url)
+            return httpx2.Response(
+                response.status, headers=response.headers, stream=body, extensions=response.extensions, request=request
+            )
+
+
+class _Body(httpx2.AsyncByteStream):
+    def __init__(self, response: httpcore2.Response, url: URL) -> None:
+        self._response = response
+        self._url = url
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        with body_errors(self._url):
+            async for chunk in self._response.aiter_stream():
+                yield chunk
+
+    async def aclose(self) -> None:
+        try:
+            if self._has_surplus():
+                await self._response.extensions["network_stream"].aclose()
+        finally:
+            await self._response.aclose()
+
+    def _has_surplus(self) -> bool:
+        """The library would read bytes sent past the declared length as the next call's reply."""
+        try:
+            return bool(_trailing_data(self._response)[0])
+        except AttributeError:
+            # It has no public way to ask. Should its insides change, a test fails and no connection is reused.
+            return True
 
 
 async def system_resolver(host: str) -> list[str]:

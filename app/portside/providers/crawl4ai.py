@@ -4,9 +4,8 @@ from portside.api.errors import NotConfiguredError
 from portside.call.call import Call, Target
 from portside.net.response import Response
 from portside.providers.crawl4ai_replies import NAME, URL_SETTING, read_crawl, read_md, read_version
-from portside.providers.endpoint import Endpoint
+from portside.providers.endpoint import Endpoint, guarded_scrape
 from portside.providers.replies import ScrapeRequest
-from portside.providers.scraping import guarded_scrape
 from portside.settings import Settings
 
 # Without a filter, `fit_markdown` comes back empty.

@@ -6,9 +6,8 @@ from portside.net.response import Response
 from portside.net.urls import host_of, parse_url
 from portside.providers.crw_replies import NAME, URL_SETTING, is_unreachable_target, read_scrape, read_search
 from portside.providers.crw_replies import CrwResults as CrwResults
-from portside.providers.endpoint import Endpoint, quoted
+from portside.providers.endpoint import Endpoint, guarded_scrape, quoted
 from portside.providers.replies import ScrapeRequest, cause_in
-from portside.providers.scraping import guarded_scrape
 from portside.settings import Settings
 
 _CLOUD_HOSTS = ("api.fastcrw.com", "fastcrw.com", "www.fastcrw.com")
@@ -32,7 +31,7 @@ async def scrape(call: Call, page: Target) -> Response:
 
 
 async def search(call: Call, *, query: str, count: int, freshness: str | None, language: str | None) -> CrwResults:
-    """`freshness` is day, week, month or year. A rate limit is an `endpoint.RateLimitedError`."""
+    """`freshness` is day, week, month or year."""
     check_search_ready(call.settings)
     endpoint = _endpoint(call.settings)
     payload: dict[str, object] = {"query": query, "limit": count}

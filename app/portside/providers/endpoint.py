@@ -1,34 +1,35 @@
-"""A request to a provider, and the failures that mean the same for each."""
+"""A request to a provider, its failures, and the guard around the page that it fetches."""
 
 import json
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from httpx2 import URL
 
 from portside.api.errors import (
+    BlockedAddressError,
+    BlockedRedirectError,
+    InvalidUrlError,
+    NotAllowedError,
     PortsideError,
     ProviderAuthError,
     ProviderError,
     ProviderQuotaError,
+    RateLimitedError,
     TimedOutError,
     UnreachableError,
 )
-from portside.call.call import Call
-from portside.net.client import Request
-from portside.net.response import Response
-from portside.net.urls import parse_url
-from portside.providers.replies import MAX_MESSAGE_CHARS, cause_in
+from portside.call.call import Call, Target
+from portside.net.client import Request, check_redirect
+from portside.net.guard import Guard
+from portside.net.response import Response, parse_retry_after
+from portside.net.urls import host_of, literal_address, origin_of, parse_url, shown
+from portside.providers.replies import MAX_MESSAGE_CHARS, ScrapeRequest, cause_in
 from portside.settings import Settings
 from portside.settings.secrets import scrub
 
-
-class RateLimitedError(ProviderQuotaError):
-    """Too many requests for now. Unlike an empty balance, this passes."""
-
-    # The Retry-After header as it came, or "".
-    retry_after = ""
+_INTERNAL_SUFFIXES = (".local", ".internal", ".lan", ".corp", ".home", ".home.arpa", ".intranet", ".localdomain")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,9 +93,9 @@ class Endpoint:
         if status == 429:
             wait = response.headers.get("retry-after", "")[:50]
             when = f"in {wait} s" if wait.isdecimal() else "later"
-            error = RateLimitedError(f"{self.name} is limiting our requests ({detail}). Try again {when}.")
-            error.retry_after = wait
-            return error
+            return RateLimitedError(
+                f"{self.name} is limiting our requests ({detail}). Try again {when}.", parse_retry_after(wait)
+            )
         if status in (408, 504):
             return TimedOutError(f"{self.name} ran out of time ({detail}). Try again, or try another way.")
         if status < 400 or status in (404, 405):
@@ -106,3 +107,50 @@ def quoted(cause: str, settings: Settings) -> str:
     """A service's words for one of our errors. Secrets are hidden before the cut, which could halve one."""
     text = " ".join(scrub(cause, settings).split()).rstrip(".")
     return text if len(text) <= MAX_MESSAGE_CHARS else f"{text[:MAX_MESSAGE_CHARS]}…"
+
+
+Scrape = Callable[[Call, Endpoint, ScrapeRequest], Awaitable[Response]]
+
+
+async def guarded_scrape(call: Call, page: Target, endpoint: Endpoint, scrape: Scrape) -> Response:
+    """What `scrape` makes of the page's URL, if the guard admits that and the final URL. No hop between can be seen."""
+    target = page.url.copy_with(userinfo=b"") if page.url.userinfo else page.url
+    guard = await call.guard_for(target)
+    is_private = await call.network.check(target, guard) or _has_internal_name(target)
+    if is_private and not await endpoint.is_private(call):
+        raise BlockedAddressError(
+            f"Refused to hand {host_of(target)} to {endpoint.name}: the host is private, and {endpoint.url_setting} "
+            "is not. Use the direct or the browser backend."
+        )
+    limit = min(
+        (endpoint.max_chars, f"{endpoint.section}.max_chars"), (call.settings.fetch.max_chars, "fetch.max_chars")
+    )
+    response = await scrape(call, endpoint, ScrapeRequest(str(target), page.format, page.scope, *limit))
+    url = shown(await _final_url(call, target, response.url, guard))
+    document = response.document and response.document.with_metadata(url=url, content_type=response.content_type)
+    response = replace(response, url=url, document=document, engine=endpoint.section)
+    if page.url.userinfo:
+        return response.with_warnings(
+            f"The URL's user name and password were not handed to {endpoint.name}. To log in, use the direct backend."
+        )
+    return response
+
+
+def _has_internal_name(url: URL) -> bool:
+    """Such a name is private even where it does not resolve, as on a network that has only a proxy."""
+    host = host_of(url)
+    return not literal_address(host) and ("." not in host or host.endswith(_INTERNAL_SUFFIXES))
+
+
+async def _final_url(call: Call, target: URL, reported: str, guard: Guard) -> URL:
+    try:
+        final = parse_url(reported, target)
+    except InvalidUrlError as error:
+        raise BlockedRedirectError(f"Refused the page's redirect. {error}") from None
+    if (origin_of(final), final.raw_path) != (origin_of(target), target.raw_path):
+        check_redirect(target, final, 1, call.settings.network)
+        try:
+            await call.network.check(final, guard)
+        except (BlockedAddressError, NotAllowedError) as error:
+            raise type(error)(f"The page redirects to {shown(final)}. {error}") from None
+    return final

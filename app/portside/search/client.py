@@ -73,6 +73,11 @@ class EngineClient:
         self.retry_after = self.engine.retry_after(page) or self.retry_after
         return page
 
+    async def ask(
+        self, request: EngineRequest, parse: Callable[[EngineResponse, *Arguments], Result], *arguments: *Arguments
+    ) -> Result:
+        return await self.in_worker(parse, await self.send(request), *arguments)
+
     @asynccontextmanager
     async def waiting(self) -> AsyncIterator[None]:
         """Applies the engine's timeout. Parsing in a worker does not count."""

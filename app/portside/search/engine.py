@@ -1,7 +1,7 @@
 """The base class of engines. `search` runs on the event loop, and hands each reply to a worker."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from portside.api.errors import NotConfiguredError, ProviderError
 from portside.search.engine_spec import EngineSpec
@@ -13,9 +13,12 @@ if TYPE_CHECKING:
     from portside.search.client import EngineClient
     from portside.settings.model import Settings
 
+# For annotations alone: workers import the engines, and must not load the network.
+Client: TypeAlias = "EngineClient"
+
 
 class Engine(EngineSpec):
-    async def search(self, client: "EngineClient") -> SearchResults:
+    async def search(self, client: Client) -> SearchResults:
         raise NotImplementedError
 
 

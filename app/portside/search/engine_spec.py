@@ -11,7 +11,6 @@ if TYPE_CHECKING:
 
 
 class EngineSpec:
-    id: ClassVar[str]
     default_endpoint: ClassVar[str] = ""
     # The names that `engines.<id>.options` may hold.
     options: ClassVar[tuple[str, ...]] = ()
@@ -25,6 +24,10 @@ class EngineSpec:
     needs_browser_tls: ClassVar[bool] = False
     # The host of its bot challenge, to which it redirects.
     challenge_host: ClassVar[str | None] = None
+
+    @property
+    def id(self) -> str:
+        return type(self).__module__.rpartition(".")[2]
 
     def check_ready(self, settings: "Settings") -> None:
         """Raises NotConfiguredError or DisabledError if it cannot be asked."""

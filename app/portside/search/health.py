@@ -1,20 +1,19 @@
 """How each engine did last, and which ones are cooling down after a block or a rate limit."""
 
 import math
+import re
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from typing import NamedTuple
 
 from cachetools import LRUCache
-from pydantic import BaseModel, Field
 
-from portside.api.errors import PortsideError, ProviderError, ProviderQuotaError
+from portside.api.errors import PortsideError, ProviderError, ProviderQuotaError, RateLimitedError
 from portside.call.shared import Shared
 from portside.net.response import parse_retry_after
 from portside.net.urls import parse_url
-from portside.search.model import BlockedError, LimitError
-from portside.store.fleet import FORMAT_VERSION, host_key
+from portside.search.model import BlockedError
+from portside.store.fleet import host_key
 
 FIRST_BLOCK_S = 300
 LONGEST_BLOCK_S = 3600
@@ -23,6 +22,8 @@ LONGEST_RETRY_AFTER_S = 86_400
 MAX_ACCOUNTS = 256
 # The narrowest first.
 _CAUSES: dict[str, type[PortsideError]] = {"block": BlockedError, "limit": ProviderQuotaError, "failure": ProviderError}
+# The cause, and the number of blocks in a row. The engine's message is not shared, since it may repeat a query.
+_SHARED = re.compile(rb"(block|limit|failure) ([0-9]{1,3})")
 
 
 class EngineAccount(NamedTuple):
@@ -42,13 +43,6 @@ class _Cooldown(NamedTuple):
     cause: type[PortsideError]
     message: str
     blocks_in_a_row: int
-
-
-class _SharedCooldown(BaseModel):
-    """Its key's expiry gives its length. It omits the engine's message, which may repeat a query."""
-
-    cause: str
-    blocks_in_a_row: int = Field(ge=0, le=100_000)
 
 
 class EngineHealth:
@@ -81,7 +75,9 @@ class EngineHealth:
         seconds: float = RATE_LIMIT_S if isinstance(error, ProviderQuotaError) else 0
         if isinstance(error, BlockedError) and not left:
             seconds, blocks = min(FIRST_BLOCK_S * 2**blocks, LONGEST_BLOCK_S), blocks + 1
-        asked = error.seconds if isinstance(error, LimitError) and error.seconds else parse_retry_after(retry_after)
+        asked = (
+            error.seconds if isinstance(error, RateLimitedError) and error.seconds else parse_retry_after(retry_after)
+        )
         if asked is not None:
             seconds = min(asked, LONGEST_RETRY_AFTER_S)
         if seconds > left:
@@ -90,19 +86,14 @@ class EngineHealth:
     async def load_from_fleet(self, account: EngineAccount) -> None:
         if not self._fleet or self._seconds_left(account):
             return
-        value = await self._fleet.execute("GET", account.fleet_key)
-        if value and value.startswith(FORMAT_VERSION):
-            with suppress(ValueError, KeyError):
-                stored = _SharedCooldown.model_validate_json(value[1:])
-                cause, message = _CAUSES[stored.cause], f"Another service met a {stored.cause}."
-                seconds = await self._fleet.seconds_marked(account.fleet_key)
-                self._start(account, seconds, cause, message, stored.blocks_in_a_row)
+        if shared := _SHARED.fullmatch(await self._fleet.execute("GET", account.fleet_key) or b""):
+            seconds, cause = await self._fleet.seconds_marked(account.fleet_key), shared[1].decode()
+            self._start(account, seconds, _CAUSES[cause], f"Another service met a {cause}.", int(shared[2]))
 
     async def save_to_fleet(self, account: EngineAccount) -> None:
         if self._fleet and self._seconds_left(account):
             until, cause, _, blocks = self._cooldowns[account]
-            value = _SharedCooldown(cause=_cause_name(cause), blocks_in_a_row=blocks).model_dump_json()
-            await self._fleet.mark(account.fleet_key, until - self._clock(), FORMAT_VERSION + value.encode())
+            await self._fleet.mark(account.fleet_key, until - self._clock(), f"{_cause_name(cause)} {blocks}".encode())
 
     def states(self) -> dict[str, str]:
         """A sentence on each engine that has been asked since its settings last changed."""

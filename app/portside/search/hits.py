@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from urllib.parse import quote, urlsplit
 
+from portside.search.dates import iso_date
 from portside.search.model import Hit
 from portside.urls import fingerprint
 
@@ -22,7 +23,7 @@ def clean_hits(hits: Iterable[Hit]) -> list[Hit]:
     for hit in hits:
         if (url := _usable(hit.url)) and (key := fingerprint(url, merge_trailing_slash=True)) not in kept:
             title, snippet = one_line(hit.title, MAX_TITLE_CHARS), one_line(hit.snippet, MAX_SNIPPET_CHARS)
-            kept[key] = Hit(url, title, snippet, hit.published)
+            kept[key] = Hit(url, title, snippet, iso_date(hit.published or ""))
         if len(kept) == MAX_HITS:
             break
     return list(kept.values())

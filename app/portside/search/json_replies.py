@@ -23,13 +23,14 @@ def reply_of(page: EngineResponse, model: type[Model]) -> Model:
     return model.parse(decode(page.body, "application/json; charset=utf-8")) or model()
 
 
-def check_account(page: EngineResponse, engine: str, detail: str, *, is_out_of_credit: bool = False) -> None:
-    """Raises if the balance is empty or the key is refused."""
+def check_paid(page: EngineResponse, engine: str, detail: str, *, is_out_of_credit: bool = False) -> None:
+    """`check_status`, with errors of their own for an empty balance and a refused key."""
     cause = f"HTTP {page.status}{_quoted_detail(detail)}"
     if is_out_of_credit or page.status == 402:
         raise ProviderQuotaError(f"The plan has no credit left ({cause}). Check the subscription.")
     if page.status in (401, 403):
         raise ProviderAuthError(f"It refused the key ({cause}). Check engines.{engine}.api_key.")
+    check_status(page, detail)
 
 
 def check_status(page: EngineResponse, detail: str) -> None:

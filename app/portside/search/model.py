@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
-from portside.api.errors import ProviderError, ProviderQuotaError
+from portside.api.errors import ProviderError
 
 Freshness = Literal["day", "week", "month", "year"]
 DAYS: dict[Freshness, int] = {"day": 1, "week": 7, "month": 31, "year": 365}
@@ -22,14 +22,6 @@ class BlockedError(ProviderError):
 
     def __init__(self, message: str = "Blocked by a bot challenge.") -> None:
         super().__init__(message)
-
-
-class LimitError(ProviderQuotaError):
-    """A rate limit whose length the reply's body gives."""
-
-    def __init__(self, message: str, seconds: float = 0) -> None:
-        super().__init__(message)
-        self.seconds = seconds
 
 
 @dataclass(frozen=True)
@@ -98,7 +90,7 @@ class Hit:
     url: str
     title: str = ""
     snippet: str = ""
-    # As YYYY-MM-DD.
+    # As the engine wrote it, and after `clean_hits` as YYYY-MM-DD.
     published: str | None = None
 
 

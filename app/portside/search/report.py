@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from portside.api.entries import SearchEntry, SearchItem
 from portside.api.errors import PortsideError, ProviderError, TimedOutError
 from portside.call.call import Call
-from portside.search.chain import Chain
+from portside.search.chain import Chain, Outcome
 from portside.search.hits import fuse
 from portside.search.model import BlockedError
-from portside.search.outcome import Outcome
 from portside.search.relevance import Relevance
 
 _WHAT_TO_CONFIGURE = (

@@ -2,23 +2,28 @@
 
 import asyncio
 import time
+import zlib
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass
 from operator import attrgetter
-from typing import TypeVar
+from typing import Self, TypeVar
 
-from portside.api.entries import CacheStats
+from httpx2 import Headers
+from pydantic import BaseModel
+
 from portside.api.errors import CacheMissError, PortsideError
 from portside.api.version import __version__
+from portside.document.model import Document
 from portside.net.network import Network
+from portside.net.response import Response
 from portside.net.urls import parse_url
 from portside.settings import Settings
 from portside.store.fleet import FORMAT_VERSION, Fleet, key_of, milliseconds, this_machine
 from portside.store.item import Item, Key, Provenance
 from portside.store.memory import MemoryStore
-from portside.store.records import CacheRecord
 
+MAX_UNPACKED_BYTES = 256 * 1024 * 1024
 Given = TypeVar("Given")
 Result = TypeVar("Result")
 
@@ -30,6 +35,65 @@ _DECIDING_SETTINGS = (
     *("fetch.max_bytes", "fetch.max_chars", "fetch.escalate", "cache.max_chars", "ocr.enabled", "ocr.languages"),
     *("crawl4ai.url", "crawl4ai.max_chars", "crw.base_url", "crw.fetch", "crw.max_chars"),
 )
+
+
+class CacheRecord(BaseModel):
+    """An item as the shared cache holds it: a version byte, then compressed JSON."""
+
+    id: str
+    document: Document
+    state: str
+    url: str
+    status_code: int
+    headers: dict[str, str]
+    engine: str
+    # The `time.time()` at which it was stored.
+    stored_at: float
+    # Every origin that was asked for it, starting with the first.
+    origins: list[str]
+    # If a private address was among them: the only machine that may read it.
+    machine: str | None
+    # If a browser was used, whose own requests are not among `origins`: the guard that it ran under.
+    guard: str | None
+
+    @classmethod
+    def of(cls, item: Item, machine: str | None, guard: str | None) -> Self:
+        response = item.response
+        return cls.model_construct(
+            id=item.id,
+            document=item.document,
+            state=item.state,
+            url=response.url,
+            status_code=response.status_code,
+            headers=dict(response.headers),
+            engine=response.engine,
+            stored_at=time.time(),
+            origins=list(item.provenance.origins),
+            machine=machine,
+            guard=guard,
+        )
+
+    def to_item(self) -> Item:
+        response = Response(self.url, self.status_code, Headers(self.headers, "utf-8"), engine=self.engine)
+        item = Item(self.document, response, self.state, Provenance(dict.fromkeys(self.origins), bool(self.guard)))
+        item.id = self.id
+        return item
+
+    def pack(self) -> bytes | None:
+        """None for a text that JSON cannot hold."""
+        with suppress(ValueError):
+            return FORMAT_VERSION + zlib.compress(self.model_dump_json().encode(), 1)
+        return None
+
+    @classmethod
+    def unpack(cls, value: bytes) -> Self | None:
+        """None if it is damaged, or of a version that we do not know."""
+        if value.startswith(FORMAT_VERSION):
+            with suppress(zlib.error, ValueError):
+                stream = zlib.decompressobj()
+                unpacked = stream.decompress(value[1:], MAX_UNPACKED_BYTES)
+                return cls.model_validate_json(unpacked) if stream.eof else None
+        return None
 
 
 @dataclass
@@ -73,11 +137,8 @@ class FleetStore:
             await self.fleet.execute("SET", name, FORMAT_VERSION + item.id.encode(), "PX", milliseconds(lifetime))
 
     def downloading(self, key: Key) -> AbstractAsyncContextManager[None]:
-        # The other service may be stuck, so most of the time is kept for a download of our own.
+        """Waits for another service's download of the same. That may be stuck, so most of the time is kept."""
         return self.fleet.lease(f"{self._reuse_keys(key)[0]}:download", 1, (self.deadline - time.monotonic()) / 3)
-
-    def stats(self) -> CacheStats:
-        return self.local.stats()
 
     async def _publish(self, item: Item, lifetime_s: float) -> CacheRecord | None:
         if self.fleet.problem:

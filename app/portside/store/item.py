@@ -1,13 +1,11 @@
-"""A stored text, and what any store of them can do."""
+"""A stored text."""
 
 import secrets
-from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from httpx2 import URL
 
-from portside.api.entries import CacheStats
 from portside.document.model import Document
 from portside.net.response import Response
 from portside.store.paging import PagedText
@@ -68,22 +66,3 @@ class Item:
         """In characters."""
         weight: int = sum(part.weight for part in self.parts.values())
         return self.paged.length + self._extra_chars + weight // _BYTES_PER_CHARACTER
-
-
-class Store(Protocol):
-    async def get(self, cache_id: str) -> Item:
-        """Raises CacheMissError."""
-
-    async def keep(self, item: Item, *, handed_out: bool) -> None:
-        """After a read, which may have added a part. `handed_out` says that a caller now has the item's id."""
-
-    async def reusable(self, key: Key) -> Item | None:
-        """The item that answers for `key`, if its download is recent enough."""
-
-    async def set_reusable(self, key: Key, item: Item | None) -> None:
-        """After a download. With None, no older item answers for it either."""
-
-    def downloading(self, key: Key) -> AbstractAsyncContextManager[None]:
-        """Around a download. It first waits for another service's download of the same."""
-
-    def stats(self) -> CacheStats: ...

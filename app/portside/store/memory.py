@@ -41,6 +41,7 @@ class MemoryStore:
         )
 
     async def keep(self, item: Item, *, handed_out: bool) -> None:
+        """After a read, which may have added a part. `handed_out` says that a caller now has the item's id."""
         is_unheld = self._unheld.pop(item.id, None)
         if handed_out or item.id in self._held:
             self._add(item, self._held)
@@ -53,6 +54,7 @@ class MemoryStore:
         return self._read(self._ids_by_key.get(key, ""))
 
     async def set_reusable(self, key: Key, item: Item | None) -> None:
+        """After a download. With None, no older item answers for the key either."""
         self._ids_by_key.pop(key, None)
         if item:
             self._ids_by_key[key] = item.id

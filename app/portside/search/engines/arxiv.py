@@ -3,17 +3,12 @@
 import io
 import re
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
 
 from portside.api.errors import ProviderError
 from portside.reading.terms import is_stop_word
-from portside.search.dates import iso_date
-from portside.search.engine import Engine
+from portside.search.engine import Client, Engine
 from portside.search.json_replies import API_HEADERS, check_status
 from portside.search.model import EngineRequest, EngineResponse, Hit, Params, Query, SearchResults
-
-if TYPE_CHECKING:
-    from portside.search.client import EngineClient
 
 MAX_AUTHORS = 3
 _FIELD = re.compile(r"(?<![^\s(])(?:ti|au|abs|co|jr|cat|rn|id|all):\S")
@@ -23,7 +18,6 @@ _PAGE_TYPE_WORDS = ("arxiv", "paper", "papers", "preprint", "preprints", "pdf")
 
 
 class Arxiv(Engine):
-    id = "arxiv"
     default_endpoint = "https://export.arxiv.org"
     options = ("sortBy",)
     takes_site = False
@@ -31,7 +25,7 @@ class Arxiv(Engine):
     # From its terms of use, which count all of a user's machines together.
     spacing_s = 3
 
-    async def search(self, client: "EngineClient") -> SearchResults:
+    async def search(self, client: Client) -> SearchResults:
         query = client.query
         client.ignore("language")
         ids = ",".join(_PAPER_ID.findall(query.text))
@@ -41,8 +35,9 @@ class Arxiv(Engine):
             "max_results": query.count,
             "sortBy": client.options.get("sortBy", "relevance"),
         }
-        request = EngineRequest("/api/query", params, {**API_HEADERS, "accept": "application/atom+xml"})
-        return await client.in_worker(parse, await client.send(request))
+        return await client.ask(
+            EngineRequest("/api/query", params, {**API_HEADERS, "accept": "application/atom+xml"}), parse
+        )
 
 
 def _expression(query: Query) -> str:
@@ -74,8 +69,5 @@ def parse(page: EngineResponse) -> SearchResults:
         authors = ", ".join(names[:MAX_AUTHORS]) + (" et al." if names[MAX_AUTHORS:] else "")
         snippet = " · ".join(filter(None, (authors, entry.get("summary"))))
         url = entry.get("id", "").replace("http://arxiv.org/", "https://arxiv.org/")
-        hits.append(Hit(url, entry.get("title", ""), snippet, iso_date(entry.get("published", ""))))
+        hits.append(Hit(url, entry.get("title", ""), snippet, entry.get("published", "")))
     return SearchResults(hits)
-
-
-ENGINE = Arxiv()

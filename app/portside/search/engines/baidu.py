@@ -3,16 +3,13 @@
 import re
 import time
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from turbohtml import Document
 
 from portside.convert.html.dom import attr, words
+from portside.search.engine import Client
 from portside.search.html_engine import HtmlEngine, dated_hit, navigation_headers, text_at
 from portside.search.model import DAYS, EngineRequest, Hit, Params, SearchResults
-
-if TYPE_CHECKING:
-    from portside.search.client import EngineClient
 
 # Baidu's own filler cards, and links that hide their target.
 _NO_PAGE = re.compile(
@@ -21,13 +18,12 @@ _NO_PAGE = re.compile(
 
 
 class Baidu(HtmlEngine):
-    id = "baidu"
     default_endpoint = "https://www.baidu.com"
     home_language = "zh"
     challenge_host = "wappass.baidu.com"
     empty_marker = ".content_none, .nors"
 
-    async def search(self, client: "EngineClient") -> SearchResults:
+    async def search(self, client: Client) -> SearchResults:
         query = client.query
         client.ignore("language")
         now = int(time.time())
@@ -37,8 +33,7 @@ class Baidu(HtmlEngine):
             "rn": max(query.count, 10),
             "gpc": query.freshness and f"stf={now - DAYS[query.freshness] * 86_400},{now}|stftype=1",
         }
-        page = await client.send(EngineRequest("/s", params, navigation_headers(client.endpoint)))
-        return await client.in_worker(self.parse, page)
+        return await client.ask(EngineRequest("/s", params, navigation_headers(client.endpoint)), self.parse)
 
     def is_challenge(self, document: Document) -> bool:
         return text_at(document, "title") == "百度安全验证"
@@ -52,6 +47,3 @@ class Baidu(HtmlEngine):
                 snippet = text_at(card, "[data-module=abstract], .c-abstract, .c-color-text")
                 label = text_at(card, "[data-module=abstract] .cos-color-text-minor, .c-color-gray2")
                 yield dated_hit(url, words(link), snippet, label)
-
-
-ENGINE = Baidu()

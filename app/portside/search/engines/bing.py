@@ -3,27 +3,23 @@
 import base64
 import time
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 from urllib.parse import parse_qs, urlsplit
 
 from turbohtml import Document
 
 from portside.convert.html.dom import attr, words
+from portside.search.engine import Client
 from portside.search.html_engine import HtmlEngine, dated_hit, navigation_headers, text_at
 from portside.search.markets import base_language_of, market_of
 from portside.search.model import DAYS, EngineRequest, Freshness, Hit, SearchResults
 
-if TYPE_CHECKING:
-    from portside.search.client import EngineClient
-
 
 class Bing(HtmlEngine):
-    id = "bing"
     default_endpoint = "https://www.bing.com"
     challenge = "div.captcha, #turnstile-widget"
     empty_marker = "li.b_no"
 
-    async def search(self, client: "EngineClient") -> SearchResults:
+    async def search(self, client: Client) -> SearchResults:
         query = client.query
         market = market_of(query)
         params = {
@@ -33,10 +29,9 @@ class Bing(HtmlEngine):
             "setlang": base_language_of(query) or None,
             "filters": query.freshness and f'ex1:"{_period(query.freshness)}"',
         }
-        page = await client.send(
-            EngineRequest("/search", params, navigation_headers(client.endpoint, market or query.language))
+        return await client.ask(
+            EngineRequest("/search", params, navigation_headers(client.endpoint, market or query.language)), self.parse
         )
-        return await client.in_worker(self.parse, page)
 
     def hits(self, document: Document) -> Iterator[Hit]:
         for card in document.select("#b_results > li.b_algo:not(.b_ad)"):
@@ -62,6 +57,3 @@ def _unwrapped(href: str) -> str:
         return base64.urlsafe_b64decode(f"{packed}==").decode()
     except ValueError:
         return ""
-
-
-ENGINE = Bing()

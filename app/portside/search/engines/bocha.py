@@ -1,26 +1,20 @@
 """Bocha's web search API."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from pydantic import AliasChoices, AliasPath, Field
 
 from portside.api.lenient import LenientModel
-from portside.search.dates import iso_date
-from portside.search.engine import PaidEngine
-from portside.search.json_replies import check_account, check_status, reply_of, rows_in
+from portside.search.engine import Client, PaidEngine
+from portside.search.json_replies import check_paid, reply_of, rows_in
 from portside.search.model import EngineRequest, EngineResponse, Hit, SearchResults
-
-if TYPE_CHECKING:
-    from portside.search.client import EngineClient
 
 
 class Bocha(PaidEngine):
-    id = "bocha"
     default_endpoint = "https://api.bochaai.com"
     home_language = "zh"
 
-    async def search(self, client: "EngineClient") -> SearchResults:
+    async def search(self, client: Client) -> SearchResults:
         query = client.query
         client.ignore("language")
         body = {
@@ -30,8 +24,9 @@ class Bocha(PaidEngine):
             "freshness": f"one{query.freshness.title()}" if query.freshness else "noLimit",
             "summary": True,
         }
-        request = EngineRequest("/v1/web-search", {}, {"authorization": f"Bearer {client.key}"}, json=body)
-        return await client.in_worker(parse, await client.send(request))
+        return await client.ask(
+            EngineRequest("/v1/web-search", {}, {"authorization": f"Bearer {client.key}"}, json=body), parse
+        )
 
 
 class _Row(LenientModel):
@@ -56,12 +51,8 @@ def parse(page: EngineResponse) -> SearchResults:
     # A failure may show only in the body.
     if page.status < 300 and str(reply.code) in map(str, range(400, 600)):
         page = replace(page, status=int(reply.code))
-    check_account(page, "bocha", reply.message, is_out_of_credit=page.status == 403)
-    check_status(page, reply.message)
+    check_paid(page, "bocha", reply.message, is_out_of_credit=page.status == 403)
     rows = (reply.rows or []) if reply.kind else rows_in(reply.rows, "bocha")
     return SearchResults(
-        [Hit(row.url, row.name, row.summary or row.snippet, iso_date(row.published or row.crawled)) for row in rows]
+        [Hit(row.url, row.name, row.summary or row.snippet, row.published or row.crawled) for row in rows]
     )
-
-
-ENGINE = Bocha()

@@ -1,19 +1,13 @@
 """The Brave Search API."""
 
-from typing import TYPE_CHECKING
-
 from pydantic import AliasPath, Field
 
 from portside.api.errors import InvalidRequestError, ProviderAuthError
 from portside.api.lenient import LenientModel
-from portside.search.dates import iso_date
-from portside.search.engine import PaidEngine
-from portside.search.json_replies import check_account, check_status, plain_text, reply_of, rows_in
+from portside.search.engine import Client, PaidEngine
+from portside.search.json_replies import check_paid, plain_text, reply_of, rows_in
 from portside.search.markets import base_language_of, market_of
 from portside.search.model import EngineRequest, EngineResponse, Hit, Query, SearchResults
-
-if TYPE_CHECKING:
-    from portside.search.client import EngineClient
 
 MAX_QUERY_CHARS, MAX_QUERY_WORDS = 400, 50
 _PATH = "/res/v1/web/search"
@@ -28,11 +22,10 @@ _COUNTRIES = """
 
 
 class Brave(PaidEngine):
-    id = "brave"
     default_endpoint = "https://api.search.brave.com"
     options = ("country", "searchLang", "uiLang", "freshness", "safesearch", "goggles", "offset")
 
-    async def search(self, client: "EngineClient") -> SearchResults:
+    async def search(self, client: Client) -> SearchResults:
         query, option = client.query, client.options.get
         if len(query.with_site.split()) > MAX_QUERY_WORDS:
             raise InvalidRequestError(
@@ -118,8 +111,7 @@ def parse(page: EngineResponse) -> SearchResults:
     # Both a wrong key and a wrong parameter are 422.
     if page.status == 422 and (not error.code or "token" in f"{error.code} {error.detail} {list(faults)}".lower()):
         raise ProviderAuthError("It refused the key (HTTP 422). Check engines.brave.api_key.")
-    check_account(page, "brave", error.detail)
-    check_status(page, "; ".join(f"{name}: {fault}" for name, fault in faults.items()) or error.detail)
+    check_paid(page, "brave", "; ".join(f"{name}: {fault}" for name, fault in faults.items()) or error.detail)
     if not reply.web and (reply.type == "search" or reply.query is not None):
         return SearchResults([])
     return SearchResults([_hit(row) for row in rows_in(reply.web.results if reply.web else None, "brave")])
@@ -127,7 +119,4 @@ def parse(page: EngineResponse) -> SearchResults:
 
 def _hit(row: _Row) -> Hit:
     excerpts = dict.fromkeys(map(plain_text, filter(None, (row.description, *row.extra_snippets))))
-    return Hit(row.url, plain_text(row.title), " … ".join(excerpts), iso_date(row.page_age))
-
-
-ENGINE = Brave()
+    return Hit(row.url, plain_text(row.title), " … ".join(excerpts), row.page_age)

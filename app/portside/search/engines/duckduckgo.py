@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from turbohtml import Document
@@ -11,12 +10,10 @@ from turbohtml import Document
 from portside.api.errors import PortsideError
 from portside.convert.html.dom import attr, words
 from portside.search.dates import iso_date
+from portside.search.engine import Client
 from portside.search.html_engine import HtmlEngine, navigation_headers, parse_html, text_at
 from portside.search.markets import market_of
 from portside.search.model import EngineRequest, EngineResponse, Hit, SearchResults
-
-if TYPE_CHECKING:
-    from portside.search.client import EngineClient
 
 MAX_QUERY_CHARS = 499
 _PAGE_SIZE = 10
@@ -44,13 +41,12 @@ _BANG = r"!\S+"
 
 
 class DuckDuckGo(HtmlEngine):
-    id = "duckduckgo"
     default_endpoint = "https://html.duckduckgo.com"
     challenge = "form#challenge-form"
     empty_marker = ".no-results"
     blocking_statuses = (202, 403, 429)
 
-    async def search(self, client: "EngineClient") -> SearchResults:
+    async def search(self, client: Client) -> SearchResults:
         query = client.query
         market, usual = market_of(query), market_of(replace(query, language=query.base_language))
         if not (region := _REGIONS.get(market or "") or _REGIONS.get(usual or "")):
@@ -59,12 +55,12 @@ class DuckDuckGo(HtmlEngine):
         headers = navigation_headers(client.endpoint, market)
         headers["cookie"] = "; ".join(f"{name}={value}" for name, value in filters.items())
         form = {"q": self.check_length(query.quoting(_BANG), MAX_QUERY_CHARS), "b": "", **filters}
-        found = await client.in_worker(self.parse, await client.send(EngineRequest("/html/", form, headers, post=True)))
+        found = await client.ask(EngineRequest("/html/", form, headers, post=True), self.parse)
         if found.next_page and query.count > max(len(found.hits), _PAGE_SIZE):
             found.hits += await self._more(client, replace(found.next_page, headers=headers))
         return found
 
-    async def _more(self, client: "EngineClient", request: EngineRequest) -> list[Hit]:
+    async def _more(self, client: Client, request: EngineRequest) -> list[Hit]:
         try:
             async with asyncio.timeout(min(_SECONDS_FOR_MORE, client.call.seconds_left() / 2)):
                 page = await client.send(request)
@@ -97,6 +93,3 @@ def _unwrapped(href: str) -> str:
     if address != "/l/" and not address.endswith("duckduckgo.com/l/"):
         return href
     return next((unquote(pair[5:]) for pair in query.split("&") if pair.startswith("uddg=")), "")
-
-
-ENGINE = DuckDuckGo()

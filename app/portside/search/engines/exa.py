@@ -1,27 +1,20 @@
 """Exa's search API."""
 
-from typing import TYPE_CHECKING
-
 from pydantic import Field
 
 from portside.api.lenient import LenientModel
-from portside.search.dates import iso_date
-from portside.search.engine import PaidEngine
+from portside.search.engine import Client, PaidEngine
 from portside.search.hits import MAX_SNIPPET_CHARS
-from portside.search.json_replies import check_account, check_status, reply_of, rows_in
+from portside.search.json_replies import check_paid, reply_of, rows_in
 from portside.search.model import EngineRequest, EngineResponse, Hit, SearchResults
-
-if TYPE_CHECKING:
-    from portside.search.client import EngineClient
 
 
 class Exa(PaidEngine):
-    id = "exa"
     default_endpoint = "https://api.exa.ai"
     options = ("type", "category")
     checks_relevance = False
 
-    async def search(self, client: "EngineClient") -> SearchResults:
+    async def search(self, client: Client) -> SearchResults:
         query = client.query
         client.ignore("language")
         body = {
@@ -33,8 +26,7 @@ class Exa(PaidEngine):
             "contents": {"highlights": {"maxCharacters": MAX_SNIPPET_CHARS}},
             **client.options,
         }
-        request = EngineRequest("/search", {}, {"x-api-key": client.key}, json=body)
-        return await client.in_worker(parse, await client.send(request))
+        return await client.ask(EngineRequest("/search", {}, {"x-api-key": client.key}, json=body), parse)
 
 
 class _Row(LenientModel):
@@ -52,12 +44,8 @@ class _Reply(LenientModel):
 
 def parse(page: EngineResponse) -> SearchResults:
     reply = reply_of(page, _Reply)
-    check_account(page, "exa", reply.error)
-    check_status(page, reply.error)
+    check_paid(page, "exa", reply.error)
     rows = rows_in(reply.results, "exa")
     return SearchResults(
-        [Hit(row.url, row.title, " … ".join(row.highlights) or row.text, iso_date(row.published)) for row in rows]
+        [Hit(row.url, row.title, " … ".join(row.highlights) or row.text, row.published) for row in rows]
     )
-
-
-ENGINE = Exa()

@@ -4,19 +4,14 @@ import asyncio
 import re
 import time
 from itertools import zip_longest
-from typing import TYPE_CHECKING
 
 from pydantic import AliasChoices, AliasPath, Field
 
 from portside.api.errors import NotConfiguredError, PortsideError, ProviderAuthError, ProviderQuotaError
 from portside.api.lenient import LenientModel
-from portside.search.dates import iso_date
-from portside.search.engine import Engine
+from portside.search.engine import Client, Engine
 from portside.search.json_replies import API_HEADERS, check_status, reply_of, rows_in
 from portside.search.model import EngineRequest, EngineResponse, Hit, Params, SearchResults
-
-if TYPE_CHECKING:
-    from portside.search.client import EngineClient
 
 MAX_QUERY_CHARS = 256
 INDEXES = ("repositories", "code", "issues", "users")
@@ -34,13 +29,12 @@ _SORTS = {"best": (), "stars": ("repositories",), "updated": ("repositories", "i
 
 
 class GitHub(Engine):
-    id = "github"
     default_endpoint = "https://api.github.com"
     options = ("indexes", "sort")
     takes_site = False
     checks_relevance = False
 
-    async def search(self, client: "EngineClient") -> SearchResults:
+    async def search(self, client: Client) -> SearchResults:
         self.check_length(client.query.text, MAX_QUERY_CHARS)
         indexes = _indexes(client)
         client.ignore("language", *(() if set(indexes) <= set(_DATE_QUALIFIERS) else ("freshness",)))
@@ -64,7 +58,7 @@ class GitHub(Engine):
         return super().retry_after(page)
 
 
-def _indexes(client: "EngineClient") -> list[str]:
+def _indexes(client: Client) -> list[str]:
     named = list(dict.fromkeys(client.options.get("indexes", "").lower().replace(",", " ").split()))
     if unknown := [name for name in named if name not in INDEXES]:
         client.warnings.append(f'github has no index "{unknown[0][:50]}". Use some of: {", ".join(INDEXES)}.')
@@ -74,7 +68,7 @@ def _indexes(client: "EngineClient") -> list[str]:
     return [name for name in named if name in INDEXES] or implied[:1] or ["repositories"]
 
 
-async def _search_index(client: "EngineClient", index: str, sort: str) -> SearchResults | PortsideError:
+async def _search_index(client: Client, index: str, sort: str) -> SearchResults | PortsideError:
     if index == "code" and not client.key:
         return NotConfiguredError("Searching code needs a token. Set engines.github.api_key.")
     query, text = client.query, client.query.text
@@ -87,9 +81,7 @@ async def _search_index(client: "EngineClient", index: str, sort: str) -> Search
     if client.key:
         headers["authorization"] = f"Bearer {client.key}"
     try:
-        return await client.in_worker(
-            parse, await client.send(EngineRequest(f"/search/{index}", params, headers)), index
-        )
+        return await client.ask(EngineRequest(f"/search/{index}", params, headers), parse, index)
     except PortsideError as error:
         return error
 
@@ -155,7 +147,4 @@ def _hit(row: _Row, index: str) -> Hit:
             date, facts = row.created_at, [row.description, row.body or fragments]
         case "code":
             title, facts = ": ".join(filter(None, (row.repository, row.name))), [fragments]
-    return Hit(row.html_url, title, " · ".join(filter(None, facts)), iso_date(date))
-
-
-ENGINE = GitHub()
+    return Hit(row.html_url, title, " · ".join(filter(None, facts)), date)

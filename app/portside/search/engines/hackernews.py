@@ -1,29 +1,23 @@
 """Stories on Hacker News, through Algolia's API."""
 
-from typing import TYPE_CHECKING
-
 from pydantic import AliasChoices, Field
 
 from portside.api.lenient import LenientModel
 from portside.search.dates import date_of_timestamp
-from portside.search.engine import Engine
+from portside.search.engine import Client, Engine
 from portside.search.json_replies import API_HEADERS, check_status, reply_of, rows_in, text_of
 from portside.search.model import EngineRequest, EngineResponse, Hit, Params, SearchResults
-
-if TYPE_CHECKING:
-    from portside.search.client import EngineClient
 
 HOST = "news.ycombinator.com"
 
 
 class HackerNews(Engine):
-    id = "hackernews"
     default_endpoint = "https://hn.algolia.com"
     options = ("tags",)
     takes_site = False
     checks_relevance = False
 
-    async def search(self, client: "EngineClient") -> SearchResults:
+    async def search(self, client: Client) -> SearchResults:
         query = client.query
         client.ignore("language")
         params: Params = {
@@ -32,8 +26,7 @@ class HackerNews(Engine):
             "hitsPerPage": query.count,
             "numericFilters": f"created_at_i>{int(query.since.timestamp())}" if query.since else None,
         }
-        page = await client.send(EngineRequest("/api/v1/search", params, API_HEADERS))
-        return await client.in_worker(parse, page, query.host == HOST)
+        return await client.ask(EngineRequest("/api/v1/search", params, API_HEADERS), parse, query.host == HOST)
 
 
 class _Row(LenientModel):
@@ -67,6 +60,3 @@ def _hit(row: _Row, wants_threads: bool) -> Hit:
     votes = "" if row.points is None else f"{row.points:,} points, {row.num_comments:,} comments"
     snippet = " · ".join(filter(None, (votes, other, text_of(row.story_text or row.comment_text))))
     return Hit(url, row.title or row.story_title, snippet, date_of_timestamp(row.created_at_i))
-
-
-ENGINE = HackerNews()

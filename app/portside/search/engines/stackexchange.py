@@ -3,17 +3,13 @@
 import html
 import re
 import time
-from typing import TYPE_CHECKING
 
-from portside.api.errors import ProviderAuthError
+from portside.api.errors import ProviderAuthError, RateLimitedError
 from portside.api.lenient import LenientModel
 from portside.search.dates import date_of_timestamp
-from portside.search.engine import Engine
+from portside.search.engine import Client, Engine
 from portside.search.json_replies import API_HEADERS, check_status, reply_of, rows_in, text_of
-from portside.search.model import EngineRequest, EngineResponse, Hit, LimitError, Params, SearchResults
-
-if TYPE_CHECKING:
-    from portside.search.client import EngineClient
+from portside.search.model import EngineRequest, EngineResponse, Hit, Params, SearchResults
 
 SITES = (
     r"(?:\w+\.)*(?:(?:stackoverflow|\w+\.stackexchange|superuser|serverfault|askubuntu|stackapps)\.com"
@@ -23,13 +19,12 @@ _DAY_S = 86_400
 
 
 class StackExchange(Engine):
-    id = "stackexchange"
     default_endpoint = "https://api.stackexchange.com"
     options = ("site", "tagged")
     takes_site = False
     checks_relevance = False
 
-    async def search(self, client: "EngineClient") -> SearchResults:
+    async def search(self, client: Client) -> SearchResults:
         query, option = client.query, client.options.get
         client.ignore("language")
         params: Params = {
@@ -44,9 +39,7 @@ class StackExchange(Engine):
             "filter": "withbody",
             "key": client.key or None,
         }
-        return await client.in_worker(
-            parse, await client.send(EngineRequest("/2.3/search/advanced", params, API_HEADERS))
-        )
+        return await client.ask(EngineRequest("/2.3/search/advanced", params, API_HEADERS), parse)
 
 
 class _Row(LenientModel):
@@ -75,7 +68,9 @@ def parse(page: EngineResponse) -> SearchResults:
     # Every failure is a 400, whatever its cause.
     if reply.error_name == "throttle_violation":
         wait = re.search(r"(\d{1,9}) seconds", reply.error_message)
-        raise LimitError(f"Rate-limited: {reply.error_message}. {more_quota}.", int(wait[1]) if wait else reply.backoff)
+        raise RateLimitedError(
+            f"Rate-limited: {reply.error_message}. {more_quota}.", int(wait[1]) if wait else reply.backoff
+        )
     if re.search(r"\bkey\b", reply.error_message):
         raise ProviderAuthError(f"It refused the key: {reply.error_message}. Check engines.stackexchange.api_key.")
     check_status(page, reply.error_message)
@@ -92,6 +87,3 @@ def _hit(row: _Row) -> Hit:
     return Hit(
         row.link, html.unescape(row.title), " · ".join(filter(None, facts)), date_of_timestamp(row.creation_date)
     )
-
-
-ENGINE = StackExchange()

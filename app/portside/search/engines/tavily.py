@@ -1,29 +1,22 @@
 """Tavily's search API."""
 
-from typing import TYPE_CHECKING
-
 from pydantic import AliasChoices, AliasPath, Field
 
 from portside.api.lenient import LenientModel
-from portside.search.dates import iso_date
-from portside.search.engine import PaidEngine
-from portside.search.json_replies import check_account, check_status, reply_of, rows_in
+from portside.search.engine import Client, PaidEngine
+from portside.search.json_replies import check_paid, reply_of, rows_in
 from portside.search.model import EngineRequest, EngineResponse, Hit, SearchResults
-
-if TYPE_CHECKING:
-    from portside.search.client import EngineClient
 
 # Its own statuses, for the limit of the plan and for that of pay-as-you-go.
 _OUT_OF_CREDIT = (432, 433)
 
 
 class Tavily(PaidEngine):
-    id = "tavily"
     default_endpoint = "https://api.tavily.com"
     options = ("searchDepth", "topic", "country")
     checks_relevance = False
 
-    async def search(self, client: "EngineClient") -> SearchResults:
+    async def search(self, client: Client) -> SearchResults:
         query, option = client.query, client.options.get
         client.ignore("language")
         body = {
@@ -35,8 +28,9 @@ class Tavily(PaidEngine):
             "topic": option("topic"),
             "country": option("country"),
         }
-        request = EngineRequest("/search", {}, {"authorization": f"Bearer {client.key}"}, json=body)
-        return await client.in_worker(parse, await client.send(request))
+        return await client.ask(
+            EngineRequest("/search", {}, {"authorization": f"Bearer {client.key}"}, json=body), parse
+        )
 
 
 class _Row(LenientModel):
@@ -56,10 +50,6 @@ class _Reply(LenientModel):
 
 def parse(page: EngineResponse) -> SearchResults:
     reply = reply_of(page, _Reply)
-    check_account(page, "tavily", reply.problem, is_out_of_credit=page.status in _OUT_OF_CREDIT)
-    check_status(page, reply.problem)
+    check_paid(page, "tavily", reply.problem, is_out_of_credit=page.status in _OUT_OF_CREDIT)
     rows = rows_in(reply.results, "tavily")
-    return SearchResults([Hit(row.url, row.title, row.content, iso_date(row.published_date)) for row in rows])
-
-
-ENGINE = Tavily()
+    return SearchResults([Hit(row.url, row.title, row.content, row.published_date) for row in rows])

@@ -9,19 +9,16 @@ from pydantic import AliasPath, Field
 from portside.api.errors import ProviderError, ProviderQuotaError
 from portside.api.lenient import LenientModel
 from portside.api.version import __version__
-from portside.search.dates import iso_date
-from portside.search.engine import Engine
+from portside.search.engine import Client, Engine
 from portside.search.json_replies import check_status, plain_text, reply_of, rows_in
 from portside.search.markets import base_language_of
 from portside.search.model import BlockedError, EngineRequest, EngineResponse, Hit, Params, Query, SearchResults
 
 if TYPE_CHECKING:
-    from portside.search.client import EngineClient
     from portside.settings.model import Settings
 
 
 class Wikipedia(Engine):
-    id = "wikipedia"
     default_endpoint = "https://en.wikipedia.org"
     options = ("contact",)
     takes_site = False
@@ -35,7 +32,7 @@ class Wikipedia(Engine):
             return f"https://{edition}.wikipedia.org", ""
         return super().account(settings, query)[0], ""
 
-    async def search(self, client: "EngineClient") -> SearchResults:
+    async def search(self, client: Client) -> SearchResults:
         query = client.query
         is_that_edition = client.endpoint == f"https://{query.base_language}.wikipedia.org"
         client.ignore("freshness", *(() if is_that_edition else ("language",)))
@@ -50,7 +47,7 @@ class Wikipedia(Engine):
         contact = re.sub(r"[^ -~]|[()]", "", client.options.get("contact", ""))[:200]
         about = "; ".join(filter(None, ("web search for an AI agent, run by its user", contact)))
         headers = {"accept": "application/json", "user-agent": f"Portside/{__version__} ({about})"}
-        return await client.in_worker(parse, await client.send(EngineRequest("/w/api.php", params, headers)))
+        return await client.ask(EngineRequest("/w/api.php", params, headers), parse)
 
 
 class _Row(LenientModel):
@@ -79,8 +76,5 @@ def parse(page: EngineResponse) -> SearchResults:
     for row in rows_in(reply.rows, "wikipedia"):
         title = row.title
         url = title and f"{page.endpoint}/wiki/{quote(title.replace(' ', '_'), safe='/:(),')}"
-        hits.append(Hit(url, title, plain_text(row.snippet), iso_date(row.timestamp)))
+        hits.append(Hit(url, title, plain_text(row.snippet), row.timestamp))
     return SearchResults(hits)
-
-
-ENGINE = Wikipedia()
