@@ -6,7 +6,7 @@ It covers the whole browser, since a page's own interception misses redirects, p
 from contextlib import suppress
 from typing import Protocol
 
-from playwright.async_api import Browser, CDPSession, Error
+from playwright.async_api import CDPSession, Error
 
 from portside.api.errors import PortsideError
 from portside.browser.credentials import Event
@@ -20,12 +20,8 @@ class RequestOwner(Protocol):
     context_id: str
     # The CDP target type of each frame or worker that has made a request. A tab's main frame is a "page".
     frames: dict[str, str]
-
-    @property
-    def proxy(self) -> ForwardProxy: ...
-
-    @property
-    def policy(self) -> RequestPolicy: ...
+    proxy: ForwardProxy
+    policy: RequestPolicy
 
     async def origin_of(self, frame_id: str) -> str | None: ...
 
@@ -33,13 +29,11 @@ class RequestOwner(Protocol):
 
 
 class Interceptor:
-    _cdp: CDPSession
-
-    def __init__(self, owners: set[RequestOwner]) -> None:
+    def __init__(self, cdp: CDPSession, owners: set[RequestOwner]) -> None:
+        self._cdp = cdp
         self._owners = owners
 
-    async def attach(self, browser: Browser) -> None:
-        self._cdp = await browser.new_browser_cdp_session()
+    async def enable(self) -> None:
         self._cdp.on("Fetch.requestPaused", self._on_paused)
         self._cdp.on("Fetch.authRequired", self._on_auth_required)
         await self._cdp.send("Fetch.enable", {"patterns": _PATTERNS, "handleAuthRequests": True})
@@ -48,19 +42,16 @@ class Interceptor:
         with suppress(Error):
             try:
                 owner = await self._owner_of(event["frameId"])
-                overrides = await owner.on_paused(event, self._cdp) if owner else self._check_orphan(event)
+                # A beacon's frame may have gone. It could be any session's, so every policy applies.
+                for each in () if owner else self._owners:
+                    each.policy.check_orphan(event)
+                overrides = await owner.on_paused(event, self._cdp) if owner else {}
             except PortsideError:
                 overrides = None
             if overrides is None:
                 await self._cdp.send("Fetch.failRequest", {"requestId": event["requestId"], "errorReason": "Aborted"})
             else:
                 await self._cdp.send("Fetch.continueRequest", {"requestId": event["requestId"], **overrides})
-
-    def _check_orphan(self, event: Event) -> Event:
-        """Its frame has gone, as with a beacon. It could be any session's, so every policy applies."""
-        for owner in self._owners:
-            owner.policy.check_orphan(event)
-        return {}
 
     async def _owner_of(self, frame_id: str) -> RequestOwner | None:
         if known := next((owner for owner in self._owners if frame_id in owner.frames), None):

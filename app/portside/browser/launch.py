@@ -11,7 +11,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from playwright.async_api import Browser, Error, Playwright, async_playwright
+from playwright.async_api import Browser, BrowserContext, Error, Page, Playwright, async_playwright
 
 from portside.api.errors import NotConfiguredError, UnreachableError
 from portside.browser.locate import find_browser, install_command
@@ -66,6 +66,11 @@ _CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----([^-]+)-----END")
 
 def crashed() -> UnreachableError:
     return UnreachableError("The browser crashed, or the page ran out of memory. Try again, or use the direct backend.")
+
+
+async def close_quietly(target: Page | BrowserContext) -> None:
+    with suppress(Error):
+        await target.close()
 
 
 class Chromium:

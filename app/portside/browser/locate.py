@@ -32,7 +32,7 @@ def find_browser(settings: BrowserSettings, environ: Mapping[str, str]) -> str:
             f"{settings.executable} is not a program. Correct browser.executable, or clear it and install a browser "
             f"with: {install_command()}"
         )
-    for candidate in (*_COMMANDS, *_installed(environ), *_downloaded(environ)):
+    for candidate in _candidates(environ):
         if found := shutil.which(str(candidate), path=path):
             return found
     raise NotConfiguredError(
@@ -45,23 +45,18 @@ def install_command() -> str:
     return f"{python} -m playwright install chromium"
 
 
-def _installed(environ: Mapping[str, str]) -> Iterator[Path]:
-    """Where the installers of macOS and Windows put a browser, which is not on PATH."""
-    for folder in (Path("/Applications"), _home(environ) / "Applications"):
+def _candidates(environ: Mapping[str, str]) -> Iterator[Path | str]:
+    yield from _COMMANDS
+    # The installers of macOS and Windows put a browser where PATH does not lead.
+    home = Path(environ.get("HOME") or Path.home())
+    for folder in (Path("/Applications"), home / "Applications"):
         yield from (folder / f"{name}.app/Contents/MacOS/{name}" for name in _MAC_APPS)
     folders = [environ[name] for name in ("PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA") if name in environ]
     for pattern in _WINDOWS_PROGRAMS:
         yield from (found for folder in folders for found in Path(folder).glob(pattern))
-
-
-def _downloaded(environ: Mapping[str, str]) -> Iterator[Path]:
-    """What `playwright install` fetched, newest first. Asking Playwright would cost the start of its driver."""
-    caches = {"darwin": _home(environ) / "Library/Caches", "win32": environ.get("LOCALAPPDATA")}
-    cache = caches.get(sys.platform) or environ.get("XDG_CACHE_HOME") or _home(environ) / ".cache"
+    # What `playwright install` fetched, newest first. Asking Playwright would cost the start of its driver.
+    caches = {"darwin": home / "Library/Caches", "win32": environ.get("LOCALAPPDATA")}
+    cache = caches.get(sys.platform) or environ.get("XDG_CACHE_HOME") or home / ".cache"
     folder = Path(environ.get("PLAYWRIGHT_BROWSERS_PATH") or Path(cache, "ms-playwright"))
     for pattern in _PLAYWRIGHT_PROGRAMS:
         yield from sorted(folder.glob(pattern), reverse=True)
-
-
-def _home(environ: Mapping[str, str]) -> Path:
-    return Path(environ.get("HOME") or Path.home())

@@ -83,7 +83,12 @@ class Navigation:
         status = event["responseStatusCode"]
         headers = _headers((header["name"], header["value"]) for header in event.get("responseHeaders", ()))
         if status in (301, 302, 303, 307, 308) and "location" in headers:
-            _check_scheme(headers["location"])
+            scheme, colon, _ = headers["location"].partition(":")
+            if colon and scheme.isalnum() and scheme.lower() not in ("http", "https"):
+                problem = (
+                    f"Refused the redirect to {headers['location'][:200]!r} because it is not an http or https URL."
+                )
+                raise BlockedRedirectError(f"{problem} Use another source.")
             return True
         check_range(url, _headers(event["request"]["headers"].items()), status, headers)
         response, length = Response(shown(url), status, headers), headers.get("content-length", "")
@@ -137,18 +142,6 @@ class Navigation:
         return any(part in media_type for part in _DISPLAYED_TYPES) and "officedocument" not in media_type
 
     async def _with_body(self, response: Response, event: Event, cdp: CDPSession) -> Response:
-        """Chromium ends a file's stream in the same way whether or not it is whole."""
-        url, body = self._hops[-1], await self._read_body(event, cdp)
-        if isinstance(error := self._proxy.failure_of(url), IncompleteError | TooLargeError):
-            raise error
-        length = "" if codings_in(response.headers) else response.headers.get("content-length", "")
-        if length.isdecimal() and len(body) < int(length):
-            raise broke_off(url, f"{len(body):,} of {int(length):,} bytes arrived")
-        # The proxy sees how a body ends, unless it is in a tunnel.
-        may_be_cut = url.scheme == "https" and not length.isdecimal()
-        return replace(response, body=body, warnings=(_MAY_BE_CUT,) if may_be_cut else ())
-
-    async def _read_body(self, event: Event, cdp: CDPSession) -> bytes:
         stream = (await cdp.send("Fetch.takeResponseBodyAsStream", {"requestId": event["requestId"]}))["stream"]
         body, is_done = bytearray(), False
         try:
@@ -162,15 +155,15 @@ class Navigation:
             raise self.error_for(_UNREAD) from None
         finally:
             await cdp.send("IO.close", {"handle": stream})
-        return bytes(body)
-
-
-def _check_scheme(location: str) -> None:
-    scheme, colon, _ = location.partition(":")
-    if colon and scheme.isalnum() and scheme.lower() not in ("http", "https"):
-        raise BlockedRedirectError(
-            f"Refused the redirect to {location[:200]!r} because it is not an http or https URL. Use another source."
-        )
+        # Chromium ends a file's stream in the same way whether or not it is whole.
+        if isinstance(error := self._proxy.failure_of(url := self._hops[-1]), IncompleteError | TooLargeError):
+            raise error
+        length = "" if codings_in(response.headers) else response.headers.get("content-length", "")
+        if length.isdecimal() and len(body) < int(length):
+            raise broke_off(url, f"{len(body):,} of {int(length):,} bytes arrived")
+        # The proxy sees how a body ends, unless it is in a tunnel.
+        may_be_cut = url.scheme == "https" and not length.isdecimal()
+        return replace(response, body=bytes(body), warnings=(_MAY_BE_CUT,) if may_be_cut else ())
 
 
 def _headers(fields: Iterable[tuple[str, str]]) -> Headers:

@@ -1,8 +1,9 @@
 """The Chromium processes: started on first use, closed when idle, and replaced after a crash."""
 
 import asyncio
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from functools import partial
 from itertools import count
 from typing import Any, TypeVar
 
@@ -10,7 +11,7 @@ from playwright.async_api import BrowserContext, Error, Page
 
 from portside.api.errors import AbortedError, NotConfiguredError
 from portside.browser.interceptor import Interceptor, RequestOwner
-from portside.browser.launch import SECONDS_TO_ANSWER, Chromium, crashed
+from portside.browser.launch import SECONDS_TO_ANSWER, Chromium, close_quietly, crashed
 from portside.call.shared import Shared
 
 Result = TypeVar("Result")
@@ -78,8 +79,7 @@ class _ManagedBrowser:
         self._closed = True
         if self._idle_timer:
             self._idle_timer.cancel()
-        async with self._lock:
-            await self._stop()
+        await self._stop_if(lambda: True)
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
     async def _open(self, owner: RequestOwner) -> tuple[Chromium, Page]:
@@ -122,18 +122,17 @@ class _ManagedBrowser:
             idle_s = _IDLE_AFTER_SESSION_S if interactive else self._shared.initial.browser.idle_s
             self._keep_until = max(self._keep_until, loop.time() + idle_s)
             if not (self._owners or self._closed):
-                self._idle_timer = loop.call_at(self._keep_until, lambda: self._spawn(self._stop_if_idle()))
+                stop = partial(self._stop_if, lambda: not self._owners)
+                self._idle_timer = loop.call_at(self._keep_until, lambda: self._spawn(stop()))
 
     async def _close(self, chromium: Chromium, context: BrowserContext) -> None:
-        closing = self._spawn(_close_quietly(context))
+        closing = self._spawn(close_quietly(context))
         for waited in count(_SECONDS_TO_CLOSE, _SECONDS_TO_CLOSE):
             if (await asyncio.wait([closing], timeout=_SECONDS_TO_CLOSE))[0]:
                 return
             if not self._in_use or waited >= SECONDS_TO_ANSWER:
                 break
-        async with self._lock:
-            if self.chromium is chromium:
-                await self._stop()
+        await self._stop_if(lambda: self.chromium is chromium)
 
     async def _running(self) -> Chromium:
         async with self._lock:
@@ -146,15 +145,15 @@ class _ManagedBrowser:
             try:
                 await self.chromium.start(shared.initial.browser, shared.settings_store.environ, shared.network.ca_file)
                 async with self.chromium.answering():
-                    await Interceptor(self._owners).attach(self.chromium.browser)
+                    await Interceptor(await self.chromium.browser.new_browser_cdp_session(), self._owners).enable()
             except Exception:
                 await self._stop()
                 raise
             return self.chromium
 
-    async def _stop_if_idle(self) -> None:
+    async def _stop_if(self, condition: Callable[[], bool]) -> None:
         async with self._lock:
-            if not self._owners:
+            if condition():
                 await self._stop()
 
     async def _stop(self) -> None:
@@ -167,8 +166,3 @@ class _ManagedBrowser:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         return task
-
-
-async def _close_quietly(context: BrowserContext) -> None:
-    with suppress(Error):
-        await context.close()

@@ -21,8 +21,6 @@ _SVG_PAGE = '<body style="margin:0"><img style="width:100vw;height:100vh;object-
 
 
 class ScrollPosition(NamedTuple):
-    """What scripts/scroll_to.js reports."""
-
     top: int
     width: int
     height: int

@@ -1,8 +1,8 @@
 """A browser context with its proxy, its request policy and its tabs. A render is a session of one call."""
 
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
 
-from playwright.async_api import BrowserContext, CDPSession, Error, Page
+from playwright.async_api import BrowserContext, CDPSession, Page
 
 from portside.api.errors import PortsideError, UnreachableError
 from portside.browser.credentials import Event, login_headers, origin_of_frame
@@ -58,7 +58,7 @@ class BrowserSession:
         target = (await cdp.send("Target.getTargetInfo"))["targetInfo"]
         self.context_id, frame_id = target["browserContextId"], target["targetId"]
         self.frames[frame_id] = "page"
-        navigation = self._navigations.get(frame_id) or self._add_navigation(frame_id, on_end, interactive)
+        navigation = self._navigation_of(frame_id, on_end, interactive)
         tab = self._tabs[frame_id] = Tab(page, cdp, frame_id, navigation, self.activity)
         page.on("close", lambda _: self._remove_tab(frame_id))
         return tab
@@ -125,15 +125,9 @@ class BrowserSession:
         if len(self._refusals) <= MAX_REFUSALS_SHOWN and not isinstance(error, UnreachableError):
             self._refusals[str(error)] = None
 
-    def _add_navigation(self, frame_id: str, on_end: OnEnd, interactive: bool) -> Navigation:
-        navigation = Navigation(self._shared.network, self.policy, self.proxy, on_end, interactive=interactive)
-        self._navigations[frame_id] = navigation
-        return navigation
+    def _navigation_of(self, frame_id: str, on_end: OnEnd, interactive: bool) -> Navigation:
+        new = Navigation(self._shared.network, self.policy, self.proxy, on_end, interactive=interactive)
+        return self._navigations.setdefault(frame_id, new)
 
     def _remove_tab(self, frame_id: str) -> None:
         del self._tabs[frame_id], self._navigations[frame_id]
-
-
-async def close_quietly(page: Page) -> None:
-    with suppress(Error):
-        await page.close()

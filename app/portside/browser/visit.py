@@ -13,9 +13,9 @@ from playwright.async_api import Error, Page
 
 from portside.api.errors import InvalidRequestError, PortsideError, TimedOutError, TooLargeError
 from portside.browser.credentials import check_shows_no_secret
-from portside.browser.launch import crashed
+from portside.browser.launch import close_quietly, crashed
 from portside.browser.navigation import OnEnd
-from portside.browser.session import BrowserSession, close_quietly
+from portside.browser.session import BrowserSession
 from portside.browser.sessions.manager import SessionManager
 from portside.browser.tab import Tab, script
 from portside.browser.wait import race, settle, wait_for_selector
@@ -27,7 +27,7 @@ Result = TypeVar("Result")
 MAX_REQUESTS = 5000
 # Waiting stops this long before the deadline, or a third of the time if that is less, to read and convert the page.
 _SECONDS_TO_FINISH = 2.5
-_SECONDS_TO_TIDY = 2
+_BRIEF_S = 2
 _STORAGE = "() => [location.origin, Object.entries(sessionStorage)]"
 _RESTORE = "([origin, items]) => location.origin === origin && items.forEach(item => sessionStorage.setItem(...item))"
 
@@ -119,11 +119,13 @@ async def _in_session(call: Call, url: URL, on_end: OnEnd) -> AsyncIterator[Visi
             tab = session.tab
             cleanup.callback(setattr, tab, "deadline", math.inf)
             if size := tab.page.viewport_size:
-                cleanup.push_async_callback(lambda: _tidy(tab.page.set_viewport_size(size)))
+                cleanup.push_async_callback(lambda: _briefly(tab.page.set_viewport_size(size)))
         else:
             page = await session.context.new_page()
-            cleanup.push_async_callback(lambda: _tidy(page.close()))
-            await _tidy(_copy_session_storage(session.tab.page, page))
+            cleanup.push_async_callback(lambda: _briefly(page.close()))
+            # Many applications keep their token where only its own tab can read it.
+            if storage := await _briefly(session.tab.page.evaluate(_STORAGE)):
+                await page.add_init_script(f"({_RESTORE})({json.dumps(storage)})")
             tab = await _add_tab(session, page, on_end)
         yield Visit(call, url, session, tab)
 
@@ -140,11 +142,6 @@ async def _add_tab(session: BrowserSession, page: Page, on_end: OnEnd) -> Tab:
     return tab
 
 
-async def _copy_session_storage(source: Page, target: Page) -> None:
-    """Many applications keep their token where only its own tab can read it."""
-    await target.add_init_script(f"({_RESTORE})({json.dumps(await source.evaluate(_STORAGE))})")
-
-
-async def _tidy(work: Coroutine[Any, Any, None]) -> None:
+async def _briefly(work: Coroutine[Any, Any, Any]) -> Any:
     with suppress(Error, TimeoutError):
-        await asyncio.wait_for(work, _SECONDS_TO_TIDY)
+        return await asyncio.wait_for(work, _BRIEF_S)

@@ -103,7 +103,7 @@ class InteractiveSession(BrowserSession):
         return self.snapshot
 
     def _popup_navigation(self, frame_id: str) -> Navigation:
-        return self._add_navigation(frame_id, self._on_navigation_end, interactive=True)
+        return self._navigation_of(frame_id, self._on_navigation_end, interactive=True)
 
     def _on_refused(self, event: Event, error: PortsideError) -> None:
         super()._on_refused(event, error)

@@ -41,7 +41,7 @@ class _Slot:
 
 
 class SessionManager:
-    def __init__(self, shared: Shared) -> None:
+    def __init__(self, _: Shared) -> None:
         self._open: dict[str, _Slot] = {}
         self._gone: dict[str, str] = {}
         self._closing: set[asyncio.Task[None]] = set()

@@ -2,8 +2,7 @@
 
 import json
 import re
-from collections import Counter
-from collections.abc import Container, Iterator
+from collections.abc import Container
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -88,41 +87,32 @@ class PageSnapshot:
 
     def render(self, unfolded: Container[int] | None) -> list[str]:
         """Dialogs come first. Long menus are folded but for those in `unfolded`, and with None nothing is."""
-        folding = _Folding(self.controls, unfolded)
+
+        def is_folded(number: int) -> bool:
+            return unfolded is not None and number not in unfolded
+
+        menus: dict[int, list[Control]] = {}
+        for control in (control for control in self.controls if control.menu and is_folded(control.menu)):
+            menus.setdefault(control.menu, []).append(control)
+        # The first folded entry of a menu stands for all of them.
+        folded: dict[int, str] = {}
+        for menu, entries in menus.items():
+            rest = [each.number for each in entries[UNFOLDED:] if not {"selected", "current"} & set(each.states)]
+            folded |= dict.fromkeys(rest, "") | dict.fromkeys(rest[:1], f"[{menu} menu {len(rest)} more]")
+
+        def text_of(part: str | Control) -> str:
+            if isinstance(part, str):
+                return _as_text(part)
+            return folded[part.number] if part.number in folded else part.render(is_folded=is_folded(part.number))
+
         written, dialog = [], 0
         for line in sorted(self.lines, key=lambda line: -line.dialog):
             if line.dialog != dialog:
                 written.append(DIALOG if line.dialog else BEHIND)
                 dialog = line.dialog
-            if (text := _joined(list(folding.parts_of(line)))).strip(" |"):
+            if (text := _joined(list(filter(None, map(text_of, line.parts))))).strip(" |"):
                 written.append(text)
         return written
-
-
-class _Folding:
-    def __init__(self, controls: list[Control], unfolded: Container[int] | None) -> None:
-        self._unfolded = unfolded
-        self._folded: set[int] = set()
-        self._counts: Counter[int] = Counter()
-        seen: Counter[int] = Counter()
-        for control in controls:
-            if control.menu and self._is_folded(control.menu):
-                seen[control.menu] += 1
-                if seen[control.menu] > UNFOLDED and not {"selected", "current"} & set(control.states):
-                    self._folded.add(control.number)
-                    self._counts[control.menu] += 1
-
-    def parts_of(self, line: Line) -> Iterator[str]:
-        for part in line.parts:
-            if isinstance(part, str):
-                yield _as_text(part)
-            elif part.number not in self._folded:
-                yield part.render(is_folded=self._is_folded(part.number))
-            elif count := self._counts.pop(part.menu, 0):
-                yield f"[{part.menu} menu {count} more]"
-
-    def _is_folded(self, number: int) -> bool:
-        return self._unfolded is not None and number not in self._unfolded
 
 
 def shortened(text: str, most: int) -> str:
