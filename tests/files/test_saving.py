@@ -8,9 +8,8 @@ import threading
 import pytest
 
 from portside.api.errors import NotAllowedError, NotConfiguredError
-from portside.files.folders import temp_folder
 from portside.files.names import Name
-from portside.files.saving import NewFile
+from portside.files.saving import NewFile, temp_folder
 
 
 async def save(folder, body):

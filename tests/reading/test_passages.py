@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from bench.passages import hit_rate, load_documents, portside
 from portside.document.parse import parse
-from portside.reading.passages import build_index, find_across, find_passages
+from portside.reading.index import build_index
+from portside.reading.passages import find_across
 from portside.store.paging import utf16_length
 from tests.support.needs import corpus
 
@@ -16,7 +17,7 @@ FILLER = "".join(f"Paragraph {number} talks of nothing much. It fills the page.\
 
 
 def passages(text, query, limit=4000):
-    return find_passages(pickle.loads(pickle.dumps(build_index(parse(text)))), text, query, limit)
+    return find_across([(pickle.loads(pickle.dumps(build_index(parse(text)))), text)], query, limit)[0]
 
 
 def quotes(text, query, limit=4000):

@@ -14,7 +14,7 @@ from portside.call.call import Call
 from portside.cli.run import print_entry
 from portside.cli.terminal import progress_display
 from portside.crawl.crawler import Crawler
-from portside.crawl.export.folder import Folder
+from portside.crawl.export import Folder
 from portside.net.urls import parse_url
 from portside.runtime.runtime import Runtime
 from portside.settings import Settings

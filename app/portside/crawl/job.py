@@ -4,18 +4,30 @@ import asyncio
 from contextlib import suppress
 
 from httpx2 import URL, Headers
+from pydantic import BaseModel
 
 from portside.api.entries import CrawledPage, CrawlEntry
+from portside.api.errors import InvalidRequestError
 from portside.call.call import Call
 from portside.call.limiter import LongWaitError
+from portside.crawl import robots
 from portside.crawl.analysis import PageAnalysis, analyze_links, analyze_page
 from portside.crawl.crawler import Crawler, Stop
 from portside.crawl.frontier import Frontier, FrontierEntry, is_changelog
 from portside.crawl.links import Outlink
-from portside.crawl.results import Page, ResultSet, find_sources, first_lines, joined, list_line, render_sources
+from portside.crawl.results import (
+    Page,
+    PageRecord,
+    ResultSet,
+    find_sources,
+    first_lines,
+    joined,
+    list_line,
+    render_sources,
+)
+from portside.crawl.scope import Plan
 from portside.crawl.scoring import IdfWeights, TermStats
-from portside.crawl.sitemaps import SitemapReader, named_sitemaps
-from portside.crawl.state import PageRecord, State
+from portside.crawl.sitemaps import SitemapReader
 from portside.document import edit
 from portside.document.model import Document
 from portside.net.response import Response
@@ -30,6 +42,34 @@ _ANSWER_SHARE, _MAX_SECONDS_TO_ANSWER = 0.3, 8
 _NAMED_IN_A_WARNING = 3
 # A question turns to sitemaps after so many pages, and gives them so many requests and this share of its time.
 _PAGES_BY_LINKS_ALONE, _SITEMAPS_FOR_A_QUERY, _SITEMAPS_SHARE = 12, 4, 0.25
+
+
+class State(BaseModel):
+    """All that a later call needs to resume a crawl. It is stored beside the text as JSON, so any service can."""
+
+    plan: Plan
+    # The browser session that it reads as. Such a crawl never leaves this service.
+    session: str | None = None
+    pages: list[PageRecord] = []
+    # The URL, label and depth of each unread page, the likeliest first.
+    frontier: list[tuple[str, str, int]] = []
+    # How many did not fit.
+    forgotten: int = 0
+    closed: set[str] = set()
+    read: set[str] = set()
+    # The sitemaps that a map has yet to read, or None if none was looked for.
+    sitemaps: list[str] | None = None
+
+
+def state_of(item: Item, session: str | None) -> State:
+    if not item.state:
+        raise InvalidRequestError("cacheId: this id is not a crawl's. Read it with fetch, or give crawl a url.")
+    state = State.model_validate_json(item.state)
+    if bool(session) != bool(state.session):
+        how = "with a session. Give one" if state.session else "without a session. Leave it out"
+        raise InvalidRequestError(f"session: this crawl began {how}, or start anew with a url.")
+    state.session = session
+    return state
 
 
 class Job:
@@ -110,7 +150,7 @@ class Job:
         """If links do not soon lead to an answer, the sitemaps that robots.txt names may."""
         crawler = self._crawler
         await crawler.begin(self._results)
-        sitemaps = named_sitemaps(crawler.plan.robots or "", crawler.plan.origin)
+        sitemaps = robots.sitemaps(crawler.plan.robots or "", crawler.plan.origin)
         if sitemaps and self._query and crawler.plan.follow == "links" and self._state.sitemaps is None:
             stopped = await crawler.run(self._results, min(max_pages, _PAGES_BY_LINKS_ALONE))
             if stopped in ("answered", "deadline") or crawler.fetched >= max_pages:

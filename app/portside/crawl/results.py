@@ -4,18 +4,20 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
+from pydantic import BaseModel
+
 from portside.api.entries import Passage, SearchSource
 from portside.call.call import Call
 from portside.crawl.crawler import Stop, Visit, title_of
 from portside.crawl.frontier import Frontier
 from portside.crawl.scoring import TermStats
-from portside.crawl.state import PageRecord
 from portside.document import edit
 from portside.document.builder import DocumentBuilder
 from portside.document.model import Document, Metadata, Notices
 from portside.document.parse import closing_fence
+from portside.reading.answers import best_passages
 from portside.reading.quoting import escape_labels
-from portside.reading.read import read_across
+from portside.reading.selection import Selection
 from portside.store.item import Item
 from portside.store.paging import PagedText, utf16_length
 
@@ -29,6 +31,16 @@ _MAX_QUOTED, _QUOTED_GAP = 6, 0.8
 _PASSAGE_SHARE = 0.9
 _MAX_TITLE_IN_LABEL = 60
 _LIKE_A_SOURCE = re.compile(r"^(?=\W*source\W+https?:)", re.IGNORECASE | re.MULTILINE)
+
+
+class PageRecord(BaseModel):
+    url: str
+    title: str | None = None
+    error: str | None = None
+    cut: str = ""
+    # Its place in the text. It has none if it failed, or if there was no room.
+    start: int = 0
+    end: int = 0
 
 
 @dataclass
@@ -147,8 +159,7 @@ async def find_sources(call: Call, pages: Sequence[Page], whole: Item, query: st
     item = Item(joined(pages), whole.response)
     room = max(int(limit * _PASSAGE_SHARE), 1)
     while room > 0:
-        [(excerpt, _)] = await read_across(call, [item], query, room)
-        found = excerpt.passages or []
+        found = (await best_passages(call, item, Selection(query=query), room)).passages or []
         sources = _by_page(found, pages, item.paged, whole.paged)
         if (excess := utf16_length(render_sources(sources)) - limit) <= 0:
             return sources

@@ -5,6 +5,8 @@ from functools import lru_cache
 
 from protego import Protego
 
+from portside.crawl.dupefilter import canonicalize
+
 MAX_ROBOTS_BYTES = 500 * 1024
 AGENT = "Portside"
 TO_IGNORE = "Only the setting crawl.obey_robots can turn that off."
@@ -19,8 +21,8 @@ def crawl_delay(robots: str | None) -> float:
     return max(seconds, 0) if math.isfinite(seconds) else 0
 
 
-def sitemaps_in(robots: str) -> list[str]:
-    return list(_parsed(robots).sitemaps)
+def sitemaps(robots: str, origin: str) -> list[str]:
+    return list(dict.fromkeys(filter(None, (canonicalize(url, origin) for url in _parsed(robots).sitemaps))))
 
 
 @lru_cache(maxsize=8)

@@ -16,8 +16,7 @@ from portside.crawl.links import Line
 from portside.document.blocks import Kind
 from portside.reading.bm25 import Bm25, idf
 from portside.reading.query import MAX_TERMS, parse_query
-from portside.reading.synonyms import synonyms
-from portside.reading.terms import WORD, Analyzer
+from portside.reading.terms import WORD, Analyzer, synonyms
 
 # The credit for a synonym or a substring: "tempfile" for "file", and "pickle" for "unpickle".
 _PARTIAL_MATCH = 0.5

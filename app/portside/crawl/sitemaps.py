@@ -56,7 +56,7 @@ class SitemapReader:
         """Whatever is `unread` afterwards, or after a cancellation, is for a later call."""
         if self.unread is None:
             origin = self._crawler.plan.origin
-            named = named_sitemaps(await self._crawler.downloader.robots_txt(parse_url(origin)), origin)
+            named = robots.sitemaps(await self._crawler.downloader.robots_txt(parse_url(origin)), origin)
             self.unread = list(dict.fromkeys([*named, *self._default_urls]))
         self._seen.update(self.unread)
         while self.unread and max_requests > 0 and not self._crawler.frontier.is_overfull:
@@ -87,10 +87,6 @@ class SitemapReader:
         unread.remove(url)
         if problem:
             self.warnings.append(f"URLs of {url} are missing. {problem}")
-
-
-def named_sitemaps(robots_txt: str, origin: str) -> list[str]:
-    return list(dict.fromkeys(filter(None, (canonicalize(url, origin) for url in robots.sitemaps_in(robots_txt)))))
 
 
 def _parse(body: bytes, url: str, plan: Plan) -> _Sitemap:

@@ -38,7 +38,8 @@ async def omitted_index_of(call: Call, item: Item) -> "Index":
 
 async def _part(call: Call, item: Item, name: str, build: Callable[[Document], Part], document: Document) -> Part:
     if name not in item.parts:
-        # The metadata is large, and no part needs it.
-        item.parts[name] = await call.workers.run(build, replace(document, metadata=Metadata()))
+        # The rest of the metadata is large, and no part needs it.
+        metadata = Metadata(url=document.metadata.url, content_type=document.metadata.content_type)
+        item.parts[name] = await call.workers.run(build, replace(document, metadata=metadata))
     part: Part = item.parts[name]
     return part

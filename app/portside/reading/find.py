@@ -6,8 +6,8 @@ from portside.call.call import Call
 from portside.document.blocks import Kind
 from portside.document.model import Document
 from portside.reading import derived
-from portside.reading.budget import IndexedText, PassageBudget
 from portside.reading.literal import find_literal
+from portside.reading.passage_selector import IndexedText, PassageBudget
 from portside.reading.passages import Passage, around, passage_at
 from portside.reading.quoting import excerpt_of
 from portside.reading.selection import Excerpt, Selection, truncation_warning, warn_of_omitted_match

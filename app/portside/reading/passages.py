@@ -6,16 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from portside.document.blocks import Kind
-from portside.reading.budget import IndexedText
-from portside.reading.index import Index, build_index
-from portside.reading.passage_selector import PassageSelector
+from portside.reading.index import Index
+from portside.reading.passage_selector import IndexedText, PassageSelector
 from portside.reading.query import Query, parse_query
 from portside.reading.ranking import Ranking, rank
 from portside.reading.terms import WORD, Analyzer, split_words
 from portside.reading.units import MAX_UNIT
 from portside.store.paging import PagedText, utf16_length
-
-__all__ = ["Index", "Passage", "build_index", "find_across", "find_passages"]
 
 # A limit is shared among only as many texts as can each have this much.
 _LEAST_SHARE = 100
@@ -29,13 +26,8 @@ class Passage(NamedTuple):
     score: float = 0
 
 
-def find_passages(index: Index, text: str, query: str, limit: int) -> list[Passage]:
-    """Verbatim ranges in the order of the text, together at most `limit` long; none when nothing matches."""
-    return find_across([(index, text)], query, limit)[0]
-
-
 def find_across(texts: Sequence[tuple[Index, str]], query: str, limit: int) -> list[list[Passage]]:
-    """The passages of each text, by words alone."""
+    """Each text's passages by words alone: verbatim ranges in its order, together at most `limit` long."""
     parsed = parse_query(query)
     return select_passages(
         [IndexedText(*each) for each in texts], [rank(*each, parsed) for each in texts], parsed, limit

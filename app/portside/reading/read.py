@@ -1,25 +1,16 @@
 """The entry point through which every tool reads a stored text."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from portside.api.errors import NotFoundError
 from portside.call.call import Call
-from portside.reading.derived import index_of, outline_of, shown_of
+from portside.reading.derived import outline_of, shown_of
 from portside.reading.outline import find_pages, find_section
-from portside.reading.quoting import quote, render_passages
 from portside.reading.selection import Excerpt, Selection, truncation_warning
-from portside.reading.slices import read_ranges, read_slice
-from portside.reading.toc import list_headings
+from portside.reading.slices import list_headings, read_ranges, read_slice
 from portside.store.item import Item
 from portside.store.paging import DEFAULT_LIMIT, MAX_LIMIT
-
-if TYPE_CHECKING:
-    from portside.reading.answers import Answer
-
-__all__ = ["index_of", "quote", "read", "read_across", "render_passages"]
 
 # How PDF viewers name a page in a URL.
 _PAGE_FRAGMENT = re.compile(r"page=([0-9]{1,9})")
@@ -43,15 +34,6 @@ async def read(call: Call, item: Item, asked: Selection) -> Excerpt:
         excerpt.cache_id = excerpt.hint = None
     await call.texts.keep(item, handed_out=excerpt.cache_id is not None)
     return excerpt
-
-
-async def read_across(
-    call: Call, items: Sequence[Item], query: str, limit: int, *, links: bool = True
-) -> "list[Answer]":
-    """For each text its best passages, together within `limit`. Keeping the items is left to the caller."""
-    from portside.reading.answers import best_passages
-
-    return await best_passages(call, items, Selection(query=query, links=links), limit)
 
 
 async def _excerpt(call: Call, item: Item, asked: Selection) -> Excerpt:
@@ -80,7 +62,7 @@ async def _ranges(call: Call, item: Item, asked: Selection) -> list[tuple[int, i
 async def _answer(call: Call, item: Item, asked: Selection, limit: int) -> Excerpt:
     from portside.reading.answers import best_passages
 
-    [(excerpt, _)] = await best_passages(call, [item], asked, limit)
+    excerpt = await best_passages(call, item, asked, limit)
     if not excerpt.passages:
         listed = list_headings(item, await outline_of(call, item), None, limit)
         where = " in the part that was searched" if item.document.notices.truncated else ""

@@ -1,14 +1,14 @@
 """Reranking the best units by embedding similarity."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
-
 import numpy as np
 
+from portside.call.call import Call
 from portside.document.blocks import Kind
 from portside.document.inline import without_marks
-from portside.reading.budget import IndexedText
-from portside.reading.ranking import Floats, Ranking, best_first
+from portside.reading.embeddings import similarity
+from portside.reading.passage_selector import IndexedText
+from portside.reading.query import Query
+from portside.reading.ranking import Ranking, best_first
 
 # About what the model reads in half a second on two cores.
 MAX_CANDIDATES = 80
@@ -24,51 +24,21 @@ _MIN_SIMILARITY = 0.3
 _UNRELATED = 0.1
 
 
-class Candidate(NamedTuple):
-    source: int
-    unit: int
-
-
-def candidates(sources: Sequence[IndexedText], rankings: Sequence[Ranking]) -> list[Candidate]:
-    """The best units by words. Where those are few, the openings of sections and of paragraphs, and then the rest."""
-    pooled: list[tuple[float, int, int]] = []
-    for at, (source, ranking) in enumerate(zip(sources, rankings, strict=True)):
-        index = source.units
-        openings = (index.kinds == Kind.HEADING) * 2 + (np.diff(index.paragraphs, prepend=-1) != 0)
-        priority = np.where(ranking.scores > 0, 4 + ranking.scores, openings)
-        pooled += (
-            (-priority[unit], at, unit) for unit in np.argsort(-priority, kind="stable")[:MAX_CANDIDATES].tolist()
-        )
-    return [Candidate(at, unit) for _, at, unit in sorted(pooled)[:MAX_CANDIDATES]]
-
-
-def embedding_text(source: IndexedText, unit: int) -> str:
-    """What the model reads of a unit. A heading and the sentence after it are read as one."""
+async def rerank(call: Call, source: IndexedText, ranking: Ranking, query: Query) -> Ranking:
+    """The same ranking if there is no model."""
+    if not call.settings.semantic.model:
+        return ranking
     index = source.units
-    unit = min(unit + int(index.kinds[unit] == Kind.HEADING), len(index.kinds) - 1)
-    is_opening = unit and index.kinds[unit - 1] == Kind.HEADING
-    title = f"{index.titles[index.sections[unit - 1]][:_MAX_TITLE]}: " if is_opening else ""
-    return title + without_marks(source.quote([unit]))[:_MAX_TEXT]
-
-
-def rerank(
-    sources: Sequence[IndexedText], rankings: Sequence[Ranking], chosen: Sequence[Candidate], cosines: Sequence[float]
-) -> list[Ranking]:
-    """There may be fewer cosines than candidates."""
-    similarities = [np.zeros(len(ranking.scores)) for ranking in rankings]
-    for (at, unit), cosine in zip(chosen, cosines, strict=False):
-        similarities[at][unit] = cosine
+    # The best units by words. Where those are few, the openings of sections and of paragraphs, and then the rest.
+    openings = (index.kinds == Kind.HEADING) * 2 + (np.diff(index.paragraphs, prepend=-1) != 0)
+    chosen = np.argsort(-np.where(ranking.scores > 0, 4 + ranking.scores, openings), kind="stable")[:MAX_CANDIDATES]
+    if not (cosines := await similarity(call, query.text, [_embedding_text(source, unit) for unit in chosen])):
+        return ranking
+    similarities = np.zeros(len(ranking.scores))
+    similarities[chosen[: len(cosines)]] = cosines
     base = float(np.percentile(cosines, _BASE_PERCENTILE)) if len(cosines) == MAX_CANDIDATES else _UNRELATED
     # Leave out headings: one that the query names scores far above the rest.
-    scale = max(
-        ranking.scores[source.units.kinds != Kind.HEADING].max(initial=0)
-        for source, ranking in zip(sources, rankings, strict=True)
-    )
-    return [_reranked(*each, base, scale or 1) for each in zip(sources, rankings, similarities, strict=True)]
-
-
-def _reranked(source: IndexedText, ranking: Ranking, similarities: Floats, base: float, scale: float) -> Ranking:
-    index = source.units
+    scale = ranking.scores[index.kinds != Kind.HEADING].max(initial=0) or 1
     # Rows embed alike, so they match by keywords only, unless nothing does.
     may_join = (index.kinds != Kind.TABLE) | (not ranking.units)
     is_match = (ranking.scores > 0) | (may_join & (similarities >= _MIN_SIMILARITY))
@@ -77,3 +47,12 @@ def _reranked(source: IndexedText, ranking: Ranking, similarities: Floats, base:
     np.maximum.at(of_section, index.sections, own)
     scores = ranking.scores + scale * (_OWN * own + _SECTION * of_section[index.sections]) * is_match
     return ranking._replace(units=best_first(scores), scores=scores)
+
+
+def _embedding_text(source: IndexedText, unit: int) -> str:
+    """What the model reads of a unit. A heading and the sentence after it are read as one."""
+    index = source.units
+    unit = min(unit + int(index.kinds[unit] == Kind.HEADING), len(index.kinds) - 1)
+    is_opening = unit and index.kinds[unit - 1] == Kind.HEADING
+    title = f"{index.titles[index.sections[unit - 1]][:_MAX_TITLE]}: " if is_opening else ""
+    return title + without_marks(source.quote([unit]))[:_MAX_TEXT]

@@ -9,7 +9,8 @@ from portside.api.errors import PortsideError
 from portside.call.call import Call, Target
 from portside.fetch.obtain import obtain, require_content
 from portside.net.urls import parse_url
-from portside.reading.read import index_of, quote, render_passages
+from portside.reading.derived import index_of
+from portside.reading.quoting import quote, render_passages
 from portside.reading.selection import next_call
 from portside.settings.secrets import scrub
 from portside.store.item import Item

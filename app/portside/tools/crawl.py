@@ -57,8 +57,7 @@ class CrawlArgs(UrlOrCacheArgs):
 
 
 async def run(args: CrawlArgs, call: Call) -> CrawlEntry:
-    from portside.crawl.job import Job
-    from portside.crawl.state import State, state_of
+    from portside.crawl.job import Job, State, state_of
 
     async def begin(args: CrawlArgs, call: Call) -> CrawlEntry:
         state = State(plan=args.plan(call.settings), session=args.session)

@@ -12,7 +12,7 @@ from portside.api.errors import NotConfiguredError, UnsupportedContentError
 from portside.call.arguments import NetworkArgs
 from portside.call.call import Call
 from portside.call.tool import ToolSpec
-from portside.files.folders import temp_folder, workspace_folder
+from portside.files.saving import NewFile, temp_folder, workspace_folder
 from portside.net.client import Request
 from portside.net.urls import parse_url, shown
 from portside.settings.model import DownloadSettings
@@ -27,7 +27,6 @@ class DownloadArgs(NetworkArgs):
 async def run(args: DownloadArgs, call: Call) -> DownloadEntry:
     from portside.files import extensions
     from portside.files.names import name_from_reply, name_in_disposition, parse_name
-    from portside.files.saving import NewFile
 
     url, settings = parse_url(args.url), call.settings.download
     folder = _folder(args, settings)

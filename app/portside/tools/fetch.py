@@ -14,7 +14,8 @@ from portside.fetch.images import fetch_images
 from portside.fetch.obtain import obtain, with_pages
 from portside.net.urls import parse_url
 from portside.reading.outline import parse_pages
-from portside.reading.read import read, render_passages
+from portside.reading.quoting import render_passages
+from portside.reading.read import read
 from portside.reading.selection import Selection
 from portside.settings import Settings
 from portside.settings.names import BackendName

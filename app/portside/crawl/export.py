@@ -1,20 +1,91 @@
-"""Saving a site: each page is written as it comes, and links and the index once the crawl ends."""
+"""Saving a site as Markdown files: each page as it comes, and links and the index once the crawl ends."""
 
 import asyncio
+import json
+import posixpath
 import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
+from pydantic import BaseModel, ValidationError
+
 from portside.api.errors import InvalidRequestError
 from portside.call.call import Call
-from portside.crawl.crawler import Visit
-from portside.crawl.export.journal import Journal, JournalEntry
-from portside.crawl.export.pages import front_matter_start, link_files, with_front_matter, write_atomically
+from portside.crawl.crawler import Visit, title_of
+from portside.crawl.dupefilter import canonicalize
 from portside.crawl.frontier import Frontier, FrontierEntry
 from portside.crawl.scope import Plan
+from portside.document.edit import splice
+from portside.document.model import Document, Metadata, Notices
+from portside.document.parse import parse
 from portside.files.names import paths_for_url
+from portside.urls import fingerprint
 
+JOURNAL = ".portside-crawl.jsonl"
 INDEX = "llms.txt"
+# JSON leaves these as they are, and YAML refuses them or takes them for line breaks.
+_NOT_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
+
+
+class JournalEntry(BaseModel):
+    """A page with its file, one that failed with its error, or a copy with neither."""
+
+    url: str
+    title: str = ""
+    file: str = ""
+    error: str = ""
+    # Its fingerprints, the URLs that it was the first to link to, and the fingerprints of its action links.
+    names: list[str] = []
+    leads: list[str] = []
+    actions: list[str] = []
+
+
+class Journal:
+    """One line of JSON for each page, so that a save can be resumed after a kill."""
+
+    def __init__(self, folder: Path, header: str) -> None:
+        """`header` is one line that says which crawl this is."""
+        self._path = folder / JOURNAL
+        self._header = header.encode() + b"\n"
+
+    def exists(self) -> bool:
+        return self._path.exists()
+
+    def records(self) -> Iterator[JournalEntry]:
+        if not self.exists():
+            return
+        with self._path.open("rb") as lines:
+            if (header := lines.readline()) != self._header and header.endswith(b"\n"):
+                raise InvalidRequestError(
+                    f"{self._path.parent} holds another crawl: {header.decode(errors='replace').strip()}. To go on "
+                    "with that one, give the same URL and patterns. Otherwise choose another folder."
+                )
+            for line in lines:
+                try:
+                    yield JournalEntry.model_validate_json(line)
+                except ValidationError:
+                    # A kill tore this line, so its page is read again.
+                    continue
+
+    def add(self, record: JournalEntry) -> None:
+        with self._path.open("ab") as file:
+            # The break comes first, to end a line that was torn.
+            file.write(
+                (b"\n" if file.tell() else self._header) + record.model_dump_json(exclude_defaults=True).encode()
+            )
+
+
+def front_matter_start(url: str) -> str:
+    return f"---\nurl: {_quoted(url)}\n"
+
+
+def with_front_matter(document: Document) -> Document:
+    title = title_of(document)
+    cut = f"truncated: {_quoted(document.notices.cut)}\n" if document.notices.cut else ""
+    text = f"{front_matter_start(document.metadata.url)}title: {_quoted(title)}\n{cut}---\n\n{document.text.rstrip()}\n"
+    return Document(text, metadata=Metadata(title), notices=Notices(cut=document.notices.cut))
 
 
 class Folder:
@@ -110,3 +181,39 @@ class Folder:
             return False
         with path.open("rb") as file:
             return file.read(len(opening)) == opening
+
+
+def write_atomically(path: Path, text: str) -> None:
+    """A kill leaves the old file or the new one."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    part = path.with_name(f".{path.name}.part")
+    part.unlink(missing_ok=True)
+    part.write_bytes(text.encode(errors="replace"))
+    part.replace(path)
+
+
+def link_files(folder: Path, pages: Sequence[tuple[str, str]], files: Mapping[str, str], plan: Plan) -> None:
+    """Makes the links of these pages, each a URL and a file, relative. `files` is by fingerprint. Runs in a worker."""
+    for url, name in pages:
+        text = (folder / name).read_bytes().decode(errors="replace")
+        if (linked := _linked(text, url, name, files, plan)) != text:
+            write_atomically(folder / name, linked)
+
+
+def _linked(text: str, url: str, name: str, files: Mapping[str, str], plan: Plan) -> str:
+    @cache
+    def path_to(address: str) -> str | None:
+        target = canonicalize(address, url)
+        file = target and files.get(fingerprint(plan.on_site(target) or target))
+        return file and quote(posixpath.relpath(f"/{file}", f"/{posixpath.dirname(name)}"), safe="/+=,@")
+
+    edits = []
+    for link in parse(text).spans_of("link"):
+        address, mark, fragment = str(link.value).partition("#")
+        if address.startswith("http") and (path := path_to(address)):
+            edits += [(link.start, link.start + 1, "["), (link.label_end, link.end, f"]({path}{mark}{fragment})")]
+    return splice(Document(text), edits).text
+
+
+def _quoted(text: str) -> str:
+    return _NOT_YAML.sub(" ", json.dumps(text, ensure_ascii=False))

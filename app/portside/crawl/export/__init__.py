@@ -1,1 +1,0 @@
-"""A site as a folder of Markdown files. Only the command line uses this."""
