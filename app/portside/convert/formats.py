@@ -39,11 +39,11 @@ def _read(source: ConvertInput, name: FormatName) -> Document:
         case "pdf":
             from portside.convert.pdf.reader import convert_pdf as reader
         case "image":
-            from portside.convert.ocr.reader import convert_image as reader
+            from portside.convert.ocr.scans import convert_image as reader
         case "zip":
             from portside.convert.office.reader import convert_package as reader
         case "ole":
-            from portside.convert.office.ole import convert_ole as reader
+            from portside.convert.office.reader import convert_ole as reader
         case "rtf":
             from portside.convert.office.rtf import convert_rtf as reader
         case "feed":

@@ -8,10 +8,9 @@ from PIL import Image, ImageOps
 from pypdf import PdfReader
 
 from portside.convert.input import Ocr
-from portside.convert.ocr import languages, locate
+from portside.convert.ocr import locate, recogniser
 from portside.convert.ocr.layout import correct_digits
-from portside.convert.ocr.morphology import connected_components
-from portside.convert.ocr.preprocess import INKED
+from portside.convert.ocr.preprocess import INKED, connected_components
 from portside.convert.ocr.recogniser import Recogniser
 from portside.convert.ocr.tesseract import OcrWord
 from portside.convert.pdf.geometry import union
@@ -98,10 +97,10 @@ def test_chinese_is_noticed_and_gets_no_spaces():
 
 
 def test_languages_are_suggested_by_the_system_and_by_common_words():
-    assert languages.of_system({"LANG": "zh_TW.UTF-8"}) == ["chi_tra"]
-    assert languages.of_system({"LC_ALL": "de_AT", "LANG": "fr_FR"}) == ["deu"]
-    assert languages.of_words(["Der", "Hafen", "ist", "nicht", "offen"]) == "deu"
-    assert languages.of_words(STORY.split()) == "eng"
+    assert recogniser.languages_of_system({"LANG": "zh_TW.UTF-8"}) == ["chi_tra"]
+    assert recogniser.languages_of_system({"LC_ALL": "de_AT", "LANG": "fr_FR"}) == ["deu"]
+    assert recogniser.language_of_words(["Der", "Hafen", "ist", "nicht", "offen"]) == "deu"
+    assert recogniser.language_of_words(STORY.split()) == "eng"
 
 
 def test_only_pages_without_text_are_recognised_and_a_stamp_is_no_text():

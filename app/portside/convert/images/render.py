@@ -8,9 +8,8 @@ import PIL.Image
 from portside.api.entries import Image
 from portside.api.errors import InvalidRequestError
 from portside.convert.images import JPEG_QUALITY, MAX_PNG_BYTES, MAX_SIDE
-from portside.convert.images.frames import Frames
+from portside.convert.images.frames import Frames, PdfRenderer
 from portside.convert.images.image_set import ImageSet, vertical_slice
-from portside.convert.images.pdf_renderer import PdfRenderer
 from portside.convert.page_ranges import format_ranges, select_pages
 from portside.convert.sniff import pdf_start
 
@@ -21,21 +20,12 @@ LONG_ASPECT, LONG_SIDES = 4, 2
 
 def render_images(body: bytes, pages: tuple[range, ...], offset: int) -> ImageSet:
     """Runs in a worker process."""
-    if (start := pdf_start(body)) is not None:
-        renderer = PdfRenderer(body[start:])
-        result, numbers = _paged(pages, renderer.count, offset)
-        result.images = [_encoded(renderer.render(number, MAX_SIDE), number) for number in numbers]
-        return result
-    frames = Frames(body)
-    if frames.count > 1:
-        result, numbers = _paged(pages, frames.count, offset)
-        result.images = [_encoded(frames.render(number), number) for number in numbers]
-        return result
-    select_pages(pages or (range(1, 2),), 1)
-    return _single(frames, offset)
-
-
-def _paged(pages: tuple[range, ...], total: int, offset: int) -> tuple[ImageSet, list[int]]:
+    start = pdf_start(body)
+    file = Frames(body) if start is None else PdfRenderer(body[start:])
+    if isinstance(file, Frames) and file.count == 1:
+        select_pages(pages or (range(1, 2),), 1)
+        return _single(file, offset)
+    total = file.count
     if offset:
         raise InvalidRequestError('This document has pages, so go through it with "pages", not with "offset".')
     asked = select_pages(pages, total) if pages else [1]
@@ -43,7 +33,8 @@ def _paged(pages: tuple[range, ...], total: int, offset: int) -> tuple[ImageSet,
     result = ImageSet(f"page{'s' * (len(shown) > 1)} {format_ranges(shown)} of {total:,}")
     result.warnings += [f"A call gives at most {MAX_PAGES} pages."] if remaining else []
     result.next_pages = remaining if pages else list(range(2, total + 1)[:MAX_PAGES])
-    return result, shown
+    result.images = [_encoded(file.render(number), number) for number in shown]
+    return result
 
 
 def _single(frames: Frames, offset: int) -> ImageSet:

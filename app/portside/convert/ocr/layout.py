@@ -8,11 +8,14 @@ from statistics import median
 
 import numpy as np
 
-from portside.convert.ocr.deskew import EM
-from portside.convert.ocr.morphology import Pixels, connected_components, slices_of
-from portside.convert.ocr.preprocess import INKED, erase
-from portside.convert.ocr.recogniser import MAX_UPRIGHT_UNCERTAIN, MIN_CONFIDENT, OcrResult
-from portside.convert.ocr.second_pass import dash_or_bullet, fragments_of
+from portside.convert.ocr.preprocess import EM, INKED, Pixels, connected_components, erase, slices_of
+from portside.convert.ocr.recogniser import (
+    MAX_UPRIGHT_UNCERTAIN,
+    MIN_CONFIDENT,
+    OcrResult,
+    dash_or_bullet,
+    fragments_of,
+)
 from portside.convert.ocr.tesseract import OcrWord
 from portside.convert.pdf.extract.words import RUN_GAP_EM
 from portside.convert.pdf.geometry import Box, union

@@ -8,13 +8,15 @@ from dataclasses import replace
 
 from PIL import Image
 
-from portside.api.errors import NotConfiguredError, PortsideError
+from portside.api.errors import NotConfiguredError, PortsideError, UnreadableDocumentError
+from portside.convert import errors
+from portside.convert.images.frames import Frames
 from portside.convert.input import ConvertInput
 from portside.convert.ocr.layout import to_pdf_page
 from portside.convert.ocr.recogniser import Recogniser
 from portside.convert.page_ranges import format_ranges, pages_are
 from portside.convert.pdf.analysis import analyse
-from portside.convert.pdf.page import VIEW_HINT, Problem
+from portside.convert.pdf.page import VIEW_HINT, Problem, warnings_for
 from portside.convert.pdf.writer import Writer
 from portside.document import edit
 from portside.document.builder import DocumentBuilder
@@ -125,3 +127,19 @@ def _body(page: Document) -> str:
 
 def _sentences(notices: Mapping[str, list[int]]) -> tuple[str, ...]:
     return tuple(f"{pages_are(numbers)} {notice}" for notice, numbers in notices.items() if numbers)
+
+
+def convert_image(source: ConvertInput) -> Document:
+    try:
+        frames = Frames(source.body)
+    except UnreadableDocumentError:
+        raise errors.unreadable(source) from None
+    problems: dict[int, list[Problem]] = {number: ["scanned"] for number in range(1, frames.count + 1)}
+    blank = DocumentBuilder()
+    for number in problems:
+        blank.page(number)
+    document = ScanReader(blank.build(), source, problems, frames.count).read(frames.render)
+    if frames.count == 1:
+        # Only a TIFF file has pages.
+        document = edit.cut(document, blank.length + len("\n\n"), len(document.text))
+    return document.with_warnings(*warnings_for(problems))

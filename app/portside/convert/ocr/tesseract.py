@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from portside.api.errors import NotConfiguredError
 from portside.convert.ocr.locate import find_tesseract, install_command
-from portside.convert.ocr.morphology import Pixels
+from portside.convert.ocr.preprocess import Pixels
 from portside.convert.pdf.geometry import Box
 
 # Its page segmentation modes: find the script, take all as one block, and find text wherever it is.

@@ -10,8 +10,7 @@ from anydoc import Block
 
 from portside.convert import errors
 from portside.convert.input import ConvertInput
-from portside.convert.office.comments import Comments
-from portside.convert.office.inlines import InlineWriter, Placeholders
+from portside.convert.office.inlines import Comments, InlineWriter, Placeholders
 from portside.document import markdown
 from portside.document.builder import DocumentBuilder
 from portside.document.model import Document

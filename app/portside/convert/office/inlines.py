@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import groupby
 from urllib.parse import urljoin
 
@@ -56,7 +56,7 @@ class InlineWriter:
 
     def markdown(self, content: list[Inline]) -> str:
         """With a newline for each line break."""
-        runs = list(self._runs(content))
+        runs = list(self._runs(content, self._element))
         pieces = (_styled(text, style, len(runs) > 1) if style else text for text, style in runs)
         return self._placeholders.replace(_stripped("".join(pieces)))
 
@@ -68,37 +68,30 @@ class InlineWriter:
         return (text or "").translate(self._translation) if self._translation else text or ""
 
     def _plain(self, content: list[Inline]) -> str:
-        pieces = []
-        for style, group in groupby(content, key=lambda inline: bool(inline.style and inline.style.strike)):
-            text = "".join(self._plain_inline(inline) for inline in group)
-            pieces.append(wrapped(text, "~~") if style else text)
-        return "".join(pieces)
+        runs = self._runs(content, self._plain_element)
+        return "".join(wrapped(text, "~~") if style and style[0] else text for text, style in runs)
 
-    def _plain_inline(self, inline: Inline) -> str:
-        match inline.kind:
-            case "text" | "image":
-                return self.translated(inline.text or inline.alt)
-            case "link":
-                return self._plain(inline.content or [])
-            case "math":
-                return f"${inline.text}$"
-            case "checkbox":
-                return "[x] " if inline.checked else "[ ] "
-        return "\n" if inline.kind == "line_break" else ""
+    def _plain_element(self, inline: Inline) -> str:
+        if inline.kind == "checkbox":
+            return "[x] " if inline.checked else "[ ] "
+        others = {"math": f"${inline.text}$", "line_break": "\n"}
+        return others.get(inline.kind) or inline.alt or self._plain(inline.content or [])
 
-    def _runs(self, content: list[Inline]) -> Iterator[tuple[str, tuple[bool, ...] | None]]:
-        """Text with its style, neighbours of one style joined; or finished Markdown with None."""
+    def _runs(
+        self, content: list[Inline], write: Callable[[Inline], str]
+    ) -> Iterator[tuple[str, tuple[bool, ...] | None]]:
+        """Text with its style, neighbours of one style joined; or what `write` gives for other elements, with None."""
         for style, group in groupby((each for each in content if each.kind != "anchor"), key=_style):
             if style:
                 yield self.translated("".join(inline.text or "" for inline in group)), style
             else:
-                yield "".join(map(self._element, group)), None
+                yield "".join(map(write, group)), None
 
     def _element(self, inline: Inline) -> str:
         match inline.kind:
             case "link" if inline.target:
                 url = self._url(inline.target.value) if inline.target.kind != "anchor" else ""
-                runs = self._runs(inline.content or [])
+                runs = self._runs(inline.content or [], self._element)
                 label = "".join(
                     _styled(text, style, True, in_link=bool(url)) if style else text for text, style in runs
                 )
@@ -111,7 +104,7 @@ class InlineWriter:
                 return f"[^{self.note_numbers.setdefault(inline.note_id, len(self.note_numbers) + 1)}]"
             case "math":
                 return markdown.math(markdown.one_line(inline.text or ""))
-        return self._plain_inline(inline)
+        return self._plain_element(inline)
 
     def _url(self, target: str) -> str:
         """Empty for a target that leads nowhere outside the file."""
@@ -147,3 +140,25 @@ def _styled(text: str, style: tuple[bool, ...], has_neighbours: bool, *, in_link
 
 def _stripped(text: str) -> str:
     return "\n".join(filter(None, map(str.strip, text.split("\n")))) if "\n" in text else text.strip()
+
+
+class Comments:
+    """Each becomes a footnote, so that the sentence or the cell that it is about stays whole."""
+
+    def __init__(self) -> None:
+        self._count = 0
+        self._notes: list[str] = []
+
+    def add(self, author: str, text: str, place: str = "") -> str:
+        """Returns the footnote's reference. An empty comment has none."""
+        if not text.strip():
+            return ""
+        self._count += 1
+        label = " ".join(filter(None, ("Comment", author.strip() and f"by {author}", place and f"on {place}")))
+        self._notes.append(f"[^comment-{self._count}]: {markdown.escape(markdown.one_line(f'{label}: {text}'))}")
+        return f"[^comment-{self._count}]"
+
+    def flush(self) -> str:
+        """The footnotes of the comments added since the last call."""
+        notes, self._notes = self._notes, []
+        return "\n\n".join(notes)

@@ -10,6 +10,7 @@ FIRST_OWN_FORMAT = 164
 
 _SPACE = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
 _KINDS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+_RELATIONSHIPS = "http://schemas.openxmlformats.org/package/2006/relationships"
 _DECIMAL = re.compile(r"-?\d+(?:\.\d*)?(?:[eE][-+]?\d+)?", re.ASCII)
 _COLOURED_ONLY = re.compile(r"[^;]*;\[(?:red|color ?\d+)\][^;(\-−▲△▼]*(?:;|$)", re.IGNORECASE)
 
@@ -57,21 +58,14 @@ class NumberFormats:
         )
         styles = "".join(f'<xf numFmtId="{n}"/>' for n in (0, *ids))
         parts = {
-            "_rels/.rels": _relationships(officeDocument="xl/workbook.xml"),
-            "xl/_rels/workbook.xml.rels": _relationships(worksheet="sheet.xml", styles="styles.xml"),
+            "xl/_rels/workbook.xml.rels": f'<Relationships xmlns="{_RELATIONSHIPS}">'
+            f'<Relationship Id="worksheet" Type="{_KINDS}/worksheet" Target="sheet.xml"/></Relationships>',
             "xl/workbook.xml": f'<workbook {_SPACE} xmlns:r="{_KINDS}"><workbookPr date1904="{self._since_1904:d}"/>'
             '<sheets><sheet name="A" sheetId="1" r:id="worksheet"/></sheets></workbook>',
             "xl/styles.xml": f"<styleSheet {_SPACE}><numFmts>{own}</numFmts><cellXfs>{styles}</cellXfs></styleSheet>",
             "xl/sheet.xml": f"<worksheet {_SPACE}><sheetData>{rows}</sheetData></worksheet>",
         }
         return {name: xml.encode() for name, xml in parts.items()}
-
-
-def _relationships(**targets: str) -> str:
-    links = "".join(f'<Relationship Id="{kind}" Type="{_KINDS}/{kind}" Target="{to}"/>' for kind, to in targets.items())
-    return (
-        f'<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">{links}</Relationships>'
-    )
 
 
 def _plain(stored: str) -> str:

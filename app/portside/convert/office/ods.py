@@ -12,7 +12,7 @@ from xml.etree.ElementTree import Element, XMLPullParser
 from portside.convert import errors
 from portside.convert.glyphs import shifted
 from portside.convert.input import ConvertInput
-from portside.convert.office.comments import Comments
+from portside.convert.office.inlines import Comments
 from portside.convert.office.package import MAX_HELD_BYTES, MIB, Package, local_name
 from portside.convert.office.sheets import MAX_COLUMNS, MAX_ROW_BYTES, Merge, Row, struck, write_sheet
 from portside.document import markdown

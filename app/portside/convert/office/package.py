@@ -35,27 +35,22 @@ class Package:
         # Counted first, since listing a million members would itself take seconds.
         if body.count(b"PK\x01\x02") > MAX_MEMBERS:
             raise errors.too_large("archive", f"it has more than {MAX_MEMBERS:,} members")
-        self.body = body
+        self._size = len(body)
         self._archive = zipfile.ZipFile(io.BytesIO(body))
         # Part names are not case-sensitive, and some Windows tools write them with backslashes.
         self._members = {_key(info.filename): info for info in self._archive.infolist() if not info.is_dir()}
+        self._text_members = [info for name, info in self._members.items() if not _MEDIA.search(name)]
+        self._text_bytes = sum(info.file_size for info in self._text_members)
+        self.is_encrypted = any(info.flag_bits & 1 for info in self._members.values())
 
     def __contains__(self, name: str) -> bool:
         return _key(name) in self._members
 
-    @property
-    def is_encrypted(self) -> bool:
-        return any(info.flag_bits & 1 for info in self._members.values())
-
-    @property
-    def text_bytes(self) -> int:
-        return sum(info.file_size for info in self._text_members())
-
     def check_sizes(self) -> None:
         if sum(info.file_size for info in self._members.values()) > MAX_UNPACKED_BYTES:
             raise errors.too_large("document", f"it unpacks to more than {MAX_UNPACKED_BYTES // MIB:,} MiB")
-        packed = sum(info.compress_size for info in self._text_members())
-        if self.text_bytes > max(RATIO_EXEMPT_BYTES, MAX_RATIO * min(packed, len(self.body))):
+        packed = sum(info.compress_size for info in self._text_members)
+        if self._text_bytes > max(RATIO_EXEMPT_BYTES, MAX_RATIO * min(packed, self._size)):
             raise errors.too_large("document", f"it unpacks to more than {MAX_RATIO} times its size")
 
     def size(self, name: str) -> int:
@@ -100,16 +95,13 @@ class Package:
 
     def text_parts(self) -> dict[str, bytes]:
         """Every part, with pictures and other media left empty."""
-        if self.text_bytes > MAX_HELD_BYTES:
+        if self._text_bytes > MAX_HELD_BYTES:
             raise errors.too_large("document", f"its text unpacks to more than {MAX_HELD_BYTES // MIB} MiB")
         names = [info.filename.replace("\\", "/") for info in self._members.values()]
         parts = {name: b"" if _MEDIA.search(name) else self.read(name) for name in names}
         if sum(part.count(b"<") for part in parts.values()) > MAX_TAGS:
             raise errors.too_large("document", f"it has more than {MAX_TAGS:,} XML tags")
         return parts
-
-    def _text_members(self) -> Iterator[zipfile.ZipInfo]:
-        return (info for name, info in self._members.items() if not _MEDIA.search(name))
 
 
 def packed(parts: Mapping[str, bytes]) -> bytes:

@@ -1,11 +1,15 @@
-"""Which document a zip archive holds, and its title, author and date."""
+"""Which document a zip archive or an OLE container holds, and its title, author and date."""
 
+import io
 import re
 from collections.abc import Callable
+
+from olefile import OleFileIO
 
 from portside.api.errors import PortsideError
 from portside.convert import errors
 from portside.convert.input import ConvertInput
+from portside.convert.office import doc, ppt
 from portside.convert.office.docx import read_docx
 from portside.convert.office.odf import read_odp, read_odt
 from portside.convert.office.ods import read_ods
@@ -20,6 +24,13 @@ _OPEN_DOCUMENT = {b"text": "odt", b"presentation": "odp", b"spreadsheet": "ods"}
 _OFFICE_ROOTS = {b"document": "docx", b"presentation": "pptx", b"workbook": "xlsx"}
 _OFFICE_PARTS = ("word/document.xml", "ppt/presentation.xml", "xl/workbook.xml")
 _FIRST_MEMBERS = (b"mimetype", b"[Content_Types]", b"_rels/", b"docProps/", b"word/", b"ppt/", b"xl/")
+
+# The stream by which each kind is known.
+_OLE_KINDS = {doc.STREAM: "doc", ppt.STREAM: "ppt", "Workbook": "xls", "Book": "xls"}
+_SUMMARY = "\x05SummaryInformation"
+_CODE_PAGE, _TITLE, _AUTHOR, _CREATED = 1, 2, 4, 12
+# An unset date is stored as the year 1601.
+_FIRST_REAL_YEAR = 1980
 
 
 def convert_package(source: ConvertInput) -> Document:
@@ -91,3 +102,40 @@ def _with_metadata(document: Document, package: Package, part: str | None) -> Do
     date = re.match(r"\d{4}(?:-\d\d){0,2}", "".join(values("created", "creation-date", "date")[:1]))
     title, author = "".join(values("title")[:1]), ", ".join(values("initial-creator", "creator"))
     return document.with_metadata(title=title or None, author=author or None, published=date[0] if date else None)
+
+
+def convert_ole(source: ConvertInput) -> Document:
+    # Office keeps a password-protected docx, pptx or xlsx in this container, as a stream of this name.
+    if "EncryptedPackage".encode("utf-16-le") in source.body:
+        raise errors.locked("Office document")
+    with errors.when_broken(lambda: errors.unreadable(source)):
+        container = OleFileIO(io.BytesIO(source.body), write_mode=True)
+    stream = next(filter(container.exists, _OLE_KINDS), None)
+    if stream is None:
+        raise errors.unsupported("application/x-ole-storage")
+    with errors.when_broken(lambda: errors.damaged(f"{_OLE_KINDS[stream]} file")):
+        content = container.openstream(stream).read()
+        if len(content) < container.get_size(stream):
+            raise EOFError
+        if _OLE_KINDS[stream] == "xls":
+            # It needs openpyxl, which is slow to import.
+            from portside.convert.office.xls import read_xls
+
+            document = read_xls(content, source)
+        else:
+            document = (doc.read_doc if stream == doc.STREAM else ppt.read_ppt)(container, bytearray(content), source)
+        return _with_summary(document, container)
+
+
+def _with_summary(document: Document, container: OleFileIO) -> Document:
+    try:
+        summary = container.getproperties(_SUMMARY, convert_time=True)
+        codec = f"cp{summary.get(_CODE_PAGE, 1252) & 0xFFFF}"
+        texts = (summary.get(key) or "" for key in (_TITLE, _AUTHOR))
+        title, author = (one_line(t.decode(codec, "replace") if isinstance(t, bytes) else t) for t in texts)
+        created = summary.get(_CREATED)
+        day = created.date().isoformat() if created and created.year >= _FIRST_REAL_YEAR else None
+    except (OSError, LookupError, TypeError, AttributeError):
+        # The summary is optional, and the text is worth having without it.
+        return document
+    return document.with_metadata(title=title or None, author=author or None, published=day)

@@ -6,8 +6,7 @@ from contextlib import contextmanager
 from itertools import groupby
 from typing import Literal, NamedTuple, TypeVar
 
-from portside.convert.office.comments import Comments
-from portside.convert.office.inlines import wrapped
+from portside.convert.office.inlines import Comments, wrapped
 from portside.convert.office.package import MIB
 from portside.document import markdown
 from portside.document.builder import DocumentBuilder, cell_markdown

@@ -10,8 +10,8 @@ import xlrd
 from portside.convert import errors
 from portside.convert.glyphs import shifted
 from portside.convert.input import ConvertInput
-from portside.convert.office.comments import Comments
 from portside.convert.office.excel import CellStyles, Stored
+from portside.convert.office.inlines import Comments
 from portside.convert.office.number_formats import FIRST_OWN_FORMAT
 from portside.convert.office.sheets import Merge, Row, by_top_row, struck, write_sheet
 from portside.document.builder import DocumentBuilder

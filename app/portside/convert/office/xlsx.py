@@ -19,8 +19,8 @@ from openpyxl.xml.constants import SHEET_MAIN_NS
 from portside.convert import errors
 from portside.convert.glyphs import shifted
 from portside.convert.input import ConvertInput
-from portside.convert.office.comments import Comments
 from portside.convert.office.excel import CellStyles, Stored
+from portside.convert.office.inlines import Comments
 from portside.convert.office.package import MAX_HELD_BYTES, MIB, Package, local_name, paragraphs_of
 from portside.convert.office.sheets import MAX_ROW_BYTES, Merge, Row, by_top_row, struck, write_sheet
 from portside.document import markdown

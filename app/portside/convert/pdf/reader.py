@@ -40,7 +40,7 @@ def convert_pdf(source: ConvertInput) -> Document:
             f"The text was truncated after page {MAX_PAGES:,} of {page_count:,}, the most that are read."
         )
     if textless := {number: own for number, own in problems.items() if "scanned" in own or "garbled" in own}:
-        from portside.convert.images.pdf_renderer import render_for_ocr
+        from portside.convert.images.frames import render_for_ocr
         from portside.convert.ocr.scans import ScanReader
 
         document = ScanReader(document, source, textless, page_count).read(partial(render_for_ocr, body))
