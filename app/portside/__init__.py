@@ -30,8 +30,7 @@ from portside.api.errors import (
 from portside.api.version import __version__
 
 if TYPE_CHECKING:
-    from portside.client.asynchronous import AsyncClient
-    from portside.client.blocking import Client
+    from portside.client.clients import AsyncClient, Client
 
 __all__ = [
     "AbortedError",
@@ -62,11 +61,9 @@ __all__ = [
 ]
 
 # Every worker imports this package too, and has no use for the clients.
-_CLIENTS = {"Client": "portside.client.blocking", "AsyncClient": "portside.client.asynchronous"}
-
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> type:
-        if name not in _CLIENTS:
+        if name not in ("Client", "AsyncClient"):
             raise AttributeError(f"module 'portside' has no attribute {name!r}")
-        return getattr(import_module(_CLIENTS[name]), name)
+        return getattr(import_module("portside.client.clients"), name)

@@ -12,9 +12,8 @@ from portside.api.entries import Check
 from portside.api.errors import DisabledError, InvalidRequestError, NotConfiguredError, PortsideError, UnreachableError
 from portside.browser.locate import find_browser
 from portside.call.call import Call
-from portside.convert.ocr.check import check_ocr
 from portside.convert.ocr.locate import find_tesseract
-from portside.convert.samples import SAMPLES, converts
+from portside.convert.samples import SAMPLES, check_ocr, converts
 from portside.providers import crawl4ai, crw
 from portside.reading.embeddings import EmbeddingModel
 from portside.search.engines import ENGINES

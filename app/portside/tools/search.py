@@ -55,13 +55,13 @@ class SearchArgs(NetworkArgs):
         str, Field(max_length=MAX_QUERY_CHARS, description="What to look for"), AfterValidator(_checked_query)
     ]
     count: Annotated[int, Field(ge=1, le=20, description="Most results")] | None = None
-    engine: EngineId | None = Field(None, description="EngineRequest only this one")
+    engine: EngineId | None = Field(None, description="Ask only this one")
     site: Annotated[str, Field(max_length=300), AfterValidator(_checked_site)] | None = Field(
         None, description="Only this domain"
     )
     freshness: Freshness | None = Field(None, description="Only this recent")
     language: Annotated[str, AfterValidator(_checked_language)] | None = Field(None, description="Such as en or zh-TW")
-    merge: bool = Field(False, description="EngineRequest all engines and fuse their ranks")
+    merge: bool = Field(False, description="Ask all engines and fuse their ranks")
     read: int = Field(0, ge=0, le=10, description="Also return the best passages of this many top results")
     limit: Limit | None = Field(None, description="Most characters of passages")
 

@@ -101,7 +101,7 @@ class SessionManager:
     def why_gone(self, name: str) -> NotFoundError:
         if name in self._open:
             self._drop(name, CRASHED)
-        reason = self._gone.get(name, "this service has no such id. SessionManager end with the service or the command")
+        reason = self._gone.get(name, "this service has no such id. Sessions end with the service or the command")
         return NotFoundError(f"The session is gone: {reason}. To open a new one, call browse with a url.")
 
     async def aclose(self) -> None:
