@@ -176,6 +176,46 @@ class CrawlEntry(Entry):
     stopped: Literal["answered", "max_pages", "deadline", "exhausted"] | None = None
 
 
+class LibrarySource(SearchSource):
+    name: str
+    # When the site last gave or confirmed the page, in ISO 8601, and how many seconds ago that is.
+    fetched_at: str
+    age_s: int
+
+
+class Manual(Wire):
+    """What the library keeps under one name."""
+
+    name: str
+    url: str
+    pages: int
+    bytes: int
+    # When the latest add ended, or else began, in ISO 8601.
+    updated_at: str
+    added_by: Literal["person", "model"]
+    # `partial`: the latest add was stopped, or could not read some pages.
+    state: Literal["complete", "adding", "partial"]
+    # While it is being added: the pages that are read, and those that are known in all.
+    done: int | None = None
+    total: int | None = None
+    problem: str | None = None
+
+
+class LibraryChanges(Wire):
+    new: list[str] = []
+    changed: list[str] = []
+    gone: list[str] = []
+    unchanged: int = 0
+
+
+class LibraryEntry(Entry):
+    kind: Literal["library"] = "library"
+    content: str = ""
+    sources: list[LibrarySource] = []
+    manuals: list[Manual] = []
+    changes: LibraryChanges | None = None
+
+
 class StepResult(Wire):
     ok: bool
     error: str | None = None

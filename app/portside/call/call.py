@@ -103,6 +103,8 @@ class Call:
     disabled_tools: Collection[str] = ()
     # The command line has no later call to page with, so it takes the whole text.
     whole_text: bool = False
+    # A person asks, on the command line or in the console. Any other caller may be a model.
+    by_person: bool = False
     # A model reads the reply, over MCP.
     for_model: bool = False
     # Off for the console's own calls, which are not listed and leave the engines' states alone.
