@@ -57,7 +57,10 @@ def test_hostile_markup_runs_nothing_and_requests_nothing(page, console, origin,
         assert page.locator("main :is(script, img, svg, iframe, link, style, meta)").count() == 0
         assert page.locator("main a:not([href^='http://'][rel~=noreferrer])").count() == 0
     assert page.evaluate("window.ran") is None
-    assert {url.rpartition("/")[0] for url in requested} == {f"{console.url}/console"}
+    # The browser asks for the icon whenever it likes.
+    assert {url.rpartition("/")[0] for url in requested if not url.endswith("/static/icon.svg")} == {
+        f"{console.url}/console"
+    }
     assert other_origin.requests == []
 
 

@@ -6,7 +6,7 @@ from urllib.parse import parse_qs
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.console import NARROW, open_settings, row, run_tool, save, setting, tab_to
+from tests.support.console import NARROW, is_in_sight, open_settings, row, run_tool, save, setting, tab_to
 
 PASSWORD = "low-tide-42"
 FORM = """<title>Sign in</title><form method="post" action="/in"><label>User <input name="user"></label>
@@ -99,3 +99,57 @@ def test_a_login_of_headers_in_chinese(page, console, origin):
     save(page)
     assert logins(console)["api"]["headers"] == {"X-Key": "right-key"}
     expect(row(page, "logins.api.headers.X-Key")).to_contain_text("已设置")
+
+
+def test_each_field_has_its_own_text_and_an_old_view_is_marked(page, site):
+    run_tool(page, "browse", url=site.url)
+    page.click(".control >> text=password Password")
+    page.keyboard.type(PASSWORD)
+    page.click(".control >> text=textbox User")
+    expect(page.locator("#step-text")).to_have_value("")
+    page.click(".control >> text=password Password")
+    expect(page.locator("#step-text[type=password]")).to_have_value(PASSWORD)
+    page.click(".control >> text=textbox User")
+    page.keyboard.type("ada\n")
+    expect(page.locator(".control").first).to_contain_text('"ada"')
+
+    page.click("#back")
+    page.reload()
+    expect(page.locator("#rendered")).to_contain_text("This is an old view")
+    assert page.locator(".control, #step").count() == 0
+    page.click("#look-again")
+    expect(page.locator(".control").first).to_contain_text('"ada"')
+
+
+def test_a_step_keeps_the_place_in_a_long_view(page, origin):
+    lines = "".join(f"<p>Berth {n}</p>" for n in range(80))
+    moor = """<button onclick="this.textContent = 'Moored'">Moor</button>"""
+    run_tool(page, "browse", url=origin.serve("/", lines + moor + lines))
+    page.click(".control >> text=button Moor")
+    moored = page.locator(".control >> text=button Moored")
+    moored.wait_for()
+    assert is_in_sight(moored)
+
+
+def test_a_page_of_a_crawl_is_fetched_as_its_session(page, console, origin):
+    origin.serve("/in", "<p>Welcome</p>", headers={"Set-Cookie": "who=ada"})
+    origin.on("/", lambda it: it.reply(f"<title>Dues</title><p>The dues of {it.seen.headers['Cookie']}.</p>"))
+    session = console.call("browse", url=f"{origin.url}/in")["session"]
+    run_tool(page, "crawl", url=origin.url, query="dues", session=session)
+    page.click(".hits .fetch")
+    expect(page.locator("#arg-session")).to_have_value(session)
+    expect(page.locator("#tool-fetch[aria-pressed=true]")).to_be_visible()
+    expect(page.locator("#rendered")).to_contain_text("The dues of")
+
+
+def test_a_login_that_was_just_edited_elsewhere_is_not_removed_unasked(page, console):
+    console.ask("save", patch={"logins": {"work": {"origins": ["http://127.0.0.1:9"], "password": "first-one"}}})
+    open_settings(page, "logins")
+    page.click('[id="remove-logins.work"]')
+    console.ask("save", patch={"logins": {"work": {"password": "second-one"}}})
+    page.click("#save")
+    expect(page.locator("main")).to_contain_text("it was edited elsewhere")
+    assert logins(console)["work"]["password"] == "second-one"
+    page.click('[id="mine-logins.work"]')
+    save(page)
+    assert logins(console) == {}

@@ -173,3 +173,40 @@ def test_status_tells_what_happened_and_keeps_its_place(page, origin):
         expect(calls).to_contain_text("config")
         expect(calls).to_be_focused()
         assert row_on_show.bounding_box()["y"] == pytest.approx(place, abs=2)
+
+
+def test_a_key_that_was_changed_elsewhere_is_a_conflict(unaware, console):
+    console.ask("save", patch={"crw": {"api_key": "first-key"}})
+    open_settings(unaware, "providers")
+    setting(unaware, "crw.api_key").fill("typed-key")
+    console.config.write_text('[crw]\napi_key = "their-key"\n')
+    unaware.click("#save")
+    expect(row(unaware, "crw.api_key")).to_contain_text("changed elsewhere")
+    assert saved(console)["crw"] == {"api_key": "their-key"}
+    unaware.click('[id="mine-crw.api_key"]')
+    save(unaware)
+    assert saved(console)["crw"] == {"api_key": "typed-key"}
+
+
+def test_the_outcome_for_one_key_does_not_stand_for_the_next(page, console, origin):
+    origin.serve("/v1/scrape", {"error": "url is required"}, status=400)
+    console.ask("save", patch={"crw": {"base_url": origin.url, "api_key": "first-key"}})
+    open_settings(page, "providers")
+    page.click("#test-crw")
+    expect(page.locator("#outcome-crw")).to_contain_text("accepts the key")
+    setting(page, "crw.api_key").fill("second-key")
+    expect(page.locator("#outcome-crw")).to_be_empty()
+    save(page)
+    expect(page.locator("#outcome-crw")).to_be_empty()
+
+
+def test_a_test_of_unsaved_values_leaves_the_saved_engine_alone(console, origin):
+    origin.on(
+        "/search", lambda it: it.reply(HITS) if not it.seen.headers["Authorization"] else it.reply("", status=429)
+    )
+    console.config.write_text(f'{NO_OUTSIDE_ENGINES}[engines.searxng]\nendpoint = "{origin.url}"\n')
+    before = console.ask("status").json()
+    assert not console.ask("test", name="searxng", patch={"engines": {"searxng": {"api_key": "spent"}}}).json()["ok"]
+    after = console.ask("status").json()
+    assert (after["engines"], after["recent"]) == (before["engines"], before["recent"])
+    assert console.call("search", query="python")["items"]

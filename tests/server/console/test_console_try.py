@@ -1,6 +1,7 @@
 """Try in a real browser: reading on, and what each tool's result offers."""
 
 import io
+import os
 import threading
 
 from PIL import Image
@@ -163,3 +164,28 @@ def test_what_a_page_leaves_out_holds_and_leads_to(page, origin):
     expect(page.locator("#rendered")).to_contain_text("Berth number 29")
     page.click("text=Next page")
     expect(page.locator("#rendered")).to_have_text("The second page.")
+
+
+def test_a_reload_during_a_post_says_that_its_outcome_is_unknown(page, origin):
+    run_tool(page, "http_request", url=origin.serve("/first", "The first reply"), body="1")
+    page.fill("#arg-url", origin.on("/second", lambda it: it.stall()))
+    page.click("#run")
+    eventually(lambda: len(origin.requests) == 2)
+    page.reload()
+    expect(page.locator(".output")).to_contain_text("its outcome is unknown")
+    expect(page.locator(".output")).not_to_contain_text("The first reply")
+    assert len(origin.requests) == 2
+
+
+def test_large_images_push_no_earlier_result_out(page, origin):
+    run_tool(page, "fetch", url=origin.serve("/first", "The first text", "text/plain"))
+    page.locator("form details").evaluate("details => details.open = true")
+    page.select_option("#arg-format", "image")
+    for number, side in enumerate([1500, 450, 450, 450, 450, 450, 450, 450]):
+        Image.frombytes("RGB", (side, side), os.urandom(side * side * 3)).save(picture := io.BytesIO(), "PNG")
+        run_tool(page, "fetch", url=origin.serve(f"/{number}.png", picture.getvalue(), "image/png"))
+        expect(page.locator(".about")).to_contain_text(f"/{number}.png")
+    page.reload()
+    expect(page.locator(".picture canvas")).to_be_visible()
+    page.evaluate("history.go(-8)")
+    expect(page.locator("#rendered")).to_contain_text("The first text")

@@ -1,11 +1,15 @@
 """The settings as a flat list of form fields, made from their model so that a new one appears by itself."""
 
+import hmac
+import os
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
+from pydantic import SecretStr
+
 from portside.search.engines import ENGINES
-from portside.settings.display import masked, masked_url
+from portside.settings.display import masked, masked_url, values_of
 from portside.settings.layers import flatten
 from portside.settings.logins import Login, passwords_in
 from portside.settings.model import AT_START, SECRET_OF_ENDPOINT, Settings, keys_with
@@ -17,16 +21,18 @@ Field = dict[str, Any]
 _ENDPOINT_OF_SECRET = {secret: endpoint for endpoint, secret in SECRET_OF_ENDPOINT.items()}
 # The page puts the name of a new login, or of its new header, in the place of this.
 _ANY = "*"
+_REVISION_KEY = os.urandom(16)
 
 
 def settings_fields(store: SettingsStore, snapshot: Snapshot) -> list[Field]:
     logins = snapshot.settings.logins
     layers = [*environment_layers(store.environ), *passwords_in(store.environ, logins)]
     variables = {key: source for source, values in layers for key, _ in flatten(values)}
-    fields = _fields(snapshot.settings)
+    fields, values = _fields(snapshot.settings), values_of(snapshot.settings) | snapshot.invalid_values
     for field in fields:
         key = field["key"]
         field |= {"variable": variables.get(key), "problem": snapshot.problems.get(key)}
+        field["revision"] = _revision(values.get(key))
         if key in snapshot.invalid_values:
             field["value"] = "set" if field["endpoint"] else _masked(snapshot.invalid_values[key])
     return fields
@@ -35,6 +41,12 @@ def settings_fields(store: SettingsStore, snapshot: Snapshot) -> list[Field]:
 def login_template() -> list[Field]:
     login = Login.model_construct(headers={_ANY: Login().password})
     return [field for field in _fields(Settings.model_construct(logins={_ANY: login})) if _ANY in field["key"]]
+
+
+def _revision(value: object) -> str:
+    """Tells the page that a value has changed, though it is masked. An HMAC, so that it gives no secret away."""
+    plain = value.get_secret_value() if isinstance(value, SecretStr) else value
+    return hmac.new(_REVISION_KEY, repr(plain).encode(), "sha256").hexdigest()[:16]
 
 
 def _masked(wrong: object) -> object:

@@ -10,7 +10,7 @@ import { send } from "./saving.js";
 const outcomes = new Map();
 
 export function connectionTest(section, name, label = t("test")) {
-  const values = () => JSON.stringify(fieldsUnder(section).map(({ key }) => valueOf(key)));
+  const values = () => JSON.stringify(fieldsUnder(section).map(({ key, revision }) => [valueOf(key), revision]));
   const outcome = h("p.outcome", { role: "status", id: `outcome-${name}` });
   const record = (found) => {
     outcomes.set(section, found);

@@ -29,21 +29,24 @@ export function load(reply) {
   Object.assign(file, reply);
   fields.clear();
   for (const field of reply.fields) fields.set(field.key, field);
-  const differs = (key) => asText(before.get(key)?.value) !== asText(fields.get(key)?.value);
-  const changed = [...new Set([...before.keys(), ...fields.keys()])].filter(differs);
+  const differs = (key) => before.get(key)?.revision !== fields.get(key)?.revision;
   const drafted = (key) => [...staged.keys()].some((each) => each.startsWith("logins.") && isUnder(each, loginOf(key)));
   // A login or a header that is being added is not in the file yet.
   for (const [key, field] of before) if (field.isNew && !fields.has(key) && drafted(key)) fields.set(key, field);
-  for (const key of [...staged.keys()]) rebase(key, before, differs);
+  const changed = [...new Set([...before.keys(), ...fields.keys()])].filter(differs);
+  for (const key of [...staged.keys()]) rebase(key, before, changed);
   return before.size ? changed.filter((key) => !before.get(key)?.isNew) : [];
 }
 
 const loginOf = (key) => key.split(".", 2).join(".");
 
-function rebase(key, before, differs) {
+function rebase(key, before, changed) {
+  const differs = (each) => changed.includes(each);
   const [was, now, mine] = [before.get(key)?.value, fields.get(key)?.value, staged.get(key)];
   // Its login is gone.
   if (!fieldsUnder(key).length) return unstage(key);
+  // A login that is to be removed has been edited.
+  if (!fields.has(key)) return changed.some((each) => isUnder(each, key)) && conflicts.add(key);
   // A secret was typed for the endpoint that was on show.
   if (fields.get(key)?.endpoint && differs(fields.get(key).endpoint)) return conflicts.add(key);
   // A new endpoint would drop the secret that was just saved for the old one.

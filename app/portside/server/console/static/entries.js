@@ -42,7 +42,11 @@ const VIEWS = {
     markdown && markdownView(markdown),
   ],
 
-  crawl({ sources, pages, stopped, cacheId }, result, { run, open }) {
+  crawl({ sources, pages, stopped, cacheId }, result, actions) {
+    // Its pages are read as the crawl read them.
+    const { session } = result.text.call.args;
+    const { run } = actions;
+    const open = (tool, args) => actions.open(tool, { ...args, ...(session && { session }) });
     const quoted = sources.map((source, at) =>
       hit(
         source,

@@ -1,8 +1,8 @@
 // The stored logins: a card for each, and one that adds another.
 import { button, byId, card, fill, h, notice } from "./dom.js";
-import { addLoginFields, discard, fieldsUnder, namesUnder, staged } from "./draft.js";
+import { addLoginFields, conflicts, discard, fieldsUnder, namesUnder, staged } from "./draft.js";
 import { t, translations } from "./language.js";
-import { focusOn, row } from "./rows.js";
+import { conflictView, focusOn, row } from "./rows.js";
 import { connectionTest } from "./connection_test.js";
 
 export function loginCards(redraw) {
@@ -34,6 +34,12 @@ function loginCard(name, redraw) {
     focusOn(`${section}.headers.${header}`);
   };
   const action = button("plain", t(isRemoved ? "keep" : "remove"), toggle, { id: `remove-${section}` });
+  if (conflicts.has(section))
+    return card(
+      name,
+      null,
+      h("div.hint.problem", { role: "alert" }, conflictView(section, t("removalConflict"), redraw)),
+    );
   if (isRemoved) return card(name, action, h("div.hint", {}, notice("warn", t("keyRemoved"))));
   const isHeader = ({ key }) => key.startsWith(`${section}.headers.`);
   return card(

@@ -35,7 +35,7 @@ export function resultView(result, actions) {
   ];
   roving(rendered, stops, ["ArrowLeft", "ArrowRight"]);
   const caption = h("div.caption", {}, t("rendered"), stops.length > 0 && h("span.keys", {}, t("arrowKeys")));
-  const step = isOpen(entry, result.call) && stepForm(entry, actions);
+  const step = isOpen(entry, result) && stepForm(entry, actions);
   return h(
     "section.card.result",
     {},

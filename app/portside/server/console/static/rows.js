@@ -32,9 +32,7 @@ export function row(field) {
     ),
     h("div.how", {}, holder, state, errors),
   );
-  const resolveConflict = (keepsMine) => () => {
-    if (keepsMine) conflicts.delete(key);
-    else unstage(key);
+  const redraw = () => {
     fill(holder, input());
     focusOn(key);
     notifyChange(node);
@@ -44,7 +42,10 @@ export function row(field) {
     node.classList.toggle("changed", staged.has(key));
     node.classList.toggle("wrong", isWrong);
     holder.firstChild.setAttribute("aria-invalid", isWrong);
-    fill(errors, conflicts.has(key) ? conflictView(field, resolveConflict) : problemOf(key) && problemText(field));
+    fill(
+      errors,
+      conflicts.has(key) ? conflictView(key, conflictText(field), redraw) : problemOf(key) && problemText(field),
+    );
     fill(
       state,
       variable && badge("neutral", t("fromVariable", variable)),
@@ -79,12 +80,23 @@ function problemText({ key, schema }) {
   return Number.isSafeInteger(maximum) ? t("wholeNumberTo", minimum, maximum) : t("wholeNumber", minimum);
 }
 
-function conflictView({ key, value, endpoint }, resolveConflict) {
-  const theirs = asText(endpoint ? fields.get(endpoint).value || fields.get(endpoint).default : value);
+function conflictText({ key, value, endpoint }) {
+  if (!endpoint) return t("conflict", asText(value) || t("empty"));
+  if (!staged.get(key)) return t("secretConflict");
+  return t("endpointConflict", asText(fields.get(endpoint).value || fields.get(endpoint).default) || t("empty"));
+}
+
+// `onresolved` is called once the staged change has been kept or dropped.
+export function conflictView(key, text, onresolved) {
+  const resolve = (keepsMine) => () => {
+    if (keepsMine) conflicts.delete(key);
+    else unstage(key);
+    onresolved();
+  };
   return [
-    h("p", {}, t(endpoint ? "endpointConflict" : "conflict", theirs || t("empty"))),
-    button("plain", t("keepMine"), resolveConflict(true), { id: `mine-${key}` }),
-    button("plain", t("dropMine"), resolveConflict(false), { id: `theirs-${key}` }),
+    h("p", {}, text),
+    button("plain", t("keepMine"), resolve(true), { id: `mine-${key}` }),
+    button("plain", t("dropMine"), resolve(false), { id: `theirs-${key}` }),
   ];
 }
 

@@ -1,5 +1,5 @@
 // A browse session: its view, whose controls make the next step, and a form for any other step.
-import { button, byId, h } from "./dom.js";
+import { button, byId, h, notice } from "./dom.js";
 import { t } from "./language.js";
 import { toolNamed } from "./service.js";
 
@@ -10,25 +10,38 @@ const TYPED = "textbox password combobox date time datetime month week number sl
 // With an offset, the whole view comes back, and not only what changed.
 const stepCall = (session, steps) => ({ tool: "browse", args: { session, steps, offset: 0, screenshot: true } });
 
-export const isOpen = ({ kind, session, error }, { args }) =>
-  kind === "browse" && Boolean(session) && (Boolean(error) || args.steps?.at(-1)?.do !== "close");
+// Whether the view's controls can be used.
+export const isOpen = ({ kind, session, error }, { call, isOld }) =>
+  kind === "browse" && Boolean(session) && !isOld && (Boolean(error) || call.args.steps?.at(-1)?.do !== "close");
 
-export function sessionView(entry, { call }, { run }) {
+export function sessionView(entry, result, { run }) {
+  const drafts = new Map();
   const control = (text) => {
     const [, on, role] = text.match(/\[(\d+) (\w+)/);
     const needsText = role === "select" ? "select" : TYPED.includes(role) && "type";
-    const use = () => (needsText ? prepare(needsText, on, role) : run(stepCall(entry.session, [{ do: "click", on }])));
+    const use = () =>
+      needsText ? prepare(needsText, on, role, drafts) : run(stepCall(entry.session, [{ do: "click", on }]));
     return button("control", text.slice(1, -1), use, { "data-number": on });
   };
   const parts = entry.content.split(CONTROL);
-  return h("div.view", {}, isOpen(entry, call) ? parts.map((part, at) => (at % 2 ? control(part) : part)) : parts);
+  return [
+    result.isOld && notice("warn", t("oldView"), " ", lookAgain(entry.session, run)),
+    h("div.view", {}, isOpen(entry, result) ? parts.map((part, at) => (at % 2 ? control(part) : part)) : parts),
+  ];
 }
 
-function prepare(action, on, role) {
+const lookAgain = (session, run) =>
+  button("linked", t("lookAgain"), () => run(stepCall(session, [])), { id: "look-again" });
+
+// `drafts` has the text that was typed for each control and not sent, so that none shows up for another.
+function prepare(action, on, role, drafts) {
+  const [target, text] = [byId("step-on"), byId("step-text")];
+  drafts.set(target.value, text.value);
   byId("step-do").value = action;
-  byId("step-on").value = on;
-  byId("step-text").type = role === "password" ? "password" : "text";
-  byId("step-text").focus();
+  target.value = on;
+  text.value = drafts.get(on) ?? "";
+  text.type = role === "password" ? "password" : "text";
+  text.focus();
 }
 
 export function stepForm({ session }, { run, open }) {
@@ -56,7 +69,7 @@ export function stepForm({ session }, { run, open }) {
     h(
       "div.others",
       {},
-      button("linked", t("lookAgain"), () => run(stepCall(session, [])), { id: "look-again" }),
+      lookAgain(session, run),
       button("linked", t("fetchSession"), () => open("fetch", { session }), { id: "fetch-session" }),
       button("linked", t("closeSession"), () => run(closeCall), { id: "close-session" }),
     ),

@@ -59,7 +59,8 @@ addEventListener("focus", () => view.isConnected && watch());
 
 const pageOf = (key) => Object.keys(PAGES).find((page) => PAGES[page].some((each) => isUnder(key, each))) ?? "service";
 
-const invalidKeys = () => [...fields.keys()].filter((key) => problemOf(key) || conflicts.has(key));
+const invalidKeys = () =>
+  [...new Set([...fields.keys(), ...conflicts])].filter((key) => problemOf(key) || conflicts.has(key));
 
 function draw() {
   const sections = new Set([...PAGES[route().page], ...[...fields.keys()].map((key) => key.split(".")[0])]);

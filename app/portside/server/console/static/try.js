@@ -1,9 +1,9 @@
 // The "Try" view: a tool's form, and the result of its last call.
-import { resultOf } from "./calls.js";
+import { entryOf, resultOf } from "./calls.js";
 import { button, byId, fill, h } from "./dom.js";
 import { formView } from "./form.js";
 import { language, t } from "./language.js";
-import { formStateOf, storeResult, resultById } from "./storage.js";
+import { formStateOf, isUnanswered, newestResults, resultById, setUnanswered, storeResult } from "./storage.js";
 import { messageView } from "./messages.js";
 import { replaceRoute, navigate, route } from "./router.js";
 import { resultView } from "./result.js";
@@ -17,10 +17,13 @@ const requests = new Map();
 const failures = new Map();
 // What the form on show was made for.
 let form = null;
+// What the result on show is of.
+let drawnPlace = null;
 
 view.append(chooser, output);
 
 export function tryView() {
+  showInterrupted(route().tool);
   const { tool, result } = route();
   formStateOf(tool).result = result;
   const pill = ({ name }) =>
@@ -39,6 +42,14 @@ export function tryView() {
   return view;
 }
 
+// The result of the call before must not pass for that of a call which a reload cut short.
+function showInterrupted(tool) {
+  if (!isUnanswered(tool) || requests.has(tool) || failures.has(tool)) return;
+  setUnanswered(tool, false);
+  failures.set(tool, t("interrupted"));
+  history.pushState({ ...route(), result: null }, "");
+}
+
 // `from` is what a call goes on from: see `resultOf`. Its `previous` is the result to which Back leads.
 async function run(call, from = {}) {
   const { tool } = route();
@@ -50,11 +61,17 @@ async function run(call, from = {}) {
   };
   requests.set(tool, request);
   failures.delete(tool);
+  setUnanswered(tool, true);
   drawState();
   try {
-    formStateOf(tool).result = storeResult({ ...(await resultOf(call, from, request)), previous: from.previous });
+    const result = { ...(await resultOf(call, from, request)), previous: from.previous };
+    formStateOf(tool).result = storeResult(result);
+    if (entryOf(result).session) newestResults[entryOf(result).session] = formStateOf(tool).result;
+    setUnanswered(tool, false);
   } catch (error) {
     failures.set(tool, error.message);
+    // A browser may fail the request as it reloads the page, so only the service's own refusal is an answer.
+    if (error.error) setUnanswered(tool, false);
   }
   requests.delete(tool);
   if (route().tool !== tool) return;
@@ -81,8 +98,10 @@ function bringIntoView() {
 function drawResult() {
   const { tool, result: id } = route();
   const result = resultById(id);
+  const entry = result && entryOf(result);
   const back = () => {
     failures.delete(tool);
+    setUnanswered(tool, false);
     navigate({ result: result.previous });
     bringIntoView();
   };
@@ -91,15 +110,16 @@ function drawResult() {
     open,
     back: Boolean(resultById(result?.previous)) && back,
   };
-  // Another text is read from its top.
-  if (shown.dataset.result !== String(id)) for (const pane of shown.querySelectorAll(".text")) pane.scrollTo(0, 0);
-  shown.dataset.result = id;
+  // Another text is read from its top. A session's view keeps its place for as long as it is of the same page.
+  const place = entry?.session ? `${entry.session} ${entry.finalUrl}` : id;
+  if (place !== drawnPlace) for (const pane of shown.querySelectorAll(".text")) pane.scrollTo(0, 0);
+  drawnPlace = place;
+  const failure = failures.get(tool);
   fill(
     shown,
-    failures.has(tool) && messageView("bad", failures.get(tool)),
-    result && resultView(result, actions),
-    !(result || failures.has(tool)) &&
-      h("div.card.empty.intro", {}, h("h2", {}, t("nothingYet")), h("p", {}, t("howToTry"))),
+    failure && messageView("bad", failure),
+    result && resultView({ ...result, isOld: Boolean(entry.session) && newestResults[entry.session] !== id }, actions),
+    !(result || failure) && h("div.card.empty.intro", {}, h("h2", {}, t("nothingYet")), h("p", {}, t("howToTry"))),
   );
   queueMicrotask(() => showCurrentHeading(shown.querySelector(".outline")));
 }
