@@ -47,6 +47,12 @@ def store_of(path, text):
         ("fetch.timeout_ms", "25.000", "whole number"),
         ("cache.ttl_s", "3.600", "number"),
         ("search.engines", [], "no engine"),
+        ("crw.base_url", "http://crw.test/v1?key=1", "no space, ? or #"),
+        ("http.methods", ["GET", "PSOT"], 'Did you mean "POST"'),
+        ("crawl4ai.auth_header_name", "Host", "cannot be set"),
+        ("ocr.languages", ["eng", "german"], "such as eng"),
+        ("semantic.model", "/no/such/model", "neither a folder"),
+        ("logins.work.password_env", "$GIT_PASSWORD", "name alone"),
     ],
 )
 async def test_a_doubtful_value_is_not_saved_but_still_opens(path, key, value, words):
@@ -57,6 +63,20 @@ async def test_a_doubtful_value_is_not_saved_but_still_opens(path, key, value, w
     store = store_of(path, tomlkit.dumps(nest(key, value)))
     await store.save({"search": {"max_results": 3}})
     assert store.current().search.max_results == 3
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "words"),
+    [
+        ("http.methods", ["GET POST"], "Item 1: Write a method's name in letters, such as GET or PROPFIND."),
+        ("crawl4ai.auth_header_name", "X-Key:", "Write a header's name alone, such as X-Api-Key."),
+        ("ocr.languages", ["eng+deu"], "Item 1: Write Tesseract's name for it, such as eng or chi_sim."),
+    ],
+)
+async def test_a_value_of_the_wrong_form_is_refused_in_words(path, key, value, words):
+    with pytest.raises(InvalidSettingsError) as refusal:
+        await store_of(path, "").save(nest(key, value))
+    assert (refusal.value.problems, path.read_text()) == ({key: words}, "")
 
 
 async def test_sound_values_are_saved(path):

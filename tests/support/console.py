@@ -20,6 +20,8 @@ class Console(Service):
         # In place of the person's browser, a program that does nothing.
         opener = f"{shlex.quote(sys.executable)} -c pass %s"
         super().__init__(LOOPBACK_ONLY | {"BROWSER": opener} | env, (PORTSIDE, "console"))
+        if token := env.get("PORTSIDE_TOKEN"):
+            self.http.headers["Authorization"] = f"Bearer {token}"
         self.link, self.key = eventually(lambda: re.search(r"Console: (\S+#(\S+))\n", self.log())).groups()
 
     def ask(self, action, **body):

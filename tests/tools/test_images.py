@@ -39,7 +39,7 @@ def see(service, origin):
 def test_a_pdf_gives_its_first_page_and_leads_through_the_rest(service, see):
     first = see(COLOURED_PAGES)
     assert [(each["page"], each["width"], each["height"]) for each in first["images"]] == [(1, 1212, 1568)]
-    asked = see(COLOURED_PAGES, pages="2-")
+    asked = service.call("fetch", **next_args(first))
     assert "A call gives at most 5 pages." in asked["warnings"]
     rest = service.call("fetch", **next_args(asked))
     assert rest["warnings"] == []

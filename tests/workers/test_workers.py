@@ -1,5 +1,6 @@
 import asyncio
 import os
+import signal
 import time
 
 import psutil
@@ -64,3 +65,13 @@ async def test_the_working_folder_is_not_imported_from(workers, tmp_path, monkey
     (tmp_path / "queue.py").write_text("raise SystemExit")
     monkeypatch.chdir(tmp_path)
     assert await workers.run(os.getcwd) == str(tmp_path)
+
+
+@pytest.mark.skipif(psutil.WINDOWS, reason="Windows has no such signal")
+async def test_slow_jobs_pause_for_a_quick_one(workers):
+    await workers.run(os.getpid, slow=True)
+    slow = asyncio.create_task(workers.run(signal.pause, slow=True))
+    async with asyncio.timeout(60):
+        while not slow.done():
+            assert await workers.run(abs, -1) == 1
+    assert slow.result() is None

@@ -30,6 +30,7 @@ from portside.call.tool import AnyTool
 from portside.net.network import Network
 from portside.net.urls import parse_url
 from portside.reading.embeddings import EmbeddingModel
+from portside.runtime.open_files import calls_that_fit
 from portside.settings import Settings
 from portside.settings.layers import for_call
 from portside.settings.secrets import scrub, without_logins
@@ -82,6 +83,7 @@ class Runtime(Shared):
         super().__init__(settings_store, network)
         self.recent: deque[CallRecord] = deque(maxlen=50)
         self.running: set[asyncio.Timeout] = set()
+        self._call_slots = asyncio.Semaphore(calls_that_fit(self.initial.server.max_calls))
         self._closing = False
         self._cleanup_timer: asyncio.TimerHandle | None = None
         self._cleaned_state: object = None
@@ -178,7 +180,8 @@ class Runtime(Shared):
         try:
             async with deadline:
                 self.running.add(deadline)
-                entry: Entry = await tool.run(args, call)
+                async with self._call_slots:
+                    entry: Entry = await tool.run(args, call)
                 return entry
         except TimeoutError:
             if self._closing:

@@ -10,7 +10,7 @@ from portside.api.errors import InvalidRequestError
 from portside.settings.fields import Section, setting
 from portside.settings.values import BaseUrl, ListOf, Secret, parse_host_rule
 
-_RESERVED_HEADERS = re.compile(r"host|content-length|transfer-encoding|connection|proxy-.*", re.IGNORECASE)
+RESERVED_HEADERS = re.compile(r"host|content-length|transfer-encoding|connection|proxy-.*", re.IGNORECASE)
 
 
 def _origin(url: str) -> str:
@@ -29,7 +29,7 @@ def _name(name: str) -> str:
 
 
 def _header_name(name: str) -> str:
-    if not _name(name).isascii() or _RESERVED_HEADERS.fullmatch(name):
+    if not _name(name).isascii() or RESERVED_HEADERS.fullmatch(name):
         raise ValueError("This header cannot be set. Remove it")
     return name
 

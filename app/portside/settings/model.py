@@ -12,10 +12,12 @@ from portside.settings.values import (
     BaseUrl,
     CacheUrl,
     ExistingFile,
+    HeaderName,
     HeaderText,
     Host,
     ListOf,
     Method,
+    OcrLanguage,
     Positive,
     ProxyUrl,
     Seconds,
@@ -111,7 +113,7 @@ else:
 
 class Crawl4aiSettings(Section):
     url: BaseUrl = setting("", "Server URL", "Such as http://127.0.0.1:11235")
-    auth_header_name: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]*$")] = setting("Authorization", "Header name")
+    auth_header_name: HeaderName = setting("Authorization", "Header name")
     auth_header_value: Secret = setting(_UNSET, "Header value", 'Sent as it is, so include "Bearer ".', SentTo("url"))
     timeout_ms: TimeoutMs = setting(60_000, *_TIMEOUT)
     max_chars: Positive = setting(200_000, *_MAX_CHARS)
@@ -156,7 +158,7 @@ class BrowserSettings(Section):
 
 class OcrSettings(Section):
     enabled: bool = setting(True, "Recognise text in scans and pictures", "It needs Tesseract.")
-    languages: ListOf[Annotated[str, Field(pattern=r"^\w+(/\w+)?$")]] = setting(
+    languages: ListOf[OcrLanguage] = setting(
         (),
         "Languages",
         "Tesseract's names, such as eng, chi_sim. Empty is English and those that the document or the system suggests.",

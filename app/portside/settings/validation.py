@@ -8,6 +8,7 @@ import re
 import shutil
 import ssl
 from collections.abc import Callable, Iterator, Mapping
+from fnmatch import fnmatchcase
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -17,12 +18,20 @@ from portside.api.errors import InvalidRequestError
 from portside.api.validation import suggest
 from portside.settings.display import HIDDEN_USER_INFO, URL_KEYS, values_of
 from portside.settings.layers import Tree, flatten, is_under
+from portside.settings.logins import RESERVED_HEADERS
 from portside.settings.model import FIELDS, SECRET_OF_ENDPOINT, Settings
 from portside.settings.values import parse_host_rule
 
 _TABLES = [key for key, field in FIELDS.items() if isinstance(field.default, dict)]
 # 25.000 is twenty-five to some, and twenty-five thousand to others.
 _AMBIGUOUS_NUMBER = re.compile(r"\s*[1-9]\d{0,2}\.\d{3}\s*")
+
+# IANA's registry, and the PURGE of caches.
+_HTTP_METHODS = """
+GET HEAD POST PUT PATCH DELETE OPTIONS TRACE CONNECT QUERY PURGE ACL BASELINE-CONTROL BIND CHECKIN CHECKOUT COPY LABEL
+LINK LOCK MERGE MKACTIVITY MKCALENDAR MKCOL MKREDIRECTREF MKWORKSPACE MOVE ORDERPATCH PROPFIND PROPPATCH REBIND REPORT
+SEARCH UNBIND UNCHECKOUT UNLINK UNLOCK UPDATE UPDATEREDIRECTREF VERSION-CONTROL
+""".split()  # noqa: SIM905
 
 
 class InvalidSettingsError(InvalidRequestError):
@@ -93,8 +102,9 @@ def _check_new_value(key: str, value: Any, single: Tree) -> None:
         raise ValueError(
             "With no engine, every search fails. Choose one, or switch search off in server.disabled_tools"
         )
-    if parsed and key in _CHECKS:
-        _CHECKS[key](parsed)
+    for pattern, check in _CHECKS:
+        if parsed and fnmatchcase(key, pattern):
+            check(parsed)
 
 
 def _not_a_number(*, is_whole: bool) -> ValueError:
@@ -131,12 +141,51 @@ def _check_folder(path: str) -> None:
         raise ValueError(f"{path} is a file. Name a folder")
 
 
-_CHECKS: dict[str, Callable[[Any], None]] = {
-    **dict.fromkeys(("network.proxy", *SECRET_OF_ENDPOINT), _check_host),
-    "network.private_hosts": _check_ports,
-    "network.allowlist": _check_ports,
-    "network.ca_file": _check_certificates,
-    "browser.executable": _check_program,
-    "ocr.executable": _check_program,
-    "download.workspace_dir": _check_folder,
-}
+def _check_base_url(url: str) -> None:
+    _check_host(url)
+    if re.search(r"[\s?#]", urlsplit(url)._replace(netloc="").geturl()):
+        raise ValueError("A path is added to it, so write it with no space, ? or #")
+
+
+def _check_header_name(name: str) -> None:
+    if RESERVED_HEADERS.fullmatch(name):
+        raise ValueError(f"The {name} header cannot be set. Write one such as Authorization")
+
+
+def _check_methods(methods: tuple[str, ...]) -> None:
+    for method in methods:
+        if method not in _HTTP_METHODS:
+            raise ValueError(f"{method} is not an HTTP method. {suggest(method, _HTTP_METHODS)}")
+
+
+def _check_languages(languages: tuple[str, ...]) -> None:
+    for language in languages:
+        if not re.fullmatch(r"[a-z]{3}(_\w+)?|(script/)?[A-Z][a-z]+[A-Z]?(_\w+)?", language):
+            raise ValueError(f"{language} is not Tesseract's name for a language. Write one such as eng or chi_sim")
+
+
+def _check_model(model: str) -> None:
+    if not (os.path.isdir(os.path.expanduser(model)) or re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", model)):  # noqa: PTH112
+        raise ValueError(f"{model} is neither a folder nor a model's name. Run `portside model` to get one")
+
+
+def _check_variable(name: str) -> None:
+    # The value is not repeated, since people paste the secret itself here.
+    if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+        raise ValueError("Write the variable's name alone, such as GIT_PASSWORD, with no $ and no value")
+
+
+_CHECKS: list[tuple[str, Callable[[Any], None]]] = [
+    *((key, _check_base_url) for key in SECRET_OF_ENDPOINT),
+    ("network.proxy", _check_host),
+    ("network.private_hosts", _check_ports),
+    ("network.allowlist", _check_ports),
+    ("network.ca_file", _check_certificates),
+    ("http.methods", _check_methods),
+    ("crawl4ai.auth_header_name", _check_header_name),
+    ("ocr.languages", _check_languages),
+    ("semantic.model", _check_model),
+    ("logins.*_env", _check_variable),
+    ("*.executable", _check_program),
+    ("*[._]dir", _check_folder),
+]

@@ -83,6 +83,17 @@ def _header_text(text: str) -> str:
     return text.strip()
 
 
+def matching(pattern: str, advice: str) -> AfterValidator:
+    """As `Field(pattern=...)`, whose message would be the pattern itself."""
+
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(advice)
+        return text
+
+    return AfterValidator(check)
+
+
 def _existing_file(path: str) -> str:
     if path and not os.path.isfile(os.path.expanduser(path)):
         raise ValueError(f"There is no file at {path}. Correct the path")
@@ -105,8 +116,10 @@ ExistingFile = Annotated[str, AfterValidator(_existing_file)]
 TimeoutMs = Annotated[int, Field(ge=1, le=MAX_TIMEOUT_MS)]
 Positive = Annotated[int, Field(ge=1, le=2**53)]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+HeaderName = Annotated[str, matching(r"[A-Za-z0-9_-]*", "Write a header's name alone, such as X-Api-Key")]
+OcrLanguage = Annotated[str, matching(r"\w+(/\w+)?", "Write Tesseract's name for it, such as eng or chi_sim")]
 Method = Annotated[
     str,
-    Field(pattern=r"^[A-Za-z-]{1,20}$"),
+    matching(r"[A-Z-]{1,20}", "Write a method's name in letters, such as GET or PROPFIND"),
     BeforeValidator(lambda method: method.upper() if isinstance(method, str) else method),
 ]

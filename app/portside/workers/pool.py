@@ -2,6 +2,7 @@
 
 import asyncio
 import pickle
+import signal
 import sys
 import time
 from asyncio.subprocess import DEVNULL, PIPE, Process
@@ -36,20 +37,22 @@ class _Worker:
 
 @dataclass
 class _Lane:
-    """Each lane has its own workers, so that a page finds one that is warm, and that the system runs first."""
+    """Each lane has its own workers, so that a page finds one that is warm."""
 
     slots: asyncio.Semaphore
-    niceness: int
     min_idle: int
     idle: list[_Worker] = field(default_factory=list)
+    busy: set[Process] = field(default_factory=set)
 
 
 class Workers:
     """`count` quick jobs and `count` slow ones start at once, and twice `count` long ones may run on beside them."""
 
     def __init__(self, count: int, environ: Mapping[str, str]) -> None:
-        self._quick = _Lane(asyncio.Semaphore(count), niceness=0, min_idle=count)
-        self._slow = _Lane(asyncio.Semaphore(count), niceness=3, min_idle=0)
+        self._count = count
+        self._quick = _Lane(asyncio.Semaphore(count), min_idle=count)
+        self._slow = _Lane(asyncio.Semaphore(count), min_idle=0)
+        self._paused_at = 0.0
         self._long_slots = asyncio.Semaphore(2 * count)
         # Each worker is one core's worth of work; NumPy's thread pool would only cost memory.
         self._environ = {**environ, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
@@ -60,6 +63,8 @@ class Workers:
         """Calls a module-level function in a worker. A crash may not be this call's doing, so it gets a second one."""
         is_large = sum(len(each) for each in arguments if isinstance(each, str | bytes)) > SLOW_SIZE
         lane = self._slow if slow or is_large else self._quick
+        if lane is self._quick:
+            self._pause_slow_jobs()
         async with self._slot(lane):
             call = pickle.dumps((function, arguments), pickle.HIGHEST_PROTOCOL)
             reply = await self._call_worker(lane, call) or await self._call_worker(lane, call)
@@ -87,6 +92,18 @@ class Workers:
             _kill(process)
         await asyncio.gather(*self._exits.values())
 
+    def _pause_slow_jobs(self) -> None:
+        """Frees the cores for a quick job, for at most half of the time.
+
+        A lower priority would do that too, but it would also yield to every other program on the machine.
+        """
+        is_full = len(self._slow.busy) >= self._count
+        if sys.platform != "win32" and is_full and time.monotonic() - self._paused_at > 2 * worker.PAUSE_S:
+            self._paused_at = time.monotonic()
+            for process in self._slow.busy:
+                with suppress(ProcessLookupError):
+                    process.send_signal(signal.SIGURG)
+
     @asynccontextmanager
     async def _slot(self, lane: _Lane) -> AsyncIterator[None]:
         """A slot in the lane. A long job moves to a long slot as soon as one is free."""
@@ -113,6 +130,7 @@ class Workers:
         process = acquired.process
         assert process.stdin and process.stdout
         reply = None
+        lane.busy.add(process)
         try:
             process.stdin.writelines((worker.LENGTH.pack(len(call)), call))
             (length,) = worker.LENGTH.unpack(await process.stdout.readexactly(worker.LENGTH.size))
@@ -121,6 +139,7 @@ class Workers:
         except (asyncio.IncompleteReadError, OSError, RuntimeError):
             pass
         finally:
+            lane.busy.discard(process)
             if reply is None or len(call) > _RECYCLE_SIZE:
                 _kill(process)
             else:
@@ -136,7 +155,7 @@ class Workers:
                 return acquired
         # -P: a file in the host's working folder must not be imported in place of a library.
         process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", worker.__name__, str(lane.niceness)),
+            *(sys.executable, "-P", "-m", worker.__name__),
             stdin=PIPE,
             stdout=PIPE,
             stderr=DEVNULL,

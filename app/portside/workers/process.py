@@ -6,6 +6,7 @@ import pickle
 import signal
 import struct
 import sys
+import time
 import traceback
 from contextlib import suppress
 from queue import Empty, SimpleQueue
@@ -16,6 +17,8 @@ from portside.api.errors import PortsideError, TooLargeError
 
 LENGTH = struct.Struct("!Q")
 MAX_MEMORY = 2 * 1024**3
+# About the time of a small page's fetch.
+PAUSE_S = 0.02
 _SECONDS_BEFORE_RELEASE = 10
 _PR_SET_PDEATHSIG = 1
 
@@ -47,7 +50,8 @@ def _set_limits() -> None:
     # Ctrl-C reaches the whole process group, and it is the parent's to act on.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if sys.platform != "win32":
-        os.nice(int(sys.argv[1]))
+        # The pool asks for a pause with this signal, since a process that is still starting ignores it.
+        signal.signal(signal.SIGURG, lambda *_: time.sleep(PAUSE_S))
     if sys.platform == "linux":
         import ctypes
         import resource

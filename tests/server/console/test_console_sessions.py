@@ -133,13 +133,13 @@ def test_a_step_keeps_the_place_in_a_long_view(page, origin):
 
 def test_a_page_of_a_crawl_is_fetched_as_its_session(page, console, origin):
     origin.serve("/in", "<p>Welcome</p>", headers={"Set-Cookie": "who=ada"})
-    origin.on("/", lambda it: it.reply(f"<title>Dues</title><p>The dues of {it.seen.headers['Cookie']}.</p>"))
+    origin.on("/", lambda it: it.reply(f"<p>The dues of {'Ada' if it.seen.headers['Cookie'] else 'nobody'}.</p>"))
     session = console.call("browse", url=f"{origin.url}/in")["session"]
     run_tool(page, "crawl", url=origin.url, query="dues", session=session)
     page.click(".hits .fetch")
     expect(page.locator("#arg-session")).to_have_value(session)
     expect(page.locator("#tool-fetch[aria-pressed=true]")).to_be_visible()
-    expect(page.locator("#rendered")).to_contain_text("The dues of")
+    expect(page.locator("#rendered")).to_contain_text("The dues of Ada")
 
 
 def test_a_login_that_was_just_edited_elsewhere_is_not_removed_unasked(page, console):

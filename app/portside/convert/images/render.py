@@ -32,7 +32,7 @@ def render_images(body: bytes, pages: tuple[range, ...], offset: int) -> ImageSe
     shown, remaining = asked[:MAX_PAGES], asked[MAX_PAGES:]
     result = ImageSet(f"page{'s' * (len(shown) > 1)} {format_ranges(shown)} of {total:,}")
     result.warnings += [f"A call gives at most {MAX_PAGES} pages."] if remaining else []
-    result.next_pages = remaining if pages else list(range(2, total + 1)[:MAX_PAGES])
+    result.next_pages = remaining if pages else list(range(2, total + 1))
     result.images = [_encoded(file.render(number), number) for number in shown]
     return result
 
