@@ -6,7 +6,8 @@ RUN python -m venv /opt/portside \
 
 FROM python:3.11-slim-trixie
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends chromium fonts-liberation tesseract-ocr tini \
+    && apt-get install -y --no-install-recommends chromium tesseract-ocr tini \
+        fonts-liberation fonts-noto-color-emoji fonts-tlwg-loma-otf fonts-wqy-microhei \
     && rm -rf /var/lib/apt/lists/*
 # The settings folder is made here so that a volume mounted on it belongs to this user.
 RUN useradd --create-home --uid 10001 portside \

@@ -95,7 +95,14 @@ async def _browser(call: Call) -> str:
         if settings.executable or _fetch_relies_on("browser", call.settings):
             raise
         return f"fetch is set not to use one, so only fetch_data and waitFor lack it. {error}"
-    return f"Found {path}." + ("" if settings.sandbox else " Its sandbox is off (browser.sandbox).")
+    from portside.browser.launch import Chromium
+
+    chromium = Chromium(images=False)
+    try:
+        await chromium.start(settings, call.shared.settings_store.environ, call.network.ca_file)
+    finally:
+        await chromium.stop()
+    return f"Found {path}, and it starts." + ("" if settings.sandbox else " Its sandbox is off (browser.sandbox).")
 
 
 async def _converters(call: Call) -> str:

@@ -18,6 +18,7 @@ def test_the_setting_comes_first_then_an_installed_browser_then_playwrights(tmp_
     with pytest.raises(NotConfiguredError, match="-m playwright install chromium"):
         find_browser(BrowserSettings(), environ)
     for place in (
+        "bin/chromium-browser",
         "pw/chromium-1200/chrome-linux64/chrome",
         "pw/chromium-1260/chrome-linux64/chrome",
         "bin/microsoft-edge",
@@ -37,3 +38,5 @@ def test_a_browser_that_does_not_start_is_named_with_what_it_said(tmp_path, orig
         assert error["code"] == "not_configured"
         assert "libnss3.so is missing" in error["message"]
         assert service.children() == []
+        [check] = [each for each in service.call("doctor")["checks"] if each["name"] == "browser"]
+        assert (check["ok"], "libnss3.so is missing" in check["detail"]) == (False, True)

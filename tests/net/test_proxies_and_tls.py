@@ -5,6 +5,7 @@ import pytest
 from httpx2 import URL
 
 from portside.net import proxies
+from portside.net.browser_tls import trusted_bundle
 from tests.support.inprocess import FakeInternet, tools
 from tests.support.proxies import MockProxy
 
@@ -155,3 +156,9 @@ async def test_fake_ipv6_addresses(origin, answer, reached):
             assert (await call("http_request", settings, url=f"http://{url}/"))["error"]["code"] == "blocked_address"
         await call("http_request", url="http://docs.test/")
     assert internet.connections == ([(reached, 80)] if reached else [])
+
+
+def test_a_bundle_for_another_library_adds_to_the_systems_certificates(tls_origin):
+    with trusted_bundle("") as system, trusted_bundle(tls_origin.ca_file) as joined:
+        counts = [len(ssl.create_default_context(cafile=each).get_ca_certs()) for each in (system, joined)]
+    assert counts[1] == counts[0] + 1 > 1

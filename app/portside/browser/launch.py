@@ -164,8 +164,10 @@ class Chromium:
 def _cannot_start(executable: str, log: str, sandbox: bool) -> NotConfiguredError:
     if sandbox and re.search(r"sandboxing failed|no usable sandbox|SUID sandbox|new namespace", log, re.IGNORECASE):
         return NotConfiguredError(
-            f"{executable} cannot start its sandbox here. Allow unprivileged user namespaces, or, inside a container "
-            "that you trust to hold it, set browser.sandbox to false."
+            f"{executable} cannot start its sandbox, which needs unprivileged user namespaces. On Ubuntu, AppArmor "
+            "denies them to a downloaded Chromium: install Google Chrome, give this program an AppArmor profile, or "
+            "set CHROME_DEVEL_SANDBOX to a setuid chrome-sandbox. Inside a container that you trust to hold it, set "
+            "browser.sandbox to false."
         )
     said = re.findall(r"\[err\] (.+)", log) or log.splitlines()[:1]
     return NotConfiguredError(

@@ -9,7 +9,9 @@ from pathlib import Path
 from portside.api.errors import NotConfiguredError
 from portside.settings.model import BrowserSettings
 
-_COMMANDS = ("chromium", "google-chrome", "google-chrome-stable", "chrome", "microsoft-edge", "chromium-browser")
+_COMMANDS = ("chromium", "google-chrome", "google-chrome-stable", "chrome", "microsoft-edge")
+# On Ubuntu this is a stub that fails without the snap, so any other browser comes first.
+_LAST_RESORT = "chromium-browser"
 _MAC_APPS = ("Chromium", "Google Chrome", "Microsoft Edge")
 _WINDOWS_PROGRAMS = ("Chromium/*/chrome.exe", "Google/Chrome/*/chrome.exe", "Microsoft/Edge/*/msedge.exe")
 _PLAYWRIGHT_PROGRAMS = (
@@ -32,7 +34,7 @@ def find_browser(settings: BrowserSettings, environ: Mapping[str, str]) -> str:
             f"{settings.executable} is not a program. Correct browser.executable, or clear it and install a browser "
             f"with: {install_command()}"
         )
-    for candidate in _candidates(environ):
+    for candidate in (*_candidates(environ), _LAST_RESORT):
         if found := shutil.which(str(candidate), path=path):
             return found
     raise NotConfiguredError(

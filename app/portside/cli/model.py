@@ -5,6 +5,7 @@ from contextlib import aclosing
 
 from portside.api.errors import InvalidRequestError, NotFoundError, UnreachableError
 from portside.cli.terminal import note, show
+from portside.net.browser_tls import trusted_bundle
 from portside.reading.embeddings import EmbeddingModel
 from portside.reading.model_files import DEFAULT_MODEL, NETWORKS, TOKENIZER, download_folder, own_folder, require_extra
 from portside.runtime.runtime import Runtime
@@ -22,8 +23,14 @@ def download(name: str | None, settings: Settings) -> str:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     if proxy := settings.network.proxy:
         os.environ.update(https_proxy=proxy, http_proxy=proxy)
-    if settings.network.ca_file:
-        os.environ["SSL_CERT_FILE"] = settings.network.ca_file
+    with trusted_bundle(settings.network.ca_file) as bundle:
+        if settings.network.ca_file:
+            os.environ["SSL_CERT_FILE"] = bundle
+        _download_files(name)
+    return name
+
+
+def _download_files(name: str) -> None:
     from httpx2 import HTTPError
     from huggingface_hub import errors, hf_hub_download, list_repo_files
 
@@ -41,7 +48,6 @@ def download(name: str | None, settings: Settings) -> str:
         raise UnreachableError(
             f"{name} could not be downloaded: {cause}. Check the name, or set HF_ENDPOINT to a mirror of the hub."
         ) from None
-    return name
 
 
 async def enable(store: SettingsStore, model: str) -> int:

@@ -48,7 +48,8 @@ def create_server(runtime: Runtime) -> Server[Any]:
         except InvalidRequestError as error:
             return _result(str(error), failed=True)
         entry = await _with_progress(partial(runtime.invoke, tool, args, settings, for_model=True), context)
-        return _result(for_model(tool, entry), failed=entry.error is not None, images=getattr(entry, "images", None))
+        text = await for_model(runtime, tool, entry)
+        return _result(text, failed=entry.error is not None, images=getattr(entry, "images", None))
 
     return Server(
         "portside", version=__version__, instructions=_INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=call_tool

@@ -97,7 +97,7 @@ def _perform(request: httpx2.Request, proxy: ForwardProxy, ca_file: str, body: _
         for name, value in request.headers.items()
         if name not in _LEFT_TO_CURL and (name, value) not in _GENERIC_HEADERS
     }
-    with _trusted(ca_file) as bundle:
+    with trusted_bundle(ca_file) as bundle:
         session: Session[Response] = Session(trust_env=False, verify=bundle, curl_options=options)  # type: ignore[arg-type]
         with session:
             return session.request(
@@ -114,8 +114,8 @@ def _perform(request: httpx2.Request, proxy: ForwardProxy, ca_file: str, body: _
 
 
 @contextmanager
-def _trusted(ca_file: str) -> Iterator[str]:
-    """The one file of certificates that libcurl takes: the system's, and `network.ca_file` beside them."""
+def trusted_bundle(ca_file: str) -> Iterator[str]:
+    """One file of certificates, for a library that takes no more: the system's, and `network.ca_file` beside them."""
     system = Path(ssl.get_default_verify_paths().openssl_cafile)
     bundle = system if system.is_file() else Path(certifi.where())
     if not ca_file:

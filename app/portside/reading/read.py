@@ -10,7 +10,7 @@ from portside.reading.outline import find_pages, find_section
 from portside.reading.selection import Excerpt, Selection, truncation_warning
 from portside.reading.slices import list_headings, read_ranges, read_slice
 from portside.store.item import Item
-from portside.store.paging import DEFAULT_LIMIT, MAX_LIMIT
+from portside.store.paging import DEFAULT_LIMIT, MAX_LIMIT, MAX_MODEL_BYTES
 
 # How PDF viewers name a page in a URL.
 _PAGE_FRAGMENT = re.compile(r"page=([0-9]{1,9})")
@@ -23,6 +23,11 @@ async def read(call: Call, item: Item, asked: Selection) -> Excerpt:
     asked, notices = await _with_fragment(call, item, asked)
     try:
         excerpt = await _excerpt(call, item, asked)
+        while call.for_model and (size := len(excerpt.content.encode(errors="replace"))) > MAX_MODEL_BYTES:
+            limit = min(len(excerpt.content), asked.limit or MAX_LIMIT) * MAX_MODEL_BYTES // size * 19 // 20
+            if not limit:
+                break
+            excerpt = await _excerpt(call, item, asked := replace(asked, limit=limit))
     except NotFoundError as error:
         if item.document.notices.truncated:
             raise NotFoundError(f"{error} {truncation_warning(item)} {item.document.notices.cut}".rstrip()) from None

@@ -7,6 +7,8 @@ from typing import NamedTuple
 FIRST_SLICE = 20_000
 DEFAULT_LIMIT = 4_000
 MAX_LIMIT = 20_000
+# Of UTF-8. Codex cuts the middle out of a reply of about 40 kB, and a reply has notes beside its content.
+MAX_MODEL_BYTES = 32_000
 
 # Characters between two stored offsets, so that no look-up has to measure the whole text.
 _STRIDE = 2048

@@ -189,3 +189,18 @@ def test_large_images_push_no_earlier_result_out(page, origin):
     expect(page.locator(".picture canvas")).to_be_visible()
     page.evaluate("history.go(-8)")
     expect(page.locator("#rendered")).to_contain_text("The first text")
+
+
+def test_formulas_are_drawn_and_prices_are_not(page, origin):
+    def tex(source, kind="math/tex"):
+        return f'<script type="{kind}">{source}</script>'
+
+    hostile = r"\href{http://127.0.0.1:9/}{x} \text{<img src=x>}"
+    shown = tex(r"a_*b = \frac{t}{1+t^2} *c", "math/tex; mode=display")
+    body = f"<p>It costs $5 or $6, and {tex('x_1')} is {tex(hostile)}.</p>{shown}"
+    run_tool(page, "fetch", url=origin.serve("/", body))
+    expect(page.locator("#rendered p").first).to_contain_text("It costs $5 or $6, and x1 is")
+    expect(page.locator("#rendered math[display=block] mfrac > *")).to_have_text(["t", "1+t2"])
+    above, below = (each.bounding_box() for each in page.locator("#rendered mfrac > *").all())
+    assert above["y"] < below["y"]
+    assert page.locator("#rendered :is([href], img, em)").count() == 0

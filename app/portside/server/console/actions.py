@@ -79,7 +79,8 @@ async def call(runtime: Runtime, body: Json) -> Json:
         entry = await runtime.invoke(tool, args, overridden, for_model=True, progress=report)
     finally:
         reports.pop(ticket, None)
-    reply = {"envelope": envelope(entry.to_wire(), started), "forModel": for_model(tool, entry), "hint": entry.hint}
+    reply = {"envelope": envelope(entry.to_wire(), started), "hint": entry.hint}
+    reply["forModel"] = await for_model(runtime, tool, entry)
     return reply | await render_for_console(runtime, entry, is_raw=getattr(args, "format", None) == "raw")
 
 

@@ -11,11 +11,10 @@ from typing import TYPE_CHECKING
 from portside.document.blocks import blocks_of
 from portside.document.model import Document
 from portside.document.parse import parse
+from portside.server.console.formulas import Event, Formulas
 
 if TYPE_CHECKING:
     from markdown_it.token import Token
-
-Event = str | tuple[str, dict[str, str]] | None
 
 # A line that a part cuts is shown whole, unless that adds more than this.
 _MAX_REST_OF_LINE = 1000
@@ -32,14 +31,16 @@ def parts_to_events(
 
     A slice may end in the middle of a link or a row, so it needs `whole_lines`. A passage does not.
     """
-    text = document.text
+    formulas = Formulas(document)
+    text = formulas.text
     markers = {text[span.start : span.end].strip() for span in document.spans_of("page")}
     # Nothing stays open across a block that starts at the margin, so what is before it need not be parsed.
     starts = [0, *(block.start for block in blocks_of(document) if text[block.start] not in " \t>")]
     events = []
     for start, end in parts:
         top = starts[bisect_right(starts, start) - 1]
-        events.append(_part(text[top:], start - top, end - top, _MAX_REST_OF_LINE if whole_lines else 0, markers))
+        part = _part(text[top:], start - top, end - top, _MAX_REST_OF_LINE if whole_lines else 0, markers)
+        events.append(formulas.restored(part))
     return events
 
 

@@ -6,7 +6,8 @@ from typing import Any
 from portside.api.entries import CrawlEntry, DataEntry, Entry, FetchEntry, Passage, SearchEntry
 from portside.data.values import as_written
 from portside.runtime.runtime import Runtime
-from portside.server.console.markdown import Event, parts_to_events, to_events
+from portside.server.console.formulas import Event
+from portside.server.console.markdown import parts_to_events, to_events
 from portside.store.item import Item
 
 
