@@ -123,6 +123,8 @@ class Call:
     # The backends or engines that were tried, and the warnings so far. Both reach the entry even if the call fails.
     attempts: list[Attempt] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    # The stored texts that it has read from, so that the console can show them with their structure.
+    items_read: list[Item] = field(default_factory=list)
     effect: Effect = field(default_factory=Effect)
     provenance: Provenance = field(default_factory=Provenance)
 

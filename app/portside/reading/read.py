@@ -20,6 +20,7 @@ async def read(call: Call, item: Item, asked: Selection) -> Excerpt:
     """The part that was asked for. The item stays in the store if the caller gets its id."""
     if asked.by_id and item.document.notices.cut:
         call.warnings.append(item.document.notices.cut)
+    call.items_read.append(item)
     asked, notices = await _with_fragment(call, item, asked)
     try:
         excerpt = await _excerpt(call, item, asked)

@@ -24,6 +24,7 @@ from portside.settings.layers import Tree, flatten, is_under, merge, nest
 from portside.settings.model import FIELDS, Settings
 from portside.settings.secrets import scrub
 from portside.settings.validation import problems_in_patch
+from portside.store.item import Item
 from portside.tools import TOOLS, config
 
 Json = dict[str, Any]
@@ -74,14 +75,15 @@ async def call(runtime: Runtime, body: Json) -> Json:
         if ticket in reports:
             reports[ticket] = {"message": scrub(message, overridden), "done": done, "total": total}
 
+    items: list[Item] = []
     reports[ticket] = {}
     try:
-        entry = await runtime.invoke(tool, args, overridden, for_model=True, progress=report)
+        entry = await runtime.invoke(tool, args, overridden, for_model=True, progress=report, items_read=items)
     finally:
         reports.pop(ticket, None)
     reply = {"envelope": envelope(entry.to_wire(), started), "hint": entry.hint}
     reply["forModel"] = await for_model(runtime, tool, entry)
-    return reply | await render_for_console(runtime, entry, is_raw=getattr(args, "format", None) == "raw")
+    return reply | await render_for_console(runtime, entry, items, is_raw=getattr(args, "format", None) == "raw")
 
 
 async def progress(runtime: Runtime, body: Json) -> Json:
