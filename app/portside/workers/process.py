@@ -93,10 +93,6 @@ def _run(call: bytes) -> bytes:
     return pickle.dumps((None, failure))
 
 
-if __name__ == "__main__":
-    main()
-
-
 def take_stdin() -> int:
     """A descriptor for stdin, which the null device then replaces.
 
@@ -117,3 +113,7 @@ def release_memory() -> None:
         # Other C libraries have no such call, and need none.
         if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
             trim(0)
+
+
+if __name__ == "__main__":
+    main()
