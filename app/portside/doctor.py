@@ -189,12 +189,13 @@ async def _cache(call: Call) -> str:
     if not (fleet := call.shared.fleet):
         return "Texts stay in this process. To share them between services, set cache.url."
     url = masked_url(call.shared.initial.cache.url)
-    if problem := await fleet.check():
+    problems, nodes = await fleet.check()
+    if problems:
         raise UnreachableError(
-            f"The shared cache at {url} is passed over: {problem}. Calls go on from local memory. Check the server "
-            "and cache.url; it is used again as soon as it answers."
+            f"The shared cache at {url} is passed over: {'; '.join(problems)}. Calls go on from local memory. "
+            "Check the server and cache.url; it is used again as soon as it answers."
         )
-    return f"Shared through {url}."
+    return f"Shared through {url}" + (f", a cluster of {nodes} nodes." if nodes else ".")
 
 
 async def _engine(name: str, call: Call) -> str:

@@ -129,3 +129,33 @@ def test_a_location_and_a_cookie_outside_ascii_keep_their_bytes(service, origin,
     url = origin.redirect("/", f"/{raw}", headers={"Set-Cookie": f"set={raw}", "X-Other": "caf\xe9"})
     service.call("http_request", url=url, headers={"Cookie": "own=1"})
     assert (origin.requests[1].target, origin.requests[1].headers.get_all("Cookie")) == (path, [f"own=1; set={raw}"])
+
+
+@pytest.mark.parametrize(
+    ("set_cookie", "sent"),
+    [("sid=new; Path=/", "a=1; sid=new"), ("sid=; Max-Age=0", "a=1"), ("sid=new; Path=/elsewhere", "sid=old; a=1")],
+)
+@pytest.mark.parametrize("how", ["redirect", "header", "meta"])
+def test_a_cookie_that_the_site_renews_replaces_the_callers(service, origin, how, set_cookie, sent):
+    origin.serve("/end", "The page")
+    body, status, headers = {
+        "redirect": ("", 302, {"Location": "/end"}),
+        "header": ("", 200, {"Refresh": "0; url=/end"}),
+        "meta": ("<meta http-equiv=refresh content='0; url=/end'>", 200, {}),
+    }[how]
+    url = origin.serve("/", body, status=status, headers=headers | {"Set-Cookie": set_cookie})
+    assert service.call("fetch", url=url, headers={"Cookie": "sid=old; a=1"})["content"] == "The page"
+    assert origin.requests[1].headers.get_all("Cookie") == [sent]
+
+
+@pytest.mark.parametrize("target", ["/", "/second"])
+def test_a_page_that_sets_a_cookie_and_refreshes_is_followed(service, origin, target):
+    def gate(exchange):
+        if exchange.seen.headers["Cookie"] == "ok=1":
+            return exchange.reply("The page")
+        return exchange.reply(f"<meta http-equiv=refresh content='0; url={target}'>", headers={"Set-Cookie": "ok=1"})
+
+    origin.serve("/second", "<meta http-equiv=refresh content='0; url=/third'>")
+    origin.on("/third", gate)
+    entry = service.call("fetch", url=origin.on("/", gate))
+    assert (entry["content"], entry["uncertainty"], entry["engine"]) == ("The page", [], "direct")

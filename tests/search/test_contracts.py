@@ -72,7 +72,8 @@ def test_a_paid_engine_is_posted_json(engines, engine, header, sent, reply):
     assert seen.headers[header] == "Bearer " * (header == "authorization") + f"{engine}-key-123"
     assert json.loads(seen.body).items() >= sent.items()
     engines.configure(engine, api_key="")
-    assert engines.search(engine=engine)["error"]["code"] == "not_configured"
+    without_key = engines.search(engine=engine)
+    assert without_key["items"] if engine == "tavily" else without_key["error"]["code"] == "not_configured"
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import pytest
 
 from portside.search.engines import ENGINES
-from portside.store import fleet
+from portside.store import nodes
 from tests.search.stand_ins import QUERY, results
 from tests.support.inprocess import FakeInternet, tools
 from tests.support.service import LOOPBACK_ONLY
@@ -13,7 +13,7 @@ from tests.support.valkey import ValkeyServer
 @pytest.fixture
 def server(monkeypatch):
     # A busy test machine must not pass for a slow server.
-    monkeypatch.setattr(fleet, "SECONDS_TO_ANSWER", 20)
+    monkeypatch.setattr(nodes, "SECONDS_TO_ANSWER", 20)
     with ValkeyServer() as running:
         yield running
 

@@ -54,20 +54,22 @@ def test_a_page_of_adverts_alone_is_broken_and_not_empty(engines, engine):
 
 def test_bing_is_sent_the_filters(engines):
     engines.answer("bing", results("bing", rows("https://docs.a.test/1", "elsewhere", "https://nota.test/")))
-    entry = engines.search("tide pools & c++", site="https://A.test/", freshness="week", language="de", count=15)
+    entry = engines.search(
+        "tide pools & c++", engine="bing", site="https://A.test/", freshness="week", language="de", count=15
+    )
     (seen,) = engines.seen("bing")
     expected = {"count": "15", "mkt": "de-DE", "setlang": "de", "filters": 'ex1:"ez2"'}
     assert seen.query == {"q": "tide pools & c++ site:a.test", **expected}
     assert seen.headers["Accept-Language"].startswith("de-DE")
     assert (urls(entry), entry["warnings"]) == (["https://docs.a.test/1"], [])
-    engines.search(freshness="year")
+    engines.search(engine="bing", freshness="year")
     first, last = map(int, re.fullmatch(r'ex1:"ez5_(\d+)_(\d+)"', engines.seen("bing")[1].query["filters"]).groups())
     assert last - first == 365 and abs(last - time.time() / 86_400) < 2
 
 
 def test_results_that_are_all_off_the_site_get_a_warning(engines):
     engines.answer("bing")
-    assert engines.search(site="a.test")["warnings"] == ["bing ignored site."]
+    assert engines.search(engine="bing", site="a.test")["warnings"] == ["bing ignored site."]
 
 
 @pytest.mark.parametrize(("language", "region"), [(None, "wt-wt"), ("en", "us-en"), ("zh_hant", "tw-tzh")])

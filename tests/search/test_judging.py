@@ -58,6 +58,13 @@ def test_relevance(query, title, relevance):
     assert check_relevance(Query(query), [Hit(f"https://a.test/{rank}", title) for rank in range(5)]).name == relevance
 
 
+@pytest.mark.parametrize(("good_rows", "relevance"), [(1, "DOUBTFUL"), (2, "DOUBTFUL"), (3, "RELATED")])
+def test_later_words_must_be_in_several_rows(good_rows, relevance):
+    titles = ["Async Rust"] * good_rows + ["Rust on Steam: the survival game"] * (10 - good_rows)
+    hits = [Hit(f"https://a.test/{rank}", title) for rank, title in enumerate(titles)]
+    assert check_relevance(Query("rust async traits"), hits).name == relevance
+
+
 def test_another_language_is_expected_when_it_was_asked_for_or_is_the_engines_own():
     hits = [Hit("https://a.test/", "北京动物园")]
     assert check_relevance(Query("popular zoo", language="zh"), hits).name == "TRANSLATED"

@@ -96,8 +96,8 @@ def test_results_in_another_language_are_kept_with_a_note(engines):
     engines.answer("bing", saved("bing_results"))
     engines.answer("duckduckgo", EMPTY["duckduckgo"])
     entry = engines.search("咖啡因对睡眠的影响", chain=["bing", "duckduckgo"])
-    assert (entry["status"], len(entry["items"]), causes(entry)) == ("ok", 10, {"bing": None})
-    assert "another language" in entry["uncertainty"][0]
+    assert (entry["status"], len(entry["items"]), causes(entry)) == ("ok", 10, {"bing": None, "duckduckgo": None})
+    assert "may be unrelated" in entry["uncertainty"][0]
 
 
 @pytest.mark.parametrize(("name", "expected"), RECORDINGS.items())

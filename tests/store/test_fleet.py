@@ -2,6 +2,7 @@
 
 import asyncio
 import signal
+import ssl
 import subprocess
 import sys
 import threading
@@ -12,12 +13,13 @@ from contextlib import asynccontextmanager
 import pytest
 import trustme
 
-from portside.store import fleet as fleet_module
+from portside.api.version import __version__
+from portside.store import nodes
 from portside.store.fleet import Fleet
 from tests.support.inprocess import FakeInternet, tools
 from tests.support.pages import article, long_article
 from tests.support.service import LOOPBACK_ONLY, Service, eventually, run_cli
-from tests.support.valkey import PASSWORD, ValkeyServer
+from tests.support.valkey import PASSWORD, ValkeyServer, free_port
 
 PUBLIC = {"docs.test": ["93.184.216.34"], "cdn.test": ["93.184.216.35"]}
 
@@ -31,7 +33,7 @@ def server():
 @pytest.fixture
 def pair(server, monkeypatch):
     """Two runtimes in this process. A busy test machine must not pass for a slow server."""
-    monkeypatch.setattr(fleet_module, "SECONDS_TO_ANSWER", 20)
+    monkeypatch.setattr(nodes, "SECONDS_TO_ANSWER", 20)
 
     @asynccontextmanager
     async def pair(first=LOOPBACK_ONLY, second=LOOPBACK_ONLY):
@@ -57,7 +59,7 @@ async def test_a_page_is_fetched_once_and_its_id_reads_in_every_way(pair, origin
             ours, theirs = [await side("fetch", cacheId=first["cacheId"], **way) for side in (one, other)]
             assert (theirs["status"], theirs) == ("ok", ours)
         again = await other("fetch", url=url)
-    assert again == first | {"cached": True, "attempts": again["attempts"]}
+    assert again == first | {"cached": True, "attempts": again["attempts"], "ageS": again["ageS"]}
     assert len(origin.requests) == 1
 
 
@@ -76,7 +78,7 @@ async def test_keys_are_digests_values_are_packed_and_everything_expires(pair, s
     for key in keys:
         assert 0 < server.client.ttl(key) <= 3600
         assert not [word for word in (b"harbour", b"127.0.0.1", cache_id.encode()) if word in key]
-        assert server.client.get(key)[0] == 2
+        assert (server.client.get(key)[0], __version__.encode() in key) == (2, True)
         assert server.client.strlen(key) < 10_000
 
 
@@ -88,6 +90,47 @@ async def test_a_call_with_credentials_is_never_stored(pair, server, origin, too
         cache_id = (await one(tool, url=url, headers=args.get("headers")))["cacheId"]
         assert (await one(tool, cacheId=cache_id))["status"] == "ok"
     assert server.client.keys() == []
+
+
+@pytest.mark.parametrize("control", ["private, no-store", "Private, max-age=600", "no-store"])
+@pytest.mark.parametrize("tool", ["fetch", "fetch_data", "http_request", "crawl"])
+async def test_what_a_site_keeps_from_shared_caches_is_never_stored(pair, server, origin, tool, control):
+    url = origin.serve("/", "a,b\n" + "tide,1\n" * 5000, "text/csv", headers={"Cache-Control": control})
+    async with pair() as (one, _):
+        cache_id = (await one(tool, url=url))["cacheId"]
+        assert (await one("fetch", cacheId=cache_id))["status"] == "ok"
+        assert (await one("fetch_data", cacheId=cache_id))["status"]
+    assert server.client.keys() == []
+
+
+async def test_a_write_ends_reuse_on_every_service_and_its_reply_is_not_stored(pair, server, origin):
+    url, form = (
+        origin.serve("/", "old", "text/plain"),
+        origin.redirect("/form", origin.serve("/done", "x" * 30_000), 303),
+    )
+    async with pair() as (one, other):
+        assert [(await side("fetch", url=url))["cached"] for side in (other, one, other)] == [False, True, True]
+        texts = server.client.keys("portside:text:*")
+        assert (await one("http_request", url=form, method="POST"))["cacheId"]
+        assert server.client.keys("portside:text:*") == texts
+        origin.serve("/", "new", "text/plain")
+        assert [(await side("fetch", url=url))["content"] for side in (other, one)] == ["new", "new"]
+
+
+@pytest.mark.parametrize(("control", "statuses"), [("max-age=600", [200]), ("max-age=600, s-maxage=0", [200, 304])])
+async def test_another_service_keeps_to_the_lifetime_for_shared_caches(pair, origin, control, statuses):
+    sent = []
+
+    def answer(exchange):
+        sent.append(304 if exchange.seen.headers["If-None-Match"] else 200)
+        exchange.reply(
+            "" if sent[-1] == 304 else "tide", status=sent[-1], headers={"Cache-Control": control, "ETag": '"1"'}
+        )
+
+    url = origin.on("/", answer)
+    async with pair() as (one, other):
+        assert [(await side("fetch", url=url))["content"] for side in (one, one, other)] == ["tide"] * 3
+    assert sent == statuses
 
 
 async def test_a_text_read_with_a_login_is_never_stored(pair, server, origin):
@@ -149,18 +192,18 @@ async def test_a_damaged_value_is_a_miss(pair, server, origin, damage):
 
 
 async def test_turns_are_limited_over_all_and_a_killed_holder_frees_its_own(server, monkeypatch):
-    monkeypatch.setattr(fleet_module, "SECONDS_TO_ANSWER", 20)
+    monkeypatch.setattr(nodes, "SECONDS_TO_ANSWER", 20)
     script = f"""
 import asyncio
-from portside.store import fleet
-fleet.SECONDS_TO_ANSWER = 20
+from portside.store import fleet, nodes
+nodes.SECONDS_TO_ANSWER = 20
 async def hold():
-    async with fleet.Fleet({server.url!r}, "").lease("host", 1, 60):
+    async with fleet.Fleet({server.url!r}).lease("host", 1, 60):
         print("held", flush=True)
         await asyncio.sleep(600)
 asyncio.run(hold())
 """
-    fleet, taken = Fleet(server.url, ""), asyncio.Event()
+    fleet, taken = Fleet(server.url), asyncio.Event()
 
     async def take():
         async with fleet.lease("host", 1, 60):
@@ -233,6 +276,25 @@ def test_a_unix_socket_and_tls(tmp_path):
         eventually(lambda: works(f"unix://:{PASSWORD}@{sock}"), 60)
         eventually(lambda: works(over_tls, SSL_CERT_FILE=str(tmp_path / "valkey-ca.pem")), 60)
         assert not works(over_tls)
+
+
+async def test_connections_are_few_and_share_one_tls_context(tmp_path, monkeypatch):
+    monkeypatch.setattr(nodes, "SECONDS_TO_ANSWER", 20)
+    authority, port, contexts = trustme.CA(), free_port(), []
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(tmp_path / "valkey.pem")
+    files = [word for name in ("cert", "key") for word in (f"--tls-{name}-file", tmp_path / "valkey.pem")]
+
+    def tls():
+        contexts.append(ssl.create_default_context())
+        authority.configure_trust(contexts[-1])
+        return contexts[-1]
+
+    with ValkeyServer("--tls-port", str(port), "--tls-auth-clients", "no", *files) as server:
+        fleet, wrong_name = (Fleet(f"rediss://:{PASSWORD}@{host}:{port}", tls) for host in ("127.0.0.1", "localhost"))
+        assert all(await asyncio.gather(*(fleet.execute("SET", f"key{number}", "") for number in range(128))))
+        assert (len(contexts), len(server.client.client_list()) <= nodes.MAX_CONNECTIONS + 1) == (2, True)
+        assert await wrong_name.execute("SET", "key", "") is None
+        await asyncio.gather(fleet.aclose(), wrong_name.aclose())
 
 
 def test_the_client_library_is_not_imported_without_a_url():

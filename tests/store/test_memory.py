@@ -1,6 +1,7 @@
 from types import SimpleNamespace
 
 import pytest
+from httpx2 import Headers
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -35,27 +36,41 @@ async def test_the_least_recently_read_goes_first():
         await cache.get(second.id)
 
 
-async def test_an_id_that_nobody_holds_goes_before_one_that_was_handed_out():
+async def test_texts_kept_for_reuse_push_out_no_id():
     cache, _ = make(max_entries=2)
     held = await put(cache)
     for key in "abc":
         await put(cache, key=key, handed_out=False)
     assert await cache.get(held.id) is held
-    assert [await cache.reusable(key) is not None for key in "abc"] == [False, False, True]
+    assert [await cache.reusable(key) is not None for key in "abc"] == [False, True, True]
 
 
-async def test_an_id_lives_from_its_last_read_but_reuse_only_from_the_download():
-    cache, clock = make(ttl_s=300, id_ttl_s=300)
+async def test_an_id_lives_from_its_last_read():
+    cache, clock = make(id_ttl_s=300)
     item = await put(cache, key="page")
-    clock.now = 299
-    assert await cache.reusable("page") is item
-    clock.now = 301
-    assert await cache.reusable("page") is None
-    assert await cache.get(item.id) is item
-    clock.now = 602
+    for clock.now in (299, 598):
+        assert await cache.get(item.id) is item
+    clock.now = 900
     with pytest.raises(CacheMissError):
         await cache.get(item.id)
     assert cache.stats() == {"size": 0, "totalChars": 0, "hits": 2}
+
+
+async def test_a_stale_text_is_kept_only_if_a_304_can_confirm_it():
+    cache, clock = make()
+    for key, headers in {"plain": {}, "tagged": {"etag": '"1"'}}.items():
+        await cache.set_reusable(key, Item(Document(key), Response(headers=Headers(headers))))
+    clock.now = 301
+    assert [bool(await cache.reusable(key)) for key in ("plain", "tagged")] == [False, True]
+
+
+async def test_ids_that_fill_the_characters_leave_room_for_reuse():
+    cache, _ = make(max_chars=100)
+    _, newer = await put(cache, "x" * 50), await put(cache, "x" * 50)
+    await put(cache, "x" * 60, "large", handed_out=False)
+    assert await cache.get(newer.id) is newer
+    small = await put(cache, "x" * 10, "page", handed_out=False)
+    assert await cache.reusable("page") is small
 
 
 async def test_an_index_counts_toward_the_bounds():
@@ -75,7 +90,7 @@ async def test_the_bounds_always_hold_and_a_new_id_can_be_read(puts):
         item = await put(cache, text, text, handed_out)
         item.parts["index"] = SimpleNamespace(weight=weight)
         await cache.keep(item, handed_out=handed_out)
-        assert cache.stats()["size"] <= 4
+        assert cache.stats()["size"] <= 2 * 4
         assert cache.stats()["totalChars"] <= 100
         assert not handed_out or (await cache.get(item.id)).document.text == text
 
@@ -89,7 +104,6 @@ async def test_an_id_has_its_own_lifetime(settings, lifetime):
     clock.now = lifetime - 1
     assert await cache.get(read.id) is read
     clock.now = lifetime + 1
-    assert await cache.reusable("page") is None
     with pytest.raises(CacheMissError):
         await cache.get(unread.id)
 
@@ -106,7 +120,7 @@ async def test_a_miss_names_the_url_unless_the_call_had_headers(is_personal):
 
 
 async def test_old_ids_make_room_for_reuse_and_recent_ones_do_not():
-    cache, clock = make(max_entries=2)
+    cache, clock = make(max_chars=13)
     old, recent = await put(cache), await put(cache)
     clock.now = 301
     await cache.get(recent.id)

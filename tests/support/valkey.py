@@ -11,10 +11,14 @@ from tests.support.service import eventually
 PASSWORD = "valkey-PASSWORD"
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
 class ValkeyServer:
     def __init__(self, *options):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
+        self.port = free_port()
         self.url = f"redis://:{PASSWORD}@127.0.0.1:{self.port}"
         self.client = valkey.Valkey.from_url(self.url)
         self._options = options

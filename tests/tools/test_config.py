@@ -20,7 +20,7 @@ async def test_get_masks_secrets_and_hides_the_switch():
     config = entry["config"]
     assert (config["crw"]["api_key"], config["engines"]["brave"]["api_key"]) == ("set", "not set")
     assert config["network"]["proxy"] == "http://***@127.0.0.1:9"
-    assert config["search"]["engines"] == ["bing", "duckduckgo", "baidu"]
+    assert config["search"]["engines"] == ["duckduckgo", "bing", "baidu"]
     assert "allow_config_edit" not in json.dumps(entry)
     assert "persisted" not in entry
 

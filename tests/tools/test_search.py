@@ -44,18 +44,18 @@ def test_a_bad_argument_is_named(engines, args):
 
 
 def test_count_defaults_to_the_setting(engines):
-    engines.answer("bing", results("bing", rows(*"abcde")))
+    engines.answer("duckduckgo", results("duckduckgo", rows(*"abcde")))
     engines.settings["search"]["max_results"] = 2
     assert [len(engines.search(**args)["items"]) for args in ({}, {"count": 4})] == [2, 4]
 
 
 def test_read_gives_each_pages_passages_under_one_limit(engines, other_origin):
     pages = [article(other_origin, name) for name in "abc"]
-    engines.answer("bing", results("bing", rows(*pages)))
+    engines.answer("duckduckgo", results("duckduckgo", rows(*pages)))
     entry = engines.search(read=2, limit=300)
     assert ([source["url"] for source in entry["sources"]], len(other_origin.requests)) == (pages[:2], 2)
     assert sum(len(passage["text"]) for source in entry["sources"] for passage in source["passages"]) <= 300
-    assert (len(entry["items"]), causes(entry)) == (3, {"bing": None})
+    assert (len(entry["items"]), causes(entry)) == (3, {"duckduckgo": None})
     for name, source in zip("ab", entry["sources"], strict=True):
         passage = next(passage for passage in source["passages"] if f"Tide pools of {name}" in passage["text"])
         span = {"offset": passage["offset"], "limit": passage["end"] - passage["offset"]}
@@ -71,10 +71,10 @@ def test_a_slow_failed_or_refused_page_costs_only_its_own_entry(engines, other_o
         other_origin.serve("/other", "A text on another subject.", "text/plain"),
         article(other_origin, "a"),
     ]
-    engines.answer("bing", results("bing", rows(*pages)))
+    engines.answer("duckduckgo", results("duckduckgo", rows(*pages)))
     entry = engines.search(read=5, timeoutMs=6000)
     slow, missing, refused, other, good = entry["sources"]
-    assert (entry["status"], causes(entry)) == ("ok", {"bing": None})
+    assert (entry["status"], causes(entry)) == ("ok", {"duckduckgo": None})
     assert "Timed out" in slow["error"] and "404" in missing["error"] and "own port" in refused["error"]
     assert (other["passages"], "cacheId" in other, "error" in other) == ([], True, False)
     assert "anemones" in good["passages"][0]["text"]
@@ -82,13 +82,13 @@ def test_a_slow_failed_or_refused_page_costs_only_its_own_entry(engines, other_o
 
 def test_the_engines_endpoint_does_not_open_its_host_to_results(engines):
     engines.settings["network"] = {"allow_private": False}
-    engines.answer("bing", results("bing", rows(article(engines.origin, "a"))))
+    engines.answer("duckduckgo", results("duckduckgo", rows(article(engines.origin, "a"))))
     assert "loopback address" in engines.search(read=1)["sources"][0]["error"]
     assert len(engines.origin.requests) == 1
 
 
 async def test_read_needs_fetch(engines):
-    engines.answer("bing")
+    engines.answer("duckduckgo")
     async with tools(PORTSIDE_SERVER__DISABLED_TOOLS="fetch") as call:
         assert (await call("search", engines.settings, query=QUERY, read=1))["error"]["code"] == "disabled"
         assert engines.origin.requests == []
@@ -97,12 +97,12 @@ async def test_read_needs_fetch(engines):
 
 def test_the_command_line_prints_results_and_passages(engines, other_origin):
     page = article(other_origin, "a")
-    engines.answer("bing", CHALLENGES["bing"])
-    engines.answer("duckduckgo", results("duckduckgo", rows(page)))
+    engines.answer("duckduckgo", CHALLENGES["duckduckgo"])
+    engines.answer("bing", results("bing", rows(page)))
     done = run_cli("search", "tide", "pools", "--read", "1", env=environment(engines))
     assert done.stdout.startswith(f"1. Tide pools\n   {page}\n   About Tide pools.\n\nSource 1: {page}\n")
     assert "anemones" in done.stdout and "cacheId" not in done.stdout + done.stderr
-    assert done.returncode == 0 and "bing failed: Blocked" in done.stderr
+    assert done.returncode == 0 and "duckduckgo failed: Blocked" in done.stderr
 
 
 def test_the_argv_form_reads_the_calls_variables_and_puts_dates_in_snippets(engines):

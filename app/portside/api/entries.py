@@ -113,6 +113,8 @@ class FetchEntry(TextEntry):
     author: str | None = None
     published: str | None = None
     cached: bool = False
+    # For a reply that was reused: the seconds since it was downloaded, or since the site confirmed it.
+    age_s: int | None = None
     content: str = ""
     links: list[PageLink] = []
     passages: list[Passage] | None = None
@@ -147,6 +149,7 @@ class SearchSource(Wire):
     url: str
     title: str | None = None
     cache_id: str | None = None
+    age_s: int | None = None
     passages: list[Passage] = []
     error: str | None = None
 
@@ -248,6 +251,8 @@ class DataEntry(ResponseEntry):
     kind: Literal["data"] = "data"
     title: str | None = None
     cached: bool = False
+    # For a reply that was reused: the seconds since it was downloaded, or since the site confirmed it.
+    age_s: int | None = None
     content: str = ""
     cache_id: str | None = None
     endpoints: list[Endpoint] = []

@@ -11,6 +11,7 @@ from portside.browser.network_activity import NetworkActivity
 from portside.browser.policy import RequestPolicy
 from portside.browser.pool import BrowserPool
 from portside.browser.tab import Tab, script
+from portside.browser.writes import watch_writes
 from portside.call.call import Call
 from portside.net.forward_proxy import ForwardProxy
 from portside.net.guard import Guard
@@ -47,6 +48,8 @@ class BrowserSession:
         page = await self._resources.enter_async_context(opening)
         self.context = page.context
         self.activity.watch(self.context)
+        if self.is_interactive:
+            watch_writes(page, self._shared.freshness)
         await self.context.add_init_script(f"({script('monitor')})({int(self.is_interactive)})")
         return page
 

@@ -20,7 +20,8 @@ from portside.convert.input import ConvertInput, Ocr
 from portside.convert.sniff import document_format
 from portside.document import edit
 from portside.document.model import Document
-from portside.net.client import Request, Send, open_url
+from portside.net.client import SAFE_METHODS, Request, Send, open_url
+from portside.net.cookies import CookieJar
 from portside.net.guard import Guard
 from portside.net.logins import sign
 from portside.net.network import Network
@@ -69,8 +70,11 @@ class Target:
     max_bytes: int | None = None
     # Some bot filters never answer. After this long the next step is tried.
     header_timeout_s: float | None = None
-    # The headers of a conditional request.
+    # The headers of a conditional request, and the URL that gave them if `url` redirected there.
     validators: Mapping[str, str] = field(default_factory=dict)
+    validated_url: str = ""
+    # Those of the page that led here.
+    cookies: CookieJar | None = None
     fresh: bool = False
 
     @property
@@ -174,7 +178,13 @@ class Call:
             if not guard.endpoint:
                 self.provenance.add(hop.url)
                 self.logins_used.update(sign(hop, self.settings.logins))
-            return await (send or self.network.send)(hop, guard)
+            try:
+                return await (send or self.network.send)(hop, guard)
+            finally:
+                # Even a write that failed on its way back may have taken effect.
+                if hop.method not in SAFE_METHODS and not guard.endpoint:
+                    self.provenance.is_private = True
+                    await self.shared.freshness.record_write(hop.url)
 
         sending = self.wrap_send(send_hop) if self.wrap_send else send_hop
         return open_url(self.network, self.settings.network, request, guard, sending)
@@ -190,7 +200,7 @@ class Call:
         url, state = without_logins((response.url, state), self.settings)
         response = replace(response.without_body(), url=url, is_personal=response.is_personal or self.is_personal)
         used_browser = "browser" in (response.engine, *(attempt.engine for attempt in self.attempts))
-        provenance = Provenance(used_browser=used_browser, is_personal=response.is_personal)
+        provenance = Provenance({}, used_browser, response.is_personal, response.cache_policy.is_private)
         provenance.include(self.provenance)
         if self.shared.fleet:
             with suppress(InvalidUrlError):
@@ -206,6 +216,7 @@ class Call:
             content_type=response.body_type,
             url=response.url,
             status_code=response.status_code,
+            sets_cookie="set-cookie" in response.headers,
             format=target.format,
             scope=target.scope,
             max_chars=self.settings.fetch.max_chars,

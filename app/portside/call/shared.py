@@ -8,6 +8,7 @@ from portside.call.limiter import HostLimiter
 from portside.net.network import Network
 from portside.settings.store import SettingsStore
 from portside.store.fleet import Fleet
+from portside.store.freshness import Freshness
 from portside.store.memory import MemoryStore
 from portside.workers.pool import Workers
 
@@ -22,7 +23,8 @@ class Shared:
         self.network = network
         self.workers = Workers(self.initial.server.workers, settings_store.environ)
         self.texts = MemoryStore(self.initial.cache)
-        self.fleet = Fleet(self.initial.cache.url, self.initial.network.ca_file) if self.initial.cache.url else None
+        self.fleet = Fleet(self.initial.cache.url, lambda: network.tls) if self.initial.cache.url else None
+        self.freshness = Freshness(self.initial.cache.ttl_s, self.fleet)
         self.limiter = HostLimiter(self.fleet)
         self._parts: dict[object, Any] = {}
 

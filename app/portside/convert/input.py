@@ -34,5 +34,7 @@ class ConvertInput:
     ocr: Ocr = Ocr()
     # If any are given, only these pages of a scan are recognised.
     pages: tuple[range, ...] = ()
+    # With a new cookie, a refresh to the same URL may give another page.
+    sets_cookie: bool = False
     # Converts a file that is embedded in this one.
     convert_embedded: Callable[["ConvertInput"], Document] | None = None

@@ -9,9 +9,11 @@ from http import HTTPStatus
 
 from portside.call.call import Call, Target
 from portside.net.client import Request, Send
+from portside.net.cookies import CookieJar
 from portside.net.failures import DroppedError
 from portside.net.reply import Reply
 from portside.net.response import Response
+from portside.net.urls import shown
 
 # A Retry-After is waited out if it is no longer than this, nor than half the time left.
 MAX_RETRY_WAIT_S = 10
@@ -33,19 +35,20 @@ async def open_direct(target: Target, call: Call, *, with_browser_tls: bool = Fa
         # A browser's handshake goes with that browser's own headers.
         send, headers = partial(browser_tls.send, call.network, call.settings.fetch.max_bytes), {}
     guard = await call.guard_for(target.start or target.url)
+    conditions, jar = {target.validated_url or shown(target.url): target.validators}, target.cookies or CookieJar()
     for is_last_try in (False, True):
         if (wait := call.shared.limiter.seconds_paused(target.url)) and _may_wait(call, wait):
             call.progress(f"Waiting {wait:.0f} s, as {target.url.host} asks")
             await asyncio.sleep(wait)
         call.progress(f"Fetching {target.url.host}")
-        request = Request(target.url, headers={**headers, **target.validators, **target.headers})
+        request = Request(target.url, headers={**headers, **target.headers}, headers_by_url=conditions, cookies=jar)
         async with AsyncExitStack() as stack:
             try:
                 async with asyncio.timeout(target.header_timeout_s):
                     reply = await stack.enter_async_context(call.open(request, guard, send))
             except TimeoutError:
                 raise DroppedError(f"{target.url.host} did not answer in time. Try again.") from None
-            response = reply.response()
+            response = replace(reply.response(), cookies=jar)
             if response.retry_after:
                 await call.shared.limiter.pause(target.url, response.retry_after)
             is_busy = response.retry_after is not None and _may_wait(call, response.retry_after)

@@ -18,6 +18,7 @@ from portside.document.model import Document
 from portside.fetch.direct import accept_for
 from portside.fetch.escalation import DIRECT_STEPS, STEPS, Page, escalate
 from portside.net.response import Response
+from portside.store.freshness import State
 from portside.store.item import Key, Provenance
 
 # A bot wall is a short page, so a longer one is not converted just to look for one.
@@ -64,19 +65,41 @@ async def download_page(
     call: Call, target: Target, backend: str, convert: Convert, *, direct_only: bool = False
 ) -> Page:
     """Escalation judges the converted page. Raises NotModified only for a target that has validators."""
-    if file := _cached_file(call, target, backend):
-        call.provenance.include(file.provenance)
-        return await convert(call, target, replace(file.response, is_reused=True), file.response.engine)
+    file = _cached_file(call, target, backend)
+    state = await call.shared.freshness.state(target.url, file.response, file.provenance) if file else State.INVALID
+    asked = conditional(target, file.response) if file and state is State.STALE else target
 
     async def run_step(call: Call, step: str) -> Page:
-        async with STEPS[step].open(target, call) as response:
-            if response.status_code == HTTPStatus.NOT_MODIFIED and target.validators and step in DIRECT_STEPS:
+        requested_at = time.time()
+        async with STEPS[step].open(asked, call) as response:
+            response = replace(response, requested_at=requested_at, ready_at=time.time())
+            if response.status_code == HTTPStatus.NOT_MODIFIED and asked.validators and step in DIRECT_STEPS:
                 raise NotModified(response)
             page = await convert(call, target, response, step)
-        keep_file(call, target, response)
-        return page
+        keep_file(call, target, replace(response, ready_at=time.time()))
+        return page._replace(response=replace(page.response, ready_at=time.time()))
 
-    return await escalate(call, target, backend, run_step, direct_only=direct_only)
+    if file and state is State.FRESH:
+        response = replace(file.response, is_reused=True)
+    else:
+        try:
+            return await escalate(call, target, backend, run_step, direct_only=direct_only)
+        except NotModified as answer:
+            if not file or asked.validators != file.response.validators or state is State.INVALID:
+                raise
+            response = file.response.confirmed_by(answer.response)
+            keep_file(call, target, response)
+    call.provenance.include(file.provenance)
+    if target.validators and target.validators == response.validators:
+        raise NotModified(response)
+    return await convert(call, target, response, response.engine)
+
+
+def conditional(target: Target, stale: Response) -> Target:
+    """The target as a request to confirm a stale response, unless the caller has conditions of its own."""
+    if target.validators or any(name.startswith("if-") for name in target.headers):
+        return target
+    return replace(target, validators=stale.validators, validated_url=stale.url)
 
 
 def keep_file(call: Call, target: Target, response: Response) -> None:

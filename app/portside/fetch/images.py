@@ -21,6 +21,8 @@ async def fetch_images(
     call: Call, target: Target, backend: str, offset: int, asked: Mapping[str, object]
 ) -> FetchEntry:
     """`asked` holds the arguments that the next call must repeat."""
+    if target.fresh:
+        call.shared.freshness.record_refresh(target.url)
     # A file needs no browser, so the URL is first downloaded.
     is_for_browser = (backend == "browser" or target.wait_for) and not target.headers
     found = None if is_for_browser else await _downloaded(call, target, backend, offset)
@@ -29,6 +31,7 @@ async def fetch_images(
         **response.entry_fields(),
         engine=response.engine,
         cached=response.is_reused,
+        age_s=int(response.age_s) if response.is_reused else None,
         summary=f"HTTP {response.status_code}, {view.place}",
         title=view.title,
         images=view.images,

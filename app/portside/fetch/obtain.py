@@ -1,14 +1,17 @@
 """A target's stored Item: one that may be reused, or else a new one."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Coroutine, Hashable
 from dataclasses import replace
 from typing import Any
 
 from portside.api.errors import NotFoundError, UnreachableError
 from portside.call.call import Call, Target
+from portside.fetch.download import NotModified, conditional
 from portside.fetch.text import read_text
 from portside.net.urls import parse_url
+from portside.store.freshness import State
 from portside.store.item import Item, Key, Provenance
 
 Work = Callable[[Call], Coroutine[Any, Any, Item]]
@@ -77,32 +80,53 @@ async def obtain(
     call: Call, target: Target, backend: str, *, fresh: bool = False, build: Build = read_text
 ) -> tuple[Item, bool]:
     """The item, and whether it comes from an earlier download."""
-    key = _key(call, target, backend, build)
-    if not fresh and (item := await _reusable(call, target, key)):
-        return item, True
-
-    async def build_and_store(call: Call) -> Item:
-        item = await build(call, replace(target, fresh=fresh), backend)
-        notices = item.document.notices
-        is_reusable = item.response.is_storable and not (notices.is_incomplete or notices.obstacle or call.session)
-        await call.texts.set_reusable(key, item if is_reusable else None)
-        return item
+    key, target = _key(call, target, backend, build), replace(target, fresh=fresh)
+    if fresh:
+        call.shared.freshness.record_refresh(target.url)
+    stored, state = await _stored(call, target, key)
+    if stored and state is State.FRESH:
+        return stored, True
 
     async def download(call: Call) -> Item:
-        if fresh or target.headers or call.session:
-            return await build_and_store(call)
+        if not call.shared.fleet or fresh or target.headers or call.session:
+            return await _build(call, target, backend, build, key, stored)
         async with call.texts.downloading(key):
             # Another service may have fetched it since we looked.
-            return await _reusable(call, target, key) or await build_and_store(call)
+            latest, state = await _stored(call, target, key)
+            return (
+                latest if latest and state is State.FRESH else await _build(call, target, backend, build, key, latest)
+            )
 
-    identity = (key, target.pages, tuple(target.validators.items()), call.before_request, call.holds_slots)
-    item = await call.shared.part(InFlight).share(identity, call, download, fresh=fresh)
+    # A download that began before a write must not answer a call that comes after it.
+    options = (target.pages, tuple(target.validators.items()), call.before_request, call.holds_slots)
+    item = await call.shared.part(InFlight).share(
+        (key, options, call.shared.freshness.write_count), call, download, fresh=fresh
+    )
     return item, item.response.is_reused
+
+
+async def _build(call: Call, target: Target, backend: str, build: Build, key: Key, stale: Item | None) -> Item:
+    requested_at = time.time()
+    try:
+        item = await build(call, conditional(target, stale.response) if stale else target, backend)
+    except NotModified as answer:
+        if target.validators or not stale:
+            raise
+        item = stale
+        item.response = stale.response.confirmed_by(answer.response)
+        item.provenance.is_private |= item.response.cache_policy.is_private
+    if not item.response.is_reused:
+        item.response = replace(item.response, requested_at=requested_at, ready_at=time.time())
+    notices = item.document.notices
+    is_reusable = item.response.is_storable and not (notices.is_incomplete or notices.obstacle or call.session)
+    await call.texts.set_reusable(key, item if is_reusable else None)
+    return item
 
 
 async def recent(call: Call, target: Target, backend: str) -> Item | None:
     """What `obtain` would reuse, for a caller that needs a slot before a download."""
-    return await _reusable(call, target, _key(call, target, backend, read_text))
+    item, state = await _stored(call, target, _key(call, target, backend, read_text))
+    return item if state is State.FRESH else None
 
 
 async def with_pages(call: Call, item: Item, pages: tuple[range, ...]) -> Item:
@@ -127,12 +151,16 @@ def require_content(item: Item) -> None:
         raise UnreachableError(_OBSTACLES[obstacle])
 
 
-async def _reusable(call: Call, target: Target, key: Key) -> Item | None:
-    item = await call.texts.reusable(key)
+async def _stored(call: Call, target: Target, key: Key) -> tuple[Item | None, State]:
+    """The item is fresh, or else a conditional request can confirm it."""
+    item = None if target.fresh else await call.texts.reusable(key)
     if not item or item.document.lacks(target.pages):
-        return None
+        return None, State.INVALID
+    state = await call.shared.freshness.state(target.url, item.response, item.provenance)
+    if state is State.INVALID:
+        return None, state
     call.provenance.include(item.provenance)
-    return item
+    return item, state
 
 
 def _key(call: Call, target: Target, backend: str, build: Build) -> Key:

@@ -5,11 +5,12 @@ import math
 import re
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from portside.api.errors import InvalidUrlError, PortsideError
 from portside.call.call import Call, Target
 from portside.document.model import Document
-from portside.fetch.download import download_page
+from portside.fetch.download import Convert, download_page
 from portside.fetch.escalation import DIRECT_STEPS, Page
 from portside.net.response import Response
 from portside.net.urls import origin_of, parse_url, shown
@@ -20,6 +21,8 @@ _PROMPT_REFRESH = re.compile(r"""\s*[01](?:\.\d*)?\s*[;,\s]\s*(?:url\s*=\s*)?["'
 _MAX_REDIRECT_CHARS = 300
 # The page's own Markdown is optional, so it is not worth a long wait.
 _SECONDS_FOR_MARKDOWN = 3
+_MAX_DEPTH = 3
+_ACCEPT_HTML = "text/html,application/xhtml+xml,*/*;q=0.8"
 _CHALLENGE = "Cloudflare marks this page as a bot check, not the content asked for."
 
 
@@ -28,13 +31,13 @@ async def read_text(call: Call, target: Target, backend: str) -> Item:
     return call.new_item(page.document, page.response)
 
 
-async def _convert_and_follow(call: Call, target: Target, response: Response, step: str) -> Page:
+async def _convert_and_follow(call: Call, target: Target, response: Response, step: str, depth: int = 0) -> Page:
     page = await _convert(call, target, response, step)
-    if step not in DIRECT_STEPS:
+    if step not in DIRECT_STEPS or depth == _MAX_DEPTH:
         return page
     if page.document.notices.obstacle == "frame":
-        return await _framed(call, target, page, step)
-    if page.document.metadata.alternate_url and target.wants_markdown:
+        return await _framed(call, target, page, step, depth)
+    if page.document.metadata.alternate_url and target.wants_markdown and not depth:
         return await _own_markdown(call, target, page, step)
     return page
 
@@ -74,34 +77,45 @@ def _refresh_url(response: Response, document: Document) -> str | None:
     if refresh and is_short and response.status_code < 400 and document.notices.obstacle != "wall":
         with suppress(InvalidUrlError):
             url = shown(parse_url(refresh[1], parse_url(response.url)))
-            return url if url != response.url else None
+            return url if url != response.url or "set-cookie" in response.headers else None
     return None
 
 
-async def _alternate(call: Call, target: Target, page: Page, step: str, accept: str = "") -> Page | None:
+async def _alternate(
+    call: Call, target: Target, page: Page, step: str, convert: Convert, accept: str = ""
+) -> Page | None:
     """What the page points to, if that is on its origin and has text."""
     url = parse_url(page.document.metadata.alternate_url or "")
     if origin_of(url) != origin_of(parse_url(page.response.url)):
         return None
     headers = target.headers if origin_of(url) == origin_of(target.url) else {}
     inner = replace(
-        target, url=url, start=target.start or target.url, headers=headers, accept=accept, wait_for=None, validators={}
+        target,
+        url=url,
+        start=target.start or target.url,
+        headers=headers,
+        accept=accept,
+        wait_for=None,
+        validators={},
+        cookies=page.response.cookies,
     )
-    response, document = await download_page(replace(call, attempts=[]), inner, step, _convert)
+    response, document = await download_page(replace(call, attempts=[]), inner, step, convert)
     if response.status_code >= 300 or not document.text.strip():
         return None
     return Page(response.found_through(page.response), document)
 
 
-async def _framed(call: Call, target: Target, frame: Page, step: str) -> Page:
+async def _framed(call: Call, target: Target, frame: Page, step: str, depth: int) -> Page:
     outer = frame.document.metadata
     try:
-        inner = await _alternate(call, target, frame, step, "text/html,application/xhtml+xml,*/*;q=0.8")
+        inner = await _alternate(call, target, frame, step, partial(_convert_and_follow, depth=depth + 1), _ACCEPT_HTML)
     except PortsideError as error:
         return frame.with_warnings(f"The document inside the page could not be read. {error}")
     if not inner:
         return frame.with_warnings(f"This is not the content. To read that, fetch {outer.alternate_url}")
     document = inner.document.with_metadata(title=inner.document.metadata.title or outer.title)
+    if inner.response.url == frame.response.url:
+        return Page(inner.response, document)
     notice = f"{frame.response.url} only points to another document, and this is that document."
     return Page(inner.response, document.with_warnings(notice))
 
@@ -109,7 +123,7 @@ async def _framed(call: Call, target: Target, frame: Page, step: str) -> Page:
 async def _own_markdown(call: Call, target: Target, page: Page, step: str) -> Page:
     try:
         async with asyncio.timeout(min(_SECONDS_FOR_MARKDOWN, call.seconds_left() / 2)):
-            markdown = await _alternate(call, target, page, step)
+            markdown = await _alternate(call, target, page, step, _convert)
     except (PortsideError, TimeoutError):
         return page
     # Many sites answer any unknown path with their HTML.

@@ -57,7 +57,10 @@ def _parts(tool: AnyTool, entry: Entry) -> tuple[str, list[str], str]:
     if entry.error:
         facts.insert(0, entry.error.message)
     ids = [f"{label} {value}" for name, label in _IDS.items() if (value := getattr(entry, name, None))]
-    return ", ".join((status, *ids)), facts + notes, tool.render(entry) or entry.summary
+    status = ", ".join((status, *ids))
+    if (age := getattr(entry, "age_s", None)) is not None:
+        status += f'\nReused: this copy is {age} s old. To download it again, give "fresh": true.'
+    return status, facts + notes, tool.render(entry) or entry.summary
 
 
 async def _first_part(shared: Shared, text: str) -> tuple[str, str]:

@@ -2,6 +2,7 @@
 
 import base64
 import string
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
@@ -11,6 +12,8 @@ import httpx2
 from httpx2 import URL
 
 from portside.api.errors import BlockedAddressError, BlockedRedirectError, InvalidUrlError, NotAllowedError
+from portside.net.cache_policy import CachePolicy, policy_of
+from portside.net.cookies import CookieJar
 from portside.net.guard import Guard
 from portside.net.network import Network
 from portside.net.reply import Reply
@@ -20,6 +23,7 @@ from portside.settings.model import NetworkSettings
 # Sends one hop, as `Network.send` does.
 Send = Callable[[httpx2.Request, Guard], Awaitable[httpx2.Response]]
 
+SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 _REDIRECTS = (301, 302, 303, 307, 308)
 
 
@@ -30,31 +34,36 @@ class Request:
     headers: Mapping[str, str] = field(default_factory=dict)
     body: bytes | None = None
     follow_redirects: bool = True
+    # Headers for one URL alone, at whichever hop it comes.
+    headers_by_url: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    cookies: CookieJar = field(default_factory=CookieJar)
 
 
 @asynccontextmanager
 async def open_url(
     network: Network, settings: NetworkSettings, request: Request, guard: Guard, send: Send | None = None
 ) -> AsyncIterator[Reply]:
-    """The last hop's reply. Cookies live from one hop to the next, and no longer."""
+    """The last hop's reply."""
     send = send or network.send
     request = _with_default_headers(request, settings)
-    cookies = httpx2.Cookies()
-    redirects = 0
-    response = await send(_to_httpx(request, cookies), guard)
+    redirects, policy = 0, CachePolicy()
+    response = await send(_to_httpx(request), guard)
     while request.follow_redirects and response.status_code in _REDIRECTS and "location" in response.headers:
         await response.aclose()
         redirects += 1
         # Latin-1 carries any bytes through unchanged.
         response.headers.encoding = "latin-1"
-        cookies.extract_cookies(response)
+        request.cookies.extract(response)
+        policy = policy.combined(policy_of(response.headers, time.time()))
         request = _redirected(request, response)
         check_redirect(response.request.url, request.url, redirects, settings)
         try:
-            response = await send(_to_httpx(request, cookies), guard)
+            response = await send(_to_httpx(request), guard)
         except (BlockedAddressError, NotAllowedError) as error:
             raise type(error)(f"The page redirects to {shown(request.url)}. {error}") from None
     reply = Reply(response, redirects, network.body_memory)
+    reply.path_policy = policy
+    request.cookies.extract(response)
     try:
         yield reply
     finally:
@@ -86,18 +95,12 @@ def _with_default_headers(request: Request, settings: NetworkSettings) -> Reques
     return replace(request, headers=headers | {name.lower(): value for name, value in request.headers.items()})
 
 
-def _to_httpx(request: Request, cookies: httpx2.Cookies) -> httpx2.Request:
+def _to_httpx(request: Request) -> httpx2.Request:
+    fields = {**request.headers, **request.headers_by_url.get(shown(request.url), {})}
     # Some firewalls take lower-case names over HTTP/1.1 as the mark of a bot.
-    headers = [
-        (name.title().encode(), value.encode(errors="surrogateescape")) for name, value in request.headers.items()
-    ]
+    headers = [(name.title().encode(), value.encode(errors="surrogateescape")) for name, value in fields.items()]
     hop = httpx2.Request(request.method, request.url, headers=headers, content=request.body)
-    if cookies:
-        hop.headers.encoding = "latin-1"
-        own = hop.headers.pop("cookie", None)
-        cookies.set_cookie_header(hop)
-        if own:
-            hop.headers["Cookie"] = "; ".join([own, *hop.headers.get_list("cookie")])
+    request.cookies.apply(hop)
     return hop
 
 
@@ -123,8 +126,9 @@ def _redirected(request: Request, response: httpx2.Response) -> Request:
         headers = {name: value for name, value in headers.items() if _may_cross_origins(name)}
     status = response.status_code
     if (status == 303 and request.method != "HEAD") or (status in (301, 302) and request.method == "POST"):
-        return Request(url, "GET", {name: value for name, value in headers.items() if not name.startswith("content-")})
-    return Request(url, request.method, headers, request.body)
+        headers = {name: value for name, value in headers.items() if not name.startswith("content-")}
+        return replace(request, url=url, method="GET", headers=headers, body=None)
+    return replace(request, url=url, headers=headers)
 
 
 def _may_cross_origins(name: str) -> bool:

@@ -9,6 +9,7 @@ import httpx2
 from httpx2 import URL
 
 from portside.api.errors import TooLargeError
+from portside.net.cache_policy import CachePolicy
 from portside.net.failures import IncompleteError
 from portside.net.response import Response
 from portside.net.urls import shown
@@ -37,6 +38,8 @@ class Reply:
         self.content_type = response.headers.get("content-type", "")
         self.codings = codings_in(response.headers)
         self.redirects = redirects
+        # That of the redirects.
+        self.path_policy = CachePolicy()
         self._response = response
         self._memory = memory
         self._held = 0
@@ -72,7 +75,7 @@ class Reply:
             raise IncompleteError(f"The compressed body of {shown(self.url)} is damaged ({error}). {advice}") from None
 
     def response(self, body: bytes = b"") -> Response:
-        return Response(shown(self.url), self.status_code, self.headers, body)
+        return Response(shown(self.url), self.status_code, self.headers, body, path_policy=self.path_policy)
 
     async def read(self, max_bytes: int, setting: str, stop_at: int | None = None) -> bytes:
         """The whole body, or its first `stop_at` bytes. It counts as held until the reply is closed."""

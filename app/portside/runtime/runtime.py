@@ -27,6 +27,7 @@ from portside.call.arguments import Args
 from portside.call.call import Call
 from portside.call.shared import Shared
 from portside.call.tool import AnyTool
+from portside.fetch.download import FileCache
 from portside.net.network import Network
 from portside.net.urls import parse_url
 from portside.reading.embeddings import EmbeddingModel
@@ -94,9 +95,11 @@ class Runtime(Shared):
         return cls(store, Network(store.current().network, store.environ, own_port=own_port))
 
     def warm_up(self) -> None:
-        """Preloads the embedding model, which takes longer to load than a query waits."""
+        """Preloads the embedding model, which takes longer to load than a query waits, and finds a cluster's nodes."""
         if model := self.initial.semantic.model:
             self.part(EmbeddingModel).start(model)
+        if self.fleet:
+            self.fleet.nodes.discover_soon()
 
     def accept(self, body: Mapping[str, Any]) -> tuple[AnyTool, Args, Settings]:
         """`parse_call` under the current settings. A refusal is listed among the calls."""
@@ -161,8 +164,9 @@ class Runtime(Shared):
         """Frees expired texts and idle workers, even when no call arrives."""
         self._cleanup_timer = None
         self.workers.dismiss_idle()
+        self.part(FileCache).files.expire()
         # Counting the texts drops the expired ones.
-        state = (self.texts.stats()["size"], self._last_call_ended)
+        state = (self.texts.stats()["size"], len(self.part(FileCache).files), self._last_call_ended)
         # Releasing blocks the event loop, so it waits until the service is idle.
         if state != self._cleaned_state and not self.running and time.monotonic() - self._last_call_ended > _IDLE_S:
             self._cleaned_state = state

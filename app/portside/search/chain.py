@@ -5,8 +5,10 @@ import time
 from collections import deque
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
+
+from pydantic import SecretStr
 
 from portside.api.entries import Attempt
 from portside.api.errors import PortsideError, ProviderError, ProviderQuotaError, TimedOutError
@@ -21,6 +23,7 @@ from portside.search.hits import is_on_site, one_line
 from portside.search.model import Query, SearchResults
 from portside.search.plan import Plan
 from portside.search.relevance import Relevance
+from portside.settings import Settings
 from portside.settings.secrets import scrub
 
 # The share of the time left that may go on waiting for a slot.
@@ -31,6 +34,7 @@ SLOW_S = 1.5
 _SECONDS_TO_FINISH = 0.2
 # Kept back from the chain, whose engines may hang to the end.
 _SECONDS_FOR_FALLBACK, _LEAST_SECONDS_FOR_FALLBACK, _SHARE_FOR_FALLBACK = 5, 1, 0.2
+_SHARE_FOR_KEYLESS = 0.7
 
 
 @dataclass
@@ -119,17 +123,31 @@ class _Run(NamedTuple):
 async def run_plan(
     call: Call, health: EngineHealth, plan: Plan, query: Query, *, merge: bool
 ) -> tuple["Chain", "Chain | None"]:
-    """The plan's chain, and its fallback if every engine of the chain failed."""
+    """The web searches, and the fallback to single sites if every one of those failed."""
     left = call.seconds_left()
-    has_time_to_keep = plan.fallback and left * _SHARE_FOR_FALLBACK >= _LEAST_SECONDS_FOR_FALLBACK
+    has_time_to_keep = plan.tries_keyless and left * _SHARE_FOR_FALLBACK >= _LEAST_SECONDS_FOR_FALLBACK
     kept = min(_SECONDS_FOR_FALLBACK, left * _SHARE_FOR_FALLBACK) if has_time_to_keep else 0
     chain = Chain(call.step(left - kept), health, [ENGINES[name] for name in plan.chain], query)
     await chain.run(merge=merge)
+    is_settled = any(
+        each.is_good or (each.is_empty and not ENGINES[each.engine].misleads_bots) for each in chain.outcomes
+    )
+    if plan.tries_keyless and call.seconds_left() and not is_settled:
+        step = call.step(call.seconds_left() * (_SHARE_FOR_KEYLESS if plan.fallback else 1))
+        keyless = Chain(replace(step, settings=_without_tavily_key(call.settings)), health, [ENGINES["tavily"]], query)
+        await keyless.run(merge=False)
+        chain.outcomes += keyless.outcomes
     if not (plan.fallback and call.seconds_left() and all(outcome.error for outcome in chain.outcomes)):
         return chain, None
     fallback = Chain(call, health, [ENGINES[name] for name in plan.fallback], query)
     await fallback.run(merge=True)
     return chain, fallback
+
+
+def _without_tavily_key(settings: Settings) -> Settings:
+    """A key is spent only for an engine that the user listed or named."""
+    tavily = ENGINES["tavily"].settings_in(settings).model_copy(update={"api_key": SecretStr("")})
+    return settings.model_copy(update={"engines": settings.engines.model_copy(update={"tavily": tavily})})
 
 
 class Chain:

@@ -39,6 +39,8 @@ def check_results(engine: Engine, query: Query, found: SearchResults) -> tuple[S
     if found.hits and not hits:
         raise ProviderError("None of its results has a usable URL. Try another engine.")
     relevance = check_relevance(query, hits, engine.home_language) if engine.checks_relevance else Relevance.RELATED
+    if relevance is Relevance.TRANSLATED and engine.misleads_bots:
+        relevance = Relevance.DOUBTFUL
     return replace(found, hits=hits), relevance
 
 

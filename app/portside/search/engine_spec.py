@@ -17,6 +17,8 @@ class EngineSpec:
     takes_site: ClassVar[bool] = True
     # Whether its results must share words with the query. Not if it matches by meaning, or in text that it hides.
     checks_relevance: ClassVar[bool] = True
+    # It answers some bots with unrelated results, or with a false notice that there are none.
+    misleads_bots: ClassVar[bool] = False
     # The least time between two requests.
     spacing_s: ClassVar[float] = 0
     # The language in which it answers, whatever the query's.

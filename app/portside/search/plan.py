@@ -4,12 +4,10 @@ import re
 from typing import NamedTuple
 
 from portside.search.engines import hackernews, stackexchange
-from portside.search.markets import base_language_of, market_of
+from portside.search.markets import market_of
 from portside.search.model import Query
 from portside.settings.model import SearchSettings
 
-# The languages of Bing's markets.
-_BING_LANGUAGES = "da de en es fi fr it ja ko nb nl no pl pt ru sv tr zh"
 _CODE = (
     r"\w\(\)|\w(?:::|_|->)\w|(?-i:\b[a-z]{2,}[A-Z][a-z])|(?<!\S)--\w|\bc\+\+|\bc#|\.(?:js|net|py)\b|\berror\b|(?-i:Error)|exception\b"
     r"|\b(?:python|javascript|typescript|java|rust|golang|php|ruby|kotlin|swift|bash|powershell|\w*sql\w*|postgres"
@@ -43,22 +41,18 @@ _FALLBACKS = {
 
 class Plan(NamedTuple):
     chain: list[str]
-    # Asked all at once, if the whole chain fails.
+    # Asked all at once, if every web search fails.
     fallback: list[str]
+    # Whether Tavily's keyless mode comes between the two.
+    tries_keyless: bool = False
 
 
 def plan_for(query: Query, settings: SearchSettings, named: str | None) -> Plan:
     if named or "engines" in settings.model_fields_set:
         return Plan([named] if named else list(dict.fromkeys(settings.engines)), [])
-    first = _best_for_language(query)
+    first = "baidu" if market_of(query) == "zh-CN" else settings.engines[0]
     chain = sorted(settings.engines, key=lambda name: name != first)
-    return Plan(chain, [name for name, fallback in _FALLBACKS.items() if _suits(fallback, query)])
-
-
-def _best_for_language(query: Query) -> str:
-    if market_of(query) == "zh-CN":
-        return "baidu"
-    return "bing" if (base_language_of(query) or "en") in _BING_LANGUAGES.split() else "duckduckgo"
+    return Plan(chain, [name for name, fallback in _FALLBACKS.items() if _suits(fallback, query)], True)
 
 
 def _suits(fallback: _Fallback, query: Query) -> bool:

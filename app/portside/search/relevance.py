@@ -13,7 +13,7 @@ from portside.reading.terms import Analyzer, is_stop_word, is_unspaced, split_wo
 from portside.search.model import Hit, Query
 
 _MAX_TERMS = 32
-_SHARE_OF_HITS = 0.2
+_SHARE_OF_HITS, _SHARE_WITH_LATER_WORDS = 0.2, 0.25
 # Shorter words are found inside, or one letter away from, too many others.
 _DISTINCTIVE = 5
 _FUNCTION_LIST = """
@@ -48,11 +48,14 @@ def check_relevance(query: Query, hits: Sequence[Hit], home_language: str | None
         return Relevance.RELATED
     shared = [_shared(terms, hit, analyzer) for hit in hits]
     words = set(terms.values())
-    first_word_only = len(words) > 1 and {terms[term] for each in shared for term in each} == {min(words)}
+    with_later_words = sum(any(terms[term] > min(words) for term in each) for each in shared)
+    first_word_only = len(words) > 1 and any(shared) and not with_later_words
+    # One row in a page of junk may hold a later word by chance.
+    goes_beyond_first = len(words) == 1 or with_later_words >= _SHARE_WITH_LATER_WORDS * len(hits)
     widespread = sum(map(bool, shared)) >= _SHARE_OF_HITS * len(hits)
     # The longer the query, the more of its words any page holds by chance.
     substantial = max(map(len, shared)) >= (1 if len(terms) < 3 else 2 if len(terms) < 7 else 3)
-    if widespread and substantial and not first_word_only:
+    if widespread and substantial and goes_beyond_first:
         return Relevance.RELATED
     asked = _language(query.topic, any_trace=True)
     answered = _language(" ".join(f"{hit.title} {hit.snippet}" for hit in hits))

@@ -71,8 +71,9 @@ async def _read_all(call: Call, sources: list[SearchSource]) -> "list[tuple[Sear
 
 async def _read(call: Call, source: SearchSource) -> "Read | None":
     try:
-        item, _ = await obtain(call, Target(parse_url(source.url)), call.settings.fetch.backend)
+        item, is_reused = await obtain(call, Target(parse_url(source.url)), call.settings.fetch.backend)
         require_content(item)
+        source.age_s = int(item.response.age_s) if is_reused else None
         return item, await index_of(call, item)
     except PortsideError as error:
         source.error = scrub(str(error), call.settings)
@@ -81,6 +82,8 @@ async def _read(call: Call, source: SearchSource) -> "Read | None":
 
 def _render(rank: int, source: SearchSource) -> str:
     heading = f"Source {rank}: {source.url}" + (f" (cacheId {source.cache_id})" if source.cache_id else "")
+    if source.age_s is not None:
+        heading += f'\nThis copy is {source.age_s} s old. For a newer one, fetch the URL with "fresh": true.'
     if source.error:
         return f"{heading}\nNot read. {source.error}"
     return f"{heading}\n{render_passages(source.passages) or 'No passage matches the query.'}"

@@ -87,9 +87,9 @@ class SearchSettings(Section):
     timeout_ms: TimeoutMs = setting(25_000, *_TIMEOUT)
     engine_timeout_ms: TimeoutMs = setting(15_000, "Timeout of one engine (ms)", None, EDITABLE)
     engines: ListOf[EngineId] = setting(
-        ("bing", "duckduckgo", "baidu"),
+        ("duckduckgo", "bing", "baidu"),
         "Engine order",
-        "Asked in turn. Unset, it adapts to the query and has keyless APIs in reserve.",
+        "Asked in turn. Unset, it adapts to the query and falls back to Tavily's keyless mode and other keyless APIs.",
         EDITABLE,
     )
     max_results: Annotated[int, Field(ge=1, le=20)] = setting(

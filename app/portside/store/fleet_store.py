@@ -5,7 +5,7 @@ import time
 import zlib
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import Self, TypeVar
 
@@ -15,6 +15,7 @@ from pydantic import BaseModel
 from portside.api.errors import CacheMissError, PortsideError
 from portside.api.version import __version__
 from portside.document.model import Document
+from portside.net.cache_policy import CachePolicy
 from portside.net.network import Network
 from portside.net.response import Response
 from portside.net.urls import parse_url
@@ -47,8 +48,9 @@ class CacheRecord(BaseModel):
     status_code: int
     headers: dict[str, str]
     engine: str
-    # The `time.time()` at which it was stored.
-    stored_at: float
+    requested_at: float
+    ready_at: float
+    path_policy: CachePolicy
     # Every origin that was asked for it, starting with the first.
     origins: list[str]
     # If a private address was among them: the only machine that may read it.
@@ -67,14 +69,27 @@ class CacheRecord(BaseModel):
             status_code=response.status_code,
             headers=dict(response.headers),
             engine=response.engine,
-            stored_at=time.time(),
+            requested_at=response.requested_at,
+            ready_at=response.ready_at,
+            path_policy=response.path_policy,
             origins=list(item.provenance.origins),
             machine=machine,
             guard=guard,
         )
 
     def to_item(self) -> Item:
-        response = Response(self.url, self.status_code, Headers(self.headers, "utf-8"), engine=self.engine)
+        response = Response(
+            self.url,
+            self.status_code,
+            Headers(self.headers, "utf-8"),
+            engine=self.engine,
+            requested_at=self.requested_at,
+            ready_at=self.ready_at,
+            path_policy=self.path_policy,
+        )
+        # Here the limit for shared caches holds.
+        limit = CachePolicy(lifetime_s=response.cache_policy.shared_lifetime_s)
+        response = replace(response, path_policy=self.path_policy.combined(limit))
         item = Item(self.document, response, self.state, Provenance(dict.fromkeys(self.origins), bool(self.guard)))
         item.id = self.id
         return item
@@ -118,30 +133,44 @@ class FleetStore:
 
     async def keep(self, item: Item, *, handed_out: bool) -> None:
         await self.local.keep(item, handed_out=handed_out)
-        if not handed_out or item.provenance.is_personal:
+        if not (handed_out and item.provenance.is_shareable):
             return
         lifetime = self.local.settings.id_ttl_s
-        if await self.fleet.execute("PEXPIRE", key_of("text", item.id), milliseconds(lifetime)) == 0:
+        if await self.fleet.execute("PEXPIRE", _text_key(item.id), milliseconds(lifetime)) == 0:
             await self._publish(item, lifetime)
 
     async def reusable(self, key: Key) -> Item | None:
-        return await self.local.reusable(key) or await self._reusable_in_fleet(key)
+        """The latest item for the key, here or on any service. It may be stale."""
+        local = await self.local.reusable(key)
+        for value in filter(None, await self.fleet.execute("MGET", *self._reuse_keys(key)) or ()):
+            cache_id = value.removeprefix(FORMAT_VERSION).decode(errors="replace")
+            record = None if local and local.id == cache_id else await self._load(cache_id)
+            if record and not (local and local.response.requested_at >= record.requested_at):
+                # A refusal is left to the download, whose error names the hop.
+                with suppress(PortsideError):
+                    return await self._admit(record)
+        return local
 
     async def set_reusable(self, key: Key, item: Item | None) -> None:
         await self.local.set_reusable(key, item)
-        lifetime = self.local.settings.ttl_s
-        if item is None:
+        if not (item and item.provenance.is_shareable):
             await self.fleet.execute("DEL", *self._reuse_keys(key))
-        elif not item.provenance.is_personal and (record := await self._publish(item, lifetime)):
-            name = self._reuse_keys(key)[bool(record.machine)]
-            await self.fleet.execute("SET", name, FORMAT_VERSION + item.id.encode(), "PX", milliseconds(lifetime))
+            return
+        # A text that a 304 confirmed is there already, and its id may be in use.
+        lifetime = max(
+            self.local.settings.ttl_s,
+            await self.fleet.seconds_marked(_text_key(item.id)) if item.response.is_reused else 0,
+        )
+        if record := await self._publish(item, lifetime):
+            name, value = self._reuse_keys(key)[bool(record.machine)], FORMAT_VERSION + item.id.encode()
+            await self.fleet.execute("SET", name, value, "PX", milliseconds(self.local.settings.ttl_s))
 
     def downloading(self, key: Key) -> AbstractAsyncContextManager[None]:
         """Waits for another service's download of the same. That may be stuck, so most of the time is kept."""
         return self.fleet.lease(f"{self._reuse_keys(key)[0]}:download", 1, (self.deadline - time.monotonic()) / 3)
 
     async def _publish(self, item: Item, lifetime_s: float) -> CacheRecord | None:
-        if self.fleet.problem:
+        if not self.fleet.nodes.is_up(_text_key(item.id)):
             return None
         try:
             is_private = await self._check_origins(list(item.provenance.origins))
@@ -152,20 +181,11 @@ class FleetStore:
         machine = this_machine() if is_private or (used_browser and self.settings.network.allow_private) else None
         record = CacheRecord.of(item, machine, self._guard_digest() if used_browser else None)
         value = await _off_loop_if_large(item.size, CacheRecord.pack, record)
-        key = key_of("text", item.id)
+        key = _text_key(item.id)
         return record if value and await self.fleet.execute("SET", key, value, "PX", milliseconds(lifetime_s)) else None
 
-    async def _reusable_in_fleet(self, key: Key) -> Item | None:
-        for value in filter(None, await self.fleet.execute("MGET", *self._reuse_keys(key)) or ()):
-            record = value.startswith(FORMAT_VERSION) and await self._load(value[1:].decode(errors="replace"))
-            if record and time.time() - record.stored_at < self.local.settings.ttl_s:
-                # A refusal is left to the download, whose error names the hop.
-                with suppress(PortsideError):
-                    return await self._admit(record)
-        return None
-
     async def _load(self, cache_id: str) -> CacheRecord | None:
-        value = await self.fleet.execute("GET", key_of("text", cache_id))
+        value = await self.fleet.execute("GET", _text_key(cache_id))
         record = await _off_loop_if_large(len(value), CacheRecord.unpack, value) if value else None
         return record if record and record.id == cache_id and record.machine in (None, this_machine()) else None
 
@@ -191,8 +211,13 @@ class FleetStore:
     def _reuse_keys(self, key: Key) -> tuple[str, str]:
         """For any machine, and for this one alone. A login changes what a site shows, and a version what we keep."""
         origins_with_logins = sorted(origin for login in self.settings.logins.values() for origin in login.origins)
-        parts = (key.request, attrgetter(*_DECIDING_SETTINGS)(self.settings), origins_with_logins, __version__)
-        return key_of("reuse", *parts), key_of("reuse", *parts, this_machine())
+        name = key_of("reuse", key.request, attrgetter(*_DECIDING_SETTINGS)(self.settings), origins_with_logins)
+        return f"{name}:{__version__}", f"{name}:{__version__}:{this_machine()}"
+
+
+def _text_key(cache_id: str) -> str:
+    """Each version has its own, since it may record other fields."""
+    return f"{key_of('text', cache_id)}:{__version__}"
 
 
 async def _off_loop_if_large(size: int, function: Callable[[Given], Result], given: Given) -> Result:

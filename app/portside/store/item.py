@@ -27,7 +27,14 @@ class Provenance:
     # In the order in which they were first asked. A dict is an ordered set.
     origins: dict[str, None] = field(default_factory=dict)
     used_browser: bool = False
+    # Credentials were sent.
     is_personal: bool = False
+    # It is the reply to a write, or the site forbids shared caches.
+    is_private: bool = False
+
+    @property
+    def is_shareable(self) -> bool:
+        return not (self.is_personal or self.is_private)
 
     def add(self, url: URL) -> None:
         self.origins[f"{url.scheme}://{url.netloc.decode()}"] = None
@@ -36,6 +43,7 @@ class Provenance:
         self.origins |= other.origins
         self.used_browser |= other.used_browser
         self.is_personal |= other.is_personal
+        self.is_private |= other.is_private
 
 
 class Item:

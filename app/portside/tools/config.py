@@ -68,7 +68,7 @@ async def save(shared: Shared, patch: Tree, version: str | None = None) -> list[
 def status_notes(shared: Shared) -> list[str]:
     """Warnings for where the running service differs from its settings."""
     restart = restart_notes(shared.initial, shared.settings_store.current())
-    is_down = shared.fleet and shared.fleet.problem
+    is_down = shared.fleet and shared.fleet.nodes.has_problem
     cache = "The shared cache is not in use. See the cache check of doctor." if is_down else None
     return list(filter(None, (shared.settings_store.problem, *restart, cache)))
 

@@ -80,6 +80,7 @@ async def fetch_with(backend: str, args: PageArgs, call: Call) -> FetchEntry:
         target = Target(parse_url(args.url), args.format, args.scope, args.wait_for, args.headers, args.page_ranges)
         item, cached = await obtain(call, target, backend, fresh=args.fresh)
         entry = await entry_for(call, item, Selection(**ways, url=args.url, fragment=target.url.fragment))
+        entry.age_s = int(item.response.age_s) if cached else None
     entry.url, entry.cached = args.url, cached
     return entry
 

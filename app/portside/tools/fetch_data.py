@@ -54,6 +54,7 @@ async def run(args: DataArgs, call: Call) -> DataEntry:
         engine=item.engine,
         url=args.url,
         cached=is_reused,
+        age_s=int(item.response.age_s) if is_reused and url else None,
         **item.response.entry_fields(),
         title=document.metadata.title,
         truncated=document.notices.truncated,

@@ -20,7 +20,7 @@ from portside.convert.input import ConvertInput
 from portside.convert.json_schema import mismatches
 from portside.document import edit
 from portside.document.model import Document
-from portside.net.client import Request
+from portside.net.client import SAFE_METHODS, Request
 from portside.net.guard import Guard
 from portside.net.urls import parse_url, shown
 from portside.reading.read import read
@@ -30,7 +30,6 @@ from portside.store.item import Item
 from portside.workers.pool import SLOW_SIZE
 
 _FORM, _MULTIPART = "application/x-www-form-urlencoded", "multipart/form-data"
-SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 _ContentType = Annotated[str, AfterValidator(lambda value: checked_header("Content-Type", value))]
 
 
@@ -115,7 +114,7 @@ async def _send(args: HttpArgs, call: Call) -> Item:
             call.warnings.extend(await _schema_warnings(call, document.text, args.json_schema))
     if reply.redirects:
         document = document.with_warnings(f"Followed {reply.redirects} redirect(s) to {shown(reply.url)}.")
-    response = replace(reply.response(), is_personal=bool(args.headers or request.url.userinfo))
+    response = replace(reply.response(), is_personal=bool(args.headers or request.body or request.url.userinfo))
     document = document.with_metadata(
         url=response.url, content_type=response.content_type, next_url=response.next_url or document.metadata.next_url
     )

@@ -134,7 +134,7 @@ def find_obstacle(
         return None
     if signals.refresh and signals.refresh[0] <= MAX_REDIRECT_DELAY_S and len(text) < MAX_REDIRECT_CHARS:
         target = resolve(signals.refresh[1], base_url)
-        if is_web(target) and target != resolve(source.url, ""):
+        if is_web(target) and (source.sets_cookie or target != resolve(source.url, "")):
             return Obstacle("frame", f"This page only redirects to {target}.", target)
     if (frame := _main_frame(body, text)) and is_web(target := resolve(attr(frame, "src"), base_url)):
         return Obstacle("frame", f"This page is only a frame around {target}.", target)

@@ -4,7 +4,7 @@ import io
 import re
 from datetime import UTC, datetime
 
-from portside.api.errors import ProviderError
+from portside.api.errors import ProviderError, RateLimitedError
 from portside.reading.terms import is_stop_word
 from portside.search.engine import Client, Engine
 from portside.search.json_replies import API_HEADERS, check_status
@@ -55,6 +55,9 @@ def _expression(query: Query) -> str:
 def parse(page: EngineResponse) -> SearchResults:
     import feedparser
 
+    # It throttles with 406, and we always send the Accept header that it wants.
+    if page.status == 406:
+        raise RateLimitedError("Rate-limited (HTTP 406). Try again later.")
     feed = feedparser.parse(io.BytesIO(page.body))
     # A failure is a feed of one entry, whatever the status.
     problems = [entry.get("summary", "") for entry in feed.entries if "/api/errors" in entry.get("id", "")]

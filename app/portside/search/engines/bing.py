@@ -16,6 +16,7 @@ from portside.search.model import DAYS, EngineRequest, Freshness, Hit, SearchRes
 
 class Bing(HtmlEngine):
     default_endpoint = "https://www.bing.com"
+    misleads_bots = True
     challenge = "div.captcha, #turnstile-widget"
     empty_marker = "li.b_no"
 

@@ -1,5 +1,7 @@
 """Google's results, through Serper's API."""
 
+from collections.abc import Iterator
+
 from pydantic import Field
 
 from portside.api.lenient import LenientModel
@@ -7,6 +9,8 @@ from portside.search.engine import Client, PaidEngine
 from portside.search.json_replies import check_paid, reply_of, rows_in
 from portside.search.markets import base_language_of, market_of
 from portside.search.model import EngineRequest, EngineResponse, Hit, Query, SearchResults
+
+_FREE_COUNT = 10
 
 
 class Serper(PaidEngine):
@@ -18,7 +22,26 @@ class Serper(PaidEngine):
         # An option beats a language that was only guessed.
         locale = client.options | _locale(query) if query.language else _locale(query) | client.options
         body = {"q": query.with_site, "num": query.count, "tbs": query.freshness and f"qdr:{query.freshness[0]}"}
-        return await client.ask(EngineRequest("/search", {}, {"x-api-key": client.key}, json=body | locale), parse)
+        for simpler, warning in _simplifications(query):
+            page = await client.send(
+                EngineRequest("/search", {}, {"x-api-key": client.key}, json=body | locale | simpler)
+            )
+            if not (page.status == 400 and b"not allowed for free accounts" in page.body):
+                client.warnings += [warning] if warning else []
+                break
+        return await client.in_worker(parse, page)
+
+
+def _simplifications(query: Query) -> Iterator[tuple[dict[str, object], str]]:
+    """The free plan refuses some operators, and others with more than ten results."""
+    yield {}, ""
+    count = min(query.count, _FREE_COUNT)
+    if count < query.count:
+        yield {"num": count}, f"serper's free plan refused this query, so it was asked for {count} results only."
+    plain = " ".join(query.topic.replace('"', " ").split())
+    if plain and plain != query.with_site:
+        notice = "serper's free plan refused this query, so it was sent without its operators, quotes and site"
+        yield {"num": count, "q": plain}, f"{notice}{f', for {count} results only' if count < query.count else ''}."
 
 
 def _locale(query: Query) -> dict[str, str]:
