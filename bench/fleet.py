@@ -37,7 +37,7 @@ async def requests_so_far(origin: str) -> int:
 
 
 def traffic(server: ValkeyServer) -> tuple[int, int]:
-    """Commands, those within scripts too, and bytes both ways."""
+    """Commands, and bytes both ways."""
     stats = server.client.info("stats")
     return stats["total_commands_processed"], stats["total_net_input_bytes"] + stats["total_net_output_bytes"]
 

@@ -153,6 +153,18 @@ def test_a_write_through_browse_ends_reuse(service, origin, how):
     assert service.call("fetch", url=wiki.url)["content"] == "Text 2"
 
 
+@pytest.mark.parametrize("change", [None, "no-cache", "write"])
+def test_a_pages_rows_are_reused_as_its_own_requests_allow(service, origin, other_origin, change):
+    require_browser()
+    headers = {"Access-Control-Allow-Origin": "*", "Cache-Control": "no-cache" if change == "no-cache" else None}
+    api = other_origin.serve("/boats", [{"name": "Tern"}, {"name": "Skua"}], headers=headers)
+    url = origin.serve("/", f"<p>Boats</p><script>fetch('{api}').then(reply => reply.json())</script>")
+    assert service.call("fetch_data", url=url, fields=["[].name"])["tables"][0]["rows"] == [["Tern"], ["Skua"]]
+    if change == "write":
+        service.call("http_request", url=api, method="POST")
+    assert service.call("fetch_data", url=url)["cached"] == (change is None)
+
+
 def test_pages_are_reused_while_every_id_is_in_use(service, origin):
     origin.serve("/", "tide " * 10, "text/plain")
     ids = [service.call("fetch", url=f"{origin.url}/?{number}", limit=3)["cacheId"] for number in range(48)]

@@ -2,12 +2,13 @@
 
 import asyncio
 import re
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from httpx2 import URL
+from httpx2 import URL, Headers
 from playwright.async_api import Error, Request
 
 from portside.browser.noise import host_and_path, is_asset, is_tracker
@@ -16,6 +17,7 @@ from portside.browser.tab import Tab, script
 from portside.browser.visit import Visit, visit
 from portside.browser.wait import settle
 from portside.call.call import Call
+from portside.net.cache_policy import CachePolicy, policy_of
 from portside.net.response import Response
 
 MAX_REPLIES = 500
@@ -79,6 +81,10 @@ async def capture(
             state = await current.tab.evaluate(script("window_state"), max_bytes, main_world=True)
             response, _ = await serialise(current, "data", warning)
             replies = await recorder.finish(call.seconds_left() / 3)
+        # The rows come from these replies, so they have a say in the rows' reuse.
+        response = replace(response, path_policy=recorder.cache_policy)
+        for reply in replies:
+            call.provenance.add(URL(reply.url))
         if recorder.dropped:
             response = response.with_warnings(
                 f"{recorder.dropped} response(s) were not kept: the limit is {MAX_REPLIES} of them and {max_bytes:,} "
@@ -99,6 +105,7 @@ def _pairs(state: object, max_chars: int) -> list[tuple[str, str]]:
 class _Recorder:
     def __init__(self, tab: Tab, max_bytes: int, is_data: Callable[[str], object]) -> None:
         self._is_data = is_data
+        self.cache_policy = CachePolicy()
         self.left_out = self.dropped = 0
         self.failures: dict[str, int] = {}
         self._tab = tab
@@ -166,6 +173,8 @@ class _Recorder:
         if not self._is_data(content[:1000].decode(errors="replace")):
             self.left_out += 1
             return
+        headers = Headers({name.encode(): value.encode(errors="replace") for name, value in response.headers.items()})
+        self.cache_policy = self.cache_policy.combined(policy_of(headers, time.time()))
         asked = (request.post_data_buffer or b"")[:_MAX_REQUEST_BODY].decode(errors="replace")
         self._keep(
             self._order[request], CapturedResponse(request.url, content_type, _as_sent(content, content_type), asked)
