@@ -113,3 +113,28 @@ def test_entities_are_never_expanded(tmp_path):
 def test_a_stray_closing_tag_leaves_an_item_without_a_body():
     feed = b"<feed><title>Log</title><entry><title>One</title><name>A</author><title>Hi</content></entry></feed>"
     assert "## 1. " in converted(feed).text
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("Tue, 03 Mar 2026 23:30:00 -0800", "2026-03-03"),
+        ("2026-03-03T00:30:00+09:00", "2026-03-03"),
+        ("2026/6/23 14:05:10", "2026-06-23"),
+        ("2026年6月3日", "2026-06-03"),
+        ("3 Mar 26 10:00 EST", "2026-03-03"),
+        ("March 3rd, 2026", "2026-03-03"),
+        ("Tue Mar  3 10:00:00 UTC 2026", "2026-03-03"),
+        ("20260303T101500Z", "2026-03-03"),
+        ("1911", "1911"),
+        ("03/04/2026", "03/04/2026"),
+        ("2026-13-40", "2026-13-40"),
+    ],
+)
+def test_a_date_is_the_feeds_own_day_or_stays_as_written(written, shown):
+    assert read(rss(f"<item><title>A</title><pubDate>{written}</pubDate></item>")).text.endswith(f"## 1. A\n\n{shown}")
+
+
+def test_the_next_page():
+    link = '<atom:link xmlns:atom="http://www.w3.org/2005/Atom" rel="next" href="?page=2"/>'
+    assert read(rss(link + ITEM)).metadata.next_url == f"{URL}?page=2"

@@ -2,7 +2,9 @@
 
 import html
 import io
+import mimetypes
 import re
+from datetime import date
 from typing import Any
 from urllib.parse import urljoin
 
@@ -19,16 +21,33 @@ from portside.document.model import Document
 MAX_ITEMS = 500
 MAX_BODY_CHARS = 8000
 MAX_CATEGORIES = 6
+MAX_AUTHORS, MAX_FILES, MAX_DATE_CHARS = 20, 3, 60
+# Namespaces are declared in the root element.
+MAX_HEAD_CHARS = 10_000
 # feedparser reads a few megabytes a second, and cannot be stopped part of the way.
 MAX_XML_CHARS = 20_000_000
 
+_EXTENSION_PREFIX = re.compile(r"""xmlns:(\w+)=["'][^"']*(?:yahoo\.com/mrss|purl\.org/dc/terms)""")
+_YEAR_FIRST = re.compile(r"(\d{4})(?:\s*[-/.年년]\s*(\d\d?)(?:\s*[-/.月월]\s*(\d\d?)(?!\d)|月?$)|(\d\d)(\d\d)(?!\d)|$)")
+_ISO_DATE = re.compile(r"\d{4}(?:-\d\d){0,2}")
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_DAY, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?", r"(?P<year>\d{4}|\d\d(?![:\d]))"
+_MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*\.?"
+# RFC 822, and the orders of American English and of C's asctime.
+_WITH_MONTH_NAME = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        rf"\b{_DAY}[\s-]*{_MONTH}[\s,-]*{_YEAR}",
+        rf"\b{_MONTH}\s+{_DAY},?\s+(?:[\d:]{{5,8}}\s+(?:[a-z]+\s+)?)?{_YEAR}",
+    )
+]
 _ITEM_END = re.compile(r"</(?:\w+:)?(?:item|entry)\s*>", re.IGNORECASE)
 
 
 def convert_feed(source: ConvertInput) -> Document:
     text = decode(source.body, source.content_type)
     xml, total = _leading_items(text)
-    feed, entries = _parsed(xml)
+    feed, entries = _parsed(_with_extensions_apart(xml))
     if not entries and not feed.get("title"):
         # Such as an ontology, which has the same root element as an RDF feed.
         return Document(text)
@@ -46,8 +65,15 @@ def convert_feed(source: ConvertInput) -> Document:
         document = document.with_cut(
             f"The feed was truncated after item {len(entries)} of {total:,}. For all of it, use format raw."
         )
-    author, published = _line(feed, "author") or None, _date(feed, "updated", "published") or None
-    return document.with_metadata(title=title, author=author, published=published, links=())
+    author, published = _authors(feed) or None, _date(feed, "updated", "published")
+    published = published if _ISO_DATE.fullmatch(published) else ""
+    return document.with_metadata(
+        title=title,
+        author=author,
+        published=published or None,
+        links=(),
+        next_url=_link(feed, "next", source.url) or None,
+    )
 
 
 def _leading_items(text: str) -> tuple[str, int]:
@@ -59,6 +85,13 @@ def _leading_items(text: str) -> tuple[str, int]:
     if kept and len(kept) < len(ends):
         xml = xml[: kept[-1]] + xml[ends[-1] :]
     return xml[: MAX_XML_CHARS + 1000], len(ends) if len(kept) < len(ends) else 0
+
+
+def _with_extensions_apart(xml: str) -> str:
+    """feedparser takes these elements for an item's own title, text or date. Renamed, each gets a key of its own."""
+    prefixes = {"media", "dcterms", *_EXTENSION_PREFIX.findall(xml[:MAX_HEAD_CHARS])}
+    tags = re.compile(rf"(</?)(?:{'|'.join(prefixes)}):(title|description|text|issued|modified|created)\b[^<>]*?(/?>)")
+    return tags.sub(r"\1other_\2\3", xml)
 
 
 def _parsed(xml: str) -> tuple[Any, list[Any]]:
@@ -77,10 +110,9 @@ def _parsed(xml: str) -> tuple[Any, list[Any]]:
 
 
 def _write_header(builder: DocumentBuilder, feed: Any, title: str, url: str) -> None:
-    own = next((link.get("href") for link in feed.get("links", []) if link.get("rel") == "self"), None)
     facts = {
         "Home": _absolute(feed.get("link"), url),
-        "Feed": _absolute(own or url, url),
+        "Feed": _link(feed, "self", url) or _absolute(url, url),
         "Updated": _date(feed, "updated", "published"),
     }
     builder.heading(1, title)
@@ -93,19 +125,23 @@ def _write_item(builder: DocumentBuilder, entry: Any, number: int, feed_url: str
     is_serial = entry.get("guidislink") and "/" not in entry.get("link", "")
     url = "" if is_serial else _absolute(entry.get("link"), feed_url)
     byline = " · ".join(
-        filter(
-            None, (_date(entry, "published", "updated"), markdown.escape(_line(entry, "author")), url and f"<{url}>")
-        )
+        filter(None, (_date(entry, "published", "updated"), markdown.escape(_authors(entry)), url and f"<{url}>"))
     )
     terms = (markdown.one_line(tag.get("label") or tag.get("term") or "") for tag in entry.get("tags", []))
     categories = ", ".join(list(dict.fromkeys(filter(None, terms)))[:MAX_CATEGORIES])
-    files = (_absolute(enclosure.get("href"), feed_url) for enclosure in entry.get("enclosures", [])[:3])
+    recordings = (each.get("url") for each in entry.get("media_content", []) if not _is_picture(each))
+    addresses = (*(each.get("href") for each in entry.get("enclosures", [])), *recordings)
+    files = list(dict.fromkeys(_absolute(address, feed_url) for address in addresses))[:MAX_FILES]
     details = [categories and f"Categories: {markdown.escape(categories)}", *(f"File: <{f}>" for f in files if f)]
     texts = [*entry.get("content", []), entry.get("summary_detail") or {"value": entry.get("summary", "")}]
     builder.item()
-    builder.heading(2, f"{number}. {_line(entry, 'title') or '(untitled)'}")
+    builder.heading(2, f"{number}. {_line(entry, 'title') or _line(entry, 'other_title') or '(untitled)'}")
     builder.add("\n".join(filter(None, (markdown.paragraph(byline), *details))))
-    _write_body(builder, max(texts, key=lambda text: len(text.get("value") or "")), url or feed_url)
+    own = max(texts, key=lambda text: len(text.get("value") or ""))
+    # A recording's description is the item's text only if that has none.
+    caption = entry.get("other_description", "")
+    other = {"value": caption, "type": "text/html" if "</" in caption or "<br" in caption else "text/plain"}
+    _write_body(builder, own if own.get("value") else other, url or feed_url)
 
 
 def _write_body(builder: DocumentBuilder, detail: Any, url: str) -> None:
@@ -134,10 +170,48 @@ def _line(node: Any, name: str) -> str:
     return markdown.one_line(fragment_to_text(node[name]) if is_html else node.get(name, ""))
 
 
+def _authors(node: Any) -> str:
+    names = (markdown.one_line(each.get("name") or each.get("email") or "") for each in node.get("authors", []))
+    distinct = list(dict.fromkeys(filter(None, names)))
+    return (
+        ", ".join(distinct[:MAX_AUTHORS]) + " et al." * (len(distinct) > MAX_AUTHORS)
+        if distinct[1:]
+        else _line(node, "author")
+    )
+
+
+def _is_picture(media: Any) -> bool:
+    kind = media.get("medium") or media.get("type") or mimetypes.guess_type(media.get("url", ""))[0] or "image"
+    return str(kind).startswith("image")
+
+
 def _date(node: Any, *events: str) -> str:
+    """The day in the feed's own time zone. A date that could be read in two ways is given as it is written."""
     # Not the node's own `get`, which warns when it answers for one date with another.
-    moment = next(filter(None, (dict.get(node, f"{event}_parsed") for event in events)), None)
-    return f"{moment.tm_year:04}-{moment.tm_mon:02}-{moment.tm_mday:02}" if moment else ""
+    values = (dict.get(node, key) for key in (*events, "other_issued", "other_modified", "other_created"))
+    written = markdown.one_line(next((value for value in values if value and isinstance(value, str)), ""))
+    written = written[:MAX_DATE_CHARS]
+    if found := _YEAR_FIRST.match(written):
+        parts = [int(part) for part in found.groups() if part]
+    elif found := next(filter(None, (pattern.search(written) for pattern in _WITH_MONTH_NAME)), None):
+        year = int(found["year"])
+        parts = [
+            year + (0 if year > 99 else 1900 if year > 68 else 2000),
+            _MONTHS.index(found["month"].lower()) + 1,
+            int(found["day"]),
+        ]
+    else:
+        return markdown.escape(written)
+    try:
+        return "-".join(date(*[*parts, 1, 1][:3]).isoformat().split("-")[: len(parts)])
+    except ValueError:
+        return markdown.escape(written)
+
+
+def _link(feed: Any, relation: str, url: str) -> str:
+    return _absolute(
+        next((link.get("href") for link in feed.get("links", []) if link.get("rel") == relation), None), url
+    )
 
 
 def _absolute(link: str | None, base: str) -> str:

@@ -214,8 +214,12 @@ def test_a_thread_replaces_its_note_and_a_text_box_is_kept():
 
 def test_ods_struck_cells_powers_and_comments():
     styles = "".join(
-        f'<style:style style:name="{name}"><style:text-properties style:text-{look}/></style:style>'
-        for name, look in (("Old", 'line-through-style="solid"'), ("Up", 'position="super 58%"'))
+        f'<style:style style:name="{name}" style:family="{family}"><style:text-properties style:text-{look}/>'
+        "</style:style>"
+        for name, family, look in (
+            ("Old", "table-cell", 'line-through-style="solid"'),
+            ("Up", "text", 'position="super 58%"'),
+        )
     )
     note = "<office:annotation><text:p>Sure?</text:p></office:annotation>"
     power = cell('10<text:span text:style-name="Up">6</text:span>').replace("<text:p>", note + "<text:p>")

@@ -52,7 +52,8 @@ def test_a_damaged_slide_keeps_its_number_and_is_named():
 
 def test_an_odp_chart_gives_its_data():
     cells = "".join(f"<table:table-cell><text:p>{text}</text:p></table:table-cell>" for text in ("Tons", "12"))
-    chart = f"<chart:chart><table:table><table:table-row>{cells}</table:table-row></table:table></chart:chart>"
+    table = f"<table:table><table:table-row>{cells}</table:table-row></table:table>"
+    chart = members_of(odf_bytes("chart", f'<chart xmlns="urn:chart">{table}</chart>'))["content.xml"]
     page = '<draw:page><draw:frame><draw:object xlink:href="./Object 1"/></draw:frame></draw:page>'
     text = converted(odf_bytes("presentation", page, **{"Object 1/content.xml": chart})).text
     assert text == "<!-- slide 1 -->\n\n| Tons | 12 |\n| --- | --- |"

@@ -243,3 +243,11 @@ def test_docx_cells_are_plain_and_merged_cells_count_for_each_place():
 def test_docx_text_cannot_become_markup():
     text = converted(docx_bytes("1. 10*20*30 &amp; [^1] $x$", "- snake_case costs $5 or $6 [a]")).text
     assert text == "1\\. 10\\*20\\*30 \\&amp; \\[^1] \\$x$\n\n\\- snake_case costs $5 or $6 [a]"
+
+
+def test_epub_contents_give_headings_where_a_chapter_has_none():
+    chapters = '<p><b>The Weir</b></p><p>Six feet.</p><p id="b">It drops.</p>', "<h2>2</h2><p>Gates.</p>"
+    point = '<navPoint><navLabel><text>{}</text></navLabel><content src="part%20{}"/>{}</navPoint>'.format
+    points = point("The Weir", "0.xhtml", point("Fall", "0.xhtml#b", "")) + point("The Lock", "-1.xhtml", "")
+    body = zip_bytes(members_of(book_bytes(*chapters)) | {"EPUB/toc.ncx": f"<ncx>{points}</ncx>"})
+    assert converted(body).text == "# The Weir\n\nSix feet.\n\n## Fall\n\nIt drops.\n\n## 2\n\nGates."

@@ -10,7 +10,7 @@ from anydoc import Block
 
 from portside.convert import errors
 from portside.convert.input import ConvertInput
-from portside.convert.office.inlines import Comments, InlineWriter, Placeholders
+from portside.convert.office.inlines import Code, Comments, InlineWriter, Placeholders
 from portside.document import markdown
 from portside.document.builder import DocumentBuilder
 from portside.document.model import Document
@@ -49,6 +49,8 @@ class BlockWriter:
         self.placeholders, self.comments = Placeholders(), Comments()
         # For `str.translate`, on all text.
         self.translation: dict[int, str] = {}
+        # For numbers that anydoc takes for bullets: by an item's text without spaces, the labels of its occurrences.
+        self.list_labels: dict[str, list[str]] = {}
         self._inlines = InlineWriter(source.url, self.placeholders, self.translation)
         # In a list or a quote: what starts every line, the next block's first line, and the blank line before it.
         self._prefix = self._first_prefix = self._blank = ""
@@ -111,15 +113,19 @@ class BlockWriter:
                     self._add("---")
 
     def _paragraph(self, content: list[anydoc.Inline]) -> None:
-        embedded = self.placeholders.get(content[0].text or "") if len(content) == 1 else None
+        embedded = self.placeholders.get(self._inlines.translated("".join([each.text or "" for each in content])))
         if isinstance(embedded, Document):
             self.builder.append(embedded)
+        elif isinstance(embedded, Code):
+            self._add(markdown.fenced(self.placeholders.replace(embedded.text, plain=True)))
         elif text := self._inlines.markdown(content):
             self._add(_LIST_MARKER.sub(r"\1\\", markdown.paragraph(text)).replace("\n", "\\\n"))
 
     def _list(self, items: anydoc.List) -> None:
         is_tight = all(len(item.blocks) < 2 for item in items.items)
         for index, (label, item) in enumerate(_labelled(items)):
+            if self.list_labels and (labels := self.list_labels.get("".join(text_of(item.blocks[:1]).split()))):
+                label = labels.pop(0)
             # Markdown has only bullets and decimal numbers, so any other label follows a bullet.
             marker = f"{label} " if label[:-1].isdecimal() and label.endswith(".") else "- "
             shown = marker if not label or marker != "- " else f"- {markdown.escape(label)} "
@@ -189,10 +195,10 @@ class BlockWriter:
 def _labelled(items: anydoc.List) -> Iterator[tuple[str, anydoc.ListItem]]:
     """Each item with its number as the source shows it. A bullet's is empty."""
     for number, item in enumerate(items.items, items.start):
-        yield item.marker_label or ("" if items.marker == "bullet" else f"{_numeral(number, items.marker)}."), item
+        yield item.marker_label or ("" if items.marker == "bullet" else f"{numeral(number, items.marker)}."), item
 
 
-def _numeral(number: int, style: str) -> str:
+def numeral(number: int, style: str) -> str:
     if style == "decimal" or not 0 < number <= _MAX_ROMAN:
         return str(number)
     text = ""

@@ -4,12 +4,17 @@ import html
 import re
 
 from portside.convert.office.number_formats import NumberFormats
-from portside.convert.office.xml_fixes import element
 
 # A series ends once this many of its points are missing.
 MAX_GAPS = 1000
 
-_CATEGORIES, _VALUES, _X, _Y = map(element, (b"c:cat", b"c:val", b"c:xVal", b"c:yVal"))
+
+def _element(tag: bytes) -> re.Pattern[bytes]:
+    """Matches a whole element. Of nested ones only the innermost matches, which keeps the time linear."""
+    return re.compile(rb"<%b(?: [^<>]*)?(?<!/)>(?:[^<]++|<(?!/?%b[ >]))*+</%b>" % (tag, tag, tag))
+
+
+_CATEGORIES, _VALUES, _X, _Y = map(_element, (b"c:cat", b"c:val", b"c:xVal", b"c:yVal"))
 _FORMAT = re.compile(rb"<c:formatCode>([^<]*)")
 _VALUE = re.compile(rb"(?<=<c:v>)[^<]*")
 _POINT = re.compile(rb'<c:pt idx="([0-9]{1,9})"[^<>]*>\s*<c:v>([^<]*)')

@@ -4,18 +4,24 @@ import email
 import email.policy
 import io
 import re
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import cast
 from zipfile import BadZipFile
+
+from lxml import etree
 
 from portside.api.errors import PortsideError, TooLargeError, UnreadableDocumentError
 from portside.convert import errors
 from portside.convert.input import ConvertInput
-from portside.convert.office import charts, xml_fixes
+from portside.convert.office import charts
 from portside.convert.office.blocks import BlockWriter, parse
-from portside.convert.office.docx_code import with_code_style
-from portside.convert.office.inlines import Placeholders
-from portside.convert.office.package import Package, local_name, packed, paragraphs_of
+from portside.convert.office.docx_fixes import PartFixer
+from portside.convert.office.docx_styles import Backgrounds, Styles, attribute
+from portside.convert.office.drawingml import Theme
+from portside.convert.office.package import Package, packed, paragraphs_of
+from portside.convert.office.visibility import hidden_warnings
 from portside.convert.sniff import TEXT_FORMATS, Sniffer, extension
 from portside.document import markdown
 from portside.document.model import Document
@@ -24,21 +30,11 @@ from portside.document.table import trimmed
 # Of documents that are embedded in one another.
 MAX_NESTING = 3
 
-_COMMENT_REFERENCE = re.compile(rb'<w:commentReference w:id="([^"<]*)" ?/>')
-_EMBEDDED = re.compile(rb'<w:altChunk [^<>]*?:id="([^"<]*)"[^<>]*>')
-
 
 def read_docx(package: Package, main: str, source: ConvertInput, depth: int = 0) -> Document:
-    parts, hidden, writer = package.text_parts(), 0, BlockWriter(source)
-    for name in parts:
-        parts[name], count = xml_fixes.fix_word_part(charts.fix_chart(parts[name]))
-        hidden += count
-    warnings = hidden_warnings(hidden)
-    _mark_comments(package, main, parts, writer)
-    if main in parts:
-        parts[main] = _with_embedded(package, main, parts[main], writer.placeholders, warnings, source, depth)
-        if (styles := dict(package.relationships(main).values()).get("styles", "")) in parts:
-            parts[main], parts[styles] = with_code_style(parts[main], parts[styles])
+    parts = {name: charts.fix_chart(xml) for name, xml in package.text_parts().items()}
+    writer = BlockWriter(source)
+    warnings = _fix_parts(package, main, parts, writer, partial(_embedded, source=source, depth=depth))
     try:
         parsed = parse(packed(parts), "docx")
     except (TooLargeError, UnreadableDocumentError) as refusal:
@@ -50,41 +46,42 @@ def read_docx(package: Package, main: str, source: ConvertInput, depth: int = 0)
     return writer.write_document(parsed).with_warnings(*warnings)
 
 
-def hidden_warnings(places: int) -> list[str]:
-    return [f"Text marked as hidden was left out, in {places:,} place(s)."] if places else []
-
-
-def _mark_comments(package: Package, main: str, parts: dict[str, bytes], writer: BlockWriter) -> None:
-    tokens = {}
-    for comment in package.related_elements(main, "comments", "comment"):
-        about = {local_name(name): value for name, value in comment.items()}
-        tokens[about.get("id", "").encode()] = writer.comment(about.get("author", ""), paragraphs_of(comment))
-    for name in parts if tokens else ():
-        parts[name] = _COMMENT_REFERENCE.sub(lambda mark: b"<w:t>%b</w:t>" % tokens.get(mark[1], b""), parts[name])
-
-
-def _with_embedded(
-    package: Package,
-    main: str,
-    xml: bytes,
-    placeholders: Placeholders,
-    warnings: list[str],
-    source: ConvertInput,
-    depth: int,
-) -> bytes:
-    """An altChunk is another file that Word shows in its place. One that is named twice is read once."""
-    unread = {key.encode(): name for key, (_, name) in package.relationships(main).items()}
-
-    def paragraph(chunk: re.Match[bytes]) -> bytes:
-        try:
-            name = unread.pop(chunk[1])
-            document = _embedded(name, package.read(name), source, depth)
-        except (PortsideError, LookupError, BadZipFile):
-            document = Document("").with_warnings("A part that is embedded in this document could not be read.")
-        warnings.extend(each for each in document.notices.warnings if each not in warnings)
-        return b"<w:p><w:r><w:t>%b</w:t></w:r></w:p>%b" % (placeholders.add(document), chunk[0])
-
-    return _EMBEDDED.sub(paragraph, xml)
+def _fix_parts(
+    package: Package, main: str, parts: dict[str, bytes], writer: BlockWriter, convert: Callable[[str, bytes], Document]
+) -> list[str]:
+    """Patches the parts that hold text, and returns the warnings."""
+    if (document := package.tree(main)) is None:
+        return []
+    related = package.relationships(main)
+    named = dict(related.values())
+    styles = Styles(package.tree(named.get("styles", "")), Theme(package.tree(named.get("theme", ""))))
+    headers = (package.tree(name) for kind, name in related.values() if kind == "header")
+    backgrounds = Backgrounds(document, (each for each in headers if each is not None), styles)
+    names = [named.get(kind, "") for kind in ("comments", "footnotes", "endnotes")]
+    hidden, warnings, comments = 0, list[str](), dict[str, str]()
+    for name in (*names, main):
+        if (root := document if name == main else package.tree(name)) is None:
+            continue
+        fixer = PartFixer(root, styles, backgrounds, writer.placeholders)
+        fixer.fix()
+        for mark in root.findall(".//{*}commentReference"):
+            mark.addnext(fixer.text(comments.get(attribute(mark, "id"), "")))
+        hidden += fixer.hidden
+        for comment in root.iterfind("{*}comment"):
+            text = writer.placeholders.replace(paragraphs_of(comment), plain=True)
+            comments[attribute(comment, "id")] = writer.comment(attribute(comment, "author"), text).decode()
+        # An altChunk is another file that Word shows in its place. One that is named twice is read once.
+        for chunk in root.findall(".//{*}altChunk"):
+            try:
+                _, part = related.pop(next((value for key, value in chunk.items() if key.endswith("}id")), ""))
+                embedded = convert(part, package.read(part))
+            except (PortsideError, LookupError, BadZipFile):
+                embedded = Document("").with_warnings("A part that is embedded in this document could not be read.")
+            warnings += embedded.notices.warnings
+            chunk.addprevious(paragraph := chunk.makeelement(chunk.tag.replace("altChunk", "p")))
+            paragraph.append(fixer.run(writer.placeholders.add(embedded).decode()))
+        parts[next((each for each in parts if each.lower() == name.lower()), name)] = etree.tostring(root)
+    return list(dict.fromkeys([*hidden_warnings(hidden), *warnings]))
 
 
 def _embedded(name: str, body: bytes, source: ConvertInput, depth: int) -> Document:

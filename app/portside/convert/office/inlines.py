@@ -4,6 +4,7 @@ import re
 import secrets
 from collections.abc import Callable, Iterator, Mapping
 from itertools import groupby
+from typing import NamedTuple
 from urllib.parse import urljoin
 
 from anydoc import Inline
@@ -22,20 +23,27 @@ _RELATIVE_URL = re.compile(r"[\w.][^:]*")
 _PLAIN = (False, False, False, False)
 
 
+class Code(NamedTuple):
+    text: str
+
+
+# Inline Markdown; a document or a block of code, in place of its paragraph; or a slide's number.
+Placeholder = str | Document | Code | int
+
+
 class Placeholders:
     """Carries what anydoc cannot read. A token passes through it as a plain word, and is replaced in writing."""
 
     def __init__(self) -> None:
-        self._prefix = f"x{secrets.token_hex(6)}x"
+        self._prefix = f"x{secrets.token_hex(4)}x"
         self._token = re.compile(rf"{self._prefix}(\d+)x")
-        self._values: list[str | Document | int] = []
+        self._values: list[Placeholder] = []
 
-    def add(self, value: str | Document | int) -> bytes:
-        """The token for inline Markdown, for a document that replaces its paragraph, or for a slide's number."""
+    def add(self, value: Placeholder) -> bytes:
         self._values.append(value)
         return f"{self._prefix}{len(self._values) - 1}x".encode()
 
-    def get(self, text: str) -> str | Document | int | None:
+    def get(self, text: str) -> Placeholder | None:
         """The value, if the text is one token."""
         token = self._token.fullmatch(text.strip()) if self._values else None
         return self._values[int(token[1])] if token else None
@@ -43,6 +51,9 @@ class Placeholders:
     def replace(self, text: str, *, plain: bool = False) -> str:
         def value(token: re.Match[str]) -> str:
             found = self._values[int(token[1])]
+            if isinstance(found, Code):
+                code = self.replace(found.text, plain=True)
+                return code if plain else markdown.escape(code)
             return found.text if isinstance(found, Document) else "" if plain else str(found)
 
         return self._token.sub(value, text) if self._prefix in text else text

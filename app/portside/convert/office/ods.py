@@ -10,11 +10,13 @@ from typing import Any
 from xml.etree.ElementTree import Element, XMLPullParser
 
 from portside.convert import errors
-from portside.convert.glyphs import shifted
 from portside.convert.input import ConvertInput
 from portside.convert.office.inlines import Comments
+from portside.convert.office.odf import comment_of
+from portside.convert.office.odf_styles import Styles, inherit, is_hidden, positioned
 from portside.convert.office.package import MAX_HELD_BYTES, MIB, Package, local_name
-from portside.convert.office.sheets import MAX_COLUMNS, MAX_ROW_BYTES, Merge, Row, struck, write_sheet
+from portside.convert.office.sheets import MAX_COLUMNS, MAX_ROW_BYTES, CellRange, Row, struck, write_sheet
+from portside.convert.office.visibility import WHITE, Paint, hidden_warnings
 from portside.document import markdown
 from portside.document.builder import DocumentBuilder
 from portside.document.model import Document
@@ -29,13 +31,14 @@ _STYLE = "{urn:oasis:names:tc:opendocument:xmlns:style:1.0}"
 _TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
 _VALUES = [f"{_OFFICE}{kind}value" for kind in ("", "date-", "time-", "boolean-", "string-")]
 _DURATION = re.compile(r"(-?)P(?:(\d+)D)?T(\d+)H(\d+)M([\d.]+)S")
+_SPACES = {"s": " ", "tab": " ", "line-break": "\n"}
 _LINK = "{http://www.w3.org/1999/xlink}href"
 
 
 def read_ods(package: Package, main: str, source: ConvertInput) -> Document:
     cells, builder = _CellReader(), DocumentBuilder(source.max_chars, source.deadline)
     for style in package.elements("styles.xml", "style", MAX_HELD_BYTES):
-        cells.add_style(style)
+        cells.styles.add(style)
     for (_, name), rows in groupby(_rows(package.chunks(main), cells), key=lambda pair: pair[0]):
         if not builder.has_room(f'the name of sheet "{name}"'):
             break
@@ -43,60 +46,64 @@ def read_ods(package: Package, main: str, source: ConvertInput) -> Document:
         # The rest of a sheet that was cut must not be read.
         if not builder.has_room(f'sheet "{name}"'):
             break
-    return builder.build()
+    return builder.build().with_warnings(*hidden_warnings(cells.hidden))
 
 
 class _CellReader:
     def __init__(self) -> None:
         self.comments = Comments()
         # By their top rows. Rows are numbered through all the sheets.
-        self.merges: dict[int, list[Merge]] = {}
-        self._styles: dict[str | None, dict[str, str]] = {}
-
-    def add_style(self, style: Element) -> None:
-        own = {local_name(k): v for each in style.iterfind(f"{_STYLE}text-properties") for k, v in each.items()}
-        inherited = self._styles.get(style.get(f"{_STYLE}parent-style-name"), {})
-        self._styles[style.get(f"{_STYLE}name", "")] = inherited | own
+        self.merges: dict[int, list[CellRange]] = {}
+        self.styles, self.hidden = Styles(), 0
 
     def read(self, cell: Element, column_style: str | None) -> Cell:
+        style = self.styles.get("table-cell", cell.get(f"{_TABLE}style-name", column_style))
         paragraphs = [child for child in cell if local_name(child.tag) in ("p", "h", "list")]
-        text = "\n".join(map(self._text, paragraphs)).strip()
-        if not text and cell.attrib:
+        hidden = self.hidden
+        text = "\n".join([self._text(each, style.text, style.fill or WHITE) for each in paragraphs]).strip()
+        if not text and cell.attrib and self.hidden == hidden:
             stored = next((cell.get(name) for name in _VALUES if name in cell.attrib), None)
             text = cell.get(f"{_TABLE}formula", "").removeprefix("of:") if stored is None else stored.strip()
-        references = "".join(self.comments.add(*_comment(each)) for each in cell.findall(f"{_OFFICE}annotation"))
+        references = "".join(self.comments.add(*comment_of(each)) for each in cell.findall(f"{_OFFICE}annotation"))
         if not text:
             return Cell("")
-        text = self._styled(text, cell.get(f"{_TABLE}style-name", column_style))
+        text = struck(text) if _is_struck(style.text) else text
         links = [link for each in paragraphs if len(each) for link in each.iter(f"{_TEXT}a")]
         return Cell(
             text, _value(cell), markdown=self._linked(text, links) + references if links or references else None
         )
 
-    def _text(self, element: Element) -> str:
-        pieces = [(element.text or "").replace("\n", " ")]
+    def _text(self, element: Element, outer: dict[str, str], background: Paint) -> str:
+        own = self.styles.get("text", element.get(f"{_TEXT}style-name")).text
+        properties = inherit(outer, own)
+        pieces = [self._shown(element.text, properties, background)]
         for child in element:
             if (tag := local_name(child.tag)) not in ("annotation", "ruby-text"):
-                pieces.append({"s": " ", "tab": " ", "line-break": "\n"}.get(tag) or self._text(child))
-            pieces.append((child.tail or "").replace("\n", " "))
-        return self._styled("".join(pieces), element.get(f"{_TEXT}style-name"))
+                pieces.append(_SPACES.get(tag) or self._text(child, properties, background))
+            pieces.append(self._shown(child.tail, properties, background))
+        return struck("".join(pieces)) if own and _is_struck(own) else "".join(pieces)
+
+    def _shown(self, words: str | None, properties: dict[str, str], background: Paint) -> str:
+        if words and properties and not words.isspace():
+            if is_hidden(properties, background):
+                self.hidden += 1
+                return ""
+            words = positioned(words, properties)
+        return (words or "").replace("\n", " ")
 
     def _linked(self, text: str, links: list[Element]) -> str:
         """The cell's Markdown."""
         done, rest = "", markdown.cell(text)
         for link in links:
-            label, url = markdown.cell(self._text(link)), link.get(_LINK, "")
+            label, url = markdown.cell("".join(link.itertext())), link.get(_LINK, "")
             if label and label in rest and url.startswith(("http://", "https://")):
                 before, _, rest = rest.partition(label)
                 done += before + markdown.link(label.replace("[", "\\[").replace("]", "\\]"), url)
         return done + rest
 
-    def _styled(self, text: str, name: str | None) -> str:
-        if not (style := self._styles.get(name)):
-            return text
-        if position := re.match("(sub|-)|super|[1-9]", style.get("text-position", "")):
-            text = shifted(text, raised=not position[1])
-        return text if style.get("text-line-through-style", "none") == "none" else struck(text)
+
+def _is_struck(properties: dict[str, str]) -> bool:
+    return properties.get("text-line-through-style", "none") != "none"
 
 
 def _value(cell: Element) -> Value | None:
@@ -112,11 +119,6 @@ def _value(cell: Element) -> Value | None:
             length = timedelta(days, seconds, minutes=minutes, hours=hours) * (-1 if duration[1] else 1)
             return length if length.days else (datetime.min + length).time()
     return None
-
-
-def _comment(annotation: Element) -> tuple[str, str]:
-    text = " ".join("".join(each.itertext()) for each in annotation.iterfind(f".//{_TEXT}p"))
-    return annotation.findtext("{*}creator", ""), text
 
 
 def _rows(chunks: Iterator[bytes], cells: _CellReader) -> Iterator[tuple[tuple[int, str], Row[Cell | str]]]:
@@ -140,7 +142,7 @@ def _rows(chunks: Iterator[bytes], cells: _CellReader) -> Iterator[tuple[tuple[i
                 continue
             ancestors.pop()
             if element.tag == f"{_STYLE}style":
-                cells.add_style(element)
+                cells.styles.add(element)
             elif element.tag == f"{_TABLE}table-column":
                 count = min(_count(element, "number-columns-repeated"), MAX_COLUMNS - len(column_styles))
                 column_styles += [element.get(f"{_TABLE}default-cell-style-name")] * count
@@ -169,7 +171,7 @@ def _row(element: Element, number: int, cells: _CellReader, column_styles: list[
                 raise errors.too_large("spreadsheet", f"one row repeats its cells past {limits}")
             row.update(dict.fromkeys(range(column, end), content))
             if (spans := (_count(cell, "number-rows-spanned"), _count(cell, "number-columns-spanned"))) != (1, 1):
-                merge = Merge(number, column, number + spans[0] - 1, column + spans[1] - 1)
+                merge = CellRange(number, column, number + spans[0] - 1, column + spans[1] - 1)
                 cells.merges.setdefault(number, []).append(merge)
         column = end
     return row

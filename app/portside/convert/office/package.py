@@ -1,6 +1,7 @@
 """The zip archive that holds a document's parts, opened within limits."""
 
 import io
+import math
 import posixpath
 import re
 import zipfile
@@ -8,6 +9,8 @@ from collections.abc import Iterator, Mapping
 from urllib.parse import unquote
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
+
+from lxml import etree
 
 from portside.convert import errors
 
@@ -88,6 +91,13 @@ class Package:
             for link in self.elements(posixpath.join(folder, "_rels", f"{file}.rels"), "Relationship", MAX_HELD_BYTES)
         }
 
+    def related_part(self, name: str, kind: str) -> str:
+        """The name of the target of `name`'s relationship of this type, or nothing."""
+        return dict(self.relationships(name).values()).get(kind, "")
+
+    def tree(self, name: str) -> etree._Element | None:
+        return parse_xml(self.read(name))
+
     def related_elements(self, name: str, kind: str, tag: str) -> list[Element]:
         """The elements of the parts that are targets of `name`'s relationships of this type."""
         parts = dict.fromkeys(part for each, part in self.relationships(name).values() if each == kind)
@@ -102,6 +112,23 @@ class Package:
         if sum(part.count(b"<") for part in parts.values()) > MAX_TAGS:
             raise errors.too_large("document", f"it has more than {MAX_TAGS:,} XML tags")
         return parts
+
+
+def parse_xml(xml: bytes) -> etree._Element | None:
+    """A tree that can be changed and written again with its prefixes. None if the XML is missing or broken."""
+    parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
+    try:
+        return etree.fromstring(xml.lstrip(), parser)
+    except etree.XMLSyntaxError:
+        return None
+
+
+def number(value: str | None, default: float = 0) -> float:
+    """An attribute's value, or the default if it is no finite number."""
+    try:
+        return found if value and math.isfinite(found := float(value)) else default
+    except ValueError:
+        return default
 
 
 def packed(parts: Mapping[str, bytes]) -> bytes:

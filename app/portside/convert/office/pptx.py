@@ -1,21 +1,24 @@
 """PowerPoint presentations. anydoc does not say where a slide starts, so each is given a placeholder."""
 
-import re
+from functools import cache
 
 import anydoc
+from lxml import etree
+from lxml.etree import _Element as Element
 
 from portside.convert import errors
 from portside.convert.input import ConvertInput
-from portside.convert.office import charts, xml_fixes
+from portside.convert.office import charts
 from portside.convert.office.blocks import BlockWriter, parse
-from portside.convert.office.package import Package, packed, paragraphs_of
+from portside.convert.office.package import Package, packed, paragraphs_of, parse_xml
+from portside.convert.office.pptx_shapes import SlideFixer
+from portside.convert.office.visibility import hidden_warnings
 from portside.document.model import Document
 
 _SHAPE = (
     b'<sp xmlns="http://schemas.openxmlformats.org/presentationml/2006/main"><txBody>'
     b'<p xmlns="http://schemas.openxmlformats.org/drawingml/2006/main"><r><t>%b</t></r></p></txBody></sp>'
 )
-_SHAPE_TREE = re.compile(rb"<((?:\w+:)?spTree)\b[^<>]*?(/?)>")
 
 
 def read_pptx(package: Package, main: str, source: ConvertInput) -> Document:
@@ -23,23 +26,37 @@ def read_pptx(package: Package, main: str, source: ConvertInput) -> Document:
     related, writer = package.relationships(main), BlockWriter(source)
     names = {name.lower(): name for name in parts}
     ids = [value for slide in package.elements(main, "sldId") for key, value in slide.items() if key.endswith("}id")]
-    comments = {}
+    comments, hidden = {}, 0
     authors = {
         each.get("id"): each.get("name", "")
         for kind, tag in (("commentAuthors", "cmAuthor"), ("authors", "author"))
         for each in package.related_elements(main, kind, tag)
     }
+
+    @cache
+    def parent(name: str, kind: str) -> tuple[str, Element | None]:
+        target = package.related_part(name, kind)
+        return target, tree(target)
+
+    tree = cache(package.tree)
     for number, slide_id in enumerate(ids, 1):
         name = names.pop(related.get(slide_id, ("", ""))[1].lower(), None)
-        if name and (tree := _SHAPE_TREE.search(xml := xml_fixes.fix_slide(parts[name]))):
-            shape = _SHAPE % writer.placeholders.add(number)
-            opening = tree[0] + shape if not tree[2] else tree[0][:-2] + b">%b</%b>" % (shape, tree[1])
-            parts[name] = xml[: tree.start()] + opening + xml[tree.end() :]
-            for each in package.related_elements(name, "comments", "cm"):
-                text = each.findtext("{*}text") or paragraphs_of(each)
-                writer.comments.add(authors.get(each.get("authorId"), ""), text)
-            comments[number] = writer.comments.flush()
-    return write_presentation(writer, parse(packed(parts), "pptx"), len(ids), comments)
+        if not name or (slide := parse_xml(parts[name])) is None or (shapes := slide.find(".//{*}spTree")) is None:
+            continue
+        layout_name, layout = parent(name, "slideLayout")
+        master_name, master = parent(layout_name, "slideMaster")
+        fixer = SlideFixer(
+            slide, [each for each in (layout, master) if each is not None], parent(master_name, "theme")[1]
+        )
+        fixer.fix()
+        hidden += fixer.hidden
+        shapes.insert(0, etree.fromstring(_SHAPE % writer.placeholders.add(number)))
+        parts[name] = etree.tostring(slide)
+        for each in package.related_elements(name, "comments", "cm"):
+            writer.comments.add(authors.get(each.get("authorId"), ""), each.findtext("{*}text") or paragraphs_of(each))
+        comments[number] = writer.comments.flush()
+    document = write_presentation(writer, parse(packed(parts), "pptx"), len(ids), comments)
+    return document.with_warnings(*hidden_warnings(hidden))
 
 
 def write_presentation(writer: BlockWriter, parsed: anydoc.Document, total: int, comments: dict[int, str]) -> Document:

@@ -23,13 +23,16 @@ _T = TypeVar("_T")
 Row = tuple[int, dict[int, _T]]
 
 
-class Merge(NamedTuple):
-    """A range of merged cells, with both of its ends."""
+class CellRange(NamedTuple):
+    """With both of its ends."""
 
     top: int
     left: int
     bottom: int
     right: int
+
+    def holds(self, row: int, column: int) -> bool:
+        return self.top <= row <= self.bottom and self.left <= column <= self.right
 
 
 @contextmanager
@@ -47,7 +50,7 @@ def write_sheet(
     builder: DocumentBuilder,
     name: str,
     rows: Iterable[Row[Cell | str]],
-    merges: Mapping[int, list[Merge]],
+    merges: Mapping[int, list[CellRange]],
     comments: Comments,
     *,
     hidden: bool = False,
@@ -87,18 +90,18 @@ def write_sheet(
         builder.add(notes)
 
 
-def by_top_row(merges: Iterable[Merge]) -> dict[int, list[Merge]]:
+def by_top_row(merges: Iterable[CellRange]) -> dict[int, list[CellRange]]:
     return {top: list(group) for top, group in groupby(sorted(merges), key=lambda merge: merge.top)}
 
 
 class _Grid:
     """The cells that are recorded: every filled row, and one empty row for each gap between stacked tables."""
 
-    def __init__(self, merges: Mapping[int, list[Merge]]) -> None:
+    def __init__(self, merges: Mapping[int, list[CellRange]]) -> None:
         self.rows: list[list[Cell | str]] = []
         self._merges = merges
         self._columns: list[int] = []
-        self._open: list[Merge] = []
+        self._open: list[CellRange] = []
         self._last_row = 0
 
     def add_columns(self, columns: set[int]) -> None:

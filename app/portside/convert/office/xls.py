@@ -8,17 +8,17 @@ from typing import Any
 import xlrd
 
 from portside.convert import errors
-from portside.convert.glyphs import shifted
 from portside.convert.input import ConvertInput
-from portside.convert.office.excel import CellStyles, Stored
+from portside.convert.office.excel import CellStyle, CellStyles, Font, RichText, Stored
 from portside.convert.office.inlines import Comments
 from portside.convert.office.number_formats import FIRST_OWN_FORMAT
-from portside.convert.office.sheets import Merge, Row, by_top_row, struck, write_sheet
+from portside.convert.office.sheets import CellRange, Row, by_top_row, write_sheet
+from portside.convert.office.visibility import UNKNOWN, WHITE, hidden_warnings
 from portside.document.builder import DocumentBuilder
 from portside.document.model import Document
 from portside.document.table import Cell
 
-_SUPERSCRIPT = 1
+_POSITIONS, _SOLID = {1: 1, 2: -1}, 1
 
 
 def read_xls(workbook_stream: bytes, source: ConvertInput) -> Document:
@@ -28,9 +28,7 @@ def read_xls(workbook_stream: bytes, source: ConvertInput) -> Document:
         )
     except xlrd.XLRDError as error:
         raise (errors.locked if "encrypted" in str(error) else errors.damaged)("xls file") from error
-    codes = [_format(book, style.format_key) for style in book.xf_list]
-    struck_styles = {str(n) for n, style in enumerate(book.xf_list) if _is_struck(book, style.font_index)}
-    styles = CellStyles(codes, struck_styles, since_1904=bool(book.datemode))
+    styles = CellStyles([_style(book, each) for each in book.xf_list], since_1904=bool(book.datemode))
     builder, comments = DocumentBuilder(source.max_chars, source.deadline), Comments()
     for index, name in enumerate(book.sheet_names()):
         if not builder.has_room(f'the name of sheet "{name}"'):
@@ -39,20 +37,26 @@ def read_xls(workbook_stream: bytes, source: ConvertInput) -> Document:
         references: dict[int, dict[int, str]] = defaultdict(dict)
         for (row, column), note in sorted(sheet.cell_note_map.items()):
             references[row][column] = comments.add(note.author, note.text, xlrd.cellname(row, column))
-        merges = [Merge(top, left, bottom - 1, right - 1) for top, bottom, left, right in sheet.merged_cells]
+        merges = [CellRange(top, left, bottom - 1, right - 1) for top, bottom, left, right in sheet.merged_cells]
         rows = styles.apply((_cells(sheet, row) for row in range(sheet.nrows)), references)
         write_sheet(builder, name, rows, by_top_row(merges), comments, hidden=bool(sheet.visibility))
         book.unload_sheet(index)
-    return builder.build()
+    return builder.build().with_warnings(*hidden_warnings(styles.hidden))
 
 
-def _format(book: Any, key: int) -> str | int:
-    """A format's code, or the number of one that is built in."""
-    return book.format_map[key].format_str if key >= FIRST_OWN_FORMAT and key in book.format_map else key
+def _style(book: Any, style: Any) -> CellStyle:
+    key, pattern = style.format_key, style.background.fill_pattern
+    code = book.format_map[key].format_str if key >= FIRST_OWN_FORMAT and key in book.format_map else key
+    fill = [book.colour_map.get(style.background.pattern_colour_index)] if pattern == _SOLID else UNKNOWN
+    return CellStyle(code, _font(book, style.font_index), fill if pattern else WHITE)
 
 
-def _is_struck(book: Any, font_index: int) -> bool:
-    return font_index < len(book.font_list) and bool(book.font_list[font_index].struck_out)
+def _font(book: Any, index: int) -> Font:
+    if index >= len(book.font_list):
+        return Font()
+    font = book.font_list[index]
+    paint = [book.colour_map.get(font.colour_index)]
+    return Font(font.height / 20 or None, paint, bool(font.struck_out), _POSITIONS.get(font.escapement, 0))
 
 
 def _cells(sheet: Any, row: int) -> Row[Stored]:
@@ -69,11 +73,9 @@ def _cells(sheet: Any, row: int) -> Row[Stored]:
     return row, cells
 
 
-def _text(book: Any, text: str, runs: list[tuple[int, int]]) -> str:
+def _text(book: Any, text: str, runs: list[tuple[int, int]]) -> str | RichText:
     """`runs` are the places where the font changes, each with the new font's index."""
-    pieces = [text[: runs[0][0]] if runs else text]
-    for (start, font_index), (end, _) in pairwise([*runs, (len(text), 0)]):
-        font, piece = book.font_list[font_index], text[start:end]
-        piece = shifted(piece, raised=font.escapement == _SUPERSCRIPT) if font.escapement else piece
-        pieces.append(struck(piece) if font.struck_out else piece)
-    return "".join(pieces).strip()
+    if not runs:
+        return text.strip()
+    pieces = ((text[start:end], _font(book, font)) for (start, font), (end, _) in pairwise([*runs, (len(text), 0)]))
+    return [(text[: runs[0][0]], None), *pieces]

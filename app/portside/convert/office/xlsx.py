@@ -5,32 +5,37 @@ gives a cell's formula or its value but never both.
 """
 
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from string import digits
+from typing import cast
 from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
 
-from openpyxl.utils.cell import column_index_from_string, coordinate_to_tuple
+from openpyxl.utils.cell import column_index_from_string, coordinate_to_tuple, range_boundaries
 from openpyxl.worksheet._reader import FORMULA_TAG, INLINE_STRING, ROW_TAG, VALUE_TAG, WorkSheetParser
 from openpyxl.xml.constants import SHEET_MAIN_NS
 
 from portside.convert import errors
-from portside.convert.glyphs import shifted
 from portside.convert.input import ConvertInput
-from portside.convert.office.excel import CellStyles, Stored
+from portside.convert.office.drawingml import Theme
+from portside.convert.office.excel import CellStyles, RichText, Stored
 from portside.convert.office.inlines import Comments
 from portside.convert.office.package import MAX_HELD_BYTES, MIB, Package, local_name, paragraphs_of
-from portside.convert.office.sheets import MAX_ROW_BYTES, Merge, Row, by_top_row, struck, write_sheet
+from portside.convert.office.pptx_shapes import SlideFixer
+from portside.convert.office.sheets import MAX_ROW_BYTES, CellRange, Row, by_top_row, write_sheet
+from portside.convert.office.visibility import hidden_warnings
+from portside.convert.office.xlsx_styles import Colours, read_string, read_styles
 from portside.document import markdown
 from portside.document.builder import DocumentBuilder
 from portside.document.model import Document
 from portside.document.table import Cell
 
 _CELL_NAME = re.compile(r"[A-Z]{1,3}[0-9]+")
-_MERGE = re.compile(rb"""mergeCell\s+ref=["']([A-Z]{1,3}[0-9]{1,8}):([A-Z]{1,3}[0-9]{1,8})["']""")
-_ENCODED_LETTER = re.compile(r"_x(00[0-9A-Fa-f]{2})_")
+_RANGES = re.compile(rb"""(mergeCell|conditionalFormatting)\s[^<>]*?ref=["']([A-Z0-9: ]+)["']""")
 
 
 def read_xlsx(package: Package, main: str, source: ConvertInput) -> Document:
@@ -38,10 +43,12 @@ def read_xlsx(package: Package, main: str, source: ConvertInput) -> Document:
     named = dict(related.values())
     if package.size(named.get("sharedStrings", "")) > MAX_HELD_BYTES:
         raise errors.too_large("workbook", f"its strings unpack to more than {MAX_HELD_BYTES // MIB} MiB")
-    strings = [_text(each) for each in _children(package, named.get("sharedStrings", ""), "sst")]
+    style_sheet = partial(_children, package, named.get("styles", ""))
+    theme = package.tree(named.get("theme", ""))
+    colours = Colours(style_sheet("colors"), Theme(theme))
+    strings = [read_string(each, colours) for each in _children(package, named.get("sharedStrings", ""), "sst")]
     since_1904 = _is_set(package.elements(main, "workbookPr"), "date1904")
-    part = named.get("styles", "")
-    styles = CellStyles(_format_of_each_style(package, part), _struck_styles(package, part), since_1904=since_1904)
+    styles = CellStyles(read_styles(style_sheet, colours), since_1904=since_1904)
     people = {
         each.get("id"): each.get("displayName", "") for each in package.related_elements(main, "person", "person")
     }
@@ -61,24 +68,43 @@ def read_xlsx(package: Package, main: str, source: ConvertInput) -> Document:
         for place, author, text in _comments(package, name, people):
             row, column = coordinate_to_tuple(cell[0]) if (cell := _CELL_NAME.match(place)) else (0, 0)
             references[row][column] = references[row].get(column, "") + comments.add(author, text, place)
-        rows = styles.apply(_cells(_children(package, name, "sheetData"), strings, is_uncalculated), references)
-        write_sheet(builder, title, rows, by_top_row(_merges(package, name)), comments, hidden=is_hidden)
-        for shape in package.related_elements(name, "drawing", "sp"):
-            if (text := paragraphs_of(shape).strip()) and builder.has_room(f'a text box of sheet "{title}"'):
-                builder.add(markdown.plain_text(text))
-    document = builder.build()
+        merges, restyled = _ranges(package, name)
+        cells = _cells(_children(package, name, "sheetData"), strings, colours, is_uncalculated)
+        write_sheet(builder, title, styles.apply(cells, references, restyled), merges, comments, hidden=is_hidden)
+        if (drawing := package.tree(package.related_part(name, "drawing"))) is not None:
+            fixer = SlideFixer(drawing, [], theme)
+            fixer.fix()
+            styles.hidden += fixer.hidden
+            for shape in drawing.iter("{*}sp"):
+                if (text := paragraphs_of(shape).strip()) and builder.has_room(f'a text box of sheet "{title}"'):
+                    builder.add(markdown.plain_text(text))
+    document = builder.build().with_warnings(*hidden_warnings(styles.hidden))
     notice = f"These sheets are missing from the file: {', '.join(lost[:50])}."
     return document.with_warnings(notice) if lost else document
 
 
-def _merges(package: Package, sheet: str) -> set[Merge]:
-    """They follow the rows, so they are found in a pass of their own, which parses no XML."""
-    merges, tail = set(), b""
+def _ranges(package: Package, sheet: str) -> tuple[dict[int, list[CellRange]], list[CellRange]]:
+    """The merged ranges, and those that a table or a condition styles.
+
+    They follow the rows, so they are found in a pass of their own, which parses no XML.
+    """
+    found, tail = {(b"table", each.get("ref", "").encode()) for each in _tables(package, sheet)}, b""
     for chunk in package.chunks(sheet) if sheet in package else ():
-        for first, last in _MERGE.findall(tail + chunk) if b"mergeCell" in tail + chunk else ():
-            merges.add(Merge(*coordinate_to_tuple(first.decode()), *coordinate_to_tuple(last.decode())))
-        tail = chunk[-100:]
-    return merges
+        found.update(_RANGES.findall(tail + chunk) if b"ref=" in tail + chunk else ())
+        tail = chunk[-1000:]
+    merges, restyled = list[CellRange](), list[CellRange]()
+    for kind, places in found:
+        for place in places.decode().split():
+            with suppress(ValueError):
+                left, top, right, bottom = range_boundaries(place)
+                cells = CellRange(top or 1, left or 1, bottom or sys.maxsize, right or sys.maxsize)
+                (merges if kind == b"mergeCell" else restyled).append(cells)
+    return by_top_row(merges), restyled
+
+
+def _tables(package: Package, sheet: str) -> Iterator[Element]:
+    trees = (package.tree(name) for kind, name in package.relationships(sheet).values() if kind == "table")
+    return (tree for tree in trees if tree is not None)
 
 
 def _is_set(elements: list[Element], flag: str) -> bool:
@@ -111,22 +137,6 @@ def _children(package: Package, name: str, tag: str) -> Iterator[Element]:
     yield from () if holder is None else holder
 
 
-def _format_of_each_style(package: Package, styles: str) -> list[str | int]:
-    """A format's code, or the number of one that is built in."""
-    codes = {each.get("numFmtId"): each.get("formatCode", "") for each in _children(package, styles, "numFmts")}
-    numbers = (each.get("numFmtId", "0") for each in _children(package, styles, "cellXfs"))
-    return [codes.get(number) or int(number) for number in numbers]
-
-
-def _struck_styles(package: Package, styles: str) -> set[str]:
-    fonts = {str(n) for n, font in enumerate(_children(package, styles, "fonts")) if _is_struck(font)}
-    return {str(n) for n, style in enumerate(_children(package, styles, "cellXfs")) if style.get("fontId") in fonts}
-
-
-def _is_struck(font: Element | None) -> bool:
-    return font is not None and any(each.get("val") not in ("0", "false") for each in font.iterfind("{*}strike"))
-
-
 def _comments(package: Package, sheet: str, people: dict[str | None, str]) -> list[tuple[str, str, str]]:
     """Each one's cell, author and text. A thread is also stored as a note for older programs, which is skipped."""
     found = [
@@ -142,8 +152,10 @@ def _comments(package: Package, sheet: str, people: dict[str | None, str]) -> li
     return found
 
 
-def _cells(rows: Iterator[Element], strings: list[str], is_uncalculated: bool) -> Iterator[Row[Stored]]:
-    parser = WorkSheetParser("", strings, data_only=True)
+def _cells(
+    rows: Iterator[Element], strings: list[str | RichText], colours: Colours, is_uncalculated: bool
+) -> Iterator[Row[Stored]]:
+    parser = WorkSheetParser("", cast(list[str], strings), data_only=True)
     number = 0
     for row in rows:
         if row.tag != ROW_TAG:
@@ -154,12 +166,14 @@ def _cells(rows: Iterator[Element], strings: list[str], is_uncalculated: bool) -
         parser.col_counter = 0
         cells: dict[int, Stored] = {}
         for cell in row:
-            if (value := _value(parser, cell, strings, is_uncalculated)) != "":
+            if (value := _value(parser, cell, strings, colours, is_uncalculated)) != "":
                 cells[parser.col_counter] = value, cell.get("s", "0")
         yield number, cells
 
 
-def _value(parser: WorkSheetParser, cell: Element, strings: list[str], is_uncalculated: bool) -> Cell | str | float:
+def _value(
+    parser: WorkSheetParser, cell: Element, strings: list[str | RichText], colours: Colours, is_uncalculated: bool
+) -> Cell | str | float | RichText:
     """A number is formatted later."""
     kind, stored = cell.get("t", "n"), cell.findtext(VALUE_TAG)
     if len(cell) == 1 and stored and kind in ("n", "s") and stored[-1].isdecimal():
@@ -181,24 +195,9 @@ def _value(parser: WorkSheetParser, cell: Element, strings: list[str], is_uncalc
     if value is None or (formula and is_uncalculated and stored == "0"):
         # A formula whose result is empty text has been worked out.
         is_pending = formula and not (kind == "str" and stored == "")
-        return f"={formula}" if is_pending else _text(inline) if inline is not None else ""
+        return f"={formula}" if is_pending else read_string(inline, colours) if inline is not None else ""
     if isinstance(value, bool):
         return Cell(str(value).upper(), value)
     if kind == "d":
         return Cell(stored or "", value)
     return value if kind in ("n", "s") else (stored or "").strip()
-
-
-def _text(string: Element) -> str:
-    """A string, without its phonetic reading."""
-    text = ""
-    for child in string:
-        if child.tag.endswith("}t"):
-            text += child.text or ""
-        elif child.tag.endswith("}r"):
-            shift, piece = child.find("{*}rPr/{*}vertAlign"), child.findtext("{*}t", "")
-            position = "baseline" if shift is None else shift.get("val")
-            piece = piece if position == "baseline" else shifted(piece, raised=position == "superscript")
-            text += struck(piece) if _is_struck(child.find("{*}rPr")) else piece
-    text = _ENCODED_LETTER.sub(lambda code: chr(int(code[1], 16)), text) if "_x" in text else text
-    return text.strip().replace("\r\n", "\n")
