@@ -30,8 +30,10 @@ EXAMPLE_LOGIN = """
 # * ! A table for each stored login. Its password and its headers go to its origins alone, and never to a model.
 # [logins.work]
 # origins = ["https://git.example"]
+# url = "https://git.example/user/login"
 # username = "ada"
 # password_env = "GIT_PASSWORD"  # or password = "..."
+# totp_secret_env = "GIT_TOTP"  # or totp_secret = "..."
 # headers = { Authorization = "token ..." }
 # write = false
 """

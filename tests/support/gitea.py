@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -10,6 +11,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import httpx2
+import pyotp
 
 from tests.support.needs import program
 from tests.support.service import eventually
@@ -69,6 +71,16 @@ class Gitea:
             options["sha"] = replaces["content"]["sha"]
         method = "PUT" if replaces else "POST"
         return self.api(method, f"contents/{path}", content=encoded(text), message=message, **options)
+
+    def turn_on_two_factor(self):
+        """As a person does it, and returns the key. The API then takes no password."""
+        with httpx2.Client(base_url=self.url, trust_env=False, verify=False, follow_redirects=True) as http:
+            http.post("/user/login", data={"user_name": USER, "password": PASSWORD})
+            page = http.get(enrol := "/user/settings/security/two_factor/enroll").text
+            key = re.search(r"\b[A-Z2-7]{32,}\b", re.sub(r"data:image[^\"]*", "", page))[0]
+            done = http.post(enrol, data={"passcode": pyotp.TOTP(key).now(), "_csrf": http.cookies.get("_csrf", "")})
+            assert done.url.path == "/user/settings/security"
+        return key
 
     def _start(self, stack):
         gitea = program("gitea")

@@ -9,7 +9,7 @@ from typing import Protocol
 from playwright.async_api import CDPSession, Error
 
 from portside.api.errors import PortsideError
-from portside.browser.credentials import Event
+from portside.browser.credentials import Event, SessionLogins
 from portside.browser.policy import RequestPolicy
 from portside.net.forward_proxy import ForwardProxy
 
@@ -22,6 +22,7 @@ class RequestOwner(Protocol):
     frames: dict[str, str]
     proxy: ForwardProxy
     policy: RequestPolicy
+    logins: SessionLogins
 
     async def origin_of(self, frame_id: str) -> str | None: ...
 
@@ -44,7 +45,7 @@ class Interceptor:
                 owner = await self._owner_of(event["frameId"])
                 # A beacon's frame may have gone. It could be any session's, so every policy applies.
                 for each in () if owner else self._owners:
-                    each.policy.check_orphan(event)
+                    each.logins.check_orphan(event)
                 overrides = await owner.on_paused(event, self._cdp) if owner else {}
             except PortsideError:
                 overrides = None

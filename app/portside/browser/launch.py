@@ -61,6 +61,7 @@ _INHERITED = re.compile(
     r"|CHROME_DEVEL_SANDBOX|SYSTEM(?:ROOT|DRIVE)|WINDIR|USERPROFILE|(?:LOCAL)?APPDATA|PROGRAM(?:DATA|FILES.*)",
     re.IGNORECASE,
 )
+_DISPLAY = ("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS", "GTK_IM_MODULE", "XMODIFIERS")
 _CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----([^-]+)-----END")
 
 
@@ -76,7 +77,8 @@ async def close_quietly(target: Page | BrowserContext) -> None:
 class Chromium:
     browser: Browser
 
-    def __init__(self, *, images: bool) -> None:
+    def __init__(self, *, images: bool, headless: bool = True) -> None:
+        self._headless = headless
         self._flags = (*_FLAGS, _DESKTOP) if images else (*_FLAGS, *_TEXT_ONLY)
         self._driver: Playwright | None = None
         self._profile: tempfile.TemporaryDirectory[str] | None = None
@@ -89,9 +91,14 @@ class Chromium:
         options: dict[str, Any] = {
             "executable_path": executable,
             "args": self._flags,
+            "headless": self._headless,
             "ignore_default_args": ["--disable-popup-blocking"],
             "chromium_sandbox": sandbox,
-            "env": {name: value for name, value in environ.items() if _INHERITED.fullmatch(name)},
+            "env": {
+                name: value
+                for name, value in environ.items()
+                if _INHERITED.fullmatch(name) or (name in _DISPLAY and not self._headless)
+            },
             # Ctrl-C reaches the whole process group, and it is ours to act on.
             "handle_sigint": False,
             "timeout": SECONDS_TO_ANSWER * 1000,

@@ -45,7 +45,9 @@ async def screenshot_page(call: Call, target: Target, offset: int) -> tuple[Resp
         shown.warnings += current.take_warnings()
         if not tab.navigation.response:
             raise tab.navigation.error_for("it showed an error page")
-        return tab.navigation.response, replace(shown, title=page.title or None)
+        # The markup tells a login's sign-in page from the page.
+        body = (await tab.page.content()).encode(errors="replace") if current.session.logins.touched else b""
+        return replace(tab.navigation.response, body=body, is_rendered=True), replace(shown, title=page.title or None)
 
     found = await visit(call, target.url, read, images=True)
     return (found, None) if isinstance(found, Response) else found

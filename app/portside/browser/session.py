@@ -1,21 +1,24 @@
 """A browser context with its proxy, its request policy and its tabs. A render is a session of one call."""
 
 from contextlib import AsyncExitStack
+from functools import partial
 
-from playwright.async_api import BrowserContext, CDPSession, Page
+from httpx2 import URL
+from playwright.async_api import BrowserContext, CDPSession, Error, Page
 
 from portside.api.errors import PortsideError, UnreachableError
-from portside.browser.credentials import Event, login_headers, origin_of_frame
+from portside.browser import storage_state
+from portside.browser.credentials import Event, SessionLogins, method_of
 from portside.browser.navigation import Navigation, OnEnd
 from portside.browser.network_activity import NetworkActivity
 from portside.browser.policy import RequestPolicy
 from portside.browser.pool import BrowserPool
 from portside.browser.tab import Tab, script
+from portside.browser.websockets import WebSocketGuard
 from portside.browser.writes import watch_writes
 from portside.call.call import Call
 from portside.net.forward_proxy import ForwardProxy
 from portside.net.guard import Guard
-from portside.net.logins import with_headers
 
 # In one call a session may load this many times `fetch.max_bytes`, and never less than the floor.
 TRAFFIC_FACTOR = 4
@@ -31,8 +34,11 @@ class BrowserSession:
         self.policy = RequestPolicy(call.settings, guard, limits_methods=self.is_interactive)
         max_bytes = max(TRAFFIC_FACTOR * call.settings.fetch.max_bytes, TRAFFIC_FLOOR)
         self.proxy = ForwardProxy(call.network, guard, max_bytes)
-        self.activity = NetworkActivity()
         self.context_id = ""
+        self.logins = SessionLogins(call)
+        self._websockets = WebSocketGuard(self.logins, self._on_refused)
+        self.proxy.before_tunnel = lambda: self._websockets.patch_workers(self.context_id)
+        self.activity = NetworkActivity()
         self.frames: dict[str, str] = {}
         self._shared = call.shared
         # By the id of the main frame. A pop-up navigates before it is a tab.
@@ -50,6 +56,8 @@ class BrowserSession:
         self.activity.watch(self.context)
         if self.is_interactive:
             watch_writes(page, self._shared.freshness)
+        self.logins.watch(self.context)
+        self._resources.push_async_callback(self._websockets.aclose)
         await self.context.add_init_script(f"({script('monitor')})({int(self.is_interactive)})")
         return page
 
@@ -66,6 +74,13 @@ class BrowserSession:
         page.on("close", lambda _: self._remove_tab(frame_id))
         return tab
 
+    async def before_navigation(self, tab: Tab, url: URL | None) -> None:
+        """For a navigation that the call itself starts: to a URL, or back."""
+        await self._websockets.install()
+        if url and (sign_in := await self.logins.load(url)):
+            await storage_state.restore_session_storage(tab.page, sign_in)
+        self.logins.expects_navigation = self.logins.may_renew = True
+
     def take_warnings(self) -> list[str]:
         """What the pages were not given since this was last called."""
         refusals = list(dict.fromkeys([*self._refusals, *self.proxy.refusals()]))
@@ -81,7 +96,7 @@ class BrowserSession:
     async def origin_of(self, frame_id: str) -> str | None:
         """None if the frame is in none of its tabs."""
         for tab in list(self._tabs.values())[::-1]:
-            if (origin := await origin_of_frame(tab.cdp, frame_id)) is not None:
+            if (origin := await _origin_of_frame(tab.cdp, frame_id)) is not None:
                 return origin
         return None
 
@@ -98,7 +113,9 @@ class BrowserSession:
                 return {} if not navigation or await self._accepts_response(navigation, event, cdp) else None
             if navigation:
                 await navigation.check_request(event)
-            self.policy.check(event)
+            self.policy.check_method(method_of(event))
+            initiators = partial(self._initiators, event, is_main_frame=bool(navigation))
+            overrides = await self.logins.authorize(event, initiators, is_main_frame=bool(navigation))
         except PortsideError as error:
             if navigation:
                 navigation.on_end(error)
@@ -108,16 +125,30 @@ class BrowserSession:
             return None
         if kind == "Other":
             self.activity.ignore(url)
-        if with_headers(logins := self.policy.settings.logins, url):
-            return login_headers(event, logins, await self.origin_of(frame_id) or "")
-        return {}
+        return overrides
+
+    async def _initiators(self, event: Event, *, is_main_frame: bool) -> list[str]:
+        """The URLs or origins of the pages that may have started a request, and of the page that holds them."""
+        headers, frame_id, tabs = event["request"]["headers"], event["frameId"], list(self._tabs.values())[::-1]
+        named = [headers[name] for name in ("Origin", "Referer") if headers.get(name, "null") != "null"]
+        for tab in tabs:
+            if (origin := await _origin_of_frame(tab.cdp, frame_id)) is not None:
+                break
+        else:
+            # A pop-up or a worker, which the newest tab has started.
+            tab, origin = tabs[0], None
+        # With no referrer, any frame of the page may have navigated it.
+        frames = [
+            frame.url for frame in tab.page.frames if frame.url.startswith("http") and is_main_frame and not named
+        ]
+        is_unknown = origin is None or (not origin and named and event["resourceType"] == "Document")
+        top = origin if frame_id == tab.frame_id else await _origin_of_frame(tab.cdp, tab.frame_id)
+        return [*named, *frames, *([] if is_unknown else [origin or ""]), top or ""]
 
     async def _accepts_response(self, navigation: Navigation, event: Event, cdp: CDPSession) -> bool:
         previous, is_accepted = navigation.response, await navigation.accepts_response(event, cdp)
-        if navigation.response is not previous:
-            self.policy.on_new_page()
-            if tab := self._tabs.get(event["frameId"]):
-                tab.finished_requests.clear()
+        if navigation.response is not previous and (tab := self._tabs.get(event["frameId"])):
+            tab.finished_requests.clear()
         return is_accepted
 
     def _popup_navigation(self, frame_id: str) -> Navigation | None:
@@ -134,3 +165,15 @@ class BrowserSession:
 
     def _remove_tab(self, frame_id: str) -> None:
         del self._tabs[frame_id], self._navigations[frame_id]
+
+
+async def _origin_of_frame(session: CDPSession, frame_id: str) -> str | None:
+    """Empty if it has none, and None if the frame is not in this page. A busy page cannot delay the answer."""
+    # Older versions have only the second.
+    for command in ("Storage.getStorageKey", "Storage.getStorageKeyForFrame"):
+        try:
+            return str((await session.send(command, {"frameId": frame_id}))["storageKey"]).partition("^")[0]
+        except Error as error:
+            if "opaque origin" in error.message:
+                return ""
+    return None

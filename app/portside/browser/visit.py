@@ -12,7 +12,6 @@ from httpx2 import URL
 from playwright.async_api import Error, Page
 
 from portside.api.errors import InvalidRequestError, PortsideError, TimedOutError, TooLargeError
-from portside.browser.credentials import check_shows_no_secret
 from portside.browser.launch import close_quietly, crashed
 from portside.browser.navigation import OnEnd
 from portside.browser.session import BrowserSession
@@ -47,9 +46,11 @@ class Visit(NamedTuple):
             )
         if not self.call.in_place:
             self.call.progress(f"Rendering {self.url.host}")
+            await self.session.before_navigation(tab, self.url)
             failure = (await tab.cdp.send("Page.navigate", {"url": str(self.url)})).get("errorText")
             if failure and not tab.navigation.response:
                 raise tab.navigation.error_for(failure)
+        self.session.logins.check_selector(wait_for or "")
         return await (wait_for_selector(tab, wait_for) if wait_for else settle(tab, after_action=self.call.in_place))
 
     def take_warnings(self) -> list[str]:
@@ -68,8 +69,9 @@ async def visit(
 
     async def read_and_check(current: Visit) -> Result:
         result = await read(current)
+        await current.session.logins.sync([current.tab.page])
         if images:
-            await check_shows_no_secret(current.tab.page, call.settings)
+            await current.session.logins.check_shows_no_secret(current.tab.page)
         return result
 
     try:
@@ -88,11 +90,11 @@ async def visit(
                 # The navigation's own outcome is the better explanation.
                 if not ended.done():
                     raise
-            call.logins_used.update(current.session.policy.used)
             if not ended.done():
                 return cast(Result, result)
             if isinstance(outcome := ended.result(), PortsideError):
                 raise outcome
+            await current.session.logins.sync([])
             return outcome
     except Error:
         raise crashed() from None

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import time
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from contextlib import AbstractAsyncContextManager, suppress
@@ -13,23 +14,24 @@ from httpx2 import URL
 from pydantic import SecretStr
 
 from portside.api.entries import Attempt
-from portside.api.errors import DisabledError, InvalidUrlError
+from portside.api.errors import DisabledError, InvalidUrlError, NotAllowedError
 from portside.call.shared import Shared
 from portside.convert.formats import convert
 from portside.convert.input import ConvertInput, Ocr
 from portside.convert.sniff import document_format
 from portside.document import edit
 from portside.document.model import Document
+from portside.logins.credentials import Credentials
+from portside.logins.masking import PREFIX_CHARS, Masker
 from portside.net.client import SAFE_METHODS, Request, Send, open_url
 from portside.net.cookies import CookieJar
 from portside.net.guard import Guard
-from portside.net.logins import sign
 from portside.net.network import Network
 from portside.net.reply import Reply
 from portside.net.response import Response
 from portside.net.urls import parse_url
 from portside.settings import Settings
-from portside.settings.secrets import without_logins
+from portside.settings.secrets import scrub
 from portside.store.fleet_store import FleetStore
 from portside.store.item import Item, Key, Provenance
 from portside.store.memory import MemoryStore
@@ -122,8 +124,8 @@ class Call:
     in_place: bool = False
     # Adds that session's cookies and guard to each hop of `open`.
     wrap_send: Callable[[Send], Send] | None = None
-    # The logins whose headers it has sent.
-    logins_used: set[str] = field(default_factory=set)
+    # The logins whose origins its browser session has asked. Those of direct requests follow from `provenance`.
+    touched_logins: set[str] = field(default_factory=set)
     # The backends or engines that were tried, and the warnings so far. Both reach the entry even if the call fails.
     attempts: list[Attempt] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -148,7 +150,16 @@ class Call:
 
     @property
     def is_personal(self) -> bool:
-        return bool(self.session or self.logins_used or self.provenance.is_personal)
+        return bool(self.session or self.provenance.is_personal or self._touched())
+
+    @property
+    def credentials(self) -> Credentials:
+        return Credentials(self.settings.logins, self.shared.sign_ins)
+
+    @property
+    def masker(self) -> Masker:
+        """For the logins whose origins the call has touched. Any other site's text stays as it is."""
+        return self.credentials.masker(self._touched())
 
     @property
     def ocr(self) -> Ocr:
@@ -160,6 +171,10 @@ class Call:
     def step(self, seconds: float) -> Self:
         """The same call with a nearer deadline, for a part of its work. Whoever runs that part enforces it."""
         return replace(self, deadline=min(self.deadline, time.monotonic() + seconds))
+
+    def scrub(self, message: str) -> str:
+        """For errors and logs, in which every secret is masked."""
+        return self.credentials.masker(self.settings.logins).mask(scrub(message, self.settings))
 
     def require(self, tool: str) -> None:
         if tool in self.disabled_tools:
@@ -175,14 +190,22 @@ class Call:
             if self.before_request:
                 await self.before_request(hop.url)
             # A provider gets no login, whatever its origin.
-            if not guard.endpoint:
-                self.provenance.add(hop.url)
-                self.logins_used.update(sign(hop, self.settings.logins))
+            if guard.endpoint:
+                return await (send or self.network.send)(hop, guard)
+            self.provenance.add(hop.url)
+            if any(name in hop.headers for name in ("range", "request-range")) and self._touched():
+                raise NotAllowedError(
+                    "A part of a reply from a login's site cannot be checked for secrets. Leave out the Range header, "
+                    "and read a part with offset and limit."
+                )
+            return await self.credentials.send(hop, guard, send_and_record, in_session=bool(self.session))
+
+        async def send_and_record(hop: httpx2.Request, guard: Guard) -> httpx2.Response:
             try:
                 return await (send or self.network.send)(hop, guard)
             finally:
                 # Even a write that failed on its way back may have taken effect.
-                if hop.method not in SAFE_METHODS and not guard.endpoint:
+                if hop.method not in SAFE_METHODS:
                     self.provenance.is_private = True
                     await self.shared.freshness.record_write(hop.url)
 
@@ -190,14 +213,20 @@ class Call:
         return open_url(self.network, self.settings.network, request, guard, sending)
 
     def cache_key(self, *request: object) -> Key:
-        """With the settings, so that no call reuses what its own guard would refuse, and with the session."""
-        return Key(_digest((request, self.session)), _digest(self.settings.model_dump()))
+        """With the settings, so that no call reuses what its own guard would refuse, the session and the sign-ins."""
+        return Key(
+            _digest((request, self.session)), _digest((self.settings.model_dump(), self.credentials.sign_in_ids()))
+        )
 
     def new_item(self, document: Document, response: Response, state: str = "") -> Item:
         """Secrets are masked before a text is stored, since a slice could split one and a query could spell it out."""
-        document = without_logins(document, self.settings)
+        if (masker := self.masker) and document.notices.cut:
+            # The cut may have gone through a secret, whose start would not be recognised.
+            end, last_word = len(document.text), re.split(r"\s", document.text[-PREFIX_CHARS:])[-1]
+            document = edit.splice(document, [(end - len(last_word), end, "")])
+        document = masker.mask(document)
         document = edit.truncate(document, self.shared.initial.cache.max_chars, "cache.max_chars")
-        url, state = without_logins((response.url, state), self.settings)
+        url, state = masker.mask((response.url, state))
         response = replace(response.without_body(), url=url, is_personal=response.is_personal or self.is_personal)
         used_browser = "browser" in (response.engine, *(attempt.engine for attempt in self.attempts))
         provenance = Provenance({}, used_browser, response.is_personal, response.cache_policy.is_private)
@@ -225,6 +254,10 @@ class Call:
             pages=target.pages,
         )
         return await self.workers.run(convert, source, slow=bool(document_format(body)) or len(body) > SLOW_SIZE)
+
+    def _touched(self) -> set[str]:
+        origins = self.provenance.origins if self.settings.logins else ()
+        return self.touched_logins.union(*map(self.credentials.at, origins))
 
 
 def _digest(value: object) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from portside.call.limiter import HostLimiter
+from portside.logins.store import SignInStore
 from portside.net.network import Network
 from portside.settings.store import SettingsStore
 from portside.store.fleet import Fleet
@@ -21,6 +22,7 @@ class Shared:
         # The settings that size the process are read once, from here.
         self.initial = settings_store.current()
         self.network = network
+        self.sign_ins = SignInStore(settings_store)
         self.workers = Workers(self.initial.server.workers, settings_store.environ)
         self.texts = MemoryStore(self.initial.cache)
         self.fleet = Fleet(self.initial.cache.url, lambda: network.tls) if self.initial.cache.url else None

@@ -75,6 +75,9 @@ def build_parser(words: list[str]) -> ArgumentParser:
     command.add_argument("--json", action="store_true", help="print the whole envelope")
     command = add("model", "Download a model that ranks passages by meaning, and turn it on")
     command.add_argument("name", nargs="?", metavar="NAME", help="a model on Hugging Face, or a folder")
+    command = add("login", "Sign in to a stored login's site in a browser window, and save the sign-in")
+    command.add_argument("name", metavar="NAME", help="as in [logins.NAME] in the settings file")
+    command.add_argument("--forget", action="store_true", help="remove the saved sign-in")
     add("launcher", "Print the path of the JavaScript file that a dsh-network host can run")
     return parser
 
@@ -101,6 +104,10 @@ def _run(words: list[str]) -> int:
             from portside.mcp.server import serve_stdio
 
             return serve_stdio(store)
+        case "login":
+            from portside.cli.login import run_login
+
+            return asyncio.run(run_login(store, options.name, forget=options.forget))
         case "model":
             from portside.cli import model
 

@@ -24,7 +24,6 @@ from portside.document.model import Document
 from portside.fetch.obtain import require_content
 from portside.net.urls import parse_url
 from portside.reading.embeddings import similarity
-from portside.settings.secrets import scrub
 from portside.store.item import Item
 from portside.urls import fingerprint
 
@@ -221,7 +220,7 @@ class Crawler:
         except _AlreadyReadError as read:
             visit.keys.append(str(read))
         except PortsideError as error:
-            visit.error = scrub(str(error), self._call.settings)
+            visit.error = self._call.scrub(str(error))
         return visit, PageAnalysis()
 
     async def _analyze(

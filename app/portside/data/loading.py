@@ -5,6 +5,7 @@ import re
 import time
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from httpx2 import URL
 
@@ -17,6 +18,7 @@ from portside.data.datasets import WRAPPER, Catalogue, choose
 from portside.data.extraction import Body, Capture, Extraction, Limits, extract_datasets, extract_from_document
 from portside.fetch.download import download, keep_file
 from portside.fetch.obtain import obtain
+from portside.fetch.signed_in import signed_in
 from portside.net.failures import IncompleteError
 from portside.net.response import Response
 from portside.store.item import Item
@@ -121,7 +123,8 @@ async def _through_browser(call: Call, target: Target, served: Response | None) 
     seconds = call.seconds_left() - min(0.5, call.seconds_left() / 10)
     try:
         async with asyncio.timeout(seconds):
-            captured = await capture(call.step(seconds), target.url, target.wait_for, _max_bytes(call), WRAPPER.match)
+            read = partial(capture, call.step(seconds), target.url, target.wait_for, _max_bytes(call), WRAPPER.match)
+            captured = await signed_in(call, target, read, lambda found: found.response)
     except TimeoutError:
         raise TimedOutError("The browser was not ready in time. Try again, or give a larger timeoutMs.") from None
     response = replace(captured.response, engine="browser")

@@ -174,5 +174,6 @@ def masked(document: Document, mask: Callable[[str], str]) -> Document:
 
 def _masked_cell(cell: Cell, mask: Callable[[str], str]) -> Cell:
     text = mask(cell.text)
-    is_clean = text == cell.text and (cell.value is None or mask(str(cell.value)) == str(cell.value))
+    value = "" if cell.value is None else str(cell.value)
+    is_clean = mask(value) == value and text == cell.text
     return cell if is_clean else Cell(text, None, cell.merged)

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 from http import HTTPStatus
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from portside.convert.sniff import document_format
 from portside.document.model import Document
 from portside.fetch.direct import accept_for
 from portside.fetch.escalation import DIRECT_STEPS, STEPS, Page, escalate
+from portside.fetch.signed_in import signed_in
 from portside.net.response import Response
 from portside.store.freshness import State
 from portside.store.item import Key, Provenance
@@ -83,7 +85,8 @@ async def download_page(
         response = replace(file.response, is_reused=True)
     else:
         try:
-            return await escalate(call, target, backend, run_step, direct_only=direct_only)
+            read = partial(escalate, call, target, backend, run_step, direct_only=direct_only)
+            return await signed_in(call, target, read, lambda page: page.response)
         except NotModified as answer:
             if not file or asked.validators != file.response.validators or state is State.INVALID:
                 raise

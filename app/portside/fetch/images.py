@@ -6,11 +6,14 @@ from dataclasses import replace
 from portside.api.entries import Attempt, FetchEntry
 from portside.api.errors import InvalidRequestError, UnsupportedContentError
 from portside.call.call import Call, Target
+from portside.call.image_check import check_images
 from portside.convert import errors
+from portside.convert.decoding import decode
 from portside.convert.images.image_set import ImageSet
 from portside.convert.page_ranges import format_ranges
 from portside.convert.sniff import Sniffer, binary_type, image_format, media_type, pdf_start
 from portside.fetch.download import download, keep_file
+from portside.fetch.signed_in import signed_in
 from portside.net.response import Response
 from portside.reading.selection import next_call
 
@@ -27,6 +30,7 @@ async def fetch_images(
     is_for_browser = (backend == "browser" or target.wait_for) and not target.headers
     found = None if is_for_browser else await _downloaded(call, target, backend, offset)
     response, view = found or await _in_browser(call, target, offset)
+    await check_images(call, view.images, await _source_text(call, response, view))
     entry = FetchEntry(
         **response.entry_fields(),
         engine=response.engine,
@@ -69,7 +73,9 @@ async def _in_browser(call: Call, target: Target, offset: int) -> tuple[Response
     from portside.browser.screenshot import screenshot_page
 
     call.attempts.append(Attempt(engine="browser"))
-    response, view = await screenshot_page(call, target, offset)
+    response, view = await signed_in(
+        call, target, lambda: screenshot_page(call, target, offset), lambda found: found[0]
+    )
     response = replace(response, engine="browser")
     if view and target.pages:
         view.warnings.append('"pages" was ignored: go down a web page with "offset".')
@@ -94,6 +100,18 @@ async def _view_of_file(call: Call, target: Target, response: Response, offset: 
             raise errors.damaged("drawing")
         return view
     return None
+
+
+async def _source_text(call: Call, response: Response, view: ImageSet) -> str | None:
+    """The text that the images were drawn from, or None if they are pixels. The browser has checked a page's."""
+    body = response.body
+    if not call.masker or response.is_rendered:
+        return ""
+    if (start := pdf_start(body)) is not None:
+        from portside.convert.images.frames import text_of_pages
+
+        return await call.workers.run(text_of_pages, body[start:], [image.page or 1 for image in view.images])
+    return None if image_format(body) else decode(body, response.content_type)
 
 
 def _cannot_show(response: Response) -> UnsupportedContentError:

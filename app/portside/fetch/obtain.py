@@ -119,6 +119,9 @@ async def _build(call: Call, target: Target, backend: str, build: Build, key: Ke
         item.response = replace(item.response, requested_at=requested_at, ready_at=time.time())
     notices = item.document.notices
     is_reusable = item.response.is_storable and not (notices.is_incomplete or notices.obstacle or call.session)
+    if call.settings.logins:
+        # The call may have signed in meanwhile.
+        key = _key(call, target, backend, build)
     await call.texts.set_reusable(key, item if is_reusable else None)
     return item
 

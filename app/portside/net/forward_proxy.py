@@ -5,6 +5,7 @@ import base64
 import secrets
 import sys
 from asyncio import StreamReader, StreamWriter
+from collections.abc import Awaitable, Callable
 from contextlib import aclosing, suppress
 from typing import Any, Self
 
@@ -46,6 +47,8 @@ class ForwardProxy:
         self.url = ""
         # Why each `host:port` could not be reached. The browser itself only learns that it could not.
         self.failures: dict[str, PortsideError] = {}
+        # Awaited before each tunnel opens, as for a WebSocket.
+        self.before_tunnel: Callable[[], Awaitable[None]] | None = None
         self._network = network
         self._guard = guard
         self._max_bytes = max_bytes
@@ -126,6 +129,8 @@ class ForwardProxy:
             while data := await stream.read(_CHUNK):
                 await self._deliver(data, writer)
 
+        if self.before_tunnel:
+            await self.before_tunnel()
         stream = await open_tunnel(self._network, url, self._guard)
         try:
             writer.write(b"HTTP/1.1 200 OK\r\n\r\n")

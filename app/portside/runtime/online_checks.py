@@ -1,15 +1,16 @@
 """Checks that contact an engine, a provider or a login's site. A model cannot start them."""
 
 import asyncio
+import math
 import time
-from contextlib import suppress
 
-from portside.api.entries import BrowseEntry, Check, FetchEntry, SearchEntry
-from portside.api.errors import NotConfiguredError, NotFoundError, ProviderAuthError, ProviderError, TimedOutError
-from portside.browser.sessions.manager import SessionManager
+from portside.api.entries import Check, FetchEntry, SearchEntry
+from portside.api.errors import NotConfiguredError, PortsideError, ProviderAuthError, ProviderError, TimedOutError
 from portside.call.call import Call
 from portside.doctor import PROVIDERS, run_check
+from portside.logins.sign_in_page import by_hand
 from portside.runtime.runtime import Runtime
+from portside.settings.logins import Login
 from portside.settings.model import Settings
 from portside.tools import TOOLS
 
@@ -35,36 +36,39 @@ async def _log_in(runtime: Runtime, settings: Settings, name: str) -> str:
     if not (login and login.origins):
         raise NotConfiguredError(f"It has no origin. Set logins.{name}.origins.")
     if login.password or login.password_env:
-        return await _sign_in(runtime, settings, name, login.origins[0])
-    if not login.headers:
-        raise NotConfiguredError(f"It has nothing to send. Set logins.{name}.password, or add a header.")
-    return " ".join([await _send_headers(runtime, settings, origin) for origin in login.origins])
+        return await _sign_in(runtime, settings, name, login)
+    if not (login.headers or runtime.sign_ins.sign_in(name, login)):
+        raise NotConfiguredError(
+            f"It has nothing to send. Set logins.{name}.password, or add a header. {by_hand(name)}"
+        )
+    origins = login.origins if login.headers else login.origins[:1]
+    return " ".join([await _fetch_as(runtime, settings, login, origin) for origin in origins])
 
 
-async def _sign_in(runtime: Runtime, settings: Settings, name: str, origin: str) -> str:
-    browse = TOOLS["browse"]
-    args = browse.args(url=origin, steps=[{"do": "login", "text": name}, {"do": "close"}])
-    entry = await runtime.invoke(browse, args, settings, is_on_record=False)
-    assert isinstance(entry, BrowseEntry)
-    if entry.error and entry.session:
-        with suppress(NotFoundError):
-            await runtime.part(SessionManager).close(entry.session, "it was only a test")
-    if entry.error:
-        raise ProviderAuthError(entry.error.message.removeprefix("Step 1 (login) failed. "))
-    return f"Signed in, and came to {entry.final_url}" + (f' ("{entry.title}").' if entry.title else ".")
+async def _sign_in(runtime: Runtime, settings: Settings, name: str, login: Login) -> str:
+    """A person asks, so even a password that was refused before is sent."""
+    from portside.browser.sessions.login import sign_in_alone
+
+    call = Call(settings=settings, shared=runtime, deadline=math.inf)
+    try:
+        async with runtime.sign_ins.signing_in(name, login):
+            landed = await sign_in_alone(call, name, login.url or login.origins[0])
+        return call.scrub(f"Signed in, and came to {landed}.")
+    except PortsideError as error:
+        raise ProviderAuthError(call.scrub(str(error))) from None
 
 
-async def _send_headers(runtime: Runtime, settings: Settings, origin: str) -> str:
-    fetch = TOOLS["fetch"]
-    args = fetch.args(url=origin, backend="direct", format="raw", fresh=True)
-    entry = await runtime.invoke(fetch, args, settings, is_on_record=False)
+async def _fetch_as(runtime: Runtime, settings: Settings, login: Login, origin: str) -> str:
+    fetch, sent = TOOLS["fetch"], "headers" if login.headers else "saved cookies and storage"
+    way = {"backend": "direct", "format": "raw"} if login.headers else {}
+    entry = await runtime.invoke(fetch, fetch.args(url=origin, fresh=True, **way), settings, is_on_record=False)
     assert isinstance(entry, FetchEntry)
     if entry.error:
         raise ProviderError(entry.error.message)
-    answer = f"With the headers, {entry.final_url} answers HTTP {entry.status_code}."
+    answer = f"With the {sent}, {entry.final_url} answers HTTP {entry.status_code}."
     # Many an API has no front page.
     if entry.status_code >= 400 and entry.status_code != 404:
-        raise ProviderAuthError(f"{answer} Check their names and values.")
+        raise ProviderAuthError(f"{answer} " + ("Check their names and values." if login.headers else "Sign in again."))
     return f"{answer} It did not refuse them; to be sure, fetch a page that needs them."
 
 

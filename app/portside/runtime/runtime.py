@@ -34,7 +34,7 @@ from portside.reading.embeddings import EmbeddingModel
 from portside.runtime.open_files import calls_that_fit
 from portside.settings import Settings
 from portside.settings.layers import for_call
-from portside.settings.secrets import scrub, without_logins
+from portside.settings.secrets import scrub
 from portside.settings.store import SettingsStore
 from portside.store.item import Item
 from portside.tools import TOOLS
@@ -89,6 +89,7 @@ class Runtime(Shared):
         self._cleanup_timer: asyncio.TimerHandle | None = None
         self._cleaned_state: object = None
         self._last_call_ended = 0.0
+        self.sign_ins.prune()
 
     @classmethod
     def start(cls, store: SettingsStore, own_port: int | None = None) -> Self:
@@ -118,6 +119,7 @@ class Runtime(Shared):
         timeout_ms = getattr(args, "timeout_ms", None) or tool.default_timeout_ms(args, settings)
         fields.setdefault("disabled_tools", settings.server.disabled_tools)
         call = Call(settings=settings, shared=self, deadline=started + timeout_ms / 1000, **fields)
+        self.sign_ins.prune()
         outcome, status_code = AbortedError.code, 0
         try:
             try:
@@ -128,11 +130,13 @@ class Runtime(Shared):
             entry.warnings = call.warnings + entry.warnings
             outcome = entry.error.code if entry.error else entry.status
             status_code = getattr(entry, "status_code", 0)
-            return _scrubbed(entry, settings)
+            return _scrubbed(entry, call)
         finally:
             if call.is_on_record:
                 self._record(
-                    CallRecord(time.time(), tool.name, _host(args), outcome, _elapsed_ms(started), status_code)
+                    CallRecord(
+                        time.time(), tool.name, call.scrub(_host(args)), outcome, _elapsed_ms(started), status_code
+                    )
                 )
             self._last_call_ended = time.monotonic()
             self._schedule_cleanup()
@@ -212,13 +216,14 @@ def _failed(tool: AnyTool, args: Args, call: Call, error: Exception) -> Entry:
     return entry
 
 
-def _scrubbed(entry: Entry, settings: Settings) -> Entry:
-    entry.warnings = [scrub(warning, settings) for warning in entry.warnings]
+def _scrubbed(entry: Entry, call: Call) -> Entry:
+    """The last check of every reply."""
+    entry.warnings = [scrub(warning, call.settings) for warning in entry.warnings]
     for attempt in entry.attempts:
-        attempt.error = attempt.error and scrub(attempt.error, settings)
+        attempt.error = attempt.error and call.scrub(attempt.error)
     if entry.error:
-        entry.summary = entry.error.message = scrub(entry.error.message, settings)
-    return without_logins(entry, settings)
+        entry.summary = entry.error.message = call.scrub(entry.error.message)
+    return call.masker.mask(entry)
 
 
 def _host(args: Args) -> str:

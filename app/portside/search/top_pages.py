@@ -12,7 +12,6 @@ from portside.net.urls import parse_url
 from portside.reading.derived import index_of
 from portside.reading.quoting import quote, render_passages
 from portside.reading.selection import next_call
-from portside.settings.secrets import scrub
 from portside.store.item import Item
 
 if TYPE_CHECKING:
@@ -76,7 +75,7 @@ async def _read(call: Call, source: SearchSource) -> "Read | None":
         source.age_s = int(item.response.age_s) if is_reused else None
         return item, await index_of(call, item)
     except PortsideError as error:
-        source.error = scrub(str(error), call.settings)
+        source.error = call.scrub(str(error))
     return None
 
 

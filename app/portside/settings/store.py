@@ -16,7 +16,7 @@ from portside.api.errors import InvalidRequestError
 from portside.api.validation import validate
 from portside.settings.display import values_of
 from portside.settings.layers import Layer, Tree, flatten, is_under, merge, nest, resolve
-from portside.settings.logins import check_new_origins, passwords_in
+from portside.settings.logins import check_new_origins, secrets_in
 from portside.settings.model import SECRET_OF_ENDPOINT, Settings
 from portside.settings.sources import environment_layers, read_file
 from portside.settings.validation import InvalidSettingsError, problems_in_file, problems_in_patch
@@ -42,6 +42,7 @@ class SettingsStore:
     def __init__(self, path: str | None, environ: Mapping[str, str]) -> None:
         named = path or environ.get("PORTSIDE_CONFIG")
         self.path = Path(os.path.expanduser(named or platformdirs.user_config_path("portside", False) / "config.toml"))
+        self.data_folder = platformdirs.user_data_path("portside", False)
         self.environ = environ
         self.problem: str | None = None
         self._version_key = os.urandom(16)
@@ -128,7 +129,7 @@ class SettingsStore:
         # Like OpenSSL, ignore an SSL_CERT_FILE that names no file.
         weaker = [Layer("SSL_CERT_FILE", nest("network.ca_file", ca_file))] if os.path.isfile(ca_file) else []
         layers = [*weaker, Layer(str(self.path), stored), *environment_layers(self.environ)]
-        return [*layers, *map(Layer._make, passwords_in(self.environ, resolve(layers).logins))]
+        return [*layers, *map(Layer._make, secrets_in(self.environ, resolve(layers).logins))]
 
     def _file_stat(self) -> tuple[int, int, int] | None:
         try:

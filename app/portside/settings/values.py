@@ -48,7 +48,7 @@ def _checked_host(entry: str) -> str:
     return entry.strip()
 
 
-def _checked_url(url: str, schemes: tuple[str, ...]) -> str:
+def checked_url(url: str, schemes: tuple[str, ...]) -> str:
     url = url.strip().rstrip("/")
     try:
         parts = urlsplit(url)
@@ -63,7 +63,7 @@ def _checked_url(url: str, schemes: tuple[str, ...]) -> str:
 def checked_proxy(url: str) -> str:
     # GNOME and several proxy clients write socks:// for SOCKS5.
     url = re.sub(r"(?i)^socks://", "socks5://", url.strip())
-    return _checked_url(url if "://" in url or not url else f"http://{url}", PROXY_SCHEMES)
+    return checked_url(url if "://" in url or not url else f"http://{url}", PROXY_SCHEMES)
 
 
 def _checked_cache_url(url: str) -> str:
@@ -73,7 +73,7 @@ def _checked_cache_url(url: str) -> str:
     if not re.fullmatch(r"(?:db=\d+)?", options):
         raise ValueError('Only "db" may follow the ?. Write a password before the host, as in redis://:PASSWORD@host')
     if not re.fullmatch(r"unix://(?:[^/]*@)?/.+", address):
-        _checked_url(address, ("redis", "rediss", "valkey", "valkeys"))
+        checked_url(address, ("redis", "rediss", "valkey", "valkeys"))
     return url
 
 
@@ -107,7 +107,7 @@ def _split_commas(value: object) -> object:
 Item = TypeVar("Item")
 ListOf = Annotated[tuple[Item, ...], BeforeValidator(_split_commas)]
 Host = Annotated[str, AfterValidator(_checked_host)]
-BaseUrl = Annotated[str, AfterValidator(lambda url: _checked_url(url, ("http", "https")))]
+BaseUrl = Annotated[str, AfterValidator(lambda url: checked_url(url, ("http", "https")))]
 CacheUrl = Annotated[str, AfterValidator(_checked_cache_url)]
 ProxyUrl = Annotated[str, AfterValidator(checked_proxy)]
 HeaderText = Annotated[str, AfterValidator(_header_text)]

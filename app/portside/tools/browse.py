@@ -5,9 +5,11 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from portside.api.entries import BrowseEntry
+from portside.api.errors import NotAllowedError
 from portside.browser.sessions.step import Step
 from portside.call.arguments import MAX_QUERY_CHARS, Limit, NetworkArgs, Offset
 from portside.call.call import Call
+from portside.call.image_check import check_images
 from portside.call.tool import ToolSpec
 from portside.net.urls import parse_url
 from portside.settings import Settings
@@ -40,7 +42,12 @@ async def run(args: BrowseArgs, call: Call) -> BrowseEntry:
     from portside.browser.sessions.steps import browse
 
     options = ReadOptions(args.query, args.offset, args.limit, args.screenshot)
-    return await browse(call, args.session, parse_url(args.url) if args.url else None, args.steps, options)
+    entry = await browse(call, args.session, parse_url(args.url) if args.url else None, args.steps, options)
+    try:
+        await check_images(call, entry.images or (), "")
+    except NotAllowedError as error:
+        entry.images, entry.warnings = None, [*entry.warnings, str(error)]
+    return entry
 
 
 def _closed_by(settings: Settings) -> str | None:

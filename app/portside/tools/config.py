@@ -55,6 +55,7 @@ async def run(args: ConfigArgs, call: Call) -> ConfigEntry:
 async def save(shared: Shared, patch: Tree, version: str | None = None) -> list[str]:
     """Saves any patch. Returns warnings about saved values that do not apply yet."""
     await shared.settings_store.save(patch, version)
+    shared.sign_ins.prune()
     patched = dict(flatten(patch))
     overridden = [
         f"{key} was saved, but {layer.source} in the environment overrides it."

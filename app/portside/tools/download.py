@@ -1,6 +1,8 @@
 """download: save a URL's body as a file."""
 
 from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -8,14 +10,20 @@ from typing import Literal
 from pydantic import Field
 
 from portside.api.entries import DownloadEntry
-from portside.api.errors import NotConfiguredError, UnsupportedContentError
+from portside.api.errors import NotAllowedError, NotConfiguredError, UnsupportedContentError
 from portside.call.arguments import NetworkArgs
-from portside.call.call import Call
+from portside.call.call import Call, Target
 from portside.call.tool import ToolSpec
+from portside.fetch.signed_in import signed_in
 from portside.files.saving import NewFile, temp_folder, workspace_folder
+from portside.logins import sign_in_page
 from portside.net.client import Request
+from portside.net.reply import Reply
 from portside.net.urls import parse_url, shown
 from portside.settings.model import DownloadSettings
+
+# A secret may begin in one chunk and end in the next.
+_OVERLAP_BYTES = 4096
 
 
 class DownloadArgs(NetworkArgs):
@@ -26,7 +34,7 @@ class DownloadArgs(NetworkArgs):
 
 async def run(args: DownloadArgs, call: Call) -> DownloadEntry:
     from portside.files import extensions
-    from portside.files.names import name_from_reply, name_in_disposition, parse_name
+    from portside.files.names import Name, name_from_reply, name_in_disposition, parse_name
 
     url, settings = parse_url(args.url), call.settings.download
     folder = _folder(args, settings)
@@ -35,12 +43,25 @@ async def run(args: DownloadArgs, call: Call) -> DownloadEntry:
     call.progress(f"Asking {url.host}")
     # Asking for no compression gets the size for the progress bar.
     request = Request(url, headers={"accept-encoding": "identity"})
-    async with NewFile() as file, call.open(request, await call.guard_for(url)) as reply:
-        disposition = reply.headers.get("content-disposition", "")
-        given = asked or name_from_reply(disposition, reply.url, url)
+    connection = AsyncExitStack()
+
+    async def begin() -> tuple[Reply, Name, AsyncIterator[bytes], bytes]:
+        await connection.aclose()
+        reply = await connection.enter_async_context(call.open(request, await call.guard_for(url)))
+        given = asked or name_from_reply(reply.headers.get("content-disposition", ""), reply.url, url)
         is_gzip_file = extensions.is_gzip(given, reply.content_type)
-        chunks = reply.chunks(settings.max_bytes, "download.max_bytes", is_gzip_file=is_gzip_file)
-        head = await _at_least(extensions.HEAD_BYTES, chunks)
+        chunks = _without_secrets(
+            call, reply.chunks(settings.max_bytes, "download.max_bytes", is_gzip_file=is_gzip_file)
+        )
+        # A login's page is read whole, in case it is the sign-in page.
+        size = sign_in_page.MAX_BYTES if call.masker and "html" in reply.content_type else extensions.HEAD_BYTES
+        return reply, given, chunks, await _at_least(size, chunks)
+
+    async with NewFile() as file, connection:
+        reply, given, chunks, head = await signed_in(
+            call, Target(url), begin, lambda begun: replace(begun[0].response(), body=begun[3])
+        )
+        disposition = reply.headers.get("content-disposition", "")
         status = f"HTTP {reply.status_code} {reply.reason}".strip()
         if not head:
             raise UnsupportedContentError(f"The body is empty ({status}), so nothing was saved. Check the URL.")
@@ -76,6 +97,18 @@ def _folder(args: DownloadArgs, settings: DownloadSettings) -> Callable[[], Path
     if not settings.workspace_dir:
         raise NotConfiguredError('There is no workspace to save in. Set download.workspace_dir, or use dest "tmp".')
     return partial(workspace_folder, settings.workspace_dir)
+
+
+async def _without_secrets(call: Call, chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+    """The model can read what is saved. A file is refused and not masked, since a changed one would pass for whole."""
+    masker, tail = call.masker, b""
+    async for chunk in chunks:
+        # Packed data cannot be searched.
+        if masker and b"\0" not in (window := tail + chunk):
+            if await call.workers.run(masker.finds, window.decode(errors="replace")):
+                raise NotAllowedError("The file holds a secret of a stored login, so it was not saved. Use fetch.")
+            tail = window[-_OVERLAP_BYTES:]
+        yield chunk
 
 
 async def _at_least(size: int, chunks: AsyncIterator[bytes]) -> bytes:

@@ -111,7 +111,8 @@ async def _send(args: HttpArgs, call: Call) -> Item:
         source = ConvertInput(body, reply.content_type, shown(reply.url))
         document = await call.workers.run(read_body, source, slow=len(body) > SLOW_SIZE) if body else Document("")
         if args.json_schema is not None:
-            call.warnings.extend(await _schema_warnings(call, document.text, args.json_schema))
+            # Masked first, or a pattern could spell a secret out.
+            call.warnings.extend(await _schema_warnings(call, call.masker.mask(document.text), args.json_schema))
     if reply.redirects:
         document = document.with_warnings(f"Followed {reply.redirects} redirect(s) to {shown(reply.url)}.")
     response = replace(reply.response(), is_personal=bool(args.headers or request.body or request.url.userinfo))

@@ -17,7 +17,8 @@ FORM = """<title>Sign in</title><form method="post" action="/in"><label>User <in
 def site(origin):
     def sign_in(exchange):
         is_right = parse_qs(exchange.seen.body.decode()) == {"user": ["ada"], "password": [PASSWORD]}
-        exchange.reply("<title>Harbour</title><p>Welcome, Ada.</p>" if is_right else FORM)
+        cookie = {"Set-Cookie": "who=ada"} if is_right else {}
+        exchange.reply("<title>Harbour</title><p>Welcome, Ada.</p>" if is_right else FORM, headers=cookie)
 
     origin.serve("/", FORM)
     origin.on("/in", sign_in)
@@ -74,6 +75,9 @@ def test_a_login_is_added_tested_saved_and_removed_and_its_password_never_comes_
     assert logins(console) == {"work": {"origins": [site.url], "username": "ada", "password": PASSWORD}}
     expect(setting(page, "logins.work.password")).to_have_value("")
     assert PASSWORD not in console.ask("settings").text
+    expect(page.locator("#sign-in-work .badge")).to_have_text("Signed in")
+    page.click("#forget-work")
+    expect(page.locator("#sign-in-work")).to_contain_text("portside login work")
 
     setting(page, "logins.work.origins").fill(f"{site.url}, http://127.0.0.1:9")
     expect(row(page, "logins.work.password")).to_contain_text("enter it again")

@@ -54,6 +54,7 @@ async def visit(session: InteractiveSession, url: URL) -> None:
     if tab.dialog:
         await answer_dialog(session, Step(do="dialog", on=None, text="dismiss"))
     is_first = tab.page.url == "about:blank"
+    await session.before_navigation(tab, url)
     try:
         await tab.page.goto(str(url), wait_until="commit", timeout=0)
     except Error as error:
@@ -204,6 +205,7 @@ async def back(session: InteractiveSession, step: Step) -> None:
     history = await tab.cdp.send("Page.getNavigationHistory")
     if history["currentIndex"] > 0:
         earlier = history["entries"][history["currentIndex"] - 1]
+        await session.before_navigation(tab, None)
         await tab.cdp.send("Page.navigateToHistoryEntry", {"entryId": earlier["id"]})
     elif len(session.tabs) > 1:
         await tab.page.close()

@@ -17,10 +17,10 @@ from portside.browser.sessions.snapshotter import Snapshotter
 from portside.browser.tab import Tab
 from portside.browser.wait import settle
 from portside.call.call import Call
+from portside.logins.credentials import READING_METHODS
+from portside.logins.masking import Masker
 from portside.net.guard import Guard
-from portside.net.logins import READING_METHODS
 from portside.net.response import Response
-from portside.settings.secrets import without_logins
 
 MAX_TABS = 6
 MAX_NOTES = 12
@@ -52,7 +52,7 @@ class InteractiveSession(BrowserSession):
         # Held while another tool reads a page in this session.
         self.visit_lock = asyncio.Lock()
         # The URL that a call last gave, at which the current guard starts.
-        self._start_url = url
+        self.start_url = url
 
     @property
     def tab(self) -> Tab:
@@ -70,9 +70,17 @@ class InteractiveSession(BrowserSession):
 
     async def enter(self, call: Call, url: URL | None) -> None:
         """Puts the session under a call's settings."""
-        self.policy.renew(call.settings, await call.guard_for(url or self._start_url))
-        self._start_url = url or self._start_url
+        self.policy.renew(call.settings, await call.guard_for(url or self.start_url))
+        self.start_url = url or self.start_url
         self.proxy.renew(self.policy.guard)
+        self.logins.renew(call)
+
+    async def replace_tabs(self) -> None:
+        """A blank tab takes the place of all, so that no page keeps running."""
+        old = list(self.tabs)
+        await self._adopt(await self.context.new_page())
+        for tab in old:
+            await tab.page.close()
 
     def page_url(self) -> str:
         """For a tool that reads the current page as it stands."""
@@ -84,11 +92,12 @@ class InteractiveSession(BrowserSession):
 
     def add_note(self, note: str) -> None:
         if len(self.notes) < MAX_NOTES:
-            self.notes[shortened(" ".join(without_logins(note, self.policy.settings).split()), _NOTE_CHARS)] = None
+            self.notes[shortened(" ".join(self.logins.masker.mask(note).split()), _NOTE_CHARS)] = None
 
     def begin_action(self) -> None:
         self.failure, self.refused_write, self.download = None, None, ""
         self.activity.reset(for_action=True)
+        self.logins.expects_navigation = False
 
     async def settle(self) -> None:
         """Waits for the current tab, and for the next if an action opens or closes one."""
@@ -99,8 +108,12 @@ class InteractiveSession(BrowserSession):
                     self.add_note("The page is still loading. To give it longer, use a wait step.")
 
     async def take_snapshot(self) -> PageSnapshot:
-        self.snapshot = await self.snapshotter.take(self.tab.page, self.policy.settings)
+        self.snapshot = await self.snapshotter.take(self.tab.page, self._current_masker)
         return self.snapshot
+
+    async def _current_masker(self) -> Masker:
+        await self.logins.sync([self.tab.page])
+        return self.logins.masker
 
     def _popup_navigation(self, frame_id: str) -> Navigation:
         return self._navigation_of(frame_id, self._on_navigation_end, interactive=True)

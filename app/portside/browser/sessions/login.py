@@ -1,162 +1,382 @@
-"""The login step: a stored name and password go into the sign-in form, and nowhere else."""
+"""Signs in with a stored password: start signed out, send the form and the code, check the result, save it."""
 
+import asyncio
 import re
-from contextlib import suppress
-from typing import NamedTuple
+import time
+from contextlib import aclosing, suppress
 
-from playwright.async_api import Error, Frame
+from httpx2 import URL
+from playwright.async_api import Error, Request
+from playwright.async_api import Response as BrowserResponse
 
-from portside.api.errors import NotAllowedError, NotConfiguredError, NotFoundError, PortsideError, ProviderAuthError
-from portside.browser.policy import SigningIn
-from portside.browser.sessions.actions import ACTION_TIMEOUT_MS, click_element
-from portside.browser.sessions.interactive import InteractiveSession
-from portside.browser.sessions.step import Step
-from portside.browser.tab import script
-from portside.net.logins import covers
-from portside.settings.logins import Login, Logins
-
-_SIGN_IN = re.compile(
-    r"\W*(?:(?:sign|log)[ -]?(?:in|on)|anmelden|se connecter|iniciar sesión|登\s*录|ログイン)\W*", re.I
+from portside.api.errors import (
+    NotAllowedError,
+    NotConfiguredError,
+    NotFoundError,
+    PortsideError,
+    ProviderAuthError,
+    TimedOutError,
+    UnsupportedContentError,
 )
+from portside.browser import storage_state
+from portside.browser.launch import crashed
+from portside.browser.sessions import actions
+from portside.browser.sessions import login_form as forms
+from portside.browser.sessions.interactive import InteractiveSession
+from portside.browser.sessions.login_form import Form
+from portside.browser.sessions.snapshot import shortened
+from portside.browser.sessions.step import Step
+from portside.browser.wait import race
+from portside.call.call import Call
+from portside.call.signed_out import read_signed_in
+from portside.logins.cookies import Cookie
+from portside.logins.credentials import cookies_of, covers
+from portside.logins.masking import Masker
+from portside.logins.sign_in_page import SIGN_IN, SIGN_OUT, by_hand, is_sign_in_url
+from portside.logins.store import Record, SignIn
+from portside.net.response import Response
+from portside.net.urls import parse_url
+from portside.settings.logins import VARIABLE_OF_SECRET, Login, totp_of
+from portside.settings.secrets import MARK
+
+_REJECTED = re.compile(
+    r"(?:wrong|invalid|incorrect|bad|unknown) (?:user|pass|cred|log|e-?mail|code)|could(?: not|n.t) (?:sign|log) "
+    r"|(?:password|code|credentials?|log.?in|sign.?in|authentication)\b.{0,20}(?:wrong|invalid|incorrect|failed)\b"
+    r"|account.{0,20}(?:locked|disabled|suspended)|too many (?:\w+ )?attempts|access denied|密码(?:错误|不正确)",
+    re.IGNORECASE,
+)
+_UNFINISHED = re.compile(
+    r"check your (?:e-?mail|inbox|phone)|approve (?:the|this|it)|security key|passkey|two.?(?:factor|step)"
+    r"|second factor|verify (?:your identity|it.s you)|captcha"
+    r"|password (?:has )?expired|(?:must|need to) change your password",
+    re.IGNORECASE,
+)
+# The words of a longer page are its content, and not a verdict on the sign-in.
+_MAX_VERDICT_CHARS = 500
+# These do not judge the password.
+_NO_VERDICT = (404, 405, 408, 429)
+_MAX_UNFINISHED = 2
+_LABELS = "() => [...document.querySelectorAll('a, button')].map((each) => each.textContent.trim().slice(0, 40))"
+_KEEPS_TEXT = ("enter", "return", "escape", "esc", "tab")
 
 
-class Form(NamedTuple):
-    """What scripts/sign_in_form.js finds, as the numbers of controls."""
-
-    frame: Frame
-    name: int | None
-    password: int | None
-    button: int | None
-    # Where it may be sent, if not to its own page.
-    targets: list[str]
+class _RejectedError(ProviderAuthError):
+    """The site refused the password or the code."""
 
 
-def _listed(logins: Logins) -> str:
-    return "; ".join(f"{name} ({', '.join(login.origins)})" for name, login in logins.items())
+class _UnfinishedError(ProviderAuthError):
+    """The site asks for something that only a person can give."""
 
 
-async def sign_in(session: InteractiveSession, step: Step) -> None:
-    name, login = _chosen(session, (step.text or step.on or "").strip())
-    form = await _form(session, login)
-    if not (form and form.password):
-        form = await _behind_link(session, login, form)
-    if not form:
-        _check_origin(name, login, "The page", session.tab.page.url)
-        raise NotFoundError("The page has no sign-in form. Go to the sign-in page first.")
-    policy, place = session.policy, form.frame.url.partition("?")[0]
-    # Or any form that asks for the password again, such as "delete my account", could be sent.
-    earlier = policy.signed_in.get(name, "")
-    if not login.write and earlier not in (place, ""):
-        raise NotAllowedError(
-            f'The session has signed in as "{name}" already, and that login is for reading. To sign in anew, open a '
-            f"new session. To allow changes, a person can set logins.{name}.write to true."
-        )
-    policy.signing_in = SigningIn(name)
-    try:
-        await _send(session, form, name, place)
-        if not form.password:
-            if not ((form := await _form(session, login)) and form.password):
-                raise NotFoundError("The name was sent, but the page does not ask for a password. See what it says.")
-            await _send(session, form, name, place)
-    except PortsideError:
-        await empty_passwords(session)
-        raise
-    finally:
-        policy.signing_in = None
-    await empty_passwords(session)
-    if (again := await _form(session, login)) and again.password:
-        policy.signed_in[name] = earlier
-        raise session.refused_write or ProviderAuthError(
-            f"The site asks for the password again. See what the page says, and check logins.{name}."
-        )
-    session.add_note(f'Signed in as "{name}"{"" if login.write else ", for reading"}.')
-
-
-def _chosen(session: InteractiveSession, name: str) -> tuple[str, Login]:
-    logins = session.policy.settings.logins
-    here = [each for each, login in logins.items() if covers(login, session.tab.page.url)]
-    name = name or (here[0] if len(here) == 1 else "")
+async def login_step(session: InteractiveSession, step: Step) -> None:
+    logins, page = session.logins.credentials.logins, session.tab.page.url
+    here = list(session.logins.credentials.at(page))
+    name = (step.text or step.on or "").strip() or (here[0] if len(here) == 1 else "")
     if name not in logins:
-        advice = f"Give as text one of: {_listed(logins)}." if logins else "A person can add one in the settings."
+        listed = "; ".join(f"{each} ({', '.join(login.origins)})" for each, login in logins.items())
+        advice = f"Give as text one of: {listed}." if logins else "A person can add one in the settings."
         raise NotFoundError(f"There is no such login. {advice}")
-    if not logins[name].password:
-        variable = logins[name].password_env
-        advice = f"Set {variable} where the service starts" if variable else f"Set logins.{name}.password"
-        raise NotConfiguredError(f'The login "{name}" has no password. {advice}.')
-    return name, logins[name]
-
-
-async def _form(session: InteractiveSession, login: Login) -> Form | None:
-    """Of several, one that may be filled comes first, and then one with a password."""
-    await session.take_snapshot()
-    forms = []
-    for frame in dict.fromkeys(session.snapshotter.frame_of.values()):
-        with suppress(Error, TypeError):
-            form = Form(frame, **await session.snapshotter.readers[frame].evaluate(script("sign_in_form")))
-            # A frame can only speak for its own controls.
-            if all(
-                session.snapshotter.frame_of.get(each) is frame
-                for each in (form.name, form.password, form.button)
-                if each
-            ):
-                forms.append(form)
-    return max(forms, key=lambda form: (bool(form.password), covers(login, form.frame.url)), default=None)
-
-
-async def _behind_link(session: InteractiveSession, login: Login, here: Form | None) -> Form | None:
-    """Follows "Sign in", unless the page asks for the name already."""
-    named = [each for each in session.snapshot.controls if _SIGN_IN.fullmatch(each.names[0])]
-    links = [each for each in named if each.href.partition("?")[0] != session.tab.page.url.partition("?")[0]] or named
-    if not links or not covers(login, session.tab.page.url) or (here and here.button):
-        return here
-    await click_element(await session.snapshotter.element(links[0].number))
-    await session.settle()
-    return await _form(session, login)
-
-
-async def _send(session: InteractiveSession, form: Form, name: str, place: str) -> None:
-    policy = session.policy
-    login = policy.settings.logins[name]
-    # The fields are held first: if the frame then goes elsewhere, they die with its document.
-    values = ((form.name, login.username), (form.password, login.password.get_secret_value()))
-    fields = [(await session.snapshotter.element(number), value) for number, value in values if number and value]
-    _check_origin(name, login, "The form's page", form.frame.url)
-    for target in form.targets:
-        _check_origin(name, login, "The form's target", target)
-    if not fields:
-        raise NotConfiguredError(f"The page asks for a name. Set logins.{name}.username.")
-    policy.used[name] = policy.filled_in = login
-    policy.signed_in[name] = place
-    session.activity.reset(for_action=True)
-    for field, value in fields:
-        await field.evaluate(script("fill"), value)
-    assert policy.signing_in
-    policy.signing_in.is_password_sent = bool(form.password)
-    if form.button:
-        await click_element(await session.snapshotter.element(form.button))
-    else:
-        await fields[-1][0].press("Enter", timeout=ACTION_TIMEOUT_MS)
-    await session.settle()
-    if session.failure:
-        raise session.failure
-
-
-async def empty_passwords(session: InteractiveSession) -> None:
-    """A password that stays in its field, or that the site puts back, could be uncovered and edited."""
-    if not (login := session.policy.filled_in):
-        return
-    for frame in (frame for tab in session.tabs for frame in tab.page.frames):
-        if covers(login, frame.url):
-            with suppress(Error):
-                await frame.locator("input[type=password]").evaluate_all(
-                    f"fields => fields.filter(field => field.value).forEach(field => ({script('fill')})(field, ''))"
-                )
-    session.policy.filled_in = None
-
-
-def _check_origin(name: str, login: Login, what: str, url: str) -> None:
-    if not covers(login, url):
+    _require_secret(name, logins[name], "password")
+    is_elsewhere = session.logins.signed_in_at.get(name) not in (None, page.partition("?")[0])
+    if is_elsewhere and not logins[name].write and any(each.role == "password" for each in session.snapshot.controls):
         raise NotAllowedError(
-            f"{what}, {url.partition('?')[0][:200]}, is not among logins.{name}.origins ({', '.join(login.origins)}), "
-            "so nothing was filled in."
+            f'The session has signed in as "{name}" already, so this form is for something else, and that login is for '
+            f"reading. To sign in anew, open a new session. To allow changes, a person can set logins.{name}.write."
         )
+    async with session.logins.credentials.store.signing_in(name, logins[name]):
+        if (record := session.logins.credentials.store.get(name, logins[name])).is_rejected:
+            raise ProviderAuthError(record.failure)
+        await _SignInFlow(session, name).run(page)
+
+
+def check_step(session: InteractiveSession, step: Step) -> None:
+    """Before each step."""
+    session.logins.may_renew = False
+    # Keys could split a secret that stands in a field, and its parts would not be recognised.
+    edits = (step.do == "press" and (step.text or "").lower() not in _KEEPS_TEXT) or (step.do == "type" and not step.on)
+    if edits and session.snapshot.had_secret and any(MARK in each.value for each in session.snapshot.controls):
+        raise NotAllowedError("A field of the page holds a secret of a stored login. Use type with a field's name.")
+
+
+async def visit_signed_in(call: Call, session: InteractiveSession, url: URL) -> None:
+    """Opens a URL for browse, under the rule for sign-in pages."""
+    is_there = False
+
+    async def sign_in(name: str, page: str) -> None:
+        nonlocal is_there
+        await _SignInFlow(session, name).run(page)
+        # Loading it again would lose a token that the page keeps in a variable.
+        is_there = session.tab.page.url == str(url)
+
+    async def read() -> Response:
+        if not is_there:
+            session.begin_action()
+            await actions.visit(session, url)
+        page, response = session.tab.page, session.tab.navigation.response
+        if session.failure or not (response and session.logins.touched):
+            return Response()
+        with suppress(Error):
+            body = (await page.content()).encode(errors="replace")
+            return Response(page.url, response.status_code, response.headers, body, is_rendered=True)
+        return Response()
+
+    await read_signed_in(call, url, read, lambda found: found, sign_in)
+
+
+async def sign_in_alone(call: Call, name: str, page: str) -> str:
+    """In a session of its own, with browse's timeout. Returns where it landed. The caller holds the store's lock."""
+    _require_secret(name, call.settings.logins[name], "password")
+    guard, seconds = await call.guard_for(url := parse_url(page)), call.settings.browse.timeout_ms / 1000
+    await call.network.check(url, guard)
+    call.progress(f'Signing in as "{name}"')
+    try:
+        async with aclosing(InteractiveSession(call, url, guard)) as session:
+            await session.start()
+            if not await race(_SignInFlow(session, name).run(page), session.stopped.wait(), seconds):
+                raise ProviderAuthError(f"A dialog or a crash stopped the sign-in. {by_hand(name)}")
+            return session.snapshot.url + (f' ("{session.snapshot.title}")' if session.snapshot.title else "")
+    except TimeoutError:
+        raise TimedOutError(f"The sign-in did not finish within {seconds:g} s (browse.timeout_ms).") from None
+    except Error:
+        raise crashed() from None
+
+
+class _SignInFlow:
+    def __init__(self, session: InteractiveSession, name: str) -> None:
+        self._session = session
+        self._name = name
+        self._store = session.logins.credentials.store
+        self._login = session.logins.credentials.logins[name]
+        self._form_url = ""
+        # The answer to the form that was sent last.
+        self._reply: BrowserResponse | None = None
+
+    async def run(self, page: str) -> SignIn:
+        """`page` is where the caller stands, or landed."""
+        session, name, login = self._session, self._name, self._login
+        if not (login.url or covers(login, page) or covers(login, str(session.start_url))):
+            form = await forms.find_form(session, login)
+            forms.check_origin(name, login, "The page", form.frame.url if form else page)
+        jar = await storage_state.read_cookies(session.context)
+        is_clean = not jar and name not in session.logins.used and await self._state() == ([], {})
+        # Saved sign-ins are loaded again when they are needed.
+        jar = [cookie for cookie in jar if not session.logins.is_saved(cookie)]
+        self._signing_in = session.logins.begin_sign_in(name)
+        try:
+            if not is_clean:
+                await self._sign_out()
+            sign_in = await self._send_and_check(await self._open_form(page))
+        except (_RejectedError, _UnfinishedError) as error:
+            await self._remember(error)
+            raise ProviderAuthError(str(error)) from None
+        except asyncio.CancelledError:
+            if self._signing_in.may_be_signed_in:
+                await asyncio.shield(self._store.update(name, login, self._count_unfinished))
+            raise
+        finally:
+            session.logins.signing_in = None
+            with suppress(Error, TimeoutError):
+                await asyncio.wait_for(self._tidy(jar), 2)
+
+        warning = await self._store.save(name, login, sign_in)
+        session.logins.signed_in(name, sign_in)
+        session.add_note(f'Signed in as "{name}"{"" if login.write else ", for reading"}. {warning or ""}')
+        return sign_in
+
+    async def _sign_out(self) -> None:
+        """Signed in, a form that asks for the password may be one that deletes the account."""
+        session = self._session
+        await session.replace_tabs()
+        await session.context.clear_cookies()
+        await session.tab.cdp.send("Network.clearBrowserCache")
+        for origin in self._login.origins:
+            await session.tab.cdp.send("Storage.clearDataForOrigin", {"origin": origin, "storageTypes": "all"})
+
+    async def _tidy(self, earlier: list[Cookie]) -> None:
+        """Other sites get their cookies back."""
+        own = cookies_of(self._login, earlier)
+        await storage_state.write_cookies(self._session.context, [each for each in earlier if each not in own])
+        await forms.empty_passwords(self._session)
+
+    async def _open_form(self, page: str) -> Form:
+        session, login = self._session, self._login
+        saved, asked = self._store.get(self._name, login).sign_in, str(session.start_url)
+        others = [url for url in (asked, *login.origins[:1]) if covers(login, url)]
+        # The current address of the sign-in page may say where to go next.
+        known = login.url or (saved.url if saved else "")
+        candidates = [page, known] if is_sign_in_url(page, known) else [known, page]
+        for url in dict.fromkeys(filter(None, (*candidates, *others))):
+            if url != session.tab.page.url:
+                session.begin_action()
+                with suppress(UnsupportedContentError):
+                    await actions.visit(session, parse_url(url))
+            if form := await forms.find_form_or_link(session, login):
+                self._form_url = session.tab.page.url
+                return form
+        raise NotFoundError(
+            f"No sign-in form was found, so nothing was filled in. Set logins.{self._name}.url to the sign-in page. "
+            f"{by_hand(self._name)}"
+        )
+
+    async def _send_and_check(self, form: Form) -> SignIn:
+        session, login = self._session, self._login
+        if not form.password:
+            await self._send(form)
+            if not ((found := await forms.find_form(session, login)) and found.password) or found.has_other_purpose:
+                raise ProviderAuthError(await self._explained("The name was sent, but no password is asked for."))
+            form = found
+        before, password_page = await self._state(), session.tab.page.url
+        await self._send(form)
+        # A site refuses a code that was used already, and accepts the next one a little early.
+        for steps_ahead in (0, 1):
+            after = await forms.find_form(session, login)
+            if not (after and after.is_code_prompt) or after.has_other_purpose or self._status >= 500:
+                break
+            if not (login.totp_secret or login.totp_secret_env):
+                asks = f"The site asks for a code. Set logins.{self._name}.totp_secret if it comes from an app."
+                raise _UnfinishedError(await self._explained(asks))
+            await self._send(after, steps_ahead)
+        else:
+            after = await forms.find_form(session, login)
+        await self._check_no_refusal(after, password_page)
+        if await self._state() == before and not self._signing_in.tokens:
+            await self._check_without_new_state()
+        open_pages = await storage_state.read_open_pages(session.context.pages, login)
+        jar, storage = await storage_state.read_all(session.context, login, open_pages)
+        return SignIn.new(jar, storage, self._signing_in.tokens, self._form_url.partition("?")[0])
+
+    async def _send(self, form: Form, steps_ahead: int = 0) -> None:
+        session, login, signing_in = self._session, self._login, self._signing_in
+        values = {form.name: login.username} if form.name and login.username else {}
+        typed = {login.password.get_secret_value()}
+        if form.password:
+            values[form.password] = login.password.get_secret_value()
+        if form.code and (login.totp_secret or login.totp_secret_env):
+            _require_secret(self._name, login, "totp_secret")
+            totp = totp_of(login.totp_secret.get_secret_value())
+            code = totp.at(int(time.time()) + steps_ahead * totp.interval)
+            values |= dict(zip(form.code, code if len(form.code) > 1 else [code], strict=False))
+            typed.add(code)
+            self._store.learn(self._name, [code])
+        if not values:
+            raise NotConfiguredError(f"The page asks for a name. Set logins.{self._name}.username.")
+        session.begin_action()
+        signing_in.typed, signing_in.writes = Masker(frozenset(typed)), []
+        signing_in.may_be_signed_in |= bool(form.password)
+        signing_in.awaits_submission, page = True, session.tab.navigation.response
+        fields = await forms.fill(session, form, self._name, values)
+        if form.is_code_prompt:
+            # Many prompts send themselves at the last digit.
+            await session.settle()
+        if not signing_in.writes and page is session.tab.navigation.response:
+            await forms.submit(session, form, fields[-1])
+            await session.settle()
+        carrying = [each for each in signing_in.writes if signing_in.typed.finds(_body_of(each))]
+        sent = next(iter(carrying[-1:] or signing_in.writes), None)
+        was_slow = sent in session.activity.pending
+        self._reply = await sent.response() if sent else None
+        if was_slow:
+            await session.settle()
+        signing_in.awaits_submission = False
+        if failure := session.failure or (None if self._reply else session.refused_write):
+            raise failure
+
+    @property
+    def _status(self) -> int:
+        """Of the answer to the form, or of the page that this led to, if that is a refusal."""
+        status, landed = self._reply.status if self._reply else 0, self._session.tab.navigation.response
+        is_refused = landed and 300 <= status < 400 and (landed.status_code in (401, 403) or landed.status_code >= 500)
+        return landed.status_code if landed and (is_refused or not status) else status
+
+    async def _check_no_refusal(self, form: Form | None, password_page: str) -> None:
+        session, status = self._session, self._status
+        if status >= 500 or status in _NO_VERDICT:
+            raise ProviderAuthError(await self._explained(f"The site answered the sign-in with HTTP {status}."))
+        if form and not form.has_other_purpose and form.is_code_prompt:
+            raise await self._rejected("The site refused the one-time code. Check its key and this machine's clock.")
+        if status >= 400:
+            raise await self._rejected(f"The site answered the sign-in with HTTP {status}.")
+        has_sign_out = any(each.names and SIGN_OUT.fullmatch(each.names[0]) for each in session.snapshot.controls)
+        is_same_page = session.tab.page.url.partition("?")[0] == password_page.partition("?")[0]
+        # A lone password field on another page confirms something else.
+        is_asked_again = form and (SIGN_IN.fullmatch(form.label) or (form.password and (form.name or is_same_page)))
+        if form and is_asked_again and not (form.has_other_purpose or has_sign_out):
+            if not (self._reply or session.tab.page.url != password_page):
+                raise ProviderAuthError(await self._explained("The form could not be sent."))
+            raise await self._rejected("The site asks for the password again.")
+        if _REJECTED.search(self._verdict) and not has_sign_out:
+            raise await self._rejected("The site refused the sign-in.")
+        if _UNFINISHED.search(self._verdict) and self._is_short:
+            raise _UnfinishedError(await self._explained("The site asks for a further step."))
+
+    async def _check_without_new_state(self) -> None:
+        """Some sites keep the visitor's cookie. Then they offer to sign out, or no longer show the form."""
+        session, landed = self._session, self._session.tab.page.url
+        if any(SIGN_OUT.fullmatch(str(label)) for label in await session.tab.page.evaluate(_LABELS)):
+            return
+        failure = await self._explained("The site gave no cookie or token, and still offers to sign in.")
+        await actions.visit(session, parse_url(self._form_url))
+        if await forms.find_form_or_link(session, self._login):
+            raise _UnfinishedError(failure)
+        await actions.visit(session, parse_url(landed))
+
+    async def _state(self) -> tuple[list[tuple[str, str]], dict[str, object]]:
+        context, login = self._session.context, self._login
+        jar = cookies_of(login, await storage_state.read_cookies(context))
+        storage = await storage_state.read_open_pages(context.pages, login)
+        items: dict[str, object] = {origin: each for origin, each in storage.items() if each.local or each.session}
+        return sorted((each["name"], each["value"]) for each in jar), items
+
+    @property
+    def _is_short(self) -> bool:
+        return sum(len(line.text) for line in self._session.snapshot.lines) <= _MAX_VERDICT_CHARS
+
+    @property
+    def _verdict(self) -> str:
+        """The page's alerts, or all its words if they are few."""
+        lines = self._session.snapshot.lines
+        chosen = [line for line in lines if line.is_alert] or (lines if self._is_short else [])
+        return " ".join(" ".join(part for line in chosen for part in line.parts if isinstance(part, str)).split())
+
+    async def _explained(self, cause: str) -> str:
+        said = self._verdict
+        if self._reply and self._status >= 400 and "html" not in self._reply.headers.get("content-type", ""):
+            with suppress(Error):
+                answer = (await self._reply.body())[:20_000].decode(errors="replace")
+                said = " ".join(dict.fromkeys((" ".join(answer.split()), said))).strip()
+        said = shortened(self._session.logins.masker.mask_text(said), 300)
+        return " ".join(filter(None, (cause, said and f'It says: "{said}"', by_hand(self._name))))
+
+    async def _rejected(self, cause: str) -> _RejectedError:
+        return _RejectedError(f"{await self._explained(cause)} {self._stopped}")
+
+    def _count_unfinished(self, record: Record) -> None:
+        """A site may take long over a wrong password, so running out of time is no reason to send it for ever."""
+        record.unfinished += 1
+        if record.unfinished >= _MAX_UNFINISHED:
+            record.is_rejected = True
+            record.failure = f"Time ran out twice after the password was sent. {self._stopped} {by_hand(self._name)}"
+
+    @property
+    def _stopped(self) -> str:
+        return (
+            f"So that the account is not locked, it is not tried again until logins.{self._name} is changed, or tested "
+            "in the console."
+        )
+
+    async def _remember(self, error: PortsideError) -> None:
+        def change(record: Record) -> None:
+            record.failure, record.is_rejected = str(error), isinstance(error, _RejectedError)
+
+        await self._store.update(self._name, self._login, change)
+
+
+def _body_of(request: Request) -> str:
+    return (request.post_data_buffer or b"").decode(errors="replace")
+
+
+def _require_secret(name: str, login: Login, key: str) -> None:
+    if not getattr(login, key):
+        variable = getattr(login, VARIABLE_OF_SECRET[key])
+        advice = f"Set {variable} where the service starts" if variable else f"Set logins.{name}.{key}"
+        raise NotConfiguredError(f'The login "{name}" has no {key}. {advice}. {by_hand(name)}')

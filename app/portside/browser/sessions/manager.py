@@ -52,7 +52,7 @@ class SessionManager:
                 name,
                 slot.session.snapshot.url,
                 slot.session.snapshot.title,
-                list(slot.session.policy.used),
+                list(slot.session.logins.used),
                 0 if slot.callers else round(time.monotonic() - slot.last_used),
                 bool(slot.callers),
             )
@@ -85,8 +85,8 @@ class SessionManager:
     async def resumed(self, call: Call, name: str) -> AsyncIterator["InteractiveSession"]:
         async with self._locked(name, self._slot(name), call):
             session = self._slot(name).session
-            if login := session.policy.changed_login(call.settings):
-                self._drop(name, f'the login "{login}", which it used, was changed')
+            if reason := session.logins.why_stale(call):
+                self._drop(name, reason)
             yield self._slot(name).session
 
     def get(self, name: str) -> "InteractiveSession":

@@ -11,7 +11,6 @@ from portside.browser.sessions.excerpts import Excerpt, changes, matching, slice
 from portside.browser.sessions.interactive import InteractiveSession
 from portside.browser.sessions.snapshot import shortened
 from portside.call.call import Call
-from portside.net.logins import covers
 from portside.reading.selection import next_call
 from portside.store.paging import utf16_length
 
@@ -121,7 +120,6 @@ async def _excerpt(
 
 
 def _offer_logins(session: InteractiveSession) -> None:
-    policy = session.policy
-    for name, login in policy.settings.logins.items():
-        if login.password and covers(login, session.tab.page.url) and name not in policy.signed_in:
+    for name, login in session.logins.credentials.at(session.tab.page.url).items():
+        if login.password and not session.logins.has_signed_in(name):
             session.add_note(f'A login step with the text "{name}" signs in here.')

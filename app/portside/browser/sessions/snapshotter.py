@@ -1,7 +1,7 @@
 """Takes snapshots of a session's pages, frame by frame, and finds the element behind a control's number."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
@@ -11,8 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from portside.api.errors import NotFoundError, UnreadableDocumentError
 from portside.browser.sessions.snapshot import FrameSnapshot, Line, PageSnapshot
 from portside.browser.tab import EVALUATE_PAUSE_S, EVALUATE_TRIES, script
-from portside.settings import Settings
-from portside.settings.secrets import without_logins
+from portside.logins.masking import Masker
 
 MAX_FRAMES = 30
 _SECONDS_A_FRAME = 3
@@ -29,7 +28,7 @@ class Snapshotter:
         self._next_number = 1
         self._add_note = add_note
 
-    async def take(self, page: Page, settings: Settings) -> PageSnapshot:
+    async def take(self, page: Page, masker: Callable[[], Awaitable[Masker]]) -> PageSnapshot:
         """The logins' secrets are masked at once, so that no label, query or slice can spell one out."""
         for _ in range(EVALUATE_TRIES):
             self.frame_of = {}
@@ -40,7 +39,7 @@ class Snapshotter:
                 continue
             document = self.readers[page.main_frame]
             self.readers = {frame: reader for frame, reader in self.readers.items() if not frame.is_detached()}
-            url, title, lines = without_logins((page.url, main.title, main.lines), settings)
+            url, title, lines = (await masker()).mask((page.url, main.title, main.lines))
             return PageSnapshot(document, url, title, lines, main.is_modal, had_secret=lines != main.lines)
         raise UnreadableDocumentError("The page cannot be read. Go back, or give another url.")
 

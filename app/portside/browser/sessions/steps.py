@@ -14,7 +14,8 @@ from portside.api.errors import InvalidRequestError, NotFoundError, PortsideErro
 from portside.browser.launch import crashed
 from portside.browser.sessions import actions
 from portside.browser.sessions.interactive import InteractiveSession
-from portside.browser.sessions.login import empty_passwords, sign_in
+from portside.browser.sessions.login import check_step, login_step, visit_signed_in
+from portside.browser.sessions.login_form import empty_passwords
 from portside.browser.sessions.manager import SessionManager
 from portside.browser.sessions.reply import ReadOptions, add_screenshot, describe
 from portside.browser.sessions.snapshot import Line
@@ -34,7 +35,7 @@ _ACTIONS: dict[str, Callable[[InteractiveSession, Step], Awaitable[None]]] = {
     "back": actions.back,
     "wait": actions.wait,
     "dialog": actions.answer_dialog,
-    "login": sign_in,
+    "login": login_step,
 }
 # After these, a write that is refused is what the step was for, and not the page's own chatter.
 _SENDING = ("click", "press", "dialog", "select")
@@ -75,7 +76,7 @@ class _StepRunner:
         session.wants_screenshot = options.screenshot
         try:
             if url:
-                await self._visit(url)
+                await self._visit(url, signs_in=all(step.do != "login" for step in steps))
             for step in steps[: -1 if closes else None]:
                 await self._do(step)
         except PortsideError as error:
@@ -97,10 +98,11 @@ class _StepRunner:
         self._entry.summary, self._entry.hint = "The session is closed.", None
         return self._entry
 
-    async def _visit(self, url: URL) -> None:
+    async def _visit(self, url: URL, *, signs_in: bool) -> None:
         self._call.progress(f"Opening {url.host}")
         self._session.begin_action()
-        await self._unless_stopped(actions.visit(self._session, url), self._reserve)
+        opening = visit_signed_in(self._call, self._session, url) if signs_in else actions.visit(self._session, url)
+        await self._unless_stopped(opening, self._reserve)
         if self._session.failure:
             raise self._session.failure
 
@@ -122,6 +124,7 @@ class _StepRunner:
         if not session.tab.dialog:
             await empty_passwords(session)
             self._note_alerts((await session.take_snapshot()).lines)
+        check_step(session, step)
         page = session.tab.navigation.response
         self._session.begin_action()
         try:

@@ -34,7 +34,7 @@ def with_session(run: Callable[[ToolArgs, Call], Awaitable[Result]]) -> Callable
             await session.enter(call, url)
             if not url:
                 args = args.model_copy(update={"url": session.page_url(), "backend": "browser"})
-            wrap_send = partial(send_as_session, session.context, session.policy)
+            wrap_send = partial(send_as_session, session)
             call = replace(_without_providers(call), session=args.session, in_place=not url, wrap_send=wrap_send)
             return await run(args, call)
 

@@ -76,6 +76,17 @@ def render_for_ocr(body: bytes, number: int) -> Image.Image:
     return PdfRenderer(body).render(number, MIN_SCAN_SIDE, max_side=MAX_SCAN_SIDE)
 
 
+def text_of_pages(body: bytes, numbers: list[int]) -> str | None:
+    """All that these pages draw as text, with what their notes and form fields show. None if one has no text."""
+    with closing(PdfRenderer(body)._open()) as document:
+        pages = [document[number - 1] for number in numbers]
+        for page in pages:
+            raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY)
+            page.close()
+        texts = [document[number - 1].get_textpage().get_text_range() for number in numbers]
+    return "\n".join(texts) if all(map(str.strip, texts)) else None
+
+
 class PdfRenderer:
     def __init__(self, body: bytes) -> None:
         self._body = body

@@ -21,6 +21,7 @@ from portside.search.health import EngineHealth
 from portside.server.console.fields import login_template, settings_fields
 from portside.server.console.rendering import render_for_console
 from portside.settings.layers import Tree, flatten, is_under, merge, nest
+from portside.settings.logins import Login
 from portside.settings.model import FIELDS, Settings
 from portside.settings.secrets import scrub
 from portside.settings.validation import problems_in_patch
@@ -99,13 +100,34 @@ async def internal_call(runtime: Runtime, body: Json) -> Json:
 async def settings(runtime: Runtime, body: Json) -> Json:
     store = runtime.settings_store
     snapshot = await asyncio.to_thread(store.snapshot)
+    runtime.sign_ins.prune()
     return {
         "path": str(store.path),
         "version": snapshot.version,
         "fields": settings_fields(store, snapshot),
         "loginTemplate": login_template(),
+        "signIns": {name: _sign_in(runtime, name, login) for name, login in snapshot.settings.logins.items()},
         "notes": config.status_notes(runtime),
     }
+
+
+def _sign_in(runtime: Runtime, name: str, login: Login) -> Json:
+    saved = runtime.sign_ins.sign_in(name, login)
+    # Headers need no sign-in.
+    if login.headers and not (saved or login.password):
+        return {}
+    return {"since": saved and saved.signed_in_at, "failure": runtime.sign_ins.get(name, login).failure}
+
+
+async def forget(runtime: Runtime, body: Json) -> Json:
+    """Removes a login's saved sign-in, and ends the sessions that hold it."""
+    name, sessions = str(body.get("name")), runtime.part(SessionManager)
+    if login := runtime.settings_store.current().logins.get(name):
+        await asyncio.to_thread(runtime.sign_ins.forget, name, login)
+    for each in sessions.listed():
+        if name in each.logins:
+            await sessions.close(each.id, f'the sign-in of "{name}", which it used, was forgotten')
+    return {}
 
 
 async def save(runtime: Runtime, body: Json) -> Json:
@@ -165,5 +187,6 @@ async def close(runtime: Runtime, body: Json) -> Json:
 
 
 ACTIONS: dict[str, Callable[[Runtime, Json], Coroutine[Any, Any, Json]]] = {
-    action.__name__: action for action in (about, call, progress, internal_call, settings, save, test, status, close)
+    action.__name__: action
+    for action in (about, call, progress, internal_call, settings, save, forget, test, status, close)
 }

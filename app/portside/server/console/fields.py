@@ -11,7 +11,7 @@ from pydantic import SecretStr
 from portside.search.engines import ENGINES
 from portside.settings.display import masked, masked_url, values_of
 from portside.settings.layers import flatten
-from portside.settings.logins import Login, passwords_in
+from portside.settings.logins import Login, secrets_in
 from portside.settings.model import AT_START, SECRET_OF_ENDPOINT, Settings, keys_with
 from portside.settings.sources import environment_layers
 from portside.settings.store import SettingsStore, Snapshot
@@ -26,7 +26,7 @@ _REVISION_KEY = os.urandom(16)
 
 def settings_fields(store: SettingsStore, snapshot: Snapshot) -> list[Field]:
     logins = snapshot.settings.logins
-    layers = [*environment_layers(store.environ), *passwords_in(store.environ, logins)]
+    layers = [*environment_layers(store.environ), *secrets_in(store.environ, logins)]
     variables = {key: source for source, values in layers for key, _ in flatten(values)}
     fields, values = _fields(snapshot.settings), values_of(snapshot.settings) | snapshot.invalid_values
     for field in fields:

@@ -95,10 +95,10 @@ export function isDropped({ key, endpoint, value }) {
 
 export function patch() {
   const changes = new Map(staged);
-  // The name of a password's variable is on show, so it need not be typed again for a new origin.
+  // The name of a secret's variable is on show, so it need not be typed again for a new origin.
   for (const key of staged.keys()) {
-    const variable = `${loginOf(key)}.password_env`;
-    if (key.endsWith(".origins") && fields.get(variable)?.value) changes.set(variable, valueOf(variable));
+    for (const variable of ["password_env", "totp_secret_env"].map((name) => `${loginOf(key)}.${name}`))
+      if (key.endsWith(".origins") && fields.get(variable)?.value) changes.set(variable, valueOf(variable));
   }
   const tree = Object.create(null);
   for (const [key, value] of changes) {

@@ -1,8 +1,10 @@
 // The stored logins: a card for each, and one that adds another.
-import { button, byId, card, fill, h, notice } from "./dom.js";
-import { addLoginFields, conflicts, discard, fieldsUnder, namesUnder, staged } from "./draft.js";
-import { t, translations } from "./language.js";
+import { ask } from "./api.js";
+import { badge, button, byId, card, fill, h, notice } from "./dom.js";
+import { addLoginFields, conflicts, discard, fieldsUnder, file, namesUnder, staged } from "./draft.js";
+import { language, t, translations } from "./language.js";
 import { conflictView, focusOn, row } from "./rows.js";
+import { refreshSettings } from "./saving.js";
 import { connectionTest } from "./connection_test.js";
 
 export function loginCards(redraw) {
@@ -45,9 +47,27 @@ function loginCard(name, redraw) {
   return card(
     name,
     action,
+    signInState(name),
     own.toSorted((one, other) => isHeader(one) - isHeader(other)).map(row),
     adder(`new-header-${name}`, t("headerName"), t("addHeader"), addHeader),
     connectionTest(section, section, t("testLogin")),
+  );
+}
+
+// Of the login as it is saved. A new one has none.
+function signInState(name) {
+  const { since, failure } = file.signIns[name] ?? {};
+  if (since === undefined) return null;
+  const problem = h("div.problem", { role: "alert" }, failure);
+  const forget = () => ask("forget", { name }).then(refreshSettings, (error) => fill(problem, error.message));
+  const when = since && new Date(since * 1000).toLocaleString(language(), { dateStyle: "medium", timeStyle: "short" });
+  return h(
+    "div.sign-in",
+    { id: `sign-in-${name}` },
+    since && !failure ? badge("good", t("signedIn")) : badge(failure ? "warn" : "neutral", t("notSignedIn")),
+    h("span.muted", {}, since && !failure ? t("signedInSince", when) : t("signInByHand", `portside login ${name}`)),
+    Boolean(since || failure) && button("plain", t("forget"), forget, { id: `forget-${name}` }),
+    problem,
   );
 }
 

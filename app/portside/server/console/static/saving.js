@@ -19,7 +19,7 @@ export async function refreshSettings() {
 }
 
 function applyChanges(reply) {
-  const summaryOf = ({ version, notes, fields }) => JSON.stringify([version, notes, fields]);
+  const summaryOf = ({ version, notes, fields, signIns }) => JSON.stringify([version, notes, fields, signIns]);
   if (summaryOf(reply) !== summaryOf(file)) redraw(load(reply));
 }
 

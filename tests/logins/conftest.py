@@ -1,0 +1,28 @@
+import pytest
+
+from tests.support.browser import require_browser
+from tests.support.browsing import Agent
+from tests.support.club import Club
+from tests.support.service import LOOPBACK_ONLY, Service
+
+
+@pytest.fixture(scope="package")
+def own_service():
+    """Its sessions and its logins would get in the way of other tests."""
+    require_browser()
+    with Service(LOOPBACK_ONLY | {"PORTSIDE_SERVER__DISABLED_TOOLS": "[]"}) as running:
+        yield running
+
+
+@pytest.fixture
+def agent(own_service):
+    own_service.config.write_text("")
+    return Agent(own_service)
+
+
+@pytest.fixture
+def club(agent, origin):
+    """A site whose login, "work", is stored."""
+    site = Club(origin)
+    agent.store_login("work", **site.login)
+    return site
