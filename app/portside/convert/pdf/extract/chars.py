@@ -1,165 +1,262 @@
-"""A page's characters in drawing order, as fragments of words that each have one style."""
+"""A page's characters in drawing order, as an array with one record each."""
 
 import ctypes
-import math
 import re
+import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
-from functools import cached_property
-from itertools import groupby, repeat
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 import pypdfium2  # type: ignore[import-untyped]
+from numpy.typing import NDArray
 from pypdfium2 import raw
 
 from portside.convert.glyphs import symbols
-from portside.convert.pdf.geometry import Box, rotated
+from portside.convert.pdf.extract import bulk
+from portside.convert.pdf.extract.bulk import Floats, Ints, Mask
 from portside.convert.pdf.text import RIGHT_TO_LEFT
 
 # How far a line's box reaches above and below its baseline.
-ASCENT_EM = 0.9
-DESCENT_EM = 0.22
+ASCENT_EM, DESCENT_EM = 0.9, 0.22
 # A font's stated size is wrong if it is below this, or if a letter is this much taller.
-MIN_STATED_SIZE = 2
-MAX_LETTER_HEIGHT_EM = 4
+MIN_STATED_SIZE, MAX_LETTER_HEIGHT_EM = 2, 4
 MIN_MEASURED_WORDS, MAX_PITCH_SPREAD = 3, 1.01
+# An accent's baseline is at most this far from its letter's.
+MAX_ACCENT_SHIFT_EM = 0.6
+
+CHAR = np.dtype(
+    [
+        ("code", "u4"),
+        # Its index in PDFium's text page, and the number of spaces and of all separators before it there.
+        ("index", "i4"),
+        ("spaces", "i4"),
+        ("separators", "i4"),
+        # Measured with the page rotated by `angle` degrees, so that the text is upright.
+        ("left", "f8"),
+        ("right", "f8"),
+        ("baseline", "f8"),
+        ("size", "f8"),
+        ("angle", "i4"),
+        # Its index in `PageText.fonts`.
+        ("font", "i4"),
+        ("bold", "?"),
+        ("monospace", "?"),
+        # The address of the text object that draws it.
+        ("object", "i8"),
+    ],
+    align=True,
+)
+Chars = NDArray[Any]
 
 _BOLD = re.compile(r"bold|black|heavy|demi|-medi(?!um)|cmb[x\d]|cmssbx|sf[bs]x|[.-]b$", re.IGNORECASE)
 _MONOSPACE = re.compile(
     r"courier|mono(?!type)|monl|consol|menlo|cm\w*tt|sftt|xtt|typewriter|(?<!uni)code", re.IGNORECASE
 )
-# PDFium writes a hyphen at the end of a line as \x02, with no break after it.
-_WORD = re.compile(r"[^\s\x02]+\x02?|\x02")
 _PLAIN_WORD = re.compile("[A-Za-z]{3,}")
-_LETTER = re.compile(r"[^\r\n]")
-_CLEANED = dict.fromkeys([*range(32), 0xFEFF, 0xFFFE, 0xFFFF, 0x200B]) | {2: "-"}
-_CLEANED |= str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
+# PDFium gives a hyphen at the end of a line as \x02, with no line break after it.
+_LINE_END_HYPHEN = 2
 # TeX's bitmap fonts have no Unicode mapping, and put these characters at control codes.
 _TEX_LETTERS = dict(zip("\x10\x11\x15\x16\x1b\x1c\x1d\x1e\x1f\x0b\x0c\x0e", "“”–—ﬀﬁﬂﬃﬄﬀﬁﬃ", strict=True))
-_TEX_CODE = re.compile("[\x10\x11\x15\x16\x1b-\x1f]|[\x0b\x0c\x0e](?=[a-z]{2})")
+_TEX_CODE = re.compile("[\x0b\x0c\x0e\x10\x11\x15\x16\x1b-\x1f](?:(?<![\x0b\x0c\x0e])|(?=[a-z]{2}))")
+_ACCENTS = dict(
+    zip(
+        "`´ˆ^˜~¯ˉ˘˙¨˚˝ˇ¸˛",
+        "\u0300\u0301\u0302\u0302\u0303\u0303\u0304\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328",
+        strict=True,
+    )
+)
+_ACCENT = re.compile(f"[{''.join(_ACCENTS)}]")
+_DOTTED = str.maketrans("ıȷ", "ij")
 
 
-class Style(NamedTuple):
-    size: float
-    # Degrees, counter-clockwise.
-    angle: int
-    baseline: float
-    bold: bool
-    monospace: bool
-    font: str
-    # The address of the object that draws the text.
-    obj_id: bytes
+class PageText(NamedTuple):
+    # Without white space, unless the page has right-to-left text.
+    chars: Chars
+    # The names without their subset tags. A bitmap font has none.
+    fonts: list[str]
 
 
-class Fragment(NamedTuple):
-    text: str
-    # Measured with the page rotated so that the text is upright.
-    left: float
-    right: float
-    style: Style
-    after_space: bool
+def read_text(text_page: pypdfium2.PdfTextPage) -> str:
+    """One character for each index of the text page, including the spaces and line breaks that PDFium adds."""
+    count, handle = max(text_page.count_chars(), 0), bulk.pointer(text_page.raw)
+    units = np.zeros(2 * count + 1, np.uint16)
+    written = raw.FPDFText_GetText(text_page, 0, count, units.ctypes.data_as(ctypes.POINTER(ctypes.c_ushort)))
+    # The bulk call leaves out control codes, and has one placeholder for hyphens and unmapped glyphs.
+    codes = units[:count].astype(np.uint32)
+    unsure = np.flatnonzero(codes == 0xFFFE).tolist() if written == count + 1 else list(range(count))
+    codes[unsure] = np.array(bulk.ints(raw.FPDFText_GetUnicode, handle, unsure), np.int64)
+    codes[codes > 0x10FFFF] = 0xFFFD
+    return _TEX_CODE.sub(
+        lambda code: (
+            code[0] if raw.FPDFText_GetFontInfo(text_page, code.start(), None, 0, None) > 1 else _TEX_LETTERS[code[0]]
+        ),
+        to_text(codes),
+    )
 
-    @property
-    def box(self) -> Box:
-        size, baseline = self.style.size, self.style.baseline
-        return Box(self.left, baseline - ASCENT_EM * size, self.right, baseline + DESCENT_EM * size)
+
+def extract_chars(text_page: pypdfium2.PdfTextPage, text: str) -> PageText:
+    handle, codes = bulk.pointer(text_page.raw), np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+    is_separator = np.strings.isspace(codes.view("U1"))
+    is_space = is_separator & (codes != ord("\r")) & (codes != ord("\n"))
+    is_kept = ~is_separator & ((codes >= 32) | (codes == _LINE_END_HYPHEN))
+    is_kept &= (codes != 0x200B) & (codes != 0xFEFF) & (codes >> 1 != 0x7FFF)
+    if RIGHT_TO_LEFT.search(text):
+        # Such text is sorted by position, so its spaces are needed too. Those that PDFium adds have no position.
+        spaces = np.flatnonzero(is_space)
+        is_kept[spaces] = np.array(bulk.ints(raw.FPDFText_IsGenerated, handle, spaces.tolist())) == 0
+    index = np.flatnonzero(is_kept)
+    objects = np.array(bulk.addresses(raw.FPDFText_GetTextObject, handle, index.tolist()), np.int64)
+    index, objects = index[objects != 0], objects[objects != 0]
+    chars = np.zeros(len(index), CHAR)
+    if not len(chars):
+        return PageText(chars, [])
+    is_hyphen = codes == _LINE_END_HYPHEN
+    chars["code"], chars["index"], chars["object"] = np.where(is_hyphen, ord("-"), codes)[index], index, objects
+    chars["spaces"] = np.cumsum(is_space)[index]
+    chars["separators"] = np.cumsum(is_separator | is_hyphen)[index] - is_hyphen[index]
+    fonts = _measure(chars, text_page, text)
+    for at in np.flatnonzero(chars["code"] >> 8 == 0xF0).tolist():
+        chars["code"][at] = ord(chr(chars["code"][at]).translate(symbols(fonts[chars["font"][at]])))
+    return PageText(chars, fonts)
 
 
-def extract_fragments(letters: pypdfium2.PdfTextPage) -> Iterator[Fragment]:
-    """Asking PDFium about every letter is slow, so a word that one object draws is measured by its two ends."""
-    page = _Chars(letters)
-    # PDFium's own order for Arabic and Hebrew is often wrong, so there each letter is given with its place.
-    for word in (_LETTER if RIGHT_TO_LEFT.search(page.text) else _WORD).finditer(page.text):
-        start, end = word.span()
-        obj_id = page.obj_id(start)
-        if word[0].isspace() and (not any(obj_id) or raw.FPDFText_IsGenerated(page.handle, start)):
-            # PDFium's own guess at a space, whose place means nothing.
+def _measure(chars: Chars, text_page: pypdfium2.PdfTextPage, text: str) -> list[str]:
+    """Fills in positions and styles, and returns the fonts. A style is read once for each text object."""
+    handle, is_first = bulk.pointer(text_page.raw), changes(chars["object"])
+    firsts, owner = np.flatnonzero(is_first), np.cumsum(is_first) - 1
+    objects = bulk.pointers(chars["object"][firsts].tolist())
+    a, b, c, d, x, y = bulk.outputs(raw.FPDFText_GetMatrix, len(firsts), handle, chars["index"][firsts].tolist()).T
+    stated = bulk.outputs(raw.FPDFTextObj_GetFontSize, len(objects), objects)[:, 0]
+    addresses = bulk.addresses(raw.FPDFTextObj_GetFont, objects)
+    numbers = {address: n for n, address in enumerate(dict.fromkeys(addresses))}
+    fonts, font = list(map(_font_name, numbers)), np.array(list(map(numbers.__getitem__, addresses)))
+
+    along = np.hypot(a, b)
+    angle = np.round(np.degrees(np.arctan2(b * stated, a * stated)) / 10).astype(int) * 10 % 360
+    size = abs(stated * (a * d - b * c)) / np.where(along, along, 1)
+    boxes = bulk.outputs(raw.FPDFText_GetLooseCharBox, len(chars), handle, chars["index"].tolist())[:, :4] * (
+        1,
+        -1,
+        1,
+        -1,
+    )
+    chars["left"], top, chars["right"], bottom = rotated_boxes(boxes, angle[owner]).T
+    height, is_bitmap = bottom - top, np.array([not name for name in fonts])[font]
+    is_too_small = height[firsts] >= MAX_LETTER_HEIGHT_EM * size
+    for n in np.flatnonzero(is_bitmap & (is_too_small | (size < MIN_STATED_SIZE))).tolist():
+        # A bitmap font has no true size, so the tallest of the next letters stands for it.
+        size[n] = max(height[firsts[n] : firsts[n] + 25].max(), 1)
+    size = np.where(is_too_small & ~is_bitmap, np.where(height[firsts], height[firsts], 1), size)
+    baseline = rotated_boxes(np.stack([x, -y, x, -y], axis=1), angle)[:, 1]
+    chars["size"], chars["angle"], chars["baseline"], chars["font"] = (
+        size[owner],
+        angle[owner],
+        baseline[owner],
+        font[owner],
+    )
+
+    is_monospace = np.array([bool(_MONOSPACE.search(name)) for name in fonts])
+    if is_bitmap.any():
+        is_monospace[[n for n in _fixed_pitch_fonts(chars, text_page, text) if not fonts[n]]] = True
+    chars["bold"] = np.array([bool(_BOLD.search(name)) for name in fonts])[chars["font"]]
+    chars["monospace"] = is_monospace[chars["font"]]
+    return fonts
+
+
+def _font_name(address: int) -> str:
+    name = ctypes.create_string_buffer(128)
+    raw.FPDFFont_GetBaseFontName(ctypes.cast(address, raw.FPDF_FONT), name, len(name))
+    return name.value.decode(errors="replace").rpartition("+")[2]
+
+
+def _fixed_pitch_fonts(chars: Chars, text_page: pypdfium2.PdfTextPage, text: str) -> list[int]:
+    """The fonts whose letters are equally far apart in all of their words."""
+    fonts = dict(zip(chars["index"].tolist(), chars["font"].tolist(), strict=True))
+    pitches: dict[int | None, dict[str, float]] = defaultdict(dict)
+    x, y = ctypes.c_double(), ctypes.c_double()
+
+    def origin(index: int) -> complex:
+        raw.FPDFText_GetCharOrigin(text_page.raw, index, x, y)
+        return complex(x.value, y.value)
+
+    for word in _PLAIN_WORD.finditer(text):
+        first, last = word.start(), word.end() - 1
+        if fonts.get(first) == fonts.get(last):
+            pitches[fonts.get(first)][word[0]] = abs(origin(first) - origin(last)) / (last - first)
+    return [
+        font
+        for font, words in pitches.items()
+        if font is not None
+        and len(words) >= MIN_MEASURED_WORDS
+        and max(words.values()) < MAX_PITCH_SPREAD * min(words.values())
+    ]
+
+
+def with_accents_joined(chars: Chars) -> Chars:
+    """TeX draws an accent as a character of its own, over or under the letter before or after it."""
+    text = to_text(chars["code"])
+    if not (accents := [match.start() for match in _ACCENT.finditer(text)]):
+        return chars
+    chars, order = chars.copy(), np.arange(len(chars), dtype=float)
+    code, left, right, size, baseline = (chars[name] for name in ("code", "left", "right", "size", "baseline"))
+    for at in accents:
+        x = (left[at] + right[at]) / 2
+        letters = [
+            n
+            for n in (at + 1, at - 1, at + 2, at - 2)
+            if 0 <= n < len(text)
+            and text[n].isalpha()
+            and text[n] not in _ACCENTS
+            and left[n] < x < right[n]
+            and abs(baseline[n] - baseline[at]) < MAX_ACCENT_SHIFT_EM * size[n]
+        ]
+        if not letters:
             continue
-        if end - start == 1 or obj_id == page.obj_id(end - 1):
-            yield page.fragment(start, end, obj_id)
-            continue
-        for obj_id, group in groupby(range(start, end), key=page.obj_id):
-            places = list(group)
-            yield page.fragment(places[0], places[-1] + 1, obj_id)
+        n = min(letters, key=lambda n: abs(left[n] + right[n] - 2 * x))
+        joined = unicodedata.normalize("NFC", chr(code[n]).translate(_DOTTED) + _ACCENTS[text[at]])
+        code[n], order[at] = ord(joined[0]), n + 0.5 if joined[1:] else -1
+        # PDFium takes the moves to the accent and back for spaces. Only the gaps on both sides of the letter count.
+        first, last = min(at, n), max(at, n)
+        chars["spaces"][first:] -= chars["spaces"][first] - chars["spaces"][max(first - 1, 0)]
+        for moved in range(first + 1, min(last + 2, len(text))):
+            chars["spaces"][moved:] -= chars["spaces"][moved] - chars["spaces"][moved - 1]
+        if joined[1:]:
+            chars[at] = chars[n]
+            code[at] = ord(joined[1])
+    return chars[np.argsort(order, kind="stable")[np.count_nonzero(order < 0) :]]
 
 
-class _Chars:
-    def __init__(self, letters: pypdfium2.PdfTextPage) -> None:
-        self.handle = letters.raw
-        codes = map(raw.FPDFText_GetUnicode, repeat(self.handle), range(letters.count_chars()))
-        self.text = "".join([chr(code) if code < 0x110000 else "\ufffd" for code in codes])
-        self.text = _TEX_CODE.sub(self._tex_letter, self.text)
-        self._styles: dict[bytes, Style] = {}
-        self._rect = raw.FS_RECTF()
+def to_text(codes: NDArray[np.uint32]) -> str:
+    return codes.tobytes().decode("utf-32-le", "surrogatepass")
 
-    def _tex_letter(self, code: re.Match[str]) -> str:
-        return code[0] if self._font(code.start()) else _TEX_LETTERS[code[0]]
 
-    def _font(self, index: int) -> str:
-        name = ctypes.create_string_buffer(128)
-        raw.FPDFText_GetFontInfo(self.handle, index, name, len(name), None)
-        return name.value.decode(errors="replace").rpartition("+")[2]
+def matches(pattern: re.Pattern[str], text: str) -> Mask:
+    """Which characters match a pattern of one character."""
+    mask = np.zeros(len(text), bool)
+    mask[[match.start() for match in pattern.finditer(text)]] = True
+    return mask
 
-    def obj_id(self, index: int) -> bytes:
-        """The address of the object that draws this letter."""
-        return bytes(raw.FPDFText_GetTextObject(self.handle, index))
 
-    def fragment(self, start: int, end: int, obj_id: bytes) -> Fragment:
-        style = self._styles.get(obj_id) or self._styles.setdefault(obj_id, self._style(start, obj_id))
-        first, last = self._box(start, style.angle), self._box(end - 1, style.angle)
-        text = self.text[start:end]
-        if not (text.isascii() and text.isprintable()):
-            # A letter beyond the first 65,536 may come as two halves.
-            text = (
-                text.translate(_CLEANED)
-                .translate(symbols(style.font))
-                .encode("utf-16", "surrogatepass")
-                .decode("utf-16", "replace")
-            )
-        return Fragment(
-            text, min(first.left, last.left), max(first.right, last.right), style, self.text[start - 1] == " "
-        )
+def changes(*columns: NDArray[Any]) -> Mask:
+    """Which items differ from the one before in any column. The first one does."""
+    mask = np.zeros(len(columns[0]), bool)
+    mask[:1] = True
+    for column in columns:
+        mask[1:] |= column[1:] != column[:-1]
+    return mask
 
-    @cached_property
-    def _fixed_pitch_fonts(self) -> set[bytes]:
-        """For fonts without a name: those whose letters are equally far apart in all of their words."""
-        pitches: dict[bytes, dict[str, float]] = defaultdict(dict)
-        for word in _PLAIN_WORD.finditer(self.text):
-            first, last = word.start(), word.end() - 1
-            if (font := self._font_address(first)) == self._font_address(last):
-                pitches[font][word[0]] = math.dist(self._origin(first), self._origin(last)) / (last - first)
-        return {
-            font
-            for font, words in pitches.items()
-            if len(words) >= MIN_MEASURED_WORDS and max(words.values()) < MAX_PITCH_SPREAD * min(words.values())
-        }
 
-    def _font_address(self, index: int) -> bytes:
-        return bytes(raw.FPDFTextObj_GetFont(raw.FPDFText_GetTextObject(self.handle, index)))
+def page_boxes(chars: Chars) -> Floats:
+    """Each character's left, top, right and bottom on the unrotated page."""
+    top, bottom = chars["baseline"] - ASCENT_EM * chars["size"], chars["baseline"] + DESCENT_EM * chars["size"]
+    return rotated_boxes(np.stack([chars["left"], top, chars["right"], bottom], axis=1), -chars["angle"])
 
-    def _origin(self, index: int) -> tuple[float, float]:
-        x, y = ctypes.c_double(), ctypes.c_double()
-        raw.FPDFText_GetCharOrigin(self.handle, index, x, y)
-        return x.value, -y.value
 
-    def _box(self, index: int, angle: int) -> Box:
-        rect = self._rect
-        raw.FPDFText_GetLooseCharBox(self.handle, index, rect)
-        return rotated(Box(rect.left, -rect.top, rect.right, -rect.bottom), angle)
-
-    def _style(self, index: int, obj_id: bytes) -> Style:
-        matrix, origin, font = raw.FS_MATRIX(), self._origin(index), self._font(index)
-        raw.FPDFText_GetMatrix(self.handle, index, matrix)
-        size, along = raw.FPDFText_GetFontSize(self.handle, index), math.hypot(matrix.a, matrix.b)
-        angle = round(math.degrees(math.atan2(matrix.b * size, matrix.a * size)) / 10) * 10 % 360 if along else 0
-        size = abs(size * (matrix.a * matrix.d - matrix.b * matrix.c)) / (along or 1)
-        height = self._box(index, angle).height
-        if not font and (height > MAX_LETTER_HEIGHT_EM * size or size < MIN_STATED_SIZE):
-            # A bitmap font has no name and no true size, so the tallest of the next letters stands for it.
-            heights = [self._box(n, angle).height for n in range(index, min(index + 30, len(self.text)))]
-            size = max(height, *heights, 1)
-        elif height >= MAX_LETTER_HEIGHT_EM * size:
-            size = height or 1
-        baseline = rotated(Box(*origin, *origin), angle).top
-        monospace = bool(_MONOSPACE.search(font)) if font else self._font_address(index) in self._fixed_pitch_fonts
-        return Style(size, angle, baseline, bool(_BOLD.search(font)), monospace, font, obj_id)
+def rotated_boxes(boxes: Floats, angles: Ints) -> Floats:
+    """`geometry.rotated` for each row."""
+    if not angles.any():
+        return boxes
+    cos, sin = np.cos(np.radians(angles)), np.sin(np.radians(angles))
+    x, y = boxes.T[[0, 0, 2, 2]], boxes.T[[1, 3, 1, 3]]
+    x, y = x * cos - y * sin, x * sin + y * cos
+    return np.stack([x.min(axis=0), y.min(axis=0), x.max(axis=0), y.max(axis=0)], axis=1)

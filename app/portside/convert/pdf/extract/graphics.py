@@ -1,28 +1,21 @@
 """A page's graphics: rules, bullets, filled areas, the shapes of charts, and images."""
 
 import ctypes
-from collections import defaultdict
+from bisect import bisect
 from collections.abc import Iterator
-from itertools import islice, pairwise
+from itertools import chain, repeat, starmap
 from typing import Any, NamedTuple
 
+import numpy as np
 import pypdfium2  # type: ignore[import-untyped]
 from pypdfium2 import PdfMatrix, raw
 
+from portside.convert.pdf.extract import bulk
+from portside.convert.pdf.extract.bulk import Floats, Ints
 from portside.convert.pdf.geometry import Box, center_line, union
 
-Color = tuple[int, int, int]
-WHITE = (255, 255, 255)
-
-# Fills are indexed by the horizontal strips of the page that they overlap.
-STRIPS = 64
-MAX_PER_STRIP = 200
-# Colours are sampled this far from a side, which is more than the seam between two fills.
-SIDE_STEP = 0.4
-# Objects beyond these limits are ignored.
-MAX_OBJECTS = 20_000
-MAX_SEGMENTS = 20_000
-MAX_DEPTH = 8
+# Objects other than text, path segments and levels of nested forms beyond these limits are ignored.
+MAX_OBJECTS, MAX_SEGMENTS, MAX_DEPTH = 20_000, 20_000, 8
 # A filled shape no thicker than this is a rule.
 MAX_THICKNESS = 3.2
 MIN_DOT_WIDTH, MAX_DOT_WIDTH = 2.5, 7
@@ -37,74 +30,88 @@ MAX_SLOPE = 0.03
 MAX_BOX_SIDES = 10
 # Clipping is ignored for shorter curves.
 MIN_CLIPPED_LENGTH = 30
+# Colours are sampled this far from a side, which is more than the seam between two fills.
+SIDE_STEP = 0.4
+MAX_GRID_LINES = 1_000
 
-# The box of one path segment, and whether the segment is straight.
-Step = tuple[Box, bool]
-
-
-class Fill(NamedTuple):
-    box: Box
-    color: Color
-    # Its index in drawing order.
-    order: int
+# Colours are 0xRRGGBB.
+WHITE, TRANSPARENT = 0xFFFFFF, -1
 
 
 class Fills:
-    def __init__(self, page_box: Box) -> None:
-        self._page_box = Fill(page_box, WHITE, -1)
-        self._strips: dict[int, list[Fill]] = defaultdict(list)
+    """Finds the topmost filled area at a point, in a grid whose lines are the sides of all areas."""
 
-    def add(self, area: Fill) -> None:
-        for strip in range(self._strip(area.box.top), self._strip(area.box.bottom) + 1):
-            if len(self._strips[strip]) < MAX_PER_STRIP:
-                self._strips[strip].append(area)
+    def __init__(self, candidates: list[Box]) -> None:
+        xs = sorted({x for box in candidates for x in (box.left, box.right)})
+        ys = sorted({y for box in candidates for y in (box.top, box.bottom)})
+        self._xs, self._ys = (lines[:: len(lines) // MAX_GRID_LINES + 1] for lines in (xs, ys))
+        # Each cell holds an index into the lists below, whose first item is the paper.
+        self._grid = np.zeros((len(self._xs) + 1, len(self._ys) + 1), np.int16)
+        self._colors, self._orders = [WHITE], [-1]
+        self._boxes: list[Box] = []
 
-    def at(self, x: float, y: float) -> Fill:
-        """The topmost fill at this point."""
-        for area in reversed(self._strips[self._strip(y)]):
-            left, top, right, bottom = area.box
-            if left <= x <= right and top <= y <= bottom:
-                return area
-        return self._page_box
+    def add(self, box: Box, color: int, order: int) -> None:
+        columns = slice(bisect(self._xs, box.left), bisect(self._xs, box.right))
+        self._grid[columns, bisect(self._ys, box.top) : bisect(self._ys, box.bottom)] = len(self._colors)
+        self._boxes.append(box)
+        self._colors.append(color)
+        self._orders.append(order)
 
-    def visible_sides(self, box: Box) -> Iterator[Box]:
+    def color_at(self, x: float, y: float) -> int:
+        return self._colors[self._grid.item(bisect(self._xs, x), bisect(self._ys, y))]
+
+    def at(self, x: Floats, y: Floats) -> tuple[Ints, Ints]:
+        """For each point, the red, green and blue of the fill, and its index in drawing order or -1."""
+        fill = self._grid[np.searchsorted(self._xs, x, "right"), np.searchsorted(self._ys, y, "right")]
+        return (np.array(self._colors)[:, None] >> (16, 8, 0) & 255)[fill], np.array(self._orders)[fill]
+
+    def edges(self) -> Iterator[Box]:
         """The sides at which the colour changes. Word shades each line of a cell again, in the cell's colour."""
-        for y in (box.top, box.bottom):
-            if self.at(box.x, y - SIDE_STEP).color != self.at(box.x, y + SIDE_STEP).color:
-                yield box._replace(top=y, bottom=y)
-        for x in (box.left, box.right):
-            if self.at(x - SIDE_STEP, box.y).color != self.at(x + SIDE_STEP, box.y).color:
-                yield box._replace(left=x, right=x)
+        color_at = self.color_at
+        for box in self._boxes:
+            for y in (box.top, box.bottom):
+                if color_at(box.x, y - SIDE_STEP) != color_at(box.x, y + SIDE_STEP):
+                    yield Box(box.left, y, box.right, y)
+            for x in (box.left, box.right):
+                if color_at(x - SIDE_STEP, box.y) != color_at(x + SIDE_STEP, box.y):
+                    yield Box(x, box.top, x, box.bottom)
 
-    def colors_beside(self, box: Box, distance: float) -> set[Color]:
-        return {self.at(box.x + step, box.y + step).color for step in (-distance, distance)}
 
-    def _strip(self, y: float) -> int:
-        page_box = self._page_box.box
-        return int(max(0, min(STRIPS, STRIPS * (y - page_box.top) / (page_box.height or 1))))
+class _Object(NamedTuple):
+    address: int
+    order: int
+    # That of the forms around it.
+    outer: PdfMatrix
+
+
+class _Outline(NamedTuple):
+    box: Box
+    is_curve: bool
+    # Its horizontal and vertical segments, if it is stroked.
+    lines: list[Box]
 
 
 class Graphics:
-    def __init__(self, pdf_page: pypdfium2.PdfPage, page_box: Box) -> None:
+    def __init__(self, pdf_page: pypdfium2.PdfPage, text_objects: set[int]) -> None:
+        """`text_objects` are those that are known to be text, which saves asking for their type."""
         self.rules: list[Box] = []
         self.dots: list[Box] = []
         self.boxes: list[Box] = []
         self.curves: list[Box] = []
-        self.images: list[Box] = []
-        self.fills = Fills(page_box)
-        # Each object that draws text, by its address, with its place in the order of drawing.
-        self.texts: dict[bytes, tuple[Any, int]] = {}
-        self._filled: list[Box] = []
+        self.fills = Fills([])
         self._segments = 0
-        objects = (raw.FPDFPage_GetObject(pdf_page.raw, n) for n in range(raw.FPDFPage_CountObjects(pdf_page)))
-        for order, (obj, kind, outer) in enumerate(islice(_flattened(objects, PdfMatrix(), MAX_DEPTH), MAX_OBJECTS)):
-            if kind == raw.FPDF_PAGEOBJ_TEXT:
-                self.texts[bytes(obj)] = obj, order
-            elif kind == raw.FPDF_PAGEOBJ_IMAGE:
-                self._add_image(_clipped(_bounds(obj, outer), obj, outer))
-            elif kind == raw.FPDF_PAGEOBJ_PATH:
-                self._add_path(obj, outer, order)
-        self.edges = [side for box in self._filled for side in self.fills.visible_sides(box)]
+        # The address of every object, in drawing order.
+        self._drawn: list[int] = []
+        self._text_objects, self._room = text_objects, MAX_OBJECTS
+        self._objects: dict[int, list[_Object]] = {raw.FPDF_PAGEOBJ_PATH: [], raw.FPDF_PAGEOBJ_IMAGE: []}
+        count = raw.FPDFPage_CountObjects(pdf_page)
+        self._walk(bulk.addresses(raw.FPDFPage_GetObject, bulk.pointer(pdf_page.raw), range(count)), PdfMatrix(), 0)
+        images = self._objects[raw.FPDF_PAGEOBJ_IMAGE]
+        self.images = list(map(_clipped, _bounds(images), images)) if images else []
+        # Some printer drivers draw a dotted rule as an image.
+        self.rules += [center_line(box) for box in self.images if min(box.width, box.height) < 1]
+        if paths := self._objects[raw.FPDF_PAGEOBJ_PATH]:
+            self._add_paths(paths)
 
     @property
     def has_image(self) -> bool:
@@ -113,96 +120,131 @@ class Graphics:
     def covers(self, page_box: Box) -> bool:
         return sum(image.area for image in self.images) > MIN_SCAN_SHARE * page_box.area
 
-    def _add_image(self, box: Box) -> None:
-        self.images.append(box)
-        # Some printer drivers draw a dotted rule as an image.
-        if min(box.width, box.height) < 1:
-            self.rules.append(center_line(box))
+    def order_of(self, objects: list[int]) -> list[int]:
+        """Each one's index in drawing order."""
+        orders = dict(zip(self._drawn, range(len(self._drawn)), strict=True))
+        return list(map(orders.get, objects, repeat(len(orders))))
 
-    def _add_path(self, path: Any, outer: PdfMatrix, order: int) -> None:
-        filled, stroked, count = ctypes.c_int(), ctypes.c_int(), raw.FPDFPath_CountSegments(path)
-        raw.FPDFPath_GetDrawMode(path, filled, stroked)
-        self._segments += count
-        fill = _color(raw.FPDFPageObj_GetFillColor, path) if filled else None
-        stroke = _color(raw.FPDFPageObj_GetStrokeColor, path) if stroked else None
-        if not (color := stroke or fill):
-            return
-        whole = _bounds(path, outer)
-        if count > 3 and MIN_DOT_WIDTH < whole.width < MAX_DOT_WIDTH and abs(whole.width - whole.height) < 0.5:
-            self.dots += [whole] * (color != WHITE)
-        elif not stroke and min(whole.width, whole.height) <= MAX_THICKNESS:
-            self._add_rule(center_line(whole), color)
-        elif self._segments > MAX_SEGMENTS:
-            self.curves.append(whole)
-        else:
-            first, count_before = None, len(self.curves)
-            for steps in _outlines(path, count, outer):
-                box = union(step for step, _ in steps)
-                is_hole = first and first.contains(box) and box.area < first.area
-                self._add_outline(box, steps, WHITE if fill and is_hole else fill, stroke, order)
-                first = first or box
-            if len(self.curves) > count_before and max(whole.width, whole.height) > MIN_CLIPPED_LENGTH:
-                window = _clipped(whole, path, outer)
-                self.curves[count_before:] = [curve.clipped(window) for curve in self.curves[count_before:]]
+    def _walk(self, addresses: list[int], outer: PdfMatrix, depth: int) -> None:
+        others = [n for n, address in enumerate(addresses) if address not in self._text_objects]
+        kinds, done = bulk.ints(raw.FPDFPageObj_GetType, bulk.pointers(map(addresses.__getitem__, others))), 0
+        for n, kind in zip(others, kinds, strict=True):
+            if kind == raw.FPDF_PAGEOBJ_TEXT or not self._room:
+                continue
+            self._room -= 1
+            if kind in self._objects:
+                self._objects[kind].append(_Object(addresses[n], len(self._drawn) + n - done, outer))
+            elif kind == raw.FPDF_PAGEOBJ_FORM and depth < MAX_DEPTH:
+                self._drawn += addresses[done:n]
+                done, form, matrix = n, ctypes.cast(addresses[n], raw.FPDF_PAGEOBJECT), raw.FS_MATRIX()
+                raw.FPDFPageObj_GetMatrix(form, matrix)
+                count = raw.FPDFFormObj_CountObjects(form)
+                inner = bulk.addresses(raw.FPDFFormObj_GetObject, bulk.pointer(form), map(ctypes.c_ulong, range(count)))
+                self._walk(inner, PdfMatrix.from_raw(matrix).multiply(outer), depth + 1)
+        self._drawn += addresses[done:]
 
-    def _add_outline(self, box: Box, steps: list[Step], fill: Color | None, stroke: Color | None, order: int) -> None:
-        is_thin = min(box.width, box.height) <= MAX_THICKNESS
-        if is_thin and fill and not stroke:
-            self._add_rule(center_line(box), fill)
-            return
-        lines = [step for step, is_straight in steps if is_straight and _is_level_or_upright(step)]
-        is_staircase = len(lines) > MAX_BOX_SIDES and _total_length(lines) < 1.5 * (box.width + box.height)
-        if is_staircase or _total_length(lines) < MIN_STRAIGHT_SHARE * _total_length([step for step, _ in steps]):
-            self.curves.append(box)
-            return
-        if stroke:
-            for line in lines:
-                self._add_rule(line, stroke)
-        if not is_thin and (stroke or fill != self.fills.at(box.x, box.y).color):
-            self.boxes.append(box)
-        if fill and not is_thin:
-            self.fills.add(Fill(box, fill, order))
-            self._filled.append(box)
+    def _add_paths(self, paths: list[_Object]) -> None:
+        handles = bulk.pointers(path.address for path in paths)
+        counts = bulk.ints(raw.FPDFPath_CountSegments, handles)
+        modes = bulk.outputs(raw.FPDFPath_GetDrawMode, len(paths), handles, parameters=2, dtype=np.int32)
+        fills = _colors(raw.FPDFPageObj_GetFillColor, handles, modes[:, 0])
+        strokes = _colors(raw.FPDFPageObj_GetStrokeColor, handles, modes[:, 1])
+        bounds, thin, shapes = _bounds(paths), set(), []
+        for n, (whole, count, fill, stroke) in enumerate(zip(bounds, counts, fills, strokes, strict=True)):
+            self._segments += count
+            if fill == stroke == TRANSPARENT:
+                continue
+            if count > 3 and MIN_DOT_WIDTH < whole.width < MAX_DOT_WIDTH and abs(whole.width - whole.height) < 0.5:
+                self.dots += [whole] * ((fill if stroke == TRANSPARENT else stroke) != WHITE)
+            elif stroke == TRANSPARENT and (whole.height <= MAX_THICKNESS or whole.width <= MAX_THICKNESS):
+                thin.add(n)
+            elif self._segments > MAX_SEGMENTS:
+                self.curves.append(whole)
+            elif count > 1:
+                shapes.append(n)
+        found = _outlines([paths[n] for n in shapes], [counts[n] for n in shapes], [strokes[n] for n in shapes])
+        outlines = dict(zip(shapes, found, strict=True))
+        self.fills = Fills([outline.box for n in shapes if fills[n] != TRANSPARENT for outline in outlines[n]])
+        # In drawing order, since what shows of a shape depends on the fills under it.
+        for n in sorted([*thin, *shapes]):
+            if n in thin:
+                self._add_rule(center_line(bounds[n]), fills[n])
+            else:
+                self._add_shape(paths[n], bounds[n], outlines[n], fills[n], strokes[n])
 
-    def _add_rule(self, line: Box, color: Color) -> None:
-        if color != WHITE or self.fills.colors_beside(line, MAX_THICKNESS) != {WHITE}:
+    def _add_shape(self, path: _Object, whole: Box, outlines: list[_Outline], color: int, stroke: int) -> None:
+        curves = []
+        for box, is_curve, lines in outlines:
+            first, is_thin = outlines[0].box, box.height <= MAX_THICKNESS or box.width <= MAX_THICKNESS
+            is_hole = box is not first and color != TRANSPARENT and first.contains(box) and box.area < first.area
+            fill = WHITE if is_hole else color
+            if is_thin and stroke == TRANSPARENT:
+                self._add_rule(center_line(box), fill)
+            elif is_curve:
+                curves.append(box)
+            else:
+                for line in lines:
+                    self._add_rule(line, stroke)
+                if not is_thin and (stroke != TRANSPARENT or fill != self.fills.color_at(box.x, box.y)):
+                    self.boxes.append(box)
+                if not is_thin and fill != TRANSPARENT:
+                    self.fills.add(box, fill, path.order)
+        if curves and max(whole.width, whole.height) > MIN_CLIPPED_LENGTH:
+            window = _clipped(whole, path)
+            curves = [curve.clipped(window) for curve in curves]
+        self.curves += curves
+
+    def _add_rule(self, line: Box, color: int) -> None:
+        """A white one counts only beside a colour."""
+        steps = (-MAX_THICKNESS, MAX_THICKNESS)
+        if color != WHITE or any(self.fills.color_at(line.x + step, line.y + step) != WHITE for step in steps):
             self.rules.append(line)
 
 
-def _flattened(objects: Iterator[Any], outer: PdfMatrix, depth: int) -> Iterator[tuple[Any, int, PdfMatrix]]:
-    for obj in objects:
-        yield obj, (kind := raw.FPDFPageObj_GetType(obj)), outer
-        if kind == raw.FPDF_PAGEOBJ_FORM and depth:
-            inner = (raw.FPDFFormObj_GetObject(obj, n) for n in range(raw.FPDFFormObj_CountObjects(obj)))
-            yield from _flattened(inner, _matrix(obj).multiply(outer), depth - 1)
+def _outlines(paths: list[_Object], counts: list[int], strokes: list[int]) -> list[list[_Outline]]:
+    """The subpaths of each path. One path may hold many, such as all the rules of a table."""
+    outlines: list[list[_Outline]] = [[] for _ in paths]
+    if not paths:
+        return outlines
+    handles, owner = bulk.pointers(path.address for path in paths), np.repeat(np.arange(len(paths)), counts)
+    each_handle, each_index = (chain.from_iterable(x) for x in (map(repeat, handles, counts), map(range, counts)))
+    segments = bulk.pointers(bulk.addresses(raw.FPDFPath_GetPathSegment, each_handle, each_index))
+    x, y = bulk.outputs(raw.FPDFPathSegment_GetPoint, len(segments), segments, parameters=2).T[:2]
+    x, y = _transformed(x, y, bulk.outputs(raw.FPDFPageObj_GetMatrix, len(handles), handles)[owner])
+    x, y = _transformed(x, y, _outer_matrices(paths)[owner])
+    kinds = np.array(bulk.ints(raw.FPDFPathSegment_GetType, segments))
+    # A step leads from the point before to one of these.
+    ends = np.flatnonzero((kinds[1:] != raw.FPDF_SEGMENT_MOVETO) & (owner[1:] == owner[:-1])) + 1
+    if not len(ends):
+        return outlines
+    points, firsts = np.stack([x, -y], axis=1), np.flatnonzero(np.diff(ends, prepend=-1) > 1)
+    low, high = np.minimum(points[ends - 1], points[ends]), np.maximum(points[ends - 1], points[ends])
+    short, long = np.sort(high - low, axis=1).T
+    is_line = (kinds[ends] == raw.FPDF_SEGMENT_LINETO) & (short < 1) & (short <= MAX_SLOPE * long)
+    boxes = np.hstack([np.minimum.reduceat(low, firsts), np.maximum.reduceat(high, firsts)])
+    lines, straight, length = (
+        np.add.reduceat(each, firsts) for each in (1 * is_line, is_line * (short + long), short + long)
+    )
+    is_staircase = (lines > MAX_BOX_SIDES) & (straight < 1.5 * (boxes[:, 2:] - boxes[:, :2]).sum(axis=1))
+    is_curve = is_staircase | (straight < MIN_STRAIGHT_SHARE * length)
+    steps, line_ends = np.hstack([low, high])[is_line], np.cumsum(lines).tolist()
+    for n, box, curved, start, end in zip(
+        owner[ends[firsts]].tolist(), boxes.tolist(), is_curve.tolist(), [0, *line_ends], line_ends, strict=False
+    ):
+        stroked = [] if curved or strokes[n] == TRANSPARENT else list(starmap(Box, steps[start:end].tolist()))
+        outlines[n].append(_Outline(Box(*box), curved, stroked))
+    return outlines
 
 
-def _outlines(path: Any, count: int, outer: PdfMatrix) -> list[list[Step]]:
-    """The subpaths. One path may hold many, such as all the rules of a table."""
-    matrix, x, y = _matrix(path).multiply(outer), ctypes.c_float(), ctypes.c_float()
-    points = []
-    for n in range(count):
-        segment = raw.FPDFPath_GetPathSegment(path, n)
-        raw.FPDFPathSegment_GetPoint(segment, x, y)
-        points.append((*matrix.on_point(x.value, y.value), raw.FPDFPathSegment_GetType(segment)))
-    outlines: list[list[Step]] = [[]]
-    for (x1, y1, _), (x2, y2, kind) in pairwise(points):
-        if kind == raw.FPDF_SEGMENT_MOVETO:
-            outlines.append([])
-        else:
-            step = Box(min(x1, x2), -max(y1, y2), max(x1, x2), -min(y1, y2))
-            outlines[-1].append((step, kind == raw.FPDF_SEGMENT_LINETO))
-    return [steps for steps in outlines if steps]
-
-
-def _clipped(box: Box, obj: Any, outer: PdfMatrix) -> Box:
+def _clipped(box: Box, obj: _Object) -> Box:
     """The part inside the clip path, as of a cropped image or a chart line that runs past its axes."""
-    clip, x, y = raw.FPDFPageObj_GetClipPath(obj), ctypes.c_float(), ctypes.c_float()
+    clip = raw.FPDFPageObj_GetClipPath(ctypes.cast(obj.address, raw.FPDF_PAGEOBJECT))
+    x, y = ctypes.c_float(), ctypes.c_float()
     for n in range(raw.FPDFClipPath_CountPaths(clip)):
         segments = range(raw.FPDFClipPath_CountPathSegments(clip, n))
         if 0 < len(segments) <= MAX_BOX_SIDES:
             points = [
-                outer.on_point(x.value, y.value)
+                obj.outer.on_point(x.value, y.value)
                 for m in segments
                 if raw.FPDFPathSegment_GetPoint(raw.FPDFClipPath_GetPathSegment(clip, n, m), x, y)
             ]
@@ -210,30 +252,27 @@ def _clipped(box: Box, obj: Any, outer: PdfMatrix) -> Box:
     return box
 
 
-def _is_level_or_upright(step: Box) -> bool:
-    short, long = sorted((step.width, step.height))
-    return short < 1 and short <= MAX_SLOPE * long
+def _colors(getter: Any, handles: list[Any], modes: Floats) -> list[int]:
+    """A pattern has no one colour, and counts as black."""
+    colors, painted = np.full(len(handles), TRANSPARENT), np.flatnonzero(modes).tolist()
+    rgba = bulk.outputs(getter, len(painted), map(handles.__getitem__, painted), parameters=4, dtype=np.uint32)
+    colors[painted] = np.where(rgba[:, 3], rgba[:, :3] @ (1 << 16, 1 << 8, 1), TRANSPARENT)
+    return list(colors.tolist())
 
 
-def _total_length(steps: list[Box]) -> float:
-    return sum(step.width + step.height for step in steps)
+def _bounds(objects: list[_Object]) -> list[Box]:
+    handles = bulk.pointers(obj.address for obj in objects)
+    sides = bulk.outputs(raw.FPDFPageObj_GetBounds, len(objects), handles, parameters=4).T
+    x, y = _transformed(sides[[0, 0, 2, 2]], sides[[1, 3, 1, 3]], _outer_matrices(objects))
+    return list(map(Box, *(side.tolist() for side in (x.min(axis=0), -y.max(axis=0), x.max(axis=0), -y.min(axis=0)))))
 
 
-def _color(getter: Any, obj: Any) -> Color | None:
-    """None if it is wholly transparent. A pattern has no one colour, and counts as black."""
-    red, green, blue, alpha = ctypes.c_uint(), ctypes.c_uint(), ctypes.c_uint(), ctypes.c_uint(255)
-    getter(obj, red, green, blue, alpha)
-    return (red.value, green.value, blue.value) if alpha.value else None
+def _outer_matrices(objects: list[_Object]) -> Floats:
+    distinct = {id(obj.outer): obj.outer for obj in objects}
+    rows = {key: n for n, key in enumerate(distinct)}
+    return np.array([matrix.get() for matrix in distinct.values()], float)[[rows[id(obj.outer)] for obj in objects]]
 
 
-def _matrix(obj: Any) -> PdfMatrix:
-    matrix = raw.FS_MATRIX()
-    raw.FPDFPageObj_GetMatrix(obj, matrix)
-    return PdfMatrix.from_raw(matrix)
-
-
-def _bounds(obj: Any, outer: PdfMatrix) -> Box:
-    sides = [ctypes.c_float() for _ in range(4)]
-    raw.FPDFPageObj_GetBounds(obj, *sides)
-    left, bottom, right, top = outer.on_rect(*(side.value for side in sides))
-    return Box(left, -top, right, -bottom)
+def _transformed(x: Floats, y: Floats, matrices: Floats) -> tuple[Floats, Floats]:
+    a, b, c, d, e, f = matrices.T
+    return a * x + c * y + e, b * x + d * y + f

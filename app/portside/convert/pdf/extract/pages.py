@@ -11,10 +11,11 @@ import pypdfium2  # type: ignore[import-untyped]
 from pypdfium2 import raw
 
 from portside.convert import errors
-from portside.convert.pdf.extract.chars import Fragment, extract_fragments
+from portside.convert.pdf.extract.chars import changes, extract_chars, read_text, with_accents_joined
 from portside.convert.pdf.extract.graphics import Graphics
+from portside.convert.pdf.extract.marks import checkbox_run
 from portside.convert.pdf.extract.visibility import visible
-from portside.convert.pdf.extract.words import build_runs, checkbox_run
+from portside.convert.pdf.extract.words import build_runs, main_angle
 from portside.convert.pdf.geometry import Box, rotated
 from portside.convert.pdf.layout.lines import line_text
 from portside.convert.pdf.page import PdfPage, Run, group_lines
@@ -66,45 +67,43 @@ def _page(document: pypdfium2.PdfDocument, index: int) -> PdfPage:
     pdf_page = document[index]
     links = list(islice(web_links(document, pdf_page), MAX_LINKS))
     pdf_page, checkboxes = flatten(document, pdf_page, index)
-    with closing(pdf_page), closing(pdf_page.get_textpage()) as letters:
+    with closing(pdf_page), closing(pdf_page.get_textpage()) as text_page:
         left, bottom, right, top = pdf_page.get_bbox()
-        page_box = Box(left, -top, right, -bottom)
-        graphics = Graphics(pdf_page, page_box)
-        text = letters.get_text_range()
-        page, chars = PdfPage(index + 1), len("".join(text.split()))
-        if (graphics.has_image and not chars) or (graphics.covers(page_box) and chars < MAX_STAMP_CHARS):
-            page.problems.append("scanned")
-        elif len(_UNMAPPED.findall(text)) > MAX_UNMAPPED_SHARE * max(chars, MAX_STAMP_CHARS):
-            page.problems.append("garbled")
+        page, page_box, text = PdfPage(index + 1), Box(left, -top, right, -bottom), read_text(text_page)
         if len(text) > MAX_CHARS:
-            page.plain_text = _UNPRINTABLE.sub("", text)
+            page.plain_text = _UNPRINTABLE.sub("", text_page.get_text_range())
             return page
-        fragments = list(extract_fragments(letters))
-        shown = visible(fragments, pdf_page, page_box, graphics)
-        if _char_count(fragments) - _char_count(shown) > MAX_UNREPORTED_CHARS:
-            page.problems.append("hidden")
-        page.runs, angle = build_runs(shown, page_box, graphics)
-        if not page.problems and graphics.covers(page_box) and _is_all_in_margins(page.runs, rotated(page_box, angle)):
+        drawn, _fonts = extract_chars(text_page, text)
+        graphics = Graphics(pdf_page, set(drawn["object"][changes(drawn["object"])].tolist()))
+        count = len("".join(text.split()))
+        if (graphics.has_image and not count) or (graphics.covers(page_box) and count < MAX_STAMP_CHARS):
             page.problems.append("scanned")
-        if len(page.runs) > MAX_RUNS:
-            page.plain_text = "\n".join(map(line_text, group_lines(page.runs)))
-            return page
-        page.box = rotated(page_box, angle)
-        shapes = graphics.rules, graphics.edges, graphics.boxes, graphics.curves + graphics.dots, graphics.images
-        page.rules, page.edges, page.boxes, page.curves, page.images = ([rotated(b, angle) for b in s] for s in shapes)
-        page.links = [(rotated(box, angle), url) for box, url in links]
-        page.runs += [checkbox_run(rotated(box, angle), page.runs, checked=checked) for box, checked in checkboxes]
+        elif len(_UNMAPPED.findall(text)) > MAX_UNMAPPED_SHARE * max(count, MAX_STAMP_CHARS):
+            page.problems.append("garbled")
+        chars = visible(drawn, pdf_page, page_box, graphics)
+    if len(drawn) - len(chars) > MAX_UNREPORTED_CHARS:
+        page.problems.append("hidden")
+    angle = main_angle(chars)
+    page.box = rotated(page_box, angle)
+    page.runs = build_runs(with_accents_joined(chars), angle, page.box, graphics)
+    if not page.problems and graphics.covers(page_box) and _is_all_in_margins(page.runs, page.box):
+        page.problems.append("scanned")
+    if len(page.runs) > MAX_RUNS:
+        page.plain_text = "\n".join(map(line_text, group_lines(page.runs)))
         return page
+    shapes = graphics.rules, graphics.fills.edges(), graphics.boxes, graphics.curves + graphics.dots, graphics.images
+    page.rules, page.edges, page.boxes, page.curves, page.images = (
+        [rotated(box, angle) for box in boxes] if angle else list(boxes) for boxes in shapes
+    )
+    page.links = [(rotated(box, angle), url) for box, url in links]
+    page.runs += [checkbox_run(rotated(box, angle), page.runs, checked=checked) for box, checked in checkboxes]
+    return page
 
 
 def _is_all_in_margins(runs: list[Run], page_box: Box) -> bool:
     """Libraries and courts stamp their scans with a line of real text in the margin."""
     body = page_box.expanded(-STAMP_MARGIN * min(page_box.width, page_box.height))
     return not any(body.contains(run.box) for run in runs)
-
-
-def _char_count(fragments: list[Fragment]) -> int:
-    return sum(len(fragment.text.strip()) for fragment in fragments)
 
 
 def flatten(

@@ -1,18 +1,19 @@
-"""Text that a person who looks at the page cannot see: too small, in the colour of its ground, or covered up.
+"""Removes text that a person cannot see: too small, in the colour of its background, or covered.
 
-What the file says about colours only raises a suspicion. The page is then drawn, and its pixels decide.
+Colours only make text suspect. The page is then rendered, and its pixels decide.
 """
 
-import ctypes
-from collections import defaultdict
-from typing import Any
+from itertools import repeat
 
+import numpy as np
 import pypdfium2  # type: ignore[import-untyped]
 from pypdfium2 import raw
 
-from portside.convert.pdf.extract.chars import Fragment
+from portside.convert.pdf.extract import bulk
+from portside.convert.pdf.extract.bulk import Floats, Ints, Mask
+from portside.convert.pdf.extract.chars import Chars, changes, page_boxes
 from portside.convert.pdf.extract.graphics import Graphics
-from portside.convert.pdf.geometry import Box, rotated, union
+from portside.convert.pdf.geometry import Box
 
 # Text of this size or less is unreadable. The limit scales down for a page smaller than a postcard.
 MAX_TINY_SIZE = 2.05
@@ -27,71 +28,59 @@ PIXELS = 1_200
 # Visible text changes brightness in at least this share of its pixel columns. A rule through it changes fewer.
 MIN_CHANGING_SHARE = 0.08
 
-_UNPAINTED = (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
+
+def visible(chars: Chars, pdf_page: pypdfium2.PdfPage, page_box: Box, graphics: Graphics) -> Chars:
+    if not (is_large := _is_large_enough(chars["size"], page_box)).all():
+        chars = chars[is_large]
+    starts = np.flatnonzero(changes(chars["object"]))
+    ends, objects = np.append(starts, len(chars))[1:], chars["object"][starts]
+    boxes = page_boxes(chars)
+    is_suspect = _is_suspect(objects, boxes[(starts + ends) // 2], graphics) & (chars["code"][starts] != ord(" "))
+    if not is_suspect.any():
+        return chars
+    extents = np.hstack([np.minimum.reduceat(boxes[:, :2], starts), np.maximum.reduceat(boxes[:, 2:], starts)])
+    is_shown = np.ones(len(starts), bool)
+    is_shown[is_suspect] = _leaves_trace(extents[is_suspect], np.setdiff1d(objects, objects[is_suspect]), pdf_page)
+    return chars[np.repeat(is_shown, ends - starts)]
 
 
-def visible(
-    fragments: list[Fragment], pdf_page: pypdfium2.PdfPage, page_box: Box, graphics: Graphics
-) -> list[Fragment]:
-    by_object: dict[bytes, list[Fragment]] = defaultdict(list)
-    for fragment in _large_enough(fragments, page_box):
-        by_object[fragment.style.obj_id].append(fragment)
-    suspects = {
-        obj_id: union(map(_page_position, owned))
-        for obj_id, owned in by_object.items()
-        if _is_suspect(owned[len(owned) // 2], graphics)
-    }
-    shown = by_object.keys() - (_invisible(suspects, pdf_page, graphics) if suspects else set())
-    return [fragment for fragment in fragments if fragment.style.obj_id in shown]
-
-
-def _large_enough(fragments: list[Fragment], page_box: Box) -> list[Fragment]:
+def _is_large_enough(sizes: Floats, page_box: Box) -> Mask:
     limit = MAX_TINY_SIZE * min(1, max(page_box.width, page_box.height) / POSTCARD_LENGTH)
-    shrunk = sum(len(fragment.text) for fragment in fragments if MIN_SHRUNK_SIZE < fragment.style.size <= limit)
-    if shrunk > MIN_SHRUNK_LETTERS and shrunk > MIN_SHRUNK_SHARE * sum(len(fragment.text) for fragment in fragments):
-        limit = MIN_SHRUNK_SIZE
-    return [fragment for fragment in fragments if fragment.style.size > limit]
+    shrunk = np.count_nonzero((sizes > MIN_SHRUNK_SIZE) & (sizes <= limit))
+    return sizes > (MIN_SHRUNK_SIZE if shrunk > max(MIN_SHRUNK_LETTERS, MIN_SHRUNK_SHARE * len(sizes)) else limit)
 
 
-def _is_suspect(fragment: Fragment, graphics: Graphics) -> bool:
-    if fragment.text.isspace():
-        return False
-    obj: Any = raw.FPDF_PAGEOBJECT.from_buffer_copy(fragment.style.obj_id)
-    place = _page_position(fragment)
-    *rgb, alpha = color = [ctypes.c_uint() for _ in "rgba"]
-    raw.FPDFPageObj_GetFillColor(obj, *color)
-    if not alpha.value or raw.FPDFTextObj_GetTextRenderMode(obj) in _UNPAINTED:
-        # Over an image, this is a scan's OCR layer, which is not always aligned with the letters.
-        return not any(image.contains(place) for image in graphics.images)
-    background = graphics.fills.at(place.x, place.y)
-    contrast = max(abs(a.value - b) for a, b in zip(rgb, background.color, strict=True)) * alpha.value / 255
-    _, order = graphics.texts.get(fragment.style.obj_id, (obj, background.order))
-    return contrast < SUSPECT_CONTRAST or background.order > order
+def _is_suspect(objects: Ints, boxes: Floats, graphics: Graphics) -> Mask:
+    """`boxes` holds that of each object's middle character."""
+    handles = bulk.pointers(objects.tolist())
+    color = bulk.outputs(raw.FPDFPageObj_GetFillColor, len(handles), handles, parameters=4, dtype=np.uint32)
+    mode, alpha = np.array(bulk.ints(raw.FPDFTextObj_GetTextRenderMode, handles)), color[:, 3]
+    x, y = (boxes[:, 0] + boxes[:, 2]) / 2, (boxes[:, 1] + boxes[:, 3]) / 2
+    background, background_order = graphics.fills.at(x, y)
+    is_suspect: Mask = abs(color[:, :3] - background).max(axis=1) * alpha / 255 < SUSPECT_CONTRAST
+    if (filled := np.flatnonzero(background_order >= 0)).size:
+        is_suspect[filled] |= background_order[filled] > graphics.order_of(objects[filled].tolist())
+    is_unpainted = (alpha == 0) | (mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE) | (mode == raw.FPDF_TEXTRENDERMODE_CLIP)
+    is_suspect |= is_unpainted
+    # Over an image, unpainted text is a scan's OCR layer, which is not always aligned with the letters.
+    for left, top, right, bottom in graphics.images if is_unpainted.any() else ():
+        is_suspect &= ~(is_unpainted & (left <= x) & (x <= right) & (top <= y) & (y <= bottom))
+    return is_suspect
 
 
-def _invisible(suspects: dict[bytes, Box], pdf_page: pypdfium2.PdfPage, graphics: Graphics) -> set[bytes]:
-    """The suspects that leave no trace when the page is rendered without its other text."""
-    import numpy as np
-
-    others = [obj for obj_id, (obj, _) in graphics.texts.items() if obj_id not in suspects]
-    for obj in others:
-        raw.FPDFPageObj_SetIsActive(obj, False)
-    bitmap = pdf_page.render(
-        scale=PIXELS / max(pdf_page.get_size()), grayscale=True, draw_annots=False, may_draw_forms=False
-    )
-    for obj in others:
-        raw.FPDFPageObj_SetIsActive(obj, True)
+def _leaves_trace(boxes: Floats, others: Ints, pdf_page: pypdfium2.PdfPage) -> list[bool]:
+    """Whether anything shows in each box when the page is rendered without the `others`."""
+    handles = bulk.pointers(others.tolist())
+    bulk.ints(raw.FPDFPageObj_SetIsActive, handles, repeat(0))
+    scale = PIXELS / max(pdf_page.get_size())
+    bitmap = pdf_page.render(scale=scale, grayscale=True, draw_annots=False, may_draw_forms=False)
+    bulk.ints(raw.FPDFPageObj_SetIsActive, handles, repeat(1))
     pixels, to_pixel = bitmap.to_numpy(), bitmap.get_posconv(pdf_page).to_bitmap
-    blank = set()
-    for obj_id, box in suspects.items():
-        (left, right), (top, bottom) = np.sort([to_pixel(box.left, -box.top), to_pixel(box.right, -box.bottom)], 0).T
+    traces = []
+    for x1, y1, x2, y2 in boxes.tolist():
+        (left, right), (top, bottom) = map(sorted, zip(to_pixel(x1, -y1), to_pixel(x2, -y2), strict=True))
         part = pixels[max(top, 0) : max(bottom + 1, 0), max(left - 1, 0) : max(right + 2, 0)].astype(int)
         along = part if part.shape[1] > part.shape[0] else part.T
         changing = (abs(np.diff(along)) >= MIN_CONTRAST).any(axis=0)
-        if changing.size and changing.mean() < MIN_CHANGING_SHARE:
-            blank.add(obj_id)
-    return blank
-
-
-def _page_position(fragment: Fragment) -> Box:
-    return rotated(fragment.box, -fragment.style.angle)
+        traces.append(np.count_nonzero(changing) >= MIN_CHANGING_SHARE * changing.size)
+    return traces

@@ -1,16 +1,24 @@
-"""Joins fragments into words and runs."""
+"""Joins characters into words and runs.
+
+A fragment is the part of a word that has one style. Nearly every word is one fragment, so the arrays decide where
+fragments, words and runs start, and Python looks only at the words and runs of mixed style.
+"""
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 from statistics import median
 
+import numpy as np
+
 from portside.convert.glyphs import shifted
-from portside.convert.pdf.extract.chars import Fragment
+from portside.convert.pdf.extract.bulk import Floats, Ints, Mask
+from portside.convert.pdf.extract.chars import ASCENT_EM, DESCENT_EM, Chars, changes, matches, to_text
 from portside.convert.pdf.extract.graphics import Graphics
+from portside.convert.pdf.extract.marks import find_struck, find_underscores, with_bullets
 from portside.convert.pdf.geometry import Box, rotated, union
 from portside.convert.pdf.page import Run, Word
 from portside.convert.pdf.text import CJK, RIGHT_TO_LEFT
@@ -18,8 +26,7 @@ from portside.convert.pdf.text import CJK, RIGHT_TO_LEFT
 # Minimum gaps between words. In some scripts a character's box is only as wide as its ink, so more is needed.
 WORD_GAP_EM, RIGHT_TO_LEFT_WORD_GAP_EM, CJK_WORD_GAP_EM = 0.14, 0.21, 0.45
 # A run ends at a gap this wide, or at a step back this long.
-RUN_GAP_EM = 0.9
-MAX_OVERLAP_EM = 1.5
+RUN_GAP_EM, MAX_OVERLAP_EM = 0.9, 1.5
 # Financial tables put the currency sign at the left of the column, far from its number.
 CURRENCY_GAP_EM = 9
 MIN_UNDERSCORE_EM = 0.3
@@ -27,55 +34,213 @@ MAX_SHADOW_EM = 0.2
 # Superscripts and subscripts stay on their line.
 MAX_RISE_EM = 0.6
 # Vertical text: the step between characters, and the width of a column.
-MIN_STEP_EM, MAX_STEP_EM = 0.7, 1.12
-MAX_COLUMN_EM = 1.5
-
-_NUMBER_START = re.compile(r"[-−–—(\d]")
+MIN_STEP_EM, MAX_STEP_EM, MAX_COLUMN_EM = 0.7, 1.12, 1.5
 # Relative to the line's size: scripts are smaller, and a drop cap is larger.
-MAX_SCRIPT_SIZE = 0.9
-MAX_INITIAL_SIZE = 1.7
+MAX_SCRIPT_SIZE, MAX_INITIAL_SIZE = 0.9, 1.7
 # Baseline shifts of a superscript, a subscript, and a full-size footnote mark.
 RAISED_EM, LOWERED_EM, MARK_RISE_EM = 0.15, -0.08, 0.25
 # Letter-spaced text: minimum letters, ratio of word gap to letter gap, and maximum gap in several words or one.
-MIN_SPACED_LETTERS = 5
-WORD_GAP_RATIO = 1.4
+MIN_SPACED_LETTERS, WORD_GAP_RATIO = 5, 1.4
 MAX_SPACING_EM, MAX_LONE_SPACING_EM = 0.6, 0.35
 
-# TeX draws an accent as a letter of its own, over the next one.
-_ACCENTS = dict(
-    zip("`´ˆ˜¯˘˙¨˚˝ˇ¸", "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", strict=True)
-)
-_ACCENTED = re.compile(r"([ˆ˜¯˘˙¨˚˝ˇ¸]|´(?=[aeiouyıAEIOU])|(?<=[a-z])`(?=[aeiouı]))([^\W\d])")
-# Shapes are indexed by y, in buckets of this many points.
-LEVEL = 4
-MAX_PER_LEVEL = 50
-# A strikethrough line: its height above the baseline, and how much longer than the text it may be.
-MIN_STRIKE_EM, MAX_STRIKE_EM = 0.15, 0.45
-MAX_OVERHANG_EM = 0.7
-MAX_BULLET_GAP_EM = 1.2
-MAX_BULLET_EM = 0.5
+_CURRENCY = re.compile(r"[$£¥](?=[-−–—(\d])")
+_LIGATURES = {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"}
 
 
-def build_runs(fragments: Iterable[Fragment], page_box: Box, graphics: Graphics) -> tuple[list[Run], int]:
-    """The runs in drawing order, and the page rotation that makes most of them upright."""
-    lines = list(_lines(fragment for fragment in fragments if fragment.text))
-    angles = Counter({0: 0})
-    for line in lines:
-        if line[0].style.angle % 90 == 0:
-            angles[line[0].style.angle] += sum(len(fragment.text) for fragment in line)
-    angle = angles.most_common(1)[0][0]
-    page_box = rotated(page_box, angle)
-    strokes = index_by_y(box for rule in graphics.rules if (box := rotated(rule, angle)).height < 1 < box.width)
-    dots = index_by_y(rotated(dot, angle) for dot in graphics.dots)
+def main_angle(chars: Chars) -> int:
+    """The rotation of the page, in right angles, that makes most of its text upright."""
+    return 90 * int(np.bincount(chars["angle"], minlength=360)[::90].argmax())
+
+
+def build_runs(chars: Chars, angle: int, page_box: Box, graphics: Graphics) -> list[Run]:
+    """The runs in drawing order. `page_box` is rotated by `angle` already."""
+    if not len(chars):
+        return []
+    starts_line = _line_starts(chars)
+    if RIGHT_TO_LEFT.search(to_text(chars["code"])) or (chars["code"] == ord(" ")).any():
+        chars, starts_line = _in_visual_order(chars, starts_line)
+    rules = [box for rule in graphics.rules if (box := rotated(rule, angle)).height < 1 < box.width]
     runs: list[Run] = []
-    for line in lines:
-        for run in _runs(with_strikethrough(line, strokes) if strokes else line, strokes):
-            if turn := (angle - line[0].style.angle) % 360:
-                runs.append(_as_rotated(run, turn))
-            elif not _extends_vertical_text(runs, run):
-                runs.append(with_bullet(run, dots) if dots else run)
-    shown = [run for run in runs if run.box.overlaps_x(page_box) and page_box.top < run.box.y < page_box.bottom]
-    return [replace(run, order=order) for order, run in enumerate(_deduplicated(shown))], angle
+    for run, own_angle in _runs(chars, starts_line, rules) if len(chars) else ():
+        if own_angle != angle:
+            runs.append(_as_rotated(run, (angle - own_angle) % 360))
+        elif len(run.text) > 1 or not _extends_vertical_text(runs, run):
+            runs.append(run)
+    if graphics.dots:
+        runs = with_bullets(runs, [rotated(dot, angle) for dot in graphics.dots])
+    runs = [
+        run
+        for run in _deduplicated(runs)
+        if run.box.overlaps_x(page_box) and page_box.top < run.box.y < page_box.bottom
+    ]
+    for order, run in enumerate(runs):
+        run.order = order
+    return runs
+
+
+def _line_starts(chars: Chars) -> Mask:
+    """A line is consecutive characters near the baseline of its largest text."""
+    starts_line = changes(chars["angle"])
+    at = np.flatnonzero(changes(chars["baseline"], chars["size"]) | starts_line)
+    starts, main_baseline, main_size = starts_line[at].tolist(), 0.0, 0.0
+    for n, (baseline, size) in enumerate(zip(chars["baseline"][at].tolist(), chars["size"][at].tolist(), strict=True)):
+        starts[n] = starts[n] or abs(baseline - main_baseline) > MAX_RISE_EM * max(size, main_size)
+        if starts[n] or size >= main_size:
+            main_baseline, main_size = baseline, size
+    starts_line[at] = starts
+    return starts_line
+
+
+def _in_visual_order(chars: Chars, starts_line: Mask) -> tuple[Chars, Mask]:
+    """Sorts each line that has Arabic or Hebrew by x, since PDFium's order is often wrong there, and drops spaces."""
+    text, line = to_text(chars["code"]), np.cumsum(starts_line)
+    is_sorted = np.isin(line, line[matches(RIGHT_TO_LEFT, text)])
+    is_letter = np.array([not unicodedata.combining(char) for char in text])
+    x = chars["left"] + chars["right"]
+    # A vowel mark goes before its letter, since the line will be reversed.
+    for at in np.flatnonzero(is_sorted & ~is_letter).tolist():
+        near = slice(max(at - 200, 0), at + 200)
+        if (letters := x[near][is_letter[near] & (line[near] == line[at])]).size:
+            x[at] = letters[abs(letters - x[at]).argmin()]
+    chars = chars[np.lexsort((is_letter & is_sorted, np.where(is_sorted, x, 0), line))]
+    is_space = np.strings.isspace(np.ascontiguousarray(chars["code"]).view("U1"))
+    chars["spaces"] = np.cumsum(np.where(is_sorted, is_space, changes(chars["spaces"])))
+    chars["separators"] = np.cumsum(is_sorted | changes(chars["separators"]))
+    return chars[~is_space], changes(line[~is_space])
+
+
+def _word_and_run_starts(chars: Chars, starts_line: Mask) -> tuple[Mask, Mask, Floats]:
+    """And the gap before each character, in em."""
+    text, size, after_space = to_text(chars["code"]), chars["size"], changes(chars["spaces"])
+    gap = np.zeros(len(chars))
+    gap[1:] = (chars["left"][1:] - chars["right"][:-1]) / np.maximum(size[1:], size[:-1])
+    # Within one text object, only PDFium's spaces separate words.
+    gap[~changes(chars["object"], chars["separators"])] = 0
+    starts_word = (gap > WORD_GAP_EM) | (after_space & (gap > -0.5))
+    if chars["code"].max() >= 0x590:
+        is_cjk, is_right_to_left = matches(CJK, text), matches(RIGHT_TO_LEFT, text)
+        at = np.flatnonzero(is_right_to_left[1:] | is_right_to_left[:-1]) + 1
+        starts_word[at] = after_space[at] | (gap[at] > RIGHT_TO_LEFT_WORD_GAP_EM)
+        at = np.flatnonzero(is_cjk[1:] & is_cjk[:-1]) + 1
+        starts_word[at] = gap[at] > CJK_WORD_GAP_EM
+    starts_run = starts_line | (gap <= -MAX_OVERLAP_EM) | (gap >= RUN_GAP_EM)
+    starts_word |= starts_run
+    at = np.flatnonzero(matches(_CURRENCY, text) & starts_word) + 1
+    at = at[~starts_line[at] & ~chars["monospace"][at] & (gap[at] > -MAX_OVERLAP_EM) & (gap[at] < CURRENCY_GAP_EM)]
+    starts_word[at] = starts_run[at] = False
+    return starts_word, starts_run, gap
+
+
+def _runs(chars: Chars, starts_line: Mask, rules: list[Box]) -> Iterator[tuple[Run, int]]:
+    """Each run, with the angle of its text."""
+    starts_word, starts_run, gap = _word_and_run_starts(chars, starts_line)
+    starts_fragment = starts_word | changes(chars["size"], chars["baseline"], chars["font"])
+    underscores = find_underscores(chars, np.flatnonzero((gap > MIN_UNDERSCORE_EM) & starts_word & ~starts_run), rules)
+    starts_word[underscores] = False
+    struck = find_struck(chars, starts_line, rules)
+    starts_fragment[[at for span in struck for at in span if at < len(chars)]] = True
+
+    starts = np.flatnonzero(starts_fragment)
+    fragments, texts = chars.take(starts), _fragment_texts(chars, starts)
+    fragments["left"] = np.minimum.reduceat(chars["left"], starts)
+    fragments["right"] = np.maximum.reduceat(chars["right"], starts)
+    for n in np.searchsorted(starts, underscores).tolist():
+        texts[n] = f"_{texts[n]}"
+    for first, end in np.searchsorted(starts, struck).tolist():
+        texts[first] = f"~~{texts[first]}"
+        texts[end - 1] += "~~"
+    has_letter = np.logical_or.reduceat(np.strings.isalpha(np.ascontiguousarray(chars["code"]).view("U1")), starts)
+
+    word_starts, run_starts = np.flatnonzero(starts_word[starts]), np.flatnonzero(starts_run[starts])
+    run_of = np.cumsum(starts_run[starts]) - 1
+    main = fragments.take(_main_fragments(fragments["size"], np.diff(starts, append=len(chars)), run_starts, run_of))
+    size, monospace = main["size"], fragments["monospace"]
+    top, bottom = main["baseline"] - ASCENT_EM * size, main["baseline"] + DESCENT_EM * size
+    fits_bold = fragments["bold"] | monospace | ~has_letter | (fragments["size"] < size[run_of])
+
+    left, right = fragments["left"][word_starts], np.maximum.reduceat(fragments["right"], word_starts)
+    boxes = map(Box, *(side.tolist() for side in (left, top[run_of[word_starts]], right, bottom[run_of[word_starts]])))
+    is_monospace = monospace[word_starts] & np.logical_and.reduceat(monospace | ~has_letter, word_starts)
+    texts = _word_texts(texts, fragments, word_starts, size[run_of], main["baseline"][run_of])
+    words = list(map(Word, texts, boxes, is_monospace.tolist()))
+
+    firsts = np.searchsorted(word_starts, run_starts)
+    spans = [slice(*span) for span in pairwise([*firsts.tolist(), len(words)])]
+    sides = np.minimum.reduceat(left, firsts), top, np.maximum.reduceat(right, firsts), bottom
+    runs = map(
+        Run,
+        map(" ".join, map(texts.__getitem__, spans)),
+        map(Box, *(side.tolist() for side in sides)),
+        size.tolist(),
+        (main["bold"] & np.logical_and.reduceat(fits_bold, run_starts)).tolist(),
+        np.logical_and.reduceat(monospace, run_starts).tolist(),
+        map(words.__getitem__, spans),
+    )
+    return zip(map(_with_spaced_letters_joined, runs), main["angle"].tolist(), strict=True)
+
+
+def _fragment_texts(chars: Chars, starts: Ints) -> list[str]:
+    # A character beyond the first 65,536 may come as two surrogates.
+    text = to_text(np.insert(chars["code"], starts[1:], ord("\n")))
+    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    for ligature, letters in _LIGATURES.items():
+        text = text.replace(ligature, letters)
+    return text.split("\n")
+
+
+def _main_fragments(sizes: Floats, lengths: Ints, run_starts: Ints, run_of: Ints) -> Ints:
+    """The index of each run's longest fragment of its usual size."""
+    usual, ends = np.maximum.reduceat(sizes, run_starts), [*run_starts[1:].tolist(), len(sizes)]
+    # The largest size that a quarter of the letters have, since an exponent may have more letters than its base.
+    in_largest = np.add.reduceat(lengths * (sizes == usual[run_of]), run_starts)
+    for n in np.flatnonzero(4 * in_largest < np.add.reduceat(lengths, run_starts)).tolist():
+        counts, span = Counter[float](), slice(run_starts[n], ends[n])
+        for size, length in zip(sizes[span].tolist(), lengths[span].tolist(), strict=True):
+            counts[size] += length
+        usual[n] = max((4 * count >= counts.total(), size) for size, count in counts.items())[1]
+    return np.lexsort((-lengths * (sizes == usual[run_of]), run_of))[run_starts]
+
+
+def _word_texts(
+    texts: list[str], fragments: Chars, starts: Ints, line_size: Floats, line_baseline: Floats
+) -> list[str]:
+    """Joins each word's fragments, writing superscripts and subscripts as such."""
+    words, counts = list(map(texts.__getitem__, starts.tolist())), np.diff(starts, append=len(texts))
+    size, baseline, first = fragments["size"], fragments["baseline"], np.repeat(starts, counts)
+    # A word that starts with a somewhat larger letter is measured by that.
+    has_initial = (
+        (np.repeat(counts, counts) > 1) & (line_size < size[first]) & (size[first] < MAX_INITIAL_SIZE * line_size)
+    )
+    line_size = np.where(has_initial, size[first], line_size)
+    rise = (np.where(has_initial, baseline[first], line_baseline) - baseline) / line_size
+    is_script = size < MAX_SCRIPT_SIZE * line_size
+    # The mark of a footnote in small type may be no smaller than its text.
+    is_script[[n for n in np.flatnonzero(rise > MARK_RISE_EM).tolist() if texts[n].isdecimal()]] = True
+    shift = is_script * (1 * (rise > RAISED_EM) - (rise < LOWERED_EM))
+    mixed, shifts = np.flatnonzero((counts > 1) | (shift[starts] != 0)), shift.tolist()
+    for n, start, count in zip(mixed.tolist(), starts[mixed].tolist(), counts[mixed].tolist(), strict=True):
+        words[n] = ""
+        for level, group in groupby(range(start, start + count), key=shifts.__getitem__):
+            text = "".join(map(texts.__getitem__, group))
+            words[n] += shifted(text, raised=level > 0) if level else text
+    return words
+
+
+def _with_spaced_letters_joined(run: Run) -> Run:
+    """Joins the letters of a S P A C E D title. Only its widest gaps separate words."""
+    words = run.words
+    if len(words) < MIN_SPACED_LETTERS or len(words[0].text) > 2 or words[0].monospace:
+        return run
+    if not all(len(word.text) < 3 and word.text.isupper() for word in words[:60]):
+        return run
+    gaps = [word.box.left - before.box.right for before, word in pairwise(words)]
+    groups, widest = [words[:1]], WORD_GAP_RATIO * median(gaps)
+    for word, gap in zip(words[1:], gaps, strict=True):
+        groups.append([word] if gap > widest else [*groups.pop(), word])
+    if widest >= (MAX_SPACING_EM if len(groups) > 1 else MAX_LONE_SPACING_EM) * run.size:
+        return run
+    joined = [Word("".join(word.text for word in group), union(word.box for word in group)) for group in groups]
+    return replace(run, text=" ".join(word.text for word in joined), words=joined)
 
 
 def _deduplicated(runs: list[Run]) -> Iterator[Run]:
@@ -85,115 +250,6 @@ def _deduplicated(runs: list[Run]) -> Iterator[Run]:
         previous, places[run.text] = places.get(run.text), run.box
         if not previous or abs(previous.x - run.box.x) + abs(previous.y - run.box.y) > MAX_SHADOW_EM * run.size:
             yield run
-
-
-def _lines(fragments: Iterable[Fragment]) -> Iterator[list[Fragment]]:
-    """Groups consecutive fragments that share a baseline."""
-    lines: list[list[Fragment]] = []
-    main = None
-    for fragment in fragments:
-        style = fragment.style
-        if style is not main:
-            if (
-                not main
-                or main.angle != style.angle
-                or abs(style.baseline - main.baseline) > MAX_RISE_EM * max(style.size, main.size)
-            ):
-                lines.append([])
-                main = style
-            elif style.size >= main.size:
-                main = style
-        lines[-1].append(fragment)
-    for line in lines:
-        yield _sorted_by_x(line) if RIGHT_TO_LEFT.search("".join([fragment.text for fragment in line])) else line
-
-
-def _sorted_by_x(line: list[Fragment]) -> list[Fragment]:
-    """Sorts single characters by x. A vowel mark goes before its letter, since the line will be reversed."""
-    letters = [fragment for fragment in line if not unicodedata.combining(fragment.text[0])] or line
-
-    def place(fragment: Fragment) -> tuple[float, bool]:
-        if not unicodedata.combining(fragment.text[0]):
-            return fragment.left + fragment.right, True
-        middle = fragment.left + fragment.right
-        return min((each.left + each.right for each in letters[:500]), key=lambda x: abs(x - middle)), False
-
-    return [fragment._replace(after_space=False) for fragment in sorted(line, key=place)]
-
-
-def _runs(line: list[Fragment], strokes: dict[int, list[Box]]) -> Iterator[Run]:
-    words: list[list[Fragment]] = []
-    right, size, spaced = 0.0, 0.0, False
-    for fragment in line:
-        if fragment.text.isspace():
-            spaced = True
-            continue
-        gap = (fragment.left - right) / max(size, fragment.style.size)
-        if words and not -MAX_OVERLAP_EM < gap < (
-            CURRENCY_GAP_EM if _is_lone_currency(words, fragment) else RUN_GAP_EM
-        ):
-            yield _run(words)
-            words = []
-        if words and _is_lone_currency(words, fragment):
-            words[-1].append(fragment)
-        elif words and strokes and gap > MIN_UNDERSCORE_EM and has_underscore(right, fragment, strokes):
-            words[-1] += [fragment._replace(text="_"), fragment]
-        elif not words or spaced or _starts_word(words[-1][-1], fragment, gap):
-            words.append([fragment])
-        else:
-            words[-1].append(fragment)
-        right, size, spaced = fragment.right, fragment.style.size, False
-    if words:
-        yield _run(words)
-
-
-def _is_lone_currency(words: list[list[Fragment]], fragment: Fragment) -> bool:
-    return (
-        words[-1][0].text in ("$", "£", "¥")
-        and len(words[-1]) == 1
-        and not fragment.style.monospace
-        and bool(_NUMBER_START.match(fragment.text))
-    )
-
-
-def _starts_word(before: Fragment, fragment: Fragment, gap: float) -> bool:
-    if CJK.match(fragment.text) and CJK.match(before.text[-1]):
-        return gap > CJK_WORD_GAP_EM
-    if RIGHT_TO_LEFT.match(fragment.text) or RIGHT_TO_LEFT.match(before.text):
-        return gap > RIGHT_TO_LEFT_WORD_GAP_EM
-    return gap > WORD_GAP_EM or (fragment.after_space and gap > -0.5)
-
-
-def _run(words: list[list[Fragment]]) -> Run:
-    words = join_spaced_letters(words) if len(words[0][0].text) < 3 else words
-    fragments = [fragment for word in words for fragment in word]
-    sizes: Counter[float] = Counter()
-    for fragment in fragments:
-        sizes[fragment.style.size] += len(fragment.text)
-    # The largest size that a quarter of the letters have, since an exponent may have more letters than its base.
-    usual = max(sizes, key=lambda size: (4 * sizes[size] >= sizes.total(), size))
-    main = max(
-        (fragment for fragment in fragments if fragment.style.size == usual), key=lambda fragment: len(fragment.text)
-    )
-    _, top, _, bottom = main.box
-    made = [
-        Word(
-            word_text(word, main),
-            Box(word[0].left, top, max(word[0].right, word[-1].right), bottom),
-            _is_monospace(word),
-        )
-        for word in words
-    ]
-    bold = main.style.bold and all(
-        p.style.bold or p.style.monospace or not any(map(str.isalpha, p.text)) or p.style.size < usual
-        for p in fragments
-    )
-    monospace = all(fragment.style.monospace for fragment in fragments)
-    return Run(" ".join([word.text for word in made]), union([word.box for word in made]), usual, bold, monospace, made)
-
-
-def _is_monospace(word: list[Fragment]) -> bool:
-    return word[0].style.monospace and all(fragment.style.monospace or not fragment.text.isalpha() for fragment in word)
 
 
 def _as_rotated(run: Run, turn: int) -> Run:
@@ -215,96 +271,3 @@ def _extends_vertical_text(runs: list[Run], run: Run) -> bool:
     column.text = column.words[0].text = column.text + run.text
     column.is_rotated = True
     return True
-
-
-def word_text(word: list[Fragment], main: Fragment) -> str:
-    if len(word) > 1 and main.style.size < word[0].style.size < MAX_INITIAL_SIZE * main.style.size:
-        main = word[0]
-    stretches: list[tuple[int, str]] = []
-    for fragment in word:
-        rise = (main.style.baseline - fragment.style.baseline) / main.style.size
-        # The mark of a footnote in small type may be no smaller than its text.
-        is_script = fragment.style.size < MAX_SCRIPT_SIZE * main.style.size or (
-            rise > MARK_RISE_EM and fragment.text.isdecimal()
-        )
-        shift = (rise > RAISED_EM) - (rise < LOWERED_EM) if is_script else 0
-        before = stretches.pop()[1] if stretches and stretches[-1][0] == shift else ""
-        stretches.append((shift, before + fragment.text))
-    text = ""
-    for shift, stretch in stretches:
-        text += shifted(stretch, raised=shift > 0) if shift else stretch
-    return text if text.isascii() and "`" not in text else _ACCENTED.sub(_composed, text)
-
-
-def _composed(match: re.Match[str]) -> str:
-    letter = unicodedata.normalize("NFC", match[2].replace("ı", "i") + _ACCENTS[match[1]])
-    return letter if len(letter) == 1 else match[0]
-
-
-def join_spaced_letters(words: list[list[Fragment]]) -> list[list[Fragment]]:
-    """Joins the letters of a S P A C E D title. Only its widest gaps separate words."""
-    texts = ["".join(fragment.text for fragment in word) for word in words[:60]]
-    if (
-        len(words) < MIN_SPACED_LETTERS
-        or not all(len(t) < 3 and t.isupper() for t in texts)
-        or words[0][0].style.monospace
-    ):
-        return words
-    gaps = [word[0].left - before[-1].right for before, word in pairwise(words)]
-    joined, widest = [words[0]], WORD_GAP_RATIO * median(gaps)
-    for word, gap in zip(words[1:], gaps, strict=True):
-        joined.append(word if gap > widest else joined.pop() + word)
-    limit = MAX_SPACING_EM if len(joined) > 1 else MAX_LONE_SPACING_EM
-    return joined if widest < limit * words[0][0].style.size else words
-
-
-def index_by_y(boxes: Iterable[Box]) -> dict[int, list[Box]]:
-    """Each box in its own bucket and the two adjacent ones."""
-    levels: dict[int, list[Box]] = defaultdict(list)
-    for box in boxes:
-        for level in range(round(box.y / LEVEL) - 1, round(box.y / LEVEL) + 2):
-            if len(levels[level]) < MAX_PER_LEVEL:
-                levels[level].append(box)
-    return levels
-
-
-def with_strikethrough(line: list[Fragment], strokes: dict[int, list[Box]]) -> list[Fragment]:
-    """Wraps struck text in ~~. A line much longer than the text belongs to a chart."""
-    for stroke in strokes.get(round(line[0].box.y / LEVEL), ()):
-        under = [n for n, fragment in enumerate(line) if stroke.left < fragment.box.x < stroke.right]
-        if under and all(
-            MIN_STRIKE_EM < (line[n].style.baseline - stroke.y) / line[n].style.size < MAX_STRIKE_EM for n in under
-        ):
-            first, last = line[under[0]], line[under[-1]]
-            if stroke.width < last.right - first.left + MAX_OVERHANG_EM * first.style.size and first.text[:2] != "~~":
-                line[under[0]] = first._replace(text=f"~~{first.text}")
-                line[under[-1]] = line[under[-1]]._replace(text=f"{line[under[-1]].text}~~")
-    return line
-
-
-def has_underscore(left: float, fragment: Fragment, strokes: dict[int, list[Box]]) -> bool:
-    """Whether a rule lies in the gap before this fragment, which is how TeX draws an underscore."""
-    level = strokes.get(round(fragment.style.baseline / LEVEL), ())
-    return any(
-        left - 1 < dash.left and dash.right < fragment.left + 1 and abs(dash.y - fragment.style.baseline) < 1
-        for dash in level
-    )
-
-
-def checkbox_run(box: Box, runs: list[Run], *, checked: bool) -> Run:
-    """A form's checkbox as a run, ordered with the nearest text."""
-    sign = "☒" if checked else "☐"
-    near = min(runs, key=lambda run: 20 * abs(run.box.y - box.y) + abs(run.box.left - box.right), default=None)
-    place = box._replace(right=box.left + 1)
-    return Run(sign, place, near.size if near else 10, False, False, [Word(sign, place)], near.order if near else 0)
-
-
-def with_bullet(run: Run, dots: dict[int, list[Box]]) -> Run:
-    """Browsers draw a list's bullets as shapes."""
-    for dot in dots.get(round(run.box.y / LEVEL), ()):
-        if 0 < run.box.left - dot.right < MAX_BULLET_GAP_EM * run.size and dot.width < MAX_BULLET_EM * run.size:
-            box = run.box._replace(left=dot.left)
-            return replace(
-                run, text=f"• {run.text}", box=box, words=[Word("•", box._replace(right=dot.right)), *run.words]
-            )
-    return run
