@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import replace
-from itertools import chain, groupby, pairwise
+from itertools import chain, groupby
 from statistics import median
 
 import numpy as np
@@ -19,7 +19,7 @@ from portside.convert.ocr.recogniser import (
 from portside.convert.ocr.tesseract import OcrWord
 from portside.convert.pdf.extract.words import RUN_GAP_EM
 from portside.convert.pdf.geometry import Box, union
-from portside.convert.pdf.page import PdfPage, Run, Word, group_lines
+from portside.convert.pdf.page import PdfPage, Run, Word, group_lines, grouped
 from portside.convert.pdf.text import CJK
 
 # PDF layout works in points, and expects body text of about ten.
@@ -98,7 +98,7 @@ def _ink_box(box: Box, ink: Pixels) -> Box:
     if not len(rows):
         return box
     rows = max(np.split(rows, np.flatnonzero(np.diff(rows) > len(rows) / 4 + 2) + 1), key=len)
-    return box._replace(top=box.top + int(rows[0]), bottom=box.top + int(rows[-1]) + 1)
+    return box.with_sides(top=box.top + int(rows[0]), bottom=box.top + int(rows[-1]) + 1)
 
 
 def _grouped(words: list[OcrWord], rules: list[Box]) -> list[list[OcrWord]]:
@@ -119,7 +119,7 @@ def _grouped(words: list[OcrWord], rules: list[Box]) -> list[list[OcrWord]]:
                 and not any(w.intersects(Box(end.right, box.y, box.x, box.y)) for w in vertical_rules)
             ):
                 group.append(word)
-                open_groups[n] = group, union(each.box for each in group[-3:])._replace(right=box.right)
+                open_groups[n] = group, union(each.box for each in group[-3:]).with_sides(right=box.right)
                 break
         else:
             groups.append([word])
@@ -169,14 +169,12 @@ def _run(group: list[OcrWord], size: float, ink: Pixels, *, bold: bool) -> Run:
     baselines = [word.box.bottom - _ink_extent(word.text)[1] * size for word in _alphanumeric(group)]
     baseline = median(baselines or [group[0].box.y + X_HEIGHT_EM * size / 2])
     top, bottom, bearing = baseline - ASCENT_EM * size, baseline + DESCENT_EM * size, BEARING_EM * size
-    words = [Word(w.text, _in_points(Box(w.box.left - bearing, top, w.box.right + bearing, bottom))) for w in group]
+    words = [Word.at(w.text, _in_points(Box(w.box.left - bearing, top, w.box.right + bearing, bottom))) for w in group]
     if dash_or_bullet(group[0].box, ink) == "•":
-        words[0].text = "•"
+        words[0] = words[0]._replace(text="•")
     # Tesseract splits Chinese into words, but the page has no spaces.
-    for before, word in reversed(list(pairwise(words))):
-        if CJK.match(before.text[-1]) and CJK.match(word.text):
-            before.text, before.box = before.text + word.text, union([before.box, word.box])
-            words.remove(word)
+    joined = grouped(words, lambda before, word: bool(CJK.match(before[-1].text[-1]) and CJK.match(word.text)))
+    words = [Word.at("".join(w.text for w in each), union(w.box for w in each)) for each in joined]
     text = " ".join(word.text for word in words)
     return Run(text, union(word.box for word in words), size * POINTS_PER_PIXEL, bold, False, words)
 

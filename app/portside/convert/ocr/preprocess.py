@@ -83,7 +83,7 @@ def _is_rule(box: Box, marks: NDArray[np.bool_], ink: Pixels) -> bool:
     """Rejects a large letter's thick stroke, and the joining line of Arabic or Hindi, which letters touch."""
     if box.width < MIN_SLENDERNESS * marks[slices_of(box)].sum() / box.width:
         return False
-    beside = (ink[slices_of(box._replace(top=y, bottom=y + 1))] for y in (box.top - 2, box.bottom + 1))
+    beside = (ink[slices_of(box.with_sides(top=y, bottom=y + 1))] for y in (box.top - 2, box.bottom + 1))
     return box.width > MAX_WORD_EM * EM or all((row > INKED).sum() < MAX_TOUCHED_SHARE * box.width for row in beside)
 
 

@@ -252,7 +252,7 @@ def read_fragments(ink: Pixels, words: list[Box], read: Callable[[Pixels], list[
     """
     ink = erase(ink, words)
     # A word's box may be too short, and leave out its last letter.
-    padded = [box._replace(left=box.left - MIN_SPACE_EM * EM, right=box.right + MIN_SPACE_EM * EM) for box in words]
+    padded = [box.with_sides(left=box.left - MIN_SPACE_EM * EM, right=box.right + MIN_SPACE_EM * EM) for box in words]
     fragments = [
         box for box in fragments_of(ink) if box.width > MAX_LETTER_EM * EM or not any(map(box.intersects, padded))
     ]
@@ -271,7 +271,7 @@ def read_fragments(ink: Pixels, words: list[Box], read: Callable[[Pixels], list[
         for word in inside:
             left, _, right, _ = word.box.clipped(place)
             shift = box.left - place.left
-            yield word._replace(box=box._replace(left=left + shift, right=right + shift))
+            yield word._replace(box=box.with_sides(left=left + shift, right=right + shift))
         if not inside:
             yield OcrWord("", box, 0)
 

@@ -1,34 +1,37 @@
 """Boxes on a page, in points. x grows to the right and y downwards."""
 
 import math
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 # Two boxes are on one line if their centres differ by less than this share of their height.
 MAX_LINE_SHIFT = 0.55
 
 
-class Box(NamedTuple):
+@dataclass(slots=True, order=True, unsafe_hash=True, init=False)
+class Box:
+    """Never changed once made. Its centre and size are stored, since layout reads them thousands of times a page."""
+
     left: float
     top: float
     right: float
     bottom: float
+    x: float
+    y: float
+    width: float
+    height: float
 
-    @property
-    def width(self) -> float:
-        return self.right - self.left
+    def __init__(self, left: float, top: float, right: float, bottom: float) -> None:
+        self.left, self.top = left, top
+        self.right, self.bottom = right, bottom
+        self.x, self.y = (left + right) / 2, (top + bottom) / 2
+        self.width, self.height = right - left, bottom - top
 
-    @property
-    def height(self) -> float:
-        return self.bottom - self.top
+    def __iter__(self) -> Iterator[float]:
+        return iter((self.left, self.top, self.right, self.bottom))
 
-    @property
-    def x(self) -> float:
-        return (self.left + self.right) / 2
-
-    @property
-    def y(self) -> float:
-        return (self.top + self.bottom) / 2
+    def with_sides(self, **sides: float) -> "Box":
+        return Box(**{"left": self.left, "top": self.top, "right": self.right, "bottom": self.bottom} | sides)
 
     @property
     def area(self) -> float:
@@ -55,7 +58,8 @@ class Box(NamedTuple):
         return self.left <= other.x <= self.right and self.top <= other.y <= self.bottom
 
     def is_on_line_with(self, other: "Box") -> bool:
-        return abs(self.y - other.y) < MAX_LINE_SHIFT * max(min(self.height, other.height), 1)
+        shift = abs(self.y - other.y) / MAX_LINE_SHIFT
+        return shift < 1 or (shift < self.height and shift < other.height)
 
     def overlaps_x(self, other: "Box") -> bool:
         return self.left < other.right and other.left < self.right
@@ -65,12 +69,20 @@ EMPTY_BOX = Box(0, 0, 0, 0)
 
 
 def union(boxes: Iterable[Box]) -> Box:
-    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
-    return Box(min(lefts), min(tops), max(rights), max(bottoms))
+    first, *others = boxes
+    if not others:
+        return first
+    left, top, right, bottom = first
+    for box in others:
+        left = box.left if box.left < left else left
+        top = box.top if box.top < top else top
+        right = box.right if box.right > right else right
+        bottom = box.bottom if box.bottom > bottom else bottom
+    return Box(left, top, right, bottom)
 
 
 def center_line(box: Box) -> Box:
-    return box._replace(top=box.y, bottom=box.y) if box.width > box.height else box._replace(left=box.x, right=box.x)
+    return Box(box.left, box.y, box.right, box.y) if box.width > box.height else Box(box.x, box.top, box.x, box.bottom)
 
 
 def transposed(box: Box) -> Box:

@@ -2,12 +2,16 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal, TypeVar
+from operator import attrgetter
+from typing import Literal, NamedTuple, TypeVar
 
 from portside.convert.page_ranges import pages_are
 from portside.convert.pdf.geometry import EMPTY_BOX, Box, union
 
 Item = TypeVar("Item")
+
+# Sort keys for runs.
+BY_Y, BY_LEFT = attrgetter("box.y"), attrgetter("box.left")
 Problem = Literal["scanned", "garbled", "damaged", "hidden", "ambiguous_table"]
 
 VIEW_HINT = 'To see it, fetch with format: "image"'
@@ -21,11 +25,23 @@ _WARNINGS: dict[Problem, str] = {
 }
 
 
-@dataclass(slots=True)
-class Word:
+class Word(NamedTuple):
+    """A flat tuple, since a page has hundreds of words and the boxes of few are needed."""
+
     text: str
-    box: Box
+    left: float
+    top: float
+    right: float
+    bottom: float
     monospace: bool = False
+
+    @classmethod
+    def at(cls, text: str, box: Box) -> "Word":
+        return cls(text, box.left, box.top, box.right, box.bottom)
+
+    @property
+    def box(self) -> Box:
+        return Box(self.left, self.top, self.right, self.bottom)
 
 
 @dataclass(slots=True, eq=False)
@@ -79,15 +95,16 @@ def grouped(items: Iterable[Item], joins: Callable[[list[Item], Item], bool]) ->
 
 def group_lines(runs: Iterable[Run]) -> list[list[Run]]:
     """Groups runs into lines, top to bottom and left to right."""
-    lines = grouped(
-        sorted(runs, key=lambda run: run.box.y),
-        lambda line, run: run.box.is_on_line_with(line[-1].box) and run.box.y < line[0].box.bottom + 2,
-    )
-    return [sorted(line, key=lambda run: run.box.left) for line in lines]
+    lines = grouped(sorted(runs, key=BY_Y), _is_on_line)
+    return [sorted(line, key=BY_LEFT) if len(line) > 1 else line for line in lines]
+
+
+def _is_on_line(line: list[Run], run: Run) -> bool:
+    return run.box.y < line[0].box.bottom + 2 and run.box.is_on_line_with(line[-1].box)
 
 
 def box_of(runs: Iterable[Run]) -> Box:
-    return union(run.box for run in runs)
+    return union([run.box for run in runs])
 
 
 def warnings_for(problems: Mapping[int, list[Problem]]) -> list[str]:

@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 CJK = re.compile("[\u2e80-\u9fff\uf900-\ufaff\ufe10-\ufe4f\uff00-\uffef]")
 # Word's bullets are private-use characters of the Symbol and Wingdings fonts.
 BULLET = re.compile(r"[•◦▪▫■□●○‣⁃·∙➢➤⮚►▶❖\uf000-\uf0ff]\s*|[-–*]\s+")
-LEADER = re.compile(r"(?:\. ?){5,}")
+LEADER = re.compile(r"\.(?: ?\.){4}")
 _NUMBERED = r"\.? ?(?:[\d:]|(?-i:[A-Z]{1,3})[-.]?\d)"
 FIGURE_CAPTION = re.compile(f"(?:fig(?:ur[ea])?|abb(?:ildung)?|chart|diagram|图){_NUMBERED}", re.IGNORECASE)
 TABLE_CAPTION = re.compile(f"(?:tab(?:le|leau|elle|la)?|exhibit|表){_NUMBERED}", re.IGNORECASE)
@@ -27,19 +28,20 @@ _PRESENTATION_FORM = re.compile("[\ufb1d-\ufdff\ufe70-\ufefc]")
 _OPENING, _CLOSING = re.compile(r"(?<!\S)[()](?:(?=\w)| (?=[^()]{1,80}\S[()]))"), re.compile(r"(?<=\S)[()](?!\w)")
 
 
+@lru_cache(maxsize=4_096)
 def is_number(text: str) -> bool:
     """A number with its signs and a short unit, or a placeholder for a missing one."""
     return bool(_NUMBER.fullmatch(text))
 
 
 def is_right_to_left(text: str) -> bool:
-    count = len(RIGHT_TO_LEFT.findall(text))
+    count = 0 if text.isascii() else len(RIGHT_TO_LEFT.findall(text))
     return count > 0 and 2 * count > sum(map(str.isalpha, text))
 
 
 def in_reading_order(shown: str) -> str:
     """Converts a line from visual order, which is all that a PDF records of Arabic and Hebrew, to logical order."""
-    if not RIGHT_TO_LEFT.search(shown):
+    if shown.isascii() or not RIGHT_TO_LEFT.search(shown):
         return shown
     if is_right_to_left(shown) or _STOP_AT_LEFT.match(shown):
         return _reversed(shown)

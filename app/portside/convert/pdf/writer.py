@@ -17,7 +17,7 @@ from portside.document.table import trimmed
 # The parts of a table on two pages differ in width by less than this share.
 MAX_WIDTH_CHANGE = 0.2
 
-_COMPOUND = re.compile(r"\b\w+-\w+")
+_COMPOUND = re.compile(r"\w+-\w+")
 
 
 class Writer:
@@ -36,8 +36,8 @@ class Writer:
         blocks = list(self._without_repeats(page.blocks)) or page.blocks
         self._margin_texts.update((block.lines[n], y) for block in page.blocks for n, y in block.margin_lines.items())
         self._headings.start_page(page, next(iter(blocks), None), bookmarks)
-        hyphenated = (line for block in blocks for line in block.lines if "-" in line)
-        self._compounds.update(word.lower() for line in hyphenated for word in _COMPOUND.findall(line))
+        words = (word for block in blocks for line in block.lines if "-" in line for word in line.split())
+        self._compounds.update(_COMPOUND.findall(" ".join(word for word in words if "-" in word).lower()))
         earlier, self._open_table = self._open_table, None
         indents: list[float] = []
         for block, following in zip_longest(blocks, blocks[1:]):

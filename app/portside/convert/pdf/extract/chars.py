@@ -4,6 +4,7 @@ import ctypes
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,9 @@ ASCENT_EM, DESCENT_EM = 0.9, 0.22
 # A font's stated size is wrong if it is below this, or if a letter is this much taller.
 MIN_STATED_SIZE, MAX_LETTER_HEIGHT_EM = 2, 4
 MIN_MEASURED_WORDS, MAX_PITCH_SPREAD = 3, 1.01
+# A stretch of letters: how far their tops and bottoms differ in points, their gaps against their height, and its length.
+SAME_EXTENT, MAX_KERN, MAX_STRETCH = 0.02, 0.1, 16
+MAX_EXTRA_LOOKUPS = 400
 # An accent's baseline is at most this far from its letter's.
 MAX_ACCENT_SHIFT_EM = 0.6
 
@@ -94,37 +98,65 @@ def read_text(text_page: pypdfium2.PdfTextPage) -> str:
     )
 
 
-def extract_chars(text_page: pypdfium2.PdfTextPage, text: str) -> PageText:
+def extract_chars(text_page: pypdfium2.PdfTextPage, text: str, *, exact: bool = False) -> PageText:
+    """Unless `exact`, a letter inside a word may be given the text object of an earlier one. See `_text_objects`."""
     handle, codes = bulk.pointer(text_page.raw), np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
-    is_separator = np.strings.isspace(codes.view("U1"))
+    is_separator, is_hyphen = np.strings.isspace(codes.view("U1")), codes == _LINE_END_HYPHEN
     is_space = is_separator & (codes != ord("\r")) & (codes != ord("\n"))
-    is_kept = ~is_separator & ((codes >= 32) | (codes == _LINE_END_HYPHEN))
-    is_kept &= (codes != 0x200B) & (codes != 0xFEFF) & (codes >> 1 != 0x7FFF)
+    is_kept = (
+        ~is_separator & ((codes >= 32) | is_hyphen) & (codes != 0x200B) & (codes != 0xFEFF) & (codes >> 1 != 0x7FFF)
+    )
     if RIGHT_TO_LEFT.search(text):
         # Such text is sorted by position, so its spaces are needed too. Those that PDFium adds have no position.
         spaces = np.flatnonzero(is_space)
         is_kept[spaces] = np.array(bulk.ints(raw.FPDFText_IsGenerated, handle, spaces.tolist())) == 0
     index = np.flatnonzero(is_kept)
-    objects = np.array(bulk.addresses(raw.FPDFText_GetTextObject, handle, index.tolist()), np.int64)
-    index, objects = index[objects != 0], objects[objects != 0]
     chars = np.zeros(len(index), CHAR)
     if not len(chars):
         return PageText(chars, [])
-    is_hyphen = codes == _LINE_END_HYPHEN
-    chars["code"], chars["index"], chars["object"] = np.where(is_hyphen, ord("-"), codes)[index], index, objects
+    chars["code"], chars["index"] = np.where(is_hyphen, ord("-"), codes)[index], index
     chars["spaces"] = np.cumsum(is_space)[index]
-    chars["separators"] = np.cumsum(is_separator | is_hyphen)[index] - is_hyphen[index]
-    fonts = _measure(chars, text_page, text)
+    chars["separators"] = (np.cumsum(is_separator | is_hyphen) - is_hyphen)[index]
+    boxes = bulk.outputs(raw.FPDFText_GetLooseCharBox, len(index), handle, index.tolist())[:, :4]
+    boxes[:, 1::2] *= -1
+    chars["object"], starts_style = _text_objects(chars, boxes, handle, exact=exact)
+    fonts = _measure(chars, boxes, np.flatnonzero(starts_style), handle)
+    is_monospace = np.array([bool(_MONOSPACE.search(name)) for name in fonts])
+    if not all(fonts):
+        is_monospace[[n for n in _fixed_pitch_fonts(chars, text_page, text) if not fonts[n]]] = True
+    chars["bold"] = np.array([bool(_BOLD.search(name)) for name in fonts])[chars["font"]]
+    chars["monospace"] = is_monospace[chars["font"]]
     for at in np.flatnonzero(chars["code"] >> 8 == 0xF0).tolist():
         chars["code"][at] = ord(chr(chars["code"][at]).translate(symbols(fonts[chars["font"][at]])))
     return PageText(chars, fonts)
 
 
-def _measure(chars: Chars, text_page: pypdfium2.PdfTextPage, text: str) -> list[str]:
-    """Fills in positions and styles, and returns the fonts. A style is read once for each text object."""
-    handle, is_first = bulk.pointer(text_page.raw), changes(chars["object"])
-    firsts, owner = np.flatnonzero(is_first), np.cumsum(is_first) - 1
-    objects = bulk.pointers(chars["object"][firsts].tolist())
+def _text_objects(chars: Chars, boxes: Floats, handle: Iterator[Any], *, exact: bool) -> tuple[Ints, Mask]:
+    """Each character's text object, and where the style may change.
+
+    Adjacent letters with the same top and bottom are one stretch. PDFium is asked about its two ends, and about the
+    rest only if the ends differ. A page that draws each letter as an object has too many of those, so there a stretch
+    has the style of its first letter, and only its ends are checked for visibility.
+    """
+    left, top, right, bottom = boxes.T
+    is_first = changes(chars["separators"])
+    is_first[1:] |= abs(np.diff(top)) + abs(np.diff(bottom)) > SAME_EXTENT
+    is_first[1:] |= abs(left[1:] - right[:-1]) > MAX_KERN * (bottom - top)[1:]
+    is_first[::MAX_STRETCH] = True
+    is_end = is_first | np.append(is_first[1:], True)
+    found = np.array(bulk.addresses(raw.FPDFText_GetTextObject, handle, chars["index"][is_end].tolist()), np.int64)
+    previous = np.cumsum(is_end) - 1
+    objects = found[previous]
+    unsure = np.flatnonzero(~is_end & (objects != np.append(found[1:], 0)[previous]))
+    if len(unsure) > MAX_EXTRA_LOOKUPS and not exact:
+        return objects, changes(objects) & is_first
+    objects[unsure] = bulk.addresses(raw.FPDFText_GetTextObject, handle, chars["index"][unsure].tolist())
+    return objects, changes(objects)
+
+
+def _measure(chars: Chars, boxes: Floats, firsts: Ints, handle: Iterator[Any]) -> list[str]:
+    """Fills in positions, sizes and fonts from the characters at `firsts`, and returns the fonts' names."""
+    objects, counts = bulk.pointers(chars["object"][firsts].tolist()), np.diff(firsts, append=len(chars))
     a, b, c, d, x, y = bulk.outputs(raw.FPDFText_GetMatrix, len(firsts), handle, chars["index"][firsts].tolist()).T
     stated = bulk.outputs(raw.FPDFTextObj_GetFontSize, len(objects), objects)[:, 0]
     addresses = bulk.addresses(raw.FPDFTextObj_GetFont, objects)
@@ -134,13 +166,7 @@ def _measure(chars: Chars, text_page: pypdfium2.PdfTextPage, text: str) -> list[
     along = np.hypot(a, b)
     angle = np.round(np.degrees(np.arctan2(b * stated, a * stated)) / 10).astype(int) * 10 % 360
     size = abs(stated * (a * d - b * c)) / np.where(along, along, 1)
-    boxes = bulk.outputs(raw.FPDFText_GetLooseCharBox, len(chars), handle, chars["index"].tolist())[:, :4] * (
-        1,
-        -1,
-        1,
-        -1,
-    )
-    chars["left"], top, chars["right"], bottom = rotated_boxes(boxes, angle[owner]).T
+    chars["left"], top, chars["right"], bottom = rotated_boxes(boxes, angle.repeat(counts)).T
     height, is_bitmap = bottom - top, np.array([not name for name in fonts])[font]
     is_too_small = height[firsts] >= MAX_LETTER_HEIGHT_EM * size
     for n in np.flatnonzero(is_bitmap & (is_too_small | (size < MIN_STATED_SIZE))).tolist():
@@ -148,18 +174,8 @@ def _measure(chars: Chars, text_page: pypdfium2.PdfTextPage, text: str) -> list[
         size[n] = max(height[firsts[n] : firsts[n] + 25].max(), 1)
     size = np.where(is_too_small & ~is_bitmap, np.where(height[firsts], height[firsts], 1), size)
     baseline = rotated_boxes(np.stack([x, -y, x, -y], axis=1), angle)[:, 1]
-    chars["size"], chars["angle"], chars["baseline"], chars["font"] = (
-        size[owner],
-        angle[owner],
-        baseline[owner],
-        font[owner],
-    )
-
-    is_monospace = np.array([bool(_MONOSPACE.search(name)) for name in fonts])
-    if is_bitmap.any():
-        is_monospace[[n for n in _fixed_pitch_fonts(chars, text_page, text) if not fonts[n]]] = True
-    chars["bold"] = np.array([bool(_BOLD.search(name)) for name in fonts])[chars["font"]]
-    chars["monospace"] = is_monospace[chars["font"]]
+    for name, values in ("size", size), ("angle", angle), ("baseline", baseline), ("font", font):
+        chars[name] = values.repeat(counts)
     return fonts
 
 

@@ -3,7 +3,8 @@
 import ctypes
 from bisect import bisect
 from collections.abc import Iterator
-from itertools import chain, repeat, starmap
+from itertools import chain, compress, repeat, starmap
+from operator import ne
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -92,8 +93,7 @@ class _Outline(NamedTuple):
 
 
 class Graphics:
-    def __init__(self, pdf_page: pypdfium2.PdfPage, text_objects: set[int]) -> None:
-        """`text_objects` are those that are known to be text, which saves asking for their type."""
+    def __init__(self, pdf_page: pypdfium2.PdfPage) -> None:
         self.rules: list[Box] = []
         self.dots: list[Box] = []
         self.boxes: list[Box] = []
@@ -102,7 +102,7 @@ class Graphics:
         self._segments = 0
         # The address of every object, in drawing order.
         self._drawn: list[int] = []
-        self._text_objects, self._room = text_objects, MAX_OBJECTS
+        self._room = MAX_OBJECTS
         self._objects: dict[int, list[_Object]] = {raw.FPDF_PAGEOBJ_PATH: [], raw.FPDF_PAGEOBJ_IMAGE: []}
         count = raw.FPDFPage_CountObjects(pdf_page)
         self._walk(bulk.addresses(raw.FPDFPage_GetObject, bulk.pointer(pdf_page.raw), range(count)), PdfMatrix(), 0)
@@ -120,18 +120,18 @@ class Graphics:
     def covers(self, page_box: Box) -> bool:
         return sum(image.area for image in self.images) > MIN_SCAN_SHARE * page_box.area
 
-    def order_of(self, objects: list[int]) -> list[int]:
+    def order_of(self, objects: Ints) -> Ints:
         """Each one's index in drawing order."""
-        orders = dict(zip(self._drawn, range(len(self._drawn)), strict=True))
-        return list(map(orders.get, objects, repeat(len(orders))))
+        drawn = np.array(self._drawn)
+        by_address = drawn.argsort()
+        return by_address.take(drawn[by_address].searchsorted(objects), mode="clip")
 
     def _walk(self, addresses: list[int], outer: PdfMatrix, depth: int) -> None:
-        others = [n for n, address in enumerate(addresses) if address not in self._text_objects]
-        kinds, done = bulk.ints(raw.FPDFPageObj_GetType, bulk.pointers(map(addresses.__getitem__, others))), 0
-        for n, kind in zip(others, kinds, strict=True):
-            if kind == raw.FPDF_PAGEOBJ_TEXT or not self._room:
-                continue
-            self._room -= 1
+        kinds, done = bulk.ints(raw.FPDFPageObj_GetType, bulk.pointers(addresses)), 0
+        for n in compress(range(len(kinds)), map(ne, kinds, repeat(raw.FPDF_PAGEOBJ_TEXT))):
+            if not self._room:
+                break
+            self._room, kind = self._room - 1, kinds[n]
             if kind in self._objects:
                 self._objects[kind].append(_Object(addresses[n], len(self._drawn) + n - done, outer))
             elif kind == raw.FPDF_PAGEOBJ_FORM and depth < MAX_DEPTH:

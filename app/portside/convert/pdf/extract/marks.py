@@ -65,8 +65,8 @@ def with_bullets(runs: list[Run], dots: list[Box]) -> list[Run]:
         level = dots[bisect(ys, run.box.y - MAX_BULLET_SHIFT) : bisect(ys, run.box.y + MAX_BULLET_SHIFT)]
         for dot in level[:MAX_BULLETS_A_LINE]:
             if 0 < run.box.left - dot.right < MAX_BULLET_GAP_EM * run.size and dot.width < MAX_BULLET_EM * run.size:
-                box = run.box._replace(left=dot.left)
-                bullet = Word("•", box._replace(right=dot.right))
+                box = run.box.with_sides(left=dot.left)
+                bullet = Word.at("•", box.with_sides(right=dot.right))
                 return replace(run, text=f"• {run.text}", box=box, words=[bullet, *run.words])
         return run
 
@@ -77,5 +77,5 @@ def checkbox_run(box: Box, runs: list[Run], *, checked: bool) -> Run:
     """A form's checkbox as a run, ordered with the nearest text."""
     sign = "☒" if checked else "☐"
     near = min(runs, key=lambda run: 20 * abs(run.box.y - box.y) + abs(run.box.left - box.right), default=None)
-    place = box._replace(right=box.left + 1)
-    return Run(sign, place, near.size if near else 10, False, False, [Word(sign, place)], near.order if near else 0)
+    place = box.with_sides(right=box.left + 1)
+    return Run(sign, place, near.size if near else 10, False, False, [Word.at(sign, place)], near.order if near else 0)

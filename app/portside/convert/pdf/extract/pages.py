@@ -11,10 +11,10 @@ import pypdfium2  # type: ignore[import-untyped]
 from pypdfium2 import raw
 
 from portside.convert import errors
-from portside.convert.pdf.extract.chars import changes, extract_chars, read_text, with_accents_joined
+from portside.convert.pdf.extract.chars import extract_chars, read_text, with_accents_joined
 from portside.convert.pdf.extract.graphics import Graphics
 from portside.convert.pdf.extract.marks import checkbox_run
-from portside.convert.pdf.extract.visibility import visible
+from portside.convert.pdf.extract.visibility import find_suspects, without_invisible, without_tiny
 from portside.convert.pdf.extract.words import build_runs, main_angle
 from portside.convert.pdf.geometry import Box, rotated
 from portside.convert.pdf.layout.lines import line_text
@@ -73,14 +73,16 @@ def _page(document: pypdfium2.PdfDocument, index: int) -> PdfPage:
         if len(text) > MAX_CHARS:
             page.plain_text = _UNPRINTABLE.sub("", text_page.get_text_range())
             return page
-        drawn, _fonts = extract_chars(text_page, text)
-        graphics = Graphics(pdf_page, set(drawn["object"][changes(drawn["object"])].tolist()))
+        graphics = Graphics(pdf_page)
         count = len("".join(text.split()))
         if (graphics.has_image and not count) or (graphics.covers(page_box) and count < MAX_STAMP_CHARS):
             page.problems.append("scanned")
         elif len(_UNMAPPED.findall(text)) > MAX_UNMAPPED_SHARE * max(count, MAX_STAMP_CHARS):
             page.problems.append("garbled")
-        chars = visible(drawn, pdf_page, page_box, graphics)
+        drawn, _fonts = extract_chars(text_page, text)
+        if find_suspects(chars := without_tiny(drawn, page_box), graphics):
+            chars = without_tiny(extract_chars(text_page, text, exact=True).chars, page_box)
+            chars = without_invisible(chars, find_suspects(chars, graphics), pdf_page)
     if len(drawn) - len(chars) > MAX_UNREPORTED_CHARS:
         page.problems.append("hidden")
     angle = main_angle(chars)

@@ -29,29 +29,31 @@ PIXELS = 1_200
 MIN_CHANGING_SHARE = 0.08
 
 
-def visible(chars: Chars, pdf_page: pypdfium2.PdfPage, page_box: Box, graphics: Graphics) -> Chars:
-    if not (is_large := _is_large_enough(chars["size"], page_box)).all():
-        chars = chars[is_large]
-    starts = np.flatnonzero(changes(chars["object"]))
-    ends, objects = np.append(starts, len(chars))[1:], chars["object"][starts]
-    boxes = page_boxes(chars)
-    is_suspect = _is_suspect(objects, boxes[(starts + ends) // 2], graphics) & (chars["code"][starts] != ord(" "))
-    if not is_suspect.any():
-        return chars
-    extents = np.hstack([np.minimum.reduceat(boxes[:, :2], starts), np.maximum.reduceat(boxes[:, 2:], starts)])
-    is_shown = np.ones(len(starts), bool)
-    is_shown[is_suspect] = _leaves_trace(extents[is_suspect], np.setdiff1d(objects, objects[is_suspect]), pdf_page)
-    return chars[np.repeat(is_shown, ends - starts)]
-
-
-def _is_large_enough(sizes: Floats, page_box: Box) -> Mask:
-    limit = MAX_TINY_SIZE * min(1, max(page_box.width, page_box.height) / POSTCARD_LENGTH)
+def without_tiny(chars: Chars, page_box: Box) -> Chars:
+    sizes, limit = chars["size"], MAX_TINY_SIZE * min(1, max(page_box.width, page_box.height) / POSTCARD_LENGTH)
     shrunk = np.count_nonzero((sizes > MIN_SHRUNK_SIZE) & (sizes <= limit))
-    return sizes > (MIN_SHRUNK_SIZE if shrunk > max(MIN_SHRUNK_LETTERS, MIN_SHRUNK_SHARE * len(sizes)) else limit)
+    is_large = sizes > (MIN_SHRUNK_SIZE if shrunk > max(MIN_SHRUNK_LETTERS, MIN_SHRUNK_SHARE * len(sizes)) else limit)
+    return chars if is_large.all() else chars[is_large]
+
+
+def find_suspects(chars: Chars, graphics: Graphics) -> set[int]:
+    """The text objects that may be invisible, judged by the colours at their middle character."""
+    starts = np.flatnonzero(changes(chars["object"]))
+    middles = chars.take((starts + np.append(starts, len(chars))[1:]) // 2)
+    is_suspect = _is_suspect(middles["object"], page_boxes(middles), graphics) & (middles["code"] != ord(" "))
+    return set(middles["object"][is_suspect].tolist())
+
+
+def without_invisible(chars: Chars, suspects: set[int], pdf_page: pypdfium2.PdfPage) -> Chars:
+    starts = np.flatnonzero(changes(chars["object"]))
+    objects, boxes = chars["object"][starts], page_boxes(chars)
+    extents = np.hstack([np.minimum.reduceat(boxes[:, :2], starts), np.maximum.reduceat(boxes[:, 2:], starts)])
+    is_shown = ~np.isin(objects, list(suspects))
+    is_shown[~is_shown] = _leaves_trace(extents[~is_shown], objects[is_shown], pdf_page)
+    return chars[is_shown.repeat(np.diff(starts, append=len(chars)))]
 
 
 def _is_suspect(objects: Ints, boxes: Floats, graphics: Graphics) -> Mask:
-    """`boxes` holds that of each object's middle character."""
     handles = bulk.pointers(objects.tolist())
     color = bulk.outputs(raw.FPDFPageObj_GetFillColor, len(handles), handles, parameters=4, dtype=np.uint32)
     mode, alpha = np.array(bulk.ints(raw.FPDFTextObj_GetTextRenderMode, handles)), color[:, 3]
@@ -59,7 +61,7 @@ def _is_suspect(objects: Ints, boxes: Floats, graphics: Graphics) -> Mask:
     background, background_order = graphics.fills.at(x, y)
     is_suspect: Mask = abs(color[:, :3] - background).max(axis=1) * alpha / 255 < SUSPECT_CONTRAST
     if (filled := np.flatnonzero(background_order >= 0)).size:
-        is_suspect[filled] |= background_order[filled] > graphics.order_of(objects[filled].tolist())
+        is_suspect[filled] |= background_order[filled] > graphics.order_of(objects[filled])
     is_unpainted = (alpha == 0) | (mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE) | (mode == raw.FPDF_TEXTRENDERMODE_CLIP)
     is_suspect |= is_unpainted
     # Over an image, unpainted text is a scan's OCR layer, which is not always aligned with the letters.

@@ -9,6 +9,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import groupby, pairwise
 from statistics import median
 
@@ -159,10 +160,10 @@ def _runs(chars: Chars, starts_line: Mask, rules: list[Box]) -> Iterator[tuple[R
     fits_bold = fragments["bold"] | monospace | ~has_letter | (fragments["size"] < size[run_of])
 
     left, right = fragments["left"][word_starts], np.maximum.reduceat(fragments["right"], word_starts)
-    boxes = map(Box, *(side.tolist() for side in (left, top[run_of[word_starts]], right, bottom[run_of[word_starts]])))
     is_monospace = monospace[word_starts] & np.logical_and.reduceat(monospace | ~has_letter, word_starts)
     texts = _word_texts(texts, fragments, word_starts, size[run_of], main["baseline"][run_of])
-    words = list(map(Word, texts, boxes, is_monospace.tolist()))
+    fields = left, top[run_of[word_starts]], right, bottom[run_of[word_starts]], is_monospace
+    words = list(map(partial(tuple.__new__, Word), zip(texts, *(field.tolist() for field in fields), strict=True)))
 
     firsts = np.searchsorted(word_starts, run_starts)
     spans = [slice(*span) for span in pairwise([*firsts.tolist(), len(words)])]
@@ -233,13 +234,13 @@ def _with_spaced_letters_joined(run: Run) -> Run:
         return run
     if not all(len(word.text) < 3 and word.text.isupper() for word in words[:60]):
         return run
-    gaps = [word.box.left - before.box.right for before, word in pairwise(words)]
+    gaps = [word.left - before.right for before, word in pairwise(words)]
     groups, widest = [words[:1]], WORD_GAP_RATIO * median(gaps)
     for word, gap in zip(words[1:], gaps, strict=True):
         groups.append([word] if gap > widest else [*groups.pop(), word])
     if widest >= (MAX_SPACING_EM if len(groups) > 1 else MAX_LONE_SPACING_EM) * run.size:
         return run
-    joined = [Word("".join(word.text for word in group), union(word.box for word in group)) for group in groups]
+    joined = [Word.at("".join(word.text for word in group), union(word.box for word in group)) for group in groups]
     return replace(run, text=" ".join(word.text for word in joined), words=joined)
 
 
@@ -256,7 +257,7 @@ def _as_rotated(run: Run, turn: int) -> Run:
     """Gives text at an angle to the page, such as a stamp or a narrow column's header, a small box at its centre."""
     place = rotated(run.box, turn)
     box = Box(place.x - 2, place.y - 2, place.x + 2, place.y + 2)
-    return replace(run, box=box, words=[Word(run.text, box)], is_rotated=True)
+    return replace(run, box=box, words=[Word.at(run.text, box)], is_rotated=True)
 
 
 def _extends_vertical_text(runs: list[Run], run: Run) -> bool:
@@ -268,6 +269,7 @@ def _extends_vertical_text(runs: list[Run], run: Run) -> bool:
     is_in_line = column.box.width <= MAX_COLUMN_EM * run.size and abs(run.box.x - column.box.x) <= run.size / 2
     if not (is_in_line and MIN_STEP_EM < pitch < MAX_STEP_EM):
         return False
-    column.text = column.words[0].text = column.text + run.text
+    column.text += run.text
+    column.words[0] = column.words[0]._replace(text=column.words[0].text + run.text)
     column.is_rotated = True
     return True

@@ -37,6 +37,8 @@ def with_code_fenced(lines: list[Line]) -> Iterator[Line]:
 
 def is_code_line(line: list[Run]) -> bool:
     """Whether a line is monospace, ignoring its comment and symbols such as a line-wrap arrow."""
+    if not line[0].words[0].monospace and line[0].text[:1].isalnum():
+        return False
     words = [word for run in line for word in run.words]
     code = list(takewhile(lambda word: not _COMMENT.fullmatch(word.text), words))
     monospace = [word.monospace for word in code if any(map(str.isalnum, word.text))] or [words[0].monospace]
@@ -53,7 +55,7 @@ def _is_inside_listing(above: Line, line: Line, below: Line) -> bool:
 
 def _stands_alone(line: Line, lines: list[Line]) -> bool:
     """A command on a line of its own, rather than the end of a sentence."""
-    near = line.box._replace(top=line.box.top - MAX_LEADING_EM * line.size)
+    near = line.box.with_sides(top=line.box.top - MAX_LEADING_EM * line.size)
     return " " in line.text and not any(
         other is not line and other.box.top < near.top < other.box.bottom and other.box.overlaps_x(near)
         for other in lines
@@ -71,7 +73,7 @@ def _code_text(stretch: list[Line]) -> str:
             lines.append("")
         line = ""
         for word in (word for run in row.runs for word in run.words):
-            gap = min(round((word.box.left - left) / letter_width) - len(line), MAX_INDENT)
+            gap = min(round((word.left - left) / letter_width) - len(line), MAX_INDENT)
             line += " " * max(gap if word.monospace or not line else 1, bool(line)) + word.text
         lines.append(in_reading_order(line))
     return "\n".join(lines)

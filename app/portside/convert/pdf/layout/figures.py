@@ -56,13 +56,12 @@ def _images(page: PdfPage) -> Iterator[Box]:
 def _charts(page: PdfPage) -> Iterator[Box]:
     marks = [box for box in page.curves + _bars(page) if not _is_background(box, page)]
     clusters = _clusters(marks, CLUSTER_GAP)
-    frames = [box for box in page.rules + page.boxes if not _is_background(box, page)][:MAX_SHAPES]
     seen: list[Box] = []
     for cluster in sorted(clusters, key=lambda box: -box.area):
         short, long = sorted((cluster.width, cluster.height))
         if short < MIN_MARKS_WIDTH or long < MIN_SIDE or any(box.contains(cluster) for box in seen):
             continue
-        seen.append(box := _with_frames(cluster, frames, page.runs))
+        seen.append(box := _with_frames(cluster, page))
         marked = sum(each.expanded(CLUSTER_GAP / 2).area for each in clusters if box.contains(each))
         if _is_marked(box, marked, page.runs) and _is_figure(box, page):
             yield box
@@ -80,13 +79,14 @@ def _has_rows(box: Box, runs: list[Run]) -> bool:
 
 def _captioned(page: PdfPage) -> Iterator[Box]:
     """Whatever is drawn between a figure's caption and the text above it, such as boxes and arrows."""
+    if not page.curves:
+        return
     prose = [run.box for run in page.runs if len(run.words) >= PROSE_WORDS or CAPTION.match(run.text)]
     for caption in [run.box for run in page.runs if FIGURE_CAPTION.match(run.text)][:MAX_CAPTIONS]:
         above = [box for box in prose if box.bottom < caption.y and box.overlaps_x(caption)]
-        limit = max(
-            above, key=lambda box: box.bottom, default=page.box._replace(bottom=page.box.top + MARGIN * page.box.height)
-        )
-        room = union([caption, limit])._replace(top=limit.bottom, bottom=caption.top)
+        header = page.box.with_sides(bottom=page.box.top + MARGIN * page.box.height)
+        limit = max(above, key=lambda box: box.bottom, default=header)
+        room = union([caption, limit]).with_sides(top=limit.bottom, bottom=caption.top)
         curves = [box for box in page.curves if room.contains(box)]
         if curves:
             box = union(curves + [box for box in page.boxes + page.rules if box.clipped(room) == box])
@@ -110,9 +110,10 @@ def _bars(page: PdfPage) -> list[Box]:
     return bars
 
 
-def _with_frames(box: Box, frames: list[Box], runs: list[Run]) -> Box:
+def _with_frames(box: Box, page: PdfPage) -> Box:
     """Extends the box by the axes, grid lines and frames that touch it, unless that takes in prose."""
-    prose = [run.box for run in runs if len(run.words) >= PROSE_WORDS or CAPTION.match(run.text)]
+    frames = [frame for frame in page.rules + page.boxes if not _is_background(frame, page)][:MAX_SHAPES]
+    prose = [run.box for run in page.runs if len(run.words) >= PROSE_WORDS or CAPTION.match(run.text)]
     for _ in range(2):
         for frame in sorted(frames, key=lambda frame: frame.width + frame.height):
             if frame.intersects(box.expanded(2)) and (wider := union([box, frame])) != box:
@@ -160,7 +161,7 @@ def _placeholder(box: Box, runs: list[Run]) -> Run:
     in_column = [run for run in runs if run.box.overlaps_x(box)]
     above = max((run for run in in_column if run.box.y < box.top), key=lambda run: run.box.y, default=None)
     order = above.order if above else min((run.order for run in in_column), default=0)
-    return Run("", box, 10, False, False, [Word("", box)], order)
+    return Run("", box, 10, False, False, [Word.at("", box)], order)
 
 
 def _clusters(boxes: list[Box], gap: float) -> list[Box]:

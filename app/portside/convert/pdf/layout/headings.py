@@ -52,7 +52,7 @@ class Headings:
         bold, large = block.bold and not body_bold, block.size > LARGE * body_size
         in_header = not large and block.box.bottom < self._page_box.top + MARGIN * self._page_box.height
         is_sentence = text.endswith((".", ",", ";"))
-        may_be_marked = not in_header and (bold or large or not is_sentence) and _key(text)
+        may_be_marked = self._bookmarks and not in_header and (bold or large or not is_sentence) and _key(text)
         if may_be_marked and (level := self._bookmarks.pop(_key(text), 0)):
             self._bookmark_level, self._bookmark_size, self._open = level, block.size, []
             return min(level, 6)

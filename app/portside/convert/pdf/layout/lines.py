@@ -77,6 +77,8 @@ class Line:
 
 def line_text(runs: Sequence[Run]) -> str:
     """The text of runs that are given from left to right."""
+    if len(runs) == 1:
+        return in_reading_order(runs[0].text).replace("~~ ~~", " ")
     texts = [run.text for run in runs]
     for n, (before, run) in enumerate(pairwise(runs), 1):
         if run.box.left - before.box.right > MIN_SPACE_EM * min(run.size, before.size):

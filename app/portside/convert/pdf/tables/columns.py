@@ -5,12 +5,11 @@ import re
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from itertools import chain, groupby, pairwise
 from typing import NamedTuple
 
 from portside.convert.pdf.geometry import Box, union
-from portside.convert.pdf.page import Run, Word, box_of, grouped
+from portside.convert.pdf.page import BY_LEFT, BY_Y, Run, Word, box_of, grouped
 from portside.convert.pdf.tables.edges import SNAP, distinct
 from portside.convert.pdf.text import BULLET, is_number
 
@@ -33,7 +32,7 @@ NUMBER_SPACE_EM, SPACE_EM, MONOSPACE_SPACE_EM, BULLET_SPACE_EM = 0.4, 0.55, 0.9,
 # Phrases whose centres differ by more are on two lines, like a wrapped label and the number centred beside it.
 MAX_LINE_SHIFT_EM = 0.3
 
-_LEADER = re.compile(r"(?:[.·] ?){5,}|…{2,}")
+_LEADER = re.compile(r"[.·…](?:(?: ?[.·]){4}|(?<=…)…)")
 _TEXT_RULE = re.compile(r"(?=.{5})(?:[-=_─━═+]{3,}+ ?)+")
 # Two words that form one value, as in "12 500" and "12 (3%)".
 _ONE_NUMBER = re.compile(r"(?:.* )?\W?\d{1,3} \d{3}(?:[.,]\d{1,2})?\W?|.* [(\[].*")
@@ -59,7 +58,8 @@ class Columns:
         self.box = box_of(chain(*lines))
         dividers = _dividers(lines, vertical)
         # Spanning headers hide gutters, but a column may be empty except for its header. Try with and without it.
-        choices = (_column_gutters(find_gutters(part), lines, dividers) for part in (lines[header_lines:], lines))
+        parts = [lines[header_lines:], lines] if header_lines else [lines]
+        choices = (_column_gutters(find_gutters(part), lines, dividers) for part in parts)
         self.gutters = sorted(dividers + max(choices, key=len))
         self._lefts, self._rights = [gutter.left for gutter in self.gutters], [gutter.right for gutter in self.gutters]
 
@@ -143,12 +143,14 @@ def _dividers(lines: list[list[Run]], vertical: Sequence[Box]) -> list[Gutter]:
 def _column_gutters(strips: list[Gutter], lines: list[list[Run]], dividers: list[Gutter]) -> list[Gutter]:
     """The gutters that separate real columns, and not a left-aligned header from its right-aligned numbers."""
     strips = [each for each in strips if not any(each.left - SNAP < rule.x < each.right + SNAP for rule in dividers)]
-    phrases = list(chain(*lines))
+    phrases = sorted(chain(*lines), key=lambda phrase: phrase.box.x)
+    xs = [phrase.box.x for phrase in phrases]
     for strip in strips[::-1]:
         sides = [-math.inf, *sorted(gutter.x for gutter in strips + dividers if gutter != strip), math.inf]
         place = bisect(sides, strip.x)
-        left = [each for each in phrases if sides[place - 1] < each.box.x < strip.x and each.box.right < strip.right]
-        right = [each for each in phrases if strip.x < each.box.x < sides[place] and each.box.left > strip.left]
+        first, middle, end = (bisect(xs, x) for x in (sides[place - 1], strip.x, sides[place]))
+        left = [each for each in phrases[first:middle] if each.box.right < strip.right]
+        right = [each for each in phrases[middle:end] if each.box.left > strip.left]
         # A wide space in one line of a cell is no gutter if the cell's other lines cross it.
         is_space = len(right) == 1 and any(
             each.box.left < strip.left and each.box.right > strip.right and each.box.y > right[0].box.y
@@ -206,28 +208,37 @@ def _without_dots(word: Word) -> Word:
         return word
     # A dot is about half as wide as a letter.
     share = 2 * len(text) / (len(text) + len(word.text) or 1)
-    return replace(word, text=text, box=word.box._replace(right=word.box.left + share * word.box.width))
+    return word._replace(text=text, right=word.left + share * word.box.width)
 
 
 def subrun(run: Run, words: list[Word]) -> Run:
-    return replace(run, text=" ".join(word.text for word in words), box=union(w.box for w in words), words=words)
+    text, box = " ".join([word.text for word in words]), union([word.box for word in words])
+    return Run(text, box, run.size, run.bold, run.monospace, words, run.order, run.is_rotated)
 
 
 def phrase_lines(runs: Iterable[Run], vertical: Sequence[Box] = ()) -> list[list[Run]]:
     """Lines of phrases, top to bottom and left to right. No phrase crosses a `vertical` rule."""
-    by_y = sorted(without_leaders(runs), key=lambda run: run.box.y)
+    by_y = sorted(without_leaders(runs), key=BY_Y)
     lines = grouped(by_y, lambda line, run: run.box.y - line[0].box.y < MAX_LINE_SHIFT_EM * run.size)
-    return [_phrases(line, [rule.x for rule in vertical if rule.top < line[0].box.y < rule.bottom]) for line in lines]
+    return [_phrases(line, [rule for rule in vertical if rule.top < line[0].box.y < rule.bottom]) for line in lines]
 
 
-def _phrases(line: list[Run], dividers: list[float]) -> list[Run]:
-    words = [(word, run) for run in sorted(line, key=lambda run: run.box.left) for word in run.words]
-    phrases = [(words[0][1], [words[0][0]])]
-    for (before, _), (word, run) in pairwise(words):
-        is_divided = any(before.box.x < divider < word.box.x for divider in dividers)
-        if is_divided or run.is_rotated or word.box.left - before.box.right > _widest_space(before, word) * run.size:
-            phrases.append((run, []))
-        phrases[-1][1].append(word)
+def _phrases(line: list[Run], rules: list[Box]) -> list[Run]:
+    # Doubled, like the centres of the words below.
+    xs = sorted(2 * rule.x for rule in rules) if rules else []
+    phrases: list[tuple[Run, list[Word]]] = []
+    before = None
+    for run in sorted(line, key=BY_LEFT):
+        narrowest = NUMBER_SPACE_EM * run.size
+        for word in run.words:
+            if (
+                not before
+                or run.is_rotated
+                or ((gap := word.left - before.right) > narrowest and gap > _widest_space(before, word) * run.size)
+                or (xs and bisect(xs, before.left + before.right) < bisect(xs, word.left + word.right))
+            ):
+                phrases.append((run, []))
+            phrases[-1][1].append(before := word)
     return [run if words == run.words else subrun(run, words) for run, words in phrases]
 
 

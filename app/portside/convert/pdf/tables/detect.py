@@ -1,6 +1,7 @@
 """Finds a page's tables: in grids, between horizontal rules, or by alignment alone. Rejects false ones."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 from statistics import fmean, median
@@ -9,7 +10,7 @@ from portside.convert.pdf.geometry import Box, union
 from portside.convert.pdf.layout.code import is_code_line
 from portside.convert.pdf.layout.lines import Line
 from portside.convert.pdf.layout.paragraphs import is_toc_entry
-from portside.convert.pdf.page import PdfPage, Run, box_of, group_lines
+from portside.convert.pdf.page import BY_Y, PdfPage, Run, box_of, group_lines
 from portside.convert.pdf.tables.alignment import aligned_regions
 from portside.convert.pdf.tables.cells import PdfTable, build_table
 from portside.convert.pdf.tables.columns import Columns, find_gutters, is_text_rule, phrase_lines, phrases_in
@@ -55,7 +56,7 @@ def extract_tables(page: PdfPage, runs: list[Run]) -> tuple[list[PdfTable], list
     """The tables among the page's runs, and the runs that are in none of them."""
     found: list[PdfTable] = []
     free = dict.fromkeys(runs)
-    text_rules = [run.box._replace(top=run.box.y, bottom=run.box.y) for run in runs if is_text_rule(run)]
+    text_rules = [run.box.with_sides(top=run.box.y, bottom=run.box.y) for run in runs if is_text_rule(run)]
     horizontal, vertical = merge_edges(page.rules + page.edges + text_rules)
 
     def inside(box: Box) -> list[Run]:
@@ -109,7 +110,10 @@ def _is_note(band: list[Run], grid: Grid) -> bool:
 
 def _ruled_regions(stack: list[Box], runs: list[Run]) -> Iterator[Box]:
     """The parts of a stack of rules that no prose or caption interrupts."""
-    bands = [(box, [run for run in runs if box.contains(run.box)]) for box in map(union, pairwise(stack))]
+    whole = union(stack)
+    runs = sorted((run for run in runs if whole.contains(run.box)), key=BY_Y)
+    cuts = pairwise(bisect(runs, rule.y, key=BY_Y) for rule in stack)
+    bands = [(union(rules), runs[start:end]) for rules, (start, end) in zip(pairwise(stack), cuts, strict=True)]
     bands = [(box, band) for box, band in bands if band or box.height > MAX_DOUBLE_RULE_GAP]
     for tabular, group in groupby(bands, key=lambda pair: _is_tabular(*pair)):
         stretch = [band for _, band in group]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from operator import attrgetter
 
 from portside.convert.pdf.geometry import Box, transposed, union
 from portside.convert.pdf.page import grouped
@@ -58,16 +59,17 @@ def find_grids(horizontal: list[Box], vertical: list[Box]) -> list[Grid]:
 
 def _joined(rules: Iterable[Box]) -> list[Box]:
     """Joins collinear horizontal rules, which are often drawn one for each cell. Sorted top to bottom."""
-    levels = grouped(sorted(rules, key=lambda rule: rule.y), lambda level, rule: rule.y - level[0].y <= SNAP / 2)
+    levels = grouped(sorted(rules, key=attrgetter("y")), lambda level, rule: rule.y - level[0].y <= SNAP / 2)
     joined: list[Box] = []
     for level in levels:
-        y = level[0].y
-        for rule in sorted(level):
-            if joined and joined[-1].top == y and rule.left <= joined[-1].right + SNAP:
-                joined[-1] = joined[-1]._replace(right=max(rule.right, joined[-1].right))
+        y, spans = level[0].y, list[list[float]]()
+        for rule in sorted(level, key=attrgetter("left")):
+            if spans and rule.left <= spans[-1][1] + SNAP:
+                spans[-1][1] = max(rule.right, spans[-1][1])
             else:
-                joined.append(Box(rule.left, y, rule.right, y))
-    return [rule for rule in joined if rule.width > 2 * SNAP]
+                spans.append([rule.left, rule.right])
+        joined += [Box(left, y, right, y) for left, right in spans if right - left > 2 * SNAP]
+    return joined
 
 
 def distinct(positions: list[float]) -> list[float]:
