@@ -15,10 +15,9 @@ from pydantic import SecretStr
 
 from portside.api.entries import Attempt
 from portside.api.errors import DisabledError, InvalidUrlError, NotAllowedError
+from portside.call.conversion import convert_in_workers
 from portside.call.shared import Shared
-from portside.convert.formats import convert
 from portside.convert.input import ConvertInput, Ocr
-from portside.convert.sniff import document_format
 from portside.document import edit
 from portside.document.model import Document
 from portside.logins.credentials import Credentials
@@ -35,7 +34,7 @@ from portside.settings.secrets import scrub
 from portside.store.fleet_store import FleetStore
 from portside.store.item import Item, Key, Provenance
 from portside.store.memory import MemoryStore
-from portside.workers.pool import SLOW_SIZE, Workers
+from portside.workers.pool import Workers
 
 # The share of the time left after which a long document stops, so that the part that is done gets back in time.
 _CONVERSION_SHARE = 0.8
@@ -252,8 +251,9 @@ class Call:
             deadline=time.time() + self.seconds_left() * _CONVERSION_SHARE,
             ocr=self.ocr,
             pages=target.pages,
+            may_skip_pages=not (response.is_personal or target.headers or target.url.userinfo or self.session),
         )
-        return await self.workers.run(convert, source, slow=bool(document_format(body)) or len(body) > SLOW_SIZE)
+        return await convert_in_workers(source, self.workers)
 
     def _touched(self) -> set[str]:
         origins = self.provenance.origins if self.settings.logins else ()

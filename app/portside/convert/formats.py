@@ -1,5 +1,6 @@
 """From a body to a Document. The server imports this module, so each reader is imported when it is first needed."""
 
+from contextlib import closing
 from dataclasses import replace
 
 from portside.api.next_page import in_json
@@ -9,6 +10,8 @@ from portside.convert.sniff import TEXT_FORMATS, FormatName, Sniffer
 from portside.document import edit
 from portside.document.model import Document, Metadata
 from portside.document.parse import parse
+
+MIN_SHARED_PAGES = 16
 
 
 def convert(source: ConvertInput) -> Document:
@@ -20,6 +23,22 @@ def convert(source: ConvertInput) -> Document:
         document = _read(replace(source, convert_embedded=convert), name)
     document = document.with_metadata(url=source.url, content_type=source.content_type)
     return edit.truncate(document, source.max_chars, "fetch.max_chars")
+
+
+def convert_unless_long(source: ConvertInput) -> Document | list[int]:
+    """A PDF's Document, or else the numbers of its pages if they are enough to share among workers."""
+    from portside.convert.pdf.reader import PdfReader
+
+    with closing(PdfReader(source)) as reader:
+        numbers = reader.page_numbers
+    return numbers if len(numbers) >= MIN_SHARED_PAGES else convert(source)
+
+
+def analyse_pdf_pages(source: ConvertInput, numbers: list[int]) -> tuple[bytes, float]:
+    from portside.convert.pdf.reader import PdfReader
+
+    with closing(PdfReader(source)) as reader:
+        return reader.analyse_batch(numbers)
 
 
 def read_body(source: ConvertInput) -> Document:

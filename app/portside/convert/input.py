@@ -36,5 +36,9 @@ class ConvertInput:
     pages: tuple[range, ...] = ()
     # With a new cookie, a refresh to the same URL may give another page.
     sets_cookie: bool = False
+    # The caller can get the file again, so the other pages of a long PDF need not be read at all.
+    may_skip_pages: bool = False
+    # The pages of a PDF that other workers have analysed, from `formats.analyse_pdf_pages`.
+    analysed: tuple[bytes, ...] = ()
     # Converts a file that is embedded in this one.
     convert_embedded: Callable[["ConvertInput"], Document] | None = None

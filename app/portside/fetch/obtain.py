@@ -133,8 +133,11 @@ async def recent(call: Call, target: Target, backend: str) -> Item | None:
 
 
 async def with_pages(call: Call, item: Item, pages: tuple[range, ...]) -> Item:
-    """The item if its text has those pages, or else a new one from its URL."""
-    if not (pages and item.document.lacks(pages)):
+    """The item if its text has those pages, or else a new one from its URL.
+
+    To name none is to ask for all, unless the text was truncated: another try would stop at the same limit.
+    """
+    if not item.document.lacks(pages) or (item.document.notices.truncated and not pages):
         return item
     url = item.response.url
     found, _ = await obtain(call, Target(parse_url(url), pages=pages), item.engine)

@@ -73,7 +73,8 @@ async def fetch_with(backend: str, args: PageArgs, call: Call) -> FetchEntry:
     ways = {name: getattr(args, name) for name in (*_WAYS, "offset", "limit", "links")}
     if args.url is None:
         stored = await call.texts.get(args.cache_id or "")
-        item = await with_pages(call, stored, args.page_ranges)
+        # An offset has a meaning only in the text that it came from.
+        item = stored if args.offset and not args.pages else await with_pages(call, stored, args.page_ranges)
         cached = item is stored
         entry = await entry_for(call, item, Selection(**ways, by_id=cached))
     else:

@@ -50,6 +50,7 @@ class Workers:
 
     def __init__(self, count: int, environ: Mapping[str, str]) -> None:
         self._count = count
+        self.count = count
         self._quick = _Lane(asyncio.Semaphore(count), min_idle=count)
         self._slow = _Lane(asyncio.Semaphore(count), min_idle=0)
         self._paused_at = 0.0

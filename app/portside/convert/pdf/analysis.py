@@ -8,6 +8,7 @@ from portside.convert.pdf.geometry import EMPTY_BOX
 from portside.convert.pdf.layout import headings
 from portside.convert.pdf.layout.code import with_code_fenced
 from portside.convert.pdf.layout.figures import extract_figures
+from portside.convert.pdf.layout.line_numbers import without_line_numbers
 from portside.convert.pdf.layout.lines import Block, Line, PageLayout, TableCells
 from portside.convert.pdf.layout.order import ordered_lines
 from portside.convert.pdf.layout.paragraphs import group_paragraphs, is_toc_entry
@@ -28,7 +29,11 @@ BODY_EXTENT = 0.37
 def analyse(page: PdfPage) -> PageLayout:
     if page.plain_text is not None:
         content = markdown.plain_text(page.plain_text)
-        return PageLayout(page.number, [Block(EMPTY_BOX, 0, False, [], content)] if content else [], page.problems)
+        blocks = [Block(EMPTY_BOX, 0, False, [], content)] if content else []
+        return PageLayout(page.number, blocks, page.problems, length=len(content))
+    if (runs := without_line_numbers(page.runs)) is not page.runs:
+        page.runs = runs
+        page.problems.append("line_numbers")
     figures, runs = extract_figures(page)
     tables, runs = extract_tables(page, runs)
     if any(table.is_ambiguous for table in tables) or has_missed_table(runs):
@@ -40,7 +45,7 @@ def analyse(page: PdfPage) -> PageLayout:
     for run in (run for line in lines if line.text for run in line.runs):
         styles[round(run.size, 1), run.bold] += len(run.text)
     blocks = [_block(paragraph, page) for paragraph in group_paragraphs(lines)]
-    return PageLayout(page.number, blocks, page.problems, page.box, styles)
+    return PageLayout(page.number, blocks, page.problems, page.box, styles, sum(len(run.text) for run in page.runs))
 
 
 def _cells(table: PdfTable, tables: list[PdfTable], runs: list[Run], page: PdfPage) -> TableCells:
@@ -66,7 +71,7 @@ def _mark_margin_lines(lines: list[Line], page: PdfPage) -> None:
 def _block(paragraph: list[Line], page: PdfPage) -> Block:
     first = paragraph[0]
     if first.content:
-        return Block(first.box, first.size, first.bold, [], first.content)
+        return Block(first.box, first.size, first.bold, [], first.content, text_image=first.text_image)
     block = Block(first.box, first.size, first.bold, [line.text for line in paragraph])
     block.margin_lines = {n: round(line.box.y) for n, line in enumerate(paragraph) if line.is_in_margin}
     if len(paragraph) <= headings.MAX_LINES:

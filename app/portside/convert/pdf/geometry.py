@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 # Two boxes are on one line if their centres differ by less than this share of their height.
 MAX_LINE_SHIFT = 0.55
+# A box is compared with only this many of the latest clusters, to bound the time.
+MAX_CLUSTERS = 100
 
 
 @dataclass(slots=True, order=True, unsafe_hash=True, init=False)
@@ -29,6 +31,9 @@ class Box:
 
     def __iter__(self) -> Iterator[float]:
         return iter((self.left, self.top, self.right, self.bottom))
+
+    def __reduce__(self) -> tuple[type["Box"], tuple[float, ...]]:
+        return Box, tuple(self)
 
     def with_sides(self, **sides: float) -> "Box":
         return Box(**{"left": self.left, "top": self.top, "right": self.right, "bottom": self.bottom} | sides)
@@ -96,3 +101,14 @@ def rotated(box: Box, angle: int) -> Box:
     cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(angle))
     corners = [(x * cos - y * sin, x * sin + y * cos) for x in (box.left, box.right) for y in (box.top, box.bottom)]
     return union(Box(x, y, x, y) for x, y in corners)
+
+
+def clusters(boxes: list[Box], gap: float) -> list[Box]:
+    """Merges boxes that are within `gap` of each other."""
+    merged: list[Box] = []
+    for box in boxes:
+        while near := set(filter(box.expanded(gap).intersects, merged)):
+            merged = [other for other in merged if other not in near]
+            box = union([box, *near])
+        merged = [*merged[-MAX_CLUSTERS:], box]
+    return merged

@@ -12,17 +12,24 @@ Item = TypeVar("Item")
 
 # Sort keys for runs.
 BY_Y, BY_LEFT = attrgetter("box.y"), attrgetter("box.left")
-Problem = Literal["scanned", "garbled", "damaged", "hidden", "ambiguous_table"]
+Problem = Literal["scanned", "garbled", "damaged", "hidden", "ambiguous_table", "line_numbers", "unknown_glyphs"]
 
 VIEW_HINT = 'To see it, fetch with format: "image"'
 
 # OCR writes the warning for a scanned page, which depends on its result.
 _WARNINGS: dict[Problem, str] = {
-    "garbled": f"set in a font that does not say which letters it shows, so the text may be garbled. {VIEW_HINT}",
+    "garbled": f"set in a font that does not say truly which letters it shows, so the text may be garbled. {VIEW_HINT}",
+    "line_numbers": "given without the line numbers in the margin",
+    "unknown_glyphs": f"given with \ufffd for each sign that its font does not name. {VIEW_HINT}",
     "damaged": "damaged and could not be read",
     "hidden": "given without text that a reader cannot see, such as white on white or in tiny type",
     "ambiguous_table": f"set with a table whose cells could not all be told apart. {VIEW_HINT}",
 }
+
+
+class Bookmark(NamedTuple):
+    level: int
+    title: str
 
 
 class Word(NamedTuple):
@@ -75,6 +82,8 @@ class PdfPage:
     boxes: list[Box] = field(default_factory=list)
     curves: list[Box] = field(default_factory=list)
     images: list[Box] = field(default_factory=list)
+    # The images that show text, each with its place on the unrotated page.
+    text_images: dict[Box, Box] = field(default_factory=dict)
     links: list[tuple[Box, str]] = field(default_factory=list)
     # Set when only the page's plain text could be extracted.
     plain_text: str | None = None
@@ -111,3 +120,8 @@ def warnings_for(problems: Mapping[int, list[Problem]]) -> list[str]:
     """`problems` is keyed by page number."""
     pages = {problem: [number for number, own in problems.items() if problem in own] for problem in _WARNINGS}
     return [f"{pages_are(numbers)} {_WARNINGS[problem]}." for problem, numbers in pages.items() if numbers]
+
+
+def subrun(run: Run, words: list[Word]) -> Run:
+    text, box = " ".join([word.text for word in words]), union([word.box for word in words])
+    return Run(text, box, run.size, run.bold, run.monospace, words, run.order, run.is_rotated)

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, zip_longest
 
-from portside.convert.pdf.info import Bookmark
 from portside.convert.pdf.layout.headings import Headings
 from portside.convert.pdf.layout.lines import Block, PageLayout, TableCells, join_lines
+from portside.convert.pdf.page import Bookmark
 from portside.convert.pdf.text import BULLET
 from portside.document import markdown
 from portside.document.builder import DocumentBuilder

@@ -20,8 +20,8 @@ Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
 # Output parameters point into this buffer, which has a row for each call of a batch.
-_ROWS, _COLUMNS = 1024, 6
-_buffer = (ctypes.c_float * (_ROWS * _COLUMNS))()
+_ROWS, _ROW_BYTES = 1024, 32
+_buffer = (ctypes.c_double * (_ROWS * _ROW_BYTES // 8))()
 
 
 def pointers(addresses: Iterable[int]) -> list[Any]:
@@ -46,9 +46,9 @@ def outputs(
     function: Any, count: int, *arguments: Iterable[Any], parameters: int = 1, dtype: type = np.float32
 ) -> Floats:
     """A row for each of `count` calls: the fields of one output struct, or several output `parameters`, then zeros."""
-    call, columns = _unchecked(function, None), [_column(n) for n in range(parameters)]
-    remaining, results = [iter(each) for each in arguments], np.empty((count, _COLUMNS))
-    view = np.frombuffer(_buffer, dtype).reshape(_ROWS, _COLUMNS)
+    view = np.frombuffer(memoryview(_buffer), dtype).reshape(_ROWS, -1)[:, :6]
+    call, columns = _unchecked(function, None), [_column(n * view.itemsize) for n in range(parameters)]
+    remaining, results = [iter(each) for each in arguments], np.empty((count, view.shape[1]))
     for start in range(0, count, _ROWS):
         rows = min(count - start, _ROWS)
         view[:rows] = 0
@@ -58,8 +58,8 @@ def outputs(
 
 
 @cache
-def _column(column: int) -> list[Any]:
-    return [ctypes.byref(_buffer, 4 * (row * _COLUMNS + column)) for row in range(_ROWS)]
+def _column(offset: int) -> list[Any]:
+    return [ctypes.byref(_buffer, row * _ROW_BYTES + offset) for row in range(_ROWS)]
 
 
 def _unchecked(function: Any, result: Any) -> Any:

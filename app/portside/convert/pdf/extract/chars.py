@@ -22,9 +22,10 @@ ASCENT_EM, DESCENT_EM = 0.9, 0.22
 # A font's stated size is wrong if it is below this, or if a letter is this much taller.
 MIN_STATED_SIZE, MAX_LETTER_HEIGHT_EM = 2, 4
 MIN_MEASURED_WORDS, MAX_PITCH_SPREAD = 3, 1.01
-# A stretch of letters: how far their tops and bottoms differ in points, their gaps against their height, and its length.
+# In a stretch of letters: the difference of tops and bottoms in points, the gap against the height, and the count.
 SAME_EXTENT, MAX_KERN, MAX_STRETCH = 0.02, 0.1, 16
 MAX_EXTRA_LOOKUPS = 400
+MIN_INK_HEIGHT = 0.2
 # An accent's baseline is at most this far from its letter's.
 MAX_ACCENT_SHIFT_EM = 0.6
 
@@ -106,6 +107,11 @@ def extract_chars(text_page: pypdfium2.PdfTextPage, text: str, *, exact: bool = 
     is_kept = (
         ~is_separator & ((codes >= 32) | is_hyphen) & (codes != 0x200B) & (codes != 0xFEFF) & (codes >> 1 != 0x7FFF)
     )
+    if (unmapped := np.flatnonzero((codes < 32) & ~is_kept & (codes != 9) & (codes != 10) & (codes != 13))).size:
+        # A glyph that shows something must not vanish, or "3 µL" would read "3 L".
+        _, top, _, bottom = ink_boxes(text_page, unmapped.tolist()).T
+        shown, codes = unmapped[bottom - top > MIN_INK_HEIGHT], codes.copy()
+        codes[shown], is_kept[shown], is_separator[shown], is_space[shown] = 0xFFFD, True, False, False
     if RIGHT_TO_LEFT.search(text):
         # Such text is sorted by position, so its spaces are needed too. Those that PDFium adds have no position.
         spaces = np.flatnonzero(is_space)
@@ -240,6 +246,15 @@ def with_accents_joined(chars: Chars) -> Chars:
             chars[at] = chars[n]
             code[at] = ord(joined[1])
     return chars[np.argsort(order, kind="stable")[np.count_nonzero(order < 0) :]]
+
+
+def ink_boxes(text_page: pypdfium2.PdfTextPage, indexes: list[int]) -> Floats:
+    """The left, top, right and bottom of what each glyph paints, on the unrotated page."""
+    handle = bulk.pointer(text_page.raw)
+    left, right, bottom, top = bulk.outputs(
+        raw.FPDFText_GetCharBox, len(indexes), handle, indexes, parameters=4, dtype=np.float64
+    ).T
+    return np.stack([left, -top, right, -bottom], axis=1)
 
 
 def to_text(codes: NDArray[np.uint32]) -> str:

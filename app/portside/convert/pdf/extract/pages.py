@@ -1,29 +1,35 @@
-"""Opens a file with PDFium and extracts each page."""
+"""Opens a file with PDFium, and extracts its metadata, its bookmarks and each page."""
 
 import ctypes
 import logging
 import re
-from collections.abc import Iterator
-from contextlib import closing
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import closing, suppress
+from datetime import date
 from itertools import islice
+from typing import Any
 
 import pypdfium2  # type: ignore[import-untyped]
 from pypdfium2 import raw
 
 from portside.convert import errors
+from portside.convert.pdf.extract.annotations import flatten, web_links
 from portside.convert.pdf.extract.chars import extract_chars, read_text, with_accents_joined
+from portside.convert.pdf.extract.fonts import names_wrong_letters
 from portside.convert.pdf.extract.graphics import Graphics
 from portside.convert.pdf.extract.marks import checkbox_run
+from portside.convert.pdf.extract.text_images import find_text_images
 from portside.convert.pdf.extract.visibility import find_suspects, without_invisible, without_tiny
 from portside.convert.pdf.extract.words import build_runs, main_angle
 from portside.convert.pdf.geometry import Box, rotated
 from portside.convert.pdf.layout.lines import line_text
-from portside.convert.pdf.page import PdfPage, Run, group_lines
+from portside.convert.pdf.page import Bookmark, PdfPage, Run, group_lines
+from portside.document.markdown import one_line
 
 # A page with more characters or runs, such as a map, is given as plain lines.
-MAX_CHARS = 100_000
-MAX_RUNS = 5_000
-MAX_LINKS = 200
+MAX_CHARS, MAX_RUNS = 100_000, 5_000
+MAX_LINKS, MAX_BOOKMARKS = 200, 20_000
 # A scan often has a stamp or a page number as real text: either this short, or within this margin.
 MAX_STAMP_CHARS, STAMP_MARGIN = 40, 0.1
 # With a larger share of unknown letters, a page counts as garbled.
@@ -31,65 +37,117 @@ MAX_UNMAPPED_SHARE = 0.2
 # Authors align numbers with a few white digits, which are not worth a warning.
 MAX_UNREPORTED_CHARS = 10
 # PDFium keeps all that it has parsed, so the file is opened afresh after this many pages.
-BATCH_PAGES = 50
+REOPEN_PAGES = 50
 
 _UNMAPPED = re.compile("[\x00\x01\x03-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\ufffe\uffff]")
+# Placeholders that programs write for a missing title or author.
+_PLACEHOLDER = re.compile(r"\(?(?:untitled|anonymous|unknown|unspecified)\)?", re.IGNORECASE)
+_DATE = re.compile(r"(?:D:)?(\d{4})(\d\d)?(\d\d)?")
 
 # It warns of every form that also has an XFA version.
 logging.getLogger("pypdfium2").setLevel(logging.CRITICAL)
-MAX_ANNOTATIONS = 2_000
 
 
-def read_pages(body: bytes, max_pages: int) -> Iterator[tuple[PdfPage, int]]:
-    """Each page that can be read, with the number of pages in the file."""
-    for start in range(0, max_pages, BATCH_PAGES):
+class PdfFile:
+    """If PDFium cannot open the file, it has no pages and no metadata."""
+
+    def __init__(self, body: bytes) -> None:
+        self.body, self._pages_read = body, 0
+        self._document = self._open()
+        self.page_count = len(self._document)
+
+    def close(self) -> None:
+        self._document.close()
+
+    def page(self, number: int) -> PdfPage | None:
+        if self._pages_read == REOPEN_PAGES:
+            self.close()
+            self._document, self._pages_read = self._open(), 0
+        self._pages_read += 1
         try:
-            document = pypdfium2.PdfDocument(body)
+            return _read_page(self._document, number - 1)
+        except pypdfium2.PdfiumError:
+            return None
+
+    @property
+    def is_xfa_form(self) -> bool:
+        """Whether the content is XML for a viewer to lay out, so that the pages are only a placeholder."""
+        return bool(self._document.get_formtype() == raw.FORMTYPE_XFA_FULL)
+
+    @property
+    def has_attachments(self) -> bool:
+        return bool(self._document.count_attachments())
+
+    def metadata(self) -> dict[str, str | None]:
+        title, author, created = (
+            self._text(raw.FPDF_GetMetaText, self._document, key) for key in (b"Title", b"Author", b"CreationDate")
+        )
+        found = {"title": title, "author": author}
+        if parts := _DATE.match(created):
+            with suppress(ValueError):
+                found["published"] = date(*map(int, parts.groups(1))).isoformat()
+        return {key: None if _PLACEHOLDER.fullmatch(value) else value or None for key, value in found.items()}
+
+    def bookmarks(self) -> dict[int, list[Bookmark]]:
+        """By page number."""
+        found = defaultdict(list)
+        for entry in islice(self._document.get_toc(), MAX_BOOKMARKS):
+            if (place := entry.get_dest()) and (index := place.get_index()) is not None:
+                found[index + 1].append(Bookmark(entry.level + 1, self._text(raw.FPDFBookmark_GetTitle, entry)))
+        return found
+
+    @staticmethod
+    def _text(getter: Callable[..., int], *arguments: Any) -> str:
+        buffer = ctypes.create_string_buffer(getter(*arguments, None, 0))
+        getter(*arguments, buffer, len(buffer))
+        return one_line(buffer.raw.decode("utf-16-le", "replace").replace("\0", ""))
+
+    def _open(self) -> pypdfium2.PdfDocument:
+        try:
+            document = pypdfium2.PdfDocument(self.body)
         except pypdfium2.PdfiumError as error:
             if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
                 raise errors.locked("PDF") from error
-            return
-        with closing(document):
-            # Generates the appearance of form values that have none.
-            document.init_forms()
-            total = len(document)
-            for index in range(start, min(start + BATCH_PAGES, max_pages, total)):
-                try:
-                    yield _page(document, index), total
-                except pypdfium2.PdfiumError:
-                    continue
-        if start + BATCH_PAGES >= total:
-            return
+            return pypdfium2.PdfDocument.new()
+        # Generates the appearance of form values that have none.
+        document.init_forms()
+        return document
 
 
-def _page(document: pypdfium2.PdfDocument, index: int) -> PdfPage:
+def _read_page(document: pypdfium2.PdfDocument, index: int) -> PdfPage:
     pdf_page = document[index]
     links = list(islice(web_links(document, pdf_page), MAX_LINKS))
     pdf_page, checkboxes = flatten(document, pdf_page, index)
     with closing(pdf_page), closing(pdf_page.get_textpage()) as text_page:
         left, bottom, right, top = pdf_page.get_bbox()
-        page, page_box, text = PdfPage(index + 1), Box(left, -top, right, -bottom), read_text(text_page)
-        if len(text) > MAX_CHARS:
+        page, page_box = PdfPage(index + 1), Box(left, -top, right, -bottom)
+        if text_page.count_chars() > MAX_CHARS:
             page.plain_text = _UNPRINTABLE.sub("", text_page.get_text_range())
             return page
-        graphics = Graphics(pdf_page)
-        count = len("".join(text.split()))
-        if (graphics.has_image and not count) or (graphics.covers(page_box) and count < MAX_STAMP_CHARS):
-            page.problems.append("scanned")
-        elif len(_UNMAPPED.findall(text)) > MAX_UNMAPPED_SHARE * max(count, MAX_STAMP_CHARS):
-            page.problems.append("garbled")
-        drawn, _fonts = extract_chars(text_page, text)
+        text, graphics = read_text(text_page), Graphics(pdf_page)
+        drawn, fonts = extract_chars(text_page, text)
         if find_suspects(chars := without_tiny(drawn, page_box), graphics):
             chars = without_tiny(extract_chars(text_page, text, exact=True).chars, page_box)
             chars = without_invisible(chars, find_suspects(chars, graphics), pdf_page)
-    if len(drawn) - len(chars) > MAX_UNREPORTED_CHARS:
-        page.problems.append("hidden")
-    angle = main_angle(chars)
-    page.box = rotated(page_box, angle)
-    page.runs = build_runs(with_accents_joined(chars), angle, page.box, graphics)
-    if not page.problems and graphics.covers(page_box) and _is_all_in_margins(page.runs, page.box):
-        page.problems.append("scanned")
+        count, is_covered = len(drawn), graphics.covers(page_box)
+        if (graphics.has_image and not count) or (is_covered and count < MAX_STAMP_CHARS):
+            page.problems.append("scanned")
+        elif len(_UNMAPPED.findall(text)) > MAX_UNMAPPED_SHARE * max(count, MAX_STAMP_CHARS) or names_wrong_letters(
+            chars, fonts, text_page
+        ):
+            page.problems.append("garbled")
+        if count - len(chars) > MAX_UNREPORTED_CHARS:
+            page.problems.append("hidden")
+        angle = main_angle(chars)
+        page.box = rotated(page_box, angle)
+        page.runs = build_runs(with_accents_joined(chars), angle, page.box, graphics)
+        if not page.problems and is_covered and _is_all_in_margins(page.runs, page.box):
+            page.problems.append("scanned")
+        if "garbled" not in page.problems and any("\ufffd" in run.text for run in page.runs):
+            page.problems.append("unknown_glyphs")
+        if graphics.images and not {"scanned", "garbled"} & set(page.problems):
+            page.text_images = {rotated(box, angle): box for box in find_text_images(graphics.images, chars, pdf_page)}
     if len(page.runs) > MAX_RUNS:
         page.plain_text = "\n".join(map(line_text, group_lines(page.runs)))
         return page
@@ -106,46 +164,3 @@ def _is_all_in_margins(runs: list[Run], page_box: Box) -> bool:
     """Libraries and courts stamp their scans with a line of real text in the margin."""
     body = page_box.expanded(-STAMP_MARGIN * min(page_box.width, page_box.height))
     return not any(body.contains(run.box) for run in runs)
-
-
-def flatten(
-    document: pypdfium2.PdfDocument, pdf_page: pypdfium2.PdfPage, index: int
-) -> tuple[pypdfium2.PdfPage, list[tuple[Box, bool]]]:
-    """The page with its form values and free text merged into its content, and each checkbox with its state."""
-    kinds, rect = set(), raw.FS_RECTF()
-    boxes = []
-    for n in range(min(raw.FPDFPage_GetAnnotCount(pdf_page), MAX_ANNOTATIONS)):
-        kinds.add(raw.FPDFAnnot_GetSubtype(note := raw.FPDFPage_GetAnnot(pdf_page, n)))
-        field = raw.FPDFAnnot_GetFormFieldType(document.formenv, note) if document.formenv else None
-        is_shown = not raw.FPDFAnnot_GetFlags(note) & raw.FPDF_ANNOT_FLAG_HIDDEN
-        if (
-            field in (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
-            and is_shown
-            and raw.FPDFAnnot_GetRect(note, rect)
-        ):
-            boxes.append((_box(rect), bool(raw.FPDFAnnot_IsChecked(document.formenv, note))))
-            # Hide the widget, whose tick would be extracted as a stray character or shape.
-            raw.FPDFAnnot_SetFlags(note, raw.FPDF_ANNOT_FLAG_HIDDEN)
-        raw.FPDFPage_CloseAnnot(note)
-    if kinds & {raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_FREETEXT}:
-        raw.FPDFPage_Flatten(pdf_page, raw.FLAT_NORMALDISPLAY)
-        pdf_page.close()
-        pdf_page = document[index]
-    return pdf_page, boxes
-
-
-def web_links(document: pypdfium2.PdfDocument, pdf_page: pypdfium2.PdfPage) -> Iterator[tuple[Box, str]]:
-    position, link, rect = ctypes.c_int(), raw.FPDF_LINK(), raw.FS_RECTF()
-    while raw.FPDFLink_Enumerate(pdf_page, position, link):
-        action = raw.FPDFLink_GetAction(link)
-        if action and raw.FPDFLink_GetAnnotRect(link, rect):
-            address = ctypes.create_string_buffer(raw.FPDFAction_GetURIPath(document, action, None, 0) or 1)
-            raw.FPDFAction_GetURIPath(document, action, address, len(address))
-            url = address.value.decode(errors="replace")
-            if url.lower().startswith(("http://", "https://", "mailto:")):
-                yield _box(rect), url
-
-
-def _box(rect: raw.FS_RECTF) -> Box:
-    (left, right), (top, bottom) = sorted((rect.left, rect.right)), sorted((-rect.top, -rect.bottom))
-    return Box(left, top, right, bottom)

@@ -7,6 +7,7 @@ from itertools import repeat
 
 import numpy as np
 import pypdfium2  # type: ignore[import-untyped]
+from numpy.typing import NDArray
 from pypdfium2 import raw
 
 from portside.convert.pdf.extract import bulk
@@ -27,6 +28,20 @@ MIN_CONTRAST = 12
 PIXELS = 1_200
 # Visible text changes brightness in at least this share of its pixel columns. A rule through it changes fewer.
 MIN_CHANGING_SHARE = 0.08
+
+
+class Rendering:
+    """A page in grey, with `pixels` on its longer side."""
+
+    def __init__(self, pdf_page: pypdfium2.PdfPage, pixels: int = PIXELS) -> None:
+        scale = pixels / max(pdf_page.get_size())
+        self._bitmap = pdf_page.render(scale=scale, grayscale=True, draw_annots=False, may_draw_forms=False)
+        self._pixels, self._to_pixel = self._bitmap.to_numpy(), self._bitmap.get_posconv(pdf_page).to_bitmap
+
+    def crop(self, box: Box) -> NDArray[np.uint8]:
+        corners = self._to_pixel(box.left, -box.top), self._to_pixel(box.right, -box.bottom)
+        (left, right), (top, bottom) = map(sorted, zip(*corners, strict=True))
+        return np.asarray(self._pixels[max(top, 0) : max(bottom + 1, 0), max(left - 1, 0) : max(right + 2, 0)])
 
 
 def without_tiny(chars: Chars, page_box: Box) -> Chars:
@@ -74,15 +89,12 @@ def _leaves_trace(boxes: Floats, others: Ints, pdf_page: pypdfium2.PdfPage) -> l
     """Whether anything shows in each box when the page is rendered without the `others`."""
     handles = bulk.pointers(others.tolist())
     bulk.ints(raw.FPDFPageObj_SetIsActive, handles, repeat(0))
-    scale = PIXELS / max(pdf_page.get_size())
-    bitmap = pdf_page.render(scale=scale, grayscale=True, draw_annots=False, may_draw_forms=False)
+    rendering = Rendering(pdf_page)
     bulk.ints(raw.FPDFPageObj_SetIsActive, handles, repeat(1))
-    pixels, to_pixel = bitmap.to_numpy(), bitmap.get_posconv(pdf_page).to_bitmap
     traces = []
-    for x1, y1, x2, y2 in boxes.tolist():
-        (left, right), (top, bottom) = map(sorted, zip(to_pixel(x1, -y1), to_pixel(x2, -y2), strict=True))
-        part = pixels[max(top, 0) : max(bottom + 1, 0), max(left - 1, 0) : max(right + 2, 0)].astype(int)
+    for sides in boxes.tolist():
+        part = rendering.crop(Box(*sides)).astype(int)
         along = part if part.shape[1] > part.shape[0] else part.T
         changing = (abs(np.diff(along)) >= MIN_CONTRAST).any(axis=0)
-        traces.append(np.count_nonzero(changing) >= MIN_CHANGING_SHARE * changing.size)
+        traces.append(int(np.count_nonzero(changing)) >= MIN_CHANGING_SHARE * changing.size)
     return traces

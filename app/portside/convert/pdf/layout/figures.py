@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from portside.convert.pdf.geometry import Box, union
+from portside.convert.pdf.geometry import Box, clusters, union
 from portside.convert.pdf.layout.headings import MARGIN
 from portside.convert.pdf.layout.lines import Line, line_text
 from portside.convert.pdf.page import PdfPage, Run, Word, group_lines
@@ -30,39 +30,40 @@ MIN_AXIS_LABELS = 3
 # A figure has at most a few lines of this many words.
 PROSE_WORDS, MAX_PROSE_LINES = 9, 2
 # Limits that bound the time spent on a page.
-MAX_SHAPES, MAX_CLUSTERS, MAX_CAPTIONS = 1_000, 100, 12
+MAX_SHAPES, MAX_CAPTIONS = 1_000, 12
 
 
 def extract_figures(page: PdfPage) -> tuple[list[Line], list[Run]]:
     """The page's figures, and the runs that are in none of them."""
     figures, free = [], page.runs
-    for box in _clusters([*_images(page), *_charts(page), *_captioned(page)], CLUSTER_GAP / 2):
+    for box in clusters([*page.text_images, *_images(page), *_charts(page), *_captioned(page)], CLUSTER_GAP / 2):
         inside = _labels(box, free)
         taken = set(inside)
         free = [run for run in free if run not in taken]
         lines = "\n".join(map(line_text, group_lines(inside)))
         text = f"[Figure on page {page.number}]\n{markdown.plain_text(lines)}".rstrip()
-        figures.append(Line([_placeholder(box, page.runs), *inside], text))
+        shown = [place for image, place in page.text_images.items() if box.contains(image)]
+        figures.append(Line([_placeholder(box, page.runs), *inside], text, text_image=union(shown) if shown else None))
     return figures, free
 
 
 def _images(page: PdfPage) -> Iterator[Box]:
     # A large image may be stored in strips.
-    for box in _clusters([box for box in page.images if not _is_background(box, page)], 1):
+    for box in clusters([box for box in page.images if not _is_background(box, page)], 1):
         if _is_figure(box, page) and not _has_rows(box, page.runs):
             yield box
 
 
 def _charts(page: PdfPage) -> Iterator[Box]:
     marks = [box for box in page.curves + _bars(page) if not _is_background(box, page)]
-    clusters = _clusters(marks, CLUSTER_GAP)
+    groups = clusters(marks, CLUSTER_GAP)
     seen: list[Box] = []
-    for cluster in sorted(clusters, key=lambda box: -box.area):
+    for cluster in sorted(groups, key=lambda box: -box.area):
         short, long = sorted((cluster.width, cluster.height))
         if short < MIN_MARKS_WIDTH or long < MIN_SIDE or any(box.contains(cluster) for box in seen):
             continue
         seen.append(box := _with_frames(cluster, page))
-        marked = sum(each.expanded(CLUSTER_GAP / 2).area for each in clusters if box.contains(each))
+        marked = sum(each.expanded(CLUSTER_GAP / 2).area for each in groups if box.contains(each))
         if _is_marked(box, marked, page.runs) and _is_figure(box, page):
             yield box
 
@@ -90,7 +91,7 @@ def _captioned(page: PdfPage) -> Iterator[Box]:
         curves = [box for box in page.curves if room.contains(box)]
         if curves:
             box = union(curves + [box for box in page.boxes + page.rules if box.clipped(room) == box])
-            marked = sum(each.expanded(CLUSTER_GAP).area for each in _clusters(curves, CLUSTER_GAP))
+            marked = sum(each.expanded(CLUSTER_GAP).area for each in clusters(curves, CLUSTER_GAP))
             if _is_marked(box, marked, page.runs) and _is_figure(box, page):
                 yield box
 
@@ -162,14 +163,3 @@ def _placeholder(box: Box, runs: list[Run]) -> Run:
     above = max((run for run in in_column if run.box.y < box.top), key=lambda run: run.box.y, default=None)
     order = above.order if above else min((run.order for run in in_column), default=0)
     return Run("", box, 10, False, False, [Word.at("", box)], order)
-
-
-def _clusters(boxes: list[Box], gap: float) -> list[Box]:
-    """Merges boxes that are within `gap` of each other."""
-    clusters: list[Box] = []
-    for box in boxes:
-        while near := set(filter(box.expanded(gap).intersects, clusters)):
-            clusters = [other for other in clusters if other not in near]
-            box = union([box, *near])
-        clusters = [*clusters[-MAX_CLUSTERS:], box]
-    return clusters

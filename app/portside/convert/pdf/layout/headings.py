@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable
 
 from portside.convert.pdf.geometry import EMPTY_BOX
-from portside.convert.pdf.info import Bookmark
 from portside.convert.pdf.layout.lines import PROSE_CHARS, Block, PageLayout
+from portside.convert.pdf.page import Bookmark
 from portside.convert.pdf.text import BULLET, CAPTION
 
 MAX_CHARS = 200

@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Container, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from portside.convert.pdf.geometry import EMPTY_BOX, Box
 from portside.convert.pdf.page import Problem, Run, box_of
 from portside.convert.pdf.text import CJK, in_reading_order
+from portside.document.table import Row
 
 MIN_SPACE_EM = 0.1
 # A line longer than this is prose, not a label.
@@ -19,9 +20,9 @@ _HYPHENATED = re.compile(r"(?<![\w/.-])[^\W\d_]{2,}-$")
 
 @dataclass(slots=True)
 class TableCells:
-    rows: list[list[str]]
+    rows: list[Row]
     # The rows that clearly are a header, and their count with any title among them.
-    header: list[list[str]]
+    header: list[Row]
     header_rows: int
     width: float
     # Whether no text lies above it, or below it. Such a table may run over a page break.
@@ -46,6 +47,12 @@ class Block:
     has_wide_gap: bool = False
     # Each word and the URL that it links to, if any does.
     linked_words: Sequence[tuple[str, str]] = ()
+    # Where a figure shows text, on the unrotated page.
+    text_image: Box | None = None
+
+    def as_body_text(self) -> "Block":
+        """For text from an image, whose sizes and places say nothing about the page's headings and margins."""
+        return replace(self, may_be_heading=False, margin_lines={})
 
 
 @dataclass(slots=True)
@@ -56,6 +63,8 @@ class PageLayout:
     box: Box = EMPTY_BOX
     # The number of characters of each font size and boldness.
     styles: Counter[tuple[float, bool]] = field(default_factory=Counter)
+    # About the number of characters.
+    length: int = 0
 
 
 @dataclass
@@ -66,6 +75,7 @@ class Line:
     content: str | TableCells = ""
     # It may be a running header or footer.
     is_in_margin: bool = False
+    text_image: Box | None = None
 
     def __post_init__(self) -> None:
         self.box: Box = box_of(self.runs)

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain, compress, groupby, pairwise, takewhile
 
@@ -13,6 +14,7 @@ from portside.convert.pdf.tables.columns import Columns, Row, merged, phrase_lin
 from portside.convert.pdf.tables.edges import SNAP
 from portside.convert.pdf.tables.header import MAX_HEADER_ROWS, header_length, header_rows, is_data
 from portside.convert.pdf.text import BULLET, is_number, is_right_to_left
+from portside.document.table import Cell
 
 # This many cells with several numbers each indicate a missed row or column.
 MIN_AMBIGUOUS_CELLS = 2
@@ -38,6 +40,8 @@ class PdfTable:
     runs: list[Run]
     rows: list[Row]
     columns: Columns
+    # The rows, by their `id`, and columns of the places that a cell above covers.
+    covered: set[tuple[int, int]]
 
     @property
     def is_ambiguous(self) -> bool:
@@ -47,10 +51,15 @@ class PdfTable:
 
     def cells(self) -> TableCells:
         columns = range(len(self.columns))[:: -1 if is_right_to_left("".join(run.text for run in self.runs)) else 1]
-        rows = [[_text(row[n]) if n in row else "" for n in columns] for row in self.rows]
+        rows: list[Sequence[Cell | str]] = [[self._cell(row, n) for n in columns] for row in self.rows]
         count = self._header_length()
         header = [texts for texts, row in zip(rows[:count], self.rows, strict=False) if row.keys() != {0}]
         return TableCells(rows, header, count if header else 0, self.columns.box.width)
+
+    def _cell(self, row: Row, column: int) -> Cell | str:
+        if column in row:
+            return join_lines([line_text(line) for line in group_lines(row[column])])
+        return Cell("", merged="up") if (id(row), column) in self.covered else ""
 
     def _header_length(self) -> int:
         """The first rows count if they clearly are a header: bold over regular rows, or words over numbers."""
@@ -58,10 +67,6 @@ class PdfTable:
         bold = len(list(takewhile(lambda line: all(phrase.bold for phrase in line), lines)))
         worded = len(list(takewhile(lambda line: not is_data(line), lines)))
         return next((count for count in (bold, worded) if 0 < count < len(lines)), 0)
-
-
-def _text(cell: list[Run]) -> str:
-    return join_lines([line_text(line) for line in group_lines(cell)])
 
 
 def build_table(runs: list[Run], horizontal: list[Box], vertical: list[Box]) -> PdfTable | None:
@@ -77,11 +82,13 @@ def build_table(runs: list[Run], horizontal: list[Box], vertical: list[Box]) -> 
     if horizontal and 2 * len(dividers) >= len(columns):
         sides = [min(rule.left for rule in horizontal), *dividers, max(rule.right for rule in horizontal)]
         levels += [rule.y for rule in horizontal if sum(rule.left - SNAP <= x <= rule.right + SNAP for x in sides) > 1]
-        rows = _grid_rows(_bands(lines, sorted(levels)), length, columns, horizontal, vertical)
+        parts = _grid_rows(_bands(lines, sorted(levels)), length, columns, horizontal, vertical)
+        covered, rows = set(_merge_downwards(parts, columns, horizontal)), list(chain(*parts))
     else:
+        covered = set()
         body = [[columns.row(line) for line in band] for band in _bands(lines[length:], levels)]
         rows = [*header_rows(lines[:length], columns, horizontal), *chain(*_split_bands(body, columns, is_grid=False))]
-    return PdfTable(runs, [row for row in rows if row], columns)
+    return PdfTable(runs, [row for row in rows if row], columns, covered)
 
 
 def _levels(horizontal: list[Box], lines: list[list[Run]], share: float) -> list[float]:
@@ -100,7 +107,8 @@ def _bands(lines: list[list[Run]], levels: list[float]) -> list[Band]:
 
 def _grid_rows(
     bands: list[Band], header_lines: int, columns: Columns, horizontal: list[Box], vertical: list[Box]
-) -> list[Row]:
+) -> list[list[Row]]:
+    """The rows of each band."""
     count = sum(end <= header_lines for end in accumulate(map(len, bands)))
     parts = [
         header_rows(band, columns, horizontal)
@@ -108,9 +116,7 @@ def _grid_rows(
         else [merged(_band_rows(band, columns, vertical))]
         for band in bands[:count]
     ]
-    parts += _split_bands([_band_rows(band, columns, vertical) for band in bands[count:]], columns, is_grid=True)
-    _merge_downwards(parts, columns, horizontal)
-    return list(chain(*parts))
+    return parts + _split_bands([_band_rows(band, columns, vertical) for band in bands[count:]], columns, is_grid=True)
 
 
 def _has_groups(band: Band, columns: Columns) -> bool:
@@ -155,8 +161,8 @@ def _band_rows(band: list[list[Run]], columns: Columns, vertical: list[Box]) -> 
     return lines
 
 
-def _merge_downwards(bands: list[list[Row]], columns: Columns, horizontal: list[Box]) -> None:
-    """Merges cells vertically where the rule between two rows does not cross their column."""
+def _merge_downwards(bands: list[list[Row]], columns: Columns, horizontal: list[Box]) -> Iterator[tuple[int, int]]:
+    """Merges cells that no rule separates into the top one, and yields the places that it then covers."""
     tops = [_top(band[0]) for band in bands]
     between = [[rule for rule in horizontal if above < rule.y < below] for above, below in pairwise(tops)]
     for column in range(len(columns)):
@@ -172,6 +178,12 @@ def _merge_downwards(bands: list[list[Row]], columns: Columns, horizontal: list[
             are_separate = len(texts) > 2 and not any(text[0].text[0].islower() for text in texts)
             if texts and not are_separate and sum(map(has_number, texts)) < 2:
                 rows[0][column] = [phrase for row in rows for phrase in row.pop(column, [])]
+                yield from ((id(row), column) for row in rows[1:])
+    # Rules may separate only groups of rows, each with one label.
+    for band in bands:
+        if len(labelled := [row for row in band if 0 in row]) == 1 and len(labelled[0]) > 1:
+            band[0][0] = labelled[0].pop(0)
+            yield from ((id(row), 0) for row in band[1:])
 
 
 def _top(row: Row) -> float:

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, groupby, pairwise
 from typing import NamedTuple
 
-from portside.convert.pdf.geometry import Box, union
-from portside.convert.pdf.page import BY_LEFT, BY_Y, Run, Word, box_of, grouped
+from portside.convert.pdf.geometry import Box
+from portside.convert.pdf.page import BY_LEFT, BY_Y, Run, Word, box_of, grouped, subrun
 from portside.convert.pdf.tables.edges import SNAP, distinct
 from portside.convert.pdf.text import BULLET, is_number
 
@@ -209,11 +209,6 @@ def _without_dots(word: Word) -> Word:
     # A dot is about half as wide as a letter.
     share = 2 * len(text) / (len(text) + len(word.text) or 1)
     return word._replace(text=text, right=word.left + share * word.box.width)
-
-
-def subrun(run: Run, words: list[Word]) -> Run:
-    text, box = " ".join([word.text for word in words]), union([word.box for word in words])
-    return Run(text, box, run.size, run.bold, run.monospace, words, run.order, run.is_rotated)
 
 
 def phrase_lines(runs: Iterable[Run], vertical: Sequence[Box] = ()) -> list[list[Run]]:

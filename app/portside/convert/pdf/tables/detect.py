@@ -8,7 +8,7 @@ from statistics import fmean, median
 
 from portside.convert.pdf.geometry import Box, union
 from portside.convert.pdf.layout.code import is_code_line
-from portside.convert.pdf.layout.lines import Line
+from portside.convert.pdf.layout.lines import Line, line_text
 from portside.convert.pdf.layout.paragraphs import is_toc_entry
 from portside.convert.pdf.page import BY_Y, PdfPage, Run, box_of, group_lines
 from portside.convert.pdf.tables.alignment import aligned_regions
@@ -47,6 +47,14 @@ MAX_CAPTION_GAP_EM = 5
 # This many lines with this many numbers each are a table, whether or not it was found.
 MIN_MISSED = 3
 
+MAX_ADDRESS_LINES = 9
+
+# An email address, or a postcode as in the USA and Australia, Britain and Canada, or continental Europe.
+_ADDRESS_END = re.compile(
+    r"\w@\w|\b[A-Z]{2,3},? \d{4,5}\b|\b[A-Z]{1,2}\d[A-Z\d]? \d[A-Z][A-Z\d]\b"
+    r"|^(?:[A-Z]{1,2}-)?(?!19\d\d |20\d\d )\d\d[\d-] ?\d{1,3} (?:[A-Z]{2} )?[A-ZÀ-Ž][^\W\d]+"
+)
+_STREET = re.compile(r"^\d{1,5}[a-z]?,? [^\W\d]{3}|[^\W\d]{3}\.?,? \d{1,3}[a-z]?$|\bBox \d")
 _SYNTAX = re.compile(r"[{}|\\]|\w\(|^[$#]\s\D|^\w*>|\s(?:=|<-)\s|;$")
 # The pieces of tall brackets.
 _BRACKET = re.compile("[\u239b-\u23ad\uf8e6-\uf8fe]")
@@ -70,7 +78,9 @@ def extract_tables(page: PdfPage, runs: list[Run]) -> tuple[list[PdfTable], list
         rules = grid.horizontal if grid else [rule for rule in horizontal if rule.intersects(near)]
         dividers = grid.vertical if grid else [rule for rule in vertical if rule.intersects(near)]
         table = build_table(runs, rules, dividers)
-        if table and is_valid(table, rules, page.runs):
+        if table and not grid and _are_addresses(table):
+            _order_by_column(table)
+        elif table and is_valid(table, rules, page.runs):
             found.append(table)
             for run in runs:
                 del free[run]
@@ -244,6 +254,27 @@ def is_valid(table: PdfTable, rules: list[Box], runs: list[Run]) -> bool:
     filled = [len(row.keys() | {0}) / len(table.columns) for row in rows if row.keys() != {0}]
     is_sparse = fmean(filled) < (MIN_FILLED_SHARE if len(rows) > FEW_ROWS else MIN_FILLED_SHARE_OF_FEW)
     return not is_sparse and not any(_BRACKET.search(run.text) for run in table.runs)
+
+
+def _are_addresses(table: PdfTable) -> bool:
+    """Whether the columns are addresses side by side. In a table of addresses, one column has one in most rows."""
+    if len(table.rows) > MAX_ADDRESS_LINES:
+        return False
+    columns = [[line_text(row[n]) for row in table.rows if n in row] for n in range(len(table.columns))]
+    are_addresses = [
+        len(lines) > 2
+        and not _ADDRESS_END.search(lines[0])
+        and 0 < sum(bool(_ADDRESS_END.search(line)) for line in lines) <= 2
+        for lines in columns
+    ]
+    # An invoice has its number and its date beside the address.
+    return all(are_addresses) or (are_addresses[0] and any(_STREET.search(line) for line in columns[0][1:]))
+
+
+def _order_by_column(table: PdfTable) -> None:
+    by_column = sorted(table.runs, key=lambda run: (table.columns.span(run.box)[0], round(run.box.y), run.box.left))
+    for run, order in zip(by_column, sorted(run.order for run in table.runs), strict=True):
+        run.order = order
 
 
 def _is_monospace_table(table: PdfTable, runs: list[Run], *, is_ruled: bool) -> bool:
