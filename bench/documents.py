@@ -25,7 +25,7 @@ WORDS = ["harbour", "cargo", "tide", "berth", "manifest", "of", "the", "pilot", 
 PEER = """
 import json, sys, time, pymupdf4llm
 result, *paths = sys.argv[1:]
-pymupdf4llm.to_markdown(paths[0], use_ocr=False)
+pymupdf4llm.to_markdown(paths[0], pages=[0], use_ocr=False)
 started, cpu = time.perf_counter(), time.process_time()
 texts = [pymupdf4llm.to_markdown(path, use_ocr=False) for path in paths]
 with open(result, "w") as file:

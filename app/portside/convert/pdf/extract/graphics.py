@@ -120,6 +120,11 @@ class Graphics:
     def covers(self, page_box: Box) -> bool:
         return sum(image.area for image in self.images) > MIN_SCAN_SHARE * page_box.area
 
+    def image_pixels(self) -> float:
+        handles = bulk.pointers(image.address for image in self._objects[raw.FPDF_PAGEOBJ_IMAGE])
+        sizes = bulk.outputs(raw.FPDFImageObj_GetImagePixelSize, len(handles), handles, parameters=2, dtype=np.uint32)
+        return float(sizes[:, 0] @ sizes[:, 1])
+
     def order_of(self, objects: Ints) -> Ints:
         """Each one's index in drawing order."""
         drawn = np.array(self._drawn)

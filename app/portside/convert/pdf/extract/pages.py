@@ -147,7 +147,7 @@ def _read_page(document: pypdfium2.PdfDocument, index: int) -> PdfPage:
         if "garbled" not in page.problems and any("\ufffd" in run.text for run in page.runs):
             page.problems.append("unknown_glyphs")
         if graphics.images and not {"scanned", "garbled"} & set(page.problems):
-            page.text_images = {rotated(box, angle): box for box in find_text_images(graphics.images, chars, pdf_page)}
+            page.text_images = {rotated(box, angle): box for box in find_text_images(graphics, chars, pdf_page)}
     if len(page.runs) > MAX_RUNS:
         page.plain_text = "\n".join(map(line_text, group_lines(page.runs)))
         return page
