@@ -49,7 +49,6 @@ class Workers:
     """`count` quick jobs and `count` slow ones start at once, and twice `count` long ones may run on beside them."""
 
     def __init__(self, count: int, environ: Mapping[str, str]) -> None:
-        self._count = count
         self.count = count
         self._quick = _Lane(asyncio.Semaphore(count), min_idle=count)
         self._slow = _Lane(asyncio.Semaphore(count), min_idle=0)
@@ -98,7 +97,7 @@ class Workers:
 
         A lower priority would do that too, but it would also yield to every other program on the machine.
         """
-        is_full = len(self._slow.busy) >= self._count
+        is_full = len(self._slow.busy) >= self.count
         if sys.platform != "win32" and is_full and time.monotonic() - self._paused_at > 2 * worker.PAUSE_S:
             self._paused_at = time.monotonic()
             for process in self._slow.busy:

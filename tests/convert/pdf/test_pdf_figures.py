@@ -1,8 +1,10 @@
 import pytest
 
+from portside.convert.input import Ocr
 from tests.convert.pdf.test_pdf_layout import PROSE, lines, read, stroke
 from tests.convert.pdf.test_pdf_tables import BODY, HEADER, cells, rows, rules, walls
-from tests.support.documents import text_at
+from tests.support.documents import converted, drawn_pdf, saved, text_at
+from tests.support.scans import require_tesseract, scanned
 
 MARKER = "[Figure on page 1]"
 AXES = "".join(stroke(120, y, 420, y) + text_at(100, y - 3, str((y - 400) // 4)) for y in range(400, 561, 40))
@@ -76,3 +78,25 @@ def test_a_decorated_table_stays_a_table(drawn):
     text = read(drawn + rules(664, 644, 624, 604, 584) + walls(664, 584) + rows(650, [HEADER, *BODY]))
     assert cells(text) == [HEADER, *BODY]
     assert MARKER not in text
+
+
+def with_pasted(operators, skew):
+    picture = scanned(operators, skew, height=160)
+    image = f"BI /W {picture.width} /H {picture.height} /BPC 8 /CS /G /F /AHx ID {picture.tobytes().hex()}> EI"
+    page = text_at(72, 700, PROSE) + f"q 550 0 0 144 30 500 cm {image} Q\n" + text_at(72, 450, "Signed by the clerk.")
+    return saved(drawn_pdf(page).write)
+
+
+@pytest.mark.parametrize("skew", [0, 1.2])
+def test_a_picture_of_text_on_a_typed_page_is_recognised(skew):
+    require_tesseract("eng")
+    document = converted(with_pasted(lines(72, 750, PROSE, "The fee is 456 pounds for each ship.", PROSE), skew))
+    assert document.text.index("[Figure") < document.text.index("456 pounds") < document.text.index("Signed")
+    assert "Page 1 is set with a picture of text" in document.notices.uncertainty[0]
+
+
+def test_only_a_picture_of_text_needs_recognition():
+    table = "".join(lines(x, 750, *["Leith 1,250 tonnes"] * 6) + stroke(x - 5, 640, x - 5, 770) for x in (72, 250, 430))
+    chart = lines(72, 760, *["Tonnes landed at Leith"] * 3) + "200 650 m 300 770 400 640 560 780 c S"
+    warnings = [converted(with_pasted(each, 0), ocr=Ocr(enabled=False)).notices.warnings for each in (table, chart)]
+    assert ["without the text of a picture" in "".join(each) for each in warnings] == [True, False]

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from pypdf.annotations import Link
 
@@ -240,3 +242,55 @@ def test_terms_with_their_paragraphs_are_no_table():
         text_at(72, y, "-v", font="Mono") + lines(110, y, PROSE, PROSE.lower(), "at noon.") for y in (650, 605, 560)
     )
     assert "|" not in read("".join(entries))
+
+
+DRAFT = [
+    "The pilot boards at the outer buoy and takes the ship",
+    "through the channel to the berth, where two tugs wait",
+    "for it. Each master must report his draught a day before",
+    "he arrives, and must pay the dues within a week of the",
+    "day on which he leaves. A ship that lies at anchor for",
+    "more than a month goes back to the end of the queue.",
+] * 2
+
+
+@pytest.mark.parametrize(("x", "first", "step"), [(45, 1, 1), (54, 117, 1), (380, 1, 1), (45, 1, 5)])
+def test_line_numbers_stay_out_of_the_sentences(x, first, step):
+    page = "".join(
+        text_at(x, 700 - 13 * n, str(first + n), size=7) * (n % step == 0) + text_at(72, 700 - 13 * n, line)
+        for n, line in enumerate(DRAFT)
+    )
+    document = converted(saved(drawn_pdf(page).write))
+    assert document.text.split()[4:] == " ".join(DRAFT).split()
+    assert document.notices.warnings == ("Page 1 is given without the line numbers in the margin.",)
+
+
+@pytest.mark.parametrize(
+    "items",
+    [
+        [f"Berth {name} takes ships of any length and draught" for name in "ABCDEF"],
+        ["apples", "pears", "plums", "figs", "dates"],
+    ],
+)
+def test_the_numbers_of_a_list_stay(items):
+    text = read(lines(50, 700, *map(str, range(1, len(items) + 1))) + lines(72, 700, *items))
+    assert re.findall(r"\d+", text) == [str(n) for n in range(1, len(items) + 1)]
+
+
+@pytest.mark.parametrize(
+    "blocks",
+    [
+        (["Harbour Supplies", "12 Quay Street", "Leith EH6 6QW"], ["Ada Moreau", "4 Mill Lane", "York YO1 7HH"]),
+        (["Bill to", "Tug Inc.", "9 Pier Road", "Salem, MA 01970"], ["Ship to", "Bo AG", "Kai 3", "20457 Hamburg"]),
+    ],
+)
+def test_addresses_side_by_side_are_no_table(blocks):
+    rows = enumerate(zip(*blocks, strict=True))
+    text = read("".join(text_at(72, 700 - 13 * n, a) + text_at(320, 700 - 13 * n, b) for n, (a, b) in rows))
+    assert text.split() == " ".join([*blocks[0], *blocks[1]]).split()
+
+
+def test_a_table_of_addresses_is_one():
+    rows = [("Name", "Town"), ("Ada", "Leith EH6 6QW"), ("Bo", "York YO1 7HH"), ("Cy", "Bath BA1 1LZ")]
+    text = read("".join(text_at(72, 700 - 13 * n, a) + text_at(220, 700 - 13 * n, b) for n, (a, b) in enumerate(rows)))
+    assert "| Bo | York YO1 7HH |" in text

@@ -1,7 +1,11 @@
+from string import ascii_lowercase
+
 import pytest
 from pypdf.generic import ArrayObject, DecodedStreamObject, DictionaryObject, FloatObject, NameObject, NumberObject
 
+from portside.convert.input import Ocr
 from tests.support.documents import converted, drawn_pdf, saved, text_at
+from tests.support.scans import require_tesseract
 
 
 def read(page):
@@ -65,8 +69,73 @@ def test_bullets_and_underscores_that_are_drawn_as_shapes():
     assert read(page) == "- get_row"
 
 
-def test_an_accent_that_is_drawn_on_its_own():
-    assert read("BT /Regular 11 Tf 72 600 Td [(K\xa8) 400 (oll)] TJ ET") == "Köll"
+@pytest.mark.parametrize(
+    ("operators", "written"),
+    [
+        (r"[(K) -110 (\250) 445 (oll)] TJ", "Köll"),
+        (r"[(Min) -110 (\264) 445 (a) -80 (\210) 415 (c was here)] TJ", "Mináĉ was here"),
+        (r"[(see ) -170 ()] TJ 3 Ts [-170 (\264)] TJ 0 Ts [500 (Ecole)] TJ", "see École"),
+        (r"[(Franc) 415 (\270) -80 (ais)] TJ", "Français"),
+        (r"[(a ) -110 (\257) 445 (q b)] TJ", "a q\u0304 b"),
+        (r"(it\264s `a` or x^2) Tj", "it´s `a` or x^2"),
+    ],
+)
+def test_an_accent_that_is_drawn_on_its_own_joins_the_letter_under_it(operators, written):
+    assert read(f"BT /Regular 11 Tf 72 600 Td {operators} ET") == written
+
+
+def with_meanings(text, meanings, font="Regular"):
+    writer, table = drawn_pdf(text_at(72, 600, text, font=font)), DecodedStreamObject()
+    pairs = "".join(f"<{ord(shown):02x}> <{ord(named):04x}>\n" for shown, named in meanings.items())
+    table.set_data(f"begincmap {len(meanings)} beginbfchar\n{pairs}endbfchar endcmap".encode())
+    writer.pages[0]["/Resources"]["/Font"][f"/{font}"][NameObject("/ToUnicode")] = writer._add_object(table)
+    return saved(writer.write)
+
+
+SENTENCE = "The pilot boards every ship at the outer buoy, and charges 450 pounds for a night job."
+
+
+@pytest.mark.parametrize("font", ["Regular", "Mono"])
+@pytest.mark.parametrize("shift", [0, 1, 3, 13, -29])
+def test_a_font_that_names_the_wrong_letters_is_noticed(shift, font):
+    named = [chr(ord(c) + shift) if shift < 0 else chr(97 + (ord(c) - 97 + shift) % 26) for c in ascii_lowercase]
+    body = with_meanings(SENTENCE, dict(zip(ascii_lowercase, named, strict=True)), font)
+    warnings = converted(body, ocr=Ocr(enabled=False)).notices.warnings
+    assert any("may be garbled" in warning for warning in warnings) == bool(shift)
+
+
+def test_the_page_of_such_a_font_is_recognised():
+    require_tesseract("eng")
+    body = with_meanings(SENTENCE, dict(zip(ascii_lowercase, ascii_lowercase[::-1], strict=True)))
+    assert SENTENCE in converted(body).text
+
+
+def test_a_glyph_without_a_name_does_not_vanish():
+    document = converted(with_meanings("Add 3 uL of dye", {"u": "\1"}))
+    assert document.text.endswith("Add 3 \ufffdL of dye")
+    assert "does not name" in document.notices.warnings[0]
+
+
+def letter_by_letter(text, y, styles=()):
+    """As browsers print. `styles` has the operators that go before some letters, by their index."""
+    return "".join(
+        f"q {dict(styles).get(n, '')} {text_at(72 + 6.6 * n, y, letter, font='Mono')} Q\n"
+        for n, letter in enumerate(text)
+    )
+
+
+def test_a_page_that_is_drawn_letter_by_letter():
+    line = "The harbour master logs every vessel"
+    page = "".join(letter_by_letter(line, 700 - 13 * n) for n in range(40))
+    page += letter_by_letter("Pay 00125 for H", 100, {4: "1 g", 5: "1 g"})
+    page += text_at(171, 98, "2", size=7, font="Mono") + text_at(175.2, 100, "O", font="Mono")
+    text = read(page)
+    assert text.count(line) == 40
+    assert text.split("vessel")[-1].split() == ["Pay", "125", "for", "H₂O", "```"]
+
+
+def test_white_digits_inside_a_number_are_left_out():
+    assert read("BT /Regular 11 Tf 72 600 Td (Pay 1) Tj 1 g (0) Tj 0 g (5 now) Tj ET") == "Pay 1 5 now"
 
 
 def test_spaced_out_letters():

@@ -1,13 +1,22 @@
 import re
 
 import pytest
-from pypdf.generic import ArrayObject, DictionaryObject, NameObject, NumberObject, RectangleObject, TextStringObject
+from pypdf.generic import (
+    ArrayObject,
+    BooleanObject,
+    DecodedStreamObject,
+    DictionaryObject,
+    NameObject,
+    NumberObject,
+    RectangleObject,
+    TextStringObject,
+)
 
 from portside.api.errors import UnreadableDocumentError
 from portside.convert.input import Ocr
 from portside.convert.pdf import reader
 from portside.convert.pdf.extract import pages as extraction
-from tests.support.documents import converted, drawn_pdf, pdf_bytes, saved, text_at
+from tests.support.documents import converted, docx_bytes, drawn_pdf, pdf_bytes, saved, text_at
 
 PICTURE = "q 612 0 0 792 0 0 cm BI /W 2 /H 2 /BPC 8 /CS /G ID \x10\x80\x80\x10 EI Q\n"
 
@@ -54,10 +63,8 @@ def test_a_password_and_damage_have_their_own_errors():
 
 
 def test_pypdf_reads_on_where_pdfium_gives_up(monkeypatch):
-    def failing(body, max_pages):
-        yield next(extraction.read_pages(body, max_pages))
-
-    monkeypatch.setattr(reader, "read_pages", failing)
+    page = extraction.PdfFile.page
+    monkeypatch.setattr(extraction.PdfFile, "page", lambda file, number: page(file, number) if number == 1 else None)
     assert converted(pdf_bytes("One", "Two")).text == "<!-- page 1 -->\n\nOne\n\n<!-- page 2 -->\n\nTwo"
 
 
@@ -114,12 +121,59 @@ def test_what_is_filled_into_a_form_stands_beside_its_label():
     assert converted(saved(writer.write)).text.endswith("Name: Ada Lovelace\n\n☒ Pilot\n\n☐ Tug")
 
 
-def test_pages_are_read_across_batches(monkeypatch):
-    monkeypatch.setattr(extraction, "BATCH_PAGES", 2)
-    assert [page.runs[0].text for page, _ in extraction.read_pages(pdf_bytes(*"abcde"), 9)] == list("abcde")
+def test_pages_are_read_across_reopenings(monkeypatch):
+    monkeypatch.setattr(extraction, "REOPEN_PAGES", 2)
+    assert re.findall("^[a-e]$", converted(pdf_bytes(*"abcde")).text, re.MULTILINE) == list("abcde")
 
 
 @pytest.mark.parametrize("limit", ["MAX_RUNS", "MAX_CHARS"])
 def test_a_crowded_page_is_plain_lines(monkeypatch, limit):
     monkeypatch.setattr(extraction, limit, 1)
     assert converted(pdf_bytes("one\ntwo")).text.endswith("one\ntwo")
+
+
+XFA = b"""<xdp:xdp xmlns:xdp="http://ns.adobe.com/xdp/"><template xmlns="http://www.xfa.org/schema/xfa-template/3.3/">
+<subform name="ship"><field name="master"><caption><value><text>Name of the master</text></value></caption></field>
+<field name="note" presence="hidden"/></subform></template>|<datasets xmlns="http://www.xfa.org/schema/xfa-data/1.0/">
+<data><ship><master>Ada Moreau</master><note>Send the keys</note><crew><count>12</count></crew><tug/></ship></data>
+</datasets></xdp:xdp>"""
+
+
+@pytest.mark.parametrize("in_packets", [False, True])
+def test_an_xfa_form_gives_its_values(in_packets):
+    def stream(data):
+        made = DecodedStreamObject()
+        made.set_data(data)
+        return writer._add_object(made)
+
+    writer = drawn_pdf(text_at(72, 600, "Please wait"))
+    packets = ArrayObject(each for part in XFA.split(b"|") for each in (TextStringObject("part"), stream(part)))
+    form = dictionary(Fields=ArrayObject(), XFA=packets if in_packets else stream(XFA.replace(b"|", b"")))
+    writer.root_object.update(dictionary(AcroForm=form, NeedsRendering=BooleanObject(True)))
+    document = converted(saved(writer.write))
+    assert document.text.endswith("Please wait\n\nName of the master: Ada Moreau\n\ncount: 12")
+    assert "XFA form" in document.notices.warnings[0]
+
+
+def with_files(*, is_portfolio, **files):
+    writer = drawn_pdf(text_at(72, 600, "Cover"))
+    for name, body in files.items():
+        writer.add_attachment(name, body)
+    if is_portfolio:
+        writer.root_object.update(dictionary(Collection=dictionary()))
+    return saved(writer.write)
+
+
+def test_a_portfolio_gives_its_files_and_names_those_that_it_cannot_read():
+    inner = with_files(is_portfolio=True, deeper=pdf_bytes("Too deep"))
+    files = {"a": pdf_bytes("One", "Two"), "b": docx_bytes("# Fees", "Ten"), "c": bytes(99), "d": inner}
+    document = converted(with_files(is_portfolio=True, **files))
+    assert document.text == "<!-- page 1 -->\n\nCover\n\n# a\n\nOne\n\nTwo\n\n# b\n\n## Fees\n\nTen\n\n# d\n\nCover"
+    unread = "The PDF has embedded files that were not read:"
+    assert document.notices.warnings == (f"d: {unread} deeper.", f"{unread} c.")
+
+
+def test_the_attachments_of_an_ordinary_file_are_only_named():
+    document = converted(with_files(is_portfolio=False, invoice=b"<total>9</total>"))
+    assert document.text.endswith("Cover")
+    assert document.notices.warnings == ("The PDF has embedded files that were not read: invoice.",)

@@ -196,3 +196,19 @@ def test_cells_are_recorded_as_written():
     page += "".join(stroke(x, 550, x, 650) for x in (100, 250, 400))
     document = converted(saved(drawn_pdf(page).write))
     assert [table.texts() for table in document.tables] == [texts]
+
+
+@pytest.mark.parametrize("label_row", [0, 1])
+@pytest.mark.parametrize("inner_rules", [True, False])
+def test_a_cell_that_spans_rows_counts_for_each(label_row, inner_rules):
+    page = text_at(106, 636, "Port") + text_at(206, 636, "Berth") + text_at(306, 636, "Fee")
+    for n in range(6):
+        y = 616 - 20 * n
+        page += text_at(106, y, ["Leith", "Hull"][n // 3]) * (n % 3 == label_row)
+        page += (
+            text_at(206, y, "ABCDEF"[n]) + text_at(306, y, f"{n + 1}0") + stroke(200, y - 6, 400, y - 6) * inner_rules
+        )
+    page += "".join(stroke(100, y, 400, y) for y in (650, 630, 570, 510))
+    page += "".join(stroke(x, 510, x, 650) for x in (100, 200, 300, 400))
+    (table,) = converted(saved(drawn_pdf(page).write)).tables
+    assert [row[0] for row in table.texts()] == ["Port", *["Leith"] * 3, *["Hull"] * 3]

@@ -28,6 +28,7 @@ MAX_EXTRA_LOOKUPS = 400
 MIN_INK_HEIGHT = 0.2
 # An accent's baseline is at most this far from its letter's.
 MAX_ACCENT_SHIFT_EM = 0.6
+MAX_ACCENTS, MAX_LINE_CHARS = 2_000, 150
 
 CHAR = np.dtype(
     [
@@ -114,8 +115,9 @@ def extract_chars(text_page: pypdfium2.PdfTextPage, text: str, *, exact: bool = 
         codes[shown], is_kept[shown], is_separator[shown], is_space[shown] = 0xFFFD, True, False, False
     if RIGHT_TO_LEFT.search(text):
         # Such text is sorted by position, so its spaces are needed too. Those that PDFium adds have no position.
-        spaces = np.flatnonzero(is_space)
-        is_kept[spaces] = np.array(bulk.ints(raw.FPDFText_IsGenerated, handle, spaces.tolist())) == 0
+        spaces = np.flatnonzero(is_space).tolist()
+        has_object = np.array(bulk.addresses(raw.FPDFText_GetTextObject, handle, spaces)) != 0
+        is_kept[spaces] = has_object & (np.array(bulk.ints(raw.FPDFText_IsGenerated, handle, spaces)) == 0)
     index = np.flatnonzero(is_kept)
     chars = np.zeros(len(index), CHAR)
     if not len(chars):
@@ -215,37 +217,34 @@ def _fixed_pitch_fonts(chars: Chars, text_page: pypdfium2.PdfTextPage, text: str
 
 
 def with_accents_joined(chars: Chars) -> Chars:
-    """TeX draws an accent as a character of its own, over or under the letter before or after it."""
+    """TeX draws an accent as a character of its own, over or under its letter. PDFium may put it anywhere in the line."""
     text = to_text(chars["code"])
-    if not (accents := [match.start() for match in _ACCENT.finditer(text)]):
+    if not (accents := [match.start() for match in _ACCENT.finditer(text)][:MAX_ACCENTS]):
         return chars
-    chars, order = chars.copy(), np.arange(len(chars), dtype=float)
+    chars, order, after_space = chars.copy(), np.arange(len(chars), dtype=float), changes(chars["spaces"])
     code, left, right, size, baseline = (chars[name] for name in ("code", "left", "right", "size", "baseline"))
     for at in accents:
-        x = (left[at] + right[at]) / 2
-        letters = [
-            n
-            for n in (at + 1, at - 1, at + 2, at - 2)
-            if 0 <= n < len(text)
-            and text[n].isalpha()
-            and text[n] not in _ACCENTS
-            and left[n] < x < right[n]
-            and abs(baseline[n] - baseline[at]) < MAX_ACCENT_SHIFT_EM * size[n]
-        ]
-        if not letters:
+        x, near = (left[at] + right[at]) / 2, slice(max(at - MAX_LINE_CHARS, 0), at + MAX_LINE_CHARS)
+        is_under = (
+            (left[near] < x)
+            & (x < right[near])
+            & (abs(baseline[near] - baseline[at]) < MAX_ACCENT_SHIFT_EM * size[near])
+        )
+        under = (near.start + np.flatnonzero(is_under)).tolist()
+        if not (letters := [n for n in under if text[n].isalpha() and text[n] not in _ACCENTS]):
             continue
         n = min(letters, key=lambda n: abs(left[n] + right[n] - 2 * x))
         joined = unicodedata.normalize("NFC", chr(code[n]).translate(_DOTTED) + _ACCENTS[text[at]])
         code[n], order[at] = ord(joined[0]), n + 0.5 if joined[1:] else -1
-        # PDFium takes the moves to the accent and back for spaces. Only the gaps on both sides of the letter count.
-        first, last = min(at, n), max(at, n)
-        chars["spaces"][first:] -= chars["spaces"][first] - chars["spaces"][max(first - 1, 0)]
-        for moved in range(first + 1, min(last + 2, len(text))):
-            chars["spaces"][moved:] -= chars["spaces"][moved] - chars["spaces"][moved - 1]
+        # PDFium takes the moves to the accent and back for spaces, so there only the gaps count.
+        after_space[at : at + 2] = after_space[n : n + 2] = False
         if joined[1:]:
             chars[at] = chars[n]
             code[at] = ord(joined[1])
-    return chars[np.argsort(order, kind="stable")[np.count_nonzero(order < 0) :]]
+    kept = np.argsort(order, kind="stable")[np.count_nonzero(order < 0) :]
+    chars = chars[kept]
+    chars["spaces"] = np.cumsum(after_space[kept])
+    return chars
 
 
 def ink_boxes(text_page: pypdfium2.PdfTextPage, indexes: list[int]) -> Floats:

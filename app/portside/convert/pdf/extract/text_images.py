@@ -18,10 +18,12 @@ MAX_CHARS_OVER = 20
 # Out of 255: a pixel is paper if it is this near the median, and ink if it is this far from it.
 MAX_PAPER_CONTRAST, MIN_INK_CONTRAST = 30, 60
 MIN_PAPER_SHARE = 0.65
-# A row of pixels through a line of text changes between paper and ink this often. A logo has fewer in all.
-MIN_CHANGES, MIN_TOTAL_CHANGES = 24, 120
-# The height of a line in pixels, and the share of all changes that lines account for.
-MIN_LINE_HEIGHT, MAX_LINE_HEIGHT, MIN_TEXT_SHARE = 3, 40, 0.6
+# How often a row of pixels changes between paper and ink: in a line, in a skewed paragraph, and in all lines together.
+MIN_CHANGES, MIN_CHANGES_OF_PARAGRAPH, MIN_TOTAL_CHANGES = 24, 70, 120
+# The share of all changes that lines account for.
+MIN_TEXT_SHARE = 0.6
+# In pixels.
+MIN_LINE_HEIGHT, MAX_LINE_HEIGHT, MAX_SPECKS, RULE_LENGTH = 3, 40, 3, 16
 
 
 def find_text_images(graphics: Graphics, chars: Chars, pdf_page: pypdfium2.PdfPage) -> list[Box]:
@@ -52,10 +54,24 @@ def _shows_text(pixels: NDArray[np.uint8]) -> bool:
     contrast = abs(pixels.astype(np.int16) - int(np.median(pixels[::3, ::3])))
     if (contrast < MAX_PAPER_CONTRAST).mean() < MIN_PAPER_SHARE:
         return False
-    changes = np.count_nonzero(np.diff(contrast > MIN_INK_CONTRAST), axis=1)
-    # The vertical rules of a table or a chart cross every row, so lines are measured above that level.
-    changes -= np.percentile(changes, 10).astype(int)
-    bounds = np.flatnonzero(np.diff(changes >= MIN_CHANGES, prepend=False, append=False)).reshape(-1, 2)
-    lines = [changes[start:end] for start, end in bounds.tolist() if MIN_LINE_HEIGHT <= end - start <= MAX_LINE_HEIGHT]
-    is_long = bool(sum(line.max() for line in lines) >= MIN_TOTAL_CHANGES)
-    return is_long and bool(sum(line.sum() for line in lines) > MIN_TEXT_SHARE * changes.clip(0).sum())
+    ink = _without_vertical_rules(contrast > MIN_INK_CONTRAST)
+    changes, is_blank = np.count_nonzero(np.diff(ink), axis=1), ink.sum(axis=1) <= MAX_SPECKS
+    # Blank rows separate lines of text. The curves of a chart join its labels into one tall band.
+    bounds = np.flatnonzero(np.diff(~is_blank, prepend=False, append=False)).reshape(-1, 2)
+    lines = [band for start, end in bounds.tolist() if _is_line(band := changes[start:end])]
+    is_long = sum(line.max() for line in lines) >= MIN_TOTAL_CHANGES
+    return bool(is_long and sum(line.sum() for line in lines) > MIN_TEXT_SHARE * changes.sum())
+
+
+def _is_line(changes: NDArray[np.intp]) -> bool:
+    """A band may be several lines of a skewed scan. Unlike text, hatching has rows that are all alike."""
+    dense = np.count_nonzero(changes >= MIN_CHANGES)
+    is_text = len(changes) <= MAX_LINE_HEIGHT or np.median(changes) >= MIN_CHANGES_OF_PARAGRAPH
+    return bool(dense >= MIN_LINE_HEIGHT and is_text and np.percentile(changes, 15) < 0.7 * changes.max())
+
+
+def _without_vertical_rules(ink: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    near = ink | np.roll(ink, 1, axis=1) | np.roll(ink, -1, axis=1)
+    steps = range(2, RULE_LENGTH, 2)
+    downwards, upwards = (np.all([np.roll(near, way * step, axis=0) for step in steps], axis=0) for way in (-1, 1))
+    return np.asarray(ink & ~downwards & ~upwards)
