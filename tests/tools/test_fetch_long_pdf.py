@@ -36,7 +36,7 @@ async def test_only_the_pages_that_are_asked_for_are_read_and_their_id_leads_to_
         part = await call("fetch", url=url, pages="60-61")
         other = await call("fetch", cacheId=part["cacheId"], pages="7")
         found = await call("fetch", cacheId=part["cacheId"], find="ship200")
-        again = await call("fetch", url=url, pages="60-61")
+        again = await call("fetch", cacheId=found["cacheId"], pages="60-61")
         missing = await call("fetch", url=f"{url}?again", pages="231")
     assert (part["content"].strip(), part["truncated"]) == (again["content"].strip(), False)
     assert part["warnings"] == ['Of 230 pages, this text has only 60-61. For the whole text, leave out "pages".']

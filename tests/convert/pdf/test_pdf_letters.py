@@ -111,8 +111,8 @@ def test_the_page_of_such_a_font_is_recognised():
 
 
 def test_a_glyph_without_a_name_does_not_vanish():
-    document = converted(with_meanings("Add 3 uL of dye", {"u": "\1"}))
-    assert document.text.endswith("Add 3 \ufffdL of dye")
+    document = converted(with_meanings("Add 3 uL, 4 uL or 5 uL", {"u": "\1"}))
+    assert document.text.endswith("Add 3 \ufffdL, 4 \ufffdL or 5 \ufffdL")
     assert "does not name" in document.notices.warnings[0]
 
 

@@ -10,6 +10,7 @@ from datetime import date
 from itertools import islice
 from typing import Any
 
+import numpy as np
 import pypdfium2  # type: ignore[import-untyped]
 from pypdfium2 import raw
 
@@ -36,6 +37,8 @@ MAX_STAMP_CHARS, STAMP_MARGIN = 40, 0.1
 MAX_UNMAPPED_SHARE = 0.2
 # Authors align numbers with a few white digits, which are not worth a warning.
 MAX_UNREPORTED_CHARS = 10
+# An unknown glyph shows in the text as U+FFFD, which is enough for one or two.
+MAX_UNREPORTED_GLYPHS = 2
 # PDFium keeps all that it has parsed, so the file is opened afresh after this many pages.
 REOPEN_PAGES = 50
 
@@ -144,7 +147,7 @@ def _read_page(document: pypdfium2.PdfDocument, index: int) -> PdfPage:
         page.runs = build_runs(with_accents_joined(chars), angle, page.box, graphics)
         if not page.problems and is_covered and _is_all_in_margins(page.runs, page.box):
             page.problems.append("scanned")
-        if "garbled" not in page.problems and any("\ufffd" in run.text for run in page.runs):
+        if "garbled" not in page.problems and np.count_nonzero(chars["code"] == 0xFFFD) > MAX_UNREPORTED_GLYPHS:
             page.problems.append("unknown_glyphs")
         if graphics.images and not {"scanned", "garbled"} & set(page.problems):
             page.text_images = {rotated(box, angle): box for box in find_text_images(graphics, chars, pdf_page)}
