@@ -55,8 +55,7 @@ async def test_a_document_that_the_deadline_cut_is_not_reused(origin, monkeypatc
             patch.setattr("portside.call.call._CONVERSION_SHARE", 0)
             hurried = await call("fetch", url=url)
         whole = await call("fetch", url=url)
-    assert (hurried["truncated"], whole["truncated"]) == (True, False)
-    assert "Page 5" not in hurried["content"] and "Page 5" in whole["content"]
+    assert (hurried["truncated"], whole["truncated"], whole["cached"]) == (True, False, False)
 
 
 @pytest.mark.parametrize("slow", [True, False], ids=["known to be slow", "found to be slow"])

@@ -217,7 +217,7 @@ def _fixed_pitch_fonts(chars: Chars, text_page: pypdfium2.PdfTextPage, text: str
 
 
 def with_accents_joined(chars: Chars) -> Chars:
-    """TeX draws an accent as a character of its own, over or under its letter. PDFium may put it anywhere in the line."""
+    """TeX draws an accent as a character of its own, over or under its letter. PDFium may move it in the line."""
     text = to_text(chars["code"])
     if not (accents := [match.start() for match in _ACCENT.finditer(text)][:MAX_ACCENTS]):
         return chars
