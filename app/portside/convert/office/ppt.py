@@ -179,7 +179,7 @@ class _Patcher:
     def _table(self, group: ArtRecord) -> Document:
         """Each cell is a shape, whose corner gives its row and its column."""
         cells = {
-            box[:2]: _text(text).translate(self._writer.translation).replace("\r", "\n").replace("\v", "\n")
+            (box.left, box.top): _text(text).translate(self._writer.translation).replace("\r", "\n").replace("\v", "\n")
             for shape in group.find(SHAPE)
             if (box := _box(shape, _CHILD_ANCHOR))
             for text in shape.find(WIDE_TEXT, NARROW_TEXT)

@@ -46,7 +46,7 @@ def outputs(
     function: Any, count: int, *arguments: Iterable[Any], parameters: int = 1, dtype: type = np.float32
 ) -> Floats:
     """A row for each of `count` calls: the fields of one output struct, or several output `parameters`, then zeros."""
-    view = np.frombuffer(memoryview(_buffer), dtype).reshape(_ROWS, -1)[:, :6]
+    view: NDArray[Any] = np.frombuffer(memoryview(_buffer), dtype).reshape(_ROWS, -1)[:, :6]
     call, columns = _unchecked(function, None), [_column(n * view.itemsize) for n in range(parameters)]
     remaining, results = [iter(each) for each in arguments], np.empty((count, view.shape[1]))
     for start in range(0, count, _ROWS):
