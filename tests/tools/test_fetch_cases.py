@@ -7,9 +7,10 @@ from tests.support.needs import program
 
 FEEDS = ["feed-caption", "feed-lines", "feed-authors", "feed-date", "feed-issued", "feed-media"]
 OFFICE = ["epub-prefix", "epub-toc", "slide-order"]
+PDFS = ["line-numbers", "pasted-scan", "portfolio", "span-down", "xfa-form"]
 
 
-@pytest.mark.parametrize("name", FEEDS + OFFICE)
+@pytest.mark.parametrize("name", FEEDS + OFFICE + PDFS)
 def test_case(service, origin, name):
     if name == "pasted-scan":
         program("tesseract")
