@@ -1,5 +1,6 @@
 """The extracted content of a page. Lengths are in points, or in font sizes where a name ends in _EM."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from operator import attrgetter
@@ -65,6 +66,8 @@ class Run:
     order: int = 0
     # At an angle to the rest of the page, so its box is approximate.
     is_rotated: bool = False
+    # No gap between its words is wider.
+    widest_gap: float = math.inf
 
 
 @dataclass

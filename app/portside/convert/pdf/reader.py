@@ -3,6 +3,7 @@
 Pages are first analysed, each by itself, and then written in order. Several workers can share the analysis.
 """
 
+import gc
 import pickle
 import time
 from collections.abc import Iterator, Sequence
@@ -55,13 +56,13 @@ class PdfReader:
 
     def analyse_batch(self, numbers: Sequence[int]) -> tuple[bytes, float]:
         """The layouts for `ConvertInput.analysed`, and the share of the limit on characters that they fill."""
-        layouts = list(self._layouts(numbers))
+        layouts = self._analysed(numbers)
         return pickle.dumps(layouts, pickle.HIGHEST_PROTOCOL), sum(
             layout.length for layout in layouts
         ) / self._max_length
 
     def read(self) -> Document:
-        source, layouts = self._source, list(self._layouts(self.page_numbers))
+        source, layouts = self._source, self._analysed(self.page_numbers)
         pages = [layout for layout in layouts if layout.number in self._wanted]
         if sum("damaged" in page.problems for page in layouts) == self._total:
             raise errors.damaged("PDF")
@@ -89,6 +90,15 @@ class PdfReader:
         from portside.convert.pdf.info import PdfInfo
 
         return PdfInfo(self._file.body)
+
+    def _analysed(self, numbers: Sequence[int]) -> list[PageLayout]:
+        # A page makes thousands of objects that form no cycles, so the usual rate of collections only costs time.
+        usual = gc.get_threshold()
+        gc.set_threshold(100_000)
+        try:
+            return list(self._layouts(numbers))
+        finally:
+            gc.set_threshold(*usual)
 
     def _layouts(self, numbers: Sequence[int]) -> Iterator[PageLayout]:
         """In order, until the deadline or the limit on characters. The first wanted page is read in any case."""

@@ -24,7 +24,7 @@ MIN_STATED_SIZE, MAX_LETTER_HEIGHT_EM = 2, 4
 MIN_MEASURED_WORDS, MAX_PITCH_SPREAD = 3, 1.01
 # In a stretch of letters: the difference of tops and bottoms in points, the gap against the height, and the count.
 SAME_EXTENT, MAX_KERN, MAX_STRETCH = 0.02, 0.1, 16
-MAX_EXTRA_LOOKUPS = 400
+MAX_EXTRA_LOOKUPS = 1_000
 MIN_INK_HEIGHT = 0.2
 # An accent's baseline is at most this far from its letter's.
 MAX_ACCENT_SHIFT_EM = 0.6
@@ -142,34 +142,33 @@ def extract_chars(text_page: pypdfium2.PdfTextPage, text: str, *, exact: bool = 
 def _text_objects(chars: Chars, boxes: Floats, handle: Iterator[Any], *, exact: bool) -> tuple[Ints, Mask]:
     """Each character's text object, and where the style may change.
 
-    Adjacent letters with the same top and bottom are one stretch. PDFium is asked about its two ends, and about the
-    rest only if the ends differ. A page that draws each letter as an object has too many of those, so there a stretch
-    has the style of its first letter, and only its ends are checked for visibility.
+    Adjacent letters with the same top and bottom are one stretch. PDFium is asked about the first of each, and about
+    the rest only if the next stretch has another object. A page that draws each letter as an object has too many of
+    those, so there a stretch has the style of its first letter. The end of a number is asked about in any case, since
+    tables align their numbers with white digits and brackets.
     """
     left, top, right, bottom = boxes.T
     is_first = changes(chars["separators"])
-    is_first[1:] |= abs(np.diff(top)) + abs(np.diff(bottom)) > SAME_EXTENT
+    is_first[1:] |= abs(top[1:] - top[:-1]) + abs(bottom[1:] - bottom[:-1]) > SAME_EXTENT
     is_first[1:] |= abs(left[1:] - right[:-1]) > MAX_KERN * (bottom - top)[1:]
     is_first[::MAX_STRETCH] = True
-    is_end = is_first | np.append(is_first[1:], True)
-    found = np.array(bulk.addresses(raw.FPDFText_GetTextObject, handle, chars["index"][is_end].tolist()), np.int64)
-    previous = np.cumsum(is_end) - 1
-    objects = found[previous]
-    unsure = np.flatnonzero(~is_end & (objects != np.append(found[1:], 0)[previous]))
-    if len(unsure) > MAX_EXTRA_LOOKUPS and not exact:
-        return objects, changes(objects) & is_first
-    objects[unsure] = bulk.addresses(raw.FPDFText_GetTextObject, handle, chars["index"][unsure].tolist())
-    return objects, changes(objects)
+    found = np.array([*bulk.addresses(raw.FPDFText_GetTextObject, handle, chars["index"][is_first].tolist()), 0])
+    stretch = is_first.cumsum() - 1
+    objects, is_unsure = found[stretch], ~is_first & (found[:-1] != found[1:])[stretch]
+    if is_sampled := not exact and np.count_nonzero(is_unsure) > MAX_EXTRA_LOOKUPS:
+        is_unsure[:-1] &= is_first[1:] & (chars["code"][:-1] <= ord("9"))
+    objects[is_unsure] = bulk.addresses(raw.FPDFText_GetTextObject, handle, chars["index"][is_unsure].tolist())
+    return objects, changes(objects) & is_first if is_sampled else changes(objects)
 
 
 def _measure(chars: Chars, boxes: Floats, firsts: Ints, handle: Iterator[Any]) -> list[str]:
     """Fills in positions, sizes and fonts from the characters at `firsts`, and returns the fonts' names."""
-    objects, counts = bulk.pointers(chars["object"][firsts].tolist()), np.diff(firsts, append=len(chars))
-    a, b, c, d, x, y = bulk.outputs(raw.FPDFText_GetMatrix, len(firsts), handle, chars["index"][firsts].tolist()).T
-    stated = bulk.outputs(raw.FPDFTextObj_GetFontSize, len(objects), objects)[:, 0]
+    objects, counts = bulk.pointers(chars["object"][firsts].tolist()), lengths(firsts, len(chars))
     addresses = bulk.addresses(raw.FPDFTextObj_GetFont, objects)
     numbers = {address: n for n, address in enumerate(dict.fromkeys(addresses))}
     fonts, font = list(map(_font_name, numbers)), np.array(list(map(numbers.__getitem__, addresses)))
+    a, b, c, d, x, y = bulk.outputs(raw.FPDFText_GetMatrix, len(firsts), handle, chars["index"][firsts].tolist()).T
+    stated = bulk.outputs(raw.FPDFTextObj_GetFontSize, len(objects), objects)[:, 0]
 
     along = np.hypot(a, b)
     angle = np.round(np.degrees(np.arctan2(b * stated, a * stated)) / 10).astype(int) * 10 % 360
@@ -181,7 +180,7 @@ def _measure(chars: Chars, boxes: Floats, firsts: Ints, handle: Iterator[Any]) -
         # A bitmap font has no true size, so the tallest of the next letters stands for it.
         size[n] = max(height[firsts[n] : firsts[n] + 25].max(), 1)
     size = np.where(is_too_small & ~is_bitmap, np.where(height[firsts], height[firsts], 1), size)
-    baseline = rotated_boxes(np.stack([x, -y, x, -y], axis=1), angle)[:, 1]
+    baseline = x * np.sin(np.radians(angle)) - y * np.cos(np.radians(angle))
     for name, values in ("size", size), ("angle", angle), ("baseline", baseline), ("font", font):
         chars[name] = values.repeat(counts)
     return fonts
@@ -253,7 +252,7 @@ def ink_boxes(text_page: pypdfium2.PdfTextPage, indexes: list[int]) -> Floats:
     left, right, bottom, top = bulk.outputs(
         raw.FPDFText_GetCharBox, len(indexes), handle, indexes, parameters=4, dtype=np.float64
     ).T
-    return np.stack([left, -top, right, -bottom], axis=1)
+    return np.array([left, -top, right, -bottom]).T
 
 
 def to_text(codes: NDArray[np.uint32]) -> str:
@@ -276,10 +275,15 @@ def changes(*columns: NDArray[Any]) -> Mask:
     return mask
 
 
+def lengths(starts: Ints, total: int) -> Ints:
+    """Those of the ranges that begin at `starts`."""
+    return np.concatenate((starts[1:], (total,))) - starts
+
+
 def page_boxes(chars: Chars) -> Floats:
     """Each character's left, top, right and bottom on the unrotated page."""
     top, bottom = chars["baseline"] - ASCENT_EM * chars["size"], chars["baseline"] + DESCENT_EM * chars["size"]
-    return rotated_boxes(np.stack([chars["left"], top, chars["right"], bottom], axis=1), -chars["angle"])
+    return rotated_boxes(np.array([chars["left"], top, chars["right"], bottom]).T, -chars["angle"])
 
 
 def rotated_boxes(boxes: Floats, angles: Ints) -> Floats:

@@ -13,6 +13,7 @@ from pypdfium2 import PdfMatrix, raw
 
 from portside.convert.pdf.extract import bulk
 from portside.convert.pdf.extract.bulk import Floats, Ints
+from portside.convert.pdf.extract.chars import changes
 from portside.convert.pdf.geometry import Box, center_line, union
 
 # Objects other than text, path segments and levels of nested forms beyond these limits are ignored.
@@ -37,6 +38,7 @@ MAX_GRID_LINES = 1_000
 
 # Colours are 0xRRGGBB.
 WHITE, TRANSPARENT = 0xFFFFFF, -1
+_IDENTITY = PdfMatrix()
 
 
 class Fills:
@@ -105,7 +107,7 @@ class Graphics:
         self._room = MAX_OBJECTS
         self._objects: dict[int, list[_Object]] = {raw.FPDF_PAGEOBJ_PATH: [], raw.FPDF_PAGEOBJ_IMAGE: []}
         count = raw.FPDFPage_CountObjects(pdf_page)
-        self._walk(bulk.addresses(raw.FPDFPage_GetObject, bulk.pointer(pdf_page.raw), range(count)), PdfMatrix(), 0)
+        self._walk(bulk.addresses(raw.FPDFPage_GetObject, bulk.pointer(pdf_page.raw), range(count)), _IDENTITY, 0)
         images = self._objects[raw.FPDF_PAGEOBJ_IMAGE]
         self.images = list(map(_clipped, _bounds(images), images)) if images else []
         # Some printer drivers draw a dotted rule as an image.
@@ -222,7 +224,7 @@ def _outlines(paths: list[_Object], counts: list[int], strokes: list[int]) -> li
     ends = np.flatnonzero((kinds[1:] != raw.FPDF_SEGMENT_MOVETO) & (owner[1:] == owner[:-1])) + 1
     if not len(ends):
         return outlines
-    points, firsts = np.stack([x, -y], axis=1), np.flatnonzero(np.diff(ends, prepend=-1) > 1)
+    points, firsts = np.array([x, -y]).T, np.flatnonzero(changes(ends - np.arange(len(ends))))
     low, high = np.minimum(points[ends - 1], points[ends]), np.maximum(points[ends - 1], points[ends])
     short, long = np.sort(high - low, axis=1).T
     is_line = (kinds[ends] == raw.FPDF_SEGMENT_LINETO) & (short < 1) & (short <= MAX_SLOPE * long)
@@ -259,6 +261,8 @@ def _clipped(box: Box, obj: _Object) -> Box:
 
 def _colors(getter: Any, handles: list[Any], modes: Floats) -> list[int]:
     """A pattern has no one colour, and counts as black."""
+    if not modes.any():
+        return [TRANSPARENT] * len(handles)
     colors, painted = np.full(len(handles), TRANSPARENT), np.flatnonzero(modes).tolist()
     rgba = bulk.outputs(getter, len(painted), map(handles.__getitem__, painted), parameters=4, dtype=np.uint32)
     colors[painted] = np.where(rgba[:, 3], rgba[:, :3] @ (1 << 16, 1 << 8, 1), TRANSPARENT)
@@ -268,6 +272,8 @@ def _colors(getter: Any, handles: list[Any], modes: Floats) -> list[int]:
 def _bounds(objects: list[_Object]) -> list[Box]:
     handles = bulk.pointers(obj.address for obj in objects)
     sides = bulk.outputs(raw.FPDFPageObj_GetBounds, len(objects), handles, parameters=4).T
+    if all(obj.outer is _IDENTITY for obj in objects):
+        return list(map(Box, *(side.tolist() for side in (sides[0], -sides[3], sides[2], -sides[1]))))
     x, y = _transformed(sides[[0, 0, 2, 2]], sides[[1, 3, 1, 3]], _outer_matrices(objects))
     return list(map(Box, *(side.tolist() for side in (x.min(axis=0), -y.max(axis=0), x.max(axis=0), -y.min(axis=0)))))
 

@@ -1,12 +1,13 @@
 """Shapes that belong to the text: bullets, checkboxes, underscores and strikethrough lines."""
 
+import math
 from bisect import bisect
 from dataclasses import replace
 
 import numpy as np
 
 from portside.convert.pdf.extract.bulk import Ints, Mask
-from portside.convert.pdf.extract.chars import Chars
+from portside.convert.pdf.extract.chars import Chars, lengths
 from portside.convert.pdf.geometry import Box
 from portside.convert.pdf.page import Run, Word
 
@@ -24,11 +25,11 @@ def find_struck(chars: Chars, starts_line: Mask, rules: list[Box]) -> list[tuple
     if not 0 < len(rules) <= MAX_RULES:
         return []
     starts = np.flatnonzero(starts_line)
-    ends, x = np.append(starts[1:], len(chars)), (chars["left"] + chars["right"]) / 2
+    ends, x = starts + lengths(starts, len(chars)), (chars["left"] + chars["right"]) / 2
     ys, middles = np.array([rule.y for rule in rules]), (starts + ends) // 2
     heights = (chars["baseline"][middles, None] - ys) / chars["size"][middles, None]
     struck: dict[int, int] = {}
-    for line, n in np.argwhere((heights > 0) & (heights < 2 * MAX_STRIKE_EM)).tolist():
+    for line, n in np.argwhere((heights > MIN_STRIKE_EM / 2) & (heights < 1.5 * MAX_STRIKE_EM)).tolist():
         rule, span = rules[n], slice(starts[line], ends[line])
         if not (under := starts[line] + np.flatnonzero((rule.left < x[span]) & (x[span] < rule.right))).size:
             continue
@@ -67,7 +68,7 @@ def with_bullets(runs: list[Run], dots: list[Box]) -> list[Run]:
             if 0 < run.box.left - dot.right < MAX_BULLET_GAP_EM * run.size and dot.width < MAX_BULLET_EM * run.size:
                 box = run.box.with_sides(left=dot.left)
                 bullet = Word.at("•", box.with_sides(right=dot.right))
-                return replace(run, text=f"• {run.text}", box=box, words=[bullet, *run.words])
+                return replace(run, text=f"• {run.text}", box=box, words=[bullet, *run.words], widest_gap=math.inf)
         return run
 
     return [run if run.is_rotated else with_bullet(run) for run in runs]

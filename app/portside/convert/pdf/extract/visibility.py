@@ -12,7 +12,7 @@ from pypdfium2 import raw
 
 from portside.convert.pdf.extract import bulk
 from portside.convert.pdf.extract.bulk import Floats, Ints, Mask
-from portside.convert.pdf.extract.chars import Chars, changes, page_boxes
+from portside.convert.pdf.extract.chars import Chars, changes, lengths, page_boxes
 from portside.convert.pdf.extract.graphics import Graphics
 from portside.convert.pdf.geometry import Box
 
@@ -54,7 +54,7 @@ def without_tiny(chars: Chars, page_box: Box) -> Chars:
 def find_suspects(chars: Chars, graphics: Graphics) -> set[int]:
     """The text objects that may be invisible, judged by the colours at their middle character."""
     starts = np.flatnonzero(changes(chars["object"]))
-    middles = chars.take((starts + np.append(starts, len(chars))[1:]) // 2)
+    middles = chars.take(starts + lengths(starts, len(chars)) // 2)
     is_suspect = _is_suspect(middles["object"], page_boxes(middles), graphics) & (middles["code"] != ord(" "))
     return set(middles["object"][is_suspect].tolist())
 
@@ -65,7 +65,7 @@ def without_invisible(chars: Chars, suspects: set[int], pdf_page: pypdfium2.PdfP
     extents = np.hstack([np.minimum.reduceat(boxes[:, :2], starts), np.maximum.reduceat(boxes[:, 2:], starts)])
     is_shown = ~np.isin(objects, list(suspects))
     is_shown[~is_shown] = _leaves_trace(extents[~is_shown], objects[is_shown], pdf_page)
-    return chars[is_shown.repeat(np.diff(starts, append=len(chars)))]
+    return chars[is_shown.repeat(lengths(starts, len(chars)))]
 
 
 def _is_suspect(objects: Ints, boxes: Floats, graphics: Graphics) -> Mask:

@@ -10,14 +10,14 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, repeat
 from statistics import median
 
 import numpy as np
 
 from portside.convert.glyphs import shifted
 from portside.convert.pdf.extract.bulk import Floats, Ints, Mask
-from portside.convert.pdf.extract.chars import ASCENT_EM, DESCENT_EM, Chars, changes, matches, to_text
+from portside.convert.pdf.extract.chars import ASCENT_EM, DESCENT_EM, Chars, changes, lengths, matches, to_text
 from portside.convert.pdf.extract.graphics import Graphics
 from portside.convert.pdf.extract.marks import find_struck, find_underscores, with_bullets
 from portside.convert.pdf.geometry import Box, rotated, union
@@ -50,7 +50,7 @@ _LIGATURES = {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"}
 
 def main_angle(chars: Chars) -> int:
     """The rotation of the page, in right angles, that makes most of its text upright."""
-    return 90 * int(np.bincount(chars["angle"], minlength=360)[::90].argmax())
+    return 90 * int(np.bincount(chars["angle"], minlength=360)[::90].argmax()) if chars["angle"].any() else 0
 
 
 def build_runs(chars: Chars, angle: int, page_box: Box, graphics: Graphics) -> list[Run]:
@@ -154,7 +154,7 @@ def _runs(chars: Chars, starts_line: Mask, rules: list[Box]) -> Iterator[tuple[R
 
     word_starts, run_starts = np.flatnonzero(starts_word[starts]), np.flatnonzero(starts_run[starts])
     run_of = np.cumsum(starts_run[starts]) - 1
-    main = fragments.take(_main_fragments(fragments["size"], np.diff(starts, append=len(chars)), run_starts, run_of))
+    main = fragments.take(_main_fragments(fragments["size"], lengths(starts, len(chars)), run_starts, run_of))
     size, monospace = main["size"], fragments["monospace"]
     top, bottom = main["baseline"] - ASCENT_EM * size, main["baseline"] + DESCENT_EM * size
     fits_bold = fragments["bold"] | monospace | ~has_letter | (fragments["size"] < size[run_of])
@@ -166,6 +166,8 @@ def _runs(chars: Chars, starts_line: Mask, rules: list[Box]) -> Iterator[tuple[R
     words = list(map(partial(tuple.__new__, Word), zip(texts, *(field.tolist() for field in fields), strict=True)))
 
     firsts = np.searchsorted(word_starts, run_starts)
+    gaps = np.concatenate(((0,), left[1:] - right[:-1]))
+    gaps[firsts] = 0
     spans = [slice(*span) for span in pairwise([*firsts.tolist(), len(words)])]
     sides = np.minimum.reduceat(left, firsts), top, np.maximum.reduceat(right, firsts), bottom
     runs = map(
@@ -176,6 +178,9 @@ def _runs(chars: Chars, starts_line: Mask, rules: list[Box]) -> Iterator[tuple[R
         (main["bold"] & np.logical_and.reduceat(fits_bold, run_starts)).tolist(),
         np.logical_and.reduceat(monospace, run_starts).tolist(),
         map(words.__getitem__, spans),
+        repeat(0),
+        repeat(False),
+        np.maximum.reduceat(gaps, firsts).tolist(),
     )
     return zip(map(_with_spaced_letters_joined, runs), main["angle"].tolist(), strict=True)
 
@@ -183,30 +188,31 @@ def _runs(chars: Chars, starts_line: Mask, rules: list[Box]) -> Iterator[tuple[R
 def _fragment_texts(chars: Chars, starts: Ints) -> list[str]:
     # A character beyond the first 65,536 may come as two surrogates.
     text = to_text(np.insert(chars["code"], starts[1:], ord("\n")))
-    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    if chars["code"].max() >= 0xD800:
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     for ligature, letters in _LIGATURES.items():
         text = text.replace(ligature, letters)
     return text.split("\n")
 
 
-def _main_fragments(sizes: Floats, lengths: Ints, run_starts: Ints, run_of: Ints) -> Ints:
+def _main_fragments(sizes: Floats, char_counts: Ints, run_starts: Ints, run_of: Ints) -> Ints:
     """The index of each run's longest fragment of its usual size."""
     usual, ends = np.maximum.reduceat(sizes, run_starts), [*run_starts[1:].tolist(), len(sizes)]
     # The largest size that a quarter of the letters have, since an exponent may have more letters than its base.
-    in_largest = np.add.reduceat(lengths * (sizes == usual[run_of]), run_starts)
-    for n in np.flatnonzero(4 * in_largest < np.add.reduceat(lengths, run_starts)).tolist():
+    in_largest = np.add.reduceat(char_counts * (sizes == usual[run_of]), run_starts)
+    for n in np.flatnonzero(4 * in_largest < np.add.reduceat(char_counts, run_starts)).tolist():
         counts, span = Counter[float](), slice(run_starts[n], ends[n])
-        for size, length in zip(sizes[span].tolist(), lengths[span].tolist(), strict=True):
+        for size, length in zip(sizes[span].tolist(), char_counts[span].tolist(), strict=True):
             counts[size] += length
         usual[n] = max((4 * count >= counts.total(), size) for size, count in counts.items())[1]
-    return np.lexsort((-lengths * (sizes == usual[run_of]), run_of))[run_starts]
+    return np.lexsort((-char_counts * (sizes == usual[run_of]), run_of))[run_starts]
 
 
 def _word_texts(
     texts: list[str], fragments: Chars, starts: Ints, line_size: Floats, line_baseline: Floats
 ) -> list[str]:
     """Joins each word's fragments, writing superscripts and subscripts as such."""
-    words, counts = list(map(texts.__getitem__, starts.tolist())), np.diff(starts, append=len(texts))
+    words, counts = list(map(texts.__getitem__, starts.tolist())), lengths(starts, len(texts))
     size, baseline, first = fragments["size"], fragments["baseline"], np.repeat(starts, counts)
     # A word that starts with a somewhat larger letter is measured by that.
     has_initial = (

@@ -103,12 +103,12 @@ def join_lines(lines: Sequence[str], compounds: Container[str] = ()) -> str:
     """
     pieces = list(lines[:1])
     for before, line in pairwise(lines):
-        broken = _HYPHENATED.search(before[-40:]) if line[:1].islower() else None
+        broken = _HYPHENATED.search(before[-40:]) if before.endswith("-") and line[:1].islower() else None
         if before.endswith("\xad") or (
             broken and (broken[0] + re.split(r"\W", line, maxsplit=1)[0]).lower() not in compounds
         ):
             pieces[-1] = pieces[-1][:-1]
-        elif not (re.search(r"\w-$", before[-2:]) or CJK.match(before[-1:]) or CJK.match(line)):
+        elif not ((before.endswith("-") and before[-2:-1].isalnum()) or CJK.match(before[-1:]) or CJK.match(line)):
             pieces.append(" ")
         pieces.append(line)
     return "".join(pieces).replace("\xad", "-")

@@ -187,7 +187,7 @@ def phrases_in(row: Row) -> list[Run]:
 
 
 def is_text_rule(run: Run) -> bool:
-    return bool(_TEXT_RULE.fullmatch(run.text))
+    return not run.text[0].isalnum() and bool(_TEXT_RULE.fullmatch(run.text))
 
 
 def without_leaders(runs: Iterable[Run]) -> list[Run]:
@@ -215,25 +215,28 @@ def phrase_lines(runs: Iterable[Run], vertical: Sequence[Box] = ()) -> list[list
     """Lines of phrases, top to bottom and left to right. No phrase crosses a `vertical` rule."""
     by_y = sorted(without_leaders(runs), key=BY_Y)
     lines = grouped(by_y, lambda line, run: run.box.y - line[0].box.y < MAX_LINE_SHIFT_EM * run.size)
-    return [_phrases(line, [rule for rule in vertical if rule.top < line[0].box.y < rule.bottom]) for line in lines]
+    return [_phrases(line, vertical) for line in lines]
 
 
-def _phrases(line: list[Run], rules: list[Box]) -> list[Run]:
+def _phrases(line: list[Run], vertical: Sequence[Box]) -> list[Run]:
+    y = line[0].box.y
     # Doubled, like the centres of the words below.
-    xs = sorted(2 * rule.x for rule in rules) if rules else []
+    xs = sorted([2 * rule.x for rule in vertical if rule.top < y < rule.bottom])
     phrases: list[tuple[Run, list[Word]]] = []
     before = None
     for run in sorted(line, key=BY_LEFT):
         narrowest = NUMBER_SPACE_EM * run.size
-        for word in run.words:
+        is_whole = run.widest_gap <= narrowest and bisect(xs, 2 * run.box.left) == bisect(xs, 2 * run.box.right)
+        for word in run.words[:1] if is_whole else run.words:
             if (
                 not before
                 or run.is_rotated
                 or ((gap := word.left - before.right) > narrowest and gap > _widest_space(before, word) * run.size)
-                or (xs and bisect(xs, before.left + before.right) < bisect(xs, word.left + word.right))
+                or bisect(xs, before.left + before.right) < bisect(xs, word.left + word.right)
             ):
                 phrases.append((run, []))
-            phrases[-1][1].append(before := word)
+            phrases[-1][1].extend(run.words if is_whole else (word,))
+            before = phrases[-1][1][-1]
     return [run if words == run.words else subrun(run, words) for run, words in phrases]
 
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import takewhile
 
 from portside.convert.pdf.geometry import Box
@@ -31,8 +32,13 @@ class _HeaderCell:
 
 def is_data(line: list[Run]) -> bool:
     """Whether most cells after the label are numbers."""
-    count = sum(is_number(value.text) and not _HEADER_NUMBER.fullmatch(value.text) for value in line[1:])
+    count = sum([_is_value(phrase.text) for phrase in line[1:]])
     return 2 * count >= max(len(line) - 1, 1)
+
+
+@lru_cache(maxsize=4_096)
+def _is_value(text: str) -> bool:
+    return is_number(text) and not _HEADER_NUMBER.fullmatch(text)
 
 
 def header_length(lines: list[list[Run]], levels: list[float]) -> int:
