@@ -88,10 +88,10 @@ def read_every_way(body: bytes) -> None:
 
 
 def read_data(body: bytes) -> None:
-    extracted = extract_datasets(Capture([Body(URL, "", body)]), Limits(10**7, 10**5))
+    extracted = extract_datasets([Capture([Body(URL, "", body)])], Limits(10**7, 10**5))
     for source in extracted.sources[:3]:
         catalogue = Catalogue(sources=extracted.sources, left_out=0, default=source)
-        pages = source.pages(extracted.document.text)
+        pages = source.stored(extracted.document.text)
         query_rows(pages, overview(pages, source, catalogue)[2] or ["a"], 0, 20)
 
 

@@ -1,13 +1,14 @@
 """How fetch_data's time and memory grow with a table's rows, and its second call beside its first.
 
-Run as `python -m bench.rows [ROWS]`. The files are generated, and served on loopback.
+Run as `python -m bench.rows [ROWS] [--beside OTHER/bin/portside]`. The files are generated, and served on loopback.
 """
 
+import argparse
 import csv
 import io
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
+from statistics import median
 
 import openpyxl
 import psutil
@@ -72,7 +73,40 @@ def compare(origin, make, most):
     print(f"  ten times the rows: time x{seconds / few_seconds:.1f}, memory x{mib / max(few_mib, 1):.1f}")
 
 
+def cpu_seconds(service):
+    root = psutil.Process(service.process.pid)
+    return sum(sum(each.cpu_times()[:4]) for each in (root, *root.children(recursive=True)))
+
+
+def beside(origin, make, count, other, rounds):
+    """This checkout's time over another install's, for each kind of column."""
+    body = make(count)
+    with Service(LOOPBACK_ONLY) as ours, Service(LOOPBACK_ONLY, (other, "server")) as theirs:
+        for service in (ours, theirs):
+            service.call("fetch_data", url=origin.serve("/warm", make(8), "application/octet-stream"), **QUESTION)
+        for column in ("Tons", "Fee", "Built"):
+            ratios = []
+            for turn in range(rounds):
+                url, costs = origin.serve(f"/{column}/{turn}", body, "application/octet-stream"), {}
+                for service in (ours, theirs) if turn % 2 else (theirs, ours):
+                    wall, cpu = time.perf_counter(), cpu_seconds(service)
+                    entry = service.call("fetch_data", url=url, timeoutMs=120_000, **QUESTION | {"sort": f"-{column}"})
+                    costs[service] = (time.perf_counter() - wall, cpu_seconds(service) - cpu, entry["tables"])
+                assert costs[ours][2] == costs[theirs][2]
+                ratios.append([costs[ours][at] / costs[theirs][at] for at in (0, 1)])
+            wall, cpu = map(median, zip(*ratios, strict=True))
+            print(f"{make.__name__[3:]} by {column}, this / other, median of {rounds}: time {wall:.2f}, CPU {cpu:.2f}")
+
+
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", type=int, nargs="?", default=100_000)
+    parser.add_argument("--beside", metavar="OTHER/bin/portside", help="compare with another install")
+    parser.add_argument("--rounds", type=int, default=5)
+    args = parser.parse_args()
     with Origin() as origin:
         for make in (as_csv, as_xlsx):
-            compare(origin, make, int(sys.argv[1]) if sys.argv[1:] else 100_000)
+            if args.beside:
+                beside(origin, make, args.rows, args.beside, args.rounds)
+            else:
+                compare(origin, make, args.rows)

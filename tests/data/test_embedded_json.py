@@ -8,10 +8,10 @@ from portside.data.extraction import Body, Capture, Limits, extract_datasets
 
 def sources(html, encoding="utf-8"):
     extracted = extract_datasets(
-        Capture([Body("http://shop.test/", f"text/html; charset={encoding}", html.encode(encoding))]),
+        [Capture([Body("http://shop.test/", f"text/html; charset={encoding}", html.encode(encoding))])],
         Limits(10**6, 10**6),
     )
-    return {source.path: json.loads(source.pages(extracted.document.text)[0]) for source in extracted.sources}
+    return {source.path: json.loads(source.stored(extracted.document.text).pages[0]) for source in extracted.sources}
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from portside.api.errors import InvalidRequestError
 from portside.browser.noise import is_receipt, is_tracker
-from portside.data.datasets import Catalogue, assemble, choose, parse_pages, read_json
+from portside.data.datasets import Catalogue, Stored, assemble, choose, parse_stored
+from portside.data.json_text import read_json
 from portside.data.paths import format_path, resolve
 from portside.data.rows import MAX_CONTENT_CHARS, MAX_TABLE_CHARS, query_rows
 from portside.data.structure import Structure, overview
@@ -30,7 +31,7 @@ DOCUMENTS = st.lists(VALUES, max_size=3) | st.dictionaries(KEYS, VALUES, max_siz
 
 
 def picked(value, *fields, offset=0, max_items=20):
-    return query_rows([value if isinstance(value, str) else json.dumps(value)], fields, offset, max_items)
+    return query_rows(Stored([value if isinstance(value, str) else json.dumps(value)]), fields, offset, max_items)
 
 
 def sources_of(*replies):
@@ -38,7 +39,7 @@ def sources_of(*replies):
         read_json(f"http://shop.test{path}", "network", json.dumps(value), *body) for path, value, *body in replies
     ]
     document, sources, _ = assemble(pieces, 10**7)
-    return sources, {source.path: parse_pages(source.pages(document.text)) for source in sources}
+    return sources, {source.path: parse_stored(source.stored(document.text)) for source in sources}
 
 
 @pytest.mark.parametrize(
@@ -103,7 +104,7 @@ def test_any_field_gives_rows_or_a_coded_error(document, fields):
 
 @given(DOCUMENTS)
 def test_every_path_that_is_shown_can_be_asked_for(document):
-    shape = Structure(root := parse_pages([json.dumps(document)]))
+    shape = Structure(root := parse_stored(Stored([json.dumps(document)])))
     assert all(resolve(format_path(field.path), root) == field.path for field in shape.fields)
     assert not shape.suggested() or picked(document, *shape.suggested()).tables
     assert shape.describe(1000)
@@ -119,8 +120,8 @@ def test_the_overview_is_bounded_however_wide_the_data_is():
     wide = {f"key{n}" * 20: n for n in range(3000)}
     sources, _ = sources_of(*[(f"/{'long' * 100}/{n}"[-250:], [1]) for n in range(150)])
     catalogue = Catalogue(sources=sources, left_out=3, default=sources[0])
-    assert len(overview([json.dumps({**wide, "rows": [wide]})], sources[0], catalogue)[0]) < 2000
-    assert len(overview([json.dumps({"rows": [wide], **wide})], sources[0], catalogue)[0]) < 2000
+    assert len(overview(Stored([json.dumps({**wide, "rows": [wide]})]), sources[0], catalogue)[0]) < 2000
+    assert len(overview(Stored([json.dumps({"rows": [wide], **wide})]), sources[0], catalogue)[0]) < 2000
 
 
 def test_pages_of_one_listing_are_one_source_in_order():

@@ -23,3 +23,9 @@ def corpus(name):
 
 def program(name):
     return shutil.which(name) or absent(f"needs '{name}' on PATH")
+
+
+def npm_package(name):
+    """The folder of a package that package.json names."""
+    folder = Path(os.environ.get("NODE_MODULES", "tests/support/node_modules")).resolve() / name
+    return folder if folder.is_dir() else absent(f"needs the npm package '{name}' under NODE_MODULES")

@@ -1,6 +1,7 @@
 import html
 import json
 import re
+from datetime import date
 
 import docx
 import openpyxl
@@ -8,6 +9,7 @@ import pytest
 from mcp import Client
 
 from tests.support.browser import require_browser
+from tests.support.cases import find_case, shortcomings
 from tests.support.documents import drawn_pdf, odf_bytes, saved, text_at
 from tests.support.service import run_cli
 
@@ -191,3 +193,76 @@ def test_cells_that_look_like_markdown_come_back_as_written(service, origin, mak
 def test_a_table_is_found_however_the_text_shows_it(service, origin, page):
     entry = service.call("fetch_data", url=origin.serve("/", page), fields=["Name", "Code"])
     assert entry["tables"][0]["rows"] == [["sum", "a = 1\nb = 2"], ["none", "pass"]]
+
+
+def workbook(rows, merges=(), formats=()):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    for cells in merges:
+        book.active.merge_cells(cells)
+    for column, number_format in dict(formats).items():
+        for cell in book.active[column]:
+            cell.number_format = number_format
+    return saved(book.save)
+
+
+def test_a_sheet_is_compared_by_what_it_stores_and_shown_as_written(service, origin):
+    rows = [["Test", "P", "Share", "Day"], ["a", 0.049, 0.124, date(2024, 2, 1)], ["b", 0.051, 0.08, date(2024, 1, 2)]]
+    url = origin.serve("/", workbook(rows, formats={"B": "0.00", "C": "0%", "D": "mm/dd/yy"}), "application/zip")
+    for condition in ("P < 0.05", "P = 0.049", "Share > 12%", "Share > 0.1", "Share > 10", "Day = 2024-02-01"):
+        entry = service.call("fetch_data", url=url, where=[condition], fields=["Test", "P", "Share"])
+        assert entry["tables"][0]["rows"] == [["a", "0.05", "12%"]], condition
+    assert "stored value 0.0" in service.call("fetch_data", url=url, where=["P = 0.05"])["warnings"][0]
+
+
+def test_a_sheet_is_read_as_a_person_reads_it(service, origin):
+    rows = [
+        ["Rents of 2030"],
+        ["Site", "Plot", "Spring", None, "Autumn"],
+        [None, None, "Rent", "Water", "Rent", "Water"],
+        ["Riverside", "R1", 10, 1, 20, 2],
+        [None, "R2", 11, 1, 25, 2],
+        ["Hill", "H1", 12, 1, 30, 2],
+        ["Total 2030", None, 33, 3, 75, 6],
+        ["Source: the treasurer"],
+        [],
+        ["Keys"],
+        ["Holder", "Keys"],
+        ["Una", 2],
+    ]
+    merges = ["A1:F1", "A2:A3", "B2:B3", "C2:D2", "E2:F2", "A4:A5", "A7:B7"]
+    url = origin.serve("/", workbook(rows, merges), "application/zip")
+    entry = service.call("fetch_data", url=url, fields=["Site", "Plot"], sort="-Autumn / Rent")
+    (table,) = entry["tables"]
+    assert (table["rows"], table["total"]) == ([["Hill", "H1"], ["Riverside", "R2"], ["Riverside", "R1"]], 3)
+    assert [note[:10] for note in table["notes"]] == ["Total 2030", "Source: th"] and table["notes"][0] in entry[
+        "content"
+    ]
+    assert [each["path"] for each in entry["endpoints"]] == ["Rents of 2030", "Keys"]
+    assert service.call("fetch_data", url=url, api="Keys", sort="Keys")["tables"][0]["rows"] == [["Una", "2"]]
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ("<tr><td>Tern<td>12<tr><td>Skua<td>9", "Column 1 | Column 2\nTern | 12\nSkua | 9"),
+        ("<tr><th>Colour<td>red<tr><th>Sail<td>gaff", "Column 1 | Column 2\nColour | red\nSail | gaff"),
+        ("<tr><td>Boat<td>Tons<tr><td>Skua<td>9", "Boat | Tons\nSkua | 9"),
+        (
+            "<tr><th rowspan=2>Quay<th colspan=2>Fee<tr><th>Day<th>Week<tr><td rowspan=2>north<td>1<td>5<tr><td>2<td>9",
+            "Quay | Fee / Day | Fee / Week\nnorth | 1 | 5\nnorth | 2 | 9",
+        ),
+    ],
+)
+def test_the_header_of_a_pages_table(service, origin, rows, expected):
+    text_id = service.call("fetch", url=origin.serve("/", f"<table>{rows}</table>"), limit=5)["cacheId"]
+    fields = expected.partition("\n")[0].split(" | ")
+    assert service.call("fetch_data", cacheId=text_id, fields=fields)["content"].endswith(expected)
+
+
+@pytest.mark.parametrize(
+    "name", ["merged-down", "two-row-header", "comment-lines", "backslash-quotes", "narrow-preamble"]
+)
+def test_the_cases_of_the_data_set(service, origin, name):
+    assert shortcomings(find_case(name), service, origin) == []

@@ -236,7 +236,7 @@ class BrowseEntry(Entry):
 
 class Endpoint(Wire):
     path: str
-    source: Literal["network", "embedded", "table"]
+    source: Literal["network", "embedded", "table", "records"]
     bytes: int
     has_array: bool
 
@@ -245,6 +245,8 @@ class Table(Wire):
     columns: list[str]
     rows: list[list[Any]]
     total: int
+    # Totals and notes, which are not among the rows.
+    notes: list[str] | None = None
 
 
 class DataEntry(ResponseEntry):
@@ -259,6 +261,8 @@ class DataEntry(ResponseEntry):
     selected: str | None = None
     structure: str | None = None
     tables: list[Table] | None = None
+    # How many pages of the list were read.
+    pages: int = 1
     truncated: bool = False
     next_url: str | None = None
 

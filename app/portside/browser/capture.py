@@ -3,7 +3,7 @@
 import asyncio
 import re
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -11,17 +11,15 @@ from typing import NamedTuple
 from httpx2 import URL, Headers
 from playwright.async_api import Error, Request
 
+from portside.browser.listing import Listing, read_listing
 from portside.browser.noise import host_and_path, is_asset, is_tracker
-from portside.browser.render import serialise
 from portside.browser.tab import Tab, script
 from portside.browser.visit import Visit, visit
-from portside.browser.wait import settle
 from portside.call.call import Call
 from portside.net.cache_policy import CachePolicy, policy_of
 from portside.net.response import Response
 
 MAX_REPLIES = 500
-MAX_SCROLLS = 8
 _MAX_REQUEST_BODY = 65_536
 # A longer .js file is a program, unless it was asked for with a callback.
 _MAX_PLAIN_JSONP = 100_000
@@ -47,20 +45,8 @@ class Recording:
     left_out: int = 0
     # The paths of the page's requests that failed, each with its status.
     failures: dict[str, int] = field(default_factory=dict)
-
-
-async def scroll_for_requests(tab: Tab) -> str | None:
-    """Scrolls for as long as that makes the page ask for more. Returns a warning if there may be more."""
-    for _ in range(MAX_SCROLLS):
-        requests = tab.activity.started
-        if tab.is_out_of_time:
-            break
-        if not await tab.evaluate(script("scroll_to_end")):
-            return None
-        tab.activity.note_growth()
-        if (warning := await settle(tab)) or tab.activity.started == requests:
-            return warning
-    return "The page was still loading more with each scroll, so its lists may go on. Use fetch_data on its API's URL."
+    # Its snapshots are those before `response`.
+    listing: Listing = field(default_factory=Listing)
 
 
 async def capture(
@@ -69,17 +55,15 @@ async def capture(
     wait_for: str | None,
     max_bytes: int,
     is_data: Callable[[str], object],
-    expand: Callable[[Tab], Awaitable[str | None]] = scroll_for_requests,
+    max_pages: int,
 ) -> Recording:
-    """`is_data` judges a response by the start of its text. `expand` is skipped on a session's current page."""
+    """`is_data` judges a response by the start of its text."""
 
     async def read(current: Visit) -> Recording:
         with closing(_Recorder(current.tab, max_bytes, is_data)) as recorder:
-            warning = await current.load(wait_for)
-            if not (warning or call.in_place):
-                warning = await expand(current.tab)
+            listing = await read_listing(current, max_pages, max_bytes, await current.load(wait_for))
+            response = listing.snapshots.pop()
             state = await current.tab.evaluate(script("window_state"), max_bytes, main_world=True)
-            response, _ = await serialise(current, "data", warning)
             replies = await recorder.finish(call.seconds_left() / 3)
         # The rows come from these replies, so they have a say in the rows' reuse.
         response = replace(response, path_policy=recorder.cache_policy)
@@ -90,7 +74,7 @@ async def capture(
                 f"{recorder.dropped} response(s) were not kept: the limit is {MAX_REPLIES} of them and {max_bytes:,} "
                 "bytes in all. Use fetch_data on the URL of the one you need."
             )
-        return Recording(response, replies, _pairs(state, max_bytes), recorder.left_out, recorder.failures)
+        return Recording(response, replies, _pairs(state, max_bytes), recorder.left_out, recorder.failures, listing)
 
     found = await visit(call, url, read)
     return Recording(found) if isinstance(found, Response) else found

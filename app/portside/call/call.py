@@ -77,6 +77,8 @@ class Target:
     # Those of the page that led here.
     cookies: CookieJar | None = None
     fresh: bool = False
+    # How many pages of its list to read, for rows.
+    max_pages: int = 1
 
     @property
     def wants_markdown(self) -> bool:

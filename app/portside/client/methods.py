@@ -113,6 +113,7 @@ class FetchDataOptions(DoctorOptions, total=False):
     sort: str | None
     max_items: int
     offset: int
+    max_pages: int
     wait_for: str | None
     fresh: bool
 

@@ -1,11 +1,10 @@
-"""The JSON and the tables of a URL as named datasets. They are stored as one text, like any other document."""
+"""A URL's JSON, tables and records as named datasets. They are stored as one text, like any other document."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from json import JSONDecodeError
 from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ValidationError
@@ -13,30 +12,24 @@ from pydantic import BaseModel, ValidationError
 from portside.api.errors import NotFoundError, TooLargeError
 from portside.api.lenient import well_formed
 from portside.browser.noise import host_and_path
-from portside.data.pagination import RequestKey, are_pages, request_key
-from portside.data.tables import RawTable, from_csv, to_csv, total_note
-from portside.data.values import DECODER, cut, joined, levels, too_deep
+from portside.data.pagination import PageInfo, RequestKey, are_pages, joined, request_key
+from portside.data.tables import TableExtras, from_csv
+from portside.data.values import DECODER, cut
 from portside.document.model import Document, Span
 
 MAX_SOURCES = 200
 MAX_PATH_CHARS = 300
 # A listing in JSON is likelier to be a page's menu than its data if a table is this many times larger.
 TABLE_OUTWEIGHS_JSON = 4
+TABLE_OUTWEIGHS_RECORDS = 1.5
 
-Kind = Literal["network", "embedded", "table"]
+_NO_EXTRAS = TableExtras()
 
-# A JSONP call, or what some servers put in front to keep JSON from running as a script.
-WRAPPER = re.compile(
-    r"[\s\ufeff]*+(?:\)\]\}',?|while ?\(1\);|for ?\(;;\);"
-    r"|(?P<call>(?:/\*.{0,200}?\*/\s*+)?(?:try\s*+\{\s*+)?(?:if\s*+\([^()]{0,200}\)\s*+\{?\s*+|[^(){};]{0,200}&&\s*+)?"
-    r"[\w$.\[\]'\"]{1,200}\s*+\())?\s*+(?=[\[{])"
-)
-_JSON_START = re.compile(r"""\{\s*(?:["'}]|\w+\s*:|$)|\[\s*(?:[\[{"\]]|-?[\d.]+\s*,|$)""")
-_LAST_WORD = re.compile(r"[\w.+\\-]*\s*")
+Kind = Literal["network", "embedded", "table", "records"]
 
 
 class RawDataset(NamedTuple):
-    """One piece of JSON, or one table. `name` is a URL, or what the piece or the table is called."""
+    """One piece of JSON, one table or one list of records. `name` is a URL, or what it is called."""
 
     name: str
     kind: Kind
@@ -45,9 +38,23 @@ class RawDataset(NamedTuple):
     # Whether an array holds objects or arrays, as a listing does.
     has_rows: bool
     request_body: str = ""
-    # Of a table, as in `RawTable`.
+    info: PageInfo = PageInfo()
+    # Which listing it is a page of, and which page, where its URL does not tell.
+    key: RequestKey | None = None
+    # Other words by which `api` finds it.
     about: str = ""
-    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    missing: str = ""
+    extras: TableExtras = _NO_EXTRAS
+    # Of the list that a page mainly is: how many characters it shows.
+    main_size: int = 0
+
+
+class Stored(NamedTuple):
+    """A dataset's content, for a worker to parse."""
+
+    pages: Sequence[str]
+    extras: TableExtras = _NO_EXTRAS
 
 
 @dataclass(frozen=True)
@@ -62,11 +69,16 @@ class Dataset:
     # Its host and parameters, by which `api` can find it too.
     host: str = ""
     parameters: str = ""
-    # Warnings that every reply about it repeats.
-    notes: tuple[str, ...] = ()
+    # Every reply about it repeats these.
+    warnings: tuple[str, ...] = ()
+    # Why it is known to lack rows. Every reply about it is truncated.
+    missing: str = ""
+    # Whether its last page says that another follows.
+    has_more: bool = False
+    extras: TableExtras = _NO_EXTRAS
 
-    def pages(self, text: str) -> list[str]:
-        return [text[start:end] for start, end in self.spans]
+    def stored(self, text: str) -> Stored:
+        return Stored([text[start:end] for start, end in self.spans], self.extras)
 
 
 class Catalogue(BaseModel):
@@ -76,6 +88,9 @@ class Catalogue(BaseModel):
     left_out: int
     # The source that a call without `api` reads.
     default: Dataset
+    # How many pages were read, and whether there are more.
+    pages: int = 1
+    has_more: bool = False
 
     @classmethod
     def of(cls, state: str) -> Self | None:
@@ -85,67 +100,11 @@ class Catalogue(BaseModel):
         return None
 
 
-def read_json(name: str, kind: Kind, text: str, request_body: str = "") -> RawDataset | None:
-    """The object or array that the text is, bare, wrapped or one to a line."""
-    if not (wrapper := WRAPPER.match(text)):
-        return None
-    try:
-        found, at = _values(text, wrapper.end())
-    except ValueError:
-        return None
-    values, pieces = [value for value, _ in found], [piece for _, piece in found]
-    if at < len(text) and not (wrapper["call"] and text[at] in ")," and len(text) - at < 100):
-        return None
-    value, text = (values[0], pieces[0]) if len(values) == 1 else (values, "[" + ",".join(pieces) + "]")
-    arrays = [node for level in levels(value) for node in level if isinstance(node, list) and node]
-    has_rows = any(isinstance(array[0], dict | list) for array in arrays)
-    return RawDataset(name, kind, well_formed(text), bool(arrays), has_rows, request_body)
-
-
-def json_error(text: str) -> str | None:
-    """What is wrong with a text that begins as JSON, and where."""
-    if not (wrapper := WRAPPER.match(text)) or not _JSON_START.match(text, wrapper.end()):
-        return None
-    try:
-        _, at = _values(text, wrapper.end())
-        if at < len(text) and not wrapper["call"]:
-            raise JSONDecodeError("Other text follows the JSON", text, at)
-    except JSONDecodeError as error:
-        place = f"line {error.lineno:,}, column {error.colno:,}"
-        if error.msg.startswith("Unterminated") or _LAST_WORD.fullmatch(text, error.pos):
-            return f"is cut off: it ends after {len(text):,} characters, in the value at {place}"
-        near = " ".join(text[max(error.pos - 20, 0) : error.pos + 20].split())
-        return well_formed(f"is malformed at {place} ({error.msg.removesuffix(' at')}), near: {near}")
-    return None
-
-
-def _values(text: str, at: int) -> tuple[list[tuple[Any, str]], int]:
-    """The objects and arrays that follow one another from there, each with its text, and where they end."""
-    values = []
-    try:
-        while text.startswith(("{", "["), at):
-            value, end = DECODER.raw_decode(text, at)
-            values.append((value, text[at:end]))
-            at = end
-            while at < len(text) and text[at].isspace():
-                at += 1
-    except RecursionError:
-        raise too_deep() from None
-    return values, at
-
-
-def from_table(table: RawTable) -> RawDataset:
-    text, count = to_csv(table.rows)
-    return RawDataset(
-        table.name, "table", text, True, count > 0, about=table.about, notes=(*table.notes, *total_note(table.rows))
-    )
-
-
-def parse_pages(pages: Sequence[str]) -> Any:
+def parse_stored(stored: Stored) -> Any:
     # A table's header is always quoted, and JSON never begins with a quote.
-    if pages[0].startswith('"'):
-        return from_csv(pages[0])
-    return joined([DECODER.decode(page) for page in pages])
+    if stored.pages[0].startswith('"'):
+        return from_csv(stored.pages[0], stored.extras)
+    return joined([DECODER.decode(page) for page in stored.pages])
 
 
 def assemble(pieces: Iterable[RawDataset], max_bytes: int) -> tuple[Document, list[Dataset], int]:
@@ -177,20 +136,24 @@ def assemble(pieces: Iterable[RawDataset], max_bytes: int) -> tuple[Document, li
 
 
 def _ranked(listings: list[tuple[list[RawDataset], Dataset]]) -> list[tuple[list[RawDataset], Dataset]]:
-    """JSON comes first, unless there is a table and no JSON that is likely to hold the same data."""
-    listings = sorted(listings, key=lambda listing: (listing[1].has_array, listing[1].size), reverse=True)
-    tables = [listing for listing in listings if listing[1].kind == "table"]
-    others = [listing for listing in listings if listing[1].kind != "table"]
-    tables.sort(key=lambda listing: (not listing[1].has_rows, listing[1].path.endswith("(hidden)")))
-    if not tables or not tables[0][1].has_rows:
-        return others + tables
-    # JSON-LD's lists are for search engines: breadcrumbs, authors and the like.
-    preferred = [
-        (pages, source)
-        for pages, source in others
-        if source.has_rows and source.path != "ld+json" and source.size * TABLE_OUTWEIGHS_JSON >= tables[0][1].size
-    ]
-    return preferred + tables + [listing for listing in others if listing not in preferred]
+    """The list that a page mainly is comes first. Then JSON, unless it is unlikely to hold a table's data."""
+    tables = [source for _, source in listings if source.kind == "table" and source.has_rows]
+    table_size = max((source.size for source in tables), default=0)
+
+    def rank(listing: tuple[list[RawDataset], Dataset]) -> tuple[int, bool, int]:
+        (first, *_), source = listing
+        # JSON-LD's lists are for search engines: breadcrumbs, authors and the like.
+        is_listing = source.has_rows and source.path != "ld+json"
+        if source.kind == "records":
+            # They come in their own order.
+            return 0 if first.main_size * TABLE_OUTWEIGHS_RECORDS > table_size else 3, False, 0
+        if source.kind == "table":
+            return 2 if source.has_rows else 5, source.path.endswith("(hidden)"), -source.size
+        is_preferred = is_listing and source.size * TABLE_OUTWEIGHS_JSON >= table_size
+        is_first = is_preferred or not (tables or any(other.kind == "records" for _, other in listings))
+        return 1 if is_first else 4, not source.has_array, -source.size
+
+    return sorted(listings, key=rank)
 
 
 def choose(sources: Sequence[Dataset], api: str) -> Dataset:
@@ -215,7 +178,9 @@ def _listings(pieces: Iterable[RawDataset]) -> list[list[RawDataset]]:
     """Each listing's pages, in order. Of a page that was asked for again, the last answer counts."""
     groups: dict[object, dict[object, tuple[RequestKey, RawDataset]]] = {}
     for piece in pieces:
-        if piece.kind != "network":
+        if piece.key:
+            key = piece.key
+        elif piece.kind != "network":
             key = RequestKey((piece.name, piece.text), (), None, "")
         else:
             key = request_key(piece.name, piece.request_body)
@@ -233,7 +198,11 @@ def _listings(pieces: Iterable[RawDataset]) -> list[list[RawDataset]]:
 
 
 def _source(pages: list[RawDataset]) -> Dataset:
-    first = pages[0]
+    first, last = pages[0], pages[-1]
+    rows, total = sum(page.info.rows for page in pages), max(first.info.total, last.info.total)
+    shortfall = (
+        f"The source says that it has {total:,} rows, and only {rows:,} of them were read." if rows < total else ""
+    )
     host, path = host_and_path(first.name) if first.kind == "network" else ("", " ".join(first.name.split()))
     parameters = request_key(first.name, first.request_body).parameters if first.kind == "network" else first.about
     return Dataset(
@@ -245,5 +214,8 @@ def _source(pages: list[RawDataset]) -> Dataset:
         spans=(),
         host=host,
         parameters=well_formed(" ".join(parameters[:MAX_PATH_CHARS].split())),
-        notes=first.notes,
+        warnings=first.warnings,
+        missing=" ".join(filter(None, (shortfall, first.missing))),
+        has_more=last.info.has_more,
+        extras=first.extras,
     )

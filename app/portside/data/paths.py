@@ -65,9 +65,10 @@ def value_at(node: Any, path: Path) -> Any:
             return (
                 [value_at(child, path[at + 1 :]) for child in children(node)] if isinstance(node, dict | list) else None
             )
-        if not (found := select([node], step)):
-            return None
-        node = found[0]
+        if isinstance(step, str):
+            node = node.get(step) if isinstance(node, dict) else None
+        else:
+            (node,) = select([node], step) or [None]
     return node
 
 
@@ -113,6 +114,10 @@ def _candidate_steps(tokens: Sequence[Step], nodes: list[Any]) -> list[tuple[Ste
         candidates.append((dotted, used))
     keys = next((node for node in nodes if isinstance(node, dict)), {})
     candidates += [(key, 1) for key in keys if key != first and key.casefold() == first.casefold()]
+    # A column under a header of two rows, such as "Autumn / Rent", also answers to a part that no other has.
+    levels = {key: key.casefold().split(" / ") for key in keys if " / " in key}
+    if len(named := [key for key, parts in levels.items() if first.casefold() in (*parts, " ".join(parts))]) == 1:
+        candidates.append((named[0], 1))
     if first == "*":
         candidates.append((EACH, 1))
     elif re.fullmatch(r"-?[0-9]{1,9}", first):

@@ -1,5 +1,6 @@
 """Rows selected by field path: as tables for a program, and as compact text for a model."""
 
+import math
 import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -8,10 +9,11 @@ from portside.api.entries import Table
 from portside.api.errors import InvalidRequestError
 from portside.api.lenient import well_formed
 from portside.data.conditions import RowFilter, shared_array
-from portside.data.datasets import parse_pages
+from portside.data.datasets import Stored, parse_stored
 from portside.data.paths import EACH, Path, format_path, resolve, select_all, value_at
-from portside.data.structure import Structure, unknown_path
-from portside.data.values import Number, cut, to_json, to_plain
+from portside.data.structure import Structure, notes_of, unknown_path
+from portside.data.values import Number, cut, is_text, to_json, to_plain
+from portside.workers.memory import gc_paused
 
 MAX_FIELDS = 50
 MAX_CONTENT_CHARS = 50_000
@@ -31,10 +33,18 @@ class QueryResult(NamedTuple):
     warnings: list[str]
 
 
+@gc_paused()
 def query_rows(
-    pages: Sequence[str], fields: Sequence[str], offset: int, limit: int, where: Sequence[str] = (), sort: str = ""
+    stored: Stored,
+    fields: Sequence[str],
+    offset: int,
+    limit: int,
+    where: Sequence[str] = (),
+    sort: str = "",
+    max_bytes: float = math.inf,
 ) -> QueryResult:
-    root = parse_pages(pages)
+    """`max_bytes` bounds the text in UTF-8."""
+    root = parse_stored(stored)
     row_filter = RowFilter(root, where, sort)
     fields = fields or _all_fields(root, row_filter)
     groups = [RowSet(root, members, row_filter) for members in _grouped(root, fields)]
@@ -59,6 +69,9 @@ def query_rows(
             break
         if sum(group.table_size for group in groups) > MAX_TABLE_CHARS:
             break
+        # With room for two more rows of the usual length.
+        if sum(group.text_bytes for group in groups) * (end - offset + 2) / (end - offset) > max_bytes:
+            break
     if len(fields) == 1 and (not groups[0].array or min(total - offset, limit) == 1):
         groups[0].show_whole()
     warnings = list(dict.fromkeys(row_filter.warnings))
@@ -66,21 +79,24 @@ def query_rows(
         warnings.append("Long values end in … in the text. To read one whole, ask for one field of one row.")
     if shortened := dict.fromkeys(column for group in groups for column in group.shortened):
         warnings.append(f"Values of {', '.join(shortened)} are too large, and were cut in the table too.")
+    texts, notes = [group.text(offset) for group in groups], notes_of(root)
+    if notes:
+        texts.append("\n".join(["Beside the rows, not sorted or counted:", *notes]))
     return QueryResult(
-        [Table(columns=group.columns, rows=group.rows, total=group.total) for group in groups],
-        "\n\n".join(group.text(offset) for group in groups),
+        [Table(columns=group.columns, rows=group.rows, total=group.total, notes=notes or None) for group in groups],
+        "\n\n".join(texts),
         end if end < total else None,
         warnings,
     )
 
 
-def first_with_fields(sources: Sequence[Sequence[str]], fields: Sequence[str]) -> int | None:
+def first_with_fields(sources: Sequence[Stored], fields: Sequence[str]) -> int | None:
     """The position of the first source that has a value for all of the fields."""
 
     def has(root: Any, path: Path | None) -> bool:
         return path is not None and value_at(root, path) != []
 
-    roots = enumerate(map(parse_pages, sources))
+    roots = enumerate(map(parse_stored, sources))
     return next((at for at, root in roots if all(has(root, resolve(name, root)) for name in fields)), None)
 
 
@@ -120,7 +136,7 @@ class RowSet:
         # The array is empty for the fields that are under none, which make one row.
         self.array, self.columns, self.total = array, [name for name, _ in members], len(self._nodes)
         self.rows: list[list[Any]] = []
-        self.text_size = self.table_size = 0
+        self.text_size = self.text_bytes = self.table_size = 0
         self.shortened: list[str] = []
         self.has_cut_text = False
         self._last_text = ""
@@ -134,12 +150,13 @@ class RowSet:
                 self.shortened.append(column)
             row.append(cut(text, cell_limit) if len(text) > cell_limit else to_plain(value))
             cells.append(_cell(value, text))
-            self.has_cut_text |= len(text) > (MAX_STRING_CHARS if type(value) is str else MAX_JSON_CHARS)
+            self.has_cut_text |= len(text) > (MAX_STRING_CHARS if is_text(value) else MAX_JSON_CHARS)
             self._last_text = cut(text, cell_limit)
             self.table_size += min(len(text), cell_limit) + 3
         self.rows.append(row)
         self._lines.append(" | ".join(cells))
         self.text_size += len(self._lines[-1]) + 1
+        self.text_bytes += len(self._lines[-1].encode()) + 1
 
     def show_whole(self) -> None:
         """For a table of one value."""
@@ -159,7 +176,7 @@ class RowSet:
 
 
 def _cell(value: Any, text: str) -> str:
-    if isinstance(value, str) and not isinstance(value, Number):
+    if is_text(value):
         return cut(text, MAX_STRING_CHARS).translate(_ESCAPES) or '""'
     if len(text) > MAX_JSON_CHARS and not isinstance(value, Number):
         # Half a number would be a wrong number.

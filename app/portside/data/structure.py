@@ -7,15 +7,18 @@ from typing import Any, NamedTuple
 
 from portside.api.errors import InvalidRequestError
 from portside.api.lenient import well_formed
-from portside.data.datasets import Catalogue, Dataset, parse_pages
+from portside.data.datasets import Catalogue, Dataset, Stored, parse_stored
 from portside.data.paths import EACH, Path, format_path
-from portside.data.values import cut, to_json
+from portside.data.tables import MAX_NOTES, TableRows
+from portside.data.totals import label_of
+from portside.data.values import cut, is_text, to_json
 
 MAX_PATHS = 5000
 # An object with this many values, all of them objects with a key in common, is a table keyed by id.
 _KEYED_ROWS = 12
 _EXAMPLE_CHARS = 30
 _SUGGESTED_FIELDS = 4
+_NOTE_CHARS = 300
 # A suggestion is shown outside the untrusted tag, so it must be too short to hold a sentence of the page.
 _PLAIN_PATH = re.compile(r"(?=.{1,80}\Z)(?:[\w@$ ()%/£€-]{0,24}+(?:[.\[\]*]|\Z))+")
 _NAMES = ("title", "name", "headline", "label", "text")
@@ -144,7 +147,7 @@ def _line(field: Field) -> str:
         shown = f"object of {len(example):,}"
     else:
         # Half a number would be a wrong number.
-        shown = cut(to_json(example), _EXAMPLE_CHARS if type(example) is str else 100)
+        shown = cut(to_json(example), _EXAMPLE_CHARS if is_text(example) else 100)
     return f"{cut(format_path(field.path), 200)}: {shown}"
 
 
@@ -159,10 +162,10 @@ def listed(items: list[str], separator: str, limit: int) -> str:
     return separator.join([*kept, f"… and {len(items) - len(kept):,} more"])
 
 
-def overview(pages: Sequence[str], selected: Dataset, catalogue: Catalogue) -> tuple[str, str, list[str]]:
+def overview(stored: Stored, selected: Dataset, catalogue: Catalogue) -> tuple[str, str, list[str]]:
     """The reply's content, the structure alone, and a few fields to begin with."""
     sources, left_out = catalogue.sources, catalogue.left_out
-    shape = Structure(parse_pages(pages))
+    pages, shape = stored.pages, Structure(parse_stored(stored))
     paging = f", {len(pages)} pages joined" if len(pages) > 1 else ""
     heading = f"Structure of {cut(selected.path, 120)} ({size_label(selected.size)}{paging}):"
     skipped = f"; {left_out} static or tracking request(s) left out" if left_out else ""
@@ -174,6 +177,20 @@ def overview(pages: Sequence[str], selected: Dataset, catalogue: Catalogue) -> t
     lines = next((menu for menu in menus if len("\n".join(menu)) <= room), menus[-1])
     content = "\n".join([heading, structure, "", menu_heading, listed(lines, "\n", room)])
     return content, structure, shape.suggested()
+
+
+def notes_of(root: Any) -> list[str]:
+    """A table's totals and notes, a line for each."""
+    if not isinstance(root, TableRows):
+        return []
+    lines = []
+    for total in root.totals[-MAX_NOTES:]:
+        label = label_of(list(total.values()))
+        figures = ", ".join(f"{name}: {cell}" for name, cell in total.items() if cell and cell != label)
+        lines.append(f"{label or 'Total'} ({figures})")
+    if len(root.totals) > MAX_NOTES:
+        lines.append(f"… and {len(root.totals) - MAX_NOTES:,} more totals")
+    return [well_formed(cut(" ".join(line.split()), _NOTE_CHARS)) for line in (*lines, *root.notes)]
 
 
 def size_label(size: int) -> str:

@@ -1,4 +1,4 @@
-"""Tables as datasets: their names, their headers and their stored form.
+"""A document's tables as datasets: their names, and their stored form.
 
 A table is stored as CSV, which takes a third of the room of objects that repeat their keys.
 """
@@ -8,40 +8,44 @@ import io
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import chain, zip_longest
+from typing import NamedTuple
 
 from portside.api.errors import TooLargeError
-from portside.data.values import cut
+from portside.data.headers import Merged, RawTable, Row, stacked_tables, with_columns
+from portside.data.values import TypedText
 from portside.document.inline import plain_text
 from portside.document.model import Document
+from portside.document.table import Cell, Table, decode_value, encode_value
 
-# The header is looked for among this many rows, and the table's width is judged from this many.
-MAX_TITLE_ROWS, SAMPLE_ROWS = 10, 50
 MAX_COLUMNS = 16_384
 # A longer paragraph before a table is no caption.
 MAX_CAPTION_CHARS = 120
 # Padding short rows may add this many empty cells.
 MAX_PADDING = 20_000_000
+MAX_NOTES = 20
 
-_FIGURE = re.compile(r"[-+−(]?\W?\d[\d.,:/ -]*\W?")
-_TOTAL = re.compile(r"(?:(?:grand )?total[es]?|summ?e?|gesamt|итого|[合总總][计計]):?", re.IGNORECASE)
 _NUMBERED_CAPTION = re.compile(r"(?:tab(?:le|elle|leau|la|ela|ella|\.)|таблица|表)\s*[A-Z]?[\d.]+", re.IGNORECASE)
-_YEAR = re.compile(r"(?:19|20)\d\d")
 
 # A cell may be as long as the file.
 csv.field_size_limit(2**31 - 1)
 
 
-@dataclass
-class RawTable:
-    name: str
-    rows: list[list[str]]
-    # Other words by which `api` finds it, such as the heading above it.
-    about: str = ""
-    # Warnings that every reply about it repeats.
-    notes: list[str] = field(default_factory=list)
+class TableExtras(NamedTuple):
+    """What a table's CSV does not say."""
+
+    # How many of its last rows are totals.
+    totals: int = 0
+    notes: tuple[str, ...] = ()
+    # For a column whose cells do not all show what the sheet stores: its position, and a line for each row.
+    values: tuple[tuple[int, str], ...] = ()
+
+
+class TableRows(list[dict[str, str]]):
+    """The rows of a table, and what stands beside them."""
+
+    totals: list[dict[str, str]]
+    notes: tuple[str, ...]
 
 
 def tables_of(document: Document) -> list[RawTable]:
@@ -50,23 +54,36 @@ def tables_of(document: Document) -> list[RawTable]:
     marks = document.spans_of("heading", "page", "code")
     starts = [span.start for span in marks]
     for table in document.tables:
-        rows, earlier = table.texts(), marks[: bisect_right(starts, table.start)]
+        rows, earlier = _rows_of(table), marks[: bisect_right(starts, table.start)]
         turns_page = any(span.kind == "page" and span.start >= end for span in earlier[-2:])
         heading = next((span for span in reversed(earlier) if span.kind == "heading"), None)
-        same_header = found and rows[0][: len(found[-1].rows[0])] == found[-1].rows[0]
-        if (table.continues or turns_page) and same_header and not (heading and heading.start >= end):
-            found[-1].rows[0] = rows[0]
+        goes_on = (table.continues or turns_page) and not (heading and heading.start >= end)
+        if goes_on and found and rows[:1] == found[-1].rows[:1]:
             found[-1].rows += rows[1:]
-        else:
+        elif any(map(any, rows)):
             since = max(end, earlier[-1].end if earlier else 0)
             before = plain_text(text[since : table.start].strip().rpartition("\n")[2][:1000])
             after = plain_text(text[table.end : table.end + MAX_CAPTION_CHARS].strip().partition("\n")[0])
             title = heading.title if heading else ""
-            caption = table.sheet or table.caption or _caption(before, after, found)
-            found.append(RawTable(caption or title or f"Table {len(found) + 1}", rows, f"{title} {before[-200:]}"))
+            name = table.sheet or table.caption or _caption(before, after, found) or title or f"Table {len(found) + 1}"
+            found.append(RawTable(name, rows, table.header_rows, f"{title} {before[-200:]}"))
         end = table.end
-    is_workbook = any(table.sheet for table in document.tables)
-    return [without_titles(table) for table in found] if is_workbook else found
+    if any(table.sheet for table in document.tables):
+        return [each for sheet in found for each in stacked_tables(sheet)]
+    return list(map(with_columns, found))
+
+
+def _rows_of(table: Table) -> list[Row]:
+    return table.read(_cell)
+
+
+def _cell(cell: Cell) -> str:
+    text, value, merged, _ = cell
+    if merged == "left":
+        return Merged(text)
+    if not text or value is None or isinstance(value, bool | float) or text == str(value):
+        return text
+    return TypedText.of(text, value)
 
 
 def _caption(before: str, after: str, earlier: list[RawTable]) -> str:
@@ -78,52 +95,40 @@ def _caption(before: str, after: str, earlier: list[RawTable]) -> str:
     return after if _NUMBERED_CAPTION.match(after) else ""
 
 
-def without_titles(table: RawTable) -> RawTable:
-    """For a file or a sheet, where the header need not come first."""
-    rows = [row for row in table.rows if any(row)]
-    filled = [sum(map(bool, row)) for row in rows[:SAMPLE_ROWS]]
-    width = max(filled, default=0)
-    at = next((at for at, count in enumerate(filled[:MAX_TITLE_ROWS]) if count > width / 2), 0)
-    # A header may have gaps. Then what follows it holds figures, and it is more than one first cell.
-    if at and _has_figures(rows[at]):
-        at = next(n for n, row in enumerate(rows) if n == at or any(row[1:]))
-    notes = list(table.notes)
-    if at:
-        titles = " / ".join(" ".join(filter(None, row)) for row in rows[:at])
-        notes.append(f"The lines above the header are not rows: {cut(titles, 200)}")
-    if rows and _has_figures(rows[at]):
-        notes.append("The first row was taken as the header, but it holds figures and may be data.")
-    return RawTable(table.name, rows[at:], table.about, notes)
-
-
-def to_csv(rows: list[list[str]]) -> tuple[str, int]:
-    """The text of a table whose first row is its header, and the number of its other rows."""
-    header = rows[0]
-    body = [row for row in rows[1:] if any(row) and row != header]
-    used = sorted({at for row in (header, *body) for at, cell in enumerate(row) if cell})
-    if len(used) > MAX_COLUMNS or len(used) * len(body) - sum(map(len, body)) > MAX_PADDING:
+def to_csv(columns: Row, rows: list[Row], totals: list[Row], notes: list[str]) -> tuple[str, TableExtras]:
+    body = rows + totals
+    width = max(map(len, (columns, *body)))
+    if width > MAX_COLUMNS or width * len(body) - sum(map(len, body)) > MAX_PADDING:
         raise TooLargeError(f"The table has over {MAX_COLUMNS:,} columns, or its rows are too uneven. Use fetch.")
-    if used and used[-1] >= len(used):
-        header, *body = ([row[at] for at in used if at < len(row)] for row in (header, *body))
+    used = [at for at in range(width) if any(row[at] for row in chain([columns], body) if at < len(row))]
+    if len(used) < width:
+        columns, *body = ([row[at] for at in used if at < len(row)] for row in (columns, *body))
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL).writerow(_names(header, len(used)))
-    csv.writer(text, lineterminator="\n").writerows(row[: len(used)] for row in body)
-    return text.getvalue(), len(body)
+    csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL).writerow(_unique(columns, len(used)))
+    csv.writer(text, lineterminator="\n").writerows(body)
+    values = [
+        (at, "\n".join(encode_value(cell.value) if isinstance(cell, TypedText) else "" for cell in cells))
+        for at, cells in enumerate(zip_longest(*body) if TypedText in map(type, chain.from_iterable(body)) else ())
+        if TypedText in map(type, cells)
+    ]
+    return text.getvalue(), TableExtras(len(totals), tuple(notes[:MAX_NOTES]), tuple(values))
 
 
-def total_note(rows: list[list[str]]) -> list[str]:
-    """A row of totals would pass for the largest item."""
-    label = next(filter(None, rows[-1]), "") if rows[2:] else ""
-    return [f'The last row, "{label}", seems to be a total. It counts as a row.'] if _TOTAL.fullmatch(label) else []
+def from_csv(text: str, extras: TableExtras) -> TableRows:
+    reader = csv.reader(io.StringIO(text))
+    names = next(reader)
+    rows = TableRows(dict(zip_longest(names, row, fillvalue="")) for row in reader)
+    for at, lines in extras.values:
+        for row, line in zip(rows, lines.split("\n"), strict=False):
+            if line:
+                row[names[at]] = TypedText.of(row[names[at]], decode_value(line))  # type: ignore[arg-type]
+    count = len(rows) - extras.totals
+    rows.totals, rows.notes = rows[count:], extras.notes
+    del rows[count:]
+    return rows
 
 
-def from_csv(text: str) -> list[dict[str, str]]:
-    rows = csv.reader(io.StringIO(text))
-    names = next(rows)
-    return [dict(zip_longest(names, row, fillvalue="")) for row in rows]
-
-
-def _names(header: list[str], width: int) -> list[str]:
+def _unique(header: Row, width: int) -> list[str]:
     names: dict[str, None] = {}
     repeats: Counter[str] = Counter()
     for number, cell in enumerate([*header, *[""] * width][:width], 1):
@@ -133,8 +138,3 @@ def _names(header: list[str], width: int) -> list[str]:
             name = f"{given} {repeats[given] + 1}"
         names[name] = None
     return list(names)
-
-
-def _has_figures(cells: Iterable[str]) -> bool:
-    """Years do not count, as they often head columns."""
-    return any(_FIGURE.fullmatch(cell) and not _YEAR.fullmatch(cell) for cell in cells)

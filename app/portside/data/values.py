@@ -4,7 +4,9 @@ import json
 import math
 import re
 from collections.abc import Iterator
-from typing import Any
+from datetime import date, time, timedelta
+from decimal import Decimal
+from typing import Any, Self
 
 from portside.api.errors import TooLargeError
 from portside.api.lenient import well_formed
@@ -16,6 +18,19 @@ _MAX_INTEGER_CHARS = 300
 
 class Number(str):
     __slots__ = ()
+
+
+class TypedText(str):
+    """A sheet's cell as it is shown, with the value that the sheet stores."""
+
+    __slots__ = ("value",)
+    value: Decimal | date | time | timedelta
+
+    @classmethod
+    def of(cls, text: str, value: Decimal | date | time | timedelta) -> Self:
+        cell = cls(text)
+        cell.value = value
+        return cell
 
 
 class _Float(float):
@@ -48,24 +63,6 @@ def children(value: Any) -> list[Any]:
     return list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else []
 
 
-def joined(pages: list[Any]) -> Any:
-    """The pages of one listing as one value: arrays run on, and anything else is as on the first page."""
-    present = [page for page in pages if page is not None]
-    if len(present) < 2:
-        return present[0] if present else None
-    first = present[0]
-    if isinstance(first, dict):
-        by_key: dict[str, list[Any]] = {}
-        for page in present:
-            for key, value in page.items() if isinstance(page, dict) else ():
-                by_key.setdefault(key, []).append(value)
-        return {key: joined(values) for key, values in by_key.items()}
-    if isinstance(first, list):
-        # An array that every page repeats, such as the names of the columns, is not more rows.
-        return first + [row for page in present[1:] if isinstance(page, list) and page != first for row in page]
-    return first
-
-
 def as_written(value: Any) -> str:
     """For a person, with its numbers as the source has them."""
     return value if isinstance(value, str) else to_json(value)
@@ -94,7 +91,11 @@ def to_plain(value: Any) -> Any:
         return {well_formed(key): to_plain(child) for key, child in value.items()}
     if isinstance(value, list):
         return [to_plain(child) for child in value]
-    return well_formed(value) if isinstance(value, str) else value
+    return well_formed(str(value)) if isinstance(value, str) else value
+
+
+def is_text(value: Any) -> bool:
+    return isinstance(value, str) and not isinstance(value, Number)
 
 
 def cut(text: str, limit: int) -> str:

@@ -54,11 +54,15 @@ class Table(NamedTuple):
     def rows(self) -> list[list[Cell]]:
         return [[Cell(cell) if isinstance(cell, str) else _cell(*cell) for cell in row] for row in self._unpacked()]
 
+    def read(self, convert: Callable[[Cell], str]) -> list[list[str]]:
+        """The texts, with each cell that has a value or is merged put through `convert`."""
+        return [[cell if isinstance(cell, str) else convert(_cell(*cell)) for cell in row] for row in self._unpacked()]
+
     def texts(self) -> list[list[str]]:
         return [[cell if isinstance(cell, str) else cell[0] for cell in row] for row in self._unpacked()]
 
     def values(self) -> list[list[Value | None]]:
-        return [[None if isinstance(cell, str) else _value(cell[1]) for cell in row] for row in self._unpacked()]
+        return [[None if isinstance(cell, str) else decode_value(cell[1]) for cell in row] for row in self._unpacked()]
 
     def _unpacked(self) -> list[list[Any]]:
         rows: list[list[Any]] = json.loads(zlib.decompress(b64decode(self.packed)).decode(errors="surrogatepass"))
@@ -94,12 +98,16 @@ def _stored(cell: Cell) -> str | tuple[str, str, str]:
         return "", "", merged
     if value is None:
         return text
-    return text, f"{_CODES.get(type(value), 'n')}{value.total_seconds() if isinstance(value, timedelta) else value}", ""
+    return text, encode_value(value), ""
 
 
-def _value(stored: str) -> Value | None:
+def encode_value(value: Value) -> str:
+    return f"{_CODES.get(type(value), 'n')}{value.total_seconds() if isinstance(value, timedelta) else value}"
+
+
+def decode_value(stored: str) -> Value | None:
     return _READERS[stored[:1]](stored[1:])
 
 
 def _cell(text: str, value: str, merged: Literal["", "left", "up"]) -> Cell:
-    return Cell(text, _value(value), merged)
+    return Cell(text, decode_value(value), merged)

@@ -172,4 +172,6 @@ async def _stored(call: Call, target: Target, key: Key) -> tuple[Item | None, St
 def _key(call: Call, target: Target, backend: str, build: Build) -> Key:
     """Without the pages: a text answers for all that it has."""
     kind = f"{build.__module__}.{build.__qualname__}"
-    return call.cache_key(kind, backend, target.request_identity, target.format, target.scope, target.wait_for)
+    return call.cache_key(
+        kind, backend, target.request_identity, target.format, target.scope, target.wait_for, target.max_pages
+    )

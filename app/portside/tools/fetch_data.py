@@ -1,5 +1,6 @@
 """fetch_data: rows and exact values, from JSON and from tables."""
 
+import math
 from typing import Annotated
 
 from pydantic import Field
@@ -8,20 +9,21 @@ from portside.api.entries import DataEntry, Endpoint
 from portside.api.errors import InvalidRequestError, NotFoundError
 from portside.browser.sessions.with_session import with_session
 from portside.call.arguments import Offset, SessionArgs
-from portside.call.call import Call
+from portside.call.call import Call, Target
 from portside.call.tool import ToolSpec
 from portside.data.conditions import check_condition, paths_in
 from portside.data.datasets import Catalogue, Dataset, choose
-from portside.data.loading import load_datasets
 from portside.data.rows import MAX_FIELDS, first_with_fields, query_rows
 from portside.data.structure import overview
 from portside.net.urls import parse_url
 from portside.reading.selection import next_call
 from portside.store.item import Item
+from portside.store.paging import MAX_MODEL_BYTES
 
 DEFAULT_ITEMS = 20
 MAX_CONDITIONS = 20
 MAX_FIELD_CHARS = 300
+MAX_PAGES = 200
 
 
 class DataArgs(SessionArgs):
@@ -38,27 +40,29 @@ class DataArgs(SessionArgs):
     sort: str | None = Field(None, max_length=MAX_FIELD_CHARS, description="A path; a leading - for descending")
     max_items: int = Field(DEFAULT_ITEMS, ge=1, description="Most rows to return")
     offset: Offset = 0
+    max_pages: int = Field(1, ge=1, le=MAX_PAGES, description="Pages of the list to read and join")
     wait_for: str | None = Field(None, max_length=1000, description="CSS selector")
     fresh: bool = Field(False, description="Do not reuse a recent fetch")
 
 
 async def run(args: DataArgs, call: Call) -> DataEntry:
+    from portside.data.loading import load_datasets
+
     for condition in args.where:
         check_condition(condition)
-    url = None if args.url is None else parse_url(args.url)
-    item, catalogue, is_reused = await load_datasets(
-        call, url, args.cache_id or "", args.wait_for, args.api, fresh=args.fresh
-    )
+    target = None if args.url is None else Target(parse_url(args.url), wait_for=args.wait_for, fresh=args.fresh)
+    item, catalogue, is_reused = await load_datasets(call, target, args.cache_id or "", args.api, args.max_pages)
     document = item.document
     entry = DataEntry(
         engine=item.engine,
         url=args.url,
         cached=is_reused,
-        age_s=int(item.response.age_s) if is_reused and url else None,
+        age_s=int(item.response.age_s) if is_reused and target else None,
         **item.response.entry_fields(),
         title=document.metadata.title,
         truncated=document.notices.truncated,
         next_url=document.metadata.next_url,
+        pages=catalogue.pages,
         warnings=list(filter(None, document.notices.warnings if args.url else [document.notices.cut])),
         uncertainty=list(document.notices.uncertainty),
         endpoints=[
@@ -79,14 +83,26 @@ async def run(args: DataArgs, call: Call) -> DataEntry:
     return entry
 
 
+def _add_warnings(call: Call, entry: DataEntry, catalogue: Catalogue, source: Dataset) -> None:
+    entry.warnings += filter(None, (*source.warnings, source.missing))
+    entry.truncated |= bool(source.missing)
+    covers = (
+        f"More pages exist, so the rows, their order and their total cover only the {catalogue.pages} page(s) read."
+    )
+    if catalogue.has_more:
+        entry.warnings.append(f"{covers} To read more, raise {'--max-pages' if call.whole_text else 'maxPages'}.")
+    elif source.has_more:
+        entry.warnings.append(f"{covers} The next page has no URL that could be followed: see the source's cursor.")
+
+
 async def _describe(
     call: Call, entry: DataEntry, item: Item, catalogue: Catalogue, source: Dataset, args: DataArgs
 ) -> None:
-    pages = source.pages(item.document.text)
-    entry.content, entry.structure, fields = await call.workers.run(overview, pages, source, catalogue)
+    stored = source.stored(item.document.text)
+    entry.content, entry.structure, fields = await call.workers.run(overview, stored, source, catalogue)
     entry.selected, fields = source.path, fields or ["PATH"]
     entry.summary = f"{len(catalogue.sources)} source(s); the structure of {source.path}"
-    entry.warnings += source.notes
+    _add_warnings(call, entry, catalogue, source)
     if call.whole_text:
         entry.warnings.append(f"Pick values with --fields, such as: {','.join(fields)}")
     else:
@@ -97,22 +113,24 @@ async def _describe(
 async def _read_rows(
     call: Call, entry: DataEntry, item: Item, catalogue: Catalogue, source: Dataset, args: DataArgs
 ) -> None:
-    text, asked = item.document.text, (args.fields, args.offset, args.max_items, args.where, args.sort or "")
+    text, max_bytes = item.document.text, MAX_MODEL_BYTES if call.for_model else math.inf
+    asked = (args.fields, args.offset, args.max_items, args.where, args.sort or "", max_bytes)
     try:
-        result = await call.workers.run(query_rows, source.pages(text), *asked)
+        result = await call.workers.run(query_rows, source.stored(text), *asked)
     except InvalidRequestError:
         others = [] if args.api else [other for other in catalogue.sources if other != source]
         paths = [*args.fields, *paths_in(args.where, args.sort)]
-        at = await call.workers.run(first_with_fields, [each.pages(text) for each in (source, *others)], paths)
+        at = await call.workers.run(first_with_fields, [each.stored(text) for each in (source, *others)], paths)
         if not at:
             raise
         entry.warnings.append(f"{source.path} lacks these fields, so they are from {others[at - 1].path}.")
         source = others[at - 1]
-        result = await call.workers.run(query_rows, source.pages(text), *asked)
+        result = await call.workers.run(query_rows, source.stored(text), *asked)
     entry.selected, entry.content, entry.tables = source.path, result.content, result.tables
     longest = max(result.tables, key=lambda table: table.total)
     entry.summary = f"{len(longest.rows)} of {longest.total} row(s) from {source.path}"
-    entry.warnings += [*source.notes, *result.warnings]
+    _add_warnings(call, entry, catalogue, source)
+    entry.warnings += result.warnings
     if result.next_offset and call.whole_text:
         entry.warnings.append(f"There are more rows. Raise --max-items, or go on with --offset {result.next_offset}.")
     elif result.next_offset:
@@ -134,9 +152,9 @@ async def _read_rows(
 TOOL = ToolSpec(
     name="fetch_data",
     description=(
-        "Get exact rows from JSON, CSV, a spreadsheet, or the tables and JSON of a page or document. Call it with url "
-        "to see the structure and sources, then with cacheId and fields, where or sort. Use it to filter or rank a "
-        "table, or when fetch runs figures together or misses a list."
+        "Get exact rows from JSON, CSV, a spreadsheet, a document's tables, or a page's tables, JSON and lists "
+        "(products, results: title, url, price, date). Call it with url to see the structure and sources, then with "
+        "cacheId and fields, where or sort. Use it to filter or rank, or when fetch runs figures together."
     ),
     args=DataArgs,
     entry=DataEntry,

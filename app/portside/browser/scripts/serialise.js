@@ -1,7 +1,8 @@
 // The DOM as HTML, with open shadow roots in place, or null if that is longer than `maxChars`.
 // With `asSeen`, frames of the same origin are in place too, and what the style sheets hide is written as inline
 // style, in the forms that convert/html/clean/styles.py reads. The converter decides what to keep of it.
-({ maxChars, asSeen, keepScripts, lostStyleSheet }) => {
+// An element that collect_rows.js has read is written with all its rows, once.
+({ maxChars, asSeen, keepScripts, lostStyleSheet, root = document.documentElement }) => {
   const VOID = new Set("area base br col embed frame hr img input link meta source track wbr".split(" "));
   const RAW = new Set("script style noscript xmp noembed noframes".split(" "));
   const UNSEEN = new Set("style noscript noframes template".split(" "));
@@ -13,6 +14,8 @@
   const KEEPS_LINES = /^(pre|break)/;
   const TOO_LONG = Symbol();
 
+  const standIns = new Map((globalThis.standIns ?? []).map(([find, html]) => [find(), html]));
+  delete globalThis.standIns;
   const parts = [];
   let size = 0;
   const write = (text) => {
@@ -46,6 +49,7 @@
   };
 
   const writeElement = (element, outer) => {
+    if (standIns.has(element)) return write(standIns.get(element));
     let tag = element.localName;
     if (tag === "slot" && element.getRootNode().host) {
       return element.assignedNodes({ flatten: true }).forEach((node) => writeNode(node, outer));
@@ -98,8 +102,7 @@
   };
 
   try {
-    if (document.doctype) write(`<!DOCTYPE ${document.doctype.name}>`);
-    const root = document.documentElement;
+    if (document.doctype && root === document.documentElement) write(`<!DOCTYPE ${document.doctype.name}>`);
     if (root) writeElement(root, { styled: asSeen });
   } catch (error) {
     if (error === TOO_LONG) return null;

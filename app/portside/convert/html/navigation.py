@@ -27,7 +27,8 @@ _NEXT_PAGE = (
 )
 # These also label a form's next step, a slide or a mere "read on", so they need a second sign.
 _NEXT = (
-    r"next|older|more|weiter|nächste|vor|suivante?|siguiente|próxim[ao]|seguinte|successiv[ao]|avanti|volgende"
+    r"next|older|(?:(?:load|show) )?more(?: results| products| items| posts)?|weiter|nächste|vor|suivante?|siguiente"
+    r"|próxim[ao]|seguinte|successiv[ao]|avanti|volgende"
     r"|następna|dalej|další|nästa|neste|næste|seuraava|sonraki|далее|дальше|впер[её]д|следующая|далі|次へ?|다음"
     r"|下一[章节節]|التالي|הבא|अगला|ถัดไป|berikutnya|selanjutnya|tiếp"
 )

@@ -1,8 +1,6 @@
 """Writes a sheet as its name and one table, without the empty rows and columns."""
 
-import gc
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from itertools import groupby
 from typing import Literal, NamedTuple, TypeVar
 
@@ -11,6 +9,7 @@ from portside.convert.office.package import MIB
 from portside.document import markdown
 from portside.document.builder import DocumentBuilder, cell_markdown
 from portside.document.table import Cell
+from portside.workers.memory import gc_paused
 
 MAX_COLUMNS = 16_384
 MAX_ROW_BYTES = 16 * MIB
@@ -35,17 +34,7 @@ class CellRange(NamedTuple):
         return self.top <= row <= self.bottom and self.left <= column <= self.right
 
 
-@contextmanager
-def _gc_paused() -> Iterator[None]:
-    """Cells hold no cycles, and collecting among a million of them takes a fifth of a long sheet's time."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
-
-
-@_gc_paused()
+@gc_paused()
 def write_sheet(
     builder: DocumentBuilder,
     name: str,

@@ -25,7 +25,7 @@ _FILE = re.compile(
 _BLOCK_LINE = re.compile(f"[ >]|- |[0-9]+\\. |{LITERAL}|{VERBATIM}[|-]|(?:\0#m;)?\\$\\$")
 
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-actualsrc")
-_IMAGE_FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|svg)(?:$|\?)", re.IGNORECASE)
+IMAGE_FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|svg)(?:$|\?)", re.IGNORECASE)
 
 
 def _bracketed(text: str) -> str:
@@ -69,7 +69,7 @@ class LinkWriter:
         is_icon = is_avatar or max(sides, default=MIN_PICTURE_PX) < MIN_PICTURE_PX
         if not alt and (is_icon or not _stands_alone(element)):
             return ""
-        source = "" if is_icon else _image_source(element)
+        source = "" if is_icon else image_source(element)
         url = resolve(source, self.base_url) if source else ""
         return markdown.image(_bracketed(alt), _destination(url), is_quoted=True) if url or alt else ""
 
@@ -101,7 +101,7 @@ class LinkWriter:
         if not url or not label or reference == "#" or url.startswith("mailto:?") or (stays_here and in_title):
             return text
         if element.select_one("img") and not element.text.strip():
-            if _IMAGE_FILE.search(url):
+            if IMAGE_FILE.search(url):
                 return text
             return self._linked_image(one_line(attr(element.select("img")[0], "alt")), reference, url)
         inner = text.strip()
@@ -117,7 +117,7 @@ class LinkWriter:
         """Whether a link without words leads to a file, or belongs to a table's row or a line of text."""
         line = icon.closest("td, li, p, dd")
         belongs = line is not None and (line.tag == "td" or bool(first_text(line) and not line.select_one("div")))
-        is_wanted = _FILE.search(reference) or (belongs and not _IMAGE_FILE.search(reference))
+        is_wanted = _FILE.search(reference) or (belongs and not IMAGE_FILE.search(reference))
         return bool(is_wanted) and reference not in self._titles and not icon.select_one("img[src*=avatar], .avatar")
 
     def _linked_image(self, alt: str, reference: str, url: str) -> str:
@@ -161,7 +161,7 @@ class LinkWriter:
         return markdown.link(_bracketed(text), _destination(url), is_quoted=True)
 
 
-def _image_source(image: Element) -> str:
+def image_source(image: Element) -> str:
     """The image's real address, where `src` may only be a placeholder for lazy loading."""
     sources = [attr(image, name).strip() for name in (*_LAZY_SOURCES, "src")]
     parent = parent_of(image)
@@ -171,4 +171,4 @@ def _image_source(image: Element) -> str:
     if found := next((source for source in sources if source and not source.startswith("data:")), ""):
         return found
     values = (attr(image, name) for name in image.attrs if name.startswith("data-"))
-    return next((value for value in values if value.startswith(("http", "/")) and _IMAGE_FILE.search(value)), "")
+    return next((value for value in values if value.startswith(("http", "/")) and IMAGE_FILE.search(value)), "")

@@ -294,6 +294,7 @@ export default {
     "crw.query": "单独填写则用于搜索；与 url 或 cacheId 同用则返回最相关的段落",
     where: "须全部满足，如 [].Tons > 9。还可用 = != < <= >= 和 ~（包含）",
     sort: "字段路径；前加 - 表示降序",
+    "fetch_data.maxPages": "读取并合并的最多页数",
     "fetch_data.offset": "跳过的行数",
     "browse.session": "来自之前的结果",
     steps: "按顺序执行",

@@ -1,0 +1,1 @@
+"""A page's repeated records, such as product cards or search results, as rows."""
