@@ -201,6 +201,22 @@ def test_a_person_signs_in_in_a_window(user, origin):
     assert "portside login work" in user.run("fetch", club.rota).stderr
 
 
+def test_a_page_that_closes_the_window_at_once(user, origin, other_origin):
+    origin.serve("/", "<script>localStorage.token = 'ab'; document.cookie = 'who=ada'; window.close()</script>")
+    page = origin.serve(
+        "/page", "<body><script>document.write(`Has ${localStorage.token}, ${document.cookie}`)</script>"
+    )
+    user.store(origins=[origin.url])
+    with display() as name:
+        assert "is saved" in user.run("login", "work", DISPLAY=name).stdout
+    # A redirect leads there, in a new browser context and in one that has shown another site.
+    short = other_origin.redirect("/short", page)
+    with user.service() as service:
+        assert "Has ab, who=ada" in service.call("fetch", url=short, backend="browser")["content"]
+        session = service.call("browse", url=other_origin.serve("/", "Far"))["session"]
+        assert "Has ab, who=ada" in service.call("browse", session=session, url=short)["content"]
+
+
 def test_without_a_display_the_other_ways_in_are_named(user):
     user.store(origins=["https://git.example"])
     result = user.run("login", "work", DISPLAY="", WAYLAND_DISPLAY="")

@@ -101,7 +101,7 @@ class SessionLogins:
         self.may_renew = False
         # Each saved sign-in as it was when the context and the file last agreed.
         self._synced: dict[str, SignIn] = {}
-        self._own_navigation = ""
+        self._own_navigation = self._deferred = ""
         self._learning: set[asyncio.Task[None]] = set()
         self.renew(call)
 
@@ -139,7 +139,7 @@ class SessionLogins:
         self._call.touched_logins.update(here)
         return here
 
-    async def load(self, url: URL | str) -> SignIn | None:
+    async def load(self, url: URL | str, *, is_paused: bool = False) -> SignIn | None:
         """Brings the context up to date with the saved sign-in for `url`."""
         here, store = self.touch(url), self.credentials.store
         # The account that a login step chose stays.
@@ -147,13 +147,22 @@ class SessionLogins:
             saved, synced = store.get(name, here[name]).sign_in, self._synced.get(name)
             if not saved or (saved.is_empty and not synced):
                 continue
+            is_new = not synced or synced.id != saved.id
+            if is_new and is_paused and saved.storage:
+                self._deferred = str(url)
+                return None
             self.used[name], self._synced[name] = here[name], saved
-            if not synced or synced.id != saved.id:
+            if not synced or is_new:
                 await storage_state.restore(self.context, saved)
             elif renewed := cookies.changes(synced.cookies, saved.cookies):
                 await storage_state.write_cookies(self.context, renewed)
             return saved
         return None
+
+    def take_deferred(self) -> URL | None:
+        """A URL to open again: a redirect led to it, and storage cannot be loaded while a navigation is paused."""
+        url, self._deferred = self._deferred, ""
+        return parse_url(url) if url else None
 
     async def sync(self, pages: list[Page]) -> None:
         """Learns the secrets that the session has earned, and saves what the site has renewed."""
@@ -199,7 +208,7 @@ class SessionLogins:
         here = self.touch(url := request["url"])
         sender = {} if self.signing_in else self.credentials.sending_headers(url)
         if is_own and "redirectedRequestId" in event:
-            await self.load(url)
+            await self.load(url, is_paused=True)
         if (signing_in := self.signing_in) and signing_in.name not in here and signing_in.typed.finds(_sent(event)):
             # A script can point the form elsewhere as it is sent, and a redirect can carry its body along.
             raise NotAllowedError(

@@ -10,7 +10,7 @@ from playwright.async_api import BrowserContext, Error, ProxySettings, Response
 
 from portside.api.errors import NotConfiguredError, ProviderAuthError
 from portside.browser import storage_state
-from portside.browser.launch import Chromium
+from portside.browser.launch import SECONDS_TO_ANSWER, Chromium
 from portside.call.shared import Shared
 from portside.logins.cookies import Cookie
 from portside.logins.credentials import cookies_of, covers
@@ -93,8 +93,10 @@ class _Window:
                 await asyncio.wait_for(self._read(), _SECONDS_TO_READ)
             await asyncio.sleep(_POLL_S)
         with suppress(Error, TimeoutError):
-            reading = storage_state.read_all(context, self._login, self.storage)
-            self.cookies, self.storage = await asyncio.wait_for(reading, _SECONDS_TO_READ)
+            # The cookies first: reading the storage opens a page, which is slow and may fail.
+            self.cookies = cookies_of(self._login, await storage_state.read_cookies(context))
+            reading = storage_state.read_storage(context, self._login, self.storage)
+            self.storage = await asyncio.wait_for(reading, SECONDS_TO_ANSWER)
 
     def shows_sign_in_page(self) -> bool:
         """Cookies that came after the last look are those of a sign-in that closed its own window."""

@@ -9,7 +9,7 @@ from playwright.async_api import BrowserContext, Error, Page
 from pydantic import TypeAdapter, ValidationError
 
 from portside.logins.cookies import Cookie
-from portside.logins.credentials import cookies_of, covers
+from portside.logins.credentials import covers
 from portside.logins.store import OriginStorage, SignIn
 from portside.settings.logins import Login
 
@@ -53,9 +53,9 @@ async def read_open_pages(pages: list[Page], login: Login) -> dict[str, OriginSt
     return found
 
 
-async def read_all(
+async def read_storage(
     context: BrowserContext, login: Login, open_pages: dict[str, OriginStorage]
-) -> tuple[list[Cookie], dict[str, OriginStorage]]:
+) -> dict[str, OriginStorage]:
     """With the origins that no page shows any more, and IndexedDB. Session storage comes from `open_pages`."""
     storage = {origin: each.model_copy() for origin, each in open_pages.items()}
     # It fails on a value that IndexedDB cannot export.
@@ -66,8 +66,7 @@ async def read_all(
                 own.local = {item["name"]: item["value"] for item in each["localStorage"]}
                 databases = each.get("indexedDB", [])
                 own.indexed_db = [one for one in databases if len(json.dumps(one)) <= _MAX_INDEXED_DB_CHARS]
-    kept = {origin: each for origin, each in storage.items() if each != OriginStorage()}
-    return cookies_of(login, await read_cookies(context)), kept
+    return {origin: each for origin, each in storage.items() if each != OriginStorage()}
 
 
 async def restore(context: BrowserContext, sign_in: SignIn) -> None:
@@ -83,7 +82,7 @@ async def restore(context: BrowserContext, sign_in: SignIn) -> None:
     ]
     if origins:
         # Setting a state clears the rest of the context.
-        state = cast(Any, await context.storage_state(indexed_db=True))
+        state: Any = await context.storage_state(indexed_db=True)
         state["origins"] = [each for each in state["origins"] if each["origin"] not in sign_in.storage] + origins
         await context.set_storage_state(state)
     await write_cookies(context, sign_in.cookies)

@@ -46,12 +46,18 @@ class Visit(NamedTuple):
             )
         if not self.call.in_place:
             self.call.progress(f"Rendering {self.url.host}")
-            await self.session.before_navigation(tab, self.url)
-            failure = (await tab.cdp.send("Page.navigate", {"url": str(self.url)})).get("errorText")
-            if failure and not tab.navigation.response:
-                raise tab.navigation.error_for(failure)
+            await self._navigate(self.url)
+            if deferred := self.session.logins.take_deferred():
+                await self._navigate(deferred)
         self.session.logins.check_selector(wait_for or "")
         return await (wait_for_selector(tab, wait_for) if wait_for else settle(tab, after_action=self.call.in_place))
+
+    async def _navigate(self, url: URL) -> None:
+        tab = self.tab
+        await self.session.before_navigation(tab, url)
+        failure = (await tab.cdp.send("Page.navigate", {"url": str(url)})).get("errorText")
+        if failure and not tab.navigation.response:
+            raise tab.navigation.error_for(failure)
 
     def take_warnings(self) -> list[str]:
         return [*dict.fromkeys(self.tab.navigation.warnings), *self.session.take_warnings()]

@@ -76,6 +76,8 @@ async def login_step(session: InteractiveSession, step: Step) -> None:
         listed = "; ".join(f"{each} ({', '.join(login.origins)})" for each, login in logins.items())
         advice = f"Give as text one of: {listed}." if logins else "A person can add one in the settings."
         raise NotFoundError(f"There is no such login. {advice}")
+    if not logins[name].password and session.logins.credentials.store.sign_in(name, logins[name]):
+        raise NotConfiguredError(f'"{name}" has a saved sign-in and no password. Give a url, without a login step.')
     _require_secret(name, logins[name], "password")
     is_elsewhere = session.logins.signed_in_at.get(name) not in (None, page.partition("?")[0])
     if is_elsewhere and not logins[name].write and any(each.role == "password" for each in session.snapshot.controls):
@@ -112,6 +114,8 @@ async def visit_signed_in(call: Call, session: InteractiveSession, url: URL) -> 
         if not is_there:
             session.begin_action()
             await actions.visit(session, url)
+            if deferred := session.logins.take_deferred():
+                await actions.visit(session, deferred)
         page, response = session.tab.page, session.tab.navigation.response
         if session.failure or not (response and session.logins.touched):
             return Response()
@@ -242,7 +246,8 @@ class _SignInFlow:
         if await self._state() == before and not self._signing_in.tokens:
             await self._check_without_new_state()
         open_pages = await storage_state.read_open_pages(session.context.pages, login)
-        jar, storage = await storage_state.read_all(session.context, login, open_pages)
+        jar = cookies_of(login, await storage_state.read_cookies(session.context))
+        storage = await storage_state.read_storage(session.context, login, open_pages)
         return SignIn.new(jar, storage, self._signing_in.tokens, self._form_url.partition("?")[0])
 
     async def _send(self, form: Form, steps_ahead: int = 0) -> None:
