@@ -2,15 +2,15 @@ import pytest
 
 from tests.support.browser import require_browser
 from tests.support.browsing import Agent
-from tests.support.club import Club
-from tests.support.service import LOOPBACK_ONLY, Service
+from tests.support.club import PATIENT, Club
+from tests.support.service import Service
 
 
 @pytest.fixture(scope="package")
 def own_service():
     """Its sessions and its logins would get in the way of other tests."""
     require_browser()
-    with Service(LOOPBACK_ONLY | {"PORTSIDE_SERVER__DISABLED_TOOLS": "[]"}) as running:
+    with Service(PATIENT | {"PORTSIDE_SERVER__DISABLED_TOOLS": "[]"}) as running:
         yield running
 
 

@@ -16,9 +16,9 @@ from portside.settings.store import SettingsStore
 from tests.support import gitea
 from tests.support.browser import require_browser
 from tests.support.browsing import login, logins_table
-from tests.support.club import FORM, PASSWORD, Club
+from tests.support.club import FORM, PASSWORD, PATIENT, Club
 from tests.support.needs import program
-from tests.support.service import LOOPBACK_ONLY, Service, eventually, run_cli
+from tests.support.service import Service, eventually, run_cli
 from tests.support.valkey import ValkeyServer
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the data folder is moved by XDG_DATA_HOME")
@@ -49,7 +49,7 @@ class User:
 
     def __init__(self, folder):
         self.config, self.saved = folder / "config.toml", folder / "data/portside/logins"
-        self.env = LOOPBACK_ONLY | {"PORTSIDE_CONFIG": str(self.config), "XDG_DATA_HOME": str(folder / "data")}
+        self.env = PATIENT | {"PORTSIDE_CONFIG": str(self.config), "XDG_DATA_HOME": str(folder / "data")}
 
     def store(self, **fields):
         self.config.write_text(logins_table("work", **fields) if fields else "", encoding="utf-8")
@@ -103,8 +103,8 @@ def test_all_three_kinds_of_storage_last_and_are_masked(user, origin):
     user.store(origins=[origin.url], username="ada", password=PASSWORD)
     for _ in range(2):
         with user.service() as service:
-            content = service.call("fetch", url=origin.serve("/", APP))["content"]
-        assert ("Berth 12" in content, "0123456" in content) == (True, False)
+            entry = service.call("fetch", url=origin.serve("/", APP))
+        assert ("Berth 12" in entry["content"], "0123456" in entry["content"]) == (True, False), str(entry)
     assert sum(seen.path == "/session" for seen in origin.requests) == 1
 
 
@@ -113,9 +113,7 @@ def test_a_wrong_password_is_sent_once_by_all_calls_of_all_processes(user, origi
     user.store(**club.login | {"password": "not this one"})
     pages = [club.private(f"/page{number}", "Page") for number in range(4)]
     with user.service() as first, user.service() as second, ThreadPoolExecutor(4) as pool:
-        entries = list(
-            pool.map(lambda each, url: each.call("fetch", url=url, timeoutMs=90_000), [first, second] * 2, pages)
-        )
+        entries = list(pool.map(lambda each, url: each.call("fetch", url=url), [first, second] * 2, pages))
         entries.append(second.call("browse", url=f"{club.url}/login", steps=[login("work")]))
         for entry in entries:
             assert "That is not it" in entry["error"]["message"]
@@ -138,7 +136,7 @@ def test_gitea_with_two_factor_sign_in_leaves_no_secret_anywhere(user):
             [("fetch", {"format": "raw"}), ("http_request", {}), ("browse", {}), ("crawl", {"maxPages": 2})],
         ):
             with user.service() as service:
-                told.append(service.call("fetch", url=page, timeoutMs=90_000))
+                told.append(service.call("fetch", url=page))
                 assert "Ingrid" in told[-1]["content"]
                 told += [*(service.call(tool, url=page, **args) for tool, args in others), service.log()]
             ids.add((saved := json.loads(user.files()[0].read_bytes())["sign_in"])["id"])

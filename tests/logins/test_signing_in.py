@@ -108,7 +108,7 @@ def test_a_sign_in_outlives_the_call_that_began_it(agent, club, origin):
     for _ in range(2):
         assert agent.call("fetch", url=club.rota, timeoutMs=1500)["error"]["code"] == "timeout"
     is_due.set()
-    assert "Ingrid" in agent.call("fetch", url=club.rota, timeoutMs=90_000)["content"]
+    assert "Ingrid" in agent.call("fetch", url=club.rota)["content"]
     assert club.passwords_sent == 1
 
 

@@ -8,6 +8,10 @@ from urllib.parse import parse_qsl
 
 import pyotp
 
+from tests.support.service import LOOPBACK_ONLY
+
+# A fetch that signs in starts a browser, which takes long on a busy machine.
+PATIENT = LOOPBACK_ONLY | {"PORTSIDE_FETCH__TIMEOUT_MS": "80000"}
 USER, PASSWORD = "ada", 'Tide&"Time" 9/é'
 SEED = "JBSWY3DPEHPK3PXPJBSWY3DPEHPK3PXP"
 FORM = "<form method=post action={}><input name=user><input type=password name=password><button>Sign in</button></form>"

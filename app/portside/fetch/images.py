@@ -8,7 +8,6 @@ from portside.api.errors import InvalidRequestError, UnsupportedContentError
 from portside.call.call import Call, Target
 from portside.call.image_check import check_images
 from portside.convert import errors
-from portside.convert.decoding import decode
 from portside.convert.images.image_set import ImageSet
 from portside.convert.page_ranges import format_ranges
 from portside.convert.sniff import Sniffer, binary_type, image_format, media_type, pdf_start
@@ -111,6 +110,8 @@ async def _source_text(call: Call, response: Response, view: ImageSet) -> str | 
         from portside.convert.images.frames import text_of_pages
 
         return await call.workers.run(text_of_pages, body[start:], [image.page or 1 for image in view.images])
+    from portside.convert.decoding import decode
+
     return None if image_format(body) else decode(body, response.content_type)
 
 

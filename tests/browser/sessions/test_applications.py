@@ -28,8 +28,10 @@ def test_a_private_page_of_dokuwiki_is_read_and_then_edited(agent):
     with dokuwiki.DokuWiki() as site:
         stored = {"origins": [site.url], "password": dokuwiki.PASSWORD}
         agent.store_login("wiki", **stored)
+        rota = f"{site.url}/doku.php?id=crew:rota"
+        assert "Ingrid" in agent.service.call("fetch", url=rota, timeoutMs=90_000)["content"]
         assert "Ingrid" in agent.open(f"{site.url}/doku.php", login("wiki"), click("rota"))["content"]
-        assert "Ingrid" in agent.call("fetch", url=f"{site.url}/doku.php?id=crew:rota")["content"]
+        assert "Ingrid" in agent.call("fetch", url=rota)["content"]
         refused = agent.do(click("Edit this page"), step("type", "wikitext", "Friday is Nils."), click("Save"))
         assert "logins.wiki.write" in refused["steps"][2]["error"]
         agent.store_login("wiki", **stored, write=True)
