@@ -4,8 +4,8 @@ import json
 import re
 
 
-def step(do, on=None, text=None):
-    return {"do": do, "on": on, "text": text}
+def step(do, on=None, text=None, **more):
+    return {"do": do, "on": on, "text": text, **more}
 
 
 def click(on):

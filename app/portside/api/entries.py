@@ -224,6 +224,11 @@ class StepResult(Wire):
     error: str | None = None
 
 
+class DownloadedFile(Wire):
+    name: str
+    cache_id: str | None = None
+
+
 class BrowseEntry(Entry):
     kind: Literal["browse"] = "browse"
     session: str | None = None
@@ -231,6 +236,7 @@ class BrowseEntry(Entry):
     title: str | None = None
     content: str = ""
     steps: list[StepResult] = []
+    files: list[DownloadedFile] | None = None
     images: list[Image] | None = None
 
 

@@ -1,6 +1,7 @@
 """A tab's main document: each hop is checked before it is sent, and a file is read instead of shown."""
 
 import base64
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
@@ -31,7 +32,7 @@ OnEnd = Callable[[Response | PortsideError], None]
 # A render that is sent on to one of these reads it. Any other file is a download.
 _READABLE_TYPES = ("text/", "application/json", "application/pdf")
 # An interactive tab shows these itself.
-_DISPLAYED_TYPES = ("text/", "image/", "html", "xml", "json")
+_DISPLAYED_TYPE = re.compile(r"text/(?!.*(?:csv|tsv|separated|calendar|vcard|rtf))|image/|.*(?:html|[/+]xml|json)$")
 _UNREAD = "the browser could not read it to its end"
 _MAY_BE_CUT = "The browser cannot tell whether a file of no stated size has arrived whole. The direct backend can."
 _BROKEN_OFF = ("ERR_INCOMPLETE_CHUNKED_ENCODING", "ERR_CONTENT_LENGTH_MISMATCH", "ERR_CONTENT_DECODING_FAILED", _UNREAD)
@@ -93,9 +94,13 @@ class Navigation:
         check_range(url, _headers(event["request"]["headers"].items()), status, headers)
         response, length = Response(shown(url), status, headers), headers.get("content-length", "")
         media_type = response.content_type.partition(";")[0].lower() or "html"
-        is_attachment = headers.get("content-disposition", "").lower().startswith("attachment")
+        # The request of a link with a download attribute has no network id.
+        is_attachment = (
+            headers.get("content-disposition", "").lower().startswith("attachment") or "networkId" not in event
+        )
+        is_displayed = bool(_DISPLAYED_TYPE.match(media_type)) if self.is_interactive else "html" in media_type
         is_empty = status in (204, 205) or (length == "0" and not self.is_interactive)
-        is_page = not (is_attachment or is_empty) and self._displays(media_type)
+        is_page = not (is_attachment or is_empty) and is_displayed
         if is_empty and (self.response or self.is_interactive):
             return False
         is_download = is_attachment or not (is_page or media_type.startswith(_READABLE_TYPES))
@@ -135,11 +140,6 @@ class Navigation:
         if not error and any(sign in code for sign in _BROKEN_OFF):
             return broke_off(url, code)
         return error or UnreachableError(f"The browser could not load {target} ({code}). Check the URL, or try again.")
-
-    def _displays(self, media_type: str) -> bool:
-        if not self.is_interactive:
-            return "html" in media_type
-        return any(part in media_type for part in _DISPLAYED_TYPES) and "officedocument" not in media_type
 
     async def _with_body(self, response: Response, event: Event, cdp: CDPSession) -> Response:
         stream = (await cdp.send("Fetch.takeResponseBodyAsStream", {"requestId": event["requestId"]}))["stream"]

@@ -16,6 +16,7 @@ _CONTENT_TYPES = ("document", "script", "stylesheet", "xhr", "fetch")
 _CACHE_BUSTER = re.compile(r"\d{9,}")
 # More requests than this to one path, with nothing new on the page, are polling.
 _MAX_FRUITLESS = 3
+_SECONDS_TO_NAVIGATE = 2
 
 
 class NetworkActivity:
@@ -23,7 +24,6 @@ class NetworkActivity:
         # When each request that is still open began.
         self.pending: dict[Request, float] = {}
         self.pending_images: set[Request] = set()
-        self.started = 0
         self._seen: Counter[int] = Counter()
         self._since_growth: Counter[str] = Counter()
         self._open_paths: Counter[str] = Counter()
@@ -37,10 +37,12 @@ class NetworkActivity:
     def reset(self, *, for_action: bool = False) -> None:
         """Only what begins from now on is waited for."""
         self.began = self.last_activity = time.monotonic()
+        self.started = 0
         # Content may come without a request that we wait for: by polling, a socket or a worker.
         self.has_channel = False
         self.lost_style_sheet = False
         self.expects_popup = False
+        self.expects_document_until = 0.0
         # An action often loads a list, saves, and loads the list again.
         self._max_repeats = _MAX_FRUITLESS if for_action else 1
         for collection in (self.pending, self._seen, self._since_growth, self._open_paths):
@@ -48,6 +50,10 @@ class NetworkActivity:
 
     def note_growth(self) -> None:
         self._since_growth.clear()
+
+    def expect_document(self) -> None:
+        if not any(request.resource_type == "document" for request in self.pending):
+            self.expects_document_until = time.monotonic() + _SECONDS_TO_NAVIGATE
 
     def note_channel(self, _: object = None) -> None:
         self.has_channel = True
@@ -66,6 +72,8 @@ class NetworkActivity:
 
     def _on_start(self, request: Request) -> None:
         kind = request.resource_type
+        if kind == "document":
+            self.expects_document_until = 0
         if kind in ("image", "font"):
             self.pending_images.add(request)
         elif kind == "eventsource":

@@ -1,12 +1,13 @@
 """A browser context with its proxy, its request policy and its tabs. A render is a session of one call."""
 
-from contextlib import AsyncExitStack
+from collections import Counter
+from contextlib import AsyncExitStack, suppress
 from functools import partial
 
 from httpx2 import URL
-from playwright.async_api import BrowserContext, CDPSession, Error, Page
+from playwright.async_api import BrowserContext, CDPSession, Error, Page, Request
 
-from portside.api.errors import PortsideError, UnreachableError
+from portside.api.errors import InvalidUrlError, PortsideError, UnreachableError
 from portside.browser import storage_state
 from portside.browser.credentials import Event, SessionLogins, method_of
 from portside.browser.navigation import Navigation, OnEnd
@@ -17,8 +18,10 @@ from portside.browser.tab import Tab, script
 from portside.browser.websockets import WebSocketGuard
 from portside.browser.writes import watch_writes
 from portside.call.call import Call
+from portside.logins.credentials import READING_METHODS
 from portside.net.forward_proxy import ForwardProxy
 from portside.net.guard import Guard
+from portside.net.urls import authority, host_of, parse_url, port_of
 
 # In one call a session may load this many times `fetch.max_bytes`, and never less than the floor.
 TRAFFIC_FACTOR = 4
@@ -56,6 +59,9 @@ class BrowserSession:
         self.activity.watch(self.context)
         if self.is_interactive:
             watch_writes(page, self._shared.freshness)
+        self.context.on("request", partial(self._count_write, 1))
+        self.context.on("requestfinished", partial(self._count_write, -1))
+        self.context.on("requestfailed", partial(self._count_write, -1))
         self.logins.watch(self.context)
         self._resources.push_async_callback(self._websockets.aclose)
         await self.context.add_init_script(f"({script('monitor')})({int(self.is_interactive)})")
@@ -147,9 +153,13 @@ class BrowserSession:
 
     async def _accepts_response(self, navigation: Navigation, event: Event, cdp: CDPSession) -> bool:
         previous, is_accepted = navigation.response, await navigation.accepts_response(event, cdp)
-        if navigation.response is not previous and (tab := self._tabs.get(event["frameId"])):
-            tab.finished_requests.clear()
+        if navigation.response is not previous:
+            self._on_new_page(event["frameId"])
         return is_accepted
+
+    def _on_new_page(self, frame_id: str) -> None:
+        if tab := self._tabs.get(frame_id):
+            tab.finished_requests.clear()
 
     def _popup_navigation(self, frame_id: str) -> Navigation | None:
         """None blocks the pop-up."""
@@ -162,6 +172,12 @@ class BrowserSession:
     def _navigation_of(self, frame_id: str, on_end: OnEnd, interactive: bool) -> Navigation:
         new = Navigation(self._shared.network, self.policy, self.proxy, on_end, interactive=interactive)
         return self._navigations.setdefault(frame_id, new)
+
+    def _count_write(self, change: int, request: Request) -> None:
+        if request.method not in READING_METHODS:
+            with suppress(InvalidUrlError):
+                url = parse_url(request.url)
+                self.proxy.pending_writes += Counter({authority(host_of(url), port_of(url)): change})
 
     def _remove_tab(self, frame_id: str) -> None:
         del self._tabs[frame_id], self._navigations[frame_id]

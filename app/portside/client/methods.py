@@ -43,6 +43,7 @@ class BrowseOptions(DoctorOptions, total=False):
     offset: int | None
     limit: int | None
     screenshot: bool
+    logs: bool
 
 
 class SearchOptions(DoctorOptions, total=False):

@@ -5,6 +5,7 @@ import base64
 import secrets
 import sys
 from asyncio import StreamReader, StreamWriter
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing, suppress
 from typing import Any, Self
@@ -34,6 +35,11 @@ _CHALLENGE = (
     b'Proxy-Authenticate: Basic realm="portside"\r\nContent-Length: 0\r\nConnection: close\r\n\r\n'
 )
 
+# Chromium silently repeats a request whose connection just closes, which must not happen to a write. It takes these,
+# an invalid reply and an invalid TLS record, as final.
+_INVALID_REPLY = b"HTTP/1.1 502 Bad Gateway\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\n"
+_INVALID_RECORD = b"\x17\x03\x03\x00\x20" + bytes(32)
+
 Headers = list[tuple[bytes, bytes]]
 
 
@@ -49,6 +55,8 @@ class ForwardProxy:
         self.failures: dict[str, PortsideError] = {}
         # Awaited before each tunnel opens, as for a WebSocket.
         self.before_tunnel: Callable[[], Awaitable[None]] | None = None
+        # The `host:port` of each write that awaits its reply, since a tunnel does not show its requests.
+        self.pending_writes: Counter[str] = Counter()
         self._network = network
         self._guard = guard
         self._max_bytes = max_bytes
@@ -121,13 +129,25 @@ class ForwardProxy:
         return secrets.compare_digest(_header(headers, b"proxy-authorization"), expected)
 
     async def _tunnel(self, url: URL, reader: StreamReader, writer: StreamWriter) -> None:
+        awaits_reply = False
+
+        def is_write_unanswered() -> bool:
+            return awaits_reply and self.pending_writes[authority(host_of(url), port_of(url))] > 0
+
         async def upload(stream: Stream) -> None:
+            nonlocal awaits_reply
             while data := await reader.read(_CHUNK):
+                awaits_reply = True
                 await stream.write(data)
 
         async def download(stream: Stream) -> None:
-            while data := await stream.read(_CHUNK):
-                await self._deliver(data, writer)
+            nonlocal awaits_reply
+            with suppress(httpcore2.NetworkError, OSError):
+                while (data := await stream.read(_CHUNK)) and not (is_write_unanswered() and _is_tls_alert(data)):
+                    awaits_reply = False
+                    await self._deliver(data, writer)
+            if is_write_unanswered():
+                writer.write(_INVALID_RECORD)
 
         if self.before_tunnel:
             await self.before_tunnel()
@@ -142,7 +162,11 @@ class ForwardProxy:
         self, method: str, url: URL, headers: Headers, reader: StreamReader, writer: StreamWriter
     ) -> None:
         async def relay(request: httpx2.Request) -> None:
-            reply = Reply(await self._network.send(request, self._guard), 0, self._network.body_memory)
+            try:
+                reply = Reply(await self._network.send(request, self._guard), 0, self._network.body_memory)
+            except PortsideError:
+                writer.write(b"" if method in ("GET", "HEAD") else _INVALID_REPLY)
+                raise
             async with aclosing(reply):
                 await self._pass_on(reply, writer)
 
@@ -189,6 +213,11 @@ async def _until_one_ends(*tasks: asyncio.Task[object]) -> None:
         await asyncio.gather(*tasks, return_exceptions=True)
     with suppress(httpcore2.NetworkError):
         done.pop().result()
+
+
+def _is_tls_alert(data: bytes) -> bool:
+    """Such as the one that ends a connection. TLS 1.3 hides its type, but not its size."""
+    return data[0] == 0x15 or (len(data) == 24 and data.startswith(b"\x17\x03\x03\x00\x13"))
 
 
 def _parse_head(head: bytes) -> tuple[str, str, Headers]:

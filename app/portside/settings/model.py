@@ -147,6 +147,9 @@ class BrowseSettings(Section):
     timeout_ms: TimeoutMs = setting(60_000, "Timeout (ms)", None, EDITABLE)
     max_sessions: Positive = setting(8, "Most sessions", "One more closes the one that is idle longest.", FIXED)
     idle_s: Seconds = setting(600, "Close a session when idle for (s)", None, FIXED)
+    upload_dir: str = setting(
+        "", "Folder for uploads", "A model can send any file in it to any site. Empty allows none.", GUARD
+    )
 
 
 class BrowserSettings(Section):

@@ -25,6 +25,7 @@ class BrowseArgs(NetworkArgs):
     offset: Offset | None = None
     limit: Limit | None = Field(None, description="Most characters to return")
     screenshot: bool = Field(False, description="Add an image")
+    logs: bool = Field(False, description="Add console errors and failed requests")
 
     @model_validator(mode="after")
     def _makes_sense(self) -> Self:
@@ -41,7 +42,7 @@ async def run(args: BrowseArgs, call: Call) -> BrowseEntry:
     from portside.browser.sessions.reply import ReadOptions
     from portside.browser.sessions.steps import browse
 
-    options = ReadOptions(args.query, args.offset, args.limit, args.screenshot)
+    options = ReadOptions(args.query, args.offset, args.limit, args.screenshot, args.logs)
     entry = await browse(call, args.session, parse_url(args.url) if args.url else None, args.steps, options)
     try:
         await check_images(call, entry.images or (), "")

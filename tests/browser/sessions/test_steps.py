@@ -126,7 +126,7 @@ def test_new_pages_tabs_and_downloads_are_said(page, agent, origin):
     assert "The tab closed" in agent.do(click("There"), click("Done"))["content"]
     for label in ("File", "Copy"):
         entry = agent.do(click(label))
-        assert (f"not saved: {file}" in entry["content"], entry["finalUrl"]) == (True, f"{origin.url}/")
+        assert (entry["files"][0]["name"], entry["finalUrl"]) == ("tides.csv", f"{origin.url}/")
     entry = agent.do(url=origin.on("/silent", lambda exchange: exchange.connection.shutdown(socket.SHUT_RDWR)))
     assert (entry["error"]["code"], entry["finalUrl"]) == ("unreachable", f"{origin.url}/")
     assert "HTTP 404" in agent.do(click("Broken"))["content"]

@@ -114,3 +114,31 @@ def test_a_screenshot_has_the_pages_pictures(page, origin):
     entry = page("<img src=/red.png width=300 height=300>", step("wait", text="0"), screenshot=True)
     shot = Image.open(io.BytesIO(base64.b64decode(entry["images"][0]["data"])))
     assert shot.convert("RGB").getpixel((100, 100)) == (255, 0, 0)
+
+
+def test_cells_keep_their_columns(page):
+    table = """<table><tr><th>Day<th>In<th>Out<tr><td rowspan=2>Mon<td><td>4<tr><td>5<td>6<tr><td colspan=2>Sum<td>10
+    </table><div role=grid><div role=row><div role=gridcell></div><div role=gridcell>b</div></div></div>
+    <div style="display: grid; grid-template-columns: repeat(3, 50px)">
+    <p>Mo<p>Tu<p>We<p style="grid-column: 3">1<p>2</div>"""
+    assert page(table)["content"].splitlines() == [
+        *("Day | In | Out", "Mon | | 4", "| 5 | 6", "Sum | | 10", "| b", "Mo | Tu | We", "| | 1", "2")
+    ]
+
+
+def test_it_has_the_labels_values_and_gaps_that_a_person_sees(page):
+    entry = page("""<p><span>$29</span><span>$9</span> <s>$5</s> $4<sup>99</sup></p>
+    <p><svg role=img aria-label="In stock" width=16 height=16></svg><progress value=3 max=4></progress></p>
+    <div style="cursor: pointer"><span>Yes</span><span>No</span></div><p id=plain>Start</p>
+    <p><input type=range title=Depth max=9 value=4></p>
+    <div style="overflow: hidden; width: 99px; display: flex">
+    <p style="flex: 0 0 99px">Now<p style="flex: 0 0 99px">Later</div>
+    <script>plain.addEventListener("click", () => {})</script>""")
+    assert entry["content"].splitlines() == [
+        "$29 $9 ~~$5~~ $4^99",
+        "(image: In stock) (progress: 3 of 4)",
+        "[1 button Yes] [2 button No]",
+        "[3 button Start]",
+        '[4 slider Depth = "4" (0 to 9)]',
+        "Now",
+    ]

@@ -3,6 +3,7 @@
   const LOAD_TIMER_MS = 5000;
   // After an action, a longer timer more often takes a message away than brings one.
   const ACTION_TIMER_MS = 1200;
+  const MAX_BLOBS = 20;
   const SPINNER = "[aria-busy=true], [role=progressbar]:not([aria-valuenow]), progress:not([value])," +
     ".spinner, .loader, .loading, .is-loading, .skeleton";
   const SAYS_WAIT = /^\W*(loading|saving|searching|sending|signing in|please wait|加载中|正在加载)[^.…]{0,30}(…|\.\.\.)?$/i;
@@ -13,6 +14,7 @@
 
   // By id. A timer that is set again and again is a clock or a heartbeat, unless the user's input sets it.
   const timers = new Map(), seen = new Set();
+  let inputAt = -Infinity;
   wrap(window, "setTimeout", (set, self, [callback, delay, ...rest]) => {
     if (typeof callback !== "function") return set.call(window, callback, delay, ...rest);
     const id = set.call(window, function (...given) {
@@ -20,7 +22,7 @@
       return callback.apply(this, given);
     }, delay, ...rest);
     const kind = `${delay} ${Function.prototype.toString.call(callback).slice(0, 200)}`;
-    const repeats = seen.has(kind) && !(window.event instanceof UIEvent);
+    const repeats = seen.has(kind) && now() - inputAt > 50;
     if (!(delay > LOAD_TIMER_MS * 2)) timers.set(id, { setAt: now(), delay: delay || 0, repeats });
     if (seen.size < 1000) seen.add(kind);
     return id;
@@ -49,7 +51,21 @@
     });
     const observe = (root) => (observer.observe(root, { subtree: true, childList: true, characterData: true, attributes: true }), root);
     observe(document);
-    wrap(Element.prototype, "attachShadow", (attach, self, given) => observe(attach.apply(self, given)));
+    // A person sees into a closed shadow root too.
+    wrap(Element.prototype, "attachShadow", (attach, self, [options]) => observe(attach.call(self, { ...options, mode: "open" })));
+
+    // Listeners show what is a control. A blob is kept since a page revokes its URL as soon as the download begins.
+    const page = (window[Symbol.for("portside.page")] = { listeners: new WeakMap(), blobs: new Map() });
+    wrap(EventTarget.prototype, "addEventListener", (add, self, given) => {
+      if (self instanceof Element) page.listeners.set(self, (page.listeners.get(self) ?? new Set()).add(given[0]));
+      return Reflect.apply(add, self, given);
+    });
+    wrap(URL, "createObjectURL", (create, self, [blob]) => {
+      const url = create.call(URL, blob);
+      if (page.blobs.set(url, blob).size > MAX_BLOBS) page.blobs.delete(page.blobs.keys().next().value);
+      return url;
+    });
+    for (const type of ["keydown", "input", "pointerdown", "click"]) addEventListener(type, () => (inputAt = now()), true);
   }
 
   const isShown = (node) => (node.checkVisibility ? node : node.parentElement)?.checkVisibility({ opacityProperty: true, visibilityProperty: true });

@@ -66,10 +66,14 @@
     const isOut = (box) => isBoxOffScreen(element, style, box);
     if (!isOut(element.getBoundingClientRect())) return false;
     // A carousel's track is moved away while one of its slides shows.
+    const contents = contentsBox(element);
+    return contents.width || contents.height ? isOut(contents) : element.getBoundingClientRect().height > 0;
+  }
+
+  function contentsBox(element) {
     const range = element.ownerDocument.createRange();
     range.selectNodeContents(element);
-    const contents = range.getBoundingClientRect();
-    return contents.width || contents.height ? isOut(contents) : element.getBoundingClientRect().height > 0;
+    return range.getBoundingClientRect();
   }
 
   function isBoxOffScreen(element, style, { left, top, right, bottom }) {
@@ -136,5 +140,24 @@
     return true;
   }
 
-  return { parentOf, hiding, isOffScreen, isLegible, isShown };
+  // A box that cuts off its content, and that a person cannot scroll, hides what lies beside it: a carousel's other
+  // slides. Rendering keeps those, as it does all that a click would show. A clip is {element, box}, or null.
+  function clipWithin(element, style, outer) {
+    if (style.overflowX === "visible" || style.display === "inline" || element.ownerSVGElement) return outer;
+    const page = window[Symbol.for("portside.page")], isRoot = element === document.body;
+    const scrolls = /auto|scroll/.test(style.overflow) || ["wheel", "scroll"].some((type) => page?.listeners.get(element)?.has(type));
+    // A grid moves its header along with its rows.
+    if (isRoot || scrolls || element.closest("table, [role=grid], [role=treegrid]")) return null;
+    return { element, box: element.getBoundingClientRect(), isVertical: style.overflowY !== "visible" && element.clientHeight < innerHeight * 0.6 };
+  }
+  const clipFor = (element, style, clip) =>
+    clip && style.position !== "fixed" && (style.position !== "absolute" || clip.element.contains(element.offsetParent)) ? clip : null;
+  function isOutside(element, clip) {
+    if (!clip) return false;
+    const isOut = ({ left, top, right, bottom, width, height }) => width > 0 && height > 0 &&
+      (left >= clip.box.right - 1 || right <= clip.box.left + 1 || (clip.isVertical && (top >= clip.box.bottom - 1 || bottom <= clip.box.top + 1)));
+    return isOut(element.getBoundingClientRect()) && (!element.firstElementChild || isOut(contentsBox(element)));
+  }
+
+  return { hiding, isOffScreen, isLegible, isShown, clipWithin, clipFor, isOutside };
 }

@@ -1,46 +1,28 @@
-"""What each step does to the page."""
+"""The table of steps, and those that need no file of their own. An action returns the check of its result."""
 
 import asyncio
 import re
 import time
-from collections.abc import Collection
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from typing import NamedTuple
 
-from httpx2 import URL
-from playwright.async_api import ElementHandle, Error
+from playwright.async_api import Error
 
-from portside.api.errors import (
-    InvalidRequestError,
-    NotAllowedError,
-    NotFoundError,
-    TimedOutError,
-    UnsupportedContentError,
-)
+from portside.api.errors import InvalidRequestError, NotAllowedError, NotFoundError, TimedOutError
+from portside.browser.sessions import fields, files, lists, pointer
+from portside.browser.sessions.checks import Check, expect_effect
 from portside.browser.sessions.interactive import InteractiveSession
-from portside.browser.sessions.locator import MAX_CANDIDATES, best_matches, find, number_in, plain
-from portside.browser.sessions.snapshot import Control, shortened
+from portside.browser.sessions.locator import locate, plain, shows
+from portside.browser.sessions.login import login_step
+from portside.browser.sessions.snapshot import TYPED_ROLES, shortened
 from portside.browser.sessions.step import Step
 from portside.browser.tab import script
 
-# How long a control may take to stand still and uncovered.
-ACTION_TIMEOUT_MS = 3000
 MAX_WAIT_S = 30
 _MAX_SCREENS = 100
 _WAIT_POLL_S = 0.2
-_SECONDS_FOR_A_BLANK_PAGE = 3
-_TEXT_ROLES = ("textbox", "password", "combobox")
-_FORMATS = {
-    "date": "2031-12-24",
-    "time": "18:30",
-    "datetime": "2031-12-24T18:30",
-    "month": "2031-12",
-    "week": "2031-W52",
-    "number": "12.5",
-    "slider": "5, within its range",
-    "color": "#ff8800",
-}
-_TYPED_ROLES = (*_TEXT_ROLES, *_FORMATS)
-_WAYS = ("down", "up", "top", "bottom")
+_WHEEL_SCREENS = {"down": 0.8, "up": -0.8, "top": -1000, "bottom": 1000}
 _ANSWERS = dict.fromkeys(("accept", "ok", "yes", "confirm"), True) | dict.fromkeys(("dismiss", "cancel", "no"), False)
 _KEYS = {"ctrl": "Control", "cmd": "Meta", "esc": "Escape", "return": "Enter", "del": "Delete"}
 _KEYS |= {way: f"Arrow{way.title()}" for way in ("up", "down", "left", "right")}
@@ -49,125 +31,13 @@ _KEYS |= {key.lower(): key for key in (*_KEYS.values(), "PageUp", "PageDown", "C
 _PASTE = re.compile(r"(?:Control|Meta).*\+(?:Key)?v$|Shift.*\+(?:Insert|Numpad0)$", re.IGNORECASE)
 
 
-async def visit(session: InteractiveSession, url: URL) -> None:
-    tab = session.tab
-    if tab.dialog:
-        await answer_dialog(session, Step(do="dialog", on=None, text="dismiss"))
-    is_first = tab.page.url == "about:blank"
-    await session.before_navigation(tab, url)
-    try:
-        await tab.page.goto(str(url), wait_until="commit", timeout=0)
-    except Error as error:
-        await session.settle()
-        code = re.search(r"net::\w+", error.message)
-        if session.download:
-            raise UnsupportedContentError(f"{session.download} is a file, not a page. Read it with fetch.") from None
-        raise session.failure or tab.navigation.error_for(code[0] if code else "no page") from None
-    await session.settle()
-    if is_first:
-        with suppress(Error):
-            await tab.cdp.send("Page.resetNavigationHistory")
-    # A blank page may be busy in ways that we do not see.
-    ends = time.monotonic() + _SECONDS_FOR_A_BLANK_PAGE
-    while not (await session.take_snapshot()).lines and not session.failure and time.monotonic() < ends:
-        await session.settle()
-
-
-async def click(session: InteractiveSession, step: Step) -> None:
-    number = number_in(step.on or "")
-    if number and any(number == control.menu for control in session.snapshot.controls):
-        session.unfolded.add(number)
-        return
-    control, element = await _target(session, step.on or "")
-    if control and control.role == "select":
-        session.unfolded.add(control.number)
-    else:
-        await click_element(element)
-
-
-async def click_element(element: ElementHandle) -> None:
-    """A tick box that a page has drawn over is reached through its label, or through the drawing."""
-    is_drawn_over = await element.evaluate(script("is_covered_by_label"))
-    try:
-        # With no_wait_after, Playwright would not notice a click that missed because the page shifted.
-        await element.click(timeout=ACTION_TIMEOUT_MS, force=bool(is_drawn_over))
-    except Error as error:
-        if not error.message.rstrip().endswith("waiting for scheduled navigations to finish"):
-            raise
-
-
-async def hover(session: InteractiveSession, step: Step) -> None:
-    await (await _target(session, step.on or ""))[1].hover(timeout=ACTION_TIMEOUT_MS)
-
-
-async def type_text(session: InteractiveSession, step: Step) -> None:
-    keyboard, text = session.tab.page.keyboard, step.text or ""
-    if not step.on:
-        await keyboard.insert_text(text)
-        return
-    control = _usable(find(session.snapshot, step.on, _TYPED_ROLES))
-    if control.role not in _TYPED_ROLES or "read-only" in control.states:
-        advice = "Use select." if control.role == "select" else "Click it, or name a field."
-        raise InvalidRequestError(f"{control.render()} takes no text. {advice}")
-    element = await session.snapshotter.element(control.number)
-    tag = await element.evaluate("field => field.isContentEditable ? 'textarea' : field.localName")
-    if tag not in ("input", "textarea"):
-        await click_element(element)
-        await keyboard.press("ControlOrMeta+a")
-        await (keyboard.insert_text(text) if text else keyboard.press("Delete"))
-    elif control.role in _FORMATS:
-        if not await element.evaluate(script("accepts_value"), text.strip()):
-            raise InvalidRequestError(f"{control.render()} takes a value like {_FORMATS[control.role]}.")
-        await element.fill(text.strip(), timeout=ACTION_TIMEOUT_MS)
-    else:
-        # The last letter comes as a key, since suggestions often listen for keys.
-        last = text[-1:] if tag == "input" and text[-2:].isalnum() else ""
-        await element.fill(text.removesuffix(last), timeout=ACTION_TIMEOUT_MS)
-        await keyboard.type(last)
-
-
-async def select(session: InteractiveSession, step: Step) -> None:
-    control, text = _usable(find(session.snapshot, step.on or "", ("select", "combobox"))), step.text or ""
-    element = await session.snapshotter.element(control.number)
-    if control.role == "select":
-        values = await element.evaluate(
-            "list => [...list.options].filter(each => !each.hidden).map(each => each.value)"
-        )
-        names = [[label, str(value)] for label, value in zip(control.options, values, strict=False)]
-        if not await element.evaluate(script("select_option"), _one_option(text, names)):
-            raise InvalidRequestError(f'The option "{shortened(text, 100)}" is disabled. Choose another.')
-        return
-    # A page's own kind of list shows its options after a click, and perhaps only those that match what is typed.
-    before = {each.number for each in session.snapshot.controls if each.role not in ("option", "menuitem")}
-
-    async def options() -> list[Control]:
-        await session.settle()
-        return [each for each in (await session.take_snapshot()).controls if each.number not in before]
-
-    if "open" not in control.states:
-        await click_element(element)
-    found = await options()
-    # One listener may serve the whole list, which then counts as one control.
-    if not any(plain(text) in map(plain, each.names) or each.role == "option" for each in found):
-        with suppress(NotFoundError):
-            await click_element(await _showing(session, text))
-            return
-    is_offered = best_matches(text, [each.names for each in found])
-    if not is_offered and await element.evaluate("() => document.activeElement.matches('input:read-write')"):
-        await session.tab.page.keyboard.press("ControlOrMeta+a")
-        await session.tab.page.keyboard.type(text)
-        found = await options()
-    chosen = found[_one_option(text, [each.names for each in found])]
-    await click_element(await session.snapshotter.element(_usable(chosen).number))
-
-
 async def press(session: InteractiveSession, step: Step) -> None:
     parts = re.split(r"\s*\+\s*(?=.)", step.text or "")
     key = "+".join(_KEYS.get(part.lower(), part[0].upper() + part[1:] if part[1:] else part) for part in parts if part)
     if _PASTE.search(key):
         raise NotAllowedError("Pasting is off, since sessions share nothing. Use a type step.")
     if step.on:
-        await (await _target(session, step.on, _TYPED_ROLES))[1].focus()
+        await _focus(session, step.on)
     keyboard = session.tab.page.keyboard
     try:
         await keyboard.press(key)
@@ -182,25 +52,44 @@ async def press(session: InteractiveSession, step: Step) -> None:
         ) from None
 
 
+async def _focus(session: InteractiveSession, on: str) -> None:
+    """What cannot take the focus is clicked, as a person would, so that the key does not go to the field before."""
+    target = await locate(session, on, TYPED_ROLES)
+    if target.control:
+        field = fields.TextField(
+            await session.snapshotter.element(target.control.number, "element"), session.tab.page.keyboard
+        )
+        with suppress(InvalidRequestError):
+            await field.focus()
+            return
+    await pointer.click_on(target)
+    await session.settle()
+
+
 async def scroll(session: InteractiveSession, step: Step) -> None:
-    on, way = (None, step.on) if step.on in _WAYS and not step.text else (step.on, plain(step.text or ""))
-    if way and way not in _WAYS:
-        raise InvalidRequestError(f"To scroll, give as text one of: {', '.join(_WAYS)}.")
-    start = (await _target(session, on))[1] if on else None
-    if start and not way:
-        await start.scroll_into_view_if_needed(timeout=ACTION_TIMEOUT_MS)
+    on, way = (None, step.on) if step.on in _WHEEL_SCREENS and not step.text else (step.on, plain(step.text or ""))
+    if way and way not in _WHEEL_SCREENS:
+        raise InvalidRequestError(f"To scroll, give as text one of: {', '.join(_WHEEL_SCREENS)}.")
+    target = await locate(session, on, may_be_disabled=True) if on else None
+    box = target and target.handle and target.handle.as_element()
+    if box and not way:
+        await box.evaluate("element => element.scrollIntoView({block: 'center', behavior: 'instant'})")
         return
     # The view holds the whole page, so one screen shows nothing new but in a picture.
     how = [way or "down", 1 if session.wants_screenshot else _MAX_SCREENS]
-    if start:
-        moved = await start.evaluate(script("scroll"), how)
-    else:
-        moved = await session.tab.page.evaluate(f"how => ({script('scroll')})(null, how)", how)
-    if not moved:
+    if target and (not box or await box.evaluate(f"element => ({script('controls')}).takesWheel(element)")):
+        # An editor or a map moves its content itself.
+        point = await pointer.move_to(target)
+        await session.tab.page.mouse.wheel(0, _WHEEL_SCREENS[way or "down"] * min(point.height or 300, 600))
+        return
+    page = session.tab.page
+    if not await (
+        box.evaluate(script("scroll"), how) if box else page.evaluate(f"how => ({script('scroll')})(null, how)", how)
+    ):
         session.add_note("It scrolls no further that way.")
 
 
-async def back(session: InteractiveSession, step: Step) -> None:
+async def back(session: InteractiveSession, step: Step) -> Check:
     tab = session.tab
     history = await tab.cdp.send("Page.getNavigationHistory")
     if history["currentIndex"] > 0:
@@ -211,6 +100,7 @@ async def back(session: InteractiveSession, step: Step) -> None:
         await tab.page.close()
     else:
         raise NotFoundError("There is no page before this one. Give a url.")
+    return expect_effect("The page stayed as it was. Give a url.")
 
 
 async def wait(session: InteractiveSession, step: Step) -> None:
@@ -220,7 +110,7 @@ async def wait(session: InteractiveSession, step: Step) -> None:
         await asyncio.sleep(min(float(wanted.rstrip("s")), MAX_WAIT_S))
         return
     ends = time.monotonic() + MAX_WAIT_S
-    while not _shows(session, wanted):
+    while not shows(session.snapshot, wanted.strip('"')):
         if time.monotonic() > ends:
             raise TimedOutError(f'"{shortened(wanted, 100)}" did not show within {MAX_WAIT_S} s.')
         await asyncio.sleep(_WAIT_POLL_S)
@@ -242,59 +132,25 @@ async def answer_dialog(session: InteractiveSession, step: Step) -> None:
     await (dialog.dismiss() if choice is False else dialog.accept(answer))
 
 
-def _shows(session: InteractiveSession, text: str) -> bool:
-    words = (
-        part if isinstance(part, str) else f"{part.names[0]} {part.value}"
-        for line in session.snapshot.lines
-        for part in line.parts
-    )
-    return plain(text) in plain(" ".join(words))
+class Action(NamedTuple):
+    run: Callable[[InteractiveSession, Step], Awaitable[Check | None]]
+    # A write that follows it is what the step was for, and not the page's own doing.
+    submits: bool = False
 
 
-def _usable(control: Control) -> Control:
-    if "disabled" in control.states:
-        raise InvalidRequestError(f"{control.render()} is disabled. The page may want something else first.")
-    if control.role == "file":
-        raise NotAllowedError("Files cannot be uploaded. Go on without one.")
-    return control
-
-
-async def _target(
-    session: InteractiveSession, on: str, roles: Collection[str] = ()
-) -> tuple[Control | None, ElementHandle]:
-    """Nothing shows that a script listens to an element, so a text that is no control's label is tried too."""
-    try:
-        control = _usable(find(session.snapshot, on, roles))
-    except NotFoundError:
-        if number_in(on) is None:
-            with suppress(NotFoundError):
-                return None, await _showing(session, on)
-        raise
-    return control, await session.snapshotter.element(control.number)
-
-
-async def _showing(session: InteractiveSession, text: str) -> ElementHandle:
-    found: list[ElementHandle] = []
-    # The view comes first, since it has no secret that could be guessed at.
-    for reader in session.snapshotter.readers.values() if _shows(session, text) else ():
-        with suppress(Error):
-            elements = await reader.evaluate_handle("(reader, text) => reader.showing(text)", text.strip().lower())
-            found += filter(None, (each.as_element() for each in (await elements.get_properties()).values()))
-    if len(found) != 1:
-        raise NotFoundError
-    return found[0]
-
-
-def _one_option(text: str, names: list[list[str]]) -> int:
-    found = best_matches(text, [each[:1] for each in names])
-    exact = [at for at, each in enumerate(names) if text in each]
-    if exact or len(found) == 1:
-        return next((at for at in found if at in exact), (exact or found)[0])
-    labels = [shortened(names[at][0], 60) for at in found or range(len(names))]
-    listed = " | ".join(labels[:MAX_CANDIDATES]) + (" | …" if len(labels) > MAX_CANDIDATES else "")
-    if found:
-        raise InvalidRequestError(
-            f'"{shortened(text, 100)}" is ambiguous, so nothing was chosen. Give one of: {listed}'
-        )
-    advice = f"Give one of: {listed}" if labels else "Click the control, and see what it offers."
-    raise NotFoundError(f'There is no option "{shortened(text, 100)}". {advice}')
+ACTIONS = {
+    "click": Action(pointer.click, submits=True),
+    "double_click": Action(pointer.click, submits=True),
+    "right_click": Action(pointer.click),
+    "hover": Action(pointer.hover),
+    "drag": Action(pointer.drag, submits=True),
+    "type": Action(fields.type_text),
+    "select": Action(lists.select, submits=True),
+    "upload": Action(files.upload, submits=True),
+    "press": Action(press, submits=True),
+    "scroll": Action(scroll),
+    "back": Action(back),
+    "wait": Action(wait),
+    "dialog": Action(answer_dialog, submits=True),
+    "login": Action(login_step),
+}

@@ -1,17 +1,20 @@
 """A session that `browse` drives: its open tabs, and what has happened in it since the last reply."""
 
 import asyncio
+import re
 import time
 from contextlib import suppress
+from typing import NamedTuple
 
 from httpx2 import URL
-from playwright.async_api import Dialog, Download, Error, Page
+from playwright.async_api import Dialog, Download, Error, FileChooser, Page
 
-from portside.api.errors import InvalidRequestError, NotFoundError, PortsideError
+from portside.api.errors import InvalidRequestError, NotFoundError, PortsideError, UnreachableError
 from portside.browser.credentials import Event, method_of
 from portside.browser.navigation import Navigation
 from portside.browser.noise import may_be_beacon
 from portside.browser.session import BrowserSession
+from portside.browser.sessions.page_log import PageLog
 from portside.browser.sessions.snapshot import PageSnapshot, shortened
 from portside.browser.sessions.snapshotter import Snapshotter
 from portside.browser.tab import Tab
@@ -19,32 +22,50 @@ from portside.browser.wait import settle
 from portside.call.call import Call
 from portside.logins.credentials import READING_METHODS
 from portside.logins.masking import Masker
+from portside.net.failures import DroppedError
 from portside.net.guard import Guard
 from portside.net.response import Response
 
 MAX_TABS = 6
 MAX_NOTES = 12
+MAX_DOWNLOADS = 5
 _NOTE_CHARS = 600
+_SECONDS_FOR_A_BLANK_PAGE = 3
+
+
+class PageDownload(NamedTuple):
+    """A download that is no navigation, such as that of a blob. Chromium has dropped it."""
+
+    name: str
+    url: str
+    page: Page
+    page_url: str
 
 
 class InteractiveSession(BrowserSession):
     is_interactive = True
+    FILE_CHOOSER_NOTE = "The page asks for a file. Give one with an upload step."
 
     def __init__(self, call: Call, url: URL, guard: Guard) -> None:
         super().__init__(call, guard)
         # The last is the current one.
         self.tabs: list[Tab] = []
-        self.snapshotter = Snapshotter(self.add_note)
+        self.snapshotter = Snapshotter()
+        self.log = PageLog()
         # The numbers of the long menus that were clicked open.
         self.unfolded: set[int] = set()
         # The page as it was last read, and as the caller last got it.
         self.snapshot, self.reported = PageSnapshot(), PageSnapshot()
         self.reported_lines: list[str] = []
+        # The fields of whose value the caller has read only the start.
+        self.partly_reported: set[int] = set()
         self.notes: dict[str, None] = {}
-        # Of the current step: why its page did not come, why its write was not sent, and the file that it got.
+        self.downloads: list[Response | PageDownload] = []
+        self.file_chooser: FileChooser | None = None
+        # Of the current step: why its page did not come, why its write was not sent, and whether it got a file.
         self.failure: PortsideError | None = None
         self.refused_write: PortsideError | None = None
-        self.download = ""
+        self.download = False
         self.wants_screenshot = False
         self.has_crashed = False
         # Set when a dialog or a crash stops the page.
@@ -62,6 +83,7 @@ class InteractiveSession(BrowserSession):
         page = await self.open(images=True)
         self.context.on("close", self._on_crash)
         self.context.on("dialog", self._on_dialog)
+        self.log.watch(self.context)
         await self._adopt(page)
 
     async def aclose(self) -> None:
@@ -95,9 +117,35 @@ class InteractiveSession(BrowserSession):
             self.notes[shortened(" ".join(self.logins.masker.mask(note).split()), _NOTE_CHARS)] = None
 
     def begin_action(self) -> None:
-        self.failure, self.refused_write, self.download = None, None, ""
+        self.failure, self.refused_write, self.download = None, None, False
         self.activity.reset(for_action=True)
         self.logins.expects_navigation = False
+        self.log.begin_action()
+
+    async def goto(self, url: URL) -> None:
+        tab = self.tab
+        if tab.dialog:
+            dialog, tab.dialog = tab.dialog, None
+            self.add_note(f'The dialog "{dialog.message}" was dismissed.')
+            await dialog.dismiss()
+        is_first = tab.page.url == "about:blank"
+        await self.before_navigation(tab, url)
+        try:
+            await tab.page.goto(str(url), wait_until="commit", timeout=0)
+        except Error as error:
+            await self.settle()
+            if self.download:
+                return
+            code = re.search(r"net::\w+", error.message)
+            raise self.failure or tab.navigation.error_for(code[0] if code else "no page") from None
+        await self.settle()
+        if is_first:
+            with suppress(Error):
+                await tab.cdp.send("Page.resetNavigationHistory")
+        # A blank page may be busy in ways that we do not see.
+        ends = time.monotonic() + _SECONDS_FOR_A_BLANK_PAGE
+        while not (await self.take_snapshot()).lines and not self.failure and time.monotonic() < ends:
+            await self.settle()
 
     async def settle(self) -> None:
         """Waits for the current tab, and for the next if an action opens or closes one."""
@@ -120,7 +168,13 @@ class InteractiveSession(BrowserSession):
 
     def _on_refused(self, event: Event, error: PortsideError) -> None:
         super()._on_refused(event, error)
-        if method_of(event) not in READING_METHODS and not may_be_beacon(event["request"]["url"]):
+        if "responseStatusCode" not in event and not isinstance(error, DroppedError):
+            self.log.mark_refused(event["request"]["url"])
+        if (
+            not isinstance(error, UnreachableError)
+            and method_of(event) not in READING_METHODS
+            and not may_be_beacon(event["request"]["url"])
+        ):
             self.refused_write = error
 
     def _on_navigation_end(self, outcome: Response | PortsideError) -> None:
@@ -128,27 +182,46 @@ class InteractiveSession(BrowserSession):
         if isinstance(outcome, PortsideError):
             self.failure = outcome
         else:
-            self._note_download(outcome.url, can_be_fetched=True)
+            self._add_download(outcome)
 
     def _on_download(self, download: Download) -> None:
-        has_url = download.url.startswith("http")
-        self._note_download(download.url if has_url else download.suggested_filename, has_url)
+        # One that came over the network has been read as a navigation already.
+        if not (download.url.startswith("http") and (self.download or self.failure)):
+            page = download.page
+            self._add_download(PageDownload(download.suggested_filename, download.url, page, page.url))
 
-    def _note_download(self, name: str, can_be_fetched: bool) -> None:
-        advice = "To read it, fetch that URL with this session." if can_be_fetched else "It has no URL to fetch."
-        self.add_note(f"A download began, and was not saved: {name} {advice}")
-        self.download = name
+    def _add_download(self, download: Response | PageDownload) -> None:
+        self.download, self.activity.expects_document_until = True, 0
+        if len(self.downloads) < MAX_DOWNLOADS:
+            self.downloads.append(download)
+        else:
+            self.add_note(f"The page began more than {MAX_DOWNLOADS} downloads, and the rest were dropped.")
+
+    def _on_file_chooser(self, chooser: FileChooser) -> None:
+        self.file_chooser = chooser
+        self.add_note(self.FILE_CHOOSER_NOTE)
+
+    def _on_new_page(self, frame_id: str) -> None:
+        super()._on_new_page(frame_id)
+        self.log.on_new_page()
+        self.file_chooser = None
 
     async def _adopt(self, page: Page) -> None:
         tab = await self.add_tab(page, self._on_navigation_end, interactive=True)
         self.tabs.append(tab)
         page.on("popup", self._on_popup)
         page.on("download", self._on_download)
-        page.on("filechooser", lambda _: self.add_note("The page asks for a file. Files cannot be uploaded."))
+        page.on("filechooser", self._on_file_chooser)
         page.on("crash", self._on_crash)
         page.on("close", lambda _: self._on_closed(tab))
         tab.cdp.on("Page.windowOpen", self._on_window_open)
+        # The page says this at once, where the request itself may come late on a busy machine.
+        tab.cdp.on("Page.frameRequestedNavigation", self._on_navigation_requested)
         await tab.cdp.send("Page.enable")
+
+    def _on_navigation_requested(self, event: Event) -> None:
+        if event["disposition"] == "currentTab" and event["url"].startswith("http"):
+            self.activity.expect_document()
 
     def _on_window_open(self, _: Event) -> None:
         self.activity.expects_popup = not (self.failure or self.download)

@@ -20,7 +20,6 @@ from portside.api.errors import (
 )
 from portside.browser import storage_state
 from portside.browser.launch import crashed
-from portside.browser.sessions import actions
 from portside.browser.sessions import login_form as forms
 from portside.browser.sessions.interactive import InteractiveSession
 from portside.browser.sessions.login_form import Form
@@ -95,7 +94,11 @@ def check_step(session: InteractiveSession, step: Step) -> None:
     """Before each step."""
     session.logins.may_renew = False
     # Keys could split a secret that stands in a field, and its parts would not be recognised.
-    edits = (step.do == "press" and (step.text or "").lower() not in _KEEPS_TEXT) or (step.do == "type" and not step.on)
+    edits = (
+        (step.do == "press" and (step.text or "").lower() not in _KEEPS_TEXT)
+        or (step.do == "type" and not step.on)
+        or step.do == "drag"
+    )
     if edits and session.snapshot.had_secret and any(MARK in each.value for each in session.snapshot.controls):
         raise NotAllowedError("A field of the page holds a secret of a stored login. Use type with a field's name.")
 
@@ -113,9 +116,9 @@ async def visit_signed_in(call: Call, session: InteractiveSession, url: URL) -> 
     async def read() -> Response:
         if not is_there:
             session.begin_action()
-            await actions.visit(session, url)
+            await session.goto(url)
             if deferred := session.logins.take_deferred():
-                await actions.visit(session, deferred)
+                await session.goto(deferred)
         page, response = session.tab.page, session.tab.navigation.response
         if session.failure or not (response and session.logins.touched):
             return Response()
@@ -213,7 +216,7 @@ class _SignInFlow:
             if url != session.tab.page.url:
                 session.begin_action()
                 with suppress(UnsupportedContentError):
-                    await actions.visit(session, parse_url(url))
+                    await session.goto(parse_url(url))
             if form := await forms.find_form_or_link(session, login):
                 self._form_url = session.tab.page.url
                 return form
@@ -320,10 +323,10 @@ class _SignInFlow:
         if any(SIGN_OUT.fullmatch(str(label)) for label in await session.tab.page.evaluate(_LABELS)):
             return
         failure = await self._explained("The site gave no cookie or token, and still offers to sign in.")
-        await actions.visit(session, parse_url(self._form_url))
+        await session.goto(parse_url(self._form_url))
         if await forms.find_form_or_link(session, self._login):
             raise _UnfinishedError(failure)
-        await actions.visit(session, parse_url(landed))
+        await session.goto(parse_url(landed))
 
     async def _state(self) -> tuple[list[tuple[str, str]], dict[str, object]]:
         context, login = self._session.context, self._login

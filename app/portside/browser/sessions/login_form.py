@@ -7,8 +7,8 @@ from typing import NamedTuple
 from playwright.async_api import ElementHandle, Error, Frame
 
 from portside.api.errors import NotAllowedError
-from portside.browser.sessions.actions import ACTION_TIMEOUT_MS, click_element
 from portside.browser.sessions.interactive import InteractiveSession
+from portside.browser.sessions.pointer import ACTION_TIMEOUT_MS, click_element
 from portside.browser.tab import script
 from portside.logins.credentials import covers
 from portside.logins.sign_in_page import SIGN_IN

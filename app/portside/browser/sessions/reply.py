@@ -12,13 +12,16 @@ from portside.browser.sessions.interactive import InteractiveSession
 from portside.browser.sessions.snapshot import shortened
 from portside.call.call import Call
 from portside.reading.selection import next_call
-from portside.store.paging import utf16_length
+from portside.store.paging import MAX_MODEL_BYTES, utf16_length
 
 DEFAULT_LIMIT = 8000
 QUERY_LIMIT = 3000
 _SECONDS_FOR_IMAGES = 5
 # Views with more lines than this are compared and searched in a worker.
 _FEW_LINES = 500
+_LOG_CHARS = 400
+# The end of a control by which a slice is known to hold it.
+_TAIL_CHARS = 40
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class ReadOptions:
     offset: int | None = None
     limit: int | None = None
     screenshot: bool = False
+    logs: bool = False
 
     @property
     def is_part(self) -> bool:
@@ -73,8 +77,11 @@ async def describe(
             )
         if is_new and any(control.role == "password" for control in view.controls):
             _offer_logins(session)
+        if session.log.exception and not lines:
+            session.add_note(f"The page is blank after an uncaught exception. {session.log.exception}")
+        _track_partial_values(session, body)
         session.reported, session.reported_lines = view, lines
-    entry.content = "\n".join([*session.notes, body])
+    entry.content = "\n".join([*session.notes, body, *_log_lines(session, options)])
     entry.summary = f"{len(entry.steps)} step(s), {len(view.controls)} control(s)"
     entry.warnings = [
         each for each in session.take_warnings() if not (entry.error and each[-60:] in entry.error.message)
@@ -106,6 +113,9 @@ async def _excerpt(
     call: Call, session: InteractiveSession, lines: list[str], options: ReadOptions, *, is_whole: bool
 ) -> Excerpt:
     limit = options.limit or (2**53 if call.whole_text else QUERY_LIMIT if options.query else DEFAULT_LIMIT)
+    if call.for_model:
+        # A character takes up to three bytes for each of its UTF-16 units.
+        limit = min(limit, MAX_MODEL_BYTES // (1 if all(map(str.isascii, lines)) else 3))
     is_small = len(lines) + len(session.reported_lines) <= _FEW_LINES
     if options.query:
         given = (session.snapshot.render(None), options.query, limit)
@@ -117,6 +127,31 @@ async def _excerpt(
     compared = (session.reported_lines, lines, limit)
     changed = changes(*compared) if is_small else await call.workers.run(changes, *compared)
     return changed._replace(text=f"Changed:\n{changed.text}" if changed.text else "Nothing changed on the page.")
+
+
+def _track_partial_values(session: InteractiveSession, body: str) -> None:
+    """A limit or a query may cut a long value. Typing it back would then delete the rest."""
+    for control in session.snapshot.controls:
+        if control.value:
+            rendered = control.render()
+            if rendered in body or (len(rendered) > _TAIL_CHARS and rendered[-_TAIL_CHARS:] in body):
+                session.partly_reported.discard(control.number)
+            elif f"[{control.number} {control.role}" in body:
+                session.partly_reported.add(control.number)
+        else:
+            session.partly_reported.discard(control.number)
+
+
+def _log_lines(session: InteractiveSession, options: ReadOptions) -> list[str]:
+    entries = session.log.take_entries()
+    if not options.logs:
+        return []
+    masked = session.logins.masker.mask(entries)
+    return (
+        ["Logs:", *(shortened(" ".join(each.split()), _LOG_CHARS) for each in masked)]
+        if entries
+        else ["Logs: no errors."]
+    )
 
 
 def _offer_logins(session: InteractiveSession) -> None:

@@ -9,6 +9,18 @@ from typing import NamedTuple
 # Of a long menu or list of options, so many are shown.
 UNFOLDED = 6
 MAX_OPTIONS = 15
+# Roles whose value has a fixed form, with an example of it.
+FORMATS = {
+    "date": "2031-12-24",
+    "time": "18:30",
+    "datetime": "2031-12-24T18:30",
+    "month": "2031-12",
+    "week": "2031-W52",
+    "number": "12.5",
+    "slider": "5, within its range and on one of its steps",
+    "color": "#ff8800",
+}
+TYPED_ROLES = ("textbox", "password", "combobox", *FORMATS)
 DIALOG, BEHIND = "Dialog:", "Behind the dialog:"
 _STOP = re.compile(r"[.,;:)](?:\s|$)")
 _LIKE_A_CONTROL = re.compile(r"\[(?=\d+ \w)")
@@ -25,6 +37,18 @@ class Control(NamedTuple):
     href: str
     # The number of the long menu that it may be folded into, or 0.
     menu: int
+
+    @property
+    def takes_text(self) -> bool:
+        return self.role in TYPED_ROLES and "read-only" not in self.states
+
+    @property
+    def toggle_state(self) -> str:
+        return next((state for state in self.states if state in ("checked", "unchecked", "mixed")), "")
+
+    def brief(self) -> str:
+        """For a message."""
+        return shortened(self._replace(value="", options=[]).render(), 200)
 
     def render(self, *, is_folded: bool = True) -> str:
         label = f" {self.names[0]}" if self.names and self.names[0] else ""
@@ -62,7 +86,7 @@ class FrameSnapshot(NamedTuple):
     is_modal: bool
     is_cut: bool
     # Why the browser would not send a form.
-    complaint: str
+    validation_message: str
 
 
 @dataclass
@@ -76,6 +100,8 @@ class PageSnapshot:
     is_modal: bool = False
     # A login's secret was hidden in it, which a picture would show.
     had_secret: bool = False
+    # Why the browser would not send a form, since the snapshot before.
+    validation_message: str = ""
 
     @property
     def controls(self) -> list[Control]:
@@ -105,14 +131,14 @@ class PageSnapshot:
                 return _as_text(part)
             return folded[part.number] if part.number in folded else part.render(is_folded=is_folded(part.number))
 
-        written, dialog = [], 0
+        rendered, dialog = [], 0
         for line in sorted(self.lines, key=lambda line: -line.dialog):
             if line.dialog != dialog:
-                written.append(DIALOG if line.dialog else BEHIND)
+                rendered.append(DIALOG if line.dialog else BEHIND)
                 dialog = line.dialog
             if (text := _joined(list(filter(None, map(text_of, line.parts))))).strip(" |"):
-                written.append(text)
-        return written
+                rendered.append(text)
+        return rendered
 
 
 def shortened(text: str, most: int) -> str:

@@ -9,7 +9,7 @@ from playwright.async_api import ElementHandle, Error, Frame, JSHandle, Page
 from pydantic import TypeAdapter, ValidationError
 
 from portside.api.errors import NotFoundError, UnreadableDocumentError
-from portside.browser.sessions.snapshot import FrameSnapshot, Line, PageSnapshot
+from portside.browser.sessions.snapshot import Control, FrameSnapshot, Line, PageSnapshot
 from portside.browser.tab import EVALUATE_PAUSE_S, EVALUATE_TRIES, script
 from portside.logins.masking import Masker
 
@@ -19,19 +19,19 @@ _FRAME_SNAPSHOT = TypeAdapter(dict[str, FrameSnapshot])
 
 
 class Snapshotter:
-    def __init__(self, add_note: Callable[[str], None]) -> None:
+    def __init__(self) -> None:
         # For each frame, the object that scripts/snapshot.js made in it.
         self.readers: dict[Frame, JSHandle] = {}
         # For each control of the last snapshot, its frame.
         self.frame_of: dict[int, Frame] = {}
         # No number is given twice, so a stale one cannot hit a control of another page.
         self._next_number = 1
-        self._add_note = add_note
+        self._validation_message = ""
 
     async def take(self, page: Page, masker: Callable[[], Awaitable[Masker]]) -> PageSnapshot:
         """The logins' secrets are masked at once, so that no label, query or slice can spell one out."""
         for _ in range(EVALUATE_TRIES):
-            self.frame_of = {}
+            self.frame_of, self._validation_message = {}, ""
             try:
                 main = await self._read(page.main_frame, set())
             except Error:
@@ -40,7 +40,9 @@ class Snapshotter:
             document = self.readers[page.main_frame]
             self.readers = {frame: reader for frame, reader in self.readers.items() if not frame.is_detached()}
             url, title, lines = (await masker()).mask((page.url, main.title, main.lines))
-            return PageSnapshot(document, url, title, lines, main.is_modal, had_secret=lines != main.lines)
+            return PageSnapshot(
+                document, url, title, lines, main.is_modal, lines != main.lines, self._validation_message
+            )
         raise UnreadableDocumentError("The page cannot be read. Go back, or give another url.")
 
     async def element(self, number: int, part: str = "target") -> ElementHandle:
@@ -51,6 +53,14 @@ class Snapshotter:
             return element
         raise NotFoundError(f"Control {number} is no longer on the page. Use a number from the view, or a label.")
 
+    async def control_of(self, element: ElementHandle, snapshot: PageSnapshot) -> Control | None:
+        frame = await element.owner_frame()
+        if frame not in self.readers:
+            return None
+        number_of = "(reader, element) => [...reader.shown].find(([, each]) => each.element === element)?.[0]"
+        number = await self.readers[frame].evaluate(number_of, element)
+        return next((control for control in snapshot.controls if control.number == number), None)
+
     async def _read(self, frame: Frame, seen: set[Frame]) -> FrameSnapshot:
         try:
             snapshot = _FRAME_SNAPSHOT.validate_json(await self._run_reader(frame))["reading"]
@@ -59,8 +69,7 @@ class Snapshotter:
         seen.add(frame)
         self._next_number = max(self._next_number, snapshot.next_number)
         self.frame_of |= {control.number: frame for line in snapshot.lines for control in line.controls}
-        if snapshot.complaint:
-            self._add_note(f"The form was not sent. {snapshot.complaint}")
+        self._validation_message = self._validation_message or snapshot.validation_message
         lines: list[Line] = []
         for line in snapshot.lines:
             inner = [line] if line.frame is None else await self._read_child(frame, line.frame, seen)

@@ -1,8 +1,7 @@
 """Runs one call's steps in a session, and makes its reply."""
 
 import asyncio
-import re
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from collections.abc import Coroutine, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -10,11 +9,13 @@ from httpx2 import URL
 from playwright.async_api import Error
 
 from portside.api.entries import BrowseEntry, Failure, StepResult
-from portside.api.errors import InvalidRequestError, NotFoundError, PortsideError, TimedOutError
+from portside.api.errors import InvalidRequestError, PortsideError, TimedOutError, UnsupportedContentError
 from portside.browser.launch import crashed
-from portside.browser.sessions import actions
+from portside.browser.sessions.actions import ACTIONS
+from portside.browser.sessions.checks import verify, with_what_was_sent
+from portside.browser.sessions.files import store_downloads
 from portside.browser.sessions.interactive import InteractiveSession
-from portside.browser.sessions.login import check_step, login_step, visit_signed_in
+from portside.browser.sessions.login import check_step, visit_signed_in
 from portside.browser.sessions.login_form import empty_passwords
 from portside.browser.sessions.manager import SessionManager
 from portside.browser.sessions.reply import ReadOptions, add_screenshot, describe
@@ -22,23 +23,10 @@ from portside.browser.sessions.snapshot import Line
 from portside.browser.sessions.step import Step
 from portside.browser.wait import race
 from portside.call.call import Call
+from portside.net.urls import shown
 
 # The steps stop this long before the deadline, or a third of the time if that is less, to read the page.
 _SECONDS_TO_FINISH = 4
-_ACTIONS: dict[str, Callable[[InteractiveSession, Step], Awaitable[None]]] = {
-    "click": actions.click,
-    "type": actions.type_text,
-    "select": actions.select,
-    "press": actions.press,
-    "hover": actions.hover,
-    "scroll": actions.scroll,
-    "back": actions.back,
-    "wait": actions.wait,
-    "dialog": actions.answer_dialog,
-    "login": login_step,
-}
-# After these, a write that is refused is what the step was for, and not the page's own chatter.
-_SENDING = ("click", "press", "dialog", "select")
 
 
 async def browse(
@@ -66,6 +54,7 @@ class _StepRunner:
         self._reserve = min(_SECONDS_TO_FINISH, call.seconds_left() / 3)
         # Error messages that showed after some step, and may be gone after the last.
         self._alerts: dict[str, None] = {}
+        self._has_several_steps = False
 
     async def run(self, url: URL | None, steps: Sequence[Step], options: ReadOptions, *, is_new: bool) -> BrowseEntry:
         session, entry = self._session, self._entry
@@ -73,7 +62,7 @@ class _StepRunner:
         if closes and len(steps) == 1 and not (url or options.screenshot or options.is_part):
             return await self._close()
         await session.enter(self._call, url)
-        session.wants_screenshot = options.screenshot
+        session.wants_screenshot, self._has_several_steps = options.screenshot, len(steps) > 1
         try:
             if url:
                 await self._visit(url, signs_in=all(step.do != "login" for step in steps))
@@ -85,6 +74,7 @@ class _StepRunner:
             where = f"Step {len(entry.steps)} ({steps[len(entry.steps) - 1].do}) failed. " if entry.steps else ""
             entry.status, entry.error = "unavailable", Failure(code=error.code, message=f"{where}{error}")
         await self._take_last_snapshot()
+        entry.files = await store_downloads(self._call, session) or None
         is_whole = bool(entry.error or url or not steps or self._call.whole_text)
         await describe(self._call, session, entry, options, list(self._alerts), is_whole=is_whole)
         if options.screenshot:
@@ -101,10 +91,12 @@ class _StepRunner:
     async def _visit(self, url: URL, *, signs_in: bool) -> None:
         self._call.progress(f"Opening {url.host}")
         self._session.begin_action()
-        opening = visit_signed_in(self._call, self._session, url) if signs_in else actions.visit(self._session, url)
+        opening = visit_signed_in(self._call, self._session, url) if signs_in else self._session.goto(url)
         await self._unless_stopped(opening, self._reserve)
         if self._session.failure:
             raise self._session.failure
+        if self._session.download and not self._session.tab.navigation.response:
+            raise UnsupportedContentError(f"{shown(url)} is a file, not a page. Read it with fetch.")
 
     async def _do(self, step: Step) -> None:
         session, result = self._session, StepResult(ok=True)
@@ -112,12 +104,14 @@ class _StepRunner:
         self._call.progress(f"Step {len(self._entry.steps)}: {step.do}")
         self._call.effect.notice = "Some steps may have run. Look at the session before you repeat them."
         try:
+            session.log.begin_action()
             if session.tab.dialog and step.do != "dialog":
                 raise InvalidRequestError("A dialog is open. Answer it first, with a dialog step.")
             await self._unless_stopped(self._act(step), self._reserve)
-        except PortsideError as error:
+        except PortsideError as cause:
+            error = with_what_was_sent(session, cause, submits=ACTIONS[step.do].submits)
             result.ok, result.error = False, f"{error.code}: {error}"
-            raise
+            raise error from None
 
     async def _act(self, step: Step) -> None:
         session = self._session
@@ -125,20 +119,11 @@ class _StepRunner:
             await empty_passwords(session)
             self._note_alerts((await session.take_snapshot()).lines)
         check_step(session, step)
-        page = session.tab.navigation.response
-        self._session.begin_action()
-        try:
-            await _ACTIONS[step.do](session, step)
-        except Error as error:
-            # A control may close its own tab, or leave its page, before Playwright has seen the click through.
-            if not re.search("closed|context was destroyed", error.message):
-                raise _explained(error) from None
-        if step.do != "login":
-            await session.settle()
-        if session.failure:
-            raise session.failure
-        if session.refused_write and step.do in _SENDING and page is session.tab.navigation.response:
-            raise session.refused_write
+        action = ACTIONS[step.do]
+        outcome = await verify(session, lambda: action.run(session, step), submits=action.submits)
+        # The reply shows what all steps changed together, in which a click that did nothing would not show.
+        if step.do.endswith("click") and not outcome.had_effect and self._has_several_steps:
+            session.add_note(f"Step {len(self._entry.steps)} changed nothing in the view.")
 
     def _note_alerts(self, lines: Sequence[Line]) -> None:
         if len(self._entry.steps) > 1:
@@ -171,13 +156,3 @@ class _StepRunner:
             ) from None
         if session.has_crashed:
             raise self._sessions.why_gone(self._name)
-
-
-def _explained(error: Error) -> PortsideError:
-    """Playwright's own message is not passed on, since it quotes the page's markup in pieces."""
-    if "intercepts pointer events" in error.message:
-        return InvalidRequestError("Something covers the control, such as a dialog or a menu. Close that first.")
-    if "not attached" in error.message:
-        return NotFoundError("The control left the page as it was used. Use a number from the view, or a label.")
-    state = re.findall(r"element is (not \w+|outside of the viewport)", error.message)
-    return InvalidRequestError(f"The control is {state[-1] if state else 'not usable'}. See the view, and try another.")

@@ -232,6 +232,7 @@ export default {
     "crawl.max_saved_pages": ["最多保存的页面数", "用于 --out，除非指定了 --max-pages。"],
     "crawl.obey_robots": ["遵守 robots.txt", "包括其中的规则和 Crawl-delay。"],
     "browse.max_sessions": ["最多会话数", "再开一个时，会关闭空闲最久的会话。"],
+    "browse.upload_dir": ["上传文件夹", "模型可以把其中的任何文件发给任何网站。留空则不允许上传。"],
     "browse.idle_s": ["会话空闲多久后关闭（秒）"],
     origins: ["来源", "例如 https://git.example。密码和请求头只发往这些来源。"],
     username: ["用户名"],
@@ -300,6 +301,7 @@ export default {
     steps: "按顺序执行",
     "browse.query": "返回匹配的行",
     screenshot: "附上截图",
+    logs: "附上控制台错误和失败的请求",
     "sitemap.limit": "最多返回的网站数",
   },
 };
