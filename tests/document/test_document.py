@@ -109,3 +109,12 @@ def test_markdown_of_others_is_parsed():
 
 def test_empty_rows_and_columns_are_trimmed():
     assert trimmed([["", "a"], [""], [" ", "b", "c"]]) == [("a", ""), ("b", "c")]
+
+
+def test_a_heading_in_a_comment_is_none():
+    document = parse("# One\n\n<!--\n## Old\n-->\n\n<!-- never closed\n\n## Two")
+    assert [span.title for span in document.spans_of("heading")] == ["One", "Two"]
+
+
+def test_displayed_formulas_of_others():
+    assert shown(parse("$$\na[1](x)\n$$\n\n`$$b$$` costs $5 or $6"), "math", "link") == [("$$\na[1](x)\n$$", "")]

@@ -118,6 +118,7 @@ def test_online_finds_an_engine_whose_page_changed(origin, other_origin):
         "PORTSIDE_CRW__BASE_URL": origin.url,
         "PORTSIDE_CRAWL4AI__URL": origin.url,
         "PORTSIDE_CRAWL4AI__TIMEOUT_MS": "200",
+        "PORTSIDE_NETWORK__ALLOWLIST": "127.0.0.1",
     }
     done = run_cli("doctor", "--online", "--json", env=env)
     checks = by_name(json.loads(done.stdout)["results"][0])
@@ -127,5 +128,6 @@ def test_online_finds_an_engine_whose_page_changed(origin, other_origin):
         "provider crawl4ai, online": False,
         "provider crw, online": True,
     }
+    assert checks["reader github"]["detail"].startswith("Not tried")
     assert "upgrade Portside" in checks["engine bing, online"]["detail"]
     assert done.returncode == 1

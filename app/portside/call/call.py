@@ -39,6 +39,8 @@ from portside.workers.pool import Workers
 # The share of the time left after which a long document stops, so that the part that is done gets back in time.
 _CONVERSION_SHARE = 0.8
 
+Reading = Literal["start", "search", "pages"]
+
 
 class Progress(Protocol):
     def __call__(self, message: str, done: int | None = None, total: int | None = None) -> None: ...
@@ -79,6 +81,10 @@ class Target:
     fresh: bool = False
     # How many pages of its list to read, for rows.
     max_pages: int = 1
+    # Read the Wayback Machine's copy.
+    archived: bool = False
+    # How the text will be read. For more than its start, a site's reader gives a paper in place of its abstract.
+    reading: Reading = "start"
 
     @property
     def wants_markdown(self) -> bool:

@@ -13,7 +13,7 @@ from portside.cli import flags
 from portside.cli.run import print_entry
 from portside.cli.terminal import progress_display
 from portside.doctor import engines_in_use, providers_in_use
-from portside.runtime.online_checks import check_engine, check_provider
+from portside.runtime.online_checks import check_engine, check_provider, check_readers
 from portside.runtime.runtime import Runtime, parse_call
 from portside.settings.model import Settings
 from portside.settings.store import SettingsStore
@@ -41,7 +41,7 @@ async def _run_checks(store: SettingsStore, args: Args, settings: Settings, *, o
         entry = await runtime.invoke(TOOL, args, settings, disabled_tools=())
         if not (online and isinstance(entry, DoctorEntry)) or entry.error:
             return entry
-        progress("Asking engines and providers")
+        progress("Asking engines, providers and sites")
         engines = [check_engine(runtime, settings, name) for name in engines_in_use(settings)]
         providers = [check_provider(runtime, settings, name) for name in providers_in_use(settings)]
-        return report([*entry.checks, *await asyncio.gather(*engines, *providers)])
+        return report([*entry.checks, *await asyncio.gather(*engines, *providers, *check_readers(runtime, settings))])

@@ -140,6 +140,8 @@ class Crawl4AiOptions(DoctorOptions, total=False):
 class FetchOptions(Crawl4AiOptions, total=False):
     session: str | None
     backend: Literal["auto", "browser", "crawl4ai", "crw", "direct"] | None
+    archived: bool
+    compare: str | None
 
 
 class CrwOptions(Crawl4AiOptions, total=False):

@@ -67,6 +67,8 @@ def _read(source: ConvertInput, name: FormatName) -> Document:
             from portside.convert.office.rtf import convert_rtf as reader
         case "feed":
             from portside.convert.feed import convert_feed as reader
+        case "notebook":
+            from portside.convert.notebook import convert_notebook as reader
         case "text":
             return _read_text(source, name)
         case "binary":

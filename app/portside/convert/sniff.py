@@ -9,9 +9,9 @@ from typing import Literal
 
 import filetype
 
-FormatName = Literal["pdf", "image", "zip", "ole", "rtf", "binary", "feed", "html", "text"]
+FormatName = Literal["pdf", "image", "zip", "ole", "rtf", "binary", "feed", "html", "notebook", "text"]
 # These can also be given as they are.
-TEXT_FORMATS = ("rtf", "feed", "html", "text")
+TEXT_FORMATS = ("rtf", "feed", "html", "notebook", "text")
 
 HEAD_BYTES = 8192
 # Compressed data has about one control character in ten; text that has any has a stray few.
@@ -31,6 +31,7 @@ _IMAGE_SIGNATURES = {
 _SCAN_FORMATS = ("PNG", "JPEG", "TIFF", "WEBP")
 _OLE_SIGNATURE = bytes.fromhex("d0cf11e0a1b11ae1")
 _RTF_SIGNATURE = re.compile(rb"(?:\xef\xbb\xbf)?\s{0,20}\{\\rtf")
+_NOTEBOOK = re.compile(r'\s*\{\s*"(?:cells|metadata|nbformat|nbformat_minor|worksheets)"\s*:')
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _TEXT_TYPE = re.compile(r"^text/|json|xml|script|yaml|toml|x-sh$|sql")
 _DOCUMENT_TYPE = re.compile(
@@ -62,6 +63,8 @@ class Sniffer:
             return by_signature
         if self.is_binary:
             return "binary"
+        if self._is_notebook():
+            return "notebook"
         return "feed" if self.root in ("rss", "feed", "rdf") else "html" if self.is_page else "text"
 
     @cached_property
@@ -94,6 +97,14 @@ class Sniffer:
             return self.root == "html" and declared.endswith("xml")
         looks_like_page = self.root in _PAGE_ROOTS or self.head.lstrip().lower().startswith("<!doctype html")
         return suffix in _HTML_EXTENSIONS or (looks_like_page and suffix not in _MARKUP_EXTENSIONS)
+
+    def _is_notebook(self) -> bool:
+        """By its fields, since servers give it any type and a link need not end in its extension."""
+        if not self.head.lstrip().startswith("{"):
+            return False
+        is_named = extension(self.url) == "ipynb" or "ipynb" in self.content_type
+        edges = self.head + self.body[-HEAD_BYTES:].decode(errors="replace")
+        return (is_named and '"cell_type"' in self.head) or bool(_NOTEBOOK.match(self.head) and '"nbformat":' in edges)
 
     def _is_json(self) -> bool:
         if not self.head.lstrip().startswith(("{", "[")):

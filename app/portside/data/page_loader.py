@@ -19,10 +19,11 @@ from portside.api.errors import (
 from portside.browser.locate import find_browser
 from portside.browser.noise import host_and_path
 from portside.call.call import Call, Target
-from portside.data.extraction import Body, Capture, Extraction, Limits, extract_datasets
+from portside.data.extraction import Body, Capture, Extraction, Limits, extract_datasets, extract_from_document
 from portside.data.json_text import WRAPPER
 from portside.fetch.download import download, keep_file
 from portside.fetch.signed_in import signed_in
+from portside.fetch.sites import read_site
 from portside.net.failures import IncompleteError
 from portside.net.response import Response
 
@@ -63,6 +64,20 @@ class LoadedPage(NamedTuple):
 
 
 async def load_first_page(call: Call, target: Target) -> LoadedPage:
+    """From the site's reader, unless it has none or its text has no table."""
+    response, warnings = await read_site(call, target, call.settings.fetch.backend)
+    if response and not response.document:
+        return await _as_served(call, response)
+    if response and response.document:
+        extracted = await call.workers.run(extract_from_document, response.document, limits_of(call))
+        if extracted.sources:
+            return LoadedPage(response, [Capture()], extracted, is_last=True)
+        call.attempts[-1].error = "its text has no table"
+    page = await _load_page(call, target)
+    return page._replace(response=page.response.with_warnings(*warnings))
+
+
+async def _load_page(call: Call, target: Target) -> LoadedPage:
     try:
         find_browser(call.shared.initial.browser, call.shared.settings_store.environ)
         no_browser = None

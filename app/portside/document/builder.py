@@ -22,7 +22,8 @@ class DocumentBuilder:
         self._tables: list[Table] = []
         self._place = ""
         self._is_late = False
-        self._starts_item = False
+        # Spans without length that wait for the next text.
+        self._waiting: list[Span] = []
 
     def has_room(self, place: str) -> bool:
         """Ask before each part, with its place, such as "page 3 of 500". The first has room even past the deadline."""
@@ -39,9 +40,7 @@ class DocumentBuilder:
             return self.length
         separator = separator if self.length else ""
         start = self.length + len(separator)
-        if self._starts_item:
-            self._spans.append(Span("item", start, start))
-            self._starts_item = False
+        self._place_waiting(start)
         if "\0" in text:
             text, spans = markdown.resolve(text, start)
             self._spans += spans
@@ -57,9 +56,9 @@ class DocumentBuilder:
         start = self.add(f"<!-- {unit} {number} -->")
         self._spans.append(Span("page", start, self.length, number))
 
-    def item(self) -> None:
+    def item(self, anchor: str = "") -> None:
         """What is added next starts an item of a feed or a thread."""
-        self._starts_item = True
+        self._waiting = [Span("item", 0, 0), *[Span("anchor", 0, 0, anchor)] * bool(anchor)]
 
     def table(self, rows: Sequence[Row], *, header_rows: int = 1, continues: bool = False, prefix: str = "") -> None:
         """A pipe table under its first row, with `prefix` before each line."""
@@ -72,15 +71,22 @@ class DocumentBuilder:
         """The cells of a table that the caller has written in its own way, from `start` to here."""
         self._tables.append(Table(start, self.length, pack(rows), caption, sheet=sheet))
 
-    def append(self, document: Document, separator: str = "\n\n") -> None:
-        """Its text and structure, but not its metadata or notices."""
+    def append(self, document: Document, separator: str = "\n\n", *, below_level: int = 0) -> None:
+        """Its text and structure, but not its metadata or notices. Its headings move down by `below_level`."""
         if document.text:
+            document = edit.demote_headings(document, below_level) if below_level else document
             separator = separator if self.length else ""
             start = self.length + len(separator)
+            self._place_waiting(start)
             self._pieces.append(separator + document.text)
             self.length = start + len(document.text)
             self._spans += edit.shifted_spans(document.spans, start)
             self._tables += edit.shifted_tables(document.tables, start)
+
+    def _place_waiting(self, start: int) -> None:
+        if self._waiting:
+            self._spans += edit.shifted_spans(self._waiting, start)
+            self._waiting = []
 
     def build(self) -> Document:
         spans = tuple(sorted(self._spans, key=lambda span: span.start))

@@ -20,8 +20,9 @@ _MARKUP = re.compile(r"[\\`*_~\[<&]")
 _PERMALINKS = ("#", "¶", "§", "🔗")
 _CODE_SPAN = r"(?<!`)(?P<ticks>`{1,9}+)(?!`)(?:[^`\n]++|(?!(?P=ticks)(?!`))`++)*+(?P=ticks)(?!`)"
 _DESTINATION = r"""\((?P<address><[^<>\n]*+>|(?:[^\s()]++|\([^\s()]*+\))*+)(?: "[^"\n]*+"| '[^'\n]*+')?\)"""
+_MATH = r"(?P<math>\$\$[^$]++\$\$)"
 _AUTOLINK = r"<(?P<url>https?://[^\s<>]++)>"
-_TOKEN = re.compile(rf"\\.|{_CODE_SPAN}|{_AUTOLINK}|(?P<opening>!?\[)|(?P<closing>\])(?:{_DESTINATION})?")
+_TOKEN = re.compile(rf"\\.|{_CODE_SPAN}|{_MATH}|{_AUTOLINK}|(?P<opening>!?\[)|(?P<closing>\])(?:{_DESTINATION})?")
 _SCHEME = re.compile(r"<?(?:[a-z][a-z0-9+.-]{1,20}://|mailto:|tel:|data:)", re.IGNORECASE)
 # What source code has before an index, as in `handlers[0](event)`.
 _INDEXED = re.compile(r"[A-Za-z0-9_)\]]")
@@ -30,11 +31,13 @@ _ESCAPE = re.compile(r"\\(.)")
 
 
 def scan_inline(text: str, start: int, end: int) -> Iterator[Span]:
-    """The links and images of one block. What is in backticks is neither."""
+    """The links, images and displayed formulas of one block. What is in backticks is none of them."""
     openings: list[re.Match[str]] = []
-    has_any = text.find("](", start, end) >= 0 or text.find("<http", start, end) >= 0
+    has_any = any(text.find(sign, start, end) >= 0 for sign in ("](", "<http", "$$"))
     for token in _TOKEN.finditer(text, start, end) if has_any else ():
-        if token["url"]:
+        if token["math"]:
+            yield Span("math", *token.span())
+        elif token["url"]:
             yield Span("link", *token.span(), token["url"], token.end() - 1)
         elif token["opening"]:
             openings.append(token)

@@ -3,10 +3,13 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 from typing import Literal
 from urllib.parse import urljoin
 
+from portside.document import edit
 from portside.document.inline import links_of, plain_cell, plain_text, scan_inline
+from portside.document.markdown import destination
 from portside.document.model import Document, Span
 from portside.document.table import Table, pack
 
@@ -28,6 +31,8 @@ _INDENTED_LINES = re.compile(r"(?:(?: {4}|\t)[^\r\n]*+[\r\n]*+)++")
 _MAX_UNDERLINED_TITLE = 200
 _HASHES = re.compile(r"^#+|(?<=[ \t])#++$")
 _HEADING_ID = re.compile(r"(?:^| )\{ ?#[^{}]*+\}\Z")
+_COMMENT = re.compile(r"(`[^`\n]{1,500}`)|<!--(?s:.*?)(?:-->|\Z)")
+_DATA_URL = re.compile(r"data:[\w/+.;=-]{0,80};base64,[A-Za-z0-9+/=]{40,}+(?:\n[A-Za-z0-9+/=]{40,}+)*+")
 _CELL_END = re.compile(r"(?<!\\)\|")
 
 _Kind = Literal["prose", "code", "table"]
@@ -40,6 +45,25 @@ def parse(text: str, base_url: str = "") -> Document:
     spans = (_resolved(span, base_url) for span in sorted(scanner.spans, key=lambda span: span.start))
     document = Document(text, tuple(spans), tuple(scanner.tables))
     return document.with_metadata(links=links_of(document))
+
+
+def parse_embedded(text: str, base_url: str = "") -> Document:
+    """A post or a cell, to go among others: without what its site would not show, and with no code block left open."""
+    if "<!--" in text:
+        code = parse(text).spans_of("code")
+        edges = [0, *(edge for span in code for edge in (span.start, span.end)), len(text)]
+        pieces = (text[start:end] for start, end in pairwise(edges))
+        text = "".join(piece if at % 2 else _COMMENT.sub(r"\1", piece) for at, piece in enumerate(pieces))
+    document = parse(without_data_urls(text).replace("\0", "").strip("\r\n").rstrip(), base_url)
+    if fence := closing_fence(document):
+        document = parse(document.text + fence, base_url)
+    # Its relative links would not resolve against the whole text's URL.
+    links = (span for span in document.spans_of("link", "image") if document.text[span.start] != "<" and span.value)
+    return edit.splice(document, [(span.label_end + 2, span.end - 1, destination(str(span.value))) for span in links])
+
+
+def without_data_urls(text: str) -> str:
+    return _DATA_URL.sub("data:", text)
 
 
 def closing_fence(document: Document) -> str:
@@ -79,6 +103,7 @@ class _Scanner:
         self.start = self.end = self.latest_line = 0
         self.fence = self.language = ""
         self.fence_column = 0
+        self.last_comment_end = text.rfind("-->")
 
     def scan(self) -> None:
         position = int(self.text.startswith("\ufeff"))
@@ -86,15 +111,24 @@ class _Scanner:
             self.spans.append(Span("code", *front_matter.span()))
             position = front_matter.end()
         for line, start, end in _lines(self.text, position):
+            if start < position:
+                continue
             if self.kind == "code" and not self._turns_page(line):
                 self._add_code(line, end)
             elif not line.strip():
                 self._close()
             elif opening := _OPENING.fullmatch(line):
                 self._open(opening, start, end)
+            elif line.lstrip(" ").startswith("<!--") and (closing := self._comment_end(start)) > end:
+                # Nothing in a comment is a heading or a link.
+                self._close()
+                position = closing
             else:
                 self._add_text(line, start, end)
         self._close()
+
+    def _comment_end(self, start: int) -> int:
+        return self.text.find("-->", start) if start < self.last_comment_end else -1
 
     def _turns_page(self, line: str) -> bool:
         """A fence left open on one page of a PDF must not swallow the pages after it."""

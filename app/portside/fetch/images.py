@@ -13,6 +13,7 @@ from portside.convert.page_ranges import format_ranges
 from portside.convert.sniff import Sniffer, binary_type, image_format, media_type, pdf_start
 from portside.fetch.download import download, keep_file
 from portside.fetch.signed_in import signed_in
+from portside.fetch.sites import read_site
 from portside.net.response import Response
 from portside.reading.selection import next_call
 
@@ -55,6 +56,9 @@ async def fetch_images(
 
 async def _downloaded(call: Call, target: Target, backend: str, offset: int) -> tuple[Response, ImageSet] | None:
     """None for a web page, and for a refusal that the browser may get past."""
+    file, _ = await read_site(call, target, backend, files_only=True)
+    if file and (view := await _view_of_file(call, target, file, offset)):
+        return file, view
     response = await download(call, replace(target, accept=_ACCEPT), "direct" if backend == "direct" else "auto")
     if view := await _view_of_file(call, target, response, offset):
         return response, view

@@ -8,7 +8,9 @@ from typing import Any
 
 from portside.api.errors import NotFoundError, UnreachableError
 from portside.call.call import Call, Target
+from portside.fetch.backends import BACKENDS
 from portside.fetch.download import NotModified, conditional
+from portside.fetch.sites import reader_for
 from portside.fetch.text import read_text
 from portside.net.urls import parse_url
 from portside.store.freshness import State
@@ -132,6 +134,11 @@ async def recent(call: Call, target: Target, backend: str) -> Item | None:
     return item if state is State.FRESH else None
 
 
+async def earlier(call: Call, target: Target, backend: str) -> Item | None:
+    """The latest stored text, even if it may no longer be reused."""
+    return await call.texts.reusable(_key(call, target, backend, read_text))
+
+
 async def with_pages(call: Call, item: Item, pages: tuple[range, ...]) -> Item:
     """The item if its text has those pages, or else a new one from its URL.
 
@@ -140,7 +147,9 @@ async def with_pages(call: Call, item: Item, pages: tuple[range, ...]) -> Item:
     if not item.document.lacks(pages) or (item.document.notices.truncated and not pages):
         return item
     url = item.response.url
-    found, _ = await obtain(call, Target(parse_url(url), pages=pages), item.engine)
+    found, _ = await obtain(
+        call, Target(parse_url(url), pages=pages), item.engine if item.engine in BACKENDS else "auto"
+    )
     if found.response.content_type != item.response.content_type or found.response.status_code >= 400:
         raise NotFoundError(
             f"These pages are not in the stored text, and {url[:500]} no longer gives the document "
@@ -172,6 +181,8 @@ async def _stored(call: Call, target: Target, key: Key) -> tuple[Item | None, St
 def _key(call: Call, target: Target, backend: str, build: Build) -> Key:
     """Without the pages: a text answers for all that it has."""
     kind = f"{build.__module__}.{build.__qualname__}"
+    reader = reader_for(call, target, backend)
+    variant = target.archived, reader and reader.has_full_text and target.reading
     return call.cache_key(
-        kind, backend, target.request_identity, target.format, target.scope, target.wait_for, target.max_pages
+        kind, backend, variant, target.request_identity, target.format, target.scope, target.wait_for, target.max_pages
     )

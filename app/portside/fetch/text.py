@@ -12,6 +12,7 @@ from portside.call.call import Call, Target
 from portside.document.model import Document
 from portside.fetch.download import Convert, download_page
 from portside.fetch.escalation import DIRECT_STEPS, Page
+from portside.fetch.sites import read_site
 from portside.net.response import Response
 from portside.net.urls import origin_of, parse_url, shown
 from portside.store.item import Item
@@ -27,7 +28,11 @@ _CHALLENGE = "Cloudflare marks this page as a bot check, not the content asked f
 
 
 async def read_text(call: Call, target: Target, backend: str) -> Item:
-    page = await download_page(call, target, backend, _convert_and_follow)
+    response, warnings = await read_site(call, target, backend)
+    if response:
+        page = await _convert(call, target, response, response.engine)
+    else:
+        page = (await download_page(call, target, backend, _convert_and_follow)).with_warnings(*warnings)
     return call.new_item(page.document, page.response)
 
 

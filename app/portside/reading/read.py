@@ -2,13 +2,16 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 
 from portside.api.errors import NotFoundError
 from portside.call.call import Call
+from portside.document.model import Document
 from portside.reading.derived import outline_of, shown_of
 from portside.reading.outline import find_pages, find_section
 from portside.reading.selection import Excerpt, Selection, truncation_warning
 from portside.reading.slices import list_headings, read_ranges, read_slice
+from portside.reading.view import WHOLE
 from portside.store.item import Item
 from portside.store.paging import DEFAULT_LIMIT, MAX_LIMIT, MAX_MODEL_BYTES
 
@@ -39,6 +42,35 @@ async def read(call: Call, item: Item, asked: Selection) -> Excerpt:
     if call.whole_text:
         excerpt.cache_id = excerpt.hint = None
     await call.texts.keep(item, handed_out=excerpt.cache_id is not None)
+    return excerpt
+
+
+async def read_differences(call: Call, old: Item, new: Item, asked: Selection) -> Excerpt:
+    """A slice of what differs. Its id is the new text's, for the next comparison."""
+    from portside.reading.diff import differences
+
+    text, count = await call.workers.run(
+        partial(differences, links=asked.links), old.document, new.document, slow=old.size > 200_000
+    )
+    lead = f"{count:,} line{'s differ' if count > 1 else ' differs'}: [-removed-] {{+added+}}\n\n"
+    shown = Item(Document(lead + text if count else "Nothing differs."), new.response)
+    excerpt = read_slice(shown, WHOLE, replace(asked, by_id=False), whole_text=call.whole_text)
+    if (part := excerpt.cache_slice) and part.more:
+        onward = asked.next_call(new, compare=old.id, offset=part.end, limit=asked.limit)
+        excerpt.hint = f"This is {part.start}-{part.end} of {part.total} characters of differences. {onward}"
+        await call.texts.keep(old, handed_out=True)
+    for name, item in (("earlier", old), ("new", new)):
+        if item.document.notices.truncated:
+            excerpt.warnings.append(
+                f"The {name} text is incomplete, so the rest was not compared. {item.document.notices.cut}"
+            )
+    if not count and old.document.metadata.omitted != new.document.metadata.omitted:
+        excerpt.warnings.append(
+            "Text outside the main content differs. To compare that too, fetch both with scope page."
+        )
+    if not call.whole_text:
+        excerpt.cache_id, excerpt.content_length = new.id, new.paged.length
+    await call.texts.keep(new, handed_out=not call.whole_text)
     return excerpt
 
 

@@ -1,17 +1,28 @@
-"""Checks that contact an engine, a provider or a login's site. A model cannot start them."""
+"""Checks that contact an engine, a provider, a reader's site or a login's site. A model cannot start them."""
 
 import asyncio
 import math
 import time
+from collections.abc import Awaitable
 
 from portside.api.entries import Check, FetchEntry, SearchEntry
-from portside.api.errors import NotConfiguredError, PortsideError, ProviderAuthError, ProviderError, TimedOutError
+from portside.api.errors import (
+    NotAllowedError,
+    NotConfiguredError,
+    PortsideError,
+    ProviderAuthError,
+    ProviderError,
+    TimedOutError,
+)
 from portside.call.call import Call
 from portside.doctor import PROVIDERS, run_check
 from portside.logins.sign_in_page import by_hand
+from portside.net.urls import parse_url
 from portside.runtime.runtime import Runtime
 from portside.settings.logins import Login
 from portside.settings.model import Settings
+from portside.sites import READERS, wayback
+from portside.sites.client import SiteReader
 from portside.tools import TOOLS
 
 # One word that every engine has results for, in any language.
@@ -25,6 +36,26 @@ async def check_engine(runtime: Runtime, settings: Settings, name: str) -> Check
 
 async def check_provider(runtime: Runtime, settings: Settings, name: str) -> Check:
     return await run_check(f"provider {name}, online", _ping(runtime, settings, name), settings)
+
+
+def check_readers(runtime: Runtime, settings: Settings) -> list[Awaitable[Check]]:
+    readers = (*READERS, wayback.READER)
+    return [run_check(f"reader {each.name}", _read_site(runtime, settings, each), settings) for each in readers]
+
+
+async def _read_site(runtime: Runtime, settings: Settings, reader: SiteReader) -> str:
+    try:
+        await runtime.network.guard_for(parse_url(reader.example), settings.network)
+    except NotAllowedError:
+        return "Not tried: network.allowlist leaves its site out."
+    fetch = TOOLS["fetch"]
+    args = fetch.args(url=reader.example, backend="auto", archived=reader is wayback.READER, fresh=True)
+    entry = await runtime.invoke(fetch, args, settings, is_on_record=False)
+    assert isinstance(entry, FetchEntry)
+    if entry.error or entry.engine != reader.name:
+        causes = [*(attempt.error for attempt in entry.attempts), entry.error and entry.error.message]
+        raise ProviderError(f"{next(filter(None, causes), 'It was not used.')} If this lasts, upgrade Portside.")
+    return f"Read {reader.example}."
 
 
 async def check_login(runtime: Runtime, settings: Settings, name: str) -> Check:

@@ -1,22 +1,24 @@
 """fetch: a page or a document as Markdown."""
 
+from dataclasses import replace
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
 from portside.api.entries import FetchEntry, PageLink
+from portside.api.errors import NotFoundError, PortsideError, TlsError, UnreachableError
 from portside.browser.sessions.with_session import with_session
 from portside.call.arguments import MAX_QUERY_CHARS, Headers, Limit, Offset, SessionArgs, UrlOrCacheArgs
-from portside.call.call import Call, Target
+from portside.call.call import Call, Reading, Target
 from portside.call.tool import ToolSpec
 from portside.fetch.backends import BACKENDS
 from portside.fetch.images import fetch_images
-from portside.fetch.obtain import obtain, with_pages
-from portside.net.urls import parse_url
+from portside.fetch.obtain import earlier, obtain, require_content, with_pages
+from portside.net.urls import origin_of, parse_url
 from portside.reading.outline import parse_pages
 from portside.reading.quoting import render_passages
-from portside.reading.read import read
-from portside.reading.selection import Selection
+from portside.reading.read import read, read_differences
+from portside.reading.selection import Excerpt, Selection
 from portside.settings import Settings
 from portside.settings.names import BackendName
 from portside.store.item import Item
@@ -26,6 +28,7 @@ MAX_FIND_CHARS = 500
 
 _WAYS = ("query", "find", "outline", "section", "pages")
 _OTHER_WAYS = 'To read less, pass the cacheId with "query", "find", "outline", "section" or "pages".'
+_TRY_ARCHIVE = "If the link is dead, the Wayback Machine may have a copy: fetch it with archived: true."
 
 
 class PageArgs(UrlOrCacheArgs):
@@ -64,6 +67,16 @@ class PageArgs(UrlOrCacheArgs):
 
 class FetchArgs(SessionArgs, PageArgs):
     backend: BackendName | None = Field(None, description="browser: run JavaScript")
+    archived: bool = Field(False, description="The Wayback Machine's latest copy")
+    compare: str | None = Field(None, min_length=1, description="A cacheId or URL: return only what differs from it")
+
+    @model_validator(mode="after")
+    def _fitting_ways(self) -> Self:
+        if self.archived and (self.cache_id or self.session or self.format == "image"):
+            raise ValueError('"archived" needs a url, and goes with neither "session" nor format "image"')
+        if self.compare and (self.format == "image" or any(getattr(self, way) for way in _WAYS)):
+            raise ValueError(f'"compare" reads two whole texts. Leave out {", ".join(_WAYS)} and format "image"')
+        return self
 
 
 async def fetch_with(backend: str, args: PageArgs, call: Call) -> FetchEntry:
@@ -78,10 +91,75 @@ async def fetch_with(backend: str, args: PageArgs, call: Call) -> FetchEntry:
         cached = item is stored
         entry = await entry_for(call, item, Selection(**ways, by_id=cached))
     else:
-        target = Target(parse_url(args.url), args.format, args.scope, args.wait_for, args.headers, args.page_ranges)
+        target = _target(args, args.url)
         item, cached = await obtain(call, target, backend, fresh=args.fresh)
-        entry = await entry_for(call, item, Selection(**ways, url=args.url, fragment=target.url.fragment))
+        # A reader that has applied the fragment, such as a range of lines, keeps it in its URL.
+        fragment = "" if "#" in item.response.url else target.url.fragment
+        entry = await entry_for(call, item, Selection(**ways, url=args.url, fragment=fragment))
         entry.age_s = int(item.response.age_s) if cached else None
+    entry.url, entry.cached = args.url, cached
+    return entry
+
+
+def _target(args: PageArgs, url: str) -> Target:
+    target = Target(
+        parse_url(url),
+        "raw" if args.format == "raw" else "markdown",
+        args.scope,
+        args.wait_for,
+        args.headers,
+        args.page_ranges,
+    )
+    is_search = any(getattr(args, way) for way in _WAYS)
+    reading: Reading = "pages" if args.pages else "search" if is_search else "start"
+    return replace(target, reading=reading, archived=isinstance(args, FetchArgs) and args.archived)
+
+
+async def _run(args: FetchArgs, call: Call) -> FetchEntry:
+    backend = args.backend or call.settings.fetch.backend
+    if args.compare:
+        return await _compare(backend, args, args.compare, call)
+    if not args.url or args.archived or args.headers or args.session:
+        return await fetch_with(backend, args, call)
+    try:
+        entry = await fetch_with(backend, args, call)
+    except (UnreachableError, TlsError) as error:
+        raise type(error)(f"{error} {_TRY_ARCHIVE}") from None
+    entry.warnings += [_TRY_ARCHIVE] * (entry.status_code in (404, 410) and not call.is_personal)
+    return entry
+
+
+async def _compare(backend: str, args: FetchArgs, other: str, call: Call) -> FetchEntry:
+    call.require("fetch")
+    target = _target(args, args.url) if args.url else None
+    is_id = other.isalnum()
+    is_same_url = not is_id and target is not None and parse_url(other) == target.url and not args.archived
+    if is_id:
+        old = await call.texts.get(other)
+    elif target and is_same_url:
+        if not (kept := await earlier(call, target, backend)):
+            raise NotFoundError("No earlier text of this URL is kept. To compare, give an earlier reply's cacheId.")
+        old = kept
+    else:
+        # The caller's headers are for the origin of its url.
+        headers = args.headers if target and origin_of(target.url) == origin_of(parse_url(other)) else {}
+        old, _ = await obtain(
+            call, replace(_target(args, other), archived=False, headers=headers), backend, fresh=args.fresh
+        )
+    if target:
+        # A reused text could be the earlier one again.
+        new, cached = await obtain(call, target, backend, fresh=args.fresh or is_id or is_same_url)
+    else:
+        new, cached = await call.texts.get(args.cache_id or ""), True
+    for name, item in (("The text to compare with", old), ("The text at url", new)):
+        try:
+            require_content(item)
+        except PortsideError as error:
+            raise type(error)(f"{name} is not the content, so nothing was compared. {error}") from None
+    asked = Selection(offset=args.offset, limit=args.limit, links=args.links, by_id=not args.url)
+    entry = _entry(new, await read_differences(call, old, new, asked))
+    entry.age_s = int(new.response.age_s) if cached and args.url else None
+    entry.warnings[:0] = new.document.notices.warnings if args.url else ()
     entry.url, entry.cached = args.url, cached
     return entry
 
@@ -97,9 +175,9 @@ async def _images(backend: str, args: PageArgs, call: Call) -> FetchEntry:
     return entry
 
 
-async def entry_for(call: Call, item: Item, asked: Selection) -> FetchEntry:
-    document, excerpt = item.document, await read(call, item, asked)
-    entry = FetchEntry(
+def _entry(item: Item, excerpt: Excerpt) -> FetchEntry:
+    document = item.document
+    return FetchEntry(
         **vars(excerpt),
         **item.response.entry_fields(),
         engine=item.engine,
@@ -112,6 +190,10 @@ async def entry_for(call: Call, item: Item, asked: Selection) -> FetchEntry:
         omitted_chars=None if document.metadata.omitted is None else utf16_length(document.metadata.omitted),
         next_url=document.metadata.next_url,
     )
+
+
+async def entry_for(call: Call, item: Item, asked: Selection) -> FetchEntry:
+    document, entry = item.document, _entry(item, await read(call, item, asked))
     if not asked.by_id:
         entry.warnings[:0] = document.notices.warnings
         if asked.is_slice and entry.hint:
@@ -144,7 +226,7 @@ TOOL = ToolSpec(
     ),
     args=FetchArgs,
     entry=FetchEntry,
-    run=with_session(lambda args, call: fetch_with(args.backend or call.settings.fetch.backend, args, call)),
+    run=with_session(_run),
     render=render,
     blank=_blank,
     default_timeout_ms=_default_timeout_ms,

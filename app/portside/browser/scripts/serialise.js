@@ -33,10 +33,11 @@
     return style.display !== "none" && isBlank ? "visibility:hidden" : HIDING_STYLES[visibility.hiding(element, style)];
   };
 
-  // Whether its text is struck out, and whether its line breaks show otherwise than its parent's do.
+  // Whether its text is struck out or raised, and whether its line breaks show otherwise than its parent's do.
   const textStyle = (element, style, outer) => {
     const spacing = element.localName !== "pre" && KEEPS_LINES.test(style.whiteSpace) !== KEEPS_LINES.test(outer.spacing);
     return (style.textDecorationLine.includes("line-through") ? "text-decoration:line-through;" : "") +
+      (["super", "sub"].includes(style.verticalAlign) ? `vertical-align:${style.verticalAlign};` : "") +
       (spacing ? `white-space:${style.whiteSpace}` : "");
   };
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import turbohtml
 from turbohtml import Element
 
-from portside.convert.html.dom import attr, names, outermost, size, words
+from portside.convert.html.dom import attr, is_longer, names, outermost, size, words
 from portside.convert.input import ConvertInput
 from portside.urls import is_web, resolve
 
@@ -19,6 +19,7 @@ FEW_LINES, ONE_LINE, FEW_WORDS = 200, 100, 50
 # A shell may hide its text until a script runs: this much of it, and this many times what it shows.
 MUCH_HIDDEN_CHARS, HIDDEN_PER_SHOWN = 300, 4
 MAX_REDIRECT_DELAY_S, MAX_REDIRECT_CHARS = 1, 300
+MAX_LATER_REDIRECT_S = 60
 MAX_FRAME_LABEL_CHARS = 40
 MAX_WALL_PARAGRAPHS = 25
 MAX_ANALYTICS_CHARS = 2000
@@ -141,6 +142,15 @@ def find_obstacle(
     if signals.has_app_script and _is_shell(body, text, signals, hidden_chars):
         return _SHELL
     return None
+
+
+def later_redirect(body: Element, signals: RawSignals, url: str, base_url: str) -> tuple[str, ...]:
+    """A short page that moves on after some seconds may be only a notice to wait. It may be the content, too."""
+    if not signals.refresh or signals.refresh[0] > MAX_LATER_REDIRECT_S or is_longer(body, MAX_OBSTACLE_CHARS):
+        return ()
+    target = resolve(signals.refresh[1], base_url)
+    notice = f"After {signals.refresh[0]:g} s this page redirects to {target}. If it is not the content, fetch that."
+    return (notice,) * (is_web(target) and target != resolve(url, ""))
 
 
 def _is_wall(body: Element, title: str, text: str, signals: RawSignals, status_code: int) -> bool:

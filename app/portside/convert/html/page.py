@@ -9,13 +9,14 @@ from turbohtml import Element
 
 from portside.api.errors import TooLargeError
 from portside.convert.decoding import decoded
+from portside.convert.html import comments
 from portside.convert.html.clean import code, deferred, footnotes, inline, math, tags, widgets
 from portside.convert.html.clean.hidden import remove_hidden
-from portside.convert.html.clean.styles import inline_text_styles, read_sheets
+from portside.convert.html.clean.styles import inline_text_styles, read_sheets, shifted_by_style
 from portside.convert.html.dom import ClassIndex, attr, is_longer
 from portside.convert.html.metadata import read_metadata
 from portside.convert.html.navigation import with_navigation
-from portside.convert.html.obstacles import find_obstacle, read_signals
+from portside.convert.html.obstacles import find_obstacle, later_redirect, read_signals
 from portside.convert.html.omitted import Extraction
 from portside.convert.html.write.markdown import write_markdown
 from portside.convert.input import ConvertInput
@@ -37,6 +38,8 @@ class HtmlPage(NamedTuple):
     metadata: Metadata
     notices: Notices
     footnotes: dict[str, Element]
+    # How many comments it says that it has.
+    comment_count: int
 
 
 def convert_html(source: ConvertInput) -> Document:
@@ -55,6 +58,7 @@ def prepare(source: ConvertInput) -> HtmlPage:
     (metadata, kinds), signals = read_metadata(tree), read_signals(tree, base_url)
     alternate = tree.select_one("link[rel~=alternate i][type^='text/markdown' i][href]")
     markdown_url = resolve(attr(alternate, "href"), base_url) if alternate else ""
+    declared_comments = comments.declared_count([script.text for script in tree.select("script[type*='ld+json']")])
 
     body = tree.select_one("body, frameset") or Element("body")
     deferred.place_streamed(body)
@@ -78,6 +82,7 @@ def prepare(source: ConvertInput) -> HtmlPage:
     obstacle = find_obstacle(body, metadata.title, signals, source, base_url, hidden)
     code.normalise_code(body, classes)
     inline_text_styles(body, sheets)
+    inline.mark_raised(shifted_by_style(body, sheets))
     inline.mark_struck(body, classes)
     tags.keep_line_breaks(body, classes)
     tags.flatten_layout_tables(body)
@@ -88,16 +93,21 @@ def prepare(source: ConvertInput) -> HtmlPage:
     is_mostly_hidden = hidden > MUCH_HIDDEN_CHARS and not is_longer(body, hidden // HIDDEN_PER_SHOWN)
     notices = Notices(
         warnings=(f"Removed {hidden:,} character{'s' * (hidden > 1)} of hidden text.",) if hidden else (),
-        uncertainty=((obstacle.explanation,) if obstacle else (_MOSTLY_HIDDEN,) * is_mostly_hidden) + charset_warnings,
+        uncertainty=((obstacle.explanation,) if obstacle else (_MOSTLY_HIDDEN,) * is_mostly_hidden)
+        + (() if obstacle else later_redirect(body, signals, source.url, base_url))
+        + charset_warnings,
         obstacle=obstacle.kind if obstacle else None,
     )
     alternate_url = (obstacle and obstacle.target) or (markdown_url if is_web(markdown_url) else None)
-    return HtmlPage(body, replace(metadata, alternate_url=alternate_url), notices, footnotes.copy_notes(body))
+    comment_count = comments.shown_count(body, source.url) or declared_comments
+    metadata = replace(metadata, alternate_url=alternate_url)
+    return HtmlPage(body, metadata, notices, footnotes.copy_notes(body), comment_count)
 
 
 def finish(page: HtmlPage, extraction: Extraction | None = None) -> Document:
     extraction = extraction or Extraction()
     footnotes.restore_notes(page.body, page.footnotes)
+    missing = comments.missing_comments(page.body, extraction.dropped, page.comment_count)
     omitted = extraction.omitted_text(page.body)
     tags.shape_blocks(page.body)
     written = write_markdown(page.body, page.metadata.base_url, page.metadata.url)
@@ -105,7 +115,7 @@ def finish(page: HtmlPage, extraction: Extraction | None = None) -> Document:
     uncertainty = (*["The page shows no text."] * is_blank, *page.notices.uncertainty, extraction.uncertainty)
     metadata = replace(page.metadata, links=written.metadata.links, omitted=omitted)
     notices = replace(page.notices, uncertainty=tuple(filter(None, uncertainty)))
-    return replace(written, metadata=metadata, notices=notices).with_warnings(*extraction.warnings(omitted))
+    return replace(written, metadata=metadata, notices=notices).with_warnings(*extraction.warnings(omitted), *missing)
 
 
 def _parse(source: ConvertInput) -> tuple[turbohtml.Document, tuple[str, ...]]:

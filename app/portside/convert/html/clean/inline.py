@@ -33,6 +33,14 @@ def separate_neighbours(body: Element, classes: ClassIndex) -> None:
             right.insert_before(Text(separator))
 
 
+def mark_raised(shifted: dict[Element, bool]) -> None:
+    """A figure that a style raises or lowers, straight after its base, is a power or an index."""
+    for element, is_raised in shifted.items():
+        base = element.previous_sibling.text[-1:] if element.previous_sibling else ""
+        if (base.isalnum() or base == ")") and not _CENTS.search(attr(element, "class")):
+            element.tag = "sup" if is_raised else "sub"
+
+
 def mark_struck(body: Element, classes: ClassIndex) -> None:
     """An old price must not read as the current one."""
     for element in outermost(body, f"{classes.narrowed(_STRUCK)}:not(pre, pre *, [class*=':line-through'])"):

@@ -60,6 +60,12 @@ _TEXT_STYLES = {
     "text-decoration": re.compile("line-through"),
     "white-space": re.compile("pre(?:-wrap|-line)?|break-spaces"),
 }
+_SOME = r"(?:0?\.[2-9]\d*e[mx]|1e[mx]|[3-9]p[xt]|[2-9]\d%)"
+_SHIFT = re.compile(
+    rf"(?<![\w-])(?:vertical-align\s*:\s*(?:super|top|text-top|{_SOME})|top\s*:\s*-{_SOME}|bottom\s*:\s*{_SOME}"
+    rf"|(?P<lowered>vertical-align\s*:\s*(?:sub|-{_SOME})|top\s*:\s*{_SOME}|bottom\s*:\s*-{_SOME}))"
+)
+_FIGURE = re.compile(r"[-+−]?[0-9]{1,3}[-+−]?|[-+−n]")
 _ZERO = re.compile(r"0*\.?0+(?:[a-z]+|%)?")
 _NUMBER = re.compile(r"(-?(?:\d+\.?\d*|\.\d+))([a-z]*|%)")
 _PIXELS_PER_UNIT = {"": 1, "px": 1, "pt": 4 / 3, "em": 16, "rem": 16, "vw": 12.8}
@@ -188,6 +194,28 @@ def inline_text_styles(body: Element, sheets: Sheets) -> None:
                 settled.add(element)
                 if found_value := value.search(setting):
                     element.attrs["style"] = f"{attr(element, 'style')};{name}:{found_value[0]}"
+
+
+def shifted_by_style(body: Element, sheets: Sheets) -> dict[Element, bool]:
+    """The inline elements that a style raises (True) or lowers."""
+    shifted = {}
+    for block in [
+        block for block in sheets.blocks if "vertical-" in block.declarations or "relative" in block.declarations
+    ]:
+        if (found := _SHIFT.search(block.declarations)) and (selectors := _selectors(block, sheets.used)):
+            shifted[", ".join(selectors)] = not found["lowered"]
+    # One search for all rules is far quicker than one for each.
+    rules = list(shifted.items())[-MAX_TEXT_RULES:]
+    styled = "".join(f"{selector}, " for selector, _ in rules) + "[style*=vertical-align], [style*=relative]"
+    elements = {}
+    for element in body.select(f":is(span, small, font, i, em, b):is({styled}):not(pre *)"):
+        if not _FIGURE.fullmatch(element.text):
+            continue
+        if own := _SHIFT.search(attr(element, "style").lower()):
+            elements[element] = not own["lowered"]
+        elif matching := [is_raised for selector, is_raised in rules if _matches(element, f":is({selector})")]:
+            elements[element] = matching[-1]
+    return elements
 
 
 def styled_hidden(body: Element, sheets: Sheets, assumed: Iterable[Element]) -> dict[Element, Hiding]:

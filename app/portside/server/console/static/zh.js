@@ -255,6 +255,8 @@ export default {
     scope: "page：全部可见内容，含菜单",
     waitFor: "浏览器要等待的 CSS 选择器",
     fresh: "不复用最近的结果",
+    archived: "读取 Wayback Machine 的最新存档",
+    compare: "一个 cacheId 或网址：只返回与它不同之处",
     method: "默认 GET；有请求体时为 POST",
     body: "文本或 JSON",
     jsonSchema: "响应与之不符时给出警告",
