@@ -1,5 +1,6 @@
 import json
 import random
+from itertools import pairwise
 
 import pytest
 
@@ -212,3 +213,32 @@ def test_a_cell_that_spans_rows_counts_for_each(label_row, inner_rules):
     page += "".join(stroke(x, 510, x, 650) for x in (100, 200, 300, 400))
     (table,) = converted(saved(drawn_pdf(page).write)).tables
     assert [row[0] for row in table.texts()] == ["Port", *["Leith"] * 3, *["Hull"] * 3]
+
+
+ACCOUNTS = [
+    (name, f"{n},250", f"{n},975") for n, name in enumerate(["Dues", "Pilots", "Tugs", "Cranes", "Rents"] * 3, 1)
+]
+
+
+def accounts(n, y):
+    return "".join(text_at(x, y, text, size=8) for x, text in zip((62, 400, 500), ACCOUNTS[n], strict=True))
+
+
+def test_stripes_that_are_shaded_cell_by_cell_are_no_bar_chart():
+    page = ""
+    for n in range(0, len(ACCOUNTS), 2):
+        sides = [60, 300, 380, [420, 460, 560][n % 3], 560]
+        page += "".join(f"q .8 .9 1 rg {a} {697 - 14 * n} {b - a} 14 re f Q\n" for a, b in pairwise(sides) if a < b)
+    text = read(page + "".join(accounts(n, 701 - 14 * n) for n in range(len(ACCOUNTS))))
+    assert "Figure" not in text
+    assert all(f"| {' | '.join(row)} |" in text for row in ACCOUNTS)
+
+
+def test_numbers_get_their_own_column_though_long_labels_cross_it():
+    page = "".join(stroke(60, y, 560, y) for y in range(712, 520, -14)) + "".join(
+        stroke(x, 530, x, 712) for x in (60, 470, 560)
+    )
+    page += "".join(
+        text_at(62, 701 - 14 * n, PROSE + " at last", size=8) if n % 2 else accounts(n, 701 - 14 * n) for n in range(13)
+    )
+    assert "| Tugs | 3,250 | 3,975 |" in read(page)

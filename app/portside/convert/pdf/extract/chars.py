@@ -15,6 +15,7 @@ from pypdfium2 import raw
 from portside.convert.glyphs import symbols
 from portside.convert.pdf.extract import bulk
 from portside.convert.pdf.extract.bulk import Floats, Ints, Mask
+from portside.convert.pdf.extract.font_names import font_name
 from portside.convert.pdf.text import RIGHT_TO_LEFT
 
 # How far a line's box reaches above and below its baseline.
@@ -166,7 +167,7 @@ def _measure(chars: Chars, boxes: Floats, firsts: Ints, handle: Iterator[Any]) -
     objects, counts = bulk.pointers(chars["object"][firsts].tolist()), lengths(firsts, len(chars))
     addresses = bulk.addresses(raw.FPDFTextObj_GetFont, objects)
     numbers = {address: n for n, address in enumerate(dict.fromkeys(addresses))}
-    fonts, font = list(map(_font_name, numbers)), np.array(list(map(numbers.__getitem__, addresses)))
+    fonts, font = list(map(font_name, numbers)), np.array(list(map(numbers.__getitem__, addresses)))
     a, b, c, d, x, y = bulk.outputs(raw.FPDFText_GetMatrix, len(firsts), handle, chars["index"][firsts].tolist()).T
     stated = bulk.outputs(raw.FPDFTextObj_GetFontSize, len(objects), objects)[:, 0]
 
@@ -184,12 +185,6 @@ def _measure(chars: Chars, boxes: Floats, firsts: Ints, handle: Iterator[Any]) -
     for name, values in ("size", size), ("angle", angle), ("baseline", baseline), ("font", font):
         chars[name] = values.repeat(counts)
     return fonts
-
-
-def _font_name(address: int) -> str:
-    name = ctypes.create_string_buffer(128)
-    raw.FPDFFont_GetBaseFontName(ctypes.cast(address, raw.FPDF_FONT), name, len(name))
-    return name.value.decode(errors="replace").rpartition("+")[2]
 
 
 def _fixed_pitch_fonts(chars: Chars, text_page: pypdfium2.PdfTextPage, text: str) -> list[int]:

@@ -18,6 +18,8 @@ MAX_CHARS_OVER = 20
 # Out of 255: a pixel is paper if it is this near the median, and ink if it is this far from it.
 MAX_PAPER_CONTRAST, MIN_INK_CONTRAST = 30, 60
 MIN_PAPER_SHARE = 0.65
+# Letters are thin strokes. A chart has more of its ink in solid areas.
+MAX_SOLID_SHARE = 0.4
 # How often a row of pixels changes between paper and ink: in a line, in a skewed paragraph, and in all lines together.
 MIN_CHANGES, MIN_CHANGES_OF_PARAGRAPH, MIN_TOTAL_CHANGES = 24, 70, 120
 # The share of all changes that lines account for.
@@ -54,7 +56,11 @@ def _shows_text(pixels: NDArray[np.uint8]) -> bool:
     contrast = abs(pixels.astype(np.int16) - int(np.median(pixels[::3, ::3])))
     if (contrast < MAX_PAPER_CONTRAST).mean() < MIN_PAPER_SHARE:
         return False
-    ink = _without_vertical_rules(contrast > MIN_INK_CONTRAST)
+    ink = contrast > MIN_INK_CONTRAST
+    solid = np.all([np.roll(ink, step, axis) for step in (-4, -2, 0, 2, 4) for axis in (0, 1)], axis=0)
+    if solid.sum() > MAX_SOLID_SHARE * ink.sum():
+        return False
+    ink = _without_vertical_rules(ink)
     changes, is_blank = np.count_nonzero(np.diff(ink), axis=1), ink.sum(axis=1) <= MAX_SPECKS
     # Blank rows separate lines of text. The curves of a chart join its labels into one tall band.
     bounds = np.flatnonzero(np.diff(~is_blank, prepend=False, append=False)).reshape(-1, 2)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from portside.convert.pdf.geometry import Box, clusters, union
 from portside.convert.pdf.layout.headings import MARGIN
 from portside.convert.pdf.layout.lines import Line, line_text
-from portside.convert.pdf.page import PdfPage, Run, Word, group_lines
+from portside.convert.pdf.page import PdfPage, Run, Word, group_lines, grouped
 from portside.convert.pdf.text import CAPTION, FIGURE_CAPTION, is_number
 from portside.document import markdown
 
@@ -99,7 +99,9 @@ def _captioned(page: PdfPage) -> Iterator[Box]:
 def _bars(page: PdfPage) -> list[Box]:
     """The boxes around sets of bars. Unlike shaded cells, most bars contain no words."""
     sets: dict[tuple[str, int, int], list[Box]] = defaultdict(list)
-    for box in page.boxes[:MAX_SHAPES]:
+    # The shaded cells of a row are one stripe, however they are merged.
+    by_row = sorted(page.boxes[:MAX_SHAPES], key=lambda box: (round(box.top), round(box.bottom), box.left))
+    for box in map(union, grouped(by_row, _continues_stripe)):
         sets["upright", round(box.bottom), round(box.width)].append(box)
         sets["lying", round(box.left), round(box.height)].append(box)
     bars = []
@@ -109,6 +111,11 @@ def _bars(page: PdfPage) -> list[Box]:
             if 2 * sum(any(box.contains(run.box) for run in worded) for box in boxes) < len(boxes):
                 bars.append(union(boxes))
     return bars
+
+
+def _continues_stripe(stripe: list[Box], box: Box) -> bool:
+    last = stripe[-1]
+    return abs(box.top - last.top) + abs(box.bottom - last.bottom) < 1 and box.left < last.right + 1
 
 
 def _with_frames(box: Box, page: PdfPage) -> Box:

@@ -76,10 +76,12 @@ def build_table(runs: list[Run], horizontal: list[Box], vertical: list[Box]) -> 
     full_levels = _levels(horizontal, lines, MIN_FULL_RULE_SHARE)
     length = header_length(lines, full_levels)
     columns = Columns(lines, length, vertical)
-    lines = [columns.split_line(line) for line in lines]
     dividers = [gutter.x for gutter in columns.gutters if gutter.is_ruled]
+    is_grid = bool(horizontal) and 2 * len(dividers) >= len(columns)
+    columns.separate_numbers(lines[length:])
+    lines = [columns.split_line(line) for line in lines]
     levels = _levels(horizontal, lines, MIN_ROW_RULE_SHARE)
-    if horizontal and 2 * len(dividers) >= len(columns):
+    if is_grid:
         sides = [min(rule.left for rule in horizontal), *dividers, max(rule.right for rule in horizontal)]
         levels += [rule.y for rule in horizontal if sum(rule.left - SNAP <= x <= rule.right + SNAP for x in sides) > 1]
         parts = _grid_rows(_bands(lines, sorted(levels)), length, columns, horizontal, vertical)

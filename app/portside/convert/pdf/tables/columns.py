@@ -20,9 +20,11 @@ MIN_DEPTH_RATIO = 3
 # Between two rules, a gutter counts only if it splits this many lines, and this share of them.
 MIN_SPLIT_LINES, MIN_SPLIT_SHARE = 3, 0.6
 MAX_LABEL_LINES = 3
+MIN_NUMBER_GAP_EM, MAX_NUMBER_PAIRS = 0.6, 300
 # Text may stick out of its column by this many points.
 TOLERANCE = 1.0
 
+_AMOUNT = re.compile(r"[$£€¥]?[-−]?\d[\d,.]* ?%?|[$£€¥]?\(\d{1,3}(?:,\d{3})+\)|[$£€¥]\([\d,.]+\)")
 _ITEM = re.compile(r"\(?\w{1,3}[.)]|\W|o")
 
 # From a column's number to the phrases in that cell.
@@ -60,11 +62,39 @@ class Columns:
         # Spanning headers hide gutters, but a column may be empty except for its header. Try with and without it.
         parts = [lines[header_lines:], lines] if header_lines else [lines]
         choices = (_column_gutters(find_gutters(part), lines, dividers) for part in parts)
-        self.gutters = sorted(dividers + max(choices, key=len))
+        self._set_gutters(dividers + max(choices, key=len))
+
+    def _set_gutters(self, gutters: list[Gutter]) -> None:
+        self.gutters = sorted(gutters)
         self._lefts, self._rights = [gutter.left for gutter in self.gutters], [gutter.right for gutter in self.gutters]
 
     def __len__(self) -> int:
         return len(self.gutters) + 1
+
+    def separate_numbers(self, lines: list[list[Run]]) -> None:
+        """Adds a gutter where several lines have a number that stands far from other text in its cell.
+
+        Notes and long labels that cross a gutter can hide it, and so can a second table with other columns.
+        """
+        pairs = [
+            (a.box, b.box)
+            for line in lines
+            for a, b in pairwise(line)
+            if b.box.left - a.box.right > MIN_NUMBER_GAP_EM * b.size
+            and _AMOUNT.fullmatch(b.text)
+            and not _ITEM.fullmatch(a.text)
+        ]
+        del pairs[MAX_NUMBER_PAIRS:]
+        while len(pairs := [(a, b) for a, b in pairs if self.span(a)[0] == self.span(b)[0]]) >= MIN_SPLIT_LINES:
+            # The lines whose gaps have the most common point.
+            split = max(([(a, b) for a, b in pairs if a.right < x.left <= b.left] for _, x in pairs), key=len)
+            if len(split) < MIN_SPLIT_LINES:
+                return
+            gutter = Gutter(max(a.right for a, _ in split), min(b.left for _, b in split))
+            apart = [each for each in self.gutters if each.right < gutter.left or gutter.right < each.left]
+            if len(apart) == len(self.gutters):
+                self._set_gutters([*apart, gutter])
+            pairs = [pair for pair in pairs if pair not in split]
 
     def span(self, box: Box) -> range:
         """The columns that the box overlaps, or else the nearest."""
