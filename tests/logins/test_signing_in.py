@@ -92,12 +92,14 @@ def test_a_public_page_with_a_sign_in_box_is_the_page(agent, club, origin):
 
 
 def test_a_login_that_cannot_sign_in_says_what_to_run(agent, club):
+    # Its address looks like a sign-in page's, but it leads to the real one.
+    page = club.private("/notes/auth", "How keys are kept")
     closed = '[server]\ndisabled_tools = []\n[http]\nmethods = ["GET"]\n'
     for stored, rest in (({"origins": [club.url]}, ""), (club.login, closed)):
         agent.store_login("work", **stored)
         agent.service.config.write_text(agent.service.config.read_text("utf-8") + rest, "utf-8")
         for tool in ("fetch", "fetch_data", "crawl"):
-            error = agent.call(tool, url=club.rota)["error"]
+            error = agent.call(tool, url=page)["error"]
             assert (error["code"], "portside login work" in error["message"]) == ("provider_auth", True)
     assert club.passwords_sent == 0
 

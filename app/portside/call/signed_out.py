@@ -77,12 +77,14 @@ async def read_signed_in(
 async def _state_of(call: Call, url: URL, login: Login, response: Response) -> SignedOut | None:
     """Whoever asks for the sign-in page gets it. A provider's document was read with no login."""
     is_page = "html" in response.body_type.lower() and len(response.body) <= sign_in_page.MAX_BYTES
-    if response.document or (is_sign_in_url(str(url), login.url) and response.status_code < 400):
+    has_moved = URL(response.url).path.rstrip("/") != url.path.rstrip("/")
+    is_asked_for = is_sign_in_url(str(url), login.url) and not has_moved
+    if response.document or (is_asked_for and response.status_code < 400):
         return None
     if not is_page:
         return SignedOut.DENIED if response.status_code == 401 else None
     page = (response.body, response.body_type, response.status_code)
-    is_there = is_sign_in_url(response.url, login.url) and not is_sign_in_url(str(url), login.url)
+    is_there = is_sign_in_url(response.url, login.url) and not is_asked_for
     return await call.workers.run(sign_in_page.detect, *page, is_there)
 
 
