@@ -58,7 +58,7 @@ def test_a_site_that_keeps_the_visitors_cookie(agent, club, origin):
     assert "Ingrid" in agent.call("fetch", url=club.rota)["content"]
 
 
-def test_each_tool_signs_in_again_when_it_lands_on_the_sign_in_page(agent, club):
+def test_each_tool_signs_in_again_when_it_lands_on_the_sign_in_page(agent, club, tmp_path):
     table = club.private("/table", "berth,depth\nNorth,4.5\nSouth,3\n", "text/csv")
     calls = [
         ("fetch", {"url": club.rota}, "Ingrid"),
@@ -66,7 +66,11 @@ def test_each_tool_signs_in_again_when_it_lands_on_the_sign_in_page(agent, club)
         ("fetch_data", {"url": table, "fields": ["[].berth"]}, "North"),
         ("crawl", {"url": club.rota, "query": "night watch"}, "Ingrid"),
         ("browse", {"url": club.rota}, "Ingrid"),
-        ("download", {"url": table}, "table.csv"),
+        (
+            "download",
+            {"url": table, "dest": "workspace", "settings": {"download": {"workspace_dir": str(tmp_path)}}},
+            "table.csv",
+        ),
     ]
     for count, (tool, args, expected) in enumerate(calls, 1):
         club.sessions.clear()
