@@ -10,7 +10,7 @@ from portside.convert.pdf.layout.code import with_code_fenced
 from portside.convert.pdf.layout.figures import extract_figures
 from portside.convert.pdf.layout.line_numbers import without_line_numbers
 from portside.convert.pdf.layout.lines import Block, Line, PageLayout, TableCells
-from portside.convert.pdf.layout.order import ordered_lines
+from portside.convert.pdf.layout.order import formula_lines, ordered_lines
 from portside.convert.pdf.layout.paragraphs import group_paragraphs, is_toc_entry
 from portside.convert.pdf.page import PdfPage, Run
 from portside.convert.pdf.tables.cells import PdfTable
@@ -34,18 +34,22 @@ def analyse(page: PdfPage) -> PageLayout:
     if (runs := without_line_numbers(page.runs)) is not page.runs:
         page.runs = runs
         page.problems.append("line_numbers")
+    formulas = formula_lines(page)
     figures, runs = extract_figures(page)
     tables, runs = extract_tables(page, runs)
     if any(table.is_ambiguous for table in tables) or has_missed_table(runs):
         page.problems.append("ambiguous_table")
-    lines = ordered_lines(runs, figures + [Line(table.runs, _cells(table, tables, runs, page)) for table in tables])
+    lines = ordered_lines(
+        runs, formulas + figures + [Line(table.runs, _cells(table, tables, runs, page)) for table in tables]
+    )
     _mark_margin_lines(lines, page)
     lines = list(with_code_fenced(lines))
     styles: Counter[tuple[float, bool]] = Counter()
     for run in (run for line in lines if line.text for run in line.runs):
         styles[round(run.size, 1), run.bold] += len(run.text)
     blocks = [_block(paragraph, page) for paragraph in group_paragraphs(lines)]
-    return PageLayout(page.number, blocks, page.problems, page.box, styles, sum(len(run.text) for run in page.runs))
+    length = sum(len(run.text) for run in page.runs)
+    return PageLayout(page.number, blocks, page.problems, page.box, styles, length, page.inline_formulas)
 
 
 def _cells(table: PdfTable, tables: list[PdfTable], runs: list[Run], page: PdfPage) -> TableCells:

@@ -13,8 +13,12 @@ Item = TypeVar("Item")
 
 # Sort keys for runs.
 BY_Y, BY_LEFT = attrgetter("box.y"), attrgetter("box.left")
-Problem = Literal["scanned", "garbled", "damaged", "hidden", "ambiguous_table", "line_numbers", "unknown_glyphs"]
+Problem = Literal[
+    "scanned", "garbled", "damaged", "hidden", "ambiguous_table", "line_numbers", "unknown_glyphs", "formula"
+]
 
+# In a private plane of Unicode.
+FIRST_FORMULA_CODE = 0xF0000
 VIEW_HINT = 'To see it, fetch with format: "image"'
 
 # OCR writes the warning for a scanned page, which depends on its result.
@@ -22,6 +26,7 @@ _WARNINGS: dict[Problem, str] = {
     "garbled": f"set in a font that does not say truly which letters it shows, so the text may be garbled. {VIEW_HINT}",
     "line_numbers": "given without the line numbers in the margin",
     "unknown_glyphs": f"given with \ufffd for each sign that its font does not name. {VIEW_HINT}",
+    "formula": f"set with a formula that could not be rebuilt for certain, so its signs are given loose. {VIEW_HINT}",
     "damaged": "damaged and could not be read",
     "hidden": "given without text that a reader cannot see, such as white on white or in tiny type",
     "ambiguous_table": f"set with a table whose cells could not all be told apart. {VIEW_HINT}",
@@ -70,6 +75,13 @@ class Run:
     widest_gap: float = math.inf
 
 
+class DisplayFormula(NamedTuple):
+    markdown: str
+    box: Box
+    # The box of the character that is drawn before it, if there is one.
+    follows: Box | None
+
+
 @dataclass
 class PdfPage:
     """The input to layout analysis. Only the runs and the box are required."""
@@ -88,6 +100,9 @@ class PdfPage:
     # The images that show text, each with its place on the unrotated page.
     text_images: dict[Box, Box] = field(default_factory=dict)
     links: list[tuple[Box, str]] = field(default_factory=list)
+    # As Markdown. In the runs, an inline one is the character at its index after `FIRST_FORMULA_CODE`.
+    display_formulas: list[DisplayFormula] = field(default_factory=list)
+    inline_formulas: list[str] = field(default_factory=list)
     # Set when only the page's plain text could be extracted.
     plain_text: str | None = None
     # Reported as warnings. Layout analysis may add to it.

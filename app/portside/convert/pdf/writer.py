@@ -7,12 +7,12 @@ from itertools import groupby, zip_longest
 
 from portside.convert.pdf.layout.headings import Headings
 from portside.convert.pdf.layout.lines import Block, PageLayout, TableCells, join_lines
-from portside.convert.pdf.page import Bookmark
+from portside.convert.pdf.page import FIRST_FORMULA_CODE, Bookmark
 from portside.convert.pdf.text import BULLET
 from portside.document import markdown
 from portside.document.builder import DocumentBuilder
 from portside.document.model import Document
-from portside.document.table import trimmed
+from portside.document.table import Cell, Row, trimmed
 
 # The parts of a table on two pages differ in width by less than this share.
 MAX_WIDTH_CHANGE = 0.2
@@ -39,22 +39,24 @@ class Writer:
         words = (word for block in blocks for line in block.lines if "-" in line for word in line.split())
         self._compounds.update(_COMPOUND.findall(" ".join(word for word in words if "-" in word).lower()))
         earlier, self._open_table = self._open_table, None
+        formulas = dict(enumerate(page.inline_formulas, FIRST_FORMULA_CODE))
+        plain = {code: markdown.unmarked(formula) for code, formula in formulas.items()}
         indents: list[float] = []
         for block, following in zip_longest(blocks, blocks[1:]):
             text = join_lines(block.lines, self._compounds)
             outer, indents = indents, []
             if isinstance(block.content, TableCells):
-                self._write_table(builder, block.content, earlier)
+                self._write_table(builder, _with_formulas(block.content, plain), earlier)
             elif block.content:
-                builder.add(block.content)
+                builder.add(_filled(block.content, plain))
             elif level := self._headings.level(block, text, following):
-                builder.heading(level, text)
+                builder.heading(level, _filled(text, plain))
             elif bullet := BULLET.match(text):
                 indents = [*(left for left in outer if left < block.box.left - block.size / 2), block.box.left]
-                item = _linked(text[bullet.end() :], block.linked_words)
+                item = _filled(_linked(text[bullet.end() :], block.linked_words), formulas)
                 builder.add(f"{'  ' * (len(indents) - 1)}- {item}", "\n" if outer else "\n\n")
             else:
-                builder.add(_linked(text, block.linked_words))
+                builder.add(_filled(_linked(text, block.linked_words), formulas))
         return builder.build()
 
     def _write_table(self, builder: DocumentBuilder, table: TableCells, earlier: TableCells | None) -> None:
@@ -78,6 +80,18 @@ class Writer:
                 yield block
             elif lines := [line for n, line in enumerate(block.lines) if n not in repeated]:
                 yield replace(block, lines=lines)
+
+
+def _filled(text: str, formulas: dict[int, str]) -> str:
+    return text.translate(formulas) if formulas else text
+
+
+def _with_formulas(table: TableCells, formulas: dict[int, str]) -> TableCells:
+    def filled(rows: list[Row]) -> list[Row]:
+        cells = ([Cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+        return [[cell._replace(text=cell.text.translate(formulas)) for cell in row] for row in cells]
+
+    return replace(table, rows=filled(table.rows), header=filled(table.header)) if formulas else table
 
 
 def _are_alike(table: TableCells, other: TableCells) -> bool:

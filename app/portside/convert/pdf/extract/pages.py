@@ -18,6 +18,7 @@ from portside.convert import errors
 from portside.convert.pdf.extract.annotations import flatten, web_links
 from portside.convert.pdf.extract.chars import extract_chars, read_text, with_accents_joined
 from portside.convert.pdf.extract.fonts import names_wrong_letters
+from portside.convert.pdf.extract.formulas import take_formulas
 from portside.convert.pdf.extract.graphics import Graphics
 from portside.convert.pdf.extract.marks import checkbox_run
 from portside.convert.pdf.extract.text_images import find_text_images
@@ -144,6 +145,8 @@ def _read_page(document: pypdfium2.PdfDocument, index: int) -> PdfPage:
             page.problems.append("hidden")
         angle = main_angle(chars)
         page.box = rotated(page_box, angle)
+        if not angle and "garbled" not in page.problems:
+            chars = take_formulas(page, text_page, text, drawn, chars, fonts, graphics)
         page.runs = build_runs(with_accents_joined(chars), angle, page.box, graphics)
         if not page.problems and is_covered and _is_all_in_margins(page.runs, page.box):
             page.problems.append("scanned")

@@ -65,6 +65,7 @@ class PageLayout:
     styles: Counter[tuple[float, bool]] = field(default_factory=Counter)
     # About the number of characters.
     length: int = 0
+    inline_formulas: list[str] = field(default_factory=list)
 
 
 @dataclass

@@ -8,7 +8,7 @@ from itertools import chain, pairwise
 
 from portside.convert.pdf.geometry import union
 from portside.convert.pdf.layout.lines import PROSE_CHARS, Line, line_text
-from portside.convert.pdf.page import Run, group_lines, grouped
+from portside.convert.pdf.page import PdfPage, Run, Word, group_lines, grouped
 from portside.convert.pdf.text import is_right_to_left
 
 # A page with more blocks is a map or a chart, and stays in drawing order.
@@ -36,6 +36,20 @@ def ordered_lines(runs: list[Run], tables: list[Line]) -> list[Line]:
             blocks[n : n + 2] = blocks[n + 1], blocks[n]
     ordered = blocks if len(blocks) > MAX_BLOCKS else _top_down(blocks)
     return [*chain(*ordered), *(Line([run]) for run in runs if run.is_rotated)]
+
+
+def formula_lines(page: PdfPage) -> list[Line]:
+    """A line for each displayed formula. The page's runs are numbered again, to give each its place in their order."""
+    if not page.display_formulas:
+        return []
+    places, lines = {run: (run.order, 0) for run in page.runs}, []
+    for number, (shown, box, follows) in enumerate(page.display_formulas, 1):
+        before = max((run.order for run in page.runs if follows and run.box.contains(follows)), default=-1)
+        lines.append(Line([Run("", box, 10, False, False, [Word.at("", box)])], shown))
+        places[lines[-1].runs[0]] = before, number
+    for order, run in enumerate(sorted(places, key=places.__getitem__)):
+        run.order = order
+    return lines
 
 
 def _with_late_runs_reordered(runs: list[Run]) -> list[Run]:
