@@ -216,6 +216,10 @@ def test_totals_and_notes_stand_beside_the_rows(ending, kept, beside):
     assert ([row[0] for row in rows[3:]], notes) == (kept, beside)
 
 
+def test_a_last_row_that_nearly_sums_the_others_is_a_row():
+    assert len(table("Size,Bytes\n" + "\n".join(f"step {n},{2**n}" for n in range(11)))[1]) == 11
+
+
 def test_a_total_may_be_rounded_or_stand_first():
     assert len(table("Quay,Share\nnorth,33.3%\neast,33.3%\nsouth,33.3%\nTotal,100.0%")[1]) == 3
     assert len(table("Quay;Fee\nTotal;1.204,50 €\nnorth;1.000 €\nsouth;204,50 €")[1]) == 2

@@ -221,6 +221,20 @@ def test_a_virtual_list_without_roles_keeps_its_equal_rows(data, origin):
     assert column(entry) == [f"Boat {n // 2}" for n in range(150)]
 
 
+@pytest.mark.parametrize("index", ["", "aria-rowindex=${n + 2}"], ids=["plain", "numbered"])
+def test_a_virtual_table_whose_rows_are_taller_than_it_thinks_skips_none(data, origin, index):
+    script = f"""const draw = () => {{
+        const first = Math.floor(pane.scrollTop / 30), numbers = [...Array(100).keys()].slice(first, first + 20);
+        const gap = count => `<tr style="height: ${{count * 30}}px">`;
+        const drawn = numbers.map(n => `<tr style="height: 30px" {index}><td>Boat ${{n}}<td>${{n % 7}}`);
+        rows.innerHTML = gap(first) + drawn.join("") + gap(100 - first - numbers.length) }};
+        pane.onscroll = draw; draw()"""
+    table = f"<table {index and 'aria-rowcount=101'}><thead><tr><th>Boat<th>Tons<tbody id=rows></table>"
+    page = f"<div id=pane style='height: 400px; overflow: auto'>{table}</div><script>{script}</script>"
+    entry = data(url=origin.serve("/", page), fields=["Boat"], maxItems=999)
+    assert (column(entry), entry["truncated"]) == ([f"Boat {n}" for n in range(100)], False)
+
+
 def test_a_grid_that_stops_short_of_its_own_count_is_truncated(data, origin):
     rows = [["Boat", "Tons"], *([f"Boat {n}", n] for n in range(20))]
     cells = (

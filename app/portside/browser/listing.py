@@ -20,7 +20,7 @@ _CHANGE = """() => {
   const [before, now] = [globalThis.textBefore ?? "", document.body?.innerText ?? ""].map((text) => text.split("\\n"));
   const [known, shown] = [new Set(before), new Set(now)];
   const added = now.filter((line) => !known.has(line)).length, lost = before.filter((line) => !shown.has(line)).length;
-  return [added > 1 || now.length > before.length + 1, now.length > before.length && lost < 3];
+  return [added > 0 || now.length > before.length, now.length > before.length && lost < 3];
 }"""
 _GAP = "A list draws only the rows in sight, and could not be read to its end, so rows are missing."
 _NO_TIME = "The time ran out before all of the page's list was read, so rows are missing. Give a larger timeoutMs."
@@ -33,6 +33,8 @@ class Listing:
     pages: int = 1
     # Whether a button or the scrolling would bring more.
     has_more: bool = False
+    # Whether the last click was answered, with no rows.
+    was_answered: bool = False
     # Why rows of the pages that were read are missing.
     cut: str = ""
 
@@ -59,10 +61,13 @@ async def read_listing(visit: Visit, max_pages: int, max_chars: int, warning: st
             return listing
         await tab.evaluate(_TEXT)
         tab.activity.reset(for_action=True)
+        requests = tab.activity.started
         await tab.evaluate(script("more_button"), True)
         warning = await settle(tab, after_action=True)
         has_changed, has_kept_rows = await tab.evaluate(_CHANGE)
         if not has_changed:
+            # Some pages keep the button at the end. Only an answer that brought nothing shows that it is the end.
+            listing.was_answered = tab.activity.started > requests and not warning
             listing.has_more = await tab.evaluate(script("more_button"), False)
             return listing
         listing.pages += 1

@@ -63,7 +63,7 @@ class Column:
         date_count = len(periods) + stored_dates
         number_count = len(numbers.keys() - periods.keys()) + stored_numbers
         count = len(texts) + stored_dates + stored_numbers
-        if date_count and date_count >= number_count - len(years):
+        if date_count and date_count >= max(number_count - len(years), count / 4):
             return _Types(
                 periods | years, True, 2 * (date_count + len(years)) >= count, amounts, dates, dates.ambiguity
             )

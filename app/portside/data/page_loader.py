@@ -160,7 +160,8 @@ async def _through_browser(call: Call, target: Target, served: Response | None) 
     extracted = await call.workers.run(extract_datasets, captures, limits_of(call))
     keep_file(call, target, response)
     page = LoadedPage(response, captures, extracted, recording.failures, recording.left_out)
-    return page._replace(pages=listing.pages, has_more=listing.has_more, is_last=listing.pages > 1)
+    has_more = listing.has_more and not (listing.was_answered and not recording.failures)
+    return page._replace(pages=listing.pages, has_more=has_more, is_last=listing.pages > 1)
 
 
 async def no_data_reason(call: Call, url: URL, page: LoadedPage) -> str | None:

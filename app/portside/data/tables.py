@@ -81,9 +81,10 @@ def _cell(cell: Cell) -> str:
     text, value, merged, _ = cell
     if merged == "left":
         return Merged(text)
-    if not text or value is None or isinstance(value, bool | float) or text == str(value):
+    if not text or value is None or isinstance(value, bool | float):
         return text
-    return TypedText.of(text, value)
+    # As text, 1.204 could also be a thousand.
+    return text if text == str(value) and text[-4:-3] != "." else TypedText.of(text, value)
 
 
 def _caption(before: str, after: str, earlier: list[RawTable]) -> str:

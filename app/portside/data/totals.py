@@ -70,6 +70,11 @@ def label_of(row: Row) -> str:
     return next((cell for cell in texts if TOTAL.search(cell.lower())), next(iter(texts), ""))
 
 
+def _is_close(number: Decimal, total: Decimal, last_digits: float) -> bool:
+    rounding = Decimal(last_digits).scaleb(int(number.as_tuple().exponent))
+    return abs(total - number) <= min(rounding, abs(number) / 200) + abs(number) / 10**12
+
+
 class _Sums:
     def __init__(self, rows: list[Row]) -> None:
         self._rows = rows
@@ -106,7 +111,10 @@ class _Sums:
         for start, end in dict.fromkeys([(since, at), (0, at)] if at else [(1, len(self._rows))]):
             skipped = [each for each in totals[-1000:] if each >= start] if start < since else []
             count = end - start - len(skipped)
-            summed = [number for column, number in figures.items() if self._is_sum(number, column, start, end, skipped)]
+            # Where its label says that it is a total, each figure may have been rounded to its last digit.
+            slack = count / 2 if is_named or is_plain else 0
+            sums = {column: self._sum(column, start, end, skipped) for column in figures}
+            summed = [number for column, number in figures.items() if _is_close(number, sums[column], slack)]
             if not summed or count < (1 if is_named and is_plain else 2):
                 continue
             # A film has a year, where a total has only sums and averages.
@@ -115,11 +123,7 @@ class _Sums:
             if is_named and (is_plain or 2 * len(summed) > len(figures) or is_bare):
                 return True
             digits = max(len(number.normalize().as_tuple().digits) for number in summed)
-            if (
-                count > 2
-                and (is_plain or len(summed) > 1 or digits >= _TELLING_DIGITS)
-                and self._has_no_other_text(row)
-            ):
+            if count > 2 and is_bare and (is_plain or len(summed) > 1 or digits >= _TELLING_DIGITS):
                 return True
         return False
 
@@ -134,15 +138,12 @@ class _Sums:
         numbers = [self._number(row, column) or 0 for row in self._rows[:at:step]]
         return step == 1 or min(numbers) < 0 or sum(numbers) <= number
 
-    def _is_sum(self, number: Decimal, column: int, start: int, end: int, skipped: list[int]) -> bool:
+    def _sum(self, column: int, start: int, end: int, skipped: list[int]) -> Decimal:
         if column not in self._running:
             numbers = (self._number(row, column) or Decimal() for row in self._rows)
             self._running[column] = list(accumulate(numbers, initial=Decimal()))
         running = self._running[column]
-        total = running[end] - running[start] - sum(running[at + 1] - running[at] for at in skipped)
-        # Each figure may have been rounded to its last digit.
-        last_digit = Decimal(1).scaleb(int(number.as_tuple().exponent))
-        return abs(total - number) <= min(last_digit * (end - start) / 2, abs(number) / 200) + abs(number) / 10**12
+        return running[end] - running[start] - sum(running[at + 1] - running[at] for at in skipped)
 
     def _number(self, row: Row, column: int) -> Decimal | None:
         cell = row[column] if column < len(row) else ""

@@ -78,22 +78,13 @@ def rows_of(pages: Sequence[list[Record]]) -> list[dict[str, Any]]:
 
 def _without_copies(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """A page may show a record twice, as for narrow and wide screens, and the next page may begin with it again."""
-    earlier: dict[tuple[str, str], list[dict[str, Any]]] = defaultdict(list)
-    kept = []
-    for row in rows:
-        twins = earlier[row.get("title") or "", row["url"]] if row.get("url") else []
-        if not any(_agree(row, twin) for twin in twins[-20:]):
-            twins.append(row)
-            kept.append(row)
-    return kept
-
-
-def _agree(first: dict[str, Any], second: dict[str, Any]) -> bool:
-    return all(
-        value == second[name]
-        for name, value in first.items()
-        if value and second[name] and name not in ("image", "section")
-    )
+    titles = Counter(url for _, url in {(row.get("title"), row.get("url")) for row in rows})
+    kept: dict[object, dict[str, Any]] = {}
+    for at, row in enumerate(rows):
+        # A copy may differ in a counter or an age. A URL that other titles have too does not identify a record.
+        rest = row.get("price") if titles[row.get("url")] == 1 else repr(row)
+        kept.setdefault((row.get("title"), row["url"], rest) if row.get("url") else at, row)
+    return list(kept.values())
 
 
 def _titles(records: Sequence[Record]) -> list[Part | None]:
