@@ -7,74 +7,26 @@ unpacked under its name.
 
 import argparse
 import json
-import mimetypes
 import os
-import re
 import subprocess
 import tempfile
 import time
-from collections import defaultdict
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from statistics import mean
-from typing import NamedTuple
-from urllib.parse import unquote
 
 import psutil
 
-from bench.answers import letters
+from bench import questions
 from bench.corpora import corpus_folder
 from bench.harness import MB, isolate, memory_samples, spawned
 from bench.origin import SENTENCE
-from tests.support.origin import Origin
+from bench.questions import LIMIT, files_of, is_answered, serving
 from tests.support.service import LOOPBACK_ONLY, PORTSIDE, Service, clean_environment
 from tests.support.sites import page
 
-MAX_PAGES, LIMIT = 30, 4000
-
-
-class Outcome(NamedTuple):
-    is_answered: bool
-    # Anywhere in what came back, past the limit too.
-    is_inside: bool
-    requests: int
-    characters: int
-    seconds: float
-
-
-class Everywhere(dict):
-    """Routes that give every path to one handler."""
-
-    def __init__(self, handler):
-        self.handler = handler
-
-    def get(self, path, default=None):
-        return self.handler
-
-
-@contextmanager
-def serving(handler):
-    with Origin() as origin:
-        origin.routes = Everywhere(handler)
-        yield origin
-
-
-def files_of(site, *, for_peer=False):
-    root = Path(os.environ.get("MANUALS_DIR", "manuals")) / site["package"] / site["root"]
-    if not root.is_dir():
-        raise SystemExit(f"There is no manual at {root}. Unpack {site['package']} there, or set MANUALS_DIR.")
-
-    def handler(exchange):
-        file = root / unquote(exchange.seen.path).lstrip("/")
-        file = file / "index.html" if file.is_dir() else file
-        if file.is_file():
-            # Crawl4AI refuses a page that opens with an XML declaration, as two of the manuals do.
-            body = re.sub(rb"\A<\?xml[^>]*>", b"", file.read_bytes()) if for_peer else file.read_bytes()
-            return exchange.reply(body, mimetypes.guess_type(file)[0] or "application/octet-stream")
-        return exchange.reply("Not found", status=404)
-
-    return handler
+MAX_PAGES = 30
 
 
 @contextmanager
@@ -92,42 +44,43 @@ def crawl4ai(python):
         yield run
 
 
-def ask(contender, site, question, *, is_peer):
-    # A new port is a new site to every cache.
-    with serving(files_of(site, for_peer=is_peer)) as origin:
-        started = time.monotonic()
-        text = contender(f"{origin.url}/{site['start']}", question["question"], MAX_PAGES)
-        seconds = time.monotonic() - started
-    found = (any(letters(each) in part for each in question["answers"]) for part in map(letters, (text[:LIMIT], text)))
-    return Outcome(*found, len(origin.requests), len(text), seconds)
-
-
 def answers(options):
-    data = json.loads((options.questions or corpus_folder("sites") / "questions.json").read_text(encoding="utf-8"))
+    sites, asked = questions.load(options)
     settings = LOOPBACK_ONLY | ({"PORTSIDE_SEMANTIC__MODEL": options.model} if options.model else {})
-    print(f"{'':32}questions  answered  anywhere  requests  at most  characters  seconds")
     with Service(settings) as service, ExitStack() as stack:
 
-        def portside(url, query, pages):
-            entry = service.call("crawl", url=url, query=query, maxPages=pages, limit=LIMIT, timeoutMs=120_000)
-            return entry["content"] if entry["sources"] else ""
+        def portside(url, query, terms):
+            args = {"query": query, "terms": terms, "maxPages": MAX_PAGES, "limit": LIMIT, "timeoutMs": 120_000}
+            entry = service.call("crawl", url=url, **args)
+            return entry | {"content": entry["content"] if entry["sources"] else ""}
+
+        def peer(way, url, query, terms):
+            return {"content": run(way, url, f"{query} {terms or ''}".strip(), MAX_PAGES), "warnings": []}
 
         contenders = {"Portside": portside}
         if options.crawl4ai:
             run = stack.enter_context(crawl4ai(options.crawl4ai))
-            contenders |= {f"Crawl4AI {way}": partial(run, way) for way in ("best-first", "adaptive")}
+            contenders |= {f"Crawl4AI {way}": partial(peer, way) for way in ("best-first", "adaptive")}
         for name in (name for name in contenders if options.only in name):
-            by_site = defaultdict(list)
-            for question in data["questions"][:: options.every]:
-                site = data["sites"][question["site"]]
-                by_site[question["site"]].append(ask(contenders[name], site, question, is_peer=name != "Portside"))
-            for site, outcomes in (by_site | {"all": [each for some in by_site.values() for each in some]}).items():
-                answered, inside, requests, characters, seconds = map(mean, zip(*outcomes, strict=True))
-                print(
-                    f"{f'{name}, {site}':32}{len(outcomes):9}{answered:10.1%}{inside:10.1%}{requests:10.1f}"
-                    f"{max(each.requests for each in outcomes):9}{characters:12,.0f}{seconds:9.2f}",
-                    flush=True,
-                )
+            outcomes, costs = [], []
+            for question in asked:
+                site = sites[question["site"]]
+                for mode, terms in question["terms"].items():
+                    # A new port is a new site to every cache.
+                    with serving(files_of(site, for_peer=name != "Portside")) as origin:
+                        started = time.monotonic()
+                        entry = contenders[name](f"{origin.url}/{site['start']}", question["question"], terms)
+                        seconds, text = time.monotonic() - started, entry.pop("content")
+                    outcomes.append((question, mode, is_answered(question, text[:LIMIT]), entry))
+                    costs.append((is_answered(question, text), len(origin.requests), len(text), seconds))
+            print(f"\n{name}")
+            questions.report(outcomes)
+            anywhere, requests, characters, seconds = map(mean, zip(*costs, strict=True))
+            print(
+                f"Anywhere in the reply: {anywhere:.1%}. A question takes {requests:.1f} requests (at most "
+                f"{max(cost[1] for cost in costs)}), {characters:,.0f} characters and {seconds:.2f} s.",
+                flush=True,
+            )
 
 
 def save_with_portside(url, out, *, watch=False):
@@ -181,10 +134,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=("answers", "save", "memory"))
     parser.add_argument("--crawl4ai", metavar="PYTHON")
-    parser.add_argument("--questions", type=Path, help="another set, such as bench/more_sites.json")
-    parser.add_argument("--every", type=int, default=1, metavar="N", help="ask only every Nth question")
+    questions.add_options(parser)
     parser.add_argument("--only", default="", help="the contenders with this in their name")
-    parser.add_argument("--model", help="rank passages by meaning too")
     parser.add_argument("--site", default="python", help="the one to save")
     options = parser.parse_args()
     isolate()

@@ -32,9 +32,9 @@ from portside.data.extraction import Body, Capture, Limits, extract_datasets
 from portside.data.rows import query_rows
 from portside.data.structure import overview
 from portside.net.urls import parse_url, shown
+from portside.reading.answers import passages_across
 from portside.reading.index import build_index
 from portside.reading.outline import build_outline, find_section
-from portside.reading.passages import find_across
 from portside.search.engine import check_results
 from portside.search.engines import ENGINES
 from portside.search.model import EngineResponse, Query
@@ -83,7 +83,7 @@ def mutated(seed: bytes, chance: random.Random) -> bytes:
 def read_every_way(body: bytes) -> None:
     document = convert(ConvertInput(body, url=URL))
     document.text.encode()
-    find_across([(build_index(document), document.text)], document.text[40:90], 500)[0]
+    passages_across([(build_index(document), document.text)], document.text[40:90], 500)[0][0]
     find_section(build_outline(document), document.text[2:12], document.anchors)
 
 

@@ -15,8 +15,8 @@ from pathlib import Path
 from statistics import mean, median
 
 from portside.document.parse import parse
+from portside.reading.answers import passages_across
 from portside.reading.index import build_index
-from portside.reading.passages import find_across
 
 LIMITS = (1000, 2000, 4000)
 LONG_TEXT = 3_000_000
@@ -62,7 +62,9 @@ def plain_bm25(text):
 
 def portside(text):
     index = build_index(parse(text))
-    return lambda query, limit: [(found.start, found.end) for found in find_across([(index, text)], query, limit)[0]]
+    return lambda query, limit: [
+        (found.start, found.end) for found in passages_across([(index, text)], query, limit)[0][0]
+    ]
 
 
 def replies(method, documents, limit):
@@ -119,8 +121,8 @@ def report_cost(documents):
     tenth, _ = cpu_ms(build_index, parse(text[: LONG_TEXT // 10]))
     build, index = cpu_ms(build_index, parse(text))
     load, _ = cpu_ms(pickle.loads, pickle.dumps(index))
-    costs = [cpu_ms(find_across, [(index, text)], question["q"], 4000)[0] for question in whole["questions"]]
-    endless, _ = cpu_ms(find_across, [(index, text)], text, 4000)
+    costs = [cpu_ms(passages_across, [(index, text)], question["q"], 4000)[0] for question in whole["questions"]]
+    endless, _ = cpu_ms(passages_across, [(index, text)], text, 4000)
     first = build + costs[0]
     print(f"\n{LONG_TEXT:,} characters, in CPU time")
     print(f"Index: {build:.0f} ms ({build / tenth:.1f} times that of a tenth of the text), {index.weight / 1e6:.1f} MB")

@@ -44,6 +44,11 @@ def resolve(reference: str, base_url: str) -> str:
     return _UNSAFE.sub(lambda found: "".join(f"%{byte:02X}" for byte in found[0].encode()), url)
 
 
+def is_route(fragment: str) -> bool:
+    """Whether it names a page of a single-page application, other than its home page."""
+    return fragment.startswith(("/", "!")) and bool(fragment.strip("/!"))
+
+
 def fingerprint(url: str, *, merge_trailing_slash: bool = False) -> str:
     """Equal for the spellings of one URL. It keeps a `#/` or `#!` route, and `/a` and `/a/` may be two pages.
 
@@ -57,7 +62,7 @@ def fingerprint(url: str, *, merge_trailing_slash: bool = False) -> str:
         place = place.rstrip("/")
     if query and (pairs := sorted(filter(None, _without_trackers(query)))):
         place += "?" + "&".join(pairs)
-    return f"{place}#{fragment}" if fragment.startswith(("/", "!")) and fragment.strip("/!") else place
+    return f"{place}#{fragment}" if is_route(fragment) else place
 
 
 def _without_trackers(query: str) -> list[str]:

@@ -32,6 +32,27 @@ def test_it_goes_to_the_right_page_and_stops_early(service, origin):
     assert f"{83 - len(entry['pages'])} known pages were not read" in entry["warnings"][-1]
 
 
+def test_terms_lead_to_a_page_that_the_question_does_not_name(service, origin):
+    asked_for = {"url": manual(origin), "query": "somebody stole our laptop", "maxPages": 6}
+    alone = service.call("crawl", **asked_for)
+    assert ANSWER not in alone["content"]
+    assert ANSWER in service.call("crawl", **asked_for, terms="rotate signing key")["content"]
+    assert ANSWER in service.call("crawl", cacheId=alone["cacheId"], terms="rotate signing key", maxPages=3)["content"]
+
+
+def test_a_weak_match_is_not_an_answer(service, origin):
+    entry = service.call("crawl", url=manual(origin), query="a thief copied the key from my stolen laptop yesterday")
+    [warning] = [each for each in entry["warnings"] if each.startswith("The match is weak")]
+    assert (entry["stopped"], "Keys" in warning) == ("max_pages", True)
+
+
+def test_content_has_no_link_addresses_and_passages_are_verbatim(service, origin):
+    start = origin.serve("/", page("Keys", text='Rotate the <a href="https://example.com/k">key</a> today.'))
+    entry = service.call("crawl", url=start, query="rotate the key")
+    assert "Rotate the key today." in entry["content"]
+    assert "[key](https://example.com/k)" in entry["sources"][0]["passages"][-1]["text"]
+
+
 def test_quick_pages_do_not_use_up_the_budget_while_an_index_is_read(service, origin):
     start, contents = manual(origin), origin.routes["/docs/all"]
     origin.on("/docs/all", lambda exchange: (time.sleep(0.5), contents(exchange)))

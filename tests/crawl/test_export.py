@@ -94,3 +94,37 @@ def test_a_folder_holds_one_crawl(origin, tmp_path):
 def test_only_the_command_line_writes_files(service, origin, tmp_path):
     call = {"tool": "crawl", "args": {"url": star(origin, 1), "out": str(tmp_path)}}
     assert (service.http.post("/invoke", json=call).status_code, list(tmp_path.iterdir())) == (400, [])
+
+
+@pytest.mark.parametrize("how", ["redirect", "in place", "401"])
+def test_a_sign_in_wall_is_no_page_and_a_second_run_mends_it(origin, tmp_path, how):
+    form = '<title>Members</title><main><form><input name="user"><input type="password"></form></main>'
+    start, routes = star(origin, 5), dict(origin.routes)
+    origin.serve("/login", form)
+    for path in ("/p2", "/p3", "/p4"):
+        if how == "redirect":
+            origin.redirect(path, "/login")
+        else:
+            origin.serve(path, form, status=401 if how == "401" else 200)
+    first = run_cli("crawl", start, "--out", tmp_path)
+    assert (first.returncode, "sign in for 3" in first.stderr, len(saved(tmp_path))) == (1, True, 3)
+    origin.routes.update(routes)
+    assert (run_cli("crawl", start, "--out", tmp_path).returncode, len(saved(tmp_path))) == (0, 6)
+
+
+def test_a_sign_in_page_that_an_older_version_saved_is_mended(origin, tmp_path):
+    start = star(origin, 2)
+    host = start.removeprefix("http://")
+    lines = [
+        {"start": start, "include": [], "exclude": [], "follow": "links"},
+        {"url": start, "file": "index.md", "names": [host], "leads": [f"{start}p0", f"{start}p1"]},
+        {"url": f"{start}login", "file": "login.md", "names": [f"{host}login", f"{host}p0"]},
+        {"url": f"{start}p1", "names": [f"{host}p1", f"{host}login"]},
+    ]
+    (tmp_path / ".portside-crawl.jsonl").write_text(
+        "\n".join(json.dumps(line, separators=(",", ":")) for line in lines)
+    )
+    for name, url in (("index.md", start), ("login.md", f"{start}login")):
+        (tmp_path / name).write_text(f'---\nurl: "{url}"\n')
+    run_cli("crawl", start, "--out", tmp_path)
+    assert sorted(saved(tmp_path).values()) == ["index.md", "p0.md", "p1.md"]

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import pytest
 
-from portside.crawl.scope import is_action
+from portside.crawl.actions import is_action
 from tests.support.browser import require_browser
 from tests.support.service import LOOPBACK_ONLY, Service, next_args, run_cli
 from tests.support.sites import Crowd, asked, page, paths, star
@@ -73,6 +73,43 @@ def test_what_counts_as_acting(path, label, acts):
     assert is_action(f"http://127.0.0.1{path}", label) == acts
 
 
+@pytest.mark.parametrize(
+    ("path", "label", "acts"),
+    [
+        ("/issues/12/close", "Close issue", True),
+        ("/o/x7k", "Cancel order", True),
+        ("/users/bob/ban", "Ban", True),
+        ("/admin?u=bob", "Ban", True),
+        ("/t/41", "Delete", True),
+        ("/go?to=7&csrf_token=a1", "", True),
+        ("/wp-admin/post.php?_wpnonce=a1", "", True),
+        ("/index.php?task=user.block&cid=2", "", True),
+        ("/cart/clear", "", True),
+        ("/notifications/mark-all-read", "", True),
+        ("/docs/setup?do=revert", "", True),
+        ("/places/del-mar", "Del Mar", False),
+        ("/services/trash-collection", "Trash collection", False),
+        ("/commands/delete/", "delete", False),
+        ("/v2/cli/repo/delete", "Delete a repository", False),
+        ("/issues/12", "Cancel button does nothing", False),
+        ("/issues?state=closed&page=2", "Closed", False),
+        ("/archive/2024", "Archive", False),
+        ("/search?q=delete", "", False),
+        ("/list?pageToken=a1", "Next", False),
+    ],
+)
+def test_what_counts_as_acting_with_a_credential(path, label, acts):
+    assert is_action(f"http://127.0.0.1{path}", label, is_signed_in=True) == acts
+
+
+def test_a_credential_makes_a_crawl_more_careful(service, origin):
+    body = page("Start", ("/o/x7k", "Cancel order"), ("/del-mar", "Del Mar")) + '<a href="/t" data-method="post">Go</a>'
+    service.call("crawl", url=origin.serve("/", body).replace("//", "//ann:hunter2@"))
+    assert set(asked(origin)) == {"/", "/del-mar"}
+    service.call("crawl", url=origin.url)
+    assert set(asked(origin)) == {"/", "/del-mar", "/o/x7k"}
+
+
 def test_an_endless_site_ends_at_the_budget(service, origin):
     def month(exchange):
         number = int(exchange.seen.query.get("m", 0))
@@ -92,7 +129,7 @@ def test_robots_txt_is_obeyed_unless_a_setting_says_otherwise(service, origin):
     assert "/p1" in run_cli("crawl", start, env=LOOPBACK_ONLY | {"PORTSIDE_CRAWL__OBEY_ROBOTS": "false"}).stdout
 
 
-@pytest.mark.parametrize(("status", "pages"), [(403, 2), (500, 0)])
+@pytest.mark.parametrize(("status", "pages"), [(403, 2), (429, 0), (500, 0)])
 def test_a_robots_txt_that_fails(service, origin, status, pages):
     origin.serve("/robots.txt", "User-agent: *\nDisallow: /", status=status)
     assert len(service.call("crawl", url=star(origin, 1))["pages"]) == len(asked(origin)) == pages
@@ -104,6 +141,26 @@ def test_nofollow_on_a_page(service, origin, how):
     start = origin.serve("/", page("Start", "a", head=head), headers={"X-Robots-Tag": "nofollow" * (how == "header")})
     entry = service.call("crawl", url=start)
     assert (paths(entry), "nofollow" in entry["warnings"][0]) == (["/"], True)
+
+
+def test_next_is_followed_whatever_the_page_tells_robots(service, origin):
+    origin.serve("/2", page("Two"))
+    start = origin.serve("/", page("One", head='<meta name="robots" content="nofollow"><link rel="next" href="/2">'))
+    assert paths(service.call("crawl", url=start, follow="next")) == ["/", "/2"]
+
+
+def test_a_robots_txt_on_another_site_is_obeyed_within_the_guard(service, origin, other_origin):
+    rules = other_origin.serve("/rules", "User-agent: *\nDisallow: /p0", "text/plain")
+    origin.redirect("/robots.txt", rules.replace("127.0.0.1", "localhost"))
+    assert paths(service.call("crawl", url=star(origin, 2))) == ["/", "/p1"]
+    narrow = {"network": {"allowlist": ["127.0.0.1"]}}
+    assert service.call("crawl", narrow, url=origin.url)["error"]["code"] == "not_allowed"
+
+
+def test_a_crawl_names_itself_and_a_fetch_does_not(service, origin):
+    service.call("crawl", url=star(origin, 1))
+    service.call("fetch", url=f"{origin.url}/other")
+    assert [seen.headers["User-Agent"].endswith(" Portside") for seen in origin.requests] == [True, True, True, False]
 
 
 def test_crawl_delay(service, origin):

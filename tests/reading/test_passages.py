@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from bench.passages import hit_rate, load_documents, portside
 from portside.document.parse import parse
+from portside.reading.answers import passages_across
 from portside.reading.index import build_index
-from portside.reading.passages import find_across
 from portside.store.paging import utf16_length
 from tests.support.needs import corpus
 
@@ -17,7 +17,7 @@ FILLER = "".join(f"Paragraph {number} talks of nothing much. It fills the page.\
 
 
 def passages(text, query, limit=4000):
-    return find_across([(pickle.loads(pickle.dumps(build_index(parse(text)))), text)], query, limit)[0]
+    return passages_across([(pickle.loads(pickle.dumps(build_index(parse(text)))), text)], query, limit)[0][0]
 
 
 def quotes(text, query, limit=4000):
@@ -188,7 +188,7 @@ def test_every_matching_text_gets_a_share_and_the_best_gets_most():
         "Sea otters crack shellfish open with stones.\n\n" * 200,
         "One otter.",
     ]
-    found = find_across([(build_index(parse(text)), text) for text in texts], "otters crack shellfish", 2000)
+    found = passages_across([(build_index(parse(text)), text) for text in texts], "otters crack shellfish", 2000)[0]
     weak, none, strong, short = (sum(passage.end - passage.start for passage in each) for each in found)
     assert strong > weak > 200
     assert (none, short) == (0, len("One otter."))
@@ -232,7 +232,7 @@ LIMITS = st.integers(1, 60) | st.integers(1, 3000)
 def test_passages_are_ordered_ranges_within_the_limit(texts, query, limit):
     total = 0
     for text, found in zip(
-        texts, find_across([(build_index(parse(text)), text) for text in texts], query, limit), strict=True
+        texts, passages_across([(build_index(parse(text)), text) for text in texts], query, limit)[0], strict=True
     ):
         assert all(0 <= passage.start < passage.end <= len(text) for passage in found)
         assert all(first.end <= second.start for first, second in pairwise(found))

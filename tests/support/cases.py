@@ -15,7 +15,11 @@ def find_case(name):
 def shortcomings(case, service, origin):
     """How the last reply differs from the right one. Empty if it is right."""
     for path, file in case["files"].items():
-        body = (corpus("cases") / file["file"]).read_bytes() if "file" in file else file.get("body", "")
+        body = (
+            (corpus("cases") / file["file"]).read_bytes()
+            if "file" in file
+            else file.get("body", "").replace("{origin}", origin.url)
+        )
         guessed = mimetypes.guess_type(file.get("file", path))[0]
         content_type = file.get("type") or (HTML if guessed in (None, "text/html") else guessed)
         origin.serve(path, body, content_type, file.get("status", 200), file.get("headers", ()))

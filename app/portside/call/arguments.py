@@ -4,13 +4,14 @@ import re
 from functools import cache
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
 from portside.settings.values import MAX_TIMEOUT_MS
 from portside.store.paging import MAX_LIMIT
 
 MAX_QUERY_CHARS = 2000
+MAX_PATTERNS = 50
 MAX_HEADERS = 100
 MAX_HEADER_CHARS = 16_384
 
@@ -32,6 +33,17 @@ Headers = Annotated[
 ]
 Offset = Annotated[int, Field(ge=0, le=2**53, description="Characters to skip")]
 Limit = Annotated[int, Field(ge=1, le=MAX_LIMIT, description="Most characters to return")]
+Patterns = Annotated[
+    list[Annotated[str, Field(min_length=1, max_length=500)]],
+    Field(max_length=MAX_PATTERNS),
+    BeforeValidator(lambda given: [given] if isinstance(given, str) else given),
+]
+Terms = Annotated[
+    str,
+    Field(max_length=MAX_QUERY_CHARS, description="With query, always give: names and jargon the answer likely uses"),
+    # Models often send a list.
+    BeforeValidator(lambda given: " ".join(map(str, given)) if isinstance(given, list) else given),
+]
 
 
 class Args(BaseModel):

@@ -32,7 +32,7 @@ from portside.net.urls import parse_url
 from portside.settings import Settings
 from portside.settings.secrets import scrub
 from portside.store.fleet_store import FleetStore
-from portside.store.item import Item, Key, Provenance
+from portside.store.item import LIBRARY_ID, Item, Key, Provenance
 from portside.store.memory import MemoryStore
 from portside.workers.pool import Workers
 
@@ -85,6 +85,9 @@ class Target:
     archived: bool = False
     # How the text will be read. For more than its start, a site's reader gives a paper in place of its abstract.
     reading: Reading = "start"
+    # For a crawl: the token that a direct request adds to its User-Agent, and a check that may raise before the body.
+    robot: str = ""
+    check_headers: Callable[[Response], None] | None = None
 
     @property
     def wants_markdown(self) -> bool:
@@ -171,6 +174,12 @@ class Call:
     @property
     def ocr(self) -> Ocr:
         return Ocr(self.settings.ocr.enabled, self.settings.ocr.languages, self.shared.initial.ocr.executable)
+
+    async def stored(self, cache_id: str) -> Item:
+        """A text of the cache, or a page of the library. Raises CacheMissError."""
+        if cache_id.startswith(LIBRARY_ID):
+            return await self.shared.library_page(self, cache_id)
+        return await self.texts.get(cache_id)
 
     def seconds_left(self) -> float:
         return max(self.deadline - time.monotonic(), 0)

@@ -10,6 +10,7 @@ from portside.net.network import Network
 from portside.settings.store import SettingsStore
 from portside.store.fleet import Fleet
 from portside.store.freshness import Freshness
+from portside.store.item import Item
 from portside.store.memory import MemoryStore
 from portside.workers.pool import Workers
 
@@ -36,6 +37,10 @@ class Shared:
             self._parts[kind] = kind(self)
         part: Part = self._parts[kind]
         return part
+
+    async def library_page(self, call: Any, cache_id: str) -> Item:
+        """The runtime supplies this, since the library is a higher package."""
+        raise NotImplementedError
 
     async def aclose(self) -> None:
         parts = (self.workers, self.network, self.fleet, *self._parts.values())

@@ -7,13 +7,14 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from portside.api.entries import CrawledPage, CrawlEntry
-from portside.api.errors import BusyError, InvalidRequestError
+from portside.api.entries import CrawledPage, CrawlEntry, Failure
+from portside.api.errors import BusyError, InvalidRequestError, ProviderAuthError
 from portside.call.arguments import Args
 from portside.call.call import Call
 from portside.cli.run import print_entry
 from portside.cli.terminal import progress_display
 from portside.crawl.crawler import Crawler
+from portside.crawl.discovery import Discovery
 from portside.crawl.export import Folder
 from portside.net.urls import parse_url
 from portside.runtime.runtime import Runtime
@@ -28,7 +29,7 @@ _FAILURES_TO_NAME = 20
 async def save_site(store: SettingsStore, options: Namespace, args: Args, settings: Settings) -> int:
     """Prints what was saved, and returns the exit status."""
     assert isinstance(args, CrawlArgs)
-    if args.query or args.map or args.limit or args.session:
+    if args.query or args.terms or args.map or args.limit or args.session:
         raise InvalidRequestError("--out saves whole pages. Leave out --query, --map, --limit and --session.")
     started, out = time.monotonic(), options.out.expanduser()
     runtime = Runtime.start(store)
@@ -46,27 +47,29 @@ async def save_site(store: SettingsStore, options: Namespace, args: Args, settin
     finally:
         await runtime.aclose()
     print_entry(entry, entry.summary, started if options.json else None)
-    return 0
+    return 1 if entry.error else 0
 
 
 async def _save(call: Call, args: CrawlArgs, out: Path) -> CrawlEntry:
     folder = Folder(out, args.plan(call.settings))
     crawler = Crawler(call, *folder.resume(), parse_url(args.url or ""))
+    discovery = Discovery(call, crawler)
     try:
         allowed = (args.max_pages or call.settings.crawl.max_saved_pages) - folder.visits
-        await crawler.begin(folder)
-        stopped = await crawler.run(folder, allowed)
+        stopped = await discovery.crawl(folder, allowed)
+        if stopped == "exhausted" and not folder.failed:
+            folder.remove_stale()
     finally:
         folder.write_index()
     await folder.link_pages(call)
     failures = [f"Could not read {url}. {error}" for url, error in folder.failed.items()]
-    warnings = [*crawler.warnings(), *failures[:_FAILURES_TO_NAME]]
+    warnings = [*crawler.warnings(), *discovery.warnings(), *failures[:_FAILURES_TO_NAME]]
     if folder.cut:
         warnings.append(f'{len(folder.cut):,} files hold only a part of their page, and say "truncated" at their top.')
     if stopped != "exhausted":
         advice = "Raise --max-pages" if stopped == "max_pages" else "Run this again"
         warnings.append(f"{len(crawler.frontier):,} known pages were not read. {advice} to go on.")
-    return CrawlEntry(
+    entry = CrawlEntry(
         engine=crawler.downloader.engine,
         url=crawler.plan.start,
         summary=f"{len(folder.saved):,} pages are saved in {out}"
@@ -76,3 +79,10 @@ async def _save(call: Call, args: CrawlArgs, out: Path) -> CrawlEntry:
         stopped=stopped,
         warnings=warnings,
     )
+    if crawler.walled:
+        message = (
+            f"{entry.summary}. The site asked to sign in for {len(crawler.walled):,} of them, such as "
+            f"{crawler.walled[0]}. Store a login for it, or sign in again, and run this again to get them."
+        )
+        entry.status, entry.error = "degraded", Failure(code=ProviderAuthError.code, message=message)
+    return entry

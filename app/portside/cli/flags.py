@@ -24,7 +24,7 @@ _ALIASES = {
     "domain": ["--sitemap-domain"],
     "followRedirects": ["--follow"],
 }
-_MAY_START_WITH_A_DASH = ("--sort", "--find", "--section")
+_MAY_START_WITH_A_DASH = ("--sort", "--find", "--section", "--terms")
 _GUARD_FLAGS = {
     "--allow-private-network": ("allow_private", True, "allow private and loopback addresses"),
     "--no-redirect-protection": ("redirect_protection", False, "follow redirects to other sites"),

@@ -19,6 +19,9 @@ from portside.runtime.runtime import parse_call
 from portside.settings.store import SettingsStore
 from portside.tools import TOOLS
 
+# A command adds a whole site to the library, however long that takes.
+_UNTIL_DONE_MS = 2**31
+
 
 class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -125,6 +128,8 @@ def _run(words: list[str]) -> int:
                 from portside.cli.crawl import save_site
 
                 return asyncio.run(save_site(store, options, *asked[1:]))
+            if options.command == "library" and not getattr(asked[1], "timeout_ms", None):
+                asked = asked[0], asked[1].model_copy(update={"timeout_ms": _UNTIL_DONE_MS}), asked[2]
             out = getattr(options, "images_out", None)
             return asyncio.run(run_tool(store, *asked, as_json=options.json, out=out))
 

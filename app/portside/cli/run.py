@@ -25,7 +25,9 @@ async def run_tool(
     """Prints the result, and returns the exit status."""
     started = time.monotonic()
     async with aclosing(Runtime.start(store)) as runtime, progress_display() as progress:
-        entry = await runtime.invoke(tool, args, settings, progress=progress, disabled_tools=(), whole_text=True)
+        entry = await runtime.invoke(
+            tool, args, settings, progress=progress, disabled_tools=(), whole_text=True, by_person=True
+        )
     # A step that fails leaves a view.
     has_text = not entry.error or isinstance(entry, BrowseEntry)
     text, images = tool.render(entry) if has_text else "", getattr(entry, "images", None)

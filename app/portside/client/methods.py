@@ -35,6 +35,17 @@ class SitemapOptions(DoctorOptions, total=False):
     digest: bool
 
 
+class LibraryOptions(DoctorOptions, total=False):
+    timeout_ms: int | None
+    terms: str | None
+    limit: int | None
+    name: str | None
+    add: str | None
+    include: list[str] | None
+    exclude: list[str] | None
+    remove: str | None
+
+
 class BrowseOptions(DoctorOptions, total=False):
     timeout_ms: int | None
     session: str | None
@@ -44,6 +55,19 @@ class BrowseOptions(DoctorOptions, total=False):
     limit: int | None
     screenshot: bool
     logs: bool
+
+
+class HttpRequestOptions(DoctorOptions, total=False):
+    timeout_ms: int | None
+    cache_id: str | None
+    method: str | None
+    headers: dict[str, str]
+    body: str | dict[str, Any] | list[Any] | None
+    content_type: str | None
+    follow_redirects: bool
+    json_schema: dict[str, Any] | None
+    offset: int | None
+    limit: int | None
 
 
 class SearchOptions(DoctorOptions, total=False):
@@ -74,19 +98,7 @@ class SearchOptions(DoctorOptions, total=False):
     language: str | None
     merge: bool
     read: int
-    limit: int | None
-
-
-class HttpRequestOptions(DoctorOptions, total=False):
-    timeout_ms: int | None
-    cache_id: str | None
-    method: str | None
-    headers: dict[str, str]
-    body: str | dict[str, Any] | list[Any] | None
-    content_type: str | None
-    follow_redirects: bool
-    json_schema: dict[str, Any] | None
-    offset: int | None
+    terms: str | None
     limit: int | None
 
 
@@ -94,6 +106,7 @@ class CrawlOptions(DoctorOptions, total=False):
     timeout_ms: int | None
     cache_id: str | None
     query: str | None
+    terms: str | None
     limit: int | None
     max_pages: int | None
     include: list[str] | None
@@ -123,6 +136,7 @@ class Crawl4AiOptions(DoctorOptions, total=False):
     timeout_ms: int | None
     cache_id: str | None
     query: str | None
+    terms: str | None
     find: str | None
     outline: bool
     section: str | None
@@ -169,6 +183,9 @@ class Methods:
     def crawl(self, url: str | None = None, **options: Unpack[CrawlOptions]) -> entries.CrawlEntry:
         return cast(entries.CrawlEntry, self._invoke("crawl", {"url": url, **options}))
 
+    def library(self, query: str | None = None, **options: Unpack[LibraryOptions]) -> entries.LibraryEntry:
+        return cast(entries.LibraryEntry, self._invoke("library", {"query": query, **options}))
+
     def crawl4ai(self, url: str | None = None, **options: Unpack[Crawl4AiOptions]) -> entries.FetchEntry:
         return cast(entries.FetchEntry, self._invoke("crawl4ai", {"url": url, **options}))
 
@@ -209,6 +226,9 @@ class AsyncMethods:
 
     async def crawl(self, url: str | None = None, **options: Unpack[CrawlOptions]) -> entries.CrawlEntry:
         return cast(entries.CrawlEntry, await self._invoke("crawl", {"url": url, **options}))
+
+    async def library(self, query: str | None = None, **options: Unpack[LibraryOptions]) -> entries.LibraryEntry:
+        return cast(entries.LibraryEntry, await self._invoke("library", {"query": query, **options}))
 
     async def crawl4ai(self, url: str | None = None, **options: Unpack[Crawl4AiOptions]) -> entries.FetchEntry:
         return cast(entries.FetchEntry, await self._invoke("crawl4ai", {"url": url, **options}))

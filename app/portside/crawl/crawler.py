@@ -3,31 +3,36 @@
 import asyncio
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple, Protocol
+from http import HTTPStatus
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 from httpx2 import URL
 
-from portside.api.errors import NotAllowedError, PortsideError
+from portside.api.errors import NotAllowedError, PortsideError, ProviderAuthError
 from portside.call.call import Call
 from portside.call.limiter import CONCURRENCY, LongWaitError
-from portside.crawl.analysis import PageAnalysis, analyze_page
-from portside.crawl.downloader import Downloader
+from portside.crawl.analysis import PageAnalysis, analyze_links, analyze_page
+from portside.crawl.downloader import AssetError, Downloader
 from portside.crawl.dupefilter import canonicalize, page_fingerprints
 from portside.crawl.frontier import MAX_KNOWN, Frontier, FrontierEntry
+from portside.crawl.links import Outlink
 from portside.crawl.scope import Plan, SkipReason
-from portside.crawl.scoring import TermStats
+from portside.crawl.scoring import IdfWeights
 from portside.document.inline import MAX_TITLE
 from portside.document.markdown import one_line
 from portside.document.model import Document
+from portside.fetch.download import NotModified
 from portside.fetch.obtain import require_content
+from portside.logins.sign_in_page import is_sign_in_url
 from portside.net.urls import parse_url
 from portside.reading.embeddings import similarity
 from portside.store.item import Item
 from portside.urls import fingerprint
 
 Stop = Literal["answered", "max_pages", "deadline", "exhausted"]
+Content = TypeVar("Content")
 
 # Once there is an answer, running downloads get this long to finish.
 _SECONDS_FOR_STRAGGLERS = 3
@@ -36,37 +41,66 @@ _SECONDS_IN_ORDER = 5
 # Links are compared with the query by the embedding model in rounds, during which no new request starts.
 _RERANK_ROUNDS, _LINKS_A_ROUND = 8, 250
 _NOT_WORDS = re.compile(r"\.\w{1,5}$|[\W_]+")
+# A page with more text than this is content, even with a sign-in form in it.
+_MAX_SIGN_IN_CHARS = 1000
+_SITEMAP_TEXT = re.compile(r"<(?:\w+:)?(?:urlset|sitemapindex)[\s>]")
+# A link that the folder keeps out is worth a warning when its words make this share of the query.
+_RELEVANT_LINK = 0.14
 
 
 @dataclass
-class Visit:
-    """A page with its document, one that failed with its error, or a copy with neither."""
+class Visit(Generic[Content]):
+    """A page with its content, one that failed with its error, or a copy or an asset with neither."""
 
     url: str
-    document: Document | None = None
-    error: str | None = None
+    content: Content | None = None
+    error: PortsideError | None = None
     # Its fingerprints.
     keys: list[str] = field(default_factory=list)
+    analysis: PageAnalysis = field(default_factory=PageAnalysis)
+    # Those of its links that were not known.
     new_entries: list[FrontierEntry] = field(default_factory=list)
-    stats: TermStats = field(default_factory=TermStats)
-    actions: list[str] = field(default_factory=list)
+    item: Item | None = None
+    # The server confirmed what the pipeline has stored.
+    is_unchanged: bool = False
 
 
-class Pipeline(Protocol):
+class StoredPage(NamedTuple):
+    """What an earlier crawl kept of a page, for a conditional request."""
+
+    validators: Mapping[str, str]
+    keys: Sequence[str] = ()
+    links: Sequence[str] = ()
+    indexes: Sequence[str] = ()
+
+
+class Pipeline(Generic[Content]):
     """Receives the pages."""
 
-    @property
-    def transform(self) -> Callable[[Document], Document]:
-        """Runs in a worker, and gives the page in the form that is kept."""
+    async def open(self, plan: Plan) -> None:
+        """Before the first page, once the start has settled the plan."""
 
-    def keep(self, visit: Visit) -> None: ...
+    def processor(self, url: str) -> Callable[[Document], Content]:
+        """It runs in a worker, and gives the page in the form that is kept."""
+        raise NotImplementedError
 
-    def has_enough(self) -> Stop | None: ...
+    async def keep(self, visit: Visit[Content]) -> None:
+        raise NotImplementedError
+
+    async def stored(self, url: str) -> StoredPage | None:
+        """With None, a recent fetch may be reused."""
+        return None
+
+    async def is_answered(self) -> bool:
+        return False
+
+    async def reason_to_stop(self) -> Stop | None:
+        return None
 
 
 class _Download(NamedTuple):
     entry: FrontierEntry
-    task: asyncio.Task[tuple[Visit, PageAnalysis]]
+    task: asyncio.Task[Visit[Any]]
     # Until then, no later page may overtake it.
     awaited_until: float
 
@@ -83,29 +117,57 @@ class Crawler:
         if plan.robots is not None:
             self.downloader.robots[plan.origin] = plan.robots
         self._call = call
+        self._has_password = bool(start and start.userinfo)
         self._skipped: dict[SkipReason, str] = {}
+        self._outside_folder: dict[int, str] = {}
         self._long_wait = ""
         self._rerank_rounds = _RERANK_ROUNDS if call.settings.semantic.model else 0
         self.fetched = 0
+        # The URLs that gave a sign-in page.
+        self.walled: list[str] = []
 
-    async def begin(self, pipeline: Pipeline) -> None:
-        """Reads the start page, unless an earlier crawl has. If that page fails, so does the crawl."""
-        if self.frontier.read:
-            await self._set_start(self.plan.start)
-            return
-        entry = FrontierEntry(self.plan.start)
-        item = await self._read_start()
-        require_content(item)
-        self._accept(entry, *await self._analyze(entry, item.document, pipeline), pipeline)
+    def seconds_left(self) -> float:
+        return self._call.seconds_left()
 
-    async def run(self, pipeline: Pipeline, max_pages: int) -> Stop:
+    async def open_start(self, pipeline: Pipeline[Any] | None = None) -> Item | StoredPage | None:
+        """The start page, which settles the scope. None if it is a sitemap, or if the frontier has a start already."""
+        await self._set_start(self.plan.start)
+        if self.frontier.closed or self.frontier or self.plan.starts_at_sitemap:
+            return None
+        stored = await pipeline.stored(self.plan.start) if pipeline else None
+        try:
+            item = await self.downloader.page(self.plan.start, validators=stored and stored.validators)
+        except NotModified:
+            assert stored
+            await self._set_start(self.plan.start, indexes=tuple(stored.indexes))
+            return stored
+        document, asked = item.document, self.plan.start
+        is_sitemap = "html" not in item.response.content_type and bool(_SITEMAP_TEXT.search(document.text, 0, 2000))
+        start = canonicalize(item.response.url, "") or asked
+        if _is_sign_in_page(item, asked) and is_sign_in_url(start, ""):
+            raise _wall(start)
+        await self._set_start(start, indexes=document.metadata.indexes, is_sitemap=is_sitemap)
+        return None if is_sitemap and item.response.status_code < 400 else item
+
+    async def begin(self, pipeline: Pipeline[Any]) -> None:
+        """If the start page fails, so does the crawl."""
+        entry, start = FrontierEntry(self.plan.start), await self.open_start(pipeline)
+        if isinstance(start, Item):
+            require_content(start)
+        await pipeline.open(self.plan)
+        if isinstance(start, Item):
+            await self._accept(entry, await self._process(entry, start, pipeline), pipeline)
+        elif start:
+            await self._accept(entry, self._unchanged(entry, start), pipeline)
+
+    async def run(self, pipeline: Pipeline[Any], max_pages: int) -> Stop:
         """Crawls until `max_pages` are fetched in all, or there is another reason to stop."""
         running: list[_Download] = []
         deadline, stop = self._call.deadline, None
         in_order_for = _SECONDS_IN_ORDER if self.frontier.weights else 0
         try:
             while True:
-                if not stop and (stop := self._reason_to_stop(pipeline)) == "answered":
+                if not stop and (stop := await self._reason_to_stop(pipeline)) == "answered":
                     deadline = min(deadline, time.monotonic() + _SECONDS_FOR_STRAGGLERS)
                 if not stop and self.fetched + len(running) < max_pages:
                     await self.rerank_links()
@@ -121,7 +183,7 @@ class Crawler:
                     break
                 running.remove(done)
                 try:
-                    self._accept(done.entry, *done.task.result(), pipeline)
+                    await self._accept(done.entry, done.task.result(), pipeline)
                 except LongWaitError as error:
                     self._long_wait = str(error)
                     self.frontier.put_back(done.entry)
@@ -138,16 +200,30 @@ class Crawler:
         """What was left out, beyond what any crawl leaves out."""
         notes = [
             f"Not read, as {reason.value}: {self._skipped[reason]}, and any others like it."
-            for reason in (SkipReason.ROBOTS, SkipReason.NOFOLLOW, SkipReason.ACTION, SkipReason.COPY)
+            for reason in (SkipReason.ROBOTS, SkipReason.NOFOLLOW, SkipReason.ACTION)
             if reason in self._skipped
         ]
-        if self.fetched == 1 and not self.frontier and (outside := self._skipped.get(SkipReason.OUTSIDE)):
-            scope = (
-                "include and exclude" if self.plan.include or self.plan.exclude else f"the folder {self.plan.folder}"
-            )
+        scope = "include and exclude" if self.plan.include or self.plan.exclude else f"the folder {self.plan.folder}"
+        advice = 'Start higher up, or give include, such as ["/*"].'
+        # Unweighted, since on a small site the link itself makes its words look common.
+        coverage = IdfWeights(terms).coverage if (terms := self.plan.query_terms()) else float
+        best = max(self._outside_folder, key=coverage, default=0)
+        if coverage(best) >= _RELEVANT_LINK:
             notes.append(
-                f"Keeping to {scope} on this host left no link to follow, such as {outside}. Start higher up, or give "
-                'include, such as ["/*"].'
+                f"Keeping to {scope} left out links that match, such as {self._outside_folder[best]}. {advice}"
+            )
+        elif (
+            self.fetched <= 1
+            and not self.frontier
+            and self.plan.max_depth != 0
+            and (outside := self._skipped.get(SkipReason.OUTSIDE))
+        ):
+            notes.append(f"Keeping to {scope} on this host left no link to follow, such as {outside}. {advice}")
+        elif self.plan.starts_at_listing and (outside := self._skipped.get(SkipReason.OUTSIDE)):
+            notes.append(f"Not read, as {SkipReason.OUTSIDE.value}: {outside}, and any others like it.")
+        if self.walled:
+            notes.append(
+                f"{len(self.walled):,} pages were not read, as the site asks to sign in. The first is {self.walled[0]}."
             )
         if self.frontier.is_overfull:
             notes.append(f"The site has more than the {MAX_KNOWN:,} unread pages that a crawl keeps track of.")
@@ -155,18 +231,17 @@ class Crawler:
 
     async def list_start_links(self) -> None:
         """For a map: the start page and its links become known, and stay unread."""
-        item = await self._read_start()
-        if item.response.status_code < 400:
-            document = item.document
-            self.frontier.add([FrontierEntry(self.plan.start, title_of(document))])
-            self.add_links(await self._call.workers.run(analyze_page, document, self.plan), depth=1)
+        if isinstance(start := await self.open_start(), Item) and start.response.status_code < 400:
+            self.frontier.add([FrontierEntry(self.plan.start, title_of(start.document))])
+            self.add_links(await self._call.workers.run(analyze_page, start.document, self.plan), depth=1)
 
     def add_links(self, analysis: PageAnalysis, depth: int) -> list[FrontierEntry]:
         """Returns the pages that were not known."""
+        if self.plan.max_depth is not None and depth > self.plan.max_depth:
+            return []
         self._skipped = analysis.skipped | self._skipped
+        self._outside_folder = analysis.outside_folder | self._outside_folder
         self.frontier.close(analysis.actions)
-        if weights := self.frontier.weights:
-            weights.count(analysis.stats.lines)
         for entry in analysis.entries:
             entry.depth = depth
         return self.frontier.add(analysis.entries)
@@ -184,67 +259,97 @@ class Crawler:
                 entry.similarity = cosine
                 self.frontier.promote(entry)
 
-    def _reason_to_stop(self, pipeline: Pipeline) -> Stop | None:
-        return "deadline" if self._long_wait or not self._call.seconds_left() else pipeline.has_enough()
+    async def _reason_to_stop(self, pipeline: Pipeline[Any]) -> Stop | None:
+        return "deadline" if self._long_wait or not self._call.seconds_left() else await pipeline.reason_to_stop()
 
-    async def _read_start(self) -> Item:
-        """The scope depends on where its redirects end."""
-        item = await self.downloader.page(self.plan.start)
-        await self._set_start(canonicalize(item.response.url, "") or self.plan.start)
-        return item
-
-    async def _set_start(self, start: str) -> None:
+    async def _set_start(self, start: str, **facts: object) -> None:
+        is_signed_in = bool(self._has_password or self._call.session or self._call.credentials.at(start))
+        rules = await self.downloader.rules_for(parse_url(start))
         self.plan = self.plan.model_copy(
-            update={"start": start, "robots": await self.downloader.rules_for(parse_url(start))}
+            update={"start": start, "robots": rules, "is_signed_in": is_signed_in, **facts}
         )
 
-    async def _visit(self, entry: FrontierEntry, pipeline: Pipeline) -> tuple[Visit, PageAnalysis]:
-        claimed = {entry.key}
+    async def _visit(self, entry: FrontierEntry, pipeline: Pipeline[Content]) -> Visit[Content]:
+        claimed = {entry.key, entry.key.partition("#")[0]}
 
-        def check_redirect(address: str) -> None:
+        def check_redirect(address: str, *, is_final: bool = False) -> None:
             url = canonicalize(address, "") or address
-            if fingerprint(url) not in claimed:
-                if reason := self.plan.reason_to_skip(url):
-                    raise NotAllowedError(f"It was not followed, as {reason.value}.")
-                if fingerprint(url) in self.frontier.closed:
-                    raise _AlreadyReadError(fingerprint(url))
-                claimed.add(fingerprint(url))
+            # A sign-in page must be seen to be told from a page, and a stored login can then sign in again.
+            if fingerprint(url) in claimed or (not is_final and self.plan.on_site(url) and is_sign_in_url(url, "")):
+                return
+            if reason := self.plan.reason_to_skip(url):
+                raise (
+                    _wall(url)
+                    if is_sign_in_url(url, "")
+                    else NotAllowedError(f"It was not followed, as {reason.value}.")
+                )
+            if fingerprint(url) in self.frontier.closed:
+                raise _AlreadyReadError(fingerprint(url))
+            claimed.add(fingerprint(url))
 
-        visit = Visit(entry.url, keys=[entry.key])
+        visit: Visit[Content] = Visit(entry.url, keys=[entry.key])
+        stored = await pipeline.stored(entry.url)
         try:
-            item = await self.downloader.page(entry.url, check_redirect)
+            item = await self.downloader.page(entry.url, check_redirect, stored and stored.validators)
+            if _is_sign_in_page(item, entry.url):
+                raise _wall(item.response.url)
+            check_redirect(item.response.url or entry.url, is_final=True)
             require_content(item)
-            return await self._analyze(entry, item.document, pipeline)
+            return await self._process(entry, item, pipeline)
+        except NotModified:
+            assert stored
+            return self._unchanged(entry, stored)
         except LongWaitError:
             raise
         except _AlreadyReadError as read:
             visit.keys.append(str(read))
+        except AssetError:
+            pass
         except PortsideError as error:
-            visit.error = self._call.scrub(str(error))
-        return visit, PageAnalysis()
+            error.args = (self._call.scrub(str(error)),)
+            visit.error = error.with_traceback(None)
+        return visit
 
-    async def _analyze(
-        self, entry: FrontierEntry, document: Document, pipeline: Pipeline
-    ) -> tuple[Visit, PageAnalysis]:
-        url = canonicalize(document.metadata.url, "") or entry.url
-        document = document.with_metadata(url=url)
-        transformed, analysis, keys = await self._call.workers.run(
-            _process_page, document, self.plan, pipeline.transform
+    async def _process(self, entry: FrontierEntry, item: Item, pipeline: Pipeline[Content]) -> Visit[Content]:
+        url = canonicalize(item.document.metadata.url, "") or entry.url
+        document = item.document.with_metadata(url=url)
+        content, analysis, keys = await self._call.workers.run(
+            _process_page, document, self.plan, pipeline.processor(url)
         )
-        return Visit(url, transformed, keys=list(dict.fromkeys([*keys, entry.key])), stats=analysis.stats), analysis
+        return Visit(url, content, keys=list(dict.fromkeys([*keys, entry.key])), analysis=analysis, item=item)
 
-    def _accept(self, entry: FrontierEntry, visit: Visit, analysis: PageAnalysis, pipeline: Pipeline) -> None:
+    def _unchanged(self, entry: FrontierEntry, stored: StoredPage) -> Visit[Any]:
+        unknown = (Outlink(url, "") for url in stored.links if not self.frontier.knows(url))
+        analysis = analyze_links(unknown, entry.url, self.plan, None)
+        return Visit(entry.url, keys=[*stored.keys, entry.key], analysis=analysis, is_unchanged=True)
+
+    async def _accept(self, entry: FrontierEntry, visit: Visit[Content], pipeline: Pipeline[Content]) -> None:
         self.fetched += 1
-        if visit.document and self.frontier.read.isdisjoint(visit.keys):
+        if not self.frontier.read.isdisjoint(visit.keys):
+            visit.content, visit.is_unchanged = None, False
+        elif visit.content is not None or visit.is_unchanged:
             self.frontier.read.update(visit.keys)
-        elif visit.document:
-            visit.document = None
-            if visit.keys[0] not in self.frontier.read:
-                self._skipped.setdefault(SkipReason.COPY, visit.url)
+        if isinstance(visit.error, ProviderAuthError):
+            self.walled.append(visit.url)
         self.frontier.close(visit.keys)
-        visit.stats.anchor_text, visit.stats.is_changelog = entry.anchor_mask, entry.is_changelog
-        visit.new_entries, visit.actions = self.add_links(analysis, entry.depth + 1), list(analysis.actions)
-        pipeline.keep(visit)
+        visit.new_entries = self.add_links(visit.analysis, entry.depth + 1)
+        await pipeline.keep(visit)
+
+
+def _is_sign_in_page(item: Item, asked: str) -> bool:
+    """Whoever asks for the sign-in page gets it. A stored login's site is also judged when it is fetched."""
+    document, is_moved = item.document, fingerprint(item.response.url) != fingerprint(asked)
+    if is_sign_in_url(asked, ""):
+        return False
+    is_short = len(document.text) <= _MAX_SIGN_IN_CHARS
+    signs = (is_short, document.metadata.asks_password, is_moved and is_sign_in_url(item.response.url, ""))
+    return item.response.status_code == HTTPStatus.UNAUTHORIZED or sum(signs) >= 2
+
+
+def _wall(url: str) -> ProviderAuthError:
+    return ProviderAuthError(
+        f"The site asks to sign in, at {url.partition('?')[0][:200]}. Store a login for it, or sign in again."
+    )
 
 
 def title_of(document: Document) -> str:
@@ -269,11 +374,7 @@ async def _next_done(running: list[_Download], deadline: float) -> _Download | N
 
 
 def _process_page(
-    document: Document, plan: Plan, transform: Callable[[Document], Document]
-) -> tuple[Document, PageAnalysis, list[str]]:
-    canonical = document.metadata.canonical_url if plan.follow == "links" else None
-    return (
-        transform(document),
-        analyze_page(document, plan),
-        page_fingerprints(document.metadata.url, canonical, document.text),
-    )
+    document: Document, plan: Plan, process: Callable[[Document], Content]
+) -> tuple[Content, PageAnalysis, list[str]]:
+    keys = page_fingerprints(document.metadata.url, document.metadata.canonical_url, document.text)
+    return process(document), analyze_page(document, plan), keys

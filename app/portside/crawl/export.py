@@ -4,7 +4,7 @@ import asyncio
 import json
 import posixpath
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from urllib.parse import quote
@@ -13,7 +13,8 @@ from pydantic import BaseModel, ValidationError
 
 from portside.api.errors import InvalidRequestError
 from portside.call.call import Call
-from portside.crawl.crawler import Visit, title_of
+from portside.convert.html.metadata import TITLE_SEPARATOR
+from portside.crawl.crawler import Pipeline, Visit, title_of
 from portside.crawl.dupefilter import canonicalize
 from portside.crawl.frontier import Frontier, FrontierEntry
 from portside.crawl.scope import Plan
@@ -21,10 +22,12 @@ from portside.document.edit import splice
 from portside.document.model import Document, Metadata, Notices
 from portside.document.parse import parse
 from portside.files.names import paths_for_url
-from portside.urls import fingerprint
+from portside.logins.sign_in_page import SIGN_IN, is_sign_in_url
+from portside.urls import fingerprint, is_route
 
 JOURNAL = ".portside-crawl.jsonl"
 INDEX = "llms.txt"
+_START_FACTS = {"start", "indexes", "is_sitemap"}
 # JSON leaves these as they are, and YAML refuses them or takes them for line breaks.
 _NOT_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 
@@ -40,6 +43,8 @@ class JournalEntry(BaseModel):
     names: list[str] = []
     leads: list[str] = []
     actions: list[str] = []
+    # An entry of its own holds what the start page told of the crawl. Entries before the first such are in format 1.
+    plan: Plan | None = None
 
 
 class Journal:
@@ -88,12 +93,15 @@ def with_front_matter(document: Document) -> Document:
     return Document(text, metadata=Metadata(title), notices=Notices(cut=document.notices.cut))
 
 
-class Folder:
-    transform = staticmethod(with_front_matter)
-
+class Folder(Pipeline[Document]):
     def __init__(self, path: Path, plan: Plan) -> None:
         self._path, self._plan = path.resolve(), plan
-        self._journal = Journal(path, plan.model_dump_json(include={"start", "include", "exclude", "follow"}))
+        self._journal = Journal(
+            path,
+            plan.model_copy(update={"start": plan.start.partition("#")[0]}).model_dump_json(
+                include={"start", "include", "exclude", "follow"}
+            ),
+        )
         # The URL and title of each saved page by its file, and that file by each of the page's fingerprints.
         self.saved: dict[str, tuple[str, str]] = {}
         self._files: dict[str, str] = {}
@@ -101,17 +109,27 @@ class Folder:
         self.failed: dict[str, str] = {}
         self.cut: list[str] = []
         self.visits = 0
+        self._stale: list[tuple[str, str]] = []
 
     def resume(self) -> tuple[Plan, Frontier]:
         """Where an earlier run stopped. Pages that failed, or whose file is gone, are tried again."""
         if not self._journal.exists() and (self._path / INDEX).exists():
             raise InvalidRequestError(f"{self._path / INDEX} is not from a crawl. Move it, or choose another folder.")
-        frontier = Frontier()
-        for record in self._journal.records():
-            if not self.visits:
+        frontier, is_format_1 = Frontier(), True
+        for number, record in enumerate(self._journal.records()):
+            if record.plan:
+                self._plan, is_format_1 = (
+                    self._plan.model_copy(update=record.plan.model_dump(include=_START_FACTS)),
+                    False,
+                )
+                continue
+            if not number:
                 self._plan = self._plan.model_copy(update={"start": record.url})
             frontier.close(record.actions)
-            if record.error or (record.file and not self._holds(record.file, record.url)):
+            if is_format_1 and number and _is_wall(record):
+                # The URLs that led to it stay in the frontier, where an earlier entry put them.
+                self._stale += [(record.file, record.url)] * bool(record.file)
+            elif record.error or (record.file and not self._holds(record.file, record.url)):
                 frontier.add([FrontierEntry(record.url)])
             else:
                 self._apply(record)
@@ -120,28 +138,39 @@ class Folder:
             frontier.add(map(FrontierEntry, record.leads))
         return self._plan, frontier
 
-    def keep(self, visit: Visit) -> None:
-        if not self.visits:
-            self._plan = self._plan.model_copy(update={"start": visit.url})
-        entries = [entry.url for entry in visit.new_entries]
+    async def open(self, plan: Plan) -> None:
+        self._plan = plan
+        self._journal.add(JournalEntry(url=plan.start, plan=Plan(**plan.model_dump(include=_START_FACTS))))
+
+    def processor(self, url: str) -> Callable[[Document], Document]:
+        return with_front_matter
+
+    async def keep(self, visit: Visit[Document]) -> None:
         record = JournalEntry(
-            url=visit.url, error=visit.error or "", names=visit.keys, leads=entries, actions=visit.actions
+            url=visit.url,
+            error=str(visit.error or ""),
+            names=visit.keys,
+            leads=[entry.url for entry in visit.new_entries],
+            actions=list(visit.analysis.actions),
         )
-        if visit.document:
-            record.title, record.file = visit.document.metadata.title or "", self._name_for(visit.url)
-            write_atomically(self._path / record.file, visit.document.text)
-            self.cut += [visit.url] * bool(visit.document.notices.cut)
+        if page := visit.content:
+            record.title, record.file = page.metadata.title or "", self._name_for(visit.url)
+            write_atomically(self._path / record.file, page.text)
+            self.cut += [visit.url] * bool(page.notices.cut)
         self._journal.add(record)
         self._apply(record)
-
-    def has_enough(self) -> None:
-        return None
 
     async def link_pages(self, call: Call) -> None:
         call.progress("Making links relative")
         pages, shares = [(url, file) for file, (url, _) in self.saved.items()], call.shared.initial.server.workers
         jobs = ((self._path, pages[nth::shares], self._files, self._plan) for nth in range(shares))
         await asyncio.gather(*(call.workers.run(link_files, *job) for job in jobs))
+
+    def remove_stale(self) -> None:
+        """After a whole crawl: the sign-in pages that stood in for others."""
+        for name, url in self._stale:
+            if name not in self.saved and self._holds(name, url):
+                (self._path / name).unlink()
 
     def write_index(self) -> None:
         def label(url: str, title: str) -> str:
@@ -167,7 +196,10 @@ class Folder:
     def _name_for(self, url: str) -> str:
         """The plain name, unless another page has it in any case of letters, or it leads to what is not ours."""
         plain, unique = paths_for_url(
-            url, "/" if self._plan.include or self._plan.follow == "next" else self._plan.folder
+            url,
+            "/"
+            if self._plan.include or self._plan.follow == "next" or self._plan.starts_at_listing
+            else self._plan.folder,
         )
         path = self._path / plain
         is_blocked = path.resolve() != path or any(above.is_file() for above in path.parents)
@@ -181,6 +213,13 @@ class Folder:
             return False
         with path.open("rb") as file:
             return file.read(len(opening)) == opening
+
+
+def _is_wall(record: JournalEntry) -> bool:
+    """Whether the page may be a sign-in page that stood in for another. Format 1 saved those."""
+    return any(is_sign_in_url(f"http://{name}", "") for name in record.names) or bool(
+        SIGN_IN.fullmatch(TITLE_SEPARATOR.split(record.title)[0])
+    )
 
 
 def write_atomically(path: Path, text: str) -> None:
@@ -210,6 +249,8 @@ def _linked(text: str, url: str, name: str, files: Mapping[str, str], plan: Plan
     edits = []
     for link in parse(text).spans_of("link"):
         address, mark, fragment = str(link.value).partition("#")
+        if is_route(fragment):
+            address, mark, fragment = str(link.value), "", ""
         if address.startswith("http") and (path := path_to(address)):
             edits += [(link.start, link.start + 1, "["), (link.label_end, link.end, f"]({path}{mark}{fragment})")]
     return splice(Document(text), edits).text

@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 
 from portside.crawl.scoring import IdfWeights
+from portside.reading.chunk_scoring import is_changelog
 from portside.urls import fingerprint
 
 MAX_KNOWN = 100_000
 
 # IdfWeights in a priority, where anchor text has 1 and so has its context. They are rounded from a fit to the
 # benchmark's questions.
-_URL, _DEPTH, _CHANGELOG = 1.6, -0.075, -0.25
+_URL, _PAGE_TERMS, _DEPTH, _CHANGELOG = 1.6, 0.6, -0.075, -0.6
 _SIMILARITY, _UNRELATED = 2.0, 0.2
 # A hub lists many pages, so it gets a bonus whatever the query. The bonus decays with each hub that is visited.
 _HUB_BONUS, _HUB_DECAY = 1.1, 0.82
@@ -28,10 +29,6 @@ _INDEX = re.compile(
     re.IGNORECASE,
 )
 _FRONT_PAGE = re.compile(r"\b(?:index|reference|api|docs|documentation|manual|guides?|faqs?|help)\b", re.IGNORECASE)
-# Such a page has every word of a manual, and seldom the answer.
-_CHANGELOG_PATH = re.compile(
-    r"what.?s.?new|change.?log|rel(?:ease)?.?notes|release(?:s|log)?\b|changes\b|/news|new.features", re.IGNORECASE
-)
 
 
 @dataclass(slots=True)
@@ -43,6 +40,8 @@ class FrontierEntry:
     # The query terms in its URL, and those in its URL or in any anchor text.
     url_mask: int = 0
     anchor_mask: int = 0
+    # The terms that a search index finds in it.
+    page_mask: int = 0
     # For each link to it on one page, the terms in and around that link.
     contexts: set[int] = field(default_factory=set)
     # Over the pages that link to it, the sum of the squared coverage of each one's best context.
@@ -50,6 +49,8 @@ class FrontierEntry:
     # From 0 to 1: how likely it is to list many other pages.
     hub: float = 0
     is_changelog: bool = False
+    # The site declares it a translation, so it waits for all other pages.
+    is_translation: bool = False
     # The cosine of its label and path with the query, once the model has compared them.
     similarity: float | None = None
     key: str = field(init=False)
@@ -70,6 +71,7 @@ class FrontierEntry:
     def merge(self, other: "FrontierEntry") -> None:
         self.label = self.label or other.label
         self.anchor_mask |= other.anchor_mask
+        self.page_mask |= other.page_mask
         self.context_score += other.context_score
         self.hub = max(self.hub, other.hub)
 
@@ -79,6 +81,7 @@ class FrontierEntry:
             weights.coverage(self.anchor_mask)
             + math.sqrt(self.context_score)
             + _URL * weights.coverage(self.url_mask)
+            + _PAGE_TERMS * weights.coverage(self.page_mask)
             + _SIMILARITY * max((self.similarity or 0) - _UNRELATED, 0)
             + _DEPTH * self.depth
             + _CHANGELOG * self.is_changelog
@@ -97,10 +100,14 @@ class Frontier:
         self.is_overfull = False
         self._entries: dict[str, FrontierEntry] = {}
         self._promoted: dict[str, FrontierEntry] = {}
+        self._translations: dict[str, FrontierEntry] = {}
         self._hub_bonus = _HUB_BONUS
 
     def __len__(self) -> int:
-        return len(self._entries)
+        return len(self._entries) + len(self._translations)
+
+    def knows(self, url: str) -> bool:
+        return (key := fingerprint(url)) in self.closed or key in self._entries
 
     def add(self, entries: Iterable[FrontierEntry]) -> list[FrontierEntry]:
         """Returns those that were not known."""
@@ -111,29 +118,36 @@ class Frontier:
                 entry.contexts.clear()
             if known := self._entries.get(entry.key):
                 known.merge(entry)
-            elif entry.key in self.closed:
+            elif entry.key in self.closed or entry.key in self._translations:
                 continue
-            elif len(self._entries) >= MAX_KNOWN:
+            elif len(self) >= MAX_KNOWN:
                 self.is_overfull = True
+                continue
+            elif entry.is_translation:
+                new.append(self._translations.setdefault(entry.key, entry))
                 continue
             else:
                 self._entries[entry.key] = entry
                 new.append(entry)
-            if entry.anchor_mask or entry.context_score or entry.hub:
+            if entry.anchor_mask or entry.page_mask or entry.context_score or entry.hub:
                 self.promote(known or entry)
         return new
 
     def promote(self, entry: FrontierEntry) -> None:
         """Consider this URL in every pick, however new it is."""
-        self._promoted[entry.key] = entry
+        if entry.key in self._entries:
+            self._promoted[entry.key] = entry
 
     def close(self, keys: Iterable[str]) -> None:
         for key in keys:
             self.closed.add(key)
             self._entries.pop(key, None)
             self._promoted.pop(key, None)
+            self._translations.pop(key, None)
 
     def pop(self) -> FrontierEntry:
+        if not self._entries:
+            self._entries, self._translations = self._translations, {}
         if weights := self.weights:
             entry = max(self._candidates(), key=lambda each: each.priority(weights) + each.hub * self._hub_bonus)
         else:
@@ -150,14 +164,11 @@ class Frontier:
     def by_priority(self) -> list[FrontierEntry]:
         """Without the bonus of hubs."""
         entries, weights = list(self._entries.values()), self.weights
-        return sorted(entries, key=lambda entry: -entry.priority(weights)) if weights else entries
+        ordered = sorted(entries, key=lambda entry: -entry.priority(weights)) if weights else entries
+        return [*ordered, *self._translations.values()]
 
     def top_priority(self) -> float:
         return max((entry.priority(self.weights) for entry in self._candidates() if self.weights), default=0)
 
     def _candidates(self) -> Iterable[FrontierEntry]:
         return chain(islice(self._entries.values(), _OLDEST), self._promoted.values())
-
-
-def is_changelog(url: str) -> bool:
-    return bool(_CHANGELOG_PATH.search(url, url.find("/", len("https://"))))

@@ -1,38 +1,31 @@
 """One call of `crawl`: from a URL or an earlier crawl, through the crawler, to the stored text and the entry."""
 
 import asyncio
-from contextlib import suppress
+from collections.abc import Iterable
 
 from httpx2 import URL, Headers
 from pydantic import BaseModel
 
-from portside.api.entries import CrawledPage, CrawlEntry
+from portside.api.entries import CrawledPage, CrawlEntry, SearchSource
 from portside.api.errors import InvalidRequestError
 from portside.call.call import Call
 from portside.call.limiter import LongWaitError
-from portside.crawl import robots
 from portside.crawl.analysis import PageAnalysis, analyze_links, analyze_page
 from portside.crawl.crawler import Crawler, Stop
-from portside.crawl.frontier import Frontier, FrontierEntry, is_changelog
+from portside.crawl.discovery import Discovery
+from portside.crawl.frontier import Frontier, FrontierEntry
 from portside.crawl.links import Outlink
-from portside.crawl.results import (
-    Page,
-    PageRecord,
-    ResultSet,
-    find_sources,
-    first_lines,
-    joined,
-    list_line,
-    render_sources,
-)
+from portside.crawl.results import Page, PageRecord, ResultSet, Section, joined, match_section
 from portside.crawl.scope import Plan
-from portside.crawl.scoring import IdfWeights, TermStats
-from portside.crawl.sitemaps import SitemapReader
+from portside.crawl.scoring import IdfWeights
 from portside.document import edit
 from portside.document.model import Document
 from portside.net.response import Response
-from portside.reading.selection import next_call
+from portside.reading import citing
+from portside.reading.query import Query
+from portside.reading.selection import WEAK_MATCH, next_call, weak_match_warning
 from portside.store.item import Item
+from portside.store.paging import utf16_length
 from portside.urls import fingerprint
 
 # The shares of cache.max_chars that one crawl's text and its unread URLs may take, so that other ids stay.
@@ -40,8 +33,8 @@ _TEXT_SHARE, _FRONTIER_SHARE = 0.2, 0.05
 # What is kept back from reading pages, for the answer: this share of the time, up to so many seconds.
 _ANSWER_SHARE, _MAX_SECONDS_TO_ANSWER = 0.3, 8
 _NAMED_IN_A_WARNING = 3
-# A question turns to sitemaps after so many pages, and gives them so many requests and this share of its time.
-_PAGES_BY_LINKS_ALONE, _SITEMAPS_FOR_A_QUERY, _SITEMAPS_SHARE = 12, 4, 0.25
+# Of the unread pages, so many may lend their anchor text to a weak match's list.
+_MAX_LABELS = 20
 
 
 class State(BaseModel):
@@ -57,7 +50,7 @@ class State(BaseModel):
     forgotten: int = 0
     closed: set[str] = set()
     read: set[str] = set()
-    # The sitemaps that a map has yet to read, or None if none was looked for.
+    # The listings that are yet to be read, or None if none was looked for.
     sitemaps: list[str] | None = None
 
 
@@ -77,13 +70,14 @@ class Job:
         self._call, self._state = call, state
         left = call.seconds_left()
         self._crawl_call = call.step(left - min(left * _ANSWER_SHARE, _MAX_SECONDS_TO_ANSWER))
-        self._query = state.plan.query
+        self._query = state.plan.parsed_query()
         self._is_personal = bool(state.session or (start and start.userinfo))
         terms = state.plan.query_terms()
         self._frontier = Frontier(IdfWeights(terms) if terms else None, state.closed, state.read)
         self._crawler = Crawler(self._crawl_call, state.plan, self._frontier, start)
         self._room = int(call.shared.initial.cache.max_chars * _TEXT_SHARE)
-        self._results = ResultSet(self._frontier, self._room, in_order=state.plan.follow == "next")
+        self._results = ResultSet(call, self._frontier, self._query, self._room, in_order=state.plan.follow == "next")
+        self._discovery = Discovery(call, self._crawler, state.sitemaps)
 
     async def resume(self, earlier: Item) -> None:
         """The query may be a new one, so the earlier pages are analysed again."""
@@ -92,16 +86,14 @@ class Job:
         sections = [
             edit.cut(earlier.document, record.start, record.end) if record.end else None for record in state.pages
         ]
-        entries, stats = await self._call.workers.run(_reanalyze, state, sections)
-        for record, section, each in zip(state.pages, sections, stats, strict=True):
-            self._results.pages.append(Page(record, section, each, is_new=False))
-            if self._frontier.weights:
-                self._frontier.weights.count(each.lines)
+        entries, matched = await self._call.workers.run(_reanalyze, state, sections)
+        for record, section, each in zip(state.pages, sections, matched, strict=True):
+            self._results.add(Page(record, section, is_new=False), each)
         self._frontier.add(entries)
 
     async def crawl(self, max_pages: int, limit: int) -> CrawlEntry:
         results = self._results
-        stopped = await self._run_crawler(max_pages)
+        stopped = await self._discovery.crawl(results, max_pages)
         item = await self._store(self._text())
         listed = [page.record for page in results.best_first()]
         entry = self._entry(item, listed, stopped)
@@ -118,47 +110,28 @@ class Job:
     async def map(self, limit: int) -> CrawlEntry:
         if self._state.sitemaps is None and not self._state.pages:
             await self._crawler.list_start_links()
-        sitemaps = SitemapReader(self._call, self._crawler, self._state.sitemaps)
         stopped: Stop = "deadline"
         try:
             async with asyncio.timeout(self._crawl_call.seconds_left()):
-                await sitemaps.read()
-            stopped = "max_pages" if sitemaps.unread else "exhausted"
+                await self._discovery.read_all()
+            stopped = "max_pages" if self._discovery.unread else "exhausted"
         except LongWaitError as error:
-            sitemaps.warnings.append(str(error))
+            self._call.warnings.append(str(error))
         except TimeoutError:
             pass
-        self._state.sitemaps = sitemaps.unread
         await self._crawler.rerank_links()
         read = [page.record for page in self._results.best_first()]
         listed = read + [PageRecord(url=each.url, title=each.label or None) for each in self._frontier.by_priority()]
-        lines = first_lines(map(list_line, listed), self._room)
+        lines = _first_lines(map(_list_line, listed), self._room)
         text = Document("\n".join(lines)).with_metadata(content_type="text/plain")
         if len(lines) < len(listed):
             text = text.with_cut(f"The text has the first {len(lines):,} URLs. To keep more, raise cache.max_chars.")
         self._results.pages = [Page(page, None) for page in read]
         entry = self._entry(await self._store(text), listed, stopped)
         entry.summary = f"{len(listed):,} URL{'s' * (len(listed) != 1)}"
-        entry.warnings += sitemaps.warnings[:_NAMED_IN_A_WARNING]
-        if (others := len(sitemaps.warnings) - _NAMED_IN_A_WARNING) > 0:
-            entry.warnings.append(f"URLs of {others:,} more sitemaps are missing.")
         self._list(entry, listed, limit)
-        self._add_hint(entry, f"{len(sitemaps.unread or ()):,} known sitemaps were not read.", map=True)
+        self._add_hint(entry, f"{len(self._discovery.unread or ()):,} known sitemaps were not read.", map=True)
         return entry
-
-    async def _run_crawler(self, max_pages: int) -> Stop:
-        """If links do not soon lead to an answer, the sitemaps that robots.txt names may."""
-        crawler = self._crawler
-        await crawler.begin(self._results)
-        sitemaps = robots.sitemaps(crawler.plan.robots or "", crawler.plan.origin)
-        if sitemaps and self._query and crawler.plan.follow == "links" and self._state.sitemaps is None:
-            stopped = await crawler.run(self._results, min(max_pages, _PAGES_BY_LINKS_ALONE))
-            if stopped in ("answered", "deadline") or crawler.fetched >= max_pages:
-                return stopped
-            with suppress(TimeoutError, LongWaitError):
-                async with asyncio.timeout(self._crawl_call.seconds_left() * _SITEMAPS_SHARE):
-                    await SitemapReader(self._call, crawler, sitemaps).read(_SITEMAPS_FOR_A_QUERY)
-        return await crawler.run(self._results, max_pages)
 
     def _text(self) -> Document:
         pages = self._results.pages
@@ -181,7 +154,7 @@ class Job:
             page.record.start, page.record.end = end, (end := end + page.size)
         plan, entries = self._crawler.plan, self._frontier.by_priority()
         room = int(self._call.shared.initial.cache.max_chars * _FRONTIER_SHARE)
-        kept = len(first_lines((f'["{each.url}","{each.label}",{each.depth}]' for each in entries), room))
+        kept = len(_first_lines((f'["{each.url}","{each.label}",{each.depth}]' for each in entries), room))
         state = State.model_construct(
             plan=plan if len(plan.robots or "") < room else plan.model_copy(update={"robots": None}),
             session=self._state.session,
@@ -190,7 +163,7 @@ class Job:
             forgotten=self._state.forgotten + len(entries) - kept,
             closed=self._frontier.closed,
             read=self._frontier.read,
-            sitemaps=self._state.sitemaps,
+            sitemaps=self._discovery.unread,
         )
         headers, engine = Headers({"content-type": text.metadata.content_type}), self._crawler.downloader.engine
         response = Response(plan.start, headers=headers, engine=engine, is_personal=self._is_personal)
@@ -207,7 +180,7 @@ class Job:
             cache_id=None if self._call.whole_text else item.id,
             truncated=item.document.notices.truncated,
             stopped=stopped,
-            warnings=[*self._crawler.warnings(), *item.document.notices.warnings],
+            warnings=[*self._crawler.warnings(), *self._discovery.warnings(), *item.document.notices.warnings],
         )
         if self._state.forgotten and stopped == "exhausted":
             entry.warnings.append(
@@ -218,24 +191,35 @@ class Job:
             entry.warnings.append(f"Could not read {_abridged(failed)}.")
         return entry
 
-    async def _answer(self, entry: CrawlEntry, item: Item, query: str, limit: int) -> None:
+    async def _answer(self, entry: CrawlEntry, item: Item, query: Query, limit: int) -> None:
         self._call.progress("Choosing passages")
-        best = self._results.quotable()
+        records = {page.record.url: page.record for page in self._results.in_text()}
+
+        def page_of(url: str) -> citing.Page:
+            return citing.Page(f"Source: {url}", item.paged.offset_of(records[url].start))
+
         seconds = self._call.seconds_left() * 0.9
         try:
             async with asyncio.timeout(seconds):
-                entry.sources = await find_sources(self._call.step(seconds), best, item, query, limit)
-            problem = "No passage of the pages that were read matches the query, within the limit"
+                found = await self._results.retrieve()
+                entry.content, passages = await citing.cite(self._call.step(seconds), found, query, limit, page_of)
         except TimeoutError:
-            problem = "No time was left to choose passages"
-        for source in entry.sources:
-            source.cache_id = entry.cache_id
-        entry.content = render_sources(entry.sources)
-        if not entry.sources:
-            entry.warnings.append(f"{problem}. This is the list of pages instead.")
+            entry.warnings.append("No time was left to choose passages. This is the list of pages instead.")
+            return
+        entry.sources = [
+            SearchSource(url=url, title=records[url].title, cache_id=entry.cache_id, passages=quoted)
+            for url, quoted in passages.items()
+        ]
+        titles = [*found.suggestions, *(each.label for each in self._frontier.by_priority()[:_MAX_LABELS])]
+        titles += (record.title or "" for record in records.values())
+        if not passages:
+            opening = "No passage that was read matches the query, within the limit. This is the list of pages instead."
+            entry.warnings.append(weak_match_warning(titles, opening))
+        elif found.confidence < WEAK_MATCH:
+            entry.warnings.append(weak_match_warning(titles))
 
     def _list(self, entry: CrawlEntry, listed: list[PageRecord], limit: int) -> None:
-        lines = first_lines(map(list_line, listed), limit)
+        lines = _first_lines(map(_list_line, listed), limit)
         entry.content = "\n".join(lines)
         if len(lines) < len(listed):
             rest = "Use --json or a larger --limit" if self._call.whole_text else "Fetch the cacheId"
@@ -248,8 +232,24 @@ class Job:
         elif entry.stopped == "exhausted":
             entry.hint = f"Nothing is left to crawl. To read it all: {next_call('fetch', cacheId=entry.cache_id)}"
         else:
-            onward = next_call("crawl", cacheId=entry.cache_id, query=self._query, session=self._state.session, **args)
+            plan = self._state.plan
+            onward = next_call(
+                "crawl", cacheId=entry.cache_id, query=plan.query, terms=plan.terms, session=self._state.session, **args
+            )
             entry.hint = f"Stopped: {entry.stopped}. {unread} fetch reads the cacheId in every way. {onward}"
+
+
+def _list_line(page: PageRecord) -> str:
+    return " ".join(filter(None, (page.url, page.title, page.error and f"(Not read. {page.error})")))
+
+
+def _first_lines(lines: Iterable[str], limit: int) -> list[str]:
+    fitting, room = [], limit + 1
+    for line in lines:
+        if (room := room - utf16_length(line) - 1) < 0:
+            break
+        fitting.append(line)
+    return fitting
 
 
 def _abridged(urls: list[str]) -> str:
@@ -257,7 +257,7 @@ def _abridged(urls: list[str]) -> str:
     return ", ".join(urls[:_NAMED_IN_A_WARNING]) + (f" and {more:,} more" if more > 0 else "")
 
 
-def _reanalyze(state: State, sections: list[Document | None]) -> tuple[list[FrontierEntry], list[TermStats]]:
+def _reanalyze(state: State, sections: list[Document | None]) -> tuple[list[FrontierEntry], list[Section]]:
     plan = state.plan
     terms = plan.query_terms()
     known = analyze_links((Outlink(url, label) for url, label, _ in state.frontier), plan.start, plan, terms)
@@ -267,7 +267,6 @@ def _reanalyze(state: State, sections: list[Document | None]) -> tuple[list[Fron
     entries = [each for analysis in (known, *analyses) for each in analysis.entries if each.key in depths]
     for each in entries:
         each.depth = depths[each.key]
-    for record, analysis in zip(state.pages, analyses, strict=True):
-        analysis.stats.anchor_text = terms.mask(plan.name_of(record.url)) if terms else 0
-        analysis.stats.is_changelog = is_changelog(record.url)
-    return entries, [analysis.stats for analysis in analyses]
+    query = plan.parsed_query()
+    pairs = zip(state.pages, sections, strict=True)
+    return entries, [match_section(query, record.url, section or Document("")) for record, section in pairs]

@@ -17,6 +17,8 @@ class Outlink(NamedTuple):
     address: str
     label: str
     context: str = ""
+    # The stems of the query that a search index finds anywhere in the page.
+    page_terms: str = ""
 
 
 class Line(NamedTuple):

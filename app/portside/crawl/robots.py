@@ -8,6 +8,7 @@ from protego import Protego
 from portside.crawl.dupefilter import canonicalize
 
 MAX_ROBOTS_BYTES = 500 * 1024
+MAX_REDIRECTS = 5
 AGENT = "Portside"
 TO_IGNORE = "Only the setting crawl.obey_robots can turn that off."
 

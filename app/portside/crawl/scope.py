@@ -4,33 +4,25 @@ import re
 from enum import Enum
 from fnmatch import fnmatchcase
 from typing import Literal
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import unquote, urlsplit
 
+from httpx2 import URL
 from pydantic import BaseModel
 
 from portside.crawl import robots
+from portside.crawl.actions import is_action
 from portside.crawl.scoring import QueryTerms
+from portside.net.urls import shown
+from portside.reading.query import Query, parse_query
+from portside.urls import is_route
 
-_NOT_TEXT = re.compile(
-    r"\.(?:png|jpe?g|gif|webp|avif|svg|ico|bmp|tiff?|heic|psd|eps|mp[34]|m4[av]|mov|avi|mkv|webm|wav|ogg|flac|wmv"
-    r"|zip|tar|t?gz|t?bz2|t?xz|zst|7z|rar|jar|war|whl|gem|deb|rpm|apk|dmg|pkg|msi|exe|dll|iso|img|bin|wasm"
-    r"|woff2?|[ot]tf|eot|css|m?js|map|asc|sig)$",
+# These are not worth a request. Any other file is told by its content type: /tools/node.js may be a page.
+_BINARY_FILE = re.compile(
+    r"/[^/:]*\.(?:png|jpe?g|gif|webp|avif|svg|ico|bmp|tiff?|heic|psd|eps|mp[34]|m4[av]|mov|avi|mkv|webm|wav|ogg|flac|wmv"
+    r"|zip|tar|t?gz|t?bz2|t?xz|zst|7z|rar|jar|whl|deb|rpm|apk|dmg|msi|exe|dll|iso|wasm|woff2?|[ot]tf|eot)$",
     re.IGNORECASE,
 )
-_LEAVE = r"log ?(?:out|off)|sign ?(?:out|off)|unsubscribe|opt ?out|abmelden|ausloggen|d[eé]connexion|cerrar sesi[oó]n"
-_DESTROY = r"delete|del|remove|destroy|purge|erase|trash|revoke|deactivate|löschen|supprimer|eliminar|удалить"
-_OWNED = r"(?:my|your|this|all|everything|account|now)\b"
-# An action names its object in a word or two. A longer name is a title, as in /how-to-delete-a-branch.
-_ACTION_NAME = re.compile(rf"(?:\w+ )?(?:{_LEAVE}|{_DESTROY})(?: {_OWNED})?(?: \w+)?")
-_BARE_ACTION = re.compile(rf"{_LEAVE}|delete")
-_LEAVING_LABEL = re.compile(
-    rf"(?:click here to )?(?:{_LEAVE})(?: \w+| (?:of|from) .*)?"
-    r"|退出(?:登录)?|注销|登出|退订|取消订阅|ログアウト|로그아웃|выйти"
-)
-_DESTROYING_LABEL = re.compile(rf"(?:{_DESTROY})(?: \w+| {_OWNED}.*)?|删除|刪除|削除|삭제")
-_FILE = re.compile(r"\.(?:x?html?|md|txt|pdf)$", re.IGNORECASE)
-_EXTENSION = re.compile(r"\.\w{1,5}$")
-_WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
+_SITEMAP = re.compile(r"sitemap[^/]*\.(?:xml|txt|gz)$|/sitemaps?/[^/]*\.(?:xml|gz)$", re.IGNORECASE)
 
 
 class SkipReason(Enum):
@@ -38,10 +30,9 @@ class SkipReason(Enum):
 
     OUTSIDE = "it is outside the crawl's scope"
     NOT_TEXT = "it is an image, an archive or the like"
-    ACTION = "it may log out, delete or unsubscribe"
+    ACTION = "it may log out, delete or change something"
     ROBOTS = "robots.txt forbids it"
     NOFOLLOW = "its page says nofollow"
-    COPY = "it is a copy of another page"
 
 
 class Plan(BaseModel, frozen=True):
@@ -54,6 +45,14 @@ class Plan(BaseModel, frozen=True):
     follow: Literal["links", "next"] = "links"
     backend: str = "auto"
     query: str | None = None
+    terms: str | None = None
+    # How many links away from the start a page may be.
+    max_depth: int | None = None
+    # The start page tells these: the URLs of its manual's own indexes, whether a credential goes with requests, and
+    # whether it is a sitemap, whatever its name.
+    indexes: tuple[str, ...] = ()
+    is_signed_in: bool = False
+    is_sitemap: bool = False
     # The robots.txt of the start's origin, or None while it is unknown or not obeyed.
     robots: str | None = None
 
@@ -65,8 +64,19 @@ class Plan(BaseModel, frozen=True):
     def folder(self) -> str:
         return urlsplit(self.start).path.rpartition("/")[0] + "/"
 
+    @property
+    def starts_at_sitemap(self) -> bool:
+        return self.is_sitemap or bool(_SITEMAP.search(urlsplit(self.start).path))
+
+    @property
+    def starts_at_listing(self) -> bool:
+        return self.starts_at_sitemap or urlsplit(self.start).path.endswith("/llms.txt")
+
+    def parsed_query(self) -> Query | None:
+        return parse_query(self.query, self.terms) if self.query else None
+
     def query_terms(self) -> QueryTerms | None:
-        return QueryTerms(self.query) if self.query else None
+        return QueryTerms(query) if (query := self.parsed_query()) else None
 
     def name_of(self, url: str) -> str:
         """The part of a URL that tells its page from the others."""
@@ -79,16 +89,16 @@ class Plan(BaseModel, frozen=True):
         return f"{self.origin}/{''.join(path)}" if is_same else None
 
     def reason_to_skip(self, url: str) -> SkipReason | None:
-        if not (self.on_site(url) and self._covers(unquote(urlsplit(url).path))):
+        if not (self.on_site(url) and self.covers(urlsplit(url).path, self.folder)):
             return SkipReason.OUTSIDE
-        if not is_text(url):
+        if _BINARY_FILE.search(urlsplit(url).path):
             return SkipReason.NOT_TEXT
-        if is_action(url):
+        if is_action(url, is_signed_in=self.is_signed_in):
             return SkipReason.ACTION
         return None if robots.allows(self.robots, url) else SkipReason.ROBOTS
 
-    def _covers(self, path: str) -> bool:
-        folder = unquote(self.folder)
+    def covers(self, path: str, folder: str) -> bool:
+        path, folder = unquote(path), unquote(folder)
         # People write a pattern from the root, with or without its slash, or from the start's folder.
         spellings = (path, path.removeprefix("/"), path.removeprefix(folder))
 
@@ -97,26 +107,12 @@ class Plan(BaseModel, frozen=True):
 
         if self.include:
             return matches(self.include) and not matches(self.exclude)
-        # The page after /list/page/2/ is in another folder.
-        return (self.follow == "next" or path.startswith(folder)) and not matches(self.exclude)
+        # The page after /list/page/2/ is in another folder, and a listing may name any.
+        return (self.follow == "next" or self.starts_at_listing or path.startswith(folder)) and not matches(
+            self.exclude
+        )
 
 
-def is_text(url: str) -> bool:
-    """False for an image, an archive and the like. A URL such as /tools/node.js may be a page, and is lost here."""
-    return not _NOT_TEXT.search(url.partition("?")[0])
-
-
-def is_action(url: str, label: str = "") -> bool:
-    """Whether following the link may log out, delete or unsubscribe. A static page about deleting does none of it."""
-    parts = urlsplit(url)
-    segments = _EXTENSION.sub("", unquote(parts.path)).strip("/").split("/")
-    label = _words(label.lower())
-    if _FILE.search(parts.path) and not parts.query:
-        return bool(_BARE_ACTION.fullmatch(_words(segments[-1])) or _LEAVING_LABEL.fullmatch(label))
-    names = [*segments, *(part for pair in parse_qsl(parts.query, keep_blank_values=True) for part in pair)]
-    by_label = _LEAVING_LABEL.fullmatch(label) or _DESTROYING_LABEL.fullmatch(label)
-    return bool(by_label) or any(_ACTION_NAME.fullmatch(_words(name)) for name in names)
-
-
-def _words(name: str) -> str:
-    return _WORD_BREAK.sub(" ", name).strip().lower()
+def start_url(url: URL) -> str:
+    """Without user-info, and without a fragment that is no route."""
+    return shown(url) + (f"#{str(url).partition('#')[2]}" if is_route(url.fragment) else "")

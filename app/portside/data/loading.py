@@ -35,7 +35,7 @@ async def load_datasets(
 ) -> tuple[Item, Catalogue, bool]:
     """And whether they come from an earlier download. An `api` that comes with the URL is the id's default."""
     if target is None:
-        item = await call.texts.get(cache_id)
+        item = await call.stored(cache_id)
         item, is_reused = item if Catalogue.of(item.state) else await _from_text(call, item), True
         known = Catalogue.model_validate_json(item.state)
         if max_pages <= known.pages or not known.has_more:

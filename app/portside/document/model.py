@@ -46,6 +46,13 @@ class Metadata:
     hrefs: tuple[tuple[str, str], ...] = ()
     base_url: str = ""
     canonical_url: str | None = None
+    # Addresses that only a script should follow, as with `data-method`, and those of the page in other languages.
+    action_hrefs: tuple[str, ...] = ()
+    translations: tuple[str, ...] = ()
+    # The URLs of the indexes that the page's generator writes, such as Sphinx's objects.inv.
+    indexes: tuple[str, ...] = ()
+    # Its content has a sign-in form.
+    asks_password: bool = False
     # The page asks robots not to follow its links.
     nofollow: bool = False
     # Where the text is better had: the framed URL, or the page's own Markdown version.

@@ -29,6 +29,8 @@ def accept_for(target: Target) -> str:
 async def open_direct(target: Target, call: Call, *, with_browser_tls: bool = False) -> AsyncIterator[Response]:
     send: Send | None = None
     headers = {"accept": accept_for(target), "accept-language": "en-US,en;q=0.9,*;q=0.8"}
+    if target.robot:
+        headers["user-agent"] = f"{call.settings.network.user_agent} {target.robot}"
     if with_browser_tls:
         from portside.net import browser_tls
 
@@ -65,6 +67,8 @@ def _may_wait(call: Call, seconds: float) -> bool:
 
 
 async def _with_body(response: Response, reply: Reply, target: Target, call: Call) -> Response:
+    if target.check_headers:
+        target.check_headers(response)
     body = await reply.read(call.settings.fetch.max_bytes, "fetch.max_bytes", stop_at=target.max_bytes)
     is_personal = bool(target.headers or target.url.userinfo) or call.is_personal
     return replace(response, body=body, is_personal=is_personal, is_incomplete=len(body) == target.max_bytes)

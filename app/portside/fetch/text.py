@@ -16,6 +16,7 @@ from portside.fetch.sites import read_site
 from portside.net.response import Response
 from portside.net.urls import origin_of, parse_url, shown
 from portside.store.item import Item
+from portside.urls import is_route, resolve
 
 # As for the meta tag: a page only redirects if it does so within a second, and has almost no text.
 _PROMPT_REFRESH = re.compile(r"""\s*[01](?:\.\d*)?\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
@@ -54,6 +55,13 @@ async def _convert(call: Call, target: Target, response: Response, step: str) ->
     if step in DIRECT_STEPS and target.format != "raw" and (url := _refresh_url(response, document)):
         metadata = replace(metadata, alternate_url=url)
         notices = replace(notices, obstacle="frame", uncertainty=(f"This page only redirects to {url}.",))
+    if is_route(target.url.fragment) and "html" in response.content_type and response.status_code < 400:
+        if response.is_rendered:
+            url = f"{response.url}#{str(target.url).partition('#')[2]}"
+            response, metadata = replace(response, url=url), replace(metadata, url=url)
+        elif step in DIRECT_STEPS and target.format != "raw" and not notices.obstacle:
+            # The server never sees a route, and answers with the home page.
+            notices = replace(notices, obstacle="shell")
     if response.is_challenge and notices.obstacle != "wall":
         notices = replace(notices, obstacle="wall", uncertainty=(*notices.uncertainty, _CHALLENGE))
     metadata = replace(
@@ -118,7 +126,9 @@ async def _framed(call: Call, target: Target, frame: Page, step: str, depth: int
         return frame.with_warnings(f"The document inside the page could not be read. {error}")
     if not inner:
         return frame.with_warnings(f"This is not the content. To read that, fetch {outer.alternate_url}")
-    document = inner.document.with_metadata(title=inner.document.metadata.title or outer.title)
+    # A crawl needs the other frames, such as a menu.
+    hrefs = inner.document.metadata.hrefs + tuple((text, resolve(href, outer.base_url)) for text, href in outer.hrefs)
+    document = inner.document.with_metadata(title=inner.document.metadata.title or outer.title, hrefs=hrefs)
     if inner.response.url == frame.response.url:
         return Page(inner.response, document)
     notice = f"{frame.response.url} only points to another document, and this is that document."

@@ -43,7 +43,8 @@ class Name(NamedTuple):
 def paths_for_url(url: str, root: str) -> tuple[str, str]:
     """A page's Markdown file: the plain path below the URL path `root`, and a name that no other URL has."""
     parts = urlsplit(url)
-    *folders, last = map(unquote, parts.path.removeprefix(root).split("/"))
+    route = f"/{parts.fragment.lstrip('!')}" if parts.fragment else ""
+    *folders, last = map(unquote, (parts.path.removeprefix(root) + route).split("/"))
     last = (_PAGE_EXTENSION.sub("", last) or "index") + (f"_{unquote(parts.query)}" if parts.query else "")
     *folders, stem = (
         _safe_stem(_NEEDS_QUOTING.sub("_", each), _MAX_SEGMENT_CHARS) for each in (*filter(None, folders), last)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from portside.reading.query import parse_query
-from portside.reading.terms import Analyzer
+from portside.reading.terms import terms_in
 
 
 class Bm25(NamedTuple):
@@ -24,7 +24,7 @@ def idf(matching: int, total: int) -> float:
 
 def score_lines(lines: Sequence[str], query: str) -> list[float]:
     """For lines too short for length or repeats to matter: the summed IDF of the query terms in each."""
-    weights, analyzer = parse_query(query).weights(), Analyzer()
-    found = [weights.keys() & analyzer.terms_in(line) for line in lines]
+    weights = parse_query(query).weights()
+    found = [weights.keys() & terms_in(line) for line in lines]
     counts = Counter(term for terms in found for term in terms)
     return [sum(weights[term] * idf(counts[term], len(lines)) for term in terms) for terms in found]

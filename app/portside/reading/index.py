@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from portside.document.blocks import Kind
+from portside.document.blocks import Block, Kind
 from portside.document.inline import link_targets
 from portside.document.model import Document
 from portside.reading.outline import Heading, find_headings
 from portside.reading.records import blocks_with_records
-from portside.reading.terms import Analyzer, split_words
+from portside.reading.terms import analyze, split_words
 from portside.reading.titles import name_keys
 from portside.reading.units import split_block
 from portside.reading.view import masked
@@ -102,8 +102,12 @@ class Index:
 
 def build_index(document: Document) -> Index:
     blocks = blocks_with_records(document)
+    return index_blocks(document, blocks, find_headings(document, blocks))
+
+
+def index_blocks(document: Document, blocks: Sequence[Block], headings: Sequence[Heading]) -> Index:
+    """`headings` has one for each heading block."""
     text = masked(document.text, link_targets(document), "\0")
-    headings = find_headings(document, blocks)
     parents = _parents(headings)
     vocabulary: defaultdict[str, int] = defaultdict(count().__next__)
     words, rows, link_units = array("i"), array("i"), array("i")
@@ -172,7 +176,7 @@ def _invert(vocabulary: Sequence[str], words: Ints) -> tuple[Strings, Ints, Ints
 
     An identifier takes one place for each of its parts, and its whole name shares the place of the first.
     """
-    analysed = list(map(Analyzer().terms, vocabulary))
+    analysed = list(map(analyze, vocabulary))
     terms = sorted(set(chain.from_iterable(analysed)))
     numbers = dict(zip(terms, count()))
     term_numbers = np.fromiter(map(numbers.__getitem__, chain.from_iterable(analysed)), np.int32)

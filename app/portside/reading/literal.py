@@ -22,9 +22,11 @@ _WRAPPED = rf"(?:{_MARK}|\r?\n[ >]*+){{0,8}}"
 _MAYBE_APART = rf"(?:{_MARK}|(?:{_SPACE})++){{0,12}}"
 _APART = rf"{_JOINED}(?:{_SPACE})++{_MAYBE_APART}"
 # Typography's ways to write what a keyboard types.
-_SPELLINGS = {"'": "’‘ʼ", '"': "“”„", "-": "‐‑‒–—−", "...": "…", "ss": "ß", "fi": "ﬁ", "fl": "ﬂ", "ff": "ﬀ", "i": "İ"}
-_AS_TYPED = {ord(sign): typed for typed, signs in _SPELLINGS.items() for sign in signs}
-_PIECE = re.compile(rf"(\s*)({'|'.join(map(re.escape, _SPELLINGS))}|\S)")
+_SPELLINGS = {"'": "’‘ʼ", '"': "“”„", "-": "‐‑‒–—−", "...": "…", "ss": "ß", "i": "İ"}
+# Longest first, as a pattern tries them in order.
+_LIGATURES = {unicodedata.normalize("NFKC", sign): sign for sign in "ﬃﬄﬀﬁﬂﬆĳ"}
+_AS_TYPED = {ord(sign): typed for typed, signs in (_SPELLINGS | _LIGATURES).items() for sign in signs}
+_PIECE = re.compile(rf"(\s*)({'|'.join(map(re.escape, _LIGATURES | _SPELLINGS))}|\S)")
 _TO_FULL_WIDTH = {code: code + 0xFEE0 for code in range(ord("!"), ord("~") + 1)}
 
 
@@ -85,5 +87,6 @@ def _between(before: str, after: str, has_space: bool) -> str:
 
 def _spelled(piece: str) -> str:
     forms = {piece, piece.translate(_TO_FULL_WIDTH), *_SPELLINGS.get(piece, "")}
+    forms |= {piece.replace(letters, sign) for letters, sign in _LIGATURES.items()}
     forms |= {unicodedata.normalize(form, piece) for form in ("NFD", "NFKC")}
     return f"(?:{'|'.join(_JOINED.join(map(re.escape, form)) for form in sorted(forms))})"

@@ -5,7 +5,7 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 from urllib.parse import unquote
 
 from portside.api.errors import InvalidRequestError, NotFoundError
@@ -29,6 +29,10 @@ class Heading(NamedTuple):
     start: int
     end: int
     page: int | None
+
+    @classmethod
+    def entry(cls, title: str, start: int, end: int) -> Self:
+        return cls(ENTRY_LEVEL, title, start, end, None)
 
     @property
     def is_entry(self) -> bool:

@@ -29,7 +29,7 @@ _MATCHES_PER_NAME = 2
 # Stop after this many units did not fit.
 _MAX_MISSES = 12
 # A paragraph that is a question, a term in bold, or a few words that are no sentence.
-_LABEL = re.compile(r"(?s:.*)[?？؟]|\*\*[^*]+\*\*|.{0,40}[^\W_]`?")
+_LABEL = re.compile(r"(?s:.*)[?？؟]|(?:- )?\*\*[^*]+\*\*(?: [–—-])?|.{0,40}[^\W_]`?")
 _LEAD_IN = re.compile(r"[:：][*_ ]*\Z")
 _LIST_ITEM = re.compile(r"[ \t>]*(?:[-*+•]|[0-9]{1,9}[.)])[ \t]")
 

@@ -8,14 +8,15 @@ import numpy as np
 from portside.document.blocks import Kind
 from portside.reading.index import Index
 from portside.reading.passage_selector import IndexedText, PassageSelector
-from portside.reading.query import Query, parse_query
-from portside.reading.ranking import Ranking, rank
-from portside.reading.terms import WORD, Analyzer, split_words
+from portside.reading.query import Query
+from portside.reading.ranking import Flags, Ranking
+from portside.reading.terms import WORD, analyze, split_words
 from portside.reading.units import MAX_UNIT
 from portside.store.paging import PagedText, utf16_length
 
 # A limit is shared among only as many texts as can each have this much.
 _LEAST_SHARE = 100
+_MAX_TITLES = 50
 
 
 class Passage(NamedTuple):
@@ -24,14 +25,6 @@ class Passage(NamedTuple):
     headings: tuple[str, ...]
     page: int | None
     score: float = 0
-
-
-def find_across(texts: Sequence[tuple[Index, str]], query: str, limit: int) -> list[list[Passage]]:
-    """Each text's passages by words alone: verbatim ranges in its order, together at most `limit` long."""
-    parsed = parse_query(query)
-    return select_passages(
-        [IndexedText(*each) for each in texts], [rank(*each, parsed) for each in texts], parsed, limit
-    )
 
 
 def select_passages(
@@ -61,12 +54,24 @@ def select_passages(
     return found
 
 
-def rows_left_out(source: IndexedText, ranking: Ranking, found: Sequence[Passage]) -> int:
-    """In the tables that the passages quote, the other rows that hold as much of the query as the best row does."""
-    index = source.units
+def quoted_units(index: Index, found: Sequence[Passage]) -> Flags:
     is_quoted = np.zeros(len(index.starts), bool)
     for passage in found:
         is_quoted[index.ends.searchsorted(passage.start, "right") : index.starts.searchsorted(passage.end)] = True
+    return is_quoted
+
+
+def scored_titles(index: Index, ranking: Ranking) -> list[tuple[float, str]]:
+    """The top headings, each with the best score under it."""
+    best = np.zeros(len(index.titles) + 1)
+    np.maximum.at(best, index.sections, ranking.scores)
+    return [(best[at], index.titles[at]) for at in np.argsort(-best[:-1], kind="stable")[:_MAX_TITLES].tolist()]
+
+
+def rows_left_out(source: IndexedText, ranking: Ranking, found: Sequence[Passage]) -> int:
+    """In the tables that the passages quote, the other rows that hold as much of the query as the best row does."""
+    index = source.units
+    is_quoted = quoted_units(index, found)
     count = 0
     for block in np.unique(index.blocks[is_quoted & (index.kinds == Kind.TABLE)]):
         units = np.flatnonzero(index.blocks == block)[1:]
@@ -115,13 +120,13 @@ def _select(source: IndexedText, query: Query, ranking: Ranking, limit: int) -> 
 
 
 def _rarest_match(source: IndexedText, start: int, end: int, query: Query) -> tuple[int, int]:
-    frequency = {token.term: (token.stop, len(source.units.places(token.term))) for token in query.tokens}
-    analyzer = Analyzer()
+    tokens = [*query.tokens, *(query.expansion.tokens if query.expansion else ())]
+    frequency = {token.term: (token.stop, len(source.units.places(token.term))) for token in tokens}
     matches = [
         (frequency[term], *word.span())
         for word in WORD.finditer(source.text, start, min(end, start + MAX_UNIT))
         for normal in split_words(word[0])
-        for term in analyzer.terms(normal)
+        for term in analyze(normal)
         if term in frequency
     ]
     literal = max(source.text.find(query.text, start, end), start)

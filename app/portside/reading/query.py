@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from portside.reading.terms import WORD, Analyzer, is_stop_word, is_unspaced
+from portside.reading.terms import WORD, analyze, is_stop_word, is_unspaced
 from portside.reading.titles import is_code, name_key, words_in
 
 MAX_QUERY_CHARS = 1000
@@ -61,6 +61,8 @@ class Query(NamedTuple):
     words: Sequence[str]
     asks_how: bool
     asks_amount: bool
+    # The caller's `terms`: words that the answer probably uses. They may be wrong.
+    expansion: "Query | None" = None
 
     def weights(self) -> dict[str, float]:
         """The terms, without stop words."""
@@ -71,14 +73,13 @@ class Query(NamedTuple):
         return [first.term + second.term for first, second in pairwise(self.tokens) if second.continues(first)]
 
 
-def parse_query(query: str) -> Query:
+def parse_query(query: str, terms: str | None = None) -> Query:
     text = unicodedata.normalize("NFKC", query.strip()[:MAX_QUERY_CHARS])[:MAX_QUERY_CHARS]
-    analyzer = Analyzer()
     tokens: list[Token] = []
     names: list[str] = []
     end = 0
     for word in WORD.finditer(text):
-        whole, *parts = analyzer.terms(word[0])
+        whole, *parts = analyze(word[0])
         glued = bool(tokens) and text[end : word.start()] in ("", ".", "::", "-", "->", "/")
         if parts:
             names.append(whole)
@@ -91,5 +92,6 @@ def parse_query(query: str) -> Query:
     typed = query.strip()[:MAX_QUERY_CHARS]
     symbols = _SYMBOLS.findall(typed) if tokens else [typed] * bool(typed)
     words = [word for word in words_in(text) if is_code(word) or not (is_stop_word(word) or word.lower() in _FILLERS)]
-    asks = (bool(asks.search(text)) for asks in (_ASKS_HOW, _ASKS_AMOUNT))
-    return Query(typed, tokens, names, symbols[:MAX_TERMS], list(map(name_key, words)), *asks)
+    expansion = parse_query(terms) if terms and terms.strip() else None
+    asks = bool(_ASKS_HOW.search(text)), bool(_ASKS_AMOUNT.search(text))
+    return Query(typed, tokens, names, symbols[:MAX_TERMS], list(map(name_key, words)), *asks, expansion)

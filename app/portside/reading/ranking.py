@@ -54,6 +54,10 @@ _CUTOFF = 0.2
 # A heading is "named" when its path holds this share of the query, and the query this share of its title.
 _NAMED = 0.8
 _MAX_CANDIDATES = 1500
+# The best match of the caller's terms, beside 1 for the question's, and what it gains in the question's best section.
+_TERMS, _SUPPORTED_TERMS = 0.7, 0.6
+# The question's best counts as at least the first of these. Terms that score below the second count less.
+_MIN_TERMS_SCALE, _MIN_TERMS_MATCH = 0.7, 0.4
 
 
 class Postings(NamedTuple):
@@ -161,6 +165,19 @@ class Ranking(NamedTuple):
 
 
 def rank(index: Index, text: str, query: Query) -> Ranking:
+    by_words = _rank_words(index, text, query)
+    if not (query.expansion and (by_terms := _rank_words(index, text, query.expansion)).units):
+        return by_words
+    # The terms may be wrong, so they count less away from the question's words, unless those match poorly.
+    support = np.zeros(len(index.titles) + 1)
+    np.maximum.at(support, index.sections, scaled(by_words.scores))
+    weight = max(min(by_words.best, 1), _MIN_TERMS_SCALE) * (_TERMS + _SUPPORTED_TERMS * support[index.sections])
+    scores = by_words.scores + weight * by_terms.scores / max(by_terms.best, _MIN_TERMS_MATCH)
+    named, counts = np.maximum(by_words.named, by_terms.named), by_words.term_counts + by_terms.term_counts
+    return Ranking(best_first(scores), scores, named, counts, by_words.name_units)
+
+
+def _rank_words(index: Index, text: str, query: Query) -> Ranking:
     terms = find_postings(index, text, query)
     if not any(term.is_significant and len(term.units) + len(term.synonyms) for term in terms):
         return Ranking([], np.zeros(len(index.starts)), np.zeros(len(index.titles)), np.zeros_like(index.starts))
@@ -170,6 +187,11 @@ def rank(index: Index, text: str, query: Query) -> Ranking:
     scores, named = scorer.total(query)
     name_units = [_distinct(term.units) for term in terms if term.is_name]
     return Ranking(best_first(scores), scores, named, scorer.term_counts, name_units)
+
+
+def scaled(scores: Floats | Ints) -> Floats:
+    """So that the best has 1."""
+    return scores / (scores.max(initial=0) or 1.0)
 
 
 def best_first(scores: Floats) -> list[int]:

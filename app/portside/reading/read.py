@@ -14,6 +14,7 @@ from portside.reading.slices import list_headings, read_ranges, read_slice
 from portside.reading.view import WHOLE
 from portside.store.item import Item
 from portside.store.paging import DEFAULT_LIMIT, MAX_LIMIT, MAX_MODEL_BYTES
+from portside.urls import is_route
 
 # How PDF viewers name a page in a URL.
 _PAGE_FRAGMENT = re.compile(r"page=([0-9]{1,9})")
@@ -106,7 +107,7 @@ async def _answer(call: Call, item: Item, asked: Selection, limit: int) -> Excer
         where = " in the part that was searched" if item.document.notices.truncated else ""
         offer = "This is the outline instead. " if listed.outline else ""
         warnings = [
-            f"No passage matches the query{where}. {offer}Try other words.",
+            f"No passage matches the query{where}. {offer}Try other words, or add terms.",
             *excerpt.warnings,
             *listed.warnings,
         ]
@@ -121,7 +122,7 @@ async def _with_fragment(call: Call, item: Item, asked: Selection) -> tuple[Sele
     # This is the route of a single-page application, and names the whole page.
     if asked.fragment.startswith(("/", "!")):
         unseen = f"Only the page's scripts see the route #{asked.fragment[:200]}. To follow it, use backend browser."
-        return asked, [unseen] * (item.engine == "direct")
+        return asked, [unseen] * (item.engine == "direct" and is_route(asked.fragment))
     name, page = f"#{asked.fragment}", _PAGE_FRAGMENT.match(asked.fragment)
     narrowed = replace(asked, pages=page[1], section=None) if page else replace(asked, section=name)
     is_wanted = call.for_model and asked.is_slice and asked.offset is None

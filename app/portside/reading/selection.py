@@ -1,10 +1,15 @@
 """The arguments and the result of a read."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from portside.api.entries import CacheSlice, OutlineItem, Passage
 from portside.store.item import Item
+
+# A match is weak below this score, where 1 is for a sentence that has all of the query.
+WEAK_MATCH = 0.5
+_MAX_LISTED, _MAX_LISTED_CHARS = 14, 60
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -12,6 +17,8 @@ class Selection:
     """At most one of the five ways to read. With none, it is a slice."""
 
     query: str | None = None
+    # With a query: other words that the answer probably uses.
+    terms: str | None = None
     find: str | None = None
     outline: bool = False
     section: str | None = None
@@ -56,6 +63,15 @@ def next_call(tool: str, **args: object) -> str:
     return f"Next: {tool} {json.dumps(given, ensure_ascii=False)}"
 
 
+def weak_match_warning(
+    titles: Iterable[str], opening: str = "The match is weak, so this may not be the answer."
+) -> str:
+    """`titles` are the source's own headings and index entries, the nearest first."""
+    listed = list(dict.fromkeys(title[:_MAX_LISTED_CHARS] for title in titles if title))[:_MAX_LISTED]
+    nearest = f" Its nearest headings and index entries are: {'; '.join(listed)}" if listed else ""
+    return f"{opening} Ask again with terms, in the source's own words.{nearest}"
+
+
 def truncation_warning(item: Item) -> str:
     return f"Only a part was searched: the text is cut after {item.paged.length:,} characters."
 
@@ -65,7 +81,9 @@ def warn_of_omitted_match(excerpt: Excerpt, item: Item, asked: Selection, subjec
 
     def whole_page(url: str) -> str:
         links = None if asked.links else False
-        return next_call("fetch", url=url, scope="page", query=asked.query, find=asked.find, links=links)
+        return next_call(
+            "fetch", url=url, scope="page", query=asked.query, terms=asked.terms, find=asked.find, links=links
+        )
 
     notice = f"{subject} in the part of the page that scope main left out."
     # A page chooses where it redirects to, so only the caller's own URL may go into a hint.

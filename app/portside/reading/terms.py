@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
+from itertools import chain
 
 import Stemmer
 
@@ -24,12 +25,17 @@ WORD = re.compile(
     rf"{_FLAG.pattern}|{_LETTER}{{1,80}}+(?:(?:[{_OPTIONAL_MARKS}{_INDIC}]|\\_){_LETTER}{{0,80}}+){{0,20}}+(?:(?:\+\+|#)(?!\w))?"
     rf"|[{_UNSPACED}]"
 )
+# The same for ASCII text, at twice the speed.
+_ASCII_WORD = re.compile(rf"{_FLAG.pattern}|\w{{1,80}}+(?:\\_\w{{0,80}}+){{0,20}}+(?:(?:\+\+|#)(?!\w))?", re.ASCII)
 _UNSPACED_CHARACTER = re.compile(f"[{_UNSPACED}]")
 _OPTIONAL = re.compile(rf"[{_OPTIONAL_MARKS}\\]")
 _JOINT = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 # More parts than this make a hash or Base64, not a name.
 _MAX_PARTS = 8
+_CACHED_WORDS = 20_000
+# A stemmer is not thread-safe, and only the main thread of a process analyses text.
+_ENGLISH, _RUSSIAN = Stemmer.Stemmer("english", 0), Stemmer.Stemmer("russian", 0)
 
 _STOP_LIST = """
     a about also am an and any are as at be been being but by can could did do does for from had has have he her his how
@@ -56,48 +62,51 @@ _SYNONYMS = """
     ram memory, cpu processor core, dict dictionary mapping, int integer, bool boolean, char character, db database,
     env environment, repo repository, admin administrator root superuser, login logon signin, parallel concurrent
     simultaneous, compress gzip zip, picture image photo, price cost fee, buy purchase, mail email message,
-    timeout expire lifetime, require need must mandatory, example sample
+    timeout expire lifetime, require need must mandatory, example sample, see view show inspect, hide suppress exclude,
+    turn switch enable, subfolder subdirectory, colour color, graph plot chart,
+    slow throttle delay rate, big huge large, loop iterate, undo rollback, refuse reject rejection,
+    machine host computer server, everything all, wrong incorrect invalid, broken fail corrupt, missing absent omit,
+    fix repair recover, own custom, mean average,
+    overwrite override, disk drive storage, job task, backup archive,
+    upgrade update, uninstall remove, permission privilege right, secret key token, field attribute property member,
+    row record, link reference, look appearance style theme, blank empty null
 """
 
 
 def split_words(text: str) -> list[str]:
-    return WORD.findall(unicodedata.normalize("NFKC", text))
+    return _ASCII_WORD.findall(text) if text.isascii() else WORD.findall(unicodedata.normalize("NFKC", text))
 
 
 def is_unspaced(term: str) -> bool:
     return bool(_UNSPACED_CHARACTER.match(term))
 
 
-class Analyzer:
-    """Not thread-safe, because the stemmers are not."""
+@lru_cache(_CACHED_WORDS)
+def analyze(word: str) -> tuple[str, ...]:
+    """A word's stem; for an identifier, that of its whole name and then those of its parts."""
+    if word[0] in "-%\\":
+        return (word,)
+    if not word.isascii():
+        if is_unspaced(word):
+            return (word,)
+        word = _OPTIONAL.sub("", unicodedata.normalize("NFD", word))
+    if "_" not in word and (word.islower() or word[1:].islower() or word.isdigit()):
+        return (_stem(word),)
+    parts = [part for part in _JOINT.split(word.replace("\\", "")) if part]
+    whole = _stem("".join(parts) or "_")
+    return (whole, *map(_stem, parts)) if 1 < len(parts) <= _MAX_PARTS else (whole,)
 
-    def __init__(self) -> None:
-        self._english = Stemmer.Stemmer("english", 0)
-        self._russian = Stemmer.Stemmer("russian", 0)
 
-    def terms(self, word: str) -> list[str]:
-        """A word's stem; for an identifier, that of its whole name and then those of its parts."""
-        if word[0] in "-%\\":
-            return [word]
-        if not word.isascii():
-            if is_unspaced(word):
-                return [word]
-            word = _OPTIONAL.sub("", unicodedata.normalize("NFD", word))
-        if "_" not in word and (word.islower() or word[1:].islower() or word.isdigit()):
-            return [self._stem(word)]
-        parts = [part for part in _JOINT.split(word.replace("\\", "")) if part]
-        whole = self._stem("".join(parts) or "_")
-        return [whole, *map(self._stem, parts)] if 1 < len(parts) <= _MAX_PARTS else [whole]
+def terms_in(text: str) -> list[str]:
+    return list(chain.from_iterable(map(analyze, split_words(text))))
 
-    def terms_in(self, text: str) -> list[str]:
-        return [term for word in split_words(text) for term in self.terms(word)]
 
-    def _stem(self, word: str) -> str:
-        word = word.casefold()
-        if word.isascii():
-            return str(self._english.stemWord(word))
-        stemmer = self._russian if "а" <= word[0] <= "я" else self._english
-        return str(stemmer.stemWord(word.translate(_PLAIN_LETTERS))) or word
+def _stem(word: str) -> str:
+    word = word.casefold()
+    if word.isascii():
+        return str(_ENGLISH.stemWord(word))
+    stemmer = _RUSSIAN if "а" <= word[0] <= "я" else _ENGLISH
+    return str(stemmer.stemWord(word.translate(_PLAIN_LETTERS))) or word
 
 
 def is_stop_word(word: str) -> bool:
@@ -107,8 +116,7 @@ def is_stop_word(word: str) -> bool:
 
 @cache
 def _groups() -> list[set[str]]:
-    analyzer = Analyzer()
-    return [{analyzer.terms(word)[0] for word in group.split()} for group in _SYNONYMS.split(",")]
+    return [{analyze(word)[0] for word in group.split()} for group in _SYNONYMS.split(",")]
 
 
 def synonyms(term: str) -> set[str]:

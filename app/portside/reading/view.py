@@ -2,7 +2,7 @@
 
 from array import array
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
 from portside.document.model import Document
@@ -43,10 +43,12 @@ WHOLE = TextView()
 
 def without_addresses(document: Document) -> TextView:
     """A link is shown as its words, and an image as `![words]`."""
-    hidden = []
+    return TextView(sorted(address_ranges(document)))
+
+
+def address_ranges(document: Document) -> Iterator[tuple[int, int]]:
     for kind, start, end, _, label_end, _ in document.spans_of("link", "image"):
-        hidden += [(start, start + 1), (label_end, end)] if kind == "link" else [(label_end + 1, end)]
-    return TextView(sorted(hidden))
+        yield from [(start, start + 1), (label_end, end)] if kind == "link" else [(label_end + 1, end)]
 
 
 def masked(text: str, ranges: Iterable[tuple[int, int]], filler: str) -> str:

@@ -143,7 +143,12 @@ class Runtime(Shared):
 
     async def text_by_id(self, cache_id: str) -> Item:
         """Reads a stored text outside any tool call."""
-        return await Call(settings=self.settings_store.current(), shared=self, deadline=math.inf).texts.get(cache_id)
+        return await Call(settings=self.settings_store.current(), shared=self, deadline=math.inf).stored(cache_id)
+
+    async def library_page(self, call: Call, cache_id: str) -> Item:
+        from portside.library.operations import page_by_id
+
+        return await page_by_id(call, cache_id)
 
     async def aclose(self) -> None:
         """Aborts the running calls, and leaves no child process."""

@@ -9,7 +9,7 @@ from enum import Enum, auto
 from itertools import groupby, pairwise
 from urllib.parse import unquote
 
-from portside.reading.terms import Analyzer, is_stop_word, is_unspaced, split_words
+from portside.reading.terms import analyze, is_stop_word, is_unspaced, split_words, terms_in
 from portside.search.model import Hit, Query
 
 _MAX_TERMS = 32
@@ -42,11 +42,10 @@ class Relevance(Enum):
 
 def check_relevance(query: Query, hits: Sequence[Hit], home_language: str | None = None) -> Relevance:
     """`home_language` is the one in which the engine answers any query."""
-    analyzer = Analyzer()
     terms = _terms(_PAGE_TYPE_WORDS.sub(" ", query.topic)) or _terms(query.topic)
     if not terms or not hits:
         return Relevance.RELATED
-    shared = [_shared(terms, hit, analyzer) for hit in hits]
+    shared = [_shared(terms, hit) for hit in hits]
     words = set(terms.values())
     with_later_words = sum(any(terms[term] > min(words) for term in each) for each in shared)
     first_word_only = len(words) > 1 and any(shared) and not with_later_words
@@ -83,9 +82,9 @@ def _terms(topic: str) -> dict[str, int]:
     return {term: terms[term] for term in (significant or [term for term in terms if is_unspaced(term)])[:_MAX_TERMS]}
 
 
-def _shared(terms: dict[str, int], hit: Hit, analyzer: Analyzer) -> set[str]:
+def _shared(terms: dict[str, int], hit: Hit) -> set[str]:
     text = f"{hit.title} {hit.snippet} {unquote(hit.url).partition('//')[2]}"
-    stems = set(analyzer.terms_in(text))
+    stems = set(terms_in(text))
     # Without spaces, so that a word is also found in a host name or a compound.
     joined = "".join(split_words(text)).casefold()
 
@@ -95,7 +94,7 @@ def _shared(terms: dict[str, int], hit: Hit, analyzer: Analyzer) -> set[str]:
             return True
         if is_unspaced(term):
             return term in joined
-        own = analyzer.terms(term)
+        own = analyze(term)
         if stems.intersection(own):
             return True
         # Engines correct spelling, and most languages have no stemmer here.

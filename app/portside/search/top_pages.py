@@ -25,13 +25,14 @@ _SHARE_OF_TIME = 0.85
 _GRACE_S = 5
 
 
-async def read_top(call: Call, entry: SearchEntry, how_many: int, query: str, limit: int) -> None:
+async def read_top(call: Call, entry: SearchEntry, how_many: int, query: str, terms: str | None, limit: int) -> None:
     """Fills in the entry's `sources`, and adds their passages to its `content`."""
-    from portside.reading.passages import find_across
+    from portside.reading.answers import passages_across
 
     entry.sources = [SearchSource(url=item.url, title=item.title) for item in entry.items[:how_many]]
     pages = await _read_all(call, entry.sources)
-    found = find_across([(index, item.document.text) for _, (item, index) in pages], query, limit)
+    found, warnings = passages_across([(index, item.document.text) for _, (item, index) in pages], query, limit, terms)
+    entry.warnings += warnings
     for (source, (item, _)), passages in zip(pages, found, strict=True):
         source.title = item.document.metadata.title or source.title
         source.passages = [quote(item, passage) for passage in passages]

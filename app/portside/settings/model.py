@@ -133,8 +133,17 @@ class CrawlSettings(Section):
     # Many MCP clients give up after a minute.
     timeout_ms: TimeoutMs = setting(55_000, "Timeout (ms)", None, EDITABLE)
     max_pages: Positive = setting(1000, "Most pages of one call", "A larger maxPages is lowered to this.")
-    max_saved_pages: Positive = setting(20_000, "Most pages to save", "For --out, unless --max-pages is given.")
+    max_saved_pages: Positive = setting(
+        20_000, "Most pages to save", "For the library, and for --out unless --max-pages is given."
+    )
     obey_robots: bool = setting(True, "Obey robots.txt", "Its rules and its Crawl-delay.", GUARD)
+
+
+class LibrarySettings(Section):
+    dir: str = setting("", "Folder", "Empty means a folder in the user's data folder.", FIXED)
+    max_bytes: Positive = setting(
+        500 * MIB, "Most that models can add (bytes)", "Over all manuals. What a person adds does not count.", FIXED
+    )
 
 
 class DownloadSettings(Section):
@@ -215,6 +224,7 @@ class Settings(Section):
     crawl4ai: Crawl4aiSettings = Crawl4aiSettings()
     crw: CrwSettings = CrwSettings()
     crawl: CrawlSettings = CrawlSettings()
+    library: LibrarySettings = LibrarySettings()
     download: DownloadSettings = DownloadSettings()
     browse: BrowseSettings = BrowseSettings()
     browser: BrowserSettings = BrowserSettings()

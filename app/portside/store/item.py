@@ -10,6 +10,8 @@ from portside.document.model import Document
 from portside.net.response import Response
 from portside.store.paging import PagedText
 
+# What the id of a page in the library starts with.
+LIBRARY_ID = "lib-"
 _BYTES_PER_CHARACTER = 2
 
 

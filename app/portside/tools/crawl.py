@@ -2,14 +2,15 @@
 
 from typing import TYPE_CHECKING, Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from portside.api.entries import CrawlEntry
+from portside.api.errors import InvalidRequestError
 from portside.browser.sessions.with_session import with_session
-from portside.call.arguments import MAX_QUERY_CHARS, Limit, UrlOrCacheArgs
+from portside.call.arguments import MAX_QUERY_CHARS, Limit, Patterns, Terms, UrlOrCacheArgs
 from portside.call.call import Call
 from portside.call.tool import ToolSpec
-from portside.net.urls import parse_url, shown
+from portside.net.urls import parse_url
 from portside.settings import Settings
 from portside.settings.names import BackendName
 from portside.store.paging import DEFAULT_LIMIT
@@ -19,19 +20,13 @@ if TYPE_CHECKING:
     from portside.crawl.scope import Plan
 
 DEFAULT_MAX_PAGES = 30
-MAX_PATTERNS = 50
-
-Patterns = Annotated[
-    list[Annotated[str, Field(min_length=1, max_length=500)]],
-    Field(max_length=MAX_PATTERNS),
-    BeforeValidator(lambda given: [given] if isinstance(given, str) else given),
-]
 
 
 class CrawlArgs(UrlOrCacheArgs):
     url: str | None = Field(None, description="Where to start")
     cache_id: str | None = Field(None, description="A crawl to go on with")
     query: str | None = Field(None, max_length=MAX_QUERY_CHARS, description="The question")
+    terms: Terms | None = None
     limit: Limit | None = None
     max_pages: Annotated[int, Field(ge=1)] | None = Field(None, description="Most pages to fetch (30)")
     include: Patterns | None = Field(None, description="Path globs, as /docs/*. Default: url's folder")
@@ -49,11 +44,17 @@ class CrawlArgs(UrlOrCacheArgs):
 
     def plan(self, settings: Settings, earlier: "Plan | None" = None) -> "Plan":
         """What is not given stays as it was in the crawl that this one goes on with."""
-        from portside.crawl.scope import Plan
+        from portside.crawl.scope import Plan, start_url
 
-        plan = earlier or Plan(start=shown(parse_url(self.url or "")), backend=settings.fetch.backend)
-        given = self.model_dump(include={"query", "include", "exclude", "follow", "backend"}, exclude_none=True)
-        return Plan.model_validate(plan.model_dump() | given)
+        plan = earlier or Plan(start=start_url(parse_url(self.url or "")), backend=settings.fetch.backend)
+        given = self.model_dump(
+            include={"query", "terms", "include", "exclude", "follow", "backend"}, exclude_none=True
+        )
+        if self.terms and not (self.query or plan.query):
+            raise InvalidRequestError('"terms" goes with "query". Give the question too.')
+        # The terms of one question are of no use to the next.
+        cleared = {"terms": None} if self.query not in (None, plan.query) else {}
+        return Plan.model_validate(plan.model_dump() | cleared | given)
 
 
 async def run(args: CrawlArgs, call: Call) -> CrawlEntry:
@@ -65,7 +66,7 @@ async def run(args: CrawlArgs, call: Call) -> CrawlEntry:
 
     if args.url:
         return await with_session(begin)(args, call)
-    earlier = await call.texts.get(args.cache_id or "")
+    earlier = await call.stored(args.cache_id or "")
     state = state_of(earlier, args.session)
 
     async def go_on(args: CrawlArgs, call: Call) -> CrawlEntry:

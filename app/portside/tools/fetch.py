@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from portside.api.entries import FetchEntry, PageLink
 from portside.api.errors import NotFoundError, PortsideError, TlsError, UnreachableError
 from portside.browser.sessions.with_session import with_session
-from portside.call.arguments import MAX_QUERY_CHARS, Headers, Limit, Offset, SessionArgs, UrlOrCacheArgs
+from portside.call.arguments import MAX_QUERY_CHARS, Headers, Limit, Offset, SessionArgs, Terms, UrlOrCacheArgs
 from portside.call.call import Call, Reading, Target
 from portside.call.tool import ToolSpec
 from portside.fetch.backends import BACKENDS
@@ -21,7 +21,7 @@ from portside.reading.read import read, read_differences
 from portside.reading.selection import Excerpt, Selection
 from portside.settings import Settings
 from portside.settings.names import BackendName
-from portside.store.item import Item
+from portside.store.item import LIBRARY_ID, Item
 from portside.store.paging import utf16_length
 
 MAX_FIND_CHARS = 500
@@ -35,6 +35,7 @@ class PageArgs(UrlOrCacheArgs):
     """The arguments that every backend shares."""
 
     query: str | None = Field(None, min_length=1, max_length=MAX_QUERY_CHARS, description="Return the best passages")
+    terms: Terms | None = None
     find: str | None = Field(None, min_length=1, max_length=MAX_FIND_CHARS, description="Exact text to count and show")
     outline: bool = Field(False, description="Return the headings")
     section: str | None = Field(None, min_length=1, max_length=1000, description="A heading's title or anchor")
@@ -56,6 +57,8 @@ class PageArgs(UrlOrCacheArgs):
             raise ValueError(f'"{ways[0]}" and "{ways[1]}" are two ways to read. Give one')
         if self.format == "image" and ways and ways != ["pages"]:
             raise ValueError(f'"{ways[0]}" reads text. With format "image", give "pages" or "offset"')
+        if self.terms and not self.query:
+            raise ValueError('"terms" goes with "query". Give the question too')
         if self.find and not self.find.strip():
             raise ValueError('"find" is only white space. Give the words to look for')
         return self
@@ -83,9 +86,9 @@ async def fetch_with(backend: str, args: PageArgs, call: Call) -> FetchEntry:
     call.require("fetch")
     if args.format == "image":
         return await _images(backend, args, call)
-    ways = {name: getattr(args, name) for name in (*_WAYS, "offset", "limit", "links")}
+    ways = {name: getattr(args, name) for name in (*_WAYS, "terms", "offset", "limit", "links")}
     if args.url is None:
-        stored = await call.texts.get(args.cache_id or "")
+        stored = await call.stored(args.cache_id or "")
         # An offset has a meaning only in the text that it came from.
         item = stored if args.offset and not args.pages else await with_pages(call, stored, args.page_ranges)
         cached = item is stored
@@ -132,10 +135,10 @@ async def _run(args: FetchArgs, call: Call) -> FetchEntry:
 async def _compare(backend: str, args: FetchArgs, other: str, call: Call) -> FetchEntry:
     call.require("fetch")
     target = _target(args, args.url) if args.url else None
-    is_id = other.isalnum()
+    is_id = other.removeprefix(LIBRARY_ID).isalnum()
     is_same_url = not is_id and target is not None and parse_url(other) == target.url and not args.archived
     if is_id:
-        old = await call.texts.get(other)
+        old = await call.stored(other)
     elif target and is_same_url:
         if not (kept := await earlier(call, target, backend)):
             raise NotFoundError("No earlier text of this URL is kept. To compare, give an earlier reply's cacheId.")
@@ -150,7 +153,7 @@ async def _compare(backend: str, args: FetchArgs, other: str, call: Call) -> Fet
         # A reused text could be the earlier one again.
         new, cached = await obtain(call, target, backend, fresh=args.fresh or is_id or is_same_url)
     else:
-        new, cached = await call.texts.get(args.cache_id or ""), True
+        new, cached = await call.stored(args.cache_id or ""), True
     for name, item in (("The text to compare with", old), ("The text at url", new)):
         try:
             require_content(item)
@@ -166,7 +169,7 @@ async def _compare(backend: str, args: FetchArgs, other: str, call: Call) -> Fet
 
 async def _images(backend: str, args: PageArgs, call: Call) -> FetchEntry:
     """Only a text is stored, so an id stands for the URL that it came from."""
-    url = args.url or (await call.texts.get(args.cache_id or "")).response.url
+    url = args.url or (await call.stored(args.cache_id or "")).response.url
     headers = args.headers if args.url else {}
     target = Target(parse_url(url), wait_for=args.wait_for, headers=headers, pages=args.page_ranges, fresh=args.fresh)
     asked = args.model_dump(by_alias=True, exclude_defaults=True, exclude={"pages", "offset", "headers", "fresh"})

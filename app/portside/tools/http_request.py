@@ -86,7 +86,7 @@ class HttpArgs(UrlOrCacheArgs):
 
 
 async def run(args: HttpArgs, call: Call) -> HttpEntry:
-    item = await _send(args, call) if args.url is not None else await call.texts.get(args.cache_id or "")
+    item = await _send(args, call) if args.url is not None else await call.stored(args.cache_id or "")
     asked = Selection(offset=args.offset, limit=args.limit, by_id=args.url is None, tool="http_request")
     document, excerpt = item.document, await read(call, item, asked)
     entry = HttpEntry.model_validate({**call.effect.fields, **item.response.entry_fields(), **vars(excerpt)})

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field
 
 from portside.api.entries import SearchEntry, SearchItem
 from portside.api.errors import InvalidUrlError, NotConfiguredError
-from portside.call.arguments import MAX_QUERY_CHARS, Limit, NetworkArgs
+from portside.call.arguments import MAX_QUERY_CHARS, Limit, NetworkArgs, Terms
 from portside.call.call import Call
 from portside.call.tool import ToolSpec
 from portside.net.urls import host_of, parse_url
@@ -63,6 +63,7 @@ class SearchArgs(NetworkArgs):
     language: Annotated[str, AfterValidator(_checked_language)] | None = Field(None, description="Such as en or zh-TW")
     merge: bool = Field(False, description="Ask all engines and fuse their ranks")
     read: int = Field(0, ge=0, le=10, description="Also return the best passages of this many top results")
+    terms: Terms | None = Field(None, description="With read: names and jargon the answer likely uses")
     limit: Limit | None = Field(None, description="Most characters of passages")
 
 
@@ -94,9 +95,11 @@ async def run(args: SearchArgs, call: Call) -> SearchEntry:
     chain, fallback = await run_plan(step, health, plan, query, merge=args.merge)
     entry = report(call, chain, fallback, count, merge=args.merge, named=args.engine is not None)
     if args.read:
-        await read_top(call, entry, args.read, query.topic or query.text, args.limit or DEFAULT_LIMIT)
+        await read_top(call, entry, args.read, query.topic or query.text, args.terms, args.limit or DEFAULT_LIMIT)
     elif args.limit:
         entry.warnings.append("limit was ignored: it bounds the passages of read. For fewer results, give count.")
+    if args.terms and not args.read:
+        entry.warnings.append("terms was ignored: it helps to choose the passages of read.")
     return entry
 
 

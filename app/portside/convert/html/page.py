@@ -13,6 +13,7 @@ from portside.convert.html import comments
 from portside.convert.html.clean import code, deferred, footnotes, inline, math, tags, widgets
 from portside.convert.html.clean.hidden import remove_hidden
 from portside.convert.html.clean.styles import inline_text_styles, read_sheets, shifted_by_style
+from portside.convert.html.crawl_hints import with_crawl_hints
 from portside.convert.html.dom import ClassIndex, attr, is_longer
 from portside.convert.html.metadata import read_metadata
 from portside.convert.html.navigation import with_navigation
@@ -67,7 +68,9 @@ def prepare(source: ConvertInput) -> HtmlPage:
     has_linked_sheet = tree.select_one("link[rel~=stylesheet i]") is not None
     deferred.open_shadow_roots(body)
     classes = ClassIndex(body)
-    metadata = with_navigation(tree, replace(metadata, url=source.url, base_url=base_url), kinds)
+    metadata = with_crawl_hints(
+        tree, with_navigation(tree, replace(metadata, url=source.url, base_url=base_url), kinds)
+    )
     # Formulas and notes come before hidden text is removed, since a page often hides their source.
     math.normalise_math(body, classes)
     widgets.name_icons(body)

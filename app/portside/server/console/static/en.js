@@ -166,6 +166,7 @@ export default {
     browser: "Browser",
     ocr: "Text recognition",
     crawl: "Crawls",
+    library: "Library",
     browse: "Browser sessions",
     semantic: "Search by meaning",
   },

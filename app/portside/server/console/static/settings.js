@@ -17,7 +17,7 @@ const PAGES = {
   guards: ["network"],
   logins: ["logins"],
   reading: ["fetch", "ocr", "semantic"],
-  tools: ["crawl", "browse", "http", "download"],
+  tools: ["crawl", "library", "browse", "http", "download"],
   service: ["server", "cache", "browser"],
 };
 const CARDS = { engines: enginesCard, logins: loginCards };
