@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from contextlib import suppress
 
-from playwright.async_api import BrowserContext, Error, Request
+from playwright.async_api import BrowserContext, Error, Request, WebSocket
 
 from portside.browser.noise import is_tracker, may_be_beacon
 
@@ -16,7 +16,7 @@ _CONTENT_TYPES = ("document", "script", "stylesheet", "xhr", "fetch")
 _CACHE_BUSTER = re.compile(r"\d{9,}")
 # More requests than this to one path, with nothing new on the page, are polling.
 _MAX_FRUITLESS = 3
-_SECONDS_TO_NAVIGATE = 2
+_EXPECTED_S = 2
 
 
 class NetworkActivity:
@@ -42,7 +42,8 @@ class NetworkActivity:
         self.has_channel = False
         self.lost_style_sheet = False
         self.expects_popup = False
-        self.expects_document_until = 0.0
+        # A document or a socket's answer is awaited until then.
+        self.expected_until = self._sent_at = 0.0
         # An action often loads a list, saves, and loads the list again.
         self._max_repeats = _MAX_FRUITLESS if for_action else 1
         for collection in (self.pending, self._seen, self._since_growth, self._open_paths):
@@ -53,10 +54,25 @@ class NetworkActivity:
 
     def expect_document(self) -> None:
         if not any(request.resource_type == "document" for request in self.pending):
-            self.expects_document_until = time.monotonic() + _SECONDS_TO_NAVIGATE
+            self.expected_until = time.monotonic() + _EXPECTED_S
 
     def note_channel(self, _: object = None) -> None:
         self.has_channel = True
+
+    def watch_socket(self, socket: WebSocket) -> None:
+        """Some applications send each action through a socket, and draw its answer."""
+
+        def on_sent(_: object) -> None:
+            self._sent_at = time.monotonic()
+            self.expected_until = self._sent_at + _EXPECTED_S / 2
+
+        def on_received(_: object) -> None:
+            if time.monotonic() - self._sent_at < _EXPECTED_S:
+                self.expected_until, self.last_activity = 0, time.monotonic()
+
+        self.has_channel = True
+        socket.on("framesent", on_sent)
+        socket.on("framereceived", on_received)
 
     def ignore(self, url: str) -> None:
         """Playwright takes a worker's script for the page's, and never reports its end."""
@@ -73,7 +89,7 @@ class NetworkActivity:
     def _on_start(self, request: Request) -> None:
         kind = request.resource_type
         if kind == "document":
-            self.expects_document_until = 0
+            self.expected_until = 0
         if kind in ("image", "font"):
             self.pending_images.add(request)
         elif kind == "eventsource":

@@ -51,7 +51,7 @@ class Tab:
         self.finished_requests: deque[Request] = deque(maxlen=MAX_REQUESTS_KEPT)
         page.on("requestfinished", self._on_finished)
         page.on("requestfailed", self._on_failed)
-        page.on("websocket", activity.note_channel)
+        page.on("websocket", activity.watch_socket)
         page.on("worker", activity.note_channel)
 
     @property

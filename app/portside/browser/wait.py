@@ -110,7 +110,7 @@ async def settle(tab: Tab, *, after_action: bool = False, awaits_timers: bool = 
             if network_idle_s < _MUTATIONS_S:
                 active = max(active, now - state.seconds_since_mutation)
             is_due = state.timer_due and network_idle_s < timeouts.timers
-            is_expected = activity.expects_popup or now < activity.expects_document_until
+            is_expected = activity.expects_popup or now < activity.expected_until
             is_busy = is_due or is_expected or (state.has_spinner and waited < _SPINNER_S)
         else:
             may_run = state.has_timers or activity.has_channel or waited < _UNSEEN_WORK_S

@@ -74,7 +74,7 @@
 
   function labelledBy(element) {
     const labels = (element.getAttribute("aria-labelledby") ?? "").split(" ").map((id) => element.getRootNode().getElementById(id));
-    return labels.filter((each) => each && each !== element).map(wordsOf).join(" ");
+    return labels.filter((each) => each && each !== element).map((each) => each.ariaLabel || wordsOf(each)).join(" ");
   }
 
   // The best first. `text` is what it shows.
@@ -84,6 +84,7 @@
     const shown = element.localName === "input" && role === "button" ? element.value || attribute("alt") || element.type : text;
     const isWordy = /\p{L}/u.test(shown) || role === "link";
     const names = [
+      ...(role === "slider" ? given : []),
       ...(role === "combobox" || role === "slider" || !isWordy ? [labels, ...given, shown] : [shown, labels, ...given]),
       attribute("placeholder"), attribute("aria-placeholder"), attribute("data-placeholder"), captionOf(element),
       attribute("title"), attribute("data-tooltip-content"), attribute("data-tooltip"),

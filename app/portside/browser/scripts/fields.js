@@ -166,12 +166,22 @@
     return true;
   }
 
+  // Sets a range one step short of the value, and returns the key for the last step. Many commit only on a key or a drop.
+  function pickBeside(field, value) {
+    const trial = Object.assign(field.cloneNode(), { value });
+    if (field.type !== "range" || field.step === "any" || trial.value !== value || field.value === value) return null;
+    const isUp = Number(value) > Number(field.value);
+    trial.stepUp(isUp ? -1 : 1);
+    pick(field, trial.value);
+    return isUp ? "ArrowUp" : "ArrowDown";
+  }
+
   // For each section: its text, its number, and its largest number, by which a month is told from a day.
   const readSections = (group) => sectionsOf(group).map((each) => [each.textContent, each.ariaValueNow ?? "", Number(each.ariaValueMax)]);
   const focusSection = (group, at) => (sectionsOf(group)[at].focus(), drawn());
 
   return {
     sectionsOf, readSections, focusSection, editorAround, isDrawnOnly, read, readTyped,
-    focused, hasFocus, drawn, select, copy, paste, pick,
+    focused, hasFocus, drawn, select, copy, paste, pick, pickBeside,
   };
 })()

@@ -14,6 +14,7 @@
   const CONTENT = "main, [role=main], article, h1";
   const DIALOG = "dialog, [role=dialog], [role=alertdialog], [aria-modal=true], .modal";
   const ALERT = "[role=alert], .error, .errors, .errorlist, .flash-error, .alert-danger, .invalid-feedback, .error-message";
+  const CONTAINER = "[role=toolbar], [role=group], [role=radiogroup], [role=tablist], [role=listbox], [role=menu], [role=region], form";
   const PRESSES = ["click", "dblclick", "mousedown", "pointerdown", "mouseup"];
   const BREAK = { isBreak: true }, KEPT_BREAK = { isBreak: true, isKept: true };
   const numbers = new WeakMap(), menuNumbers = new WeakMap();
@@ -64,9 +65,17 @@
     if (!/^(checkbox|switch|radio|select|combobox|slider|file)$/.test(role)) return null;
     const style = getComputedStyle(element), box = element.getBoundingClientRect(), isClear = style.opacity === "0";
     if (role === "combobox") return isClear && box.height > 5 ? element.parentElement : null;
-    if (role === "slider") return element.checkVisibility({ visibilityProperty: true }) ? element.parentElement : null;
+    if (role === "slider") {
+      const thumb = [element.parentElement, element.parentElement?.parentElement].find((box) => box && visibility.isShown(box));
+      return (element.checkVisibility({ visibilityProperty: true }) && thumb) || null;
+    }
     const label = element.localName === "input" && [...element.labels].find((each) => visibility.isShown(each));
     return label || (isClear && box.width > 5 && box.height > 5 && !visibility.isOffScreen(element, style) ? element : null);
+  }
+
+  function writeStandIn(field) {
+    const target = !reader.shown.has(numbers.get(field)) && standIn(field);
+    if (target) writeControl(field, roleOf(field), "", target);
   }
 
   // `outer` is what an element takes from those around it: its parent's style, the row that it is in, the box that
@@ -79,13 +88,13 @@
     if (isCell) {
       const { separators, isNewLine } = cells.place(element, outer.row);
       if (isNewLine) tokens.push(BREAK);
-      for (let count = 0; count < separators; count++) write(" | ");
+      for (let count = 0; count < separators; count++) write(" | ", { isSeparator: true });
     }
     const clip = visibility.clipFor(element, style, outer.clip);
     const isHidden = !hasBox || visibility.hiding(element, style) || visibility.isOutside(element, clip);
     if (isHidden || (isField(element) && style.visibility !== "visible")) {
-      const target = standIn(element);
-      return target && writeControl(element, roleOf(element), "", target);
+      // A field for screen readers is often alone in a hidden box.
+      return writeStandIn(element.childElementCount === 1 && hasBox && !isField(element) ? element.firstElementChild : element);
     }
     const gap = gapAround(element, style, outer), start = tokens.length;
     if (gap === BREAK && tokens.at(-1)?.isBreak && standsBeside(element, style)) tokens[start - 1] = { text: " " };
@@ -120,7 +129,8 @@
       return isThere && tokens.push(BREAK, { frame: reader.frames.push(element) - 1 }, BREAK);
     }
     if (editors.has(element)) return isVisible && writeControl(editors.get(element), "textbox", "", element);
-    if (outer.sections?.includes(element)) return;
+    const isGutter = element.ariaHidden === "true" && element.nextElementSibling?.isContentEditable && !/\p{L}/u.test(element.textContent);
+    if (isGutter || outer.sections?.includes(element)) return;
     if (isField(element)) return writeControl(element, role, "");
     if (role === "textbox") {
       writeControl(element, role, "");
@@ -128,6 +138,7 @@
       return holdsControls && visitChildren(element, { ...inner, isQuiet: true, sections: fields.sectionsOf(element) });
     }
     const isLabel = tag === "label" && element.control && (visibility.isShown(element.control) || standIn(element.control));
+    if (isLabel && !visibility.isShown(element.control)) writeStandIn(element.control);
     const isClickable = isVisible && !role && !isLabel && !outer.isQuiet && looksClickable(element, style, outer);
     const row = cells.rowOf(element, style), isGroup = isClickable && !row && isButtonGroup(element);
     if (isVisible && !outer.isQuiet) writeGraphic(element);
@@ -203,7 +214,7 @@
   function looksClickable(element, style, outer) {
     if (element === document.body || element.parentElement?.closest("button, a[href]")) return false;
     const hasOwnCursor = /^(pointer|move|grab)$/.test(style.cursor) && style.cursor !== outer.style.cursor;
-    return outer.isClickable || hasOwnCursor || listensTo(element, PRESSES) || element.matches("[aria-haspopup], [draggable=true]");
+    return outer.isClickable || hasOwnCursor || (listensTo(element, PRESSES) && !element.matches(CONTAINER)) || element.matches("[aria-haspopup], [draggable=true]");
   }
 
   // One listener may serve several like boxes, each of which a person takes for a button.
@@ -218,7 +229,9 @@
 
   // Makes a control of what was read since `start`. A short text becomes its label, and anything more follows it.
   function wrap(element, style, role, start) {
-    const inside = tokens.splice(start), isPart = (token) => token.control || token.dialog || "frame" in token;
+    // A menu may lay its items out as rows, which are no data.
+    const isRow = element.matches("tr, [role=row]"), spaced = (token) => (token.isSeparator && !isRow && (role || element.ariaHasPopup) ? { text: " " } : token);
+    const inside = tokens.splice(start).map(spaced), isPart = (token) => token.control || token.dialog || "frame" in token;
     const whole = textOf(inside.filter((token) => !token.isImage)), hasCursor = /^(pointer|move|grab)$/.test(style.cursor);
     const kind = role || (/^(move|grab)$/.test(style.cursor) || element.matches("[draggable=true]") ? "draggable" : "button");
     const { width, height } = element.getBoundingClientRect(), isSmall = Math.min(width, height) <= ICON_PX;
@@ -274,7 +287,8 @@
     const isLine = level || element.matches("li, svg") || (style.display.endsWith("flex") && style.flexDirection === "row");
     if (row ? !row.ends : isLine) joinLines(start, row ? MAX_ROW : MAX_LINE);
     if (level && hasContent(start)) tokens.splice(start, 0, { text: `${"#".repeat(level)} `, isHeading: true });
-    if (row || (style.display === "list-item" && element.localName === "li")) write("", { isItem: true, isRow: Boolean(row) });
+    const isItem = element.localName === "li" && (style.display === "list-item" || element.nextElementSibling?.offsetTop > element.offsetTop);
+    if (row || isItem) write("", { isItem: true, isRow: Boolean(row) });
     if (element.matches(ALERT) && textOf(tokens.slice(start)).length <= MAX_LINE) mark(start, "alert", true);
     if (element.matches(DIALOG) && hasContent(start) && !tokens.slice(start).some((token) => token.dialog)) {
       mark(start, "dialog", ++dialogs);

@@ -133,7 +133,10 @@ async def type_text(session: InteractiveSession, step: Step) -> Check | None:
         return await _fill_sections(session, field, text.strip())
     if state.kind == "picker":
         text = text.strip()
-        if not await field.call("pick", text):
+        if key := await field.call("pickBeside", text):
+            await field.call("drawn")
+            await session.tab.page.keyboard.press("ArrowUp" if key == "ArrowUp" else "ArrowDown")
+        elif not await field.call("pick", text):
             example = FORMATS.get(control.role if control else "", "its present one")
             raise InvalidRequestError(f"{control.brief() if control else 'The field'} takes a value like {example}.")
         return await _expect_text(session, control, field, text)

@@ -30,7 +30,6 @@ MAX_TABS = 6
 MAX_NOTES = 12
 MAX_DOWNLOADS = 5
 _NOTE_CHARS = 600
-_SECONDS_FOR_A_BLANK_PAGE = 3
 
 
 class PageDownload(NamedTuple):
@@ -142,10 +141,9 @@ class InteractiveSession(BrowserSession):
         if is_first:
             with suppress(Error):
                 await tab.cdp.send("Page.resetNavigationHistory")
-        # A blank page may be busy in ways that we do not see.
-        ends = time.monotonic() + _SECONDS_FOR_A_BLANK_PAGE
-        while not (await self.take_snapshot()).lines and not self.failure and time.monotonic() < ends:
-            await self.settle()
+        if not (self.failure or (await self.take_snapshot()).lines):
+            # An application that is still starting gets the time of a blank page that is rendered.
+            await settle(self.tab)
 
     async def settle(self) -> None:
         """Waits for the current tab, and for the next if an action opens or closes one."""
@@ -191,7 +189,7 @@ class InteractiveSession(BrowserSession):
             self._add_download(PageDownload(download.suggested_filename, download.url, page, page.url))
 
     def _add_download(self, download: Response | PageDownload) -> None:
-        self.download, self.activity.expects_document_until = True, 0
+        self.download, self.activity.expected_until = True, 0
         if len(self.downloads) < MAX_DOWNLOADS:
             self.downloads.append(download)
         else:
