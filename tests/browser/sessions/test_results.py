@@ -158,3 +158,14 @@ def test_logs_tell_of_errors_since_the_last_call(page, agent):
         False
     ]
     assert "blank after an uncaught exception. ReferenceError: draw" in page("<script>draw()</script>")["content"]
+
+
+def test_fields_that_only_a_screen_reader_meets_are_used_and_committed(page, agent):
+    unseen = "<span style='position: absolute; clip: rect(0 0 0 0)'>{}</span>".format
+    slider = unseen("<input type=range aria-label=Depth onkeyup='show(`kept ${this.value}`)'>")
+    page(f"<label>{unseen('<input type=checkbox>')}Power</label><div style='height: 9px'>{slider}</div>{OUT}")
+    assert agent.do(click("Power"), step("type", "Depth", "63"))["content"].splitlines()[1:] == [
+        "[1 checkbox Power (checked)]",
+        '[2 slider Depth = "63" (0 to 100)]',
+        "kept 63",
+    ]

@@ -232,7 +232,7 @@
     // A menu may lay its items out as rows, which are no data.
     const isRow = element.matches("tr, [role=row]"), spaced = (token) => (token.isSeparator && !isRow && (role || element.ariaHasPopup) ? { text: " " } : token);
     const inside = tokens.splice(start).map(spaced), isPart = (token) => token.control || token.dialog || "frame" in token;
-    const whole = textOf(inside.filter((token) => !token.isImage)), hasCursor = /^(pointer|move|grab)$/.test(style.cursor);
+    const whole = textOf(inside.filter((token) => !token.isImage && !token.isHeading)), hasCursor = /^(pointer|move|grab)$/.test(style.cursor);
     const kind = role || (/^(move|grab)$/.test(style.cursor) || element.matches("[draggable=true]") ? "draggable" : "button");
     const { width, height } = element.getBoundingClientRect(), isSmall = Math.min(width, height) <= ICON_PX;
     if (!inside.some(isPart) && whole.length <= MAX_LABEL && (role || hasCursor || isSmall)) {
@@ -249,7 +249,7 @@
     if (role || (whole && hasCursor)) {
       const first = inside.findIndex((token) => isPart(token) || (token.text?.trim() && !token.isImage));
       const end = inside.findIndex((token, at) => at >= first && (token.isBreak || isPart(token)));
-      const lead = end < 0 ? "" : textOf(inside.slice(first, end)), isLabel = lead.length <= MAX_LABEL && lead;
+      const lead = end < 0 ? "" : textOf(inside.slice(first, end).filter((token) => !token.isHeading)), isLabel = lead.length <= MAX_LABEL && lead;
       // A box that merely has a cursor, around text that starts with a real control, adds nothing to that control.
       if (role || lead || end < 0) writeControl(element, kind, isLabel ? lead : "");
       if (isLabel) inside.splice(first, end - first);
@@ -265,7 +265,8 @@
       if (first) (first.text = first.text.replace(/\S/, " ~~$&")), (last.text = last.text.replace(/\s*$/, "~~ "));
       for (const token of tokens.slice(start)) token.control?.[4].push("struck out");
     }
-    if (style.verticalAlign === "super" && /^\d+$/.test(textOf(tokens.slice(start)))) tokens.splice(start, 0, { text: "^", isAttached: true });
+    const isRaised = style.verticalAlign === "super" && tokens.length === start + 1 && /^\d+$/.test(tokens[start].text);
+    if (isRaised) tokens.splice(start, 0, { text: "^", isAttached: true });
     if (/^(a|de)scending$/.test(element.ariaSort)) write(` (sorted ${element.ariaSort})`);
     if (element.ariaSelected === "true" && !roleOf(element) && hasContent(start)) write(" (selected)");
   }

@@ -23,6 +23,8 @@ from portside.store.paging import utf16_length
 
 # Of a longer text, only the end comes key by key.
 MAX_KEYS = 120
+# As keys, these would make a rich text editor send, or format as Markdown.
+_SHORTCUT = re.compile(r"[\n\t*_`~]|^(?:\W+|\d+[.)])\s")
 _SELECT_ALL = "ControlOrMeta+a"
 
 
@@ -110,8 +112,7 @@ class TextField:
         """No line break comes as a key, since Enter may send a message."""
         if not text:
             return
-        is_multiline = "\n" in text or "\t" in text
-        if state.kind == "code" or (state.kind == "rich" and (is_multiline or len(text) > MAX_KEYS or delay)):
+        if state.kind == "code" or (state.kind == "rich" and (_SHORTCUT.search(text) or len(text) > MAX_KEYS or delay)):
             if not await self.call("paste", text):
                 await self._keyboard.insert_text(text)
             return
@@ -148,7 +149,8 @@ async def type_text(session: InteractiveSession, step: Step) -> Check | None:
         start = _position_of(session, control, whole, step.find)
         end = start + len(step.find)
         await field.replace_part(whole, *_changed_part(whole.value, start, end, text))
-        return await _expect_text(session, control, field, whole.value[:start] + text + whole.value[end:])
+        note = "The text was replaced, in a line that the view may not show." if state.is_partial else ""
+        return await _expect_text(session, control, field, whole.value[:start] + text + whole.value[end:], note)
     is_cut = whole.value.strip() and control and control.number in session.partly_reported
     if is_cut or state.is_partial or "".join(whole.value.split()) != "".join(state.value.split()):
         raise InvalidRequestError(
@@ -239,7 +241,9 @@ def _changed_part(value: str, start: int, end: int, text: str) -> tuple[int, int
     return start, end, "".join(new)
 
 
-async def _expect_text(session: InteractiveSession, control: Control | None, field: TextField, text: str) -> Check:
+async def _expect_text(
+    session: InteractiveSession, control: Control | None, field: TextField, text: str, note: str = ""
+) -> Check:
     # The last key of a code may send its form, and the field goes with the page.
     at_once = await field.read()
 
@@ -257,6 +261,8 @@ async def _expect_text(session: InteractiveSession, control: Control | None, fie
                 control and control.role == "password"
             )
             raise _mismatch(session, "" if is_secret else state.value, text, is_secret=bool(is_secret))
+        elif note:
+            session.add_note(note)
 
     return check
 

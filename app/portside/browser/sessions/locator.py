@@ -163,14 +163,19 @@ def _by_words_before(view: PageSnapshot, on: str, roles: Collection[str]) -> lis
 
 def _unlabelled(view: PageSnapshot, roles: Collection[str]) -> Iterator[tuple[Control, str]]:
     """Each field with the words just before it, which a person takes for its label though the markup does not."""
-    words = ""
-    for part in (part for line in view.lines for part in line.parts):
-        if isinstance(part, str):
-            words = part.strip(" |") or words
-            continue
-        if part.role in roles and 0 < len(words) <= _CONTEXT_CHARS:
-            yield part, words
-        words = ""
+    words = heading = ""
+    for line in view.lines:
+        # A heading that folds its section is a control, and may still be the label of a field that has none.
+        if line.controls and line.text.startswith("#"):
+            heading = line.controls[0].names[0]
+        for part in line.parts:
+            if isinstance(part, str):
+                words = part.strip(" |#") or words
+                continue
+            label = words or (heading if part.names[0] in ("", "editor") else "")
+            if part.role in roles and 0 < len(label) <= _CONTEXT_CHARS:
+                yield part, label
+            words = ""
 
 
 def _ambiguous(view: PageSnapshot, on: str, found: list[Control]) -> InvalidRequestError:
