@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from portside.document.blocks import Kind
+from portside.reading.accounts import statement_rows
 from portside.reading.bm25 import Bm25, idf
 from portside.reading.index import Index, Ints
 from portside.reading.query import MAX_TERMS, Query, Token
@@ -58,6 +59,8 @@ _MAX_CANDIDATES = 1500
 _TERMS, _SUPPORTED_TERMS = 0.7, 0.6
 # The question's best counts as at least the first of these. Terms that score below the second count less.
 _MIN_TERMS_SCALE, _MIN_TERMS_MATCH = 0.7, 0.4
+# The rows of a financial statement that the query needs score this share of the best match.
+_STATEMENT_ROW = 0.95
 
 
 class Postings(NamedTuple):
@@ -156,7 +159,7 @@ class Ranking(NamedTuple):
     named: Floats
     # For every unit, how many of the query's words it holds itself.
     term_counts: Ints
-    # For each identifier, flag or operator of the query, the units that hold it.
+    # For each identifier, flag or operator of the query, the units that hold it. Also each statement row.
     name_units: Sequence[Ints] = ()
 
     @property
@@ -179,13 +182,16 @@ def rank(index: Index, text: str, query: Query) -> Ranking:
 
 def _rank_words(index: Index, text: str, query: Query) -> Ranking:
     terms = find_postings(index, text, query)
+    rows = statement_rows(index, text, query.text)
     if not any(term.is_significant and len(term.units) + len(term.synonyms) for term in terms):
-        return Ranking([], np.zeros(len(index.starts)), np.zeros(len(index.titles)), np.zeros_like(index.starts))
+        scores = np.bincount(rows, minlength=len(index.starts)) * _STATEMENT_ROW
+        return Ranking(rows, scores, np.zeros(len(index.titles)), np.zeros_like(index.starts))
     scorer = _Scorer(index)
     for term in terms:
         scorer.add(term)
     scores, named = scorer.total(query)
-    name_units = [_distinct(term.units) for term in terms if term.is_name]
+    scores[rows] = np.maximum(scores[rows], _STATEMENT_ROW * scores.max())
+    name_units = [_distinct(term.units) for term in terms if term.is_name] + [np.array([row]) for row in rows]
     return Ranking(best_first(scores), scores, named, scorer.term_counts, name_units)
 
 
