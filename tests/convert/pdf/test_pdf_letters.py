@@ -76,6 +76,7 @@ def test_bullets_and_underscores_that_are_drawn_as_shapes():
         (r"[(Min) -110 (\264) 445 (a) -80 (\210) 415 (c was here)] TJ", "Mináĉ was here"),
         (r"[(see ) -170 ()] TJ 3 Ts [-170 (\264)] TJ 0 Ts [500 (Ecole)] TJ", "see École"),
         (r"[(Franc) 415 (\270) -80 (ais)] TJ", "Français"),
+        (r"(Vie) Tj -2.5 Ts [415 (.)] TJ 0 Ts [-137 (t.)] TJ", "Viẹt."),
         (r"[(a ) -110 (\257) 445 (q b)] TJ", "a q\u0304 b"),
         (r"(it\264s `a` or x^2) Tj", "it´s `a` or x^2"),
     ],

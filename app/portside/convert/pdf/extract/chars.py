@@ -27,8 +27,8 @@ MIN_MEASURED_WORDS, MAX_PITCH_SPREAD = 3, 1.01
 SAME_EXTENT, MAX_KERN, MAX_STRETCH = 0.02, 0.1, 16
 MAX_EXTRA_LOOKUPS = 1_000
 MIN_INK_HEIGHT = 0.2
-# An accent's baseline is at most this far from its letter's.
-MAX_ACCENT_SHIFT_EM = 0.6
+# An accent's baseline is at most this far from its letter's, and a dot's at least this far under it.
+MAX_ACCENT_SHIFT_EM, MIN_DOT_DROP_EM = 0.6, 0.1
 MAX_ACCENTS, MAX_LINE_CHARS = 2_000, 150
 
 CHAR = np.dtype(
@@ -213,7 +213,11 @@ def _fixed_pitch_fonts(chars: Chars, text_page: pypdfium2.PdfTextPage, text: str
 def with_accents_joined(chars: Chars) -> Chars:
     """TeX draws an accent as a character of its own, over or under its letter. PDFium may move it in the line."""
     text = to_text(chars["code"])
-    if not (accents := [match.start() for match in _ACCENT.finditer(text)][:MAX_ACCENTS]):
+    # A dot under a letter is a lowered full stop.
+    stops = np.flatnonzero(chars["code"][1:] == ord(".")) + 1
+    drops = (chars["baseline"][stops] - chars["baseline"][stops - 1]) / chars["size"][stops]
+    dots = stops[(drops > MIN_DOT_DROP_EM) & (drops < MAX_ACCENT_SHIFT_EM)].tolist()
+    if not (accents := [*(match.start() for match in _ACCENT.finditer(text)), *dots][:MAX_ACCENTS]):
         return chars
     chars, order, after_space = chars.copy(), np.arange(len(chars), dtype=float), changes(chars["spaces"])
     code, left, right, size, baseline = (chars[name] for name in ("code", "left", "right", "size", "baseline"))
@@ -228,7 +232,7 @@ def with_accents_joined(chars: Chars) -> Chars:
         if not (letters := [n for n in under if text[n].isalpha() and text[n] not in _ACCENTS]):
             continue
         n = min(letters, key=lambda n: abs(left[n] + right[n] - 2 * x))
-        joined = unicodedata.normalize("NFC", chr(code[n]).translate(_DOTTED) + _ACCENTS[text[at]])
+        joined = unicodedata.normalize("NFC", chr(code[n]).translate(_DOTTED) + _ACCENTS.get(text[at], "\u0323"))
         code[n], order[at] = ord(joined[0]), n + 0.5 if joined[1:] else -1
         # PDFium takes the moves to the accent and back for spaces, so there only the gaps count.
         after_space[at : at + 2] = after_space[n : n + 2] = False
