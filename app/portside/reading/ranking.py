@@ -184,7 +184,8 @@ def _rank_words(index: Index, text: str, query: Query) -> Ranking:
     terms = find_postings(index, text, query)
     rows = statement_rows(index, text, query.text)
     if not any(term.is_significant and len(term.units) + len(term.synonyms) for term in terms):
-        scores = np.bincount(rows, minlength=len(index.starts)) * _STATEMENT_ROW
+        scores = np.zeros(len(index.starts))
+        scores[rows] = _STATEMENT_ROW
         return Ranking(rows, scores, np.zeros(len(index.titles)), np.zeros_like(index.starts))
     scorer = _Scorer(index)
     for term in terms:
