@@ -204,3 +204,44 @@ def test_formulas_are_drawn_and_prices_are_not(page, origin):
     above, below = (each.bounding_box() for each in page.locator("#rendered mfrac > *").all())
     assert above["y"] < below["y"]
     assert page.locator("#rendered :is([href], img, em)").count() == 0
+
+
+def test_a_difference_shows_the_removed_and_the_added_words(page, origin):
+    terms = "# Terms\n\n## Fees\n\nA berth costs {} crowns a night, <b>paid</b> ahead.\n\n## Dogs\n\nWelcome.\n"
+    old, new = (origin.serve(f"/{price}.md", terms.format(price), "text/markdown") for price in (40, 45))
+    run_tool(page, "fetch", url=new, compare=old)
+    expect(page.locator("#rendered h3")).to_have_text("Terms > Fees")
+    expect(page.locator("#rendered del")).to_have_text("40")
+    expect(page.locator("#rendered ins")).to_have_text("45")
+    expect(page.locator("#rendered")).to_contain_text("<b>paid</b>")
+
+
+def test_a_pages_records_are_a_table(page, origin):
+    cards = "".join(
+        f'<li class="boat"><h3><a href="/boat/{n}">Boat number {n}</a></h3><p class="price">${n}00.00</p></li>'
+        for n in range(1, 9)
+    )
+    run_tool(page, "fetch_data", url=origin.serve("/", f"<main><h1>Boats</h1><ul>{cards}</ul></main>"))
+    records = page.locator("#rendered table").first
+    expect(records.locator("th")).to_contain_text(["title", "url", "price"])
+    expect(records.locator("tbody tr")).to_have_count(8)
+    expect(records.locator("tbody tr").last).to_contain_text("$800.00")
+    expect(records.locator("a").last).to_have_attribute("href", f"{origin.url}/boat/8")
+
+
+def test_the_library_shows_an_adds_progress_and_then_answers(page, origin):
+    release = threading.Event()
+    origin.serve("/", '<title>Harbour</title><p>All about it.</p><a href="/dues">Dues</a>')
+    origin.on("/dues", lambda it: release.wait(90) and it.reply("<h1>Dues</h1><p>A berth costs two crowns.</p>"))
+    run_tool(page, "library", add=f"{origin.url}/", name="harbour", timeoutMs=4000)
+    eventually(lambda: any(seen.path == "/dues" for seen in origin.requests), 60)
+    run_tool(page, "library", add="", name="", timeoutMs="")
+    expect(page.locator(".manuals progress")).to_be_visible()
+    release.set()
+    expect(page.locator(".manuals")).to_contain_text("Complete")
+    run_tool(page, "library", query="what does a berth cost")
+    expect(page.locator(".passage")).to_contain_text("two crowns")
+    run_tool(page, "library", query="")
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.click("#remove-harbour")
+    expect(page.locator("#rendered")).to_contain_text('Removed "harbour"')

@@ -79,7 +79,9 @@ async def call(runtime: Runtime, body: Json) -> Json:
     items: list[Item] = []
     reports[ticket] = {}
     try:
-        entry = await runtime.invoke(tool, args, overridden, for_model=True, progress=report, items_read=items)
+        entry = await runtime.invoke(
+            tool, args, overridden, for_model=True, by_person=True, progress=report, items_read=items
+        )
     finally:
         reports.pop(ticket, None)
     reply = {"envelope": envelope(entry.to_wire(), started), "hint": entry.hint}

@@ -3,7 +3,7 @@
 import hashlib
 from typing import Any
 
-from portside.api.entries import CrawlEntry, DataEntry, Entry, FetchEntry, Passage, SearchEntry
+from portside.api.entries import CrawlEntry, DataEntry, Entry, FetchEntry, LibraryEntry, Passage, SearchEntry
 from portside.data.values import as_written
 from portside.runtime.runtime import Runtime
 from portside.server.console.formulas import Event
@@ -25,6 +25,8 @@ async def render_for_console(runtime: Runtime, entry: Entry, items_read: list[It
                 shown["markdown"] = await _part(runtime, item, entry)
         case CrawlEntry():
             shown["sources"] = [await _passages(runtime, item, source.passages) for source in entry.sources]
+        case LibraryEntry():
+            shown["sources"] = [await _passages(runtime, None, source.passages) for source in entry.sources]
         case SearchEntry() if entry.content:
             shown["markdown"] = await runtime.workers.run(to_events, entry.content)
         case DataEntry():

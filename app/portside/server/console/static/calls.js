@@ -23,6 +23,7 @@ export function pageCall({ tool, args }, url) {
 export async function resultOf(call, { earlier, heading }, request) {
   const result = await send(call, request);
   const entry = entryOf(result);
+  result.records = await recordsOf(entry, request);
   if (!earlier || !call.args.cacheId) return { ...result, text: await textOf(call, result, request) };
   if (entry.error?.code === "cache_miss" && isRepeatable(earlier.call)) return renewed(call, earlier, heading, request);
   const isNew = entry.cacheId && (entry.cacheId !== earlier.cacheId || (entry.kind === "fetch" && !earlier.outline));
@@ -51,6 +52,13 @@ async function renewed(call, earlier, heading, request) {
 function nearestWithTitle({ title, offset }, outline) {
   const distance = (other) => Math.abs(other.offset - offset);
   return outline.filter((other) => other.title === title).sort((one, other) => distance(one) - distance(other))[0];
+}
+
+// A model first gets only the structure of a page's list. A person sees the list.
+async function recordsOf({ kind, tables, endpoints, selected, cacheId }, { signal }) {
+  if (kind !== "data" || tables || endpoints.find(({ path }) => path === selected)?.source !== "records") return null;
+  const args = { cacheId, api: selected, fields: ["[]"] };
+  return (await ask("internal_call", { tool: "fetch_data", args }, signal)).entry.tables?.[0];
 }
 
 async function textOf(call, result, { signal }) {

@@ -1,6 +1,8 @@
 // How each kind of entry is shown to a person.
+import { differenceView } from "./difference.js";
 import { badge, button, h, link, table, verbatim } from "./dom.js";
 import { number, t } from "./language.js";
+import { manualsView } from "./library.js";
 import { markdownView } from "./markdown.js";
 import { linkSettings } from "./messages.js";
 import { picturesView } from "./pictures.js";
@@ -13,6 +15,7 @@ const VIEWS = {
   fetch(entry, { markdown, passages, text }, { run, open }) {
     const { scope, cacheId, offset, ...asked } = text.call.args;
     const showAll = () => open(text.call.tool, { ...asked, url: asked.url ?? entry.finalUrl, scope: "page" });
+    if (asked.compare) return differenceView(entry.content);
     return [
       picturesView(entry.images),
       passages?.map((events, at) => passage(entry.passages[at], events, entry.cacheId, run)),
@@ -66,9 +69,35 @@ const VIEWS = {
     ];
   },
 
-  browse: sessionView,
+  library({ sources, manuals, changes, content }, result, { run, open }) {
+    const quoted = sources.map((source, at) =>
+      hit(
+        { ...source, engine: source.name, published: source.fetchedAt.slice(0, 10) },
+        () => open("fetch", { cacheId: source.cacheId }),
+        source.passages.map((each, place) => passage(each, result.sources[at][place], source.cacheId, run)),
+      ),
+    );
+    return [
+      h("ol.hits", {}, quoted),
+      manuals.length > 0 && manualsView(manuals, run),
+      (changes || !(manuals.length || sources.length)) && verbatim(content),
+    ];
+  },
 
-  data(entry, { call, cells }, { run }) {
+  browse: (entry, result, actions) => [
+    sessionView(entry, result, actions),
+    entry.files?.map(({ name, cacheId }) =>
+      h(
+        "p.sources",
+        {},
+        name,
+        " ",
+        button("linked", t("fetchIt"), () => actions.open("fetch", { cacheId })),
+      ),
+    ),
+  ],
+
+  data(entry, { call, cells, records }, { run }) {
     const source = ({ path, source, bytes }) => {
       const select = () => run({ tool: call.tool, args: { cacheId: entry.cacheId, api: path } });
       return [
@@ -77,14 +106,16 @@ const VIEWS = {
         number(bytes),
       ];
     };
-    const rows = ({ columns, rows, total }, at) => {
+    const rows = ({ columns, rows, total, notes = [] }, at) => {
       // The fields that are under no array make one row, on every page.
       const skipped = rows.length < total ? Number(call.args.offset ?? 0) : 0;
       const range = rows.length ? t("rows", skipped + 1, skipped + rows.length, total) : t("noRows", total);
-      return [table(columns, cells[at]), h("p.muted", {}, range)];
+      const linked = cells[at].map((row) => row.map(withLink));
+      return [table(columns, linked), [...notes, range].map((note) => h("p.muted", {}, note))];
     };
     return [
       entry.tables?.map(rows),
+      records && recordsView(records),
       entry.structure && verbatim(entry.structure),
       entry.endpoints.length > 0 &&
         h("div.sources", {}, table([t("source"), t("foundIn"), t("bytes")], entry.endpoints.map(source))),
@@ -114,6 +145,14 @@ const VIEWS = {
 
   doctor: ({ checks }) => checksView(checks),
 };
+
+const withLink = (text) => (/^https?:\/\/\S+$/.test(text) ? link(text, text) : text);
+
+function recordsView({ rows, total }) {
+  const columns = [...new Set(rows.flatMap(([record]) => Object.keys(record)))];
+  const cells = rows.map(([record]) => columns.map((name) => withLink(cell(record[name] ?? ""))));
+  return [table(columns, cells), h("p.muted", {}, t("rows", 1, rows.length, total))];
+}
 
 const asJson = (entry) => verbatim(JSON.stringify(entry, null, 2));
 

@@ -62,7 +62,7 @@ function heading(entry, { call, envelope }) {
   const outcome = entry.error?.code ?? (entry.statusCode ? `HTTP ${entry.statusCode}` : entry.status);
   const facts = [
     entry.engine,
-    entry.cached && t("cached"),
+    entry.cached && (entry.ageS == null ? t("cached") : t("cachedFor", entry.ageS)),
     t("ms", envelope.elapsedMs),
     entry.author,
     entry.published,

@@ -46,26 +46,28 @@ function prepare(action, on, role, drafts) {
 
 export function stepForm({ session }, { run, open }) {
   const actions = toolNamed("browse").schema.$defs.Step.properties.do.enum;
-  const options = actions.map((action) => h("option", {}, action));
+  const options = actions.map((action) => h("option", { value: action }, action));
   const input = (name, label) =>
     h("input", { type: "text", id: `step-${name}`, placeholder: label, "aria-label": label, autocomplete: "off" });
-  const [action, on, text] = [
+  const [action, on, text, find] = [
     h("select", { id: "step-do", "aria-label": t("stepAction") }, options),
     input("on", t("stepOn")),
     input("text", t("stepText")),
+    input("find", t("stepFind")),
   ];
   const onsubmit = (event) => {
     event.preventDefault();
     // Typing nothing empties a field.
     const hasText = text.value || action.value === "type";
     const step = { do: action.value, ...(on.value && { on: on.value }), ...(hasText && { text: text.value }) };
+    if (find.value && step.do === "type") step.find = find.value;
     run(step.do === "close" ? closeCall : stepCall(session, [step]));
   };
   const closeCall = { tool: "browse", args: { session, steps: [{ do: "close" }] } };
   return h(
     "form.step",
     { onsubmit },
-    h("div.parts", {}, action, on, text, h("button.plain", { id: "step" }, t("doStep"))),
+    h("div.parts", {}, action, on, text, h("button.plain", { id: "step" }, t("doStep")), find),
     h(
       "div.others",
       {},
