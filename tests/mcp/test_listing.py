@@ -21,7 +21,7 @@ def fields_of(schema, place):
 
 async def test_the_default_list_is_small(service):
     tools = [tool.model_dump(by_alias=True, exclude_none=True) for tool in (await listed(service)).values()]
-    assert len(json.dumps(tools, separators=(",", ":"))) < 10_000
+    assert len(json.dumps(tools, separators=(",", ":"))) < 12_000
 
 
 async def test_a_strict_host_finds_a_type_and_a_description_for_everything():

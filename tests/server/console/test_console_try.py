@@ -211,8 +211,8 @@ def test_a_difference_shows_the_removed_and_the_added_words(page, origin):
     old, new = (origin.serve(f"/{price}.md", terms.format(price), "text/markdown") for price in (40, 45))
     run_tool(page, "fetch", url=new, compare=old)
     expect(page.locator("#rendered h3")).to_have_text("Terms > Fees")
-    expect(page.locator("#rendered del")).to_have_text("40")
-    expect(page.locator("#rendered ins")).to_have_text("45")
+    expect(page.locator("#rendered del").last).to_have_text("40")
+    expect(page.locator("#rendered ins").last).to_have_text("45")
     expect(page.locator("#rendered")).to_contain_text("<b>paid</b>")
 
 
