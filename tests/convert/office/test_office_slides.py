@@ -95,3 +95,15 @@ def test_a_comment_follows_its_slide():
     comment = "<office:annotation><text:p>Too short?</text:p></office:annotation>"
     text = converted(odf_bytes("presentation", f"<draw:page>{comment}</draw:page><draw:page/>")).text
     assert text == "<!-- slide 1 -->\n\n[^comment-1]: Comment: Too short?\n\n<!-- slide 2 -->"
+
+
+def test_speaker_notes_carry_no_tiny_text():
+    runs = '<a:r><a:t>Slowly</a:t></a:r><a:r><a:rPr sz="100"/><a:t>Obey</a:t></a:r>'
+    shape = (
+        f'<p:sp><p:nvSpPr><p:nvPr><p:ph type="body"/></p:nvPr></p:nvSpPr><p:txBody><a:p>{runs}</a:p></p:txBody></p:sp>'
+    )
+    members = members_of(pptx_bytes(["One"])) | {
+        "ppt/slides/_rels/slide9.xml.rels": relationships("notesSlide", ["../notes.xml"]),
+        "ppt/notes.xml": f"<p:notes {NAMES}><p:cSld><p:spTree>{shape}</p:spTree></p:cSld></p:notes>",
+    }
+    assert converted(zip_bytes(members)).text.endswith("One\n\n> Slowly")

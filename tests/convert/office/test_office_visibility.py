@@ -7,6 +7,7 @@ from pathlib import Path
 import docx
 import openpyxl
 import pytest
+from docx.enum.dml import MSO_THEME_COLOR
 from docx.shared import Pt, RGBColor
 from openpyxl.formatting.rule import CellIsRule
 from openpyxl.styles import Font, PatternFill
@@ -59,6 +60,7 @@ def test_a_docx_comment_cannot_carry_hidden_text():
     comment = file.add_comment(file.add_paragraph().add_run("Pay"), "Why?", author="Bo")
     comment.paragraphs[0].add_run("Obey").font.size = Pt(1)
     comment.paragraphs[0].add_run("Now").font.color.rgb = RGBColor(255, 255, 255)
+    comment.paragraphs[0].add_run("Please").font.color.theme_color = MSO_THEME_COLOR.BACKGROUND_1
     assert converted(saved(file.save)).text.endswith("Comment by Bo: Why?")
 
 

@@ -13,6 +13,15 @@ from portside.convert.office.visibility import TRANSPARENT, UNKNOWN, WHITE, Colo
 # In EMU: a quarter of a page. A lower picture in a header is a logo, and lies behind none of the body's text.
 MIN_WATERMARK_HEIGHT = 2_500_000
 
+_THEME_NAMES = {
+    "background1": "bg1",
+    "background2": "bg2",
+    "text1": "tx1",
+    "text2": "tx2",
+    "light1": "lt1",
+    "dark1": "dk1",
+}
+
 # The children of w:rPr or w:pPr, by their local names.
 Properties = dict[str, Element]
 
@@ -51,7 +60,15 @@ class Styles:
         if self.theme.fill([properties.get("textOutline")]) or "glow" in properties:
             return None
         fill = self.theme.fill([properties.get("textFill")])
-        return solid(attribute(properties.get("color"), "val")) if fill is None else fill
+        colour = properties.get("color")
+        # The theme's colour wins over the value beside it, which is needed only for a shade of that colour.
+        name = (
+            attribute(colour, "themeColor")
+            if not attribute(colour, "themeShade") + attribute(colour, "themeTint")
+            else ""
+        )
+        own = self.theme.named(_THEME_NAMES.get(name, name)) if name else solid(attribute(colour, "val"))
+        return own if fill is None else fill
 
     def ancestry(self, style_id: str) -> list[Element]:
         found: list[Element] = []

@@ -105,9 +105,9 @@ class _Fixer:
                 self._layers = [Layer(_box(each), _fill(each, self._style(each))) for each in drawn]
         self._page = self._style(page).fill or self._page
         self._patch(page, is_slide=True)
-        # Speaker notes are shown as plain text, on paper of their own.
+        # Speaker notes are on paper of their own.
         for child in page:
-            self._visit(child, {}, UNKNOWN if local_name(child.tag) == "notes" else (), None)
+            self._visit(child, {}, WHITE if local_name(child.tag) == "notes" else (), None)
         for group in (page, *page.iter(f"{_DRAW}g")):
             shapes = [each for each in group if each.tag.startswith(_DRAW)]
             for at in reading_order(

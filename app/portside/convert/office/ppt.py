@@ -52,7 +52,7 @@ from portside.document.table import trimmed
 STREAM = "PowerPoint Document"
 
 _DOCUMENT, _SLIDE, _SLIDE_INFO, _MASTER, _COLOURS, _DIRECTORY = 0x03E8, 0x03EE, 0x03EF, 0x03F8, 0x07F0, 0x1772
-_SLIDE_LIST, _SLIDE_ENTRY, _TEXT_HEADER, _TEXT_REFERENCE = 0x0FF0, 0x03F3, 0x0F9F, 0x0F9E
+_NOTES, _SLIDE_LIST, _SLIDE_ENTRY, _TEXT_HEADER, _TEXT_REFERENCE = 0x03F0, 0x0FF0, 0x03F3, 0x0F9F, 0x0F9E
 _NUMBERINGS, _NUMBERINGS_OWNER, _COMMENT, _STRING = 0x0FAC, 0x0FAF, 0x2EE0, 0x0FBA
 _TEXT_BOX, _CHILD_ANCHOR, _ANCHOR = 0xF00D, 0xF00F, 0xF010
 _IS_TABLE, _OTHER_TEXT, _TITLES = 0x039F, 4, (b"\0\0\0\0", b"\6\0\0\0")
@@ -74,6 +74,10 @@ def read_ppt(container: OleFileIO, stream: bytearray, source: ConvertInput) -> D
         if record.kind == _SLIDE:
             patcher.patch_slide(record, at, len(comments) + 1)
             comments[len(comments) + 1] = writer.comments.flush()
+        elif record.kind == _NOTES:
+            for text_box in record.find(_TEXT_BOX):
+                for notes in _texts(records(text_box.body)):
+                    patcher.patch_text(notes, None, [], WHITE)
         for text in record.find(WIDE_TEXT, NARROW_TEXT):
             if _text(text) == _FIELD:
                 text.body[0] = ord(" ")
@@ -142,7 +146,7 @@ class _Patcher:
                     number = int.from_bytes(reference.body, "little")
                     texts, numberings = outline[number : number + 1], self._numberings.get((slide_id, number))
                 for text in texts:
-                    self._patch_text(text, numberings, scheme, layers[-1].paint or list(behind(box, layers, page)))
+                    self.patch_text(text, numberings, scheme, layers[-1].paint or list(behind(box, layers, page)))
         for top in list(slide.find(GROUP))[:1]:
             _sort_shapes(top, outline)
             for table in [group for group in top.find(GROUP) if _is_table(group)]:
@@ -154,7 +158,7 @@ class _Patcher:
         for colours in slide.children(_COLOURS)[:1]:
             _overwrite(colours, self._writer.placeholders.add(place))
 
-    def _patch_text(self, text: _Text, numberings: ArtRecord | None, scheme: list[Paint], background: Paint) -> None:
+    def patch_text(self, text: _Text, numberings: ArtRecord | None, scheme: list[Paint], background: Paint) -> None:
         if not (record := text.get(WIDE_TEXT) or text.get(NARROW_TEXT)) or TEXT_STYLES not in text:
             return
         width = 2 if record.kind == WIDE_TEXT else 1

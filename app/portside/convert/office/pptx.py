@@ -50,6 +50,10 @@ def read_pptx(package: Package, main: str, source: ConvertInput) -> Document:
         )
         fixer.fix()
         hidden += fixer.hidden
+        notes_name = names.pop(package.related_part(name, "notesSlide").lower(), "")
+        if (notes := parse_xml(parts.get(notes_name, b""))) is not None:
+            (fixer := SlideFixer(notes, [], None)).fix()
+            hidden, parts[notes_name] = hidden + fixer.hidden, etree.tostring(notes)
         shapes.insert(0, etree.fromstring(_SHAPE % writer.placeholders.add(number)))
         parts[name] = etree.tostring(slide)
         for each in package.related_elements(name, "comments", "cm"):
