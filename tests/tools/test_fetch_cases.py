@@ -7,7 +7,7 @@ from tests.support.needs import program
 
 FEEDS = ["feed-caption", "feed-lines", "feed-authors", "feed-date", "feed-issued", "feed-media"]
 OFFICE = ["epub-prefix", "epub-toc", "epub-styles", "slide-order"]
-PAGES = ["slow-refresh", "comment-heading"]
+PAGES = ["slow-refresh", "find-ligature", "comment-heading"]
 PDFS = ["line-numbers", "pasted-scan", "portfolio", "span-down", "xfa-form"]
 
 

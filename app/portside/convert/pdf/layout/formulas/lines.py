@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from portside.convert.pdf.layout.formulas.node import (
     MAX_SCRIPT_SIZE,
@@ -55,7 +56,7 @@ class SymbolLine:
     bottom: float
     words: list[list[Node]] = field(default_factory=list)
 
-    @property
+    @cached_property
     def is_prose(self) -> bool:
         return sum(map(len, self.words)) >= MIN_PROSE_SHARE * sum(len(node.indexes) for node in self.nodes)
 
@@ -72,6 +73,11 @@ def find_lines(nodes: list[Node], em: float) -> list[SymbolLine]:
     """Symbols that are drawn in turn and overlap in height. The order of drawing keeps columns apart."""
     lines: list[SymbolLine] = []
     for node in nodes:
+        if lines and (last := lines[-1]).top <= node.top and node.bottom <= last.bottom:
+            # As nearly every letter of prose is.
+            last.nodes.append(node)
+            last.left, last.right = min(last.left, node.left), max(last.right, node.right)
+            continue
         line = SymbolLine([node], node.left, node.top, node.right, node.bottom)
         # Limits and the rows of a matrix are drawn before what joins them.
         for back in range(min(len(lines), 12), 0, -1):

@@ -20,7 +20,7 @@ OVERHANG_EM, MAX_DISTANCE_EM = 0.3, 0.9
 MAX_SLACK_EM, MAX_GAP_EM = 0.75, 1.2
 # The most height that a numerator or a radicand has.
 MAX_HEIGHT_EM = 8
-MAX_ACCENT_GAP_EM = 0.45
+MAX_ACCENTS, MAX_ACCENT_GAP_EM = 500, 0.45
 # A limit is drawn just before or after its operator.
 MAX_LIMIT_GLYPHS = 30
 
@@ -31,7 +31,7 @@ def with_spans_built(nodes: list[Node], rules: Sequence[Box], em: float) -> tupl
     The narrowest goes first, so that a numerator is complete before its bar is reached.
     """
     nodes, unused = list(nodes), list(rules)
-    accents = [node for node in nodes if node.kind == "accent"]
+    accents = [node for node in nodes if node.kind == "accent"][:MAX_ACCENTS]
     # An overline may be exactly as long as the bar that it stands on or under.
     widths = {rule: rule.width - 0.1 * em * _is_overline(rule, nodes, unused, em) for rule in rules}
     spans: list[tuple[float, Node | Box]] = [(_accent_width(accent), accent) for accent in accents]

@@ -64,11 +64,15 @@ _EXTENSION = (
 )
 # Adobe's private codes for the same pieces.
 _PRIVATE = dict(zip(map(chr, range(0xF8E6, 0xF8FF)), "⎪\ufffd\ufffd\ufffd\ufffd⎛⎜⎝⎡⎢⎣⎧⎨⎩⎪⎪⎞⎟⎠⎤⎥⎦⎫⎬⎭", strict=True))
-# Signs of other TeX fonts that often have no mapping, by the font and the code.
+# Signs of other TeX fonts that often have no mapping, by the font: the codes, and what they show.
 _UNMAPPED = {
-    r"^CMB?SY|MathSymbols|[tp]xb?sy$": {0: "−", 0x30: "′", 0x36: "\u0338", 0x37: "⊦", 0x3E: "⊤", 0x6A: "|", 0x6B: "‖"},
-    r"^CMMI|MathItalic|[tp]xb?mi": {0x0F: "ϵ", 0x22: "ε", 0x2C: "↪", 0x60: "ℓ", 0x7E: "\u20d7"},
-    r"[tp]xsyc": {0x2C: "≠", 0x3C: "∉", 0x42: "≔"},
+    r"^CMB?SY|MathSymbols|[tp]xb?sy$": (
+        "\0\7\t\f\x16\x17\x1c\x1d\x1e\x1f'0367;<=>?`bcdehijktu",
+        "−∓⊖⊙⪯⪰≪≫≺≻≃′∋\u0338⊦∅ℜℑ⊤⊥⊢⌊⌋⌈⌉⟨⟩|‖⊔⊓",
+    ),
+    r"^CMMI|MathItalic|[tp]xb?mi": ("\x0f\"#$%&',?@`{|}~", "ϵεϑϖϱςφ↪⋆∂ℓıȷ℘\u20d7"),
+    r"^MSAM|[tp]xsya": ("\3&,.6>", "□≳≜≲⩽⩾"),
+    r"[tp]xsyc": (",<B", "≠∉≔"),
 }
 _SAME = dict(zip("-‐–µ∆Ω∣∥∶⋅∙•〈〉〈〉ˉ‾’ℎ\u2329\u232a", "−−−μΔΩ|‖:···⟨⟩⟨⟩¯¯′h⟨⟩", strict=True))
 
@@ -130,8 +134,8 @@ def symbol_of(char: str, font: str, is_mapped: bool) -> Symbol:
     if _EXTENSION_FONT.search(font) and code < len(_EXTENSION) and (not is_mapped or code < 0x20 or char.isalnum()):
         char = _EXTENSION[code]
     elif not is_mapped or not code:
-        known = next((codes for name, codes in _UNMAPPED.items() if re.search(name, font, re.IGNORECASE)), {})
-        char = known.get(code, "\ufffd")
+        codes, signs = next((pair for name, pair in _UNMAPPED.items() if re.search(name, font, re.I)), ("", ""))
+        char = dict(zip(codes, signs, strict=True)).get(char, "\ufffd")
     name = unicodedata.name(char, "")
     is_styled = name.startswith(("MATHEMATICAL", "PLANCK", "DOUBLE-STRUCK", "SCRIPT")) and char not in SIGNS
     char = unicodedata.normalize("NFKC", char) if is_styled or "LIGATURE" in name else _PRIVATE.get(char, char)
