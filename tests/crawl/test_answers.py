@@ -5,6 +5,9 @@ import time
 
 import pytest
 
+from portside.crawl.frontier import Frontier, FrontierEntry
+from portside.crawl.scoring import IdfWeights, QueryTerms
+from portside.reading.query import parse_query
 from tests.support.documents import pdf_bytes
 from tests.support.service import LOOPBACK_ONLY, Service, next_args
 from tests.support.sites import asked, page, paths, star
@@ -51,6 +54,15 @@ def test_content_has_no_link_addresses_and_passages_are_verbatim(service, origin
     entry = service.call("crawl", url=start, query="rotate the key")
     assert "Rotate the key today." in entry["content"]
     assert "[key](https://example.com/k)" in entry["sources"][0]["passages"][-1]["text"]
+
+
+def test_a_promising_page_keeps_a_crawl_going_until_it_has_arrived():
+    frontier = Frontier(IdfWeights(terms := QueryTerms(parse_query(QUESTION))))
+    frontier.add([FrontierEntry("http://127.0.0.1/k7", anchor_mask=terms.mask(ANSWER))])
+    entry = frontier.pop()
+    assert frontier.top_priority() > 0.9
+    frontier.close([entry.key])
+    assert frontier.top_priority() == 0
 
 
 def test_quick_pages_do_not_use_up_the_budget_while_an_index_is_read(service, origin):

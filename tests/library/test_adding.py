@@ -94,6 +94,14 @@ def test_an_llms_txt_gives_the_pages_that_it_lists(library, site):
     assert sorted(url.rpartition("/")[2] for url in entry["changes"]["new"]) == ["jobs", "keys", "llms.txt"]
 
 
+def test_a_sites_llms_txt_adds_pages_but_not_their_twins(library, site):
+    for name in ("jobs.md", "extra.md"):
+        site.put(name, f"# {name}", "text/markdown")
+    site.origin.serve("/llms.txt", "- [Jobs](/v2/jobs.md)\n- [Extra](/v2/extra.md)\n", "text/plain")
+    new = library(add=site.url, name="manual")["changes"]["new"]
+    assert [url for url in new if url.endswith(".md")] == [f"{site.url}extra.md"]
+
+
 def test_the_manuals_own_index_adds_pages_and_words(library, site):
     site.put("", page("Manual", "jobs", head='<script src="_static/documentation_options.js"></script>'))
     lines = ["logs std:doc -1 logs Logs", "detach std:term -1 jobs#nohup -"]

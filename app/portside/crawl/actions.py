@@ -18,16 +18,14 @@ _RECORD = (
 )
 _OWNED = r"(?:my|your|this|these|all|everything|now|selected|as)\b"
 # "delete", "deleteAccount", "user_ban" or "mark-as-read". "del-mar" and "trash-collection" are names.
-_ACTION_NAME = re.compile(
-    rf"(?:(?:{_RECORD}|do) )?(?P<verb>{_VERB})(?P<object> {_OWNED}.*| (?:\w+ )?{_RECORD})?(?: \d+)?"
-)
+_ACTION_NAME = re.compile(rf"(?:(?:{_RECORD}|do) )?(?:{_VERB})(?P<object> {_OWNED}.*| (?:\w+ )?{_RECORD})?(?: \d+)?")
 _LEAVING_NAME = re.compile(rf"(?:\w+ )?(?:{_LEAVE})(?: \w+)?")
 _LEAVING_LABEL = re.compile(
     rf"(?:click here to )?(?:{_LEAVE})(?: \w+| (?:of|from) .*)?"
     r"|退出(?:登录)?|注销|登出|退订|取消订阅|ログアウト|로그아웃|выйти"
 )
 _UNSPACED_LABEL = re.compile(r"(?:删除|刪除|取消|关闭|封禁).{0,3}|.{0,4}(?:削除|キャンセル|삭제|취소)")
-_ON_THIS = re.compile(rf" {_OWNED}")
+_ON_THIS = re.compile(r" (?:my|this)\b")
 # These are also what a list shows, as in /archive/2024 and ?view=trash.
 _ALSO_A_PLACE = ("archive", "trash", "block", "flag", "watch", "star", "mark", "stop")
 _ACTION_KEY = re.compile(r"_?(?:action|act|a|do|op|operation|cmd|command|task|method|mode|func|event)", re.IGNORECASE)
@@ -53,7 +51,9 @@ def is_action(url: str, label: str = "", *, is_signed_in: bool = False) -> bool:
     if any(_acts(key, value) for key, value in pairs):
         return True
     folders = [folder.lower() for folder in segments[:-1]]
-    is_manual = any(map(_MANUAL.fullmatch, folders)) or folders[-1:] in (["docs"], ["doc"])
+    is_manual = any(map(_MANUAL.fullmatch, folders)) or not {"docs", "doc"}.isdisjoint(
+        folders[-1:] if is_signed_in else folders
+    )
     is_static = bool(_STATIC_FILE.search(parts.path)) and not pairs
     names = [_words(segment) for segment in (segments[-1:] if is_static else segments)]
     if _LEAVING_LABEL.fullmatch(label) or any(map(_LEAVING_NAME.fullmatch, names)):
@@ -63,12 +63,9 @@ def is_action(url: str, label: str = "", *, is_signed_in: bool = False) -> bool:
     if (is_manual and not has_id) or (is_static and not (has_id and is_signed_in)):
         return False
     if by_label := _ACTION_NAME.fullmatch(label) or _UNSPACED_LABEL.fullmatch(label):
-        is_place = label in _ALSO_A_PLACE or (by_label.re is _ACTION_NAME and not by_label["object"])
-        if (
-            (has_id and label not in _ALSO_A_PLACE)
-            or _ON_THIS.search(label)
-            or (is_signed_in and (pairs or not is_place))
-        ):
+        has_object = by_label.groupdict().get("object", True)
+        names_record = (has_id and label not in _ALSO_A_PLACE) or _ON_THIS.search(label)
+        if names_record or (is_signed_in and (pairs or has_object)):
             return True
     return any(_names_an_action(names, at, has_id, is_signed_in) for at in range(len(names)))
 
@@ -77,16 +74,14 @@ def _acts(key: str, value: str) -> bool:
     """Whether a parameter carries a token against forgery, names an action, or is one."""
     if _TOKEN_KEY.fullmatch(key.lower()) and value:
         return True
-    is_named = _ACTION_KEY.fullmatch(key) and _ACTION_NAME.fullmatch(
-        _words(value).rpartition(" ")[2] if "/" in value else _words(value)
-    )
-    is_verb = _ACTION_NAME.fullmatch(_words(key).removesuffix(" id")) and _words(key) not in _ALSO_A_PLACE
-    return bool(
-        is_named
-        or is_verb
-        or _LEAVING_NAME.fullmatch(_words(key))
-        or (key not in ("q", "title", "id") and _LEAVING_NAME.fullmatch(_words(value)))
-    )
+    # A value may be a route, as in ?action=post/delete.
+    name, words = _words(key), _words(value.rpartition("/")[2])
+    if _ACTION_KEY.fullmatch(key) and _ACTION_NAME.fullmatch(words):
+        return True
+    if _ACTION_NAME.fullmatch(name.removesuffix(" id")) and name not in _ALSO_A_PLACE:
+        return True
+    is_lookup = key in ("q", "title", "id")
+    return bool(_LEAVING_NAME.fullmatch(name) or (not is_lookup and _LEAVING_NAME.fullmatch(words)))
 
 
 def _names_an_action(names: list[str], at: int, has_id: bool, is_signed_in: bool) -> bool:
@@ -98,11 +93,11 @@ def _names_an_action(names: list[str], at: int, has_id: bool, is_signed_in: bool
     if names[at] in _ALSO_A_PLACE:
         return is_last and follows_record and (has_id or is_signed_in)
     precedes_id = any(map(_ID.fullmatch, names[at + 1 : at + 3]))
-    return (
-        precedes_id
-        or (is_last and (follows_record or has_id or is_signed_in or bool(found["object"] and at == 0)))
-        or (follows_record and is_signed_in)
-    )
+    # /deleteAccount is a whole action, while /blog/delete-account is an article.
+    stands_alone = at == 0 and bool(found["object"])
+    if is_last:
+        return follows_record or has_id or is_signed_in or stands_alone
+    return precedes_id or (follows_record and is_signed_in)
 
 
 def _words(name: str) -> str:

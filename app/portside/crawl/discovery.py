@@ -45,6 +45,7 @@ class Discovery:
         self._call, self._crawler = call, crawler
         self.unread = unread
         self.entries: IndexEntries = {}
+        self._max_requests = MAX_LISTINGS
         self._problems: list[str] = []
         self._seen: set[str] = set(unread or ())
         # That one of these is missing is no news.
@@ -57,6 +58,7 @@ class Discovery:
     async def crawl(self, pipeline: Pipeline[Any], max_pages: int, *, eager: bool = False) -> Stop:
         """Sitemaps are read when links run out or do not soon answer the query. With `eager`, all is read first."""
         crawler, has_looked = self._crawler, self.unread is not None
+        self._max_requests = _LISTINGS_FOR_A_QUERY if crawler.plan.query else min(max_pages + CONCURRENCY, MAX_LISTINGS)
         await crawler.begin(pipeline)
         plan = crawler.plan
         if plan.follow == "next" or (plan.max_depth is not None and not plan.starts_at_listing):
@@ -64,14 +66,17 @@ class Discovery:
         if plan.starts_at_sitemap and not has_looked:
             await self._read_in_time([plan.start])
         elif eager and not plan.starts_at_listing:
-            await self._read_in_time([*plan.indexes, *self._sitemaps(), *self._guess(manual=not plan.indexes)])
+            # An llms.txt comes last, since it may only list the Markdown twins of pages.
+            guessed = [url for url in self._guess(manual=not plan.indexes) if not url.endswith("/llms.txt")]
+            await self._read_in_time([*plan.indexes, *self._sitemaps(), *guessed])
         elif plan.query:
             await self._read_in_time(plan.indexes)
         stopped = await crawler.run(pipeline, min(max_pages, _PAGES_BY_LINKS_ALONE) if plan.query else max_pages)
         if stopped in ("answered", "deadline") or (stopped == "max_pages" and crawler.fetched >= max_pages):
             return stopped
         if not (has_looked or plan.starts_at_listing):
-            guessed = self._guess(manual=not plan.indexes) if plan.query and not await pipeline.is_answered() else []
+            may_guess = eager or (plan.query and not await pipeline.is_answered())
+            guessed = self._guess(manual=not plan.indexes) if may_guess else []
             await self._read_in_time([*plan.indexes, *self._sitemaps(), *guessed])
         elif self.unread:
             await self._read_in_time([])
@@ -85,7 +90,7 @@ class Discovery:
             rules = await self._crawler.downloader.robots_txt(parse_url(plan.origin))
             start = [plan.start] * plan.starts_at_sitemap
             self._add([*start, *robots.sitemaps(rules, plan.origin), *plan.indexes, *self._guess(manual=False)])
-        await self._read(MAX_LISTINGS)
+        await self._read()
 
     def warnings(self) -> list[str]:
         others = len(self._problems) - _NAMED_IN_A_WARNING
@@ -113,9 +118,10 @@ class Discovery:
         is_query, seconds = self._crawler.plan.query, self._crawler.seconds_left()
         with suppress(TimeoutError, LongWaitError):
             async with asyncio.timeout(min(seconds * _LISTINGS_SHARE if is_query else seconds, 2**31)):
-                await self._read(_LISTINGS_FOR_A_QUERY if is_query else MAX_LISTINGS)
+                await self._read()
 
-    async def _read(self, max_requests: int) -> None:
+    async def _read(self) -> None:
+        max_requests = self._max_requests
         while self.unread and max_requests > 0 and not self._crawler.frontier.is_overfull:
             self._call.progress(f"{len(self._crawler.frontier):,} URLs found")
             batch = self.unread[: min(CONCURRENCY, max_requests)]
@@ -144,12 +150,18 @@ class Discovery:
         return _Listing(PageAnalysis(), [], {}, problem)
 
     def _accept(self, url: str, listing: _Listing) -> None:
+        listing.analysis.entries = [entry for entry in listing.analysis.entries if not self._is_twin(entry.url)]
         self._crawler.add_links(listing.analysis, depth=1)
         self._add(listing.nested)
         for key, entries in listing.entries.items():
             self.entries.setdefault(key, []).extend(entries)
         if listing.problem:
             self._problems.append(f"URLs of {url} are missing. {listing.problem}")
+
+    def _is_twin(self, url: str) -> bool:
+        """Whether it is the Markdown version of a page that is known."""
+        page = url.removesuffix(".md")
+        return page != url and any(self._crawler.frontier.knows(page + ending) for ending in ("", "/", ".html"))
 
 
 def _parse(body: bytes, url: str, plan: Plan) -> _Listing:

@@ -101,6 +101,7 @@ class Frontier:
         self._entries: dict[str, FrontierEntry] = {}
         self._promoted: dict[str, FrontierEntry] = {}
         self._translations: dict[str, FrontierEntry] = {}
+        self._downloading: dict[str, FrontierEntry] = {}
         self._hub_bonus = _HUB_BONUS
 
     def __len__(self) -> int:
@@ -144,6 +145,7 @@ class Frontier:
             self._entries.pop(key, None)
             self._promoted.pop(key, None)
             self._translations.pop(key, None)
+            self._downloading.pop(key, None)
 
     def pop(self) -> FrontierEntry:
         if not self._entries:
@@ -153,6 +155,7 @@ class Frontier:
         else:
             entry = next(iter(self._entries.values()))
         self.close([entry.key])
+        self._downloading[entry.key] = entry
         if entry.hub:
             self._hub_bonus *= _HUB_DECAY
         return entry
@@ -168,7 +171,9 @@ class Frontier:
         return [*ordered, *self._translations.values()]
 
     def top_priority(self) -> float:
-        return max((entry.priority(self.weights) for entry in self._candidates() if self.weights), default=0)
+        """Of the unread pages, those on their way included."""
+        entries = chain(self._candidates(), self._downloading.values())
+        return max((entry.priority(self.weights) for entry in entries if self.weights), default=0)
 
     def _candidates(self) -> Iterable[FrontierEntry]:
         return chain(islice(self._entries.values(), _OLDEST), self._promoted.values())

@@ -24,7 +24,7 @@ from portside.store.paging import utf16_length
 # A crawl stops early once it has read so many pages, and so many after the best one,
 _MIN_PAGES, _PAGES_AFTER_BEST = 7, 4
 # if retrieval has this confidence, and no unread page has this priority.
-_CONFIDENT, _PROMISING = 0.9, 1.5
+_CONFIDENT, _PROMISING = 0.9, 1.3
 # The chunks that stay candidates: of each page, and in all.
 _CHUNKS_A_PAGE, _MAX_CHUNKS = 20, 200
 

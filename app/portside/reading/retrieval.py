@@ -30,6 +30,8 @@ _PRIORS = (0.7, 0.4, 1.2, 2.0, -2.0, -0.45)
 _QUESTION_BESIDE_TERMS = 0.75
 # Log-odds this far below the best give a score of 0.
 _RANGE = 8
+# Terms are a guess, so they can lift a match from weak, but never make it certain.
+_MAX_BY_TERMS = 0.85
 _HUB_DENSITY, _HUBS = 0.5, 3
 _MAX_UNITS, _SHORT_SENTENCE = 250, 60
 
@@ -47,7 +49,7 @@ class Retrieved(NamedTuple):
     source: IndexedText
     ranking: Ranking
     pieces: Sequence[Piece]
-    # About 1 when a sentence has all of the question, or all of terms that agree with it.
+    # About 1 when a sentence has all of the question. Terms that agree with it count too.
     confidence: float
     # The headings and index entries that are nearest to the query.
     suggestions: Sequence[str]
@@ -87,7 +89,7 @@ def retrieve(
         )
         trust = scores.trust if by_words.units else 1
         chances = (1 - trust) * chances + trust * _softmax(priors + odds)
-        confidence = max(confidence, min(by_terms.best, 1) * min(scores.agreement / 0.4, 1))
+        confidence = max(confidence, min(by_terms.best, _MAX_BY_TERMS) * min(scores.agreement / 0.4, 1))
     unit_scores = (1 + np.log(scaled(chances)) / _RANGE).clip(0)
     ranking = Ranking(
         _without_copies(source, best_first(unit_scores)), unit_scores, by_words.named * 0, by_words.term_counts

@@ -8,7 +8,7 @@ from portside.api.entries import CacheSlice, OutlineItem, Passage
 from portside.store.item import Item
 
 # A match is weak below this score, where 1 is for a sentence that has all of the query.
-WEAK_MATCH = 0.5
+WEAK_MATCH = 0.45
 _MAX_LISTED, _MAX_LISTED_CHARS = 14, 60
 
 
