@@ -27,7 +27,7 @@ MAX_CHARS, MAX_RULES = 12_000, 300
 _TEX_ROMAN = re.compile(r"^(?:CMR\d|r[tp]xr)")
 _TEX_ITALIC = re.compile(r"NimbusRom.*Ital|URWPalladio.*Ital|Termes.*Ital|Pagella.*Ital")
 
-X_HEIGHT_EM = 0.52
+X_HEIGHT_EM, MAX_BAR_WIDTH_EM = 0.52, 0.2
 
 _CENTRED = ("large", "open", "close", "bar", "radical", "piece")
 # PDFium gives a hyphen at the end of a line as this.
@@ -133,7 +133,8 @@ def _read_glyphs(text_page: pypdfium2.PdfTextPage, text: str, skipped: set[int])
             "-" if char == _LINE_END_HYPHEN and is_mapped else char, font, is_mapped
         )
         node = Node(tex, kind, x, ink[1], right, ink[3], None, size, (at,), char, (ink[1] + ink[3]) / 2, style, is_math)
-        node.is_unsure = not tex
+        # Ghostscript can scramble a font's mapping. An upright line that is this wide is some other bracket.
+        node.is_unsure = not tex or (char == "|" and ink[2] - ink[0] > MAX_BAR_WIDTH_EM * size)
         if kind == "accent" or char == "\u0338":
             node.left, node.right = ink[0], ink[2]
         elif kind not in _CENTRED:

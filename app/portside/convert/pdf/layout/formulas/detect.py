@@ -141,7 +141,8 @@ def _inline(line: SymbolLine, em: float) -> Iterator[Formula]:
         n.is_built or n.size < MAX_SCRIPT_SIZE * size for n in line.nodes
     ):
         return
-    prose = {node for word in line.words if word[0].size > MAX_SCRIPT_SIZE * size for node in word}
+    baselines = {node.baseline for node in line.nodes if node.size > MAX_SCRIPT_SIZE * size}
+    prose = {node for word in line.words if word[0].baseline in baselines for node in word}
     stretches = [list(group) for is_prose, group in groupby(line.nodes, key=prose.__contains__) if not is_prose]
     for stretch in stretches:
         if not any(node.is_math or node.kind in ("variable", "fraction") for node in stretch):

@@ -133,6 +133,9 @@ def _words(nodes: list[Node]) -> Iterator[list[Node]]:
             after = nodes[nodes.index(word[-1]) + 1 :][:2]
             # A name directly before a bracket is a function's, unless the bracket holds an ending such as "(s)".
             is_name = after[1:] and after[0].kind == "open" and overlap(word[-1], after[0]) > -0.2 * word[0].size
+            if after and after[0].kind == "variable" and after[0].size < MAX_SCRIPT_SIZE * word[0].size:
+                # So is a name with an index.
+                continue
             if not is_name or (after[1].kind == "letter" and not after[1].is_math and after[1].font == r"\mathrm"):
                 yield word
 

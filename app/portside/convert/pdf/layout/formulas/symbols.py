@@ -74,7 +74,7 @@ _UNMAPPED = {
     r"^MSAM|[tp]xsya": ("\3&,.6>", "□≳≜≲⩽⩾"),
     r"[tp]xsyc": (",<B", "≠∉≔"),
 }
-_SAME = dict(zip("-‐–µ∆Ω∣∥∶⋅∙•〈〉〈〉ˉ‾’ℎ\u2329\u232a", "−−−μΔΩ|‖:···⟨⟩⟨⟩¯¯′h⟨⟩", strict=True))
+_SAME = dict(zip("-‐–µ∆Ω∣∥∶⋅∙•〈〉〈〉ˉ‾’ℎ\u2329\u232a\u2126", "−−−μΔΩ|‖:···⟨⟩⟨⟩¯¯′h⟨⟩\u03a9", strict=True))
 
 _COMMANDS: dict[Kind, str] = {
     "variable": "α alpha β beta γ gamma δ delta ϵ epsilon ε varepsilon ζ zeta η eta θ theta ϑ vartheta ι iota κ kappa "
