@@ -169,3 +169,9 @@ def test_fields_that_only_a_screen_reader_meets_are_used_and_committed(page, age
         '[2 slider Depth = "63" (0 to 100)]',
         "kept 63",
     ]
+
+
+def test_a_label_that_lets_clicks_through_stands_for_its_shape(page):
+    node = """<svg><g><rect width=99 height=40 ondblclick="show('Opened')" />
+    <text y=20 style="pointer-events: none">Pump</text></g></svg>"""
+    assert page(node + OUT, step("double_click", "Pump"))["content"].endswith("Opened")

@@ -101,11 +101,15 @@
     const around = element.parentElement?.childElementCount === 1 && element.parentElement.getAttribute("title");
     const words = tidy(spoken || around || (icon && captionOf(icon)) || "");
     if (words || takesText) return words || attribute("id") || "editor";
+    const isInput = isField(element) || role === "combobox" || role === "slider";
     const isTriangle = element.localName === "polygon" && element.points.length === 3;
     const shape = element.ownerSVGElement && (isTriangle ? "triangle" : element.localName);
-    const name = shape || attribute("name") || attribute("id") || attribute("href") || iconName(element), picture = pictureName(element);
+    const classes = isInput ? "" : tidy(attribute("class")).split(" ").slice(0, 2).join(" ").slice(0, 40);
+    const href = attribute("href")?.replace(/^(#|javascript:.*)$/, "");
+    const name = shape || (!isInput && iconName(element)) || attribute("name") || attribute("id") || href || classes;
+    const picture = isInput ? "" : pictureName(element);
     const colour = element.firstElementChild || isField(element) || element.matches("button, [tabindex]") ? "" : colourOf(element);
-    return tidy(`${colour} ${picture.includes(name) ? "" : name} ${name.includes(picture) && name !== picture ? "" : picture}`);
+    return tidy(`${colour} ${name} ${name.includes(picture) ? "" : picture}`);
   }
 
   // The name of the file that it shows, which may change with its state.
@@ -120,7 +124,7 @@
   function iconName(element) {
     const icon = element.querySelector("svg, i, span[class]"), classes = [icon, element].map((each) => each?.getAttribute("class")).join(" ");
     const known = classes.match(/\b(?:octicon|icon|fa|bi|mdi|lucide)-(?!only|solid|regular)([a-z][a-z\d-]{2,})/)?.[1];
-    return known ?? icon?.getAttribute("data-icon") ?? tidy(element.getAttribute("class")).split(" ").slice(0, 2).join(" ").slice(0, 40);
+    return known ?? icon?.getAttribute("data-icon");
   }
 
   // A swatch or a shape is known by its colour.

@@ -40,7 +40,11 @@ async (target, { aim, mayScroll }) => {
     if (!hit) return 3;
     if (holds(element, hit)) return holds(element, hit.closest(INTERACTIVE)) && hit.closest(INTERACTIVE) !== element ? 1 : 0;
     if ([...(element.labels ?? [])].some((label) => holds(label, hit))) return 0;
-    if (holds(hit, element)) return getComputedStyle(element).pointerEvents === "none" && !hit.matches("body, html") ? 2 : 3;
+    // A label that lets clicks through hands them to the shape or the box that it is drawn on.
+    const around = [parentOf(element), parentOf(parentOf(element) ?? element)].filter((box) => box && !box.matches("body, html"));
+    const letsThrough = getComputedStyle(element).pointerEvents === "none";
+    if (letsThrough && (holds(hit, element) ? !hit.matches("body, html") : around.some((box) => holds(box, hit)))) return 2;
+    if (holds(hit, element)) return 3;
     return isOwnLayer(hit) ? 2 : 3;
   }
 

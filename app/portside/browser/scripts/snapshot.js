@@ -234,7 +234,7 @@
     const inside = tokens.splice(start).map(spaced), isPart = (token) => token.control || token.dialog || "frame" in token;
     const whole = textOf(inside.filter((token) => !token.isImage && !token.isHeading)), hasCursor = /^(pointer|move|grab)$/.test(style.cursor);
     const kind = role || (/^(move|grab)$/.test(style.cursor) || element.matches("[draggable=true]") ? "draggable" : "button");
-    const { width, height } = element.getBoundingClientRect(), isSmall = Math.min(width, height) <= ICON_PX;
+    const { width, height } = element.getBoundingClientRect(), isSmall = Math.min(width, height) <= ICON_PX && (whole || width < innerWidth / 2);
     if (!inside.some(isPart) && whole.length <= MAX_LABEL && (role || hasCursor || isSmall)) {
       const isThere = whole || (width && height) || (role && (element.firstElementChild || role === "slider"));
       return isThere && writeControl(element, kind, whole);

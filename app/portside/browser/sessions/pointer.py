@@ -71,16 +71,15 @@ async def click(session: InteractiveSession, step: Step) -> Check | None:
     point = await click_on(target, "right" if step.do == "right_click" else "left", 1 + (step.do == "double_click"))
     if control and control.role in _TOGGLES and step.do == "click":
         return _expect_toggle(control)
-    if point.state == "layer" and not (control and control.takes_text):
+    if point.state == "layer" and control and not control.takes_text:
         return expect_effect("A see-through layer covers the control, and took the click to no effect.")
     return None
 
 
 async def click_on(target: Target, button: Literal["left", "right"] = "left", count: int = 1) -> Point:
-    point, mouse = await move_to(target), target.frame.page.mouse
-    for click_count in range(1, count + 1):
-        await mouse.down(button=button, click_count=click_count)
-        await mouse.up(button=button, click_count=click_count)
+    point = await move_to(target)
+    # One call sends all its events at once, so a busy page still sees a double click.
+    await target.frame.page.mouse.click(point.x, point.y, button=button, click_count=count)
     return point
 
 

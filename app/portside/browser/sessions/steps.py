@@ -19,7 +19,7 @@ from portside.browser.sessions.login import check_step, visit_signed_in
 from portside.browser.sessions.login_form import empty_passwords
 from portside.browser.sessions.manager import SessionManager
 from portside.browser.sessions.reply import ReadOptions, add_screenshot, describe
-from portside.browser.sessions.snapshot import Line
+from portside.browser.sessions.snapshot import Line, PageSnapshot
 from portside.browser.sessions.step import Step
 from portside.browser.wait import race
 from portside.call.call import Call
@@ -55,6 +55,8 @@ class _StepRunner:
         # Error messages that showed after some step, and may be gone after the last.
         self._alerts: dict[str, None] = {}
         self._has_several_steps = False
+        # The snapshot with which the last step was checked, and from which the next can start.
+        self._checked: PageSnapshot | None = None
 
     async def run(self, url: URL | None, steps: Sequence[Step], options: ReadOptions, *, is_new: bool) -> BrowseEntry:
         session, entry = self._session, self._entry
@@ -117,10 +119,13 @@ class _StepRunner:
         session = self._session
         if not session.tab.dialog:
             await empty_passwords(session)
-            self._note_alerts((await session.take_snapshot()).lines)
+            is_fresh = self._checked is session.snapshot
+            self._note_alerts((session.snapshot if is_fresh else await session.take_snapshot()).lines)
         check_step(session, step)
         action = ACTIONS[step.do]
         outcome = await verify(session, lambda: action.run(session, step), submits=action.submits)
+        # A sign-in may leave a password behind, which is emptied before the next step.
+        self._checked = outcome.after if step.do != "login" else None
         # The reply shows what all steps changed together, in which a click that did nothing would not show.
         if step.do.endswith("click") and not outcome.had_effect and self._has_several_steps:
             session.add_note(f"Step {len(self._entry.steps)} changed nothing in the view.")
