@@ -24,6 +24,7 @@ class NetworkActivity:
         # When each request that is still open began.
         self.pending: dict[Request, float] = {}
         self.pending_images: set[Request] = set()
+        self._long_polls: set[str] = set()
         self._seen: Counter[int] = Counter()
         self._since_growth: Counter[str] = Counter()
         self._open_paths: Counter[str] = Counter()
@@ -55,6 +56,10 @@ class NetworkActivity:
     def expect_document(self) -> None:
         if not any(request.resource_type == "document" for request in self.pending):
             self.expected_until = time.monotonic() + _EXPECTED_S
+
+    def note_long_polls(self) -> None:
+        """What a page asked for by itself, and still waits for once it has settled, is not waited for again."""
+        self._long_polls |= {_path(request) for request in self.pending if request.method == "GET"}
 
     def note_channel(self, _: object = None) -> None:
         self.has_channel = True
@@ -109,6 +114,8 @@ class NetworkActivity:
         # Requests that go out side by side are a batch, not a poll.
         if request.resource_type in ("xhr", "fetch") and not self._open_paths[path]:
             self._since_growth[path] += 1
+        if request.method == "GET" and path in self._long_polls:
+            return True
         return self._seen[fingerprint] > self._max_repeats or self._since_growth[path] > _MAX_FRUITLESS
 
     def _on_end(self, request: Request) -> None:

@@ -147,3 +147,10 @@ def test_one_command_is_one_session(origin):
     result = run_cli("browse", url, "--steps", json.dumps([click("Press"), click("Missing")]))
     assert (result.returncode, result.stdout) == (1, "[1 button Press]\nPressed\n")
     assert "Step 2 (click) failed" in result.stderr
+
+
+def test_a_long_poll_is_waited_for_once(page, agent, origin):
+    origin.on("/events", lambda exchange: exchange.stall())
+    poll = "fetch('/events?' + Math.random())"
+    page(f'<button onclick="{poll}">Again</button><script>{poll}</script>')
+    assert agent.do(click("Again"))["content"] == "Nothing changed on the page."

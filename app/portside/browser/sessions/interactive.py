@@ -144,6 +144,7 @@ class InteractiveSession(BrowserSession):
         if not (self.failure or (await self.take_snapshot()).lines):
             # An application that is still starting gets the time of a blank page that is rendered.
             await settle(self.tab)
+        self.activity.note_long_polls()
 
     async def settle(self) -> None:
         """Waits for the current tab, and for the next if an action opens or closes one."""
