@@ -1,4 +1,4 @@
-"""Scores the document converters, and measures what a long PDF and a large workbook cost.
+"""Scores the document converters, and measures what a large workbook costs.
 
 CORPORA_DIR=... python -m bench.documents [quality] [tables] [cost] [--folder TABLES] [--count N] [--peer PYTHON]
 """
@@ -120,12 +120,10 @@ def write_workbook(path: Path, rows: int) -> None:
 
 def cost() -> None:
     """Each file is converted whole, in a process of its own."""
-    files = [(write_pdf, n, "pages") for n in (50, 500)] + [(write_workbook, n, "rows") for n in (10_000, 100_000)]
     with tempfile.TemporaryDirectory() as folder:
-        for write, count, unit in files:
-            path = Path(folder, f"{count}-{unit}")
-            write(path, count)
-            print(f"{count:,} {unit}:".ljust(14), end="", flush=True)
+        for rows in (10_000, 100_000):
+            write_workbook(path := Path(folder, f"{rows}-rows"), rows)
+            print(f"{rows:,} rows:".ljust(14), end="", flush=True)
             subprocess.run([sys.executable, "-m", "bench.documents", "--measure", str(path)], check=True)
 
 
