@@ -31,6 +31,10 @@ class DroppedError(UnreachableError):
     """The server took the connection and hung up without a reply, as some bot filters do."""
 
 
+class UnansweredWriteError(UnreachableError):
+    """The connection broke after a write was sent, so the server may have acted on it."""
+
+
 class HandshakeRefusedError(TlsError):
     """The server ended the handshake with an alert, as other bot filters do."""
 

@@ -121,8 +121,11 @@ class ForwardProxy:
                 else:
                     await self._forward(method, url, headers, reader, writer)
             except PortsideError as error:
-                if len(self.failures) < MAX_FAILURES:
-                    self.failures[authority(host_of(url), port_of(url))] = error
+                self._record_failure(url, error)
+
+    def _record_failure(self, url: URL, error: PortsideError) -> None:
+        if len(self.failures) < MAX_FAILURES:
+            self.failures[authority(host_of(url), port_of(url))] = error
 
     def _has_password(self, headers: Headers) -> bool:
         expected = b"Basic " + base64.b64encode(f"{self.username}:{self.password}".encode())
@@ -164,7 +167,9 @@ class ForwardProxy:
         async def relay(request: httpx2.Request) -> None:
             try:
                 reply = Reply(await self._network.send(request, self._guard), 0, self._network.body_memory)
-            except PortsideError:
+            except PortsideError as error:
+                # The browser asks for the cause as soon as it has this reply.
+                self._record_failure(url, error)
                 writer.write(b"" if method in ("GET", "HEAD") else _INVALID_REPLY)
                 raise
             async with aclosing(reply):

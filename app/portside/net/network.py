@@ -16,7 +16,7 @@ import httpx2
 from httpx2 import URL
 
 from portside.api.errors import NotConfiguredError, UnreachableError
-from portside.net.failures import body_errors, transport_errors
+from portside.net.failures import UnansweredWriteError, body_errors, transport_errors
 from portside.net.guard import Guard, matches, without_fake_ipv6
 from portside.net.proxies import Proxies
 from portside.net.reply import BodyMemory
@@ -64,7 +64,7 @@ async def exchange(pool: httpcore2.AsyncConnectionPool, request: httpx2.Request,
             response = await pool.handle_async_request(outgoing)
         except (httpcore2.RemoteProtocolError, httpcore2.NetworkError):
             if written and request.method not in _SAFE_TO_REPEAT:
-                raise UnreachableError(
+                raise UnansweredWriteError(
                     f"The connection to {request.url.netloc.decode()} broke after the {request.method} was sent, so it "
                     "may have taken effect. Check that before you send it again."
                 ) from None

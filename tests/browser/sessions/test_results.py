@@ -90,7 +90,9 @@ def test_one_click_sends_one_post_though_the_server_hangs_up(origin, tls_origin,
     url = site.serve("/", f"<link rel=preconnect href=/>{SENDERS}")
     with Service(LOOPBACK_ONLY | {"SSL_CERT_FILE": tls_origin.ca_file}) as service:
         for count, label in enumerate(("Script", "Form"), 1):
-            error = Agent(service).open(url, click(label))["error"]
+            error = (entry := Agent(service).open(url, click(label)))["error"]
+            assert "No form" not in error["message"]
+            assert scheme == "https" or "button Form]" in entry["content"]
             assert (len(posts(site)), "may have taken effect" in error["message"]) == (count, True), error
 
 

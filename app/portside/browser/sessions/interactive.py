@@ -22,7 +22,7 @@ from portside.browser.wait import settle
 from portside.call.call import Call
 from portside.logins.credentials import READING_METHODS
 from portside.logins.masking import Masker
-from portside.net.failures import DroppedError
+from portside.net.failures import DroppedError, UnansweredWriteError
 from portside.net.guard import Guard
 from portside.net.response import Response
 
@@ -167,7 +167,7 @@ class InteractiveSession(BrowserSession):
 
     def _on_refused(self, event: Event, error: PortsideError) -> None:
         super()._on_refused(event, error)
-        if "responseStatusCode" not in event and not isinstance(error, DroppedError):
+        if "responseStatusCode" not in event and not isinstance(error, DroppedError | UnansweredWriteError):
             self.log.mark_refused(event["request"]["url"])
         if (
             not isinstance(error, UnreachableError)
