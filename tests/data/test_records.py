@@ -158,3 +158,89 @@ def test_pages_join_without_their_overlap_and_a_last_page_may_hold_one_record():
     assert [(row["title"], row["text"]) for row in rows(*pages)] == [
         (name, f"Shelf {n}") for n, name in enumerate(NAMES)
     ]
+
+
+def soils(count, header="<tr><th>Soil<th>Depth"):
+    cells = "".join(f"<tr><td class=soil>Heavy clay {n}<td class=depth>{n}" for n in range(count))
+    return f"<table class=data>{header}{cells}</table>"
+
+
+ROW = "<div class=layout-row><div class=layout-cell>{}</div><div class=layout-cell>{}</div></div>"
+SEARCH = ROW.format("<label class=length>entries per page</label>", "<label class=search>Search:</label><input>")
+PAGER = ROW.format("<p class=info>Showing 1 to 25</p>", "<nav><button>1</button><button>2</button></nav>")
+LINKS = ROW.format("<a href=/{0}.csv>Download the soils of {0}</a>", "<span class=info>Surveyed in {0}</span>")
+
+
+@pytest.mark.parametrize(
+    ("above", "table", "below"),
+    [
+        (SEARCH, soils(25), PAGER),
+        (SEARCH, soils(2), PAGER),
+        (SEARCH, soils(25, header=""), PAGER),
+        (LINKS.format(2024), soils(25), LINKS.format(2025)),
+    ],
+    ids=["controls", "short", "no header", "links"],
+)
+def test_the_layout_around_a_table_is_no_list(above, table, below):
+    (only,) = sources(f"<h1>Soils</h1><div>{above}{ROW.format(table, '')}{below}</div>").values()
+    assert list(only[1].values()) == ["Heavy clay 1", "1"]
+
+
+def test_rows_of_controls_are_no_list():
+    row = "<div class=setting><label class=name>Show the {name}</label><input><button class=reset>Reset</button></div>"
+    assert sources(listing(row)) == {}
+
+
+def test_a_table_in_one_record_leaves_the_list_whole():
+    cards = [(CARD % f"<p>$5</p>{soils(2) * (n == 1)}").format(name=name, n=n) for n, name in enumerate(NAMES)]
+    assert [row["title"] for row in rows(listing("", wrapper="".join(cards)))] == NAMES
+
+
+@pytest.mark.parametrize(
+    ("heading", "sentences", "place", "default"),
+    [
+        ("Kit", 12, "div", "Soils"),
+        ("Kit", 0, "div", "Kit"),
+        ("Kit", 12, "footer", "Kit"),
+        ("Related tools", 0, "div", "Soils"),
+    ],
+    ids=["an article", "a shop", "a table in the footer", "suggestions"],
+)
+def test_a_small_table_keeps_the_default_unless_the_page_is_clearly_a_list(heading, sentences, place, default):
+    cards = "".join((CARD % "<p>$5</p><p>Made to last.</p>").format(name=name, n=n) for n, name in enumerate(NAMES))
+    prose = "Dig the bed in the autumn, and leave it. " * sentences
+    page = f"<p>{prose}</p><h2>{heading}</h2><div>{cards}</div><{place}><h2>Soils</h2>{soils(3)}</{place}>"
+    found = list(sources(page))
+    assert (found[0], set(found)) == (default, {heading, "Soils"})
+
+
+def test_long_sections_with_prices_are_no_cards_that_displace_a_table():
+    prose = f"<p>{'Dig the bed in the autumn, and leave it. ' * 12}</p>"
+    page = listing(CARD % f"<p>$5</p>{prose}") + f"{prose * 6}<h2>Soils</h2>{soils(3)}"
+    assert list(sources(page)) == ["Soils", "Tools"]
+
+
+OWNED = "<a class='text name' href=/{owner}>{owner}</a> / <a class='text name' href=/{owner}/map-{n}>map-{n}</a>"
+
+
+@pytest.mark.parametrize("owners", ["aaaaaa", "abcdef"])
+@pytest.mark.parametrize(
+    ("name", "title"),
+    [
+        (f"<div class=item-title>{OWNED}</div>", "{owner}/map-{n}"),
+        (f"<h3>{OWNED}</h3>", "{owner} / map-{n}"),
+        ("<div><a href=/maps>Maps</a> <a href=/{owner}/map-{n}>Map {n}</a></div>", "Map {n}"),
+    ],
+    ids=["path", "heading", "category"],
+)
+def test_the_title_is_the_linked_name_and_not_the_description(owners, name, title):
+    texts = [f"Sheet {n} of the coast" if n else None for n in range(6)]
+    cards = (
+        f"<div class=item>{name.format(owner=owner, n=n)}<div class=item-body>{texts[n] or ''}</div>"
+        f"<div class=item-body>Updated <time datetime=2026-03-1{n}>today</time></div></div>"
+        for n, owner in enumerate(owners)
+    )
+    assert [(row["title"], row["url"], row["text"]) for row in rows(listing("", wrapper="".join(cards)))] == [
+        (title.format(owner=owner, n=n), f"https://shop.test/{owner}/map-{n}", texts[n])
+        for n, owner in enumerate(owners)
+    ]

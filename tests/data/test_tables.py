@@ -3,10 +3,10 @@ import json
 import pytest
 
 from portside.api.errors import InvalidRequestError
-from portside.data.datasets import Stored, parse_stored
+from portside.data.datasets import Catalogue, Stored, parse_stored
 from portside.data.extraction import Body, Capture, Limits, extract_datasets
 from portside.data.rows import query_rows
-from portside.data.structure import notes_of
+from portside.data.structure import notes_of, overview
 
 BOATS = [{"Boat": "Tern", "Tons": "12"}, {"Boat": "Skua, II", "Tons": "9"}]
 
@@ -248,3 +248,12 @@ def test_a_column_answers_to_the_part_of_its_name_that_is_its_own():
     assert query_rows(stored, ["Water", "autumn rent"], 0, 1).tables[0].rows == [["2", "4"]]
     with pytest.raises(InvalidRequestError, match="Spring / Rent"):
         query_rows(stored, ["Rent"], 0, 1)
+
+
+def test_the_overview_is_bounded_however_many_notes_a_table_has():
+    notes = "".join(f"\n# Remark {n}: {'provisional ' * 30}" for n in range(20))
+    header, row = (",".join(f"{word} {n}" for n in range(200)) for word in ("Heading", "cell"))
+    found = extracted("\n".join([notes, header, row]))
+    catalogue = Catalogue(sources=found.sources * 100, left_out=0, default=found.sources[0])
+    content = overview(catalogue.default.stored(found.document.text), catalogue.default, catalogue)[0]
+    assert "Remark 0" in content and "and 19 more" in content and len(content) < 2000

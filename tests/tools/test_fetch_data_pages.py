@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from mcp import Client
 
 from tests.support.browser import require_browser
 from tests.support.gitea import Gitea
@@ -55,6 +56,24 @@ def test_pages_of_json_are_joined_and_a_part_says_that_it_is_one(service, origin
     whole = service.call("fetch_data", cacheId=part["cacheId"], maxPages=9, **largest)
     assert (column(whole), whole["tables"][0]["total"], whole["pages"]) == ([29], 30, 3)
     assert not (whole["truncated"] or whole.get("nextUrl") or says(whole, MORE))
+
+
+async def test_a_model_is_told_how_many_pages_were_read_and_whether_the_list_ended(service, origin):
+    url, short = serve_api(origin), origin.serve("/short", {"total_count": 9, "rows": [{"id": 1}]})
+    async with Client(f"{service.url}/mcp") as client:
+
+        async def text(**args):
+            return (await client.call_tool("fetch_data", args)).content[0].text
+
+        for args in ({}, {"fields": ["results[].id"]}):
+            assert "Read 3 page(s), to the end of the list." in await text(url=url, maxPages=9, **args)
+        part = await text(url=url, maxPages=2)
+        assert "only the 2 page(s) read" in part and "the end" not in part
+        part = await text(url=origin.serve("/first", {"next": short, "rows": [{"id": 0}]}), maxPages=9)
+        assert "Read 2 page(s). No further" in part and "has 9 rows" in part
+        assert "page(s)" not in await text(url=origin.serve("/one", [{"id": 1}]))
+        (tool,) = (each for each in (await client.list_tools()).tools if each.name == "fetch_data")
+    assert tool.input_schema["properties"]["offset"]["description"] == "Rows to skip"
 
 
 def test_a_page_that_fails_keeps_the_rows_before_it(service, origin):

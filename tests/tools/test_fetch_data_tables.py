@@ -240,6 +240,8 @@ def test_a_sheet_is_read_as_a_person_reads_it(service, origin):
         "content"
     ]
     assert [each["path"] for each in entry["endpoints"]] == ["Rents of 2030", "Keys"]
+    first = service.call("fetch_data", url=url)["content"]
+    assert "\n".join(["not sorted or counted:", *table["notes"]]) in first
     assert service.call("fetch_data", url=url, api="Keys", sort="Keys")["tables"][0]["rows"] == [["Una", "2"]]
 
 

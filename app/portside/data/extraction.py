@@ -39,7 +39,7 @@ _PLACEHOLDER = re.compile(r"(?:[\[\]{},\s]|null)*")
 # The converter drops a `meta`, which may hold a record's price. It keeps a `wbr`, which shows nothing either.
 _MICRODATA = re.compile(rb"<meta(?=[^<>]{0,300}itemprop)")
 _MAX_HEADER_ROWS = 4
-_MINOR_LIST = "This list is only a small part of the page. Use fetch for the rest."
+_MINOR_LIST = "This list is only a part of the page. Use fetch for the rest."
 
 
 class Body(NamedTuple):

@@ -11,7 +11,7 @@ from portside.api.lenient import well_formed
 from portside.data.conditions import RowFilter, shared_array
 from portside.data.datasets import Stored, parse_stored
 from portside.data.paths import EACH, Path, format_path, resolve, select_all, value_at
-from portside.data.structure import Structure, notes_of, unknown_path
+from portside.data.structure import NOTES_HEADING, Structure, notes_of, unknown_path
 from portside.data.values import Number, cut, is_text, to_json, to_plain
 from portside.workers.memory import gc_paused
 
@@ -81,7 +81,7 @@ def query_rows(
         warnings.append(f"Values of {', '.join(shortened)} are too large, and were cut in the table too.")
     texts, notes = [group.text(offset) for group in groups], notes_of(root)
     if notes:
-        texts.append("\n".join(["Beside the rows, not sorted or counted:", *notes]))
+        texts.append("\n".join([NOTES_HEADING, *notes]))
     return QueryResult(
         [Table(columns=group.columns, rows=group.rows, total=group.total, notes=notes or None) for group in groups],
         "\n\n".join(texts),

@@ -18,7 +18,8 @@ MAX_PATHS = 5000
 _KEYED_ROWS = 12
 _EXAMPLE_CHARS = 30
 _SUGGESTED_FIELDS = 4
-_NOTE_CHARS = 300
+_NOTE_CHARS, _OVERVIEW_NOTES_CHARS = 300, 400
+NOTES_HEADING = "Beside the rows, not sorted or counted:"
 # A suggestion is shown outside the untrusted tag, so it must be too short to hold a sentence of the page.
 _PLAIN_PATH = re.compile(r"(?=.{1,80}\Z)(?:[\w@$ ()%/£€-]{0,24}+(?:[.\[\]*]|\Z))+")
 _NAMES = ("title", "name", "headline", "label", "text")
@@ -165,17 +166,19 @@ def listed(items: list[str], separator: str, limit: int) -> str:
 def overview(stored: Stored, selected: Dataset, catalogue: Catalogue) -> tuple[str, str, list[str]]:
     """The reply's content, the structure alone, and a few fields to begin with."""
     sources, left_out = catalogue.sources, catalogue.left_out
-    pages, shape = stored.pages, Structure(parse_stored(stored))
+    pages, root = stored.pages, parse_stored(stored)
+    shape, notes = Structure(root), listed(notes_of(root), "\n", _OVERVIEW_NOTES_CHARS)
+    beside = f"\n\n{NOTES_HEADING}\n{notes}" if notes else ""
     paging = f", {len(pages)} pages joined" if len(pages) > 1 else ""
     heading = f"Structure of {cut(selected.path, 120)} ({size_label(selected.size)}{paging}):"
     skipped = f"; {left_out} static or tracking request(s) left out" if left_out else ""
     menu_heading = f"Sources ({len(sources)}; [] has an array{skipped}):"
-    room = MAX_OVERVIEW_CHARS - len(heading) - len(menu_heading) - 4
+    room = MAX_OVERVIEW_CHARS - len(heading) - len(beside) - len(menu_heading) - 4
     menus = [[_menu_line(source, sources, width) for source in sources] for width in _PATH_WIDTHS]
     structure = shape.describe(max(_STRUCTURE_CHARS, room - len("\n".join(menus[0]))))
     room -= len(structure)
     lines = next((menu for menu in menus if len("\n".join(menu)) <= room), menus[-1])
-    content = "\n".join([heading, structure, "", menu_heading, listed(lines, "\n", room)])
+    content = "\n".join([heading, structure + beside, "", menu_heading, listed(lines, "\n", room)])
     return content, structure, shape.suggested()
 
 

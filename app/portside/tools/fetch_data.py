@@ -39,7 +39,7 @@ class DataArgs(SessionArgs):
     )
     sort: str | None = Field(None, max_length=MAX_FIELD_CHARS, description="A path; a leading - for descending")
     max_items: int = Field(DEFAULT_ITEMS, ge=1, description="Most rows to return")
-    offset: Offset = 0
+    offset: Offset = Field(0, description="Rows to skip")
     max_pages: int = Field(1, ge=1, le=MAX_PAGES, description="Pages of the list to read and join")
     wait_for: str | None = Field(None, max_length=1000, description="CSS selector")
     fresh: bool = Field(False, description="Do not reuse a recent fetch")
@@ -83,7 +83,7 @@ async def run(args: DataArgs, call: Call) -> DataEntry:
     return entry
 
 
-def _add_warnings(call: Call, entry: DataEntry, catalogue: Catalogue, source: Dataset) -> None:
+def _add_warnings(call: Call, entry: DataEntry, catalogue: Catalogue, source: Dataset, max_pages: int) -> None:
     entry.warnings += filter(None, (*source.warnings, source.missing))
     entry.truncated |= bool(source.missing)
     covers = (
@@ -93,6 +93,10 @@ def _add_warnings(call: Call, entry: DataEntry, catalogue: Catalogue, source: Da
         entry.warnings.append(f"{covers} To read more, raise {'--max-pages' if call.whole_text else 'maxPages'}.")
     elif source.has_more:
         entry.warnings.append(f"{covers} The next page has no URL that could be followed: see the source's cursor.")
+    elif call.for_model and max(max_pages, catalogue.pages) > 1:
+        # A program has `pages` and `truncated`. A single page may have a pager that was not recognised.
+        end = ", to the end of the list" if catalogue.pages > 1 and not entry.truncated else ""
+        entry.warnings.append(f"Read {catalogue.pages} page(s){end}. No further page was found.")
 
 
 async def _describe(
@@ -102,7 +106,7 @@ async def _describe(
     entry.content, entry.structure, fields = await call.workers.run(overview, stored, source, catalogue)
     entry.selected, fields = source.path, fields or ["PATH"]
     entry.summary = f"{len(catalogue.sources)} source(s); the structure of {source.path}"
-    _add_warnings(call, entry, catalogue, source)
+    _add_warnings(call, entry, catalogue, source, args.max_pages)
     if call.whole_text:
         entry.warnings.append(f"Pick values with --fields, such as: {','.join(fields)}")
     else:
@@ -129,7 +133,7 @@ async def _read_rows(
     entry.selected, entry.content, entry.tables = source.path, result.content, result.tables
     longest = max(result.tables, key=lambda table: table.total)
     entry.summary = f"{len(longest.rows)} of {longest.total} row(s) from {source.path}"
-    _add_warnings(call, entry, catalogue, source)
+    _add_warnings(call, entry, catalogue, source, args.max_pages)
     entry.warnings += result.warnings
     if result.next_offset and call.whole_text:
         entry.warnings.append(f"There are more rows. Raise --max-items, or go on with --offset {result.next_offset}.")

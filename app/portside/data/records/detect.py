@@ -10,7 +10,7 @@ from statistics import fmean
 
 from turbohtml import Element, Text
 
-from portside.convert.html.dom import HEADINGS, attr, is_longer, size, words
+from portside.convert.html.dom import HEADINGS, attr, is_longer, outermost, size, words
 from portside.convert.html.write.links import IMAGE_FILE
 from portside.data.records.parts import PRICE, Record, read_record, signature
 from portside.data.records.repeats import MIN_RECORDS, SAMPLE, Content, Template, with_companions
@@ -20,6 +20,8 @@ MAX_LISTS = 8
 WRAPPER_SHARE = 0.6
 # A page is mainly a list that holds this share of its text. Many cards with pictures or prices need less.
 MAIN_SHARE, MAIN_SHARE_OF_CARDS, MANY_CARDS = 0.4, 0.12, 6
+# A table keeps the default unless the list is larger than it, and holds this share.
+CLEAR_SHARE, CLEAR_SHARE_OF_CARDS = 2 / 3, 0.4
 # A list with less is a source only if the page is mainly it. A link of a few words has about 0.25.
 MIN_QUALITY = 0.4
 # What follows a section with this share of the records, under other headings, is not part of its list.
@@ -29,6 +31,7 @@ MAX_PROSE_CHARS = 300
 _MAX_INTRO_CHARS, _SENTENCE_CHARS, _TITLE_CHARS = 400, 40, 120
 
 _LINK = "a[href]:not([href^='#'], [href^='javascript:']), a[href^='#/'], a[href^='#!']"
+_CONTROLS = "label, button, select, nav, [role=button], [role=navigation], [role=toolbar], .pagination, .pager"
 _ASIDE_HEADING = re.compile(
     r"related|recommend|similar|also (?:like|bought|viewed)|recently viewed|you m(?:ay|ight)|sponsored"
     r"|most (?:read|pop)|frequently asked|faq|\d comments|^comments",
@@ -63,7 +66,8 @@ class _Candidate:
             _quality(record, has_link=any(uses[target] <= max(len(sample) / 2, 1) for target in own))
             for record, own in zip(sample, targets, strict=True)
         ]
-        self.quality = fmean(qualities) if 3 * qualities.count(0) <= len(qualities) else 0
+        is_list = 3 * qualities.count(0) <= len(qualities) and not _frames_table(sample)
+        self.quality = fmean(qualities) if is_list else 0
         variety = len({" ".join(map(words, record)) for record in sample})
         # A few rich cards outweigh many bare links.
         self.score = self.quality * (len(self.records) * variety / len(sample)) ** 0.6 * (variety >= MIN_RECORDS)
@@ -122,12 +126,33 @@ def find_lists(body: Element, base_url: str, known: Template | None = None) -> l
     lists = [each for candidate in chosen[:MAX_LISTS] for each in _by_heading(candidate, headings, content, base_url)]
     lists.sort(key=lambda each: each.is_aside)
     for first in lists[:1]:
-        cards = [record for record in first.records if record.links and (record.image or record.price)]
-        are_cards = len(cards) >= max(MANY_CARDS, 0.6 * len(first.records))
-        first.is_main = (
-            first.size >= (MAIN_SHARE_OF_CARDS if are_cards and not first.is_aside else MAIN_SHARE) * content.size
-        )
+        own = next(each for each in chosen if each.template is first.template)
+        first.is_main = _is_main(first, content.size, _largest_table(content, own))
     return lists
+
+
+def _is_main(found: RecordList, page_size: int, table_size: int) -> bool:
+    cards = [record for record in found.records if record.links and (record.image or record.price)]
+    are_cards = not found.is_aside and len(cards) >= max(MANY_CARDS, 0.6 * len(found.records))
+    if not table_size:
+        return found.size >= (MAIN_SHARE_OF_CARDS if are_cards else MAIN_SHARE) * page_size
+    # An article's sections may have pictures and prices too.
+    are_short = found.size <= MAX_PROSE_CHARS * len(found.records)
+    share = CLEAR_SHARE_OF_CARDS if are_cards and are_short else CLEAR_SHARE
+    return not found.is_aside and found.size >= max(share * page_size, table_size)
+
+
+def _largest_table(content: Content, beside: _Candidate) -> int:
+    """Its size. A table in a record, around the records or in the page's furniture does not count."""
+    around = {ancestor for record in beside.records for ancestor in record[0].ancestors}
+    tables = (each for each in content.body.select("table") if each in content.positions and each not in around)
+    return max((size(each) for each in tables if each not in beside.inside and each.select("tr")[1:]), default=0)
+
+
+def _frames_table(records: list[_Elements]) -> bool:
+    """Whether they are the layout around a table: only some of them hold one, and tables are most of their text."""
+    sizes = [_size_in(record, "table") for record in records]
+    return any(sizes) and not all(sizes) and 2 * sum(sizes) > _size(records)
 
 
 def _by_heading(candidate: _Candidate, headings: list[Element], content: Content, base_url: str) -> list[RecordList]:
@@ -167,7 +192,7 @@ def _heads(heading: Element, record: Element) -> bool:
 
 
 def _quality(record: _Elements, *, has_link: bool) -> float:
-    """How much it looks like the description of one thing. Zero for prose, and for a row of plain cells."""
+    """How much it looks like the description of one thing. Zero for prose, controls and a row of plain cells."""
     texts = [text for part in record for text in part.stripped_strings]
     length = sum(map(len, texts))
 
@@ -179,11 +204,13 @@ def _quality(record: _Elements, *, has_link: bool) -> float:
     has_fields = len(texts) > 1 and (has_price or count("[class], [itemprop], time, dt") > 2)
     is_paragraph = record[0].tag == "p" and not (attr(record[0], "class") and has_link)
     is_plain_row = record[0].tag == "tr" and len(texts) <= count("td") + 1 and not has_image
+    has_subject = has_link or has_price or has_image or headings
     if (
         is_paragraph
         or is_plain_row
         or count("table th")
         or not (has_link or (has_fields and _prose_size(record) < MAX_PROSE_CHARS))
+        or (not has_subject and 2 * _size_in(record, _CONTROLS) > _size([record]))
     ):
         return 0
     signs = 1 + bool(headings) + 0.7 * has_image + 1.5 * has_price + 0.5 * bool(count("time, article, [itemscope]"))
@@ -212,6 +239,10 @@ def _is_in_sentence(link: Element) -> bool:
         sum(len(each.data.strip()) for each in islice(link.previous_siblings, 6) if isinstance(each, Text))
         > _SENTENCE_CHARS / 2
     )
+
+
+def _size_in(record: _Elements, selector: str) -> int:
+    return sum(size(each) for part in record for each in outermost(part, selector))
 
 
 def _size(records: list[_Elements]) -> int:

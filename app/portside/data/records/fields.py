@@ -9,11 +9,13 @@ from typing import Any
 
 from portside.data.dates import DateParser, has_day
 from portside.data.pagination import without_overlap
-from portside.data.records.parts import PRICE, TITLE_NAME, Part, Record
+from portside.data.records.parts import BEFORE_DATE, PRICE, TITLE_NAME, Part, Record
 
 MAX_OTHER_FIELDS = 20
 # A field of this many characters is the record's text.
 _TEXT_CHARS = 40
+# A link that more records have is not a record's own.
+_MAX_COPIES = 2
 
 _NOT_TITLE_NAME = re.compile(
     r"sub-?(?:title|head)|author|user|brand|vendor|company|categor|badge|(?<![a-z])tags?\b|kicker|eyebrow",
@@ -22,7 +24,6 @@ _NOT_TITLE_NAME = re.compile(
 _TEXT_NAME = re.compile(r"desc|summary|excerpt|snippet|teaser|abstract|blurb|^text$", re.IGNORECASE)
 _ACTION = re.compile(r"cart|basket|wishlist|compare|log_?in|sign_?in|vote|share", re.IGNORECASE)
 _LABELLED = re.compile(r"([^\W\d][^\W\d_ ]*(?: [^\W\d]+){0,2}) ?[:：](?: (.+))?")
-_BEFORE_DATE = re.compile(r"^(?:posted|published|updated|added|opened|created)(?: on)?:? ", re.IGNORECASE)
 # Words of class names that say how a thing looks or where it stands, not what it is.
 _LAYOUT_WORD = re.compile(
     "absolute|auto|base|between|black|block|body|bold|bottom|box|btn|card|cell|center|clamp|col|column|container"
@@ -48,8 +49,8 @@ def rows_of(pages: Sequence[list[Record]]) -> list[dict[str, Any]]:
     """Every row has every field, null where its record lacks it."""
     columns: dict[str, dict[int, Any]] = {name: {} for name in _PLAIN}
     records = _with_labels(without_overlap(pages, lambda _: None, eq))
-    titles = _titles(records)
     shared = Counter(link for record in records for link in set(record.links))
+    titles = _titles([_without_shared_links(record, shared) for record in records])
     for at, (record, title) in enumerate(zip(records, titles, strict=True)):
         given = record.properties
         price = " ".join(filter(None, (given.get("price"), given.get("priceCurrency")))) if "price" in given else None
@@ -85,6 +86,14 @@ def _without_copies(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
         rest = row.get("price") if titles[row.get("url")] == 1 else repr(row)
         kept.setdefault((row.get("title"), row["url"], rest) if row.get("url") else at, row)
     return list(kept.values())
+
+
+def _without_shared_links(record: Record, shared: Counter[str]) -> Record:
+    """A link that many records have, as to a category, is not the title where the record's own is in the same place."""
+    own = {part.path for part in record.parts if part.url and shared[part.url] <= _MAX_COPIES}
+    return record._replace(
+        parts=[part for part in record.parts if part.path not in own or shared[part.url] <= _MAX_COPIES]
+    )
 
 
 def _titles(records: Sequence[Record]) -> list[Part | None]:
@@ -136,7 +145,9 @@ def _title_score(parts: list[Part], count: int) -> float:
 def _main_link(record: Record, shared: Counter[str]) -> str | None:
     """The link that is its own and that it repeats most, unless that only acts on it."""
     uses = Counter(record.links)
-    return min(uses, key=lambda link: (bool(_ACTION.search(link)), shared[link] > 2, -uses[link]), default=None)
+    return min(
+        uses, key=lambda link: (bool(_ACTION.search(link)), shared[link] > _MAX_COPIES, -uses[link]), default=None
+    )
 
 
 def _add_other_fields(columns: dict[str, dict[int, Any]], records: list[list[Part]]) -> None:
@@ -242,7 +253,7 @@ def _text_score(slot: _Slot) -> float:
 
 
 def _as_dates(values: dict[int, str]) -> dict[int, str]:
-    texts = {at: _BEFORE_DATE.sub("", text).strip("•·| ") for at, text in values.items()}
+    texts = {at: BEFORE_DATE.sub("", text).strip("•·| ") for at, text in values.items()}
     parser = DateParser(texts.values())
     dates = [period for period in map(parser.parse, texts.values()) if period and has_day(period)]
     return texts if 2 * len(dates) > len(texts) else {}

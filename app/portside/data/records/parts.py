@@ -24,6 +24,9 @@ PRICE = re.compile(
     rf"{_CURRENCY} ?(?:{_FIGURE})(?:[kKM]\b)?|(?<![\d.,])(?:{_FIGURE})(?:,-)? ?(?:{_CURRENCY}|Ft\b|[元円원])(?! ?\d)"
 )
 TITLE_NAME = re.compile(r"title|headline|heading|(?<![a-z])name|Name|Title")
+BEFORE_DATE = re.compile(
+    r"^(?:last )?(?:posted|published|updated|added|opened|created)(?: on)?:?(?: |$)", re.IGNORECASE
+)
 _FORMER_NAME = re.compile(
     r"(?<![a-z])(?:was|old|before|compare|original|previous|former|list-?price|rrp|msrp|strike|crossed)"
 )
@@ -114,6 +117,7 @@ def read_record(elements: list[Element], base_url: str) -> Record:
         if element not in taken
         and not _only_repeats(text, (price, old_price))
         and not (time and element.closest("time") == time)
+        and not (time and element == time.parent and BEFORE_DATE.fullmatch(text))
         and not element.closest("del, s, strike")
     ]
     links = [*filter(None, [elements[0].closest("a[href]")]), *select("a[href]")]
@@ -123,7 +127,7 @@ def read_record(elements: list[Element], base_url: str) -> Record:
     labels = [attr(each, name) for each in (*links, *images) for name in ("aria-label", "title", "alt")]
     unshown = select("[itemprop][content]")
     return Record(
-        parts=parts,
+        parts=_with_paths_joined(parts),
         links=list(filter(None, (_target(link, base_url) for link in links))),
         properties={attr(each, "itemprop"): attr(each, "content")[:200] for each in reversed(unshown)},
         price=price,
@@ -135,6 +139,18 @@ def read_record(elements: list[Element], base_url: str) -> Record:
         ),
         label=" ".join(next(filter(None, labels), "").split()),
     )
+
+
+def _with_paths_joined(parts: list[Part]) -> list[Part]:
+    """A name such as "owner / project" is one part, with the last of its links."""
+    joined: list[Part] = []
+    for part in parts:
+        owner = joined[-2] if joined[1:] and joined[-1].text == "/" else None
+        if owner and owner.url and part.url.startswith(f"{owner.url.rstrip('/')}/"):
+            joined[-2:] = [part._replace(text=f"{owner.text}/{part.text}")]
+        else:
+            joined.append(part)
+    return joined
 
 
 def _texts(element: Element, path: tuple[str, ...]) -> Iterator[tuple[Element, tuple[str, ...], str]]:
@@ -192,7 +208,10 @@ def _is_split_price(element: Element) -> bool:
 
 def _part(element: Element, path: tuple[str, ...], text: str, base_url: str) -> Part:
     around = [node for node in (element, *element.ancestors) if isinstance(node, Element)][: len(path)]
-    link = element.closest("a[href]") or element.select_one("a[href]")
+    links = element.select("a[href]")
+    # In a heading such as "owner / project", the link that spells it all.
+    whole = (each for each in links[1:] if attr(each, "href").rstrip("/").endswith(text.replace(" ", "")))
+    link = element.closest("a[href]") or next(whole, links[0] if links else None)
     # A title that the page shortens is often whole in an attribute.
     if text.endswith(("...", "…")) and link and attr(link, "title").startswith(text.rstrip(". …")):
         text = attr(link, "title")
