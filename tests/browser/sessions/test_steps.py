@@ -154,3 +154,17 @@ def test_a_long_poll_is_waited_for_once(page, agent, origin):
     poll = "fetch('/events?' + Math.random())"
     page(f'<button onclick="{poll}">Again</button><script>{poll}</script>')
     assert agent.do(click("Again"))["content"] == "Nothing changed on the page."
+
+
+def test_an_option_is_found_in_a_list_that_draws_its_rows_after_a_delay(page):
+    entry = page(
+        f"""<div role=combobox aria-label=Rope onclick="box.hidden = false; draw()">Choose</div>{OUT}
+    <div id=box hidden style="height: 90px; overflow: auto" onclick="show(event.target.innerText); box.hidden = true">
+    <div id=rows style="height: 1800px; position: relative"></div></div><script>
+    const row = n => `<div role=option style="position: absolute; top: ${{n * 30}}px; height: 30px">${{n}} mm</div>`;
+    const draw = () => rows.innerHTML = [0, 1, 2, 3].map(n => row(n + Math.floor(box.scrollTop / 30))).join("");
+    box.onscroll = () => {{ clearTimeout(box.timer); box.timer = setTimeout(draw, 150) }};
+    </script>""",
+        step("select", "Rope", "23 mm"),
+    )
+    assert entry["content"].endswith("\n23 mm")

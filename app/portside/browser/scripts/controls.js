@@ -81,7 +81,7 @@
   function namesOf(element, role, text) {
     const attribute = (name) => element.getAttribute(name);
     const labels = [...(element.labels ?? [])].map(wordsOf).join(" "), given = [labelledBy(element), attribute("aria-label")];
-    const shown = element.localName === "input" && role === "button" ? element.value || attribute("alt") || element.type : text;
+    const shown = element.localName === "input" && role === "button" ? element.value || attribute("alt") || element.type : role === "slider" ? "" : text;
     const isWordy = /\p{L}/u.test(shown) || role === "link";
     const names = [
       ...(role === "slider" ? given : []),
