@@ -119,3 +119,9 @@ def test_no_image_shows_a_secret(agent, api, make, content_type):
         assert ("images" in entry, "shows a secret" in str(entry["warnings"])) == (False, True)
         unchecked = agent.service.call("fetch", {"ocr": {"enabled": False}}, url=f"{api.url}/clean", format="image")
         assert "Tesseract" in unchecked["error"]["message"]
+
+
+def test_a_long_text_is_masked_in_a_worker(agent, club):
+    agent.store_login("work", origins=[club.url], headers={"X-Key": "k3Jd9Qx7LmP2vRt8"})
+    page = club.private("/long", "<p>Key k3Jd9Qx7LmP2vRt8<table><tr><th>A<th>B" + "<tr><td>Low water<td>at noon" * 4000)
+    assert agent.call("fetch", url=page)["content"].startswith("Key [secret]")

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -16,7 +17,7 @@ from portside.browser import storage_state
 from portside.browser.noise import host_and_path, may_be_beacon
 from portside.call.call import Call
 from portside.call.image_check import shows_secret
-from portside.logins import cookies, secrets
+from portside.logins import basic_auth, cookies, secrets
 from portside.logins.credentials import READING_METHODS, cookies_of, covers, write_refused, writing_method
 from portside.logins.masking import Masker
 from portside.logins.store import OriginStorage, SignIn
@@ -67,6 +68,8 @@ class SigningIn:
     writes: list[Request] = field(default_factory=list)
     # The secrets in its replies.
     tokens: set[str] = field(default_factory=set)
+    # The URL and the realm of the last Basic challenge from its origins.
+    challenge: tuple[URL, str] | None = None
 
     def includes(self, event: Event) -> bool:
         """Whether a write to the login's origins is part of the sign-in."""
@@ -102,6 +105,8 @@ class SessionLogins:
         # Each saved sign-in as it was when the context and the file last agreed.
         self._synced: dict[str, SignIn] = {}
         self._own_navigation = self._deferred = ""
+        # The ids of the latest requests that were given a password by HTTP Basic, with their login's name.
+        self._with_password: deque[tuple[str, str]] = deque(maxlen=1000)
         self._learning: set[asyncio.Task[None]] = set()
         self.renew(call)
 
@@ -206,7 +211,9 @@ class SessionLogins:
         """
         request, is_own = event["request"], is_main_frame and self._is_own_navigation(event)
         here = self.touch(url := request["url"])
-        sender = {} if self.signing_in else self.credentials.sending_headers(url)
+        headers = {key.lower(): value for key, value in request["headers"].items()}
+        has_own = "authorization" in headers
+        sender = {} if self.signing_in else self.credentials.sending_headers(url, has_authorization=has_own)
         if is_own and "redirectedRequestId" in event:
             await self.load(url, is_paused=True)
         if (signing_in := self.signing_in) and signing_in.name not in here and signing_in.typed.finds(_sent(event)):
@@ -218,14 +225,23 @@ class SessionLogins:
         await self.check_write(event, sender)
         for name in here.keys() & self.used:
             self.credentials.store.learn(name, secrets.in_request_headers(request["headers"]))
-        for login in sender.values():
+        for name, login in sender.items():
             if is_own or ((pages := await initiators()) and all(covers(login, page) for page in pages)):
-                self.used |= sender
-                headers = {key.lower(): value for key, value in request["headers"].items()}
+                self.used[name] = here[name]
                 headers |= {key.lower(): secret.get_secret_value() for key, secret in login.headers.items()}
+                if headers.get("authorization") == secrets.basic_authorization(login):
+                    self._with_password.append((event["requestId"], name))
                 # Chromium forgets them at a redirect.
                 return {"headers": [{"name": key, "value": value} for key, value in headers.items()]}
         return {}
+
+    async def on_challenge(self, event: Event) -> None:
+        challenge, url = event["authChallenge"], parse_url(event["request"]["url"])
+        for name, login in self.credentials.at(url).items() if challenge["scheme"].lower() == "basic" else ():
+            if (event["requestId"], name) in self._with_password:
+                await basic_auth.on_challenged_again(self.credentials.store, name, login, url, challenge["realm"])
+            elif self.signing_in and self.signing_in.name == name and event["request"]["method"] == "GET":
+                self.signing_in.challenge = url, challenge["realm"]
 
     async def check_write(self, event: Event, sender: Logins | None = None) -> None:
         """Refuses a write that a read-only login's origin, cookie or token would make the user's."""

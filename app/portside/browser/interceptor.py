@@ -73,11 +73,14 @@ class Interceptor:
         return None
 
     async def _on_auth_required(self, event: Event) -> None:
-        """Each proxy gets its own password. A site that asks for one gets none."""
+        """Each proxy gets its own password. A site gets none here, since Chromium would reuse it for any page."""
         challenge, answer = event["authChallenge"], {"response": "CancelAuth"}
         for proxy in (owner.proxy for owner in self._owners):
             if (challenge.get("source"), challenge["origin"]) == ("Proxy", proxy.url):
                 answer = {"response": "ProvideCredentials", "username": proxy.username, "password": proxy.password}
+        with suppress(Error):
+            if challenge.get("source") != "Proxy" and (owner := await self._owner_of(event["frameId"])):
+                await owner.logins.on_challenge(event)
         with suppress(Error):
             await self._cdp.send(
                 "Fetch.continueWithAuth", {"requestId": event["requestId"], "authChallengeResponse": answer}

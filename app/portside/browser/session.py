@@ -44,6 +44,7 @@ class BrowserSession:
         self.activity = NetworkActivity()
         self.frames: dict[str, str] = {}
         self._shared = call.shared
+        self.network = call.network
         # By the id of the main frame. A pop-up navigates before it is a tab.
         self._tabs: dict[str, Tab] = {}
         self._navigations: dict[str, Navigation] = {}

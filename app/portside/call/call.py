@@ -21,7 +21,7 @@ from portside.convert.input import ConvertInput, Ocr
 from portside.document import edit
 from portside.document.model import Document
 from portside.logins.credentials import Credentials
-from portside.logins.masking import PREFIX_CHARS, Masker
+from portside.logins.masking import PREFIX_CHARS, Masker, Value
 from portside.net.client import SAFE_METHODS, Request, Send, open_url
 from portside.net.cookies import CookieJar
 from portside.net.guard import Guard
@@ -34,10 +34,11 @@ from portside.settings.secrets import scrub
 from portside.store.fleet_store import FleetStore
 from portside.store.item import LIBRARY_ID, Item, Key, Provenance
 from portside.store.memory import MemoryStore
-from portside.workers.pool import Workers
+from portside.workers.pool import SLOW_SIZE, Workers
 
 # The share of the time left after which a long document stops, so that the part that is done gets back in time.
 _CONVERSION_SHARE = 0.8
+_MAX_MASKED_INLINE = 50_000
 
 Reading = Literal["start", "search", "pages"]
 
@@ -164,7 +165,9 @@ class Call:
 
     @property
     def credentials(self) -> Credentials:
-        return Credentials(self.settings.logins, self.shared.sign_ins)
+        # Whoever switched browse off has closed the one way by which a password was ever sent.
+        is_closed = {"browse", "http_request"} & {*self.disabled_tools} or "POST" not in self.settings.http.methods
+        return Credentials(self.settings.logins, self.shared.sign_ins, may_send_passwords=not is_closed)
 
     @property
     def masker(self) -> Masker:
@@ -234,15 +237,21 @@ class Call:
             _digest((request, self.session)), _digest((self.settings.model_dump(), self.credentials.sign_in_ids()))
         )
 
-    def new_item(self, document: Document, response: Response, state: str = "") -> Item:
+    async def mask(self, value: Value, size: int) -> Value:
+        """`size` is about the number of its characters. A long text is masked in a worker, so that other calls go on."""
+        if (masker := self.masker) and size > _MAX_MASKED_INLINE:
+            return await self.workers.run(masker.mask, value, slow=size > SLOW_SIZE)
+        return masker.mask(value)
+
+    async def new_item(self, document: Document, response: Response, state: str = "") -> Item:
         """Secrets are masked before a text is stored, since a slice could split one and a query could spell it out."""
-        if (masker := self.masker) and document.notices.cut:
+        if self.masker and document.notices.cut:
             # The cut may have gone through a secret, whose start would not be recognised.
             end, last_word = len(document.text), re.split(r"\s", document.text[-PREFIX_CHARS:])[-1]
             document = edit.splice(document, [(end - len(last_word), end, "")])
-        document = masker.mask(document)
+        document = await self.mask(document, len(document.text))
         document = edit.truncate(document, self.shared.initial.cache.max_chars, "cache.max_chars")
-        url, state = masker.mask((response.url, state))
+        url, state = await self.mask((response.url, state), len(state))
         response = replace(response.without_body(), url=url, is_personal=response.is_personal or self.is_personal)
         used_browser = "browser" in (response.engine, *(attempt.engine for attempt in self.attempts))
         provenance = Provenance({}, used_browser, response.is_personal, response.cache_policy.is_private)

@@ -11,7 +11,7 @@ from httpx2 import URL
 
 from portside.api.errors import PortsideError, ProviderAuthError
 from portside.call.call import Call
-from portside.logins import sign_in_page
+from portside.logins import basic_auth, sign_in_page
 from portside.logins.credentials import covers
 from portside.logins.sign_in_page import SignedOut, by_hand, is_sign_in_url
 from portside.net.response import Response
@@ -81,11 +81,15 @@ async def _state_of(call: Call, url: URL, login: Login, response: Response) -> S
     is_asked_for = is_sign_in_url(str(url), login.url) and not has_moved
     if response.document or (is_asked_for and response.status_code < 400):
         return None
-    if not is_page:
-        return SignedOut.DENIED if response.status_code == 401 else None
-    page = (response.body, response.body_type, response.status_code)
-    is_there = is_sign_in_url(response.url, login.url) and not is_asked_for
-    return await call.workers.run(sign_in_page.detect, *page, is_there)
+    state = SignedOut.DENIED if response.status_code == 401 else None
+    if is_page:
+        page = (response.body, response.body_type, response.status_code)
+        is_there = is_sign_in_url(response.url, login.url) and not is_asked_for
+        state = await call.workers.run(sign_in_page.detect, *page, is_there)
+    is_challenge = basic_auth.realm_of(response.status_code, response.headers) is not None
+    if is_challenge and state is not SignedOut.SIGN_IN_PAGE and login.password and covers(login, response.url):
+        return SignedOut.CHALLENGED
+    return state
 
 
 async def _renew(
@@ -95,14 +99,14 @@ async def _renew(
     if not login.password:
         missing = f"{login.password_env} is not set where Portside runs. " if login.password_env else ""
         raise ProviderAuthError(f"{missing}{'Check its headers. ' if login.headers else ''}{by_hand(name)}")
-    # Whoever switched browse off has closed the one way by which a password was ever sent.
-    if {"browse", "http_request"} & {*call.disabled_tools} or "POST" not in call.settings.http.methods:
+    if not call.credentials.may_send_passwords:
         raise ProviderAuthError(f"No password is sent while the browse tool is off. {by_hand(name)}")
     async with store.signing_in(name, login):
         # Another call may have signed in while this one read, or waited.
         if (current := _id_of(call, name)) and current not in before:
             return
-        if failure := store.get(name, login).failure:
+        record = store.get(name, login)
+        if failure := basic_auth.why_blocked(record) if state is SignedOut.CHALLENGED else record.failure:
             raise ProviderAuthError(failure)
         if (current, state) in call.shared.part(_Renewals).futile:
             raise ProviderAuthError(_no_help(name))
@@ -115,6 +119,10 @@ def _give_up(call: Call, name: str, state: SignedOut, response: Response, reason
         raise ProviderAuthError(
             f"The site gave its sign-in page ({response.url.partition('?')[0][:200]}) in place of the page, so the "
             f'login "{name}" is not signed in. {reason}'
+        )
+    if state is SignedOut.CHALLENGED:
+        raise ProviderAuthError(
+            f'The site asks for a password (HTTP 401), so the login "{name}" is not signed in. {reason}'
         )
     warning = f'HTTP {response.status_code} may mean that the login "{name}" is not signed in. {reason}'
     if warning not in call.warnings:

@@ -167,7 +167,7 @@ class Job:
         )
         headers, engine = Headers({"content-type": text.metadata.content_type}), self._crawler.downloader.engine
         response = Response(plan.start, headers=headers, engine=engine, is_personal=self._is_personal)
-        item = self._call.new_item(text.with_metadata(url=plan.start), response, state.model_dump_json())
+        item = await self._call.new_item(text.with_metadata(url=plan.start), response, state.model_dump_json())
         if not self._call.whole_text:
             await self._call.texts.keep(item, handed_out=True)
         return item

@@ -52,7 +52,7 @@ async def load_datasets(
     with suppress(NotFoundError):
         if api and (chosen := choose(catalogue.sources, api)) != catalogue.default:
             catalogue.default = chosen
-            item = call.new_item(item.document, item.response, catalogue.model_dump_json())
+            item = await call.new_item(item.document, item.response, catalogue.model_dump_json())
     return item, catalogue, is_reused
 
 
@@ -81,7 +81,7 @@ async def _load(call: Call, target: Target, backend: str) -> Item:
     left_out = extracted.left_out + sum(page.left_out for page in pages)
     has_more = pages[-1].has_more or bool(pages[-1].next_url)
     state = _state(extracted._replace(left_out=left_out), count, has_more=has_more)
-    return call.new_item(document, replace(response, is_incomplete=bool(is_incomplete)), state)
+    return await call.new_item(document, replace(response, is_incomplete=bool(is_incomplete)), state)
 
 
 async def _with_later_pages(
@@ -129,7 +129,7 @@ async def _from_text(call: Call, item: Item) -> Item:
         reasons = extracted.json_errors or ["That cacheId holds a text with no JSON and no table."]
         raise NoDataError(" ".join([*reasons, *document.notices.warnings, "Call fetch_data with the url."]))
     state = _state(extracted, 1, has_more=bool(document.metadata.next_url))
-    return call.new_item(extracted.document, item.response, state)
+    return await call.new_item(extracted.document, item.response, state)
 
 
 def _warnings(pages: list[LoadedPage], extracted: Extraction) -> list[str]:

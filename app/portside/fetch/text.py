@@ -34,7 +34,7 @@ async def read_text(call: Call, target: Target, backend: str) -> Item:
         page = await _convert(call, target, response, response.engine)
     else:
         page = (await download_page(call, target, backend, _convert_and_follow)).with_warnings(*warnings)
-    return call.new_item(page.document, page.response)
+    return await call.new_item(page.document, page.response)
 
 
 async def _convert_and_follow(call: Call, target: Target, response: Response, step: str, depth: int = 0) -> Page:

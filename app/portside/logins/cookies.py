@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from http.cookiejar import http2time  # type: ignore[attr-defined]
 from typing import Literal, NotRequired, cast
+from urllib.parse import unquote
 
 import httpx2
 from httpx2 import URL
@@ -19,6 +20,9 @@ _MAX_AGE_S = 400 * 86_400
 _MAX_BYTES = 4096
 _MAX_COOKIES = 180
 _SESSION, _DELETED = -1, 1
+# As in XSRF-TOKEN, whose header is X-XSRF-TOKEN.
+_CSRF_COOKIE = re.compile(r"[cx]srf-?token(?:-\w+)?", re.IGNORECASE | re.ASCII)
+_TOKEN = re.compile(r"[!-~]+")
 
 SameSite = Literal["Strict", "Lax", "None"]
 
@@ -48,10 +52,17 @@ def is_expired(cookie: Cookie) -> bool:
 
 
 def add_to_request(request: httpx2.Request, cookies: Iterable[Cookie]) -> None:
-    """They replace the request's own cookies of the same name."""
+    """They replace the request's own cookies of the same name. A CSRF cookie goes in its header too, as scripts do."""
     found = sorted((each for each in cookies if _matches(each, request.url)), key=lambda each: -len(each["path"]))
     if pairs := [f"{cookie['name']}={cookie['value']}".removeprefix("=") for cookie in found]:
         request.headers["Cookie"] = merge_cookies(request.headers.get("cookie", ""), "; ".join(pairs))
+    for cookie in found:
+        if (
+            _CSRF_COOKIE.fullmatch(cookie["name"])
+            and not cookie["httpOnly"]
+            and _TOKEN.fullmatch(value := unquote(cookie["value"]))
+        ):
+            request.headers.setdefault(f"X-{cookie['name']}", value)
 
 
 def set_by(response: httpx2.Response, url: URL) -> list[Cookie]:

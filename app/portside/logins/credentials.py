@@ -6,9 +6,10 @@ from functools import lru_cache
 
 import httpx2
 from httpx2 import URL
+from pydantic import SecretStr
 
 from portside.api.errors import InvalidUrlError, NotAllowedError
-from portside.logins import cookies, secrets
+from portside.logins import basic_auth, cookies, secrets
 from portside.logins.masking import Masker
 from portside.logins.store import OriginStorage, Record, SignIn, SignInStore
 from portside.net.client import Send
@@ -49,13 +50,21 @@ def write_refused(name: str, method: str, url: URL | str) -> NotAllowedError:
 class Credentials:
     logins: Logins
     store: SignInStore
+    may_send_passwords: bool = True
 
     def at(self, url: URL | str) -> Logins:
         return {name: login for name, login in self.logins.items() if covers(login, url)}
 
-    def sending_headers(self, url: URL | str) -> Logins:
-        """The login whose headers go to `url`, if there is one. Of several, it is the first."""
-        return next(({name: login} for name, login in self.at(url).items() if login.headers), {})
+    def sending_headers(self, url: URL | str, *, has_authorization: bool) -> Logins:
+        """The first login that has headers for `url`. They include its password, if the origin took that by Basic."""
+        for name, login in self.at(url).items():
+            is_basic = self.may_send_passwords and login.password and not has_authorization
+            if is_basic and basic_auth.is_accepted(self.store.sign_in(name, login), parse_url(str(url))):
+                headers = {"Authorization": SecretStr(secrets.basic_authorization(login)), **login.headers}
+                return {name: login.model_copy(update={"headers": headers})}
+            if login.headers:
+                return {name: login}
+        return {}
 
     def saved_at(self, url: URL | str) -> dict[str, SignIn]:
         """The saved sign-in that is used for `url`, if there is one. Of several, it is the first."""
@@ -80,7 +89,7 @@ class Credentials:
         if not (here := self.at(request.url)):
             return await send(request, guard)
         saved = {} if in_session else self.saved_at(request.url)
-        sender = self.sending_headers(request.url)
+        sender = self.sending_headers(request.url, has_authorization="authorization" in request.headers)
         in_force = [*sender, *saved] or ([] if any(login.write for login in here.values()) else here)
         for name in in_force:
             if (method := writing_method(request.method, request.headers)) and not here[name].write:
@@ -95,9 +104,31 @@ class Credentials:
             for name, sign_in in saved.items() if renewed else ():
                 self.learn_cookies([name], sign_in.cookies)
                 await self.save_changes(name, sign_in.id, renewed)
+            return await self._answer_challenge(request, response, guard, send)
         except BaseException:
             await response.aclose()
             raise
+
+    async def _answer_challenge(
+        self, request: httpx2.Request, response: httpx2.Response, guard: Guard, send: Send
+    ) -> httpx2.Response:
+        """The response to the request with the password, if this one asks for it and may have it."""
+        realm, url = basic_auth.realm_of(response.status_code, response.headers), request.url
+        if realm is None or not self.may_send_passwords:
+            return response
+        for name, login in self.at(url).items():
+            if request.headers.get("authorization") == secrets.basic_authorization(login):
+                await basic_auth.on_challenged_again(self.store, name, login, url, realm)
+            elif login.password and "authorization" not in request.headers:
+                if (method := writing_method(request.method, request.headers)) and not login.write:
+                    raise write_refused(name, method, url)
+                async with self.store.signing_in(name, login):
+                    if not basic_auth.why_blocked(self.store.get(name, login)):
+                        await response.aclose()
+                        jar = cookies.set_by(response, url)
+                        return await basic_auth.answer(
+                            self.store, name, login, request, realm, lambda again: send(again, guard), jar
+                        )
         return response
 
     async def save_changes(

@@ -133,10 +133,15 @@ class _View:
 
     def __init__(self, text: str, rewrites: Iterable[_Rewrite]) -> None:
         self._steps: list[tuple[str, _Rewrite]] = []
+        # The rewrite that has just changed nothing.
+        idle = None
         for rewrite in rewrites:
-            before, text = text, rewrite.pattern.sub(rewrite.decode or "", text)
-            if text != before:
+            before, text = text, text if rewrite is idle else rewrite.pattern.sub(rewrite.decode or "", text)
+            if text == before:
+                idle = rewrite
+            else:
                 self._steps.append((before, rewrite))
+                idle = None
         self.text = text
         # İ is the one letter whose lower case is longer.
         self.folded = text.replace("İ", "I").lower()

@@ -2,7 +2,7 @@
 
 import json
 import re
-from base64 import b64decode
+from base64 import b64decode, b64encode
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from urllib.parse import unquote
@@ -40,9 +40,14 @@ _MIN_PART = 12
 _MAX_DEPTH = 6
 
 
+def basic_authorization(login: Login) -> str:
+    return f"Basic {b64encode(f'{login.username}:{login.password.get_secret_value()}'.encode()).decode()}"
+
+
 def stored_secrets(login: Login) -> Iterator[str]:
     """A header with an unknown name counts as a credential."""
-    yield login.password.get_secret_value()
+    if login.password:
+        yield from (login.password.get_secret_value(), basic_authorization(login).removeprefix("Basic "))
     if seed := login.totp_secret.get_secret_value():
         yield from (seed, totp_of(seed).secret)
     for name, value in login.headers.items():

@@ -37,10 +37,19 @@ class SignedOut(Enum):
     SIGN_IN_PAGE = auto()
     # An error to a visitor who is not signed in. Some sites answer 404 for a private page.
     DENIED = auto()
+    # HTTP Basic, to a login that has a password.
+    CHALLENGED = auto()
 
 
 def by_hand(name: str) -> str:
     return f'To sign in by hand, a person can run "portside login {name}".'
+
+
+def not_retried(name: str) -> str:
+    return (
+        f"So that the account is not locked, it is not tried again until logins.{name} is changed, or tested in the "
+        "console."
+    )
 
 
 def is_sign_in_url(url: str, configured: str) -> bool:

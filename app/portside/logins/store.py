@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 
 # A site may set a new cookie in every reply. What is current is always masked, besides these.
 _MAX_EARNED = 64
+MAX_UNFINISHED = 2
 _LOCK_TIMEOUT_S = 10
 _POLL_S = 0.1
 
@@ -58,6 +59,8 @@ class SignIn(BaseModel):
     tokens: list[str] = []
     # The page on which it was made.
     url: str = ""
+    # By origin, the realm that accepted the password by HTTP Basic.
+    realms: dict[str, str] = {}
 
     @classmethod
     def new(cls, cookies: list[Cookie], storage: dict[str, OriginStorage], tokens: Iterable[str], url: str) -> "SignIn":
@@ -66,7 +69,8 @@ class SignIn(BaseModel):
 
     @property
     def is_empty(self) -> bool:
-        return all(map(is_expired, self.cookies)) and all(each == OriginStorage() for each in self.storage.values())
+        has_storage = any(each != OriginStorage() for each in self.storage.values())
+        return all(map(is_expired, self.cookies)) and not (has_storage or self.realms)
 
     def secrets(self) -> Iterator[str]:
         yield from self.tokens
@@ -94,6 +98,8 @@ class Record(BaseModel):
     is_rejected: bool = False
     # Sign-ins in a row that ran out of time after the password was sent.
     unfinished: int = 0
+    # Why no Basic challenge is answered. It leaves the form open: a site with a second factor refuses any password here.
+    basic_failure: str = ""
 
 
 class SignInStore:
@@ -123,6 +129,12 @@ class SignInStore:
             record.sign_in, record.failure, record.is_rejected, record.unfinished = sign_in, "", False, 0
 
         return await self.update(name, login, change)
+
+    async def allow_retry(self, name: str, login: Login) -> None:
+        def change(record: Record) -> None:
+            record.basic_failure = ""
+
+        await self.update(name, login, change)
 
     def forget(self, name: str, login: Login) -> bool:
         """Whether anything was saved. It blocks."""

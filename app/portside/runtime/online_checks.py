@@ -83,6 +83,7 @@ async def _sign_in(runtime: Runtime, settings: Settings, name: str, login: Login
     call = Call(settings=settings, shared=runtime, deadline=math.inf)
     try:
         async with runtime.sign_ins.signing_in(name, login):
+            await runtime.sign_ins.allow_retry(name, login)
             landed = await sign_in_alone(call, name, login.url or login.origins[0])
         return call.scrub(f"Signed in, and came to {landed}.")
     except PortsideError as error:

@@ -112,14 +112,15 @@ async def _send(args: HttpArgs, call: Call) -> Item:
         document = await call.workers.run(read_body, source, slow=len(body) > SLOW_SIZE) if body else Document("")
         if args.json_schema is not None:
             # Masked first, or a pattern could spell a secret out.
-            call.warnings.extend(await _schema_warnings(call, call.masker.mask(document.text), args.json_schema))
+            masked = await call.mask(document.text, len(document.text))
+            call.warnings.extend(await _schema_warnings(call, masked, args.json_schema))
     if reply.redirects:
         document = document.with_warnings(f"Followed {reply.redirects} redirect(s) to {shown(reply.url)}.")
     response = replace(reply.response(), is_personal=bool(args.headers or request.body or request.url.userinfo))
     document = document.with_metadata(
         url=response.url, content_type=response.content_type, next_url=response.next_url or document.metadata.next_url
     )
-    item = call.new_item(edit.truncate(document, settings.fetch.max_chars, "fetch.max_chars"), response)
+    item = await call.new_item(edit.truncate(document, settings.fetch.max_chars, "fetch.max_chars"), response)
     call.warnings.extend(item.document.notices.warnings)
     return item
 

@@ -101,7 +101,7 @@ async def store_downloads(call: Call, session: InteractiveSession) -> list[Downl
             response = download if isinstance(download, Response) else await _read_from_page(session, download)
             response = replace(_with_type(response, name), is_personal=True)
             document = await call.convert(Target(parse_url(response.url)), response)
-            item = call.new_item(document.with_warnings(*response.warnings), response)
+            item = await call.new_item(document.with_warnings(*response.warnings), response)
             await call.texts.keep(item, handed_out=True)
         except PortsideError as error:
             session.add_note(f'The download "{name}" cannot be read. {error}')

@@ -4,7 +4,9 @@ import asyncio
 import re
 import time
 from contextlib import aclosing, suppress
+from functools import partial
 
+import httpx2
 from httpx2 import URL
 from playwright.async_api import Error, Request
 from playwright.async_api import Response as BrowserResponse
@@ -28,11 +30,12 @@ from portside.browser.sessions.step import Step
 from portside.browser.wait import race
 from portside.call.call import Call
 from portside.call.signed_out import read_signed_in
+from portside.logins import basic_auth
 from portside.logins.cookies import Cookie
 from portside.logins.credentials import cookies_of, covers
 from portside.logins.masking import Masker
-from portside.logins.sign_in_page import SIGN_IN, SIGN_OUT, by_hand, is_sign_in_url
-from portside.logins.store import Record, SignIn
+from portside.logins.sign_in_page import SIGN_IN, SIGN_OUT, by_hand, is_sign_in_url, not_retried
+from portside.logins.store import MAX_UNFINISHED, Record, SignIn
 from portside.net.response import Response
 from portside.net.urls import parse_url
 from portside.settings.logins import VARIABLE_OF_SECRET, Login, totp_of
@@ -54,7 +57,6 @@ _UNFINISHED = re.compile(
 _MAX_VERDICT_CHARS = 500
 # These do not judge the password.
 _NO_VERDICT = (404, 405, 408, 429)
-_MAX_UNFINISHED = 2
 _LABELS = "() => [...document.querySelectorAll('a, button')].map((each) => each.textContent.trim().slice(0, 40))"
 _KEEPS_TEXT = ("enter", "return", "escape", "esc", "tab")
 
@@ -158,7 +160,7 @@ class _SignInFlow:
         # The answer to the form that was sent last.
         self._reply: BrowserResponse | None = None
 
-    async def run(self, page: str) -> SignIn:
+    async def run(self, page: str) -> None:
         """`page` is where the caller stands, or landed."""
         session, name, login = self._session, self._name, self._login
         if not (login.url or covers(login, page) or covers(login, str(session.start_url))):
@@ -172,7 +174,8 @@ class _SignInFlow:
         try:
             if not is_clean:
                 await self._sign_out()
-            sign_in = await self._send_and_check(await self._open_form(page))
+            form = await self._open_form(page)
+            sign_in = await self._send_and_check(form) if form else None
         except (_RejectedError, _UnfinishedError) as error:
             await self._remember(error)
             raise ProviderAuthError(str(error)) from None
@@ -185,10 +188,30 @@ class _SignInFlow:
             with suppress(Error, TimeoutError):
                 await asyncio.wait_for(self._tidy(jar), 2)
 
-        warning = await self._store.save(name, login, sign_in)
-        session.logins.signed_in(name, sign_in)
+        warning = None
+        if sign_in:
+            warning = await self._store.save(name, login, sign_in)
+            session.logins.signed_in(name, sign_in)
+        elif challenge := self._signing_in.challenge:
+            await self._answer(*challenge)
         session.add_note(f'Signed in as "{name}"{"" if login.write else ", for reading"}. {warning or ""}')
-        return sign_in
+
+    async def _answer(self, url: URL, realm: str) -> None:
+        """A Basic challenge. The request is a direct one, so that the password is sent once and not by every frame."""
+        session, name, login = self._session, self._name, self._login
+        if not (failure := self._store.get(name, login).basic_failure):
+            request = httpx2.Request("GET", url, headers={"User-Agent": session.policy.settings.network.user_agent})
+            send = partial(session.network.send, guard=session.policy.guard)
+            jar = await storage_state.read_cookies(session.context)
+            response = await basic_auth.answer(self._store, name, login, request, realm, send, jar)
+            await response.aclose()
+            failure = self._store.get(name, login).basic_failure
+            if response.is_server_error or not basic_auth.is_accepted(self._store.sign_in(name, login), url):
+                failure = failure or f"The site answered the sign-in with HTTP {response.status_code}."
+        if failure:
+            raise ProviderAuthError(failure)
+        session.begin_action()
+        await session.goto(parse_url(self._form_url))
 
     async def _sign_out(self) -> None:
         """Signed in, a form that asks for the password may be one that deletes the account."""
@@ -205,7 +228,8 @@ class _SignInFlow:
         await storage_state.write_cookies(self._session.context, [each for each in earlier if each not in own])
         await forms.empty_passwords(self._session)
 
-    async def _open_form(self, page: str) -> Form:
+    async def _open_form(self, page: str) -> Form | None:
+        """None if the site asks by a Basic challenge."""
         session, login = self._session, self._login
         saved, asked = self._store.get(self._name, login).sign_in, str(session.start_url)
         others = [url for url in (asked, *login.origins[:1]) if covers(login, url)]
@@ -213,13 +237,21 @@ class _SignInFlow:
         known = login.url or (saved.url if saved else "")
         candidates = [page, known] if is_sign_in_url(page, known) else [known, page]
         for url in dict.fromkeys(filter(None, (*candidates, *others))):
-            if url != session.tab.page.url:
+            response = session.tab.navigation.response
+            if url != session.tab.page.url or not response or response.status_code == 401:
                 session.begin_action()
-                with suppress(UnsupportedContentError):
+                try:
                     await session.goto(parse_url(url))
+                except PortsideError as error:
+                    # Chromium shows an error in place of an empty challenge.
+                    if not (isinstance(error, UnsupportedContentError) or self._signing_in.challenge):
+                        raise
             if form := await forms.find_form_or_link(session, login):
                 self._form_url = session.tab.page.url
                 return form
+            if self._signing_in.challenge:
+                self._form_url = url
+                return None
         raise NotFoundError(
             f"No sign-in form was found, so nothing was filled in. Set logins.{self._name}.url to the sign-in page. "
             f"{by_hand(self._name)}"
@@ -356,21 +388,16 @@ class _SignInFlow:
         return " ".join(filter(None, (cause, said and f'It says: "{said}"', by_hand(self._name))))
 
     async def _rejected(self, cause: str) -> _RejectedError:
-        return _RejectedError(f"{await self._explained(cause)} {self._stopped}")
+        return _RejectedError(f"{await self._explained(cause)} {not_retried(self._name)}")
 
     def _count_unfinished(self, record: Record) -> None:
         """A site may take long over a wrong password, so running out of time is no reason to send it for ever."""
         record.unfinished += 1
-        if record.unfinished >= _MAX_UNFINISHED:
+        if record.unfinished >= MAX_UNFINISHED:
             record.is_rejected = True
-            record.failure = f"Time ran out twice after the password was sent. {self._stopped} {by_hand(self._name)}"
-
-    @property
-    def _stopped(self) -> str:
-        return (
-            f"So that the account is not locked, it is not tried again until logins.{self._name} is changed, or tested "
-            "in the console."
-        )
+            record.failure = (
+                f"Time ran out twice after the password was sent. {not_retried(self._name)} {by_hand(self._name)}"
+            )
 
     async def _remember(self, error: PortsideError) -> None:
         def change(record: Record) -> None:
