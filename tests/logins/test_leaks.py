@@ -125,3 +125,21 @@ def test_a_long_text_is_masked_in_a_worker(agent, club):
     agent.store_login("work", origins=[club.url], headers={"X-Key": "k3Jd9Qx7LmP2vRt8"})
     page = club.private("/long", "<p>Key k3Jd9Qx7LmP2vRt8<table><tr><th>A<th>B" + "<tr><td>Low water<td>at noon" * 4000)
     assert agent.call("fetch", url=page)["content"].startswith("Key [secret]")
+
+
+def test_neither_a_drag_nor_records_take_a_secret_apart(agent, club):
+    key = "k3Jd9Qx7LmP2.vRt8YwZa1Bc5NeHs0Uf"
+    agent.store_login("work", origins=[club.url], headers={"X-Key": key})
+    page = f"""<body style="margin: 0"><p style="margin: 0; font: 20px/40px monospace">{key}</p>
+    <textarea aria-label=Note style="position: fixed; top: 100px; left: 0; width: 500px; height: 100px"></textarea>"""
+    agent.open(club.private("/key", page), step("drag", "@100,20", "@500,20"), step("drag", "@200,20", "@200,150"))
+    keys = [key, *(f"abcdefg{number}qwertyuiopasdfghjklzxc" for number in range(5))]
+    cards = "".join(
+        f"<li class=card><h3><a href=/k/{at}>Key number {at}</a></h3><span class=head>{each[:8]}</span>"
+        f"<span class=rest>{each[8:]}</span><p class=note>Made for boat {at}</p></li>"
+        for at, each in enumerate(keys)
+    )
+    agent.session = None
+    rows = agent.call("fetch_data", url=club.private("/keys", f"<main><ul>{cards}</ul></main>"), fields=["[]"])
+    assert "Made for boat 5" in str(rows)
+    assert key[14:] not in told(agent)

@@ -52,7 +52,8 @@ class Interceptor:
             if overrides is None:
                 await self._cdp.send("Fetch.failRequest", {"requestId": event["requestId"], "errorReason": "Aborted"})
             else:
-                await self._cdp.send("Fetch.continueRequest", {"requestId": event["requestId"], **overrides})
+                command = "Fetch.fulfillRequest" if "responseCode" in overrides else "Fetch.continueRequest"
+                await self._cdp.send(command, {"requestId": event["requestId"], **overrides})
 
     async def _owner_of(self, frame_id: str) -> RequestOwner | None:
         if known := next((owner for owner in self._owners if frame_id in owner.frames), None):

@@ -1,5 +1,6 @@
 """A browser context with its proxy, its request policy and its tabs. A render is a session of one call."""
 
+from base64 import b64encode
 from collections import Counter
 from contextlib import AsyncExitStack, suppress
 from functools import partial
@@ -27,6 +28,12 @@ from portside.net.urls import authority, host_of, parse_url, port_of
 TRAFFIC_FACTOR = 4
 TRAFFIC_FLOOR = 32 * 1024 * 1024
 MAX_REFUSALS_SHOWN = 10
+# Chromium would leave the URL for an error page of its own, where no sign-in could start.
+_EMPTY_CHALLENGE = {
+    "responseCode": 401,
+    "responseHeaders": [{"name": "Content-Type", "value": "text/html"}],
+    "body": b64encode(b"Unauthorized").decode(),
+}
 
 
 class BrowserSession:
@@ -108,7 +115,7 @@ class BrowserSession:
         return None
 
     async def on_paused(self, event: Event, cdp: CDPSession) -> Event | None:
-        """The overrides with which a paused request goes on, or None to abort it."""
+        """The overrides with which a paused request goes on, a response to give in its place, or None to abort it."""
         kind, url, frame_id = event["resourceType"], event["request"]["url"], event["frameId"]
         navigation = None
         if kind == "Document" and self.frames[frame_id] == "page":
@@ -117,7 +124,7 @@ class BrowserSession:
                 return None
         try:
             if "responseStatusCode" in event or "responseErrorReason" in event:
-                return {} if not navigation or await self._accepts_response(navigation, event, cdp) else None
+                return await self._on_response(navigation, event, cdp) if navigation else {}
             if navigation:
                 await navigation.check_request(event)
             self.policy.check_method(method_of(event))
@@ -152,11 +159,13 @@ class BrowserSession:
         top = origin if frame_id == tab.frame_id else await _origin_of_frame(tab.cdp, tab.frame_id)
         return [*named, *frames, *([] if is_unknown else [origin or ""]), top or ""]
 
-    async def _accepts_response(self, navigation: Navigation, event: Event, cdp: CDPSession) -> bool:
+    async def _on_response(self, navigation: Navigation, event: Event, cdp: CDPSession) -> Event | None:
         previous, is_accepted = navigation.response, await navigation.accepts_response(event, cdp)
-        if navigation.response is not previous:
+        if (response := navigation.response) and response is not previous:
             self._on_new_page(event["frameId"])
-        return is_accepted
+            if response.status_code == 401 and response.headers.get("content-length") == "0":
+                return _EMPTY_CHALLENGE
+        return {} if is_accepted else None
 
     def _on_new_page(self, frame_id: str) -> None:
         if tab := self._tabs.get(frame_id):

@@ -238,7 +238,7 @@ class Call:
         )
 
     async def mask(self, value: Value, size: int) -> Value:
-        """`size` is about the number of its characters. A long text is masked in a worker, so that other calls go on."""
+        """`size` is about the number of its characters. A long text goes to a worker, so that other calls go on."""
         if (masker := self.masker) and size > _MAX_MASKED_INLINE:
             return await self.workers.run(masker.mask, value, slow=size > SLOW_SIZE)
         return masker.mask(value)

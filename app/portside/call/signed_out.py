@@ -13,7 +13,7 @@ from portside.api.errors import PortsideError, ProviderAuthError
 from portside.call.call import Call
 from portside.logins import basic_auth, sign_in_page
 from portside.logins.credentials import covers
-from portside.logins.sign_in_page import SignedOut, by_hand, is_sign_in_url
+from portside.logins.sign_in_page import SignedOut, asks_for_sign_in_page, by_hand, is_sign_in_url
 from portside.net.response import Response
 from portside.settings.logins import Login
 
@@ -78,13 +78,13 @@ async def _state_of(call: Call, url: URL, login: Login, response: Response) -> S
     """Whoever asks for the sign-in page gets it. A provider's document was read with no login."""
     is_page = "html" in response.body_type.lower() and len(response.body) <= sign_in_page.MAX_BYTES
     has_moved = URL(response.url).path.rstrip("/") != url.path.rstrip("/")
-    is_asked_for = is_sign_in_url(str(url), login.url) and not has_moved
+    is_asked_for = asks_for_sign_in_page(str(url), login.url) and not has_moved
     if response.document or (is_asked_for and response.status_code < 400):
         return None
     state = SignedOut.DENIED if response.status_code == 401 else None
     if is_page:
         page = (response.body, response.body_type, response.status_code)
-        is_there = is_sign_in_url(response.url, login.url) and not is_asked_for
+        is_there = is_sign_in_url(response.url, login.url) and (has_moved or not is_sign_in_url(str(url), login.url))
         state = await call.workers.run(sign_in_page.detect, *page, is_there)
     is_challenge = basic_auth.realm_of(response.status_code, response.headers) is not None
     if is_challenge and state is not SignedOut.SIGN_IN_PAGE and login.password and covers(login, response.url):

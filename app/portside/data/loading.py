@@ -14,8 +14,8 @@ from portside.api.errors import (
 )
 from portside.call.call import Call, Target
 from portside.data.datasets import Catalogue, choose
-from portside.data.extraction import Extraction, extract_datasets, extract_from_document
-from portside.data.page_loader import LoadedPage, limits_of, load_first_page, load_later_page, no_data_reason
+from portside.data.extraction import Extraction, extract_from_document
+from portside.data.page_loader import LoadedPage, extract, limits_of, load_first_page, load_later_page, no_data_reason
 from portside.fetch.obtain import obtain
 from portside.net.urls import parse_url
 from portside.store.item import Item
@@ -65,7 +65,7 @@ async def _load(call: Call, target: Target, backend: str) -> Item:
     extracted, response = first.extracted, first.response
     if pages[1:]:
         captures = [capture for page in pages for capture in page.captures]
-        extracted = await call.workers.run(extract_datasets, captures, limits_of(call))
+        extracted = await extract(call, captures)
     for page in pages[1:]:
         # Each page has a say in the rows' reuse, and the first one's validators do not cover it.
         response = response.found_through(page.response)

@@ -107,6 +107,20 @@ async def load_later_page(call: Call, target: Target, first: LoadedPage) -> Load
     return await _as_served(call, await download(call, target))
 
 
+async def extract(call: Call, captures: list[Capture]) -> Extraction:
+    """Markup is masked first, since records would take a secret that it splits apart, into columns."""
+
+    async def masked(body: Body) -> Body:
+        if "html" not in body.content_type.lower():
+            return body
+        text = await call.mask(body.content.decode(errors="surrogateescape"), len(body.content))
+        return body._replace(content=text.encode(errors="surrogateescape"))
+
+    if call.masker:
+        captures = [replace(each, documents=[await masked(body) for body in each.documents]) for each in captures]
+    return await call.workers.run(extract_datasets, captures, limits_of(call))
+
+
 def _body(response: Response) -> Body:
     return Body(response.url, response.body_type, response.body)
 
@@ -134,7 +148,7 @@ async def _download(call: Call, target: Target, *, may_fail: bool) -> Response |
 async def _as_served(call: Call, response: Response) -> LoadedPage:
     total = response.headers.get("x-total-count", "")[:11]
     captures = [Capture([_body(response)], total=int(total) if total.isdecimal() else 0)]
-    return LoadedPage(response, captures, await call.workers.run(extract_datasets, captures, limits_of(call)))
+    return LoadedPage(response, captures, await extract(call, captures))
 
 
 async def _through_browser(call: Call, target: Target, served: Response | None) -> LoadedPage:
@@ -157,7 +171,7 @@ async def _through_browser(call: Call, target: Target, served: Response | None) 
     if served and served.status_code < 400 and host_and_path(served.url) == host_and_path(response.url):
         last.documents.append(_body(served))
     captures = [*(Capture([_body(each)]) for each in listing.snapshots), last]
-    extracted = await call.workers.run(extract_datasets, captures, limits_of(call))
+    extracted = await extract(call, captures)
     keep_file(call, target, response)
     page = LoadedPage(response, captures, extracted, recording.failures, recording.left_out)
     has_more = listing.has_more and not (listing.was_answered and not recording.failures)

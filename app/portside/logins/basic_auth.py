@@ -48,7 +48,7 @@ async def answer(
     def count_unfinished(record: Record) -> None:
         record.unfinished += 1
         if record.unfinished >= MAX_UNFINISHED:
-            record.basic_failure = f"Time ran out twice after the password was sent. {_advice(name)}"
+            record.basic_failure = f"The password was sent twice with no verdict. {_advice(name)}"
 
     def save_verdict(record: Record) -> None:
         # A 403 may refuse the password or only this page. A new session cookie tells which.

@@ -25,7 +25,14 @@ _METADATA_NAME = re.compile(
     r"(?:^|_)(?:type|method|provider|expires|expiry|expiration|at|in|ttl|url|uri|name|mode|state|status|page|next)(?:_|$)"
 )
 # A URL, a path, an e-mail address, a date or time, or what a site sets in order to delete a cookie.
-_PUBLIC_VALUE = re.compile(r"https?://.*|/.*|[^@\s]+@[^@\s]+\.\w+|\d{4}-\d\d-\d\d.*|deleted|undefined|expired")
+# Base64 may start with a slash too.
+_PUBLIC_VALUE = re.compile(
+    r"https?://.*|/(?!(?=(?:[^A-Z]*[A-Z]){2})[A-Za-z0-9+/]{14}).*|[^@\s]+@[^@\s]+\.\w+|\d{4}-\d\d-\d\d.*"
+    r"|deleted|undefined|expired"
+)
+# A name or a slug.
+_WORDS = re.compile(r"[A-Z]?[a-z]{1,15}(?:[-_. ][A-Z]?[a-z]{1,15})*")
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _TOKEN = r"[\w.~+/=%:|-]"
 _RANDOM = re.compile(rf"(?=.*\d)(?=.*[A-Za-z]){_TOKEN}{{12,}}|{_TOKEN}{{20,}}", re.ASCII)
 _JWT = re.compile(r"eyJ[\w-]+\.[\w-]+\.[\w-]*", re.ASCII)
@@ -37,6 +44,7 @@ _LABELLED_TOKEN = re.compile(
 _MIN_EARNED = 6
 # A part of a header's value that is this long is a key, and not a word such as "Bearer".
 _MIN_PART = 12
+_MIN_KEY = 20
 _MAX_DEPTH = 6
 
 
@@ -61,7 +69,12 @@ def in_cookie(cookie: Cookie) -> Iterator[str]:
     if _PUBLIC_NAME.search(name):
         is_secret = _RANDOM.fullmatch(value) and (cookie["httpOnly"] or name in ("id", "user", "app"))
     else:
-        is_plain = value.startswith(("{", "[")) or value.isdigit() or (value.isalpha() and len(value) < 16)
+        is_plain = (
+            value.startswith(("{", "["))
+            or value.isdigit()
+            or (value.isalpha() and len(value) < 16)
+            or _WORDS.fullmatch(value)
+        )
         is_secret = len(value) >= 8 and (cookie["httpOnly"] or not is_plain)
     if is_secret and not _PUBLIC_VALUE.fullmatch(value):
         yield value
@@ -83,7 +96,7 @@ def in_value(name: str, value: object, depth: int = 0) -> Iterator[str]:
             value = json.loads(value)
     if isinstance(value, str):
         value = value.removeprefix("Bearer ")
-        if _is_credential(_snake_case(name), value, is_nested=depth > 0):
+        if _is_credential(_snake_case(name), value, depth):
             yield value
     elif isinstance(value, dict | list) and depth < _MAX_DEPTH:
         for key, each in value.items() if isinstance(value, dict) else ((name, each) for each in value):
@@ -97,17 +110,25 @@ def tokens_in(text: str) -> set[str]:
     return {"".join(groups) for groups in _LABELLED_TOKEN.findall(text)}
 
 
-def _is_credential(name: str, value: str, *, is_nested: bool) -> bool:
+def _is_credential(name: str, value: str, depth: int) -> bool:
     if _JWT.fullmatch(value):
         return True
     if len(value) < _MIN_EARNED or _PUBLIC_VALUE.fullmatch(value) or re.search(r"\s", value):
         return False
     if _METADATA_NAME.search(name) and not _RANDOM.fullmatch(value):
         return False
+    # As in sessionUser and auth_role, the last word says what it holds.
+    last_word = name.removesuffix("_id").rpartition("_")[2]
+    if _WORDS.fullmatch(value) and not (_CREDENTIAL_NAME.search(last_word) or last_word in ("access", "refresh")):
+        return False
+    if name == "key" and depth > 0:
+        # That of a sign-in's reply, and not of a record in a list.
+        return depth == 1 and len(value) >= _MIN_KEY and bool(_RANDOM.fullmatch(value))
     # Nested JSON is mostly the application's data, whose ids look random too.
-    if is_nested:
-        return name in ("access", "refresh") or (name != "key" and bool(_CREDENTIAL_NAME.search(name)))
-    return bool(_CREDENTIAL_NAME.search(name) or (_RANDOM.fullmatch(value) and not _PUBLIC_NAME.search(name)))
+    if depth > 0:
+        return name in ("access", "refresh") or bool(_CREDENTIAL_NAME.search(name))
+    is_random = _RANDOM.fullmatch(value) and not _UUID.fullmatch(value)
+    return bool(_CREDENTIAL_NAME.search(name) or (is_random and not _PUBLIC_NAME.search(name)))
 
 
 def _header_secrets(name: str, value: str) -> Iterator[str]:

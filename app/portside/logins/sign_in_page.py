@@ -13,7 +13,7 @@ SIGN_IN = re.compile(
 )
 SIGN_OUT = re.compile(
     r"\W*(?:(?:sign|log)[ -]?(?:out|off)|abmelden|ausloggen|(?:se )?déconne\w+|cerrar sesión|sair|esci|uitloggen"
-    r"|выйти|退出(?:登录)?|注销|登出|ログアウト|로그아웃)\W*",
+    r"|выйти|退出(?:登录)?|注销|登出|ログアウト|로그아웃)(?:\W*\(.{1,60}\)|\W+\S+@\S+)?\W*",
     re.IGNORECASE,
 )
 _SIGN_IN_URL = re.compile(
@@ -27,9 +27,16 @@ _ASKS_TO_SIGN_IN = re.compile(
     re.IGNORECASE,
 )
 _HIDDEN = "script, style, template, [hidden], dialog:not([open]), .modal, [style*='y:none'], [style*='display: none']"
-_NOT_CONTENT = "nav, header, footer, aside, a, label, button, select, noscript"
+_MARGINS = "nav, header, footer, aside"
+_NOT_CONTENT = "a, label, button, select, noscript"
+_CONTROLS = "a, button, input[type=submit]"
+_TEXT_FIELD = "input:is(:not([type]), [type=text i], [type=email i], [type=tel i])"
+_ACCOUNT = re.compile(r"user|mail|login|account|identifier", re.IGNORECASE)
+_MIN_TITLE_SPACES = 3
 # A page with more text than this is content, even with a sign-in form beside it.
 _MAX_CONTENT_CHARS = 400
+# The same, for a form in the page's header or sidebar.
+_MAX_HEADING_CHARS = 30
 MAX_BYTES = 2 * 1024 * 1024
 
 
@@ -62,6 +69,14 @@ def is_sign_in_url(url: str, configured: str) -> bool:
     return bool(_SIGN_IN_URL.search(f"{parts.path}?{actions}#{parts.fragment}"))
 
 
+def asks_for_sign_in_page(url: str, configured: str) -> bool:
+    """By the path's last segment, since /src/auth/token.go is a page like any other."""
+    parts = urlsplit(url)
+    last = parts._replace(path="/".join(["", *parts.path.rstrip("/").split("/")[-1:]])).geturl()
+    is_configured = parts.path.rstrip("/") == urlsplit(configured).path.rstrip("/")
+    return is_sign_in_url(url if is_configured or parts.path.endswith("/new") else last, configured)
+
+
 def detect(body: bytes, content_type: str, status_code: int, is_at_sign_in_url: bool) -> SignedOut | None:
     """It parses the page, so call it in a worker."""
     import turbohtml
@@ -72,20 +87,40 @@ def detect(body: bytes, content_type: str, status_code: int, is_at_sign_in_url: 
     if status_code >= HTTPStatus.INTERNAL_SERVER_ERROR:
         return None
     tree = turbohtml.parse(decoded(body, content_type, is_page=True).text, positions=False)
-    labels = [words(each) or attr(each, "value") for each in tree.select("a, button, input[type=submit]")]
-    if any(map(SIGN_OUT.fullmatch, labels)) or not (page := tree.select_one("body")):
+    if not (page := tree.select_one("body")):
         return None
+
+    def has_control(label: re.Pattern[str]) -> bool:
+        return any(label.fullmatch(words(each) or attr(each, "value")) for each in page.select(_CONTROLS))
+
+    def has_one_password() -> bool:
+        """A form with several makes or changes one."""
+        return any(len(form.select("input[type=password i]")) == 1 for form in (page, *page.select("form")))
+
+    offers_sign_in, has_hidden_sign_out = has_control(SIGN_IN), has_control(SIGN_OUT)
     for element in page.select(_HIDDEN):
         discard(element)
-    offers_sign_in = any(map(SIGN_IN.fullmatch, labels))
-    has_name = page.select_one("input:is(:not([type]), [type=text i], [type=email i], [type=tel i])") is not None
-    has_form = len(page.select("input[type=password i]")) == 1 and (has_name or offers_sign_in)
+    has_name = page.select_one(_TEXT_FIELD) is not None
+    has_form = has_one_password() and (has_name or offers_sign_in)
+    # "Sign out" may be in a closed menu, or in markup that visitors get too.
+    if has_control(SIGN_OUT) or (has_hidden_sign_out and not (is_at_sign_in_url or (has_form and offers_sign_in))):
+        return None
+    asks_for_name = any(_ACCOUNT.search(attr(each, "type") + attr(each, "name")) for each in page.select(_TEXT_FIELD))
     asks = offers_sign_in and _ASKS_TO_SIGN_IN.search(words(page))
-    for element in page.select(_NOT_CONTENT):
+    for element in page.select(_MARGINS):
         discard(element)
-    is_short = len(words(page)) <= _MAX_CONTENT_CHARS
+    is_form_in_margin = has_form and not has_one_password()
+    for element in page.select(_NOT_CONTENT):
+        # A link of several words is a title, as in a list of topics.
+        if not (attr(element, "href") and words(element).count(" ") >= _MIN_TITLE_SPACES):
+            discard(element)
+    length = len(words(page))
     is_refused = status_code in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
-    if (has_form and (is_refused or is_at_sign_in_url)) or (is_short and (has_form or is_at_sign_in_url or asks)):
+    if (
+        (has_form and (is_refused or length <= (_MAX_HEADING_CHARS if is_form_in_margin else _MAX_CONTENT_CHARS)))
+        or (is_at_sign_in_url and (has_form or asks_for_name))
+        or (length <= _MAX_CONTENT_CHARS and (is_at_sign_in_url or asks))
+    ):
         return SignedOut.SIGN_IN_PAGE
     is_error = is_refused or status_code == HTTPStatus.NOT_FOUND
     if status_code == HTTPStatus.UNAUTHORIZED or (is_error and offers_sign_in):

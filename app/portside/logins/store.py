@@ -20,6 +20,7 @@ from portside.api.errors import NotConfiguredError
 from portside.logins import secrets as credentials
 from portside.logins.cookies import Cookie, is_expired
 from portside.settings.logins import VARIABLE_OF_SECRET, Login
+from portside.settings.model import Settings
 from portside.settings.store import SettingsStore
 
 log = logging.getLogger(__name__)
@@ -96,9 +97,9 @@ class Record(BaseModel):
     failure: str = ""
     # The site refused the password or the code, so not even a login step sends them again.
     is_rejected: bool = False
-    # Sign-ins in a row that ran out of time after the password was sent.
+    # Sign-ins in a row that got no verdict on the password.
     unfinished: int = 0
-    # Why no Basic challenge is answered. It leaves the form open: a site with a second factor refuses any password here.
+    # Why no Basic challenge is answered. The form may still work, as on a site with a second factor.
     basic_failure: str = ""
 
 
@@ -110,7 +111,7 @@ class SignInStore:
         self._cache: dict[Path, tuple[object, Record, frozenset[str]]] = {}
         # By login, the secrets seen in this process, oldest first.
         self._earned: defaultdict[str, dict[str, None]] = defaultdict(dict)
-        self._pruned_for: object = None
+        self._pruned_for: Settings | None = None
 
     def get(self, name: str, login: Login) -> Record:
         record = self._read(self._path(name, login))[0]
@@ -150,6 +151,10 @@ class SignInStore:
         settings = self._settings_store.current()
         if settings is self._pruned_for:
             return
+        for name, was in self._pruned_for.logins.items() if self._pruned_for else ():
+            # What it earned elsewhere is ordinary text at its new origins.
+            if (now := settings.logins.get(name)) and set(now.origins).isdisjoint(was.origins):
+                self._earned.pop(name, None)
         self._pruned_for = settings
         with suppress(OSError):
             for path in self.folder.glob("*.json"):

@@ -2,7 +2,7 @@
 (reader) => {
   const NAME = /user|mail|login|account|identifier|identity|name|用户|账号|邮箱/i;
   const SENDS = /^\W*(sign|log) ?(in|on)\W*$|^\W*(next|continue|submit|enter|ok|go|verify|anmelden|weiter|connexion|登\s*录|下一步|验证)/i;
-  const CODE = /one-?.?time|otp|2fa|mfa|two.?(factor|step)|passcode|authenticat(or|ion.?code)|(verification|security).?code|动态[码口]/i;
+  const CODE = /one-?.?time|(?<![a-z])[th]?otp|otp(?![a-z])|otp.?(code|token|input|field)|2fa|mfa|two.?(factor|step)|passcode|authenticat(or|ion.?code)|(verification|security).?code|动态[码口]/i;
   const MAYBE_CODE = /code|token|\bpin\b|验证码/i;
   const NOT_CODE = /search|captcha|post(al)?.?code|zip|promo|coupon|voucher|country|recovery|backup|scratch/i;
   const ASKS_FOR_CODE = /verif|\d.digit|(enter|type) (the|your|a) code|code (from|sent|we)|验证/i;
@@ -21,7 +21,9 @@
   function codeFields() {
     const isBox = ({ element }) => element.maxLength === 1 || (element.clientWidth < 80 && element.matches("[inputmode=numeric], [type=tel], [type=number]"));
     const boxes = typed.filter(isBox), text = document.body.innerText.slice(0, 3000);
-    if (boxes.length >= 4 && boxes.length <= 10 && within(boxes[0], typed).length === boxes.length) return boxes;
+    // Narrow fields for numbers may as well be a timesheet's.
+    const isAsked = CODE.test(text) || ASKS_FOR_CODE.test(text) || boxes.every((each) => each.element.maxLength === 1 || CODE.test(hints(each)));
+    if (isAsked && boxes.length >= 4 && boxes.length <= 10 && within(boxes[0], typed).length === boxes.length) return boxes;
     const fields = typed.filter((each) => !NOT_CODE.test(hints(each)));
     const isPrompt = CODE.test(text) || ASKS_FOR_CODE.test(text) || shown.length <= 3;
     const found = fields.find((each) => CODE.test(hints(each))) ?? fields.find((each) => isPrompt && MAYBE_CODE.test(hints(each)) && isOnlyField(each));

@@ -1,72 +1,27 @@
-"""Signs in with a stored password: start signed out, send the form and the code, check the result, save it."""
+"""The ways to start a sign-in: the login step, a visit that lands on the sign-in page, and a session of its own."""
 
-import asyncio
-import re
-import time
 from contextlib import aclosing, suppress
-from functools import partial
 
-import httpx2
 from httpx2 import URL
-from playwright.async_api import Error, Request
-from playwright.async_api import Response as BrowserResponse
+from playwright.async_api import Error
 
 from portside.api.errors import (
     NotAllowedError,
     NotConfiguredError,
     NotFoundError,
-    PortsideError,
     ProviderAuthError,
     TimedOutError,
-    UnsupportedContentError,
 )
-from portside.browser import storage_state
 from portside.browser.launch import crashed
-from portside.browser.sessions import login_form as forms
 from portside.browser.sessions.interactive import InteractiveSession
-from portside.browser.sessions.login_form import Form
-from portside.browser.sessions.snapshot import shortened
+from portside.browser.sessions.sign_in_flow import SignInFlow, require_secret
 from portside.browser.sessions.step import Step
 from portside.browser.wait import race
 from portside.call.call import Call
 from portside.call.signed_out import read_signed_in
-from portside.logins import basic_auth
-from portside.logins.cookies import Cookie
-from portside.logins.credentials import cookies_of, covers
-from portside.logins.masking import Masker
-from portside.logins.sign_in_page import SIGN_IN, SIGN_OUT, by_hand, is_sign_in_url, not_retried
-from portside.logins.store import MAX_UNFINISHED, Record, SignIn
+from portside.logins.sign_in_page import by_hand
 from portside.net.response import Response
 from portside.net.urls import parse_url
-from portside.settings.logins import VARIABLE_OF_SECRET, Login, totp_of
-from portside.settings.secrets import MARK
-
-_REJECTED = re.compile(
-    r"(?:wrong|invalid|incorrect|bad|unknown) (?:user|pass|cred|log|e-?mail|code)|could(?: not|n.t) (?:sign|log) "
-    r"|(?:password|code|credentials?|log.?in|sign.?in|authentication)\b.{0,20}(?:wrong|invalid|incorrect|failed)\b"
-    r"|account.{0,20}(?:locked|disabled|suspended)|too many (?:\w+ )?attempts|access denied|密码(?:错误|不正确)",
-    re.IGNORECASE,
-)
-_UNFINISHED = re.compile(
-    r"check your (?:e-?mail|inbox|phone)|approve (?:the|this|it)|security key|passkey|two.?(?:factor|step)"
-    r"|second factor|verify (?:your identity|it.s you)|captcha"
-    r"|password (?:has )?expired|(?:must|need to) change your password",
-    re.IGNORECASE,
-)
-# The words of a longer page are its content, and not a verdict on the sign-in.
-_MAX_VERDICT_CHARS = 500
-# These do not judge the password.
-_NO_VERDICT = (404, 405, 408, 429)
-_LABELS = "() => [...document.querySelectorAll('a, button')].map((each) => each.textContent.trim().slice(0, 40))"
-_KEEPS_TEXT = ("enter", "return", "escape", "esc", "tab")
-
-
-class _RejectedError(ProviderAuthError):
-    """The site refused the password or the code."""
-
-
-class _UnfinishedError(ProviderAuthError):
-    """The site asks for something that only a person can give."""
 
 
 async def login_step(session: InteractiveSession, step: Step) -> None:
@@ -79,7 +34,7 @@ async def login_step(session: InteractiveSession, step: Step) -> None:
         raise NotFoundError(f"There is no such login. {advice}")
     if not logins[name].password and session.logins.credentials.store.sign_in(name, logins[name]):
         raise NotConfiguredError(f'"{name}" has a saved sign-in and no password. Give a url, without a login step.')
-    _require_secret(name, logins[name], "password")
+    require_secret(name, logins[name], "password")
     is_elsewhere = session.logins.signed_in_at.get(name) not in (None, page.partition("?")[0])
     if is_elsewhere and not logins[name].write and any(each.role == "password" for each in session.snapshot.controls):
         raise NotAllowedError(
@@ -89,20 +44,7 @@ async def login_step(session: InteractiveSession, step: Step) -> None:
     async with session.logins.credentials.store.signing_in(name, logins[name]):
         if (record := session.logins.credentials.store.get(name, logins[name])).is_rejected:
             raise ProviderAuthError(record.failure)
-        await _SignInFlow(session, name).run(page)
-
-
-def check_step(session: InteractiveSession, step: Step) -> None:
-    """Before each step."""
-    session.logins.may_renew = False
-    # Keys could split a secret that stands in a field, and its parts would not be recognised.
-    edits = (
-        (step.do == "press" and (step.text or "").lower() not in _KEEPS_TEXT)
-        or (step.do == "type" and not step.on)
-        or step.do == "drag"
-    )
-    if edits and session.snapshot.had_secret and any(MARK in each.value for each in session.snapshot.controls):
-        raise NotAllowedError("A field of the page holds a secret of a stored login. Use type with a field's name.")
+        await SignInFlow(session, name).run(page)
 
 
 async def visit_signed_in(call: Call, session: InteractiveSession, url: URL) -> None:
@@ -111,7 +53,7 @@ async def visit_signed_in(call: Call, session: InteractiveSession, url: URL) -> 
 
     async def sign_in(name: str, page: str) -> None:
         nonlocal is_there
-        await _SignInFlow(session, name).run(page)
+        await SignInFlow(session, name).run(page)
         # Loading it again would lose a token that the page keeps in a variable.
         is_there = session.tab.page.url == str(url)
 
@@ -134,284 +76,17 @@ async def visit_signed_in(call: Call, session: InteractiveSession, url: URL) -> 
 
 async def sign_in_alone(call: Call, name: str, page: str) -> str:
     """In a session of its own, with browse's timeout. Returns where it landed. The caller holds the store's lock."""
-    _require_secret(name, call.settings.logins[name], "password")
+    require_secret(name, call.settings.logins[name], "password")
     guard, seconds = await call.guard_for(url := parse_url(page)), call.settings.browse.timeout_ms / 1000
     await call.network.check(url, guard)
     call.progress(f'Signing in as "{name}"')
     try:
         async with aclosing(InteractiveSession(call, url, guard)) as session:
             await session.start()
-            if not await race(_SignInFlow(session, name).run(page), session.stopped.wait(), seconds):
+            if not await race(SignInFlow(session, name).run(page), session.stopped.wait(), seconds):
                 raise ProviderAuthError(f"A dialog or a crash stopped the sign-in. {by_hand(name)}")
             return session.snapshot.url + (f' ("{session.snapshot.title}")' if session.snapshot.title else "")
     except TimeoutError:
         raise TimedOutError(f"The sign-in did not finish within {seconds:g} s (browse.timeout_ms).") from None
     except Error:
         raise crashed() from None
-
-
-class _SignInFlow:
-    def __init__(self, session: InteractiveSession, name: str) -> None:
-        self._session = session
-        self._name = name
-        self._store = session.logins.credentials.store
-        self._login = session.logins.credentials.logins[name]
-        self._form_url = ""
-        # The answer to the form that was sent last.
-        self._reply: BrowserResponse | None = None
-
-    async def run(self, page: str) -> None:
-        """`page` is where the caller stands, or landed."""
-        session, name, login = self._session, self._name, self._login
-        if not (login.url or covers(login, page) or covers(login, str(session.start_url))):
-            form = await forms.find_form(session, login)
-            forms.check_origin(name, login, "The page", form.frame.url if form else page)
-        jar = await storage_state.read_cookies(session.context)
-        is_clean = not jar and name not in session.logins.used and await self._state() == ([], {})
-        # Saved sign-ins are loaded again when they are needed.
-        jar = [cookie for cookie in jar if not session.logins.is_saved(cookie)]
-        self._signing_in = session.logins.begin_sign_in(name)
-        try:
-            if not is_clean:
-                await self._sign_out()
-            form = await self._open_form(page)
-            sign_in = await self._send_and_check(form) if form else None
-        except (_RejectedError, _UnfinishedError) as error:
-            await self._remember(error)
-            raise ProviderAuthError(str(error)) from None
-        except asyncio.CancelledError:
-            if self._signing_in.may_be_signed_in:
-                await asyncio.shield(self._store.update(name, login, self._count_unfinished))
-            raise
-        finally:
-            session.logins.signing_in = None
-            with suppress(Error, TimeoutError):
-                await asyncio.wait_for(self._tidy(jar), 2)
-
-        warning = None
-        if sign_in:
-            warning = await self._store.save(name, login, sign_in)
-            session.logins.signed_in(name, sign_in)
-        elif challenge := self._signing_in.challenge:
-            await self._answer(*challenge)
-        session.add_note(f'Signed in as "{name}"{"" if login.write else ", for reading"}. {warning or ""}')
-
-    async def _answer(self, url: URL, realm: str) -> None:
-        """A Basic challenge. The request is a direct one, so that the password is sent once and not by every frame."""
-        session, name, login = self._session, self._name, self._login
-        if not (failure := self._store.get(name, login).basic_failure):
-            request = httpx2.Request("GET", url, headers={"User-Agent": session.policy.settings.network.user_agent})
-            send = partial(session.network.send, guard=session.policy.guard)
-            jar = await storage_state.read_cookies(session.context)
-            response = await basic_auth.answer(self._store, name, login, request, realm, send, jar)
-            await response.aclose()
-            failure = self._store.get(name, login).basic_failure
-            if response.is_server_error or not basic_auth.is_accepted(self._store.sign_in(name, login), url):
-                failure = failure or f"The site answered the sign-in with HTTP {response.status_code}."
-        if failure:
-            raise ProviderAuthError(failure)
-        session.begin_action()
-        await session.goto(parse_url(self._form_url))
-
-    async def _sign_out(self) -> None:
-        """Signed in, a form that asks for the password may be one that deletes the account."""
-        session = self._session
-        await session.replace_tabs()
-        await session.context.clear_cookies()
-        await session.tab.cdp.send("Network.clearBrowserCache")
-        for origin in self._login.origins:
-            await session.tab.cdp.send("Storage.clearDataForOrigin", {"origin": origin, "storageTypes": "all"})
-
-    async def _tidy(self, earlier: list[Cookie]) -> None:
-        """Other sites get their cookies back."""
-        own = cookies_of(self._login, earlier)
-        await storage_state.write_cookies(self._session.context, [each for each in earlier if each not in own])
-        await forms.empty_passwords(self._session)
-
-    async def _open_form(self, page: str) -> Form | None:
-        """None if the site asks by a Basic challenge."""
-        session, login = self._session, self._login
-        saved, asked = self._store.get(self._name, login).sign_in, str(session.start_url)
-        others = [url for url in (asked, *login.origins[:1]) if covers(login, url)]
-        # The current address of the sign-in page may say where to go next.
-        known = login.url or (saved.url if saved else "")
-        candidates = [page, known] if is_sign_in_url(page, known) else [known, page]
-        for url in dict.fromkeys(filter(None, (*candidates, *others))):
-            response = session.tab.navigation.response
-            if url != session.tab.page.url or not response or response.status_code == 401:
-                session.begin_action()
-                try:
-                    await session.goto(parse_url(url))
-                except PortsideError as error:
-                    # Chromium shows an error in place of an empty challenge.
-                    if not (isinstance(error, UnsupportedContentError) or self._signing_in.challenge):
-                        raise
-            if form := await forms.find_form_or_link(session, login):
-                self._form_url = session.tab.page.url
-                return form
-            if self._signing_in.challenge:
-                self._form_url = url
-                return None
-        raise NotFoundError(
-            f"No sign-in form was found, so nothing was filled in. Set logins.{self._name}.url to the sign-in page. "
-            f"{by_hand(self._name)}"
-        )
-
-    async def _send_and_check(self, form: Form) -> SignIn:
-        session, login = self._session, self._login
-        if not form.password:
-            await self._send(form)
-            if not ((found := await forms.find_form(session, login)) and found.password) or found.has_other_purpose:
-                raise ProviderAuthError(await self._explained("The name was sent, but no password is asked for."))
-            form = found
-        before, password_page = await self._state(), session.tab.page.url
-        await self._send(form)
-        # A site refuses a code that was used already, and accepts the next one a little early.
-        for steps_ahead in (0, 1):
-            after = await forms.find_form(session, login)
-            if not (after and after.is_code_prompt) or after.has_other_purpose or self._status >= 500:
-                break
-            if not (login.totp_secret or login.totp_secret_env):
-                asks = f"The site asks for a code. Set logins.{self._name}.totp_secret if it comes from an app."
-                raise _UnfinishedError(await self._explained(asks))
-            await self._send(after, steps_ahead)
-        else:
-            after = await forms.find_form(session, login)
-        await self._check_no_refusal(after, password_page)
-        if await self._state() == before and not self._signing_in.tokens:
-            await self._check_without_new_state()
-        open_pages = await storage_state.read_open_pages(session.context.pages, login)
-        jar = cookies_of(login, await storage_state.read_cookies(session.context))
-        storage = await storage_state.read_storage(session.context, login, open_pages)
-        return SignIn.new(jar, storage, self._signing_in.tokens, self._form_url.partition("?")[0])
-
-    async def _send(self, form: Form, steps_ahead: int = 0) -> None:
-        session, login, signing_in = self._session, self._login, self._signing_in
-        values = {form.name: login.username} if form.name and login.username else {}
-        typed = {login.password.get_secret_value()}
-        if form.password:
-            values[form.password] = login.password.get_secret_value()
-        if form.code and (login.totp_secret or login.totp_secret_env):
-            _require_secret(self._name, login, "totp_secret")
-            totp = totp_of(login.totp_secret.get_secret_value())
-            code = totp.at(int(time.time()) + steps_ahead * totp.interval)
-            values |= dict(zip(form.code, code if len(form.code) > 1 else [code], strict=False))
-            typed.add(code)
-            self._store.learn(self._name, [code])
-        if not values:
-            raise NotConfiguredError(f"The page asks for a name. Set logins.{self._name}.username.")
-        session.begin_action()
-        signing_in.typed, signing_in.writes = Masker(frozenset(typed)), []
-        signing_in.may_be_signed_in |= bool(form.password)
-        signing_in.awaits_submission, page = True, session.tab.navigation.response
-        fields = await forms.fill(session, form, self._name, values)
-        if form.is_code_prompt:
-            # Many prompts send themselves at the last digit.
-            await session.settle()
-        if not signing_in.writes and page is session.tab.navigation.response:
-            await forms.submit(session, form, fields[-1])
-            await session.settle()
-        carrying = [each for each in signing_in.writes if signing_in.typed.finds(_body_of(each))]
-        sent = next(iter(carrying[-1:] or signing_in.writes), None)
-        was_slow = sent in session.activity.pending
-        self._reply = await sent.response() if sent else None
-        if was_slow:
-            await session.settle()
-        signing_in.awaits_submission = False
-        if failure := session.failure or (None if self._reply else session.refused_write):
-            raise failure
-
-    @property
-    def _status(self) -> int:
-        """Of the answer to the form, or of the page that this led to, if that is a refusal."""
-        status, landed = self._reply.status if self._reply else 0, self._session.tab.navigation.response
-        is_refused = landed and 300 <= status < 400 and (landed.status_code in (401, 403) or landed.status_code >= 500)
-        return landed.status_code if landed and (is_refused or not status) else status
-
-    async def _check_no_refusal(self, form: Form | None, password_page: str) -> None:
-        session, status = self._session, self._status
-        if status >= 500 or status in _NO_VERDICT:
-            raise ProviderAuthError(await self._explained(f"The site answered the sign-in with HTTP {status}."))
-        if form and not form.has_other_purpose and form.is_code_prompt:
-            raise await self._rejected("The site refused the one-time code. Check its key and this machine's clock.")
-        if status >= 400:
-            raise await self._rejected(f"The site answered the sign-in with HTTP {status}.")
-        has_sign_out = any(each.names and SIGN_OUT.fullmatch(each.names[0]) for each in session.snapshot.controls)
-        is_same_page = session.tab.page.url.partition("?")[0] == password_page.partition("?")[0]
-        # A lone password field on another page confirms something else.
-        is_asked_again = form and (SIGN_IN.fullmatch(form.label) or (form.password and (form.name or is_same_page)))
-        if form and is_asked_again and not (form.has_other_purpose or has_sign_out):
-            if not (self._reply or session.tab.page.url != password_page):
-                raise ProviderAuthError(await self._explained("The form could not be sent."))
-            raise await self._rejected("The site asks for the password again.")
-        if _REJECTED.search(self._verdict) and not has_sign_out:
-            raise await self._rejected("The site refused the sign-in.")
-        if _UNFINISHED.search(self._verdict) and self._is_short:
-            raise _UnfinishedError(await self._explained("The site asks for a further step."))
-
-    async def _check_without_new_state(self) -> None:
-        """Some sites keep the visitor's cookie. Then they offer to sign out, or no longer show the form."""
-        session, landed = self._session, self._session.tab.page.url
-        if any(SIGN_OUT.fullmatch(str(label)) for label in await session.tab.page.evaluate(_LABELS)):
-            return
-        failure = await self._explained("The site gave no cookie or token, and still offers to sign in.")
-        await session.goto(parse_url(self._form_url))
-        if await forms.find_form_or_link(session, self._login):
-            raise _UnfinishedError(failure)
-        await session.goto(parse_url(landed))
-
-    async def _state(self) -> tuple[list[tuple[str, str]], dict[str, object]]:
-        context, login = self._session.context, self._login
-        jar = cookies_of(login, await storage_state.read_cookies(context))
-        storage = await storage_state.read_open_pages(context.pages, login)
-        items: dict[str, object] = {origin: each for origin, each in storage.items() if each.local or each.session}
-        return sorted((each["name"], each["value"]) for each in jar), items
-
-    @property
-    def _is_short(self) -> bool:
-        return sum(len(line.text) for line in self._session.snapshot.lines) <= _MAX_VERDICT_CHARS
-
-    @property
-    def _verdict(self) -> str:
-        """The page's alerts, or all its words if they are few."""
-        lines = self._session.snapshot.lines
-        chosen = [line for line in lines if line.is_alert] or (lines if self._is_short else [])
-        return " ".join(" ".join(part for line in chosen for part in line.parts if isinstance(part, str)).split())
-
-    async def _explained(self, cause: str) -> str:
-        said = self._verdict
-        if self._reply and self._status >= 400 and "html" not in self._reply.headers.get("content-type", ""):
-            with suppress(Error):
-                answer = (await self._reply.body())[:20_000].decode(errors="replace")
-                said = " ".join(dict.fromkeys((" ".join(answer.split()), said))).strip()
-        said = shortened(self._session.logins.masker.mask_text(said), 300)
-        return " ".join(filter(None, (cause, said and f'It says: "{said}"', by_hand(self._name))))
-
-    async def _rejected(self, cause: str) -> _RejectedError:
-        return _RejectedError(f"{await self._explained(cause)} {not_retried(self._name)}")
-
-    def _count_unfinished(self, record: Record) -> None:
-        """A site may take long over a wrong password, so running out of time is no reason to send it for ever."""
-        record.unfinished += 1
-        if record.unfinished >= MAX_UNFINISHED:
-            record.is_rejected = True
-            record.failure = (
-                f"Time ran out twice after the password was sent. {not_retried(self._name)} {by_hand(self._name)}"
-            )
-
-    async def _remember(self, error: PortsideError) -> None:
-        def change(record: Record) -> None:
-            record.failure, record.is_rejected = str(error), isinstance(error, _RejectedError)
-
-        await self._store.update(self._name, self._login, change)
-
-
-def _body_of(request: Request) -> str:
-    return (request.post_data_buffer or b"").decode(errors="replace")
-
-
-def _require_secret(name: str, login: Login, key: str) -> None:
-    if not getattr(login, key):
-        variable = getattr(login, VARIABLE_OF_SECRET[key])
-        advice = f"Set {variable} where the service starts" if variable else f"Set logins.{name}.{key}"
-        raise NotConfiguredError(f'The login "{name}" has no {key}. {advice}. {by_hand(name)}')

@@ -20,6 +20,7 @@ _OTHER_PURPOSE = re.compile(
     r"|löschen|supprimer|eliminar|删除|注销|注册|修改",
     re.IGNORECASE,
 )
+_SIGN_IN_OR_UP = re.compile(rf"{SIGN_IN.pattern}(?:or\W+)?(?:sign.?up|register|注册)\W*", re.IGNORECASE)
 
 
 class Form(NamedTuple):
@@ -41,7 +42,7 @@ class Form(NamedTuple):
 
     @property
     def has_other_purpose(self) -> bool:
-        return bool(_OTHER_PURPOSE.search(self.label))
+        return bool(_OTHER_PURPOSE.search(self.label)) and not _SIGN_IN_OR_UP.fullmatch(self.label)
 
 
 async def find_form(session: InteractiveSession, login: Login) -> Form | None:

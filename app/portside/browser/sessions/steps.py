@@ -15,10 +15,11 @@ from portside.browser.sessions.actions import ACTIONS
 from portside.browser.sessions.checks import verify, with_what_was_sent
 from portside.browser.sessions.files import store_downloads
 from portside.browser.sessions.interactive import InteractiveSession
-from portside.browser.sessions.login import check_step, visit_signed_in
+from portside.browser.sessions.login import visit_signed_in
 from portside.browser.sessions.login_form import empty_passwords
 from portside.browser.sessions.manager import SessionManager
 from portside.browser.sessions.reply import ReadOptions, add_screenshot, describe
+from portside.browser.sessions.secret_guard import check_step
 from portside.browser.sessions.snapshot import Line, PageSnapshot
 from portside.browser.sessions.step import Step
 from portside.browser.wait import race
@@ -121,7 +122,7 @@ class _StepRunner:
             await empty_passwords(session)
             is_fresh = self._checked is session.snapshot
             self._note_alerts((session.snapshot if is_fresh else await session.take_snapshot()).lines)
-        check_step(session, step)
+        await check_step(session, step)
         action = ACTIONS[step.do]
         outcome = await verify(session, lambda: action.run(session, step), submits=action.submits)
         # A sign-in may leave a password behind, which is emptied before the next step.
