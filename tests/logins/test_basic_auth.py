@@ -110,3 +110,10 @@ def test_an_api_gets_the_csrf_token_that_the_front_page_sets(agent, gate):
     gate.private("/", "<h1>Depths</h1>", headers={"Set-Cookie": f"XSRF-TOKEN={token}"})
     entry = agent.call("fetch", url=gate.private("/rest/berths", api), backend="direct")
     assert ("North" in entry["content"], token in json.dumps(entry)) == (True, False)
+
+
+def test_an_uncompiled_template_is_rendered_however_long(agent, gate):
+    branch = "<p ng-if=isOpen>Danger! Anybody may read the folder {{folder.label}}, which has no password set.</p>"
+    script = "<script>document.body.innerHTML = '<h1>Folders</h1><p>Soundings of Skarvik, with seven files.'</script>"
+    content = agent.call("fetch", url=gate.private("/app", f"<body>{branch * 100}{script}"))["content"]
+    assert ("Skarvik" in content, "Danger" in content) == (True, False)

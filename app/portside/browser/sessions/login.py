@@ -83,7 +83,8 @@ async def sign_in_alone(call: Call, name: str, page: str) -> str:
     try:
         async with aclosing(InteractiveSession(call, url, guard)) as session:
             await session.start()
-            if not await race(SignInFlow(session, name).run(page), session.stopped.wait(), seconds):
+            await race(SignInFlow(session, name).run(page), session.stopped.wait(), seconds)
+            if session.stopped.is_set():
                 raise ProviderAuthError(f"A dialog or a crash stopped the sign-in. {by_hand(name)}")
             return session.snapshot.url + (f' ("{session.snapshot.title}")' if session.snapshot.title else "")
     except TimeoutError:

@@ -49,6 +49,8 @@ class Write:
 class PageLog:
     def __init__(self) -> None:
         self._writes: dict[Request, Write] = {}
+        # The refusal of a request may be heard of before its start.
+        self._refused_urls: set[str] = set()
         self._entries: deque[str] = deque(maxlen=MAX_ENTRIES)
         self._count = 0
         self._is_recording = False
@@ -67,13 +69,15 @@ class PageLog:
         context.on("weberror", self._on_exception)
 
     def begin_action(self) -> None:
-        self._writes, self._is_recording = {}, True
+        self._writes, self._refused_urls, self._is_recording = {}, set(), True
 
     def on_new_page(self) -> None:
         """What the next page sends as it loads is not the step's doing."""
         self._is_recording, self.exception = False, ""
 
     def mark_refused(self, url: str) -> None:
+        if len(self._refused_urls) < _MAX_WRITES:
+            self._refused_urls.add(url)
         for write in self._writes.values():
             write.is_refused |= write.url == url and not write.status
 
@@ -99,7 +103,8 @@ class PageLog:
         is_noise = not is_form and (is_tracker(request.url, origin) or may_be_beacon(request.url))
         if self._is_recording and not is_noise and len(self._writes) < _MAX_WRITES:
             is_same_site = is_form or not origin or _site(request.url) == _site(origin)
-            self._writes[request] = Write(request.method, request.url, is_same_site)
+            is_refused = request.url in self._refused_urls
+            self._writes[request] = Write(request.method, request.url, is_same_site, is_refused=is_refused)
 
     def _on_response(self, response: Response) -> None:
         if write := self._writes.get(response.request):

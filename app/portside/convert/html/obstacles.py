@@ -20,6 +20,8 @@ FEW_LINES, ONE_LINE, FEW_WORDS = 200, 100, 50
 MUCH_HIDDEN_CHARS, HIDDEN_PER_SHOWN = 300, 4
 MAX_REDIRECT_DELAY_S, MAX_REDIRECT_CHARS = 1, 300
 MAX_LATER_REDIRECT_S = 60
+# A template has this many placeholders, and one in so many characters.
+MIN_PLACEHOLDERS, CHARS_PER_PLACEHOLDER = 5, 500
 MAX_FRAME_LABEL_CHARS = 40
 MAX_WALL_PARAGRAPHS = 25
 MAX_ANALYTICS_CHARS = 2000
@@ -67,6 +69,7 @@ _LOADING = re.compile(
 )
 _PLACEHOLDER = re.compile(r"\{\{[^{}]{1,80}\}\}")
 _TEMPLATED = "#app, #root, [ng-app], [v-cloak], [ng-cloak]"
+_DIRECTIVES = "[ng-if], [ng-repeat], [ng-show], [ng-controller], [v-if], [v-for], [v-show]"
 # A wrapper around the content may have a class such as "with-footer".
 _FRAME = (
     "nav, header, footer, a, :is([class*=footer i], [id*=footer i], [class*=cookie i], [id*=cookie i], [id*=consent i])"
@@ -122,6 +125,8 @@ def find_obstacle(
     body: Element, title: str | None, signals: RawSignals, source: ConvertInput, base_url: str, hidden_chars: int
 ) -> Obstacle | None:
     """`body` is the page with only its visible text left."""
+    if source.status_code < 400 and signals.has_app_script and _is_template(body):
+        return _SHELL
     if source.status_code in (404, 410) or (shown := size(body)) > MAX_HALF_SHELL_CHARS:
         return None
     if source.status_code < 400 and signals.has_app_script and _has_unfilled_part(body, shown, signals.scripts):
@@ -190,6 +195,14 @@ def _has_unfilled_part(body: Element, shown: int, scripts: str) -> bool:
         if part.matches(_MOUNT_POINTS) or ((is_filled or is_awaited) and not _EXTRA.search(names(part))):
             return True
     return False
+
+
+def _is_template(body: Element) -> bool:
+    """However long it is: until its script runs, a template shows every branch, such as warnings that do not apply."""
+    if not body.select_one(_DIRECTIVES):
+        return False
+    in_code = sum(len(_PLACEHOLDER.findall(code.text)) for code in outermost(body, "pre, code"))
+    return len(_PLACEHOLDER.findall(body.text)) - in_code >= max(MIN_PLACEHOLDERS, size(body) / CHARS_PER_PLACEHOLDER)
 
 
 def _is_shell(body: Element, text: str, signals: RawSignals, hidden_chars: int) -> bool:
