@@ -1,7 +1,7 @@
 import httpx2
 import pytest
 
-from portside.logins import cookies
+from portside.net import cookies
 
 
 def set_at(url, *lines):

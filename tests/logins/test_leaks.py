@@ -119,6 +119,8 @@ def test_no_image_shows_a_secret(agent, api, make, content_type):
         assert ("images" in entry, "shows a secret" in str(entry["warnings"])) == (False, True)
         unchecked = agent.service.call("fetch", {"ocr": {"enabled": False}}, url=f"{api.url}/clean", format="image")
         assert "Tesseract" in unchecked["error"]["message"]
+        misread = api.serve("/misread", make(f"Your key is {KEY.replace('the', 'thc')}"), content_type)
+        assert agent.call("fetch", url=misread)["error"]["code"] == "not_allowed"
 
 
 def test_a_long_text_is_masked_in_a_worker(agent, club):

@@ -7,7 +7,7 @@ from portside.browser import storage_state
 from portside.browser.launch import crashed
 from portside.browser.policy import BothGuards
 from portside.browser.session import BrowserSession
-from portside.logins import cookies
+from portside.net import cookies
 from portside.net.client import Send
 from portside.net.guard import Guard
 

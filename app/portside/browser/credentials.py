@@ -17,10 +17,11 @@ from portside.browser import storage_state
 from portside.browser.noise import host_and_path, may_be_beacon
 from portside.call.call import Call
 from portside.call.image_check import shows_secret
-from portside.logins import basic_auth, cookies, secrets
+from portside.logins import basic_auth, secrets
 from portside.logins.credentials import READING_METHODS, cookies_of, covers, write_refused, writing_method
 from portside.logins.masking import Masker
 from portside.logins.store import OriginStorage, SignIn
+from portside.net import cookies
 from portside.net.urls import host_of, parse_url, same_site
 from portside.settings.logins import Login, Logins
 

@@ -12,10 +12,10 @@ from portside.api.errors import NotConfiguredError, ProviderAuthError
 from portside.browser import storage_state
 from portside.browser.launch import SECONDS_TO_ANSWER, Chromium
 from portside.call.shared import Shared
-from portside.logins.cookies import Cookie
 from portside.logins.credentials import cookies_of, covers
 from portside.logins.sign_in_page import SignedOut, detect, is_sign_in_url
 from portside.logins.store import OriginStorage, SignIn
+from portside.net.cookies import Cookie
 from portside.net.forward_proxy import ForwardProxy
 from portside.net.guard import Guard
 from portside.net.urls import parse_url

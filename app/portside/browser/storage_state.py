@@ -8,9 +8,9 @@ from typing import Any, cast
 from playwright.async_api import BrowserContext, Error, Page
 from pydantic import TypeAdapter, ValidationError
 
-from portside.logins.cookies import Cookie
 from portside.logins.credentials import covers
 from portside.logins.store import OriginStorage, SignIn
+from portside.net.cookies import Cookie
 from portside.settings.logins import Login
 
 # A larger database is the application's cache, and too slow to load for each page.

@@ -250,6 +250,7 @@ class Call:
             end, last_word = len(document.text), re.split(r"\s", document.text[-PREFIX_CHARS:])[-1]
             document = edit.splice(document, [(end - len(last_word), end, "")])
         document = await self.mask(document, len(document.text))
+        await self._check_not_misread(document, response)
         document = edit.truncate(document, self.shared.initial.cache.max_chars, "cache.max_chars")
         url, state = await self.mask((response.url, state), len(state))
         response = replace(response.without_body(), url=url, is_personal=response.is_personal or self.is_personal)
@@ -280,6 +281,14 @@ class Call:
             may_skip_pages=not (response.is_personal or target.headers or target.url.userinfo or self.session),
         )
         return await convert_in_workers(source, self.workers)
+
+    async def _check_not_misread(self, document: Document, response: Response) -> None:
+        """Text recognition may get a few letters of a secret wrong, and masking then misses the rest."""
+        may_be_scan = document.notices.uncertainty and "html" not in response.content_type.lower()
+        if may_be_scan and self.masker.secrets and await self.workers.run(self.masker.finds_misread, document.text):
+            raise NotAllowedError(
+                "The picture or scan seems to show a secret of a stored login, so its text is withheld."
+            )
 
     def _touched(self) -> set[str]:
         origins = self.provenance.origins if self.settings.logins else ()

@@ -8,9 +8,10 @@ from http import HTTPStatus
 import httpx2
 from httpx2 import URL
 
-from portside.logins import cookies, secrets
+from portside.logins import secrets
 from portside.logins.sign_in_page import is_sign_in_url, not_retried
 from portside.logins.store import MAX_UNFINISHED, Record, SignIn, SignInStore
+from portside.net import cookies
 from portside.net.urls import origin_of
 from portside.settings.logins import Login
 

@@ -9,11 +9,11 @@ from httpx2 import URL
 from pydantic import SecretStr
 
 from portside.api.errors import InvalidUrlError, NotAllowedError
-from portside.logins import basic_auth, cookies, secrets
+from portside.logins import basic_auth, secrets
 from portside.logins.masking import Masker
 from portside.logins.store import OriginStorage, Record, SignIn, SignInStore
+from portside.net import cookies
 from portside.net.client import Send
-from portside.net.cookies import merge_cookies
 from portside.net.guard import Guard
 from portside.net.urls import origin_of, parse_url
 from portside.settings.logins import Login, Logins
@@ -149,7 +149,7 @@ def _add_headers(request: httpx2.Request, login: Login) -> None:
     for name, secret in login.headers.items():
         if name.lower() == "cookie" and name in request.headers:
             # A cookie that the site has renewed replaces the stored one.
-            request.headers[name] = merge_cookies(secret.get_secret_value(), request.headers[name])
+            request.headers[name] = cookies.merge_cookies(secret.get_secret_value(), request.headers[name])
         elif name.lower().startswith(("accept", "user-agent")) or name not in request.headers:
             request.headers[name] = secret.get_secret_value()
 

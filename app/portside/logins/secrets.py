@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from urllib.parse import unquote
 
-from portside.logins.cookies import Cookie
+from portside.net.cookies import Cookie
 from portside.settings.logins import Login, totp_of
 
 # Names are matched in snake case. A credential's word wins over a public one, as in X-Session-Id.

@@ -18,7 +18,7 @@ from pydantic import BaseModel, ConfigDict, SecretStr, ValidationError
 
 from portside.api.errors import NotConfiguredError
 from portside.logins import secrets as credentials
-from portside.logins.cookies import Cookie, is_expired
+from portside.net.cookies import Cookie, is_expired
 from portside.settings.logins import VARIABLE_OF_SECRET, Login
 from portside.settings.model import Settings
 from portside.settings.store import SettingsStore

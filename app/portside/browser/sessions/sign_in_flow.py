@@ -24,11 +24,11 @@ from portside.browser.sessions.interactive import InteractiveSession
 from portside.browser.sessions.login_form import Form
 from portside.browser.sessions.snapshot import shortened
 from portside.logins import basic_auth, secrets
-from portside.logins.cookies import Cookie
 from portside.logins.credentials import cookies_of, covers
 from portside.logins.masking import Masker
 from portside.logins.sign_in_page import SIGN_IN, SIGN_OUT, by_hand, is_sign_in_url, not_retried
 from portside.logins.store import MAX_UNFINISHED, Record, SignIn
+from portside.net.cookies import Cookie
 from portside.net.urls import parse_url
 from portside.settings.logins import VARIABLE_OF_SECRET, Login, totp_of
 
