@@ -167,6 +167,7 @@ class InteractiveSession(BrowserSession):
 
     def _on_refused(self, event: Event, error: PortsideError) -> None:
         super()._on_refused(event, error)
+        self.log.add(f"Request: {method_of(event)} {event['request']['url']} failed. {error}")
         if "responseStatusCode" not in event and not isinstance(error, DroppedError | UnansweredWriteError):
             self.log.mark_refused(event["request"]["url"])
         if (

@@ -88,7 +88,7 @@ class PageLog:
         self._count = 0
         return entries
 
-    def _add(self, entry: str) -> None:
+    def add(self, entry: str) -> None:
         if entry not in self._entries:
             self._entries.append(entry)
             self._count += 1
@@ -110,24 +110,24 @@ class PageLog:
         if write := self._writes.get(response.request):
             write.status = response.status
         if response.status >= 400:
-            self._add(f"Request: {response.request.method} {response.url} was answered with HTTP {response.status}")
+            self.add(f"Request: {response.request.method} {response.url} was answered with HTTP {response.status}")
 
     def _on_failed(self, request: Request) -> None:
         if write := self._writes.get(request):
             write.failure = request.failure or _ABORTED
         if request.failure != _ABORTED:
-            self._add(f"Request: {request.method} {request.url} failed ({request.failure})")
+            self.add(f"Request: {request.method} {request.url} failed ({request.failure})")
 
     def _on_console(self, message: ConsoleMessage) -> None:
         # Chromium repeats each failed request here.
         if message.type in ("error", "assert") and not message.text.startswith("Failed to load resource"):
-            self._add(f"Console: {message.text}")
+            self.add(f"Console: {message.text}")
 
     def _on_exception(self, event: WebError) -> None:
         error = event.error
         place = next((line.strip() for line in (error.stack or "").splitlines() if line.startswith("    at ")), "")
         self.exception = f"{error.name or 'Error'}: {error.message} {place}".strip()
-        self._add(f"Uncaught {self.exception}")
+        self.add(f"Uncaught {self.exception}")
 
 
 def _site(url: str) -> list[str]:

@@ -55,11 +55,12 @@ async def describe(
     else:
         lines = view.render(session.unfolded)
         # A single-page application changes its address and most of its text, and keeps the document.
-        is_renewed = view.url != reported.url and len(set(lines) - set(session.reported_lines)) > len(lines) / 2
+        has_moved = view.url.rstrip("#") != reported.url.rstrip("#")
+        is_renewed = has_moved and len(set(lines) - set(session.reported_lines)) > len(lines) / 2
         is_new = view.document is not reported.document or is_renewed
         if is_new and reported.document:
             session.add_note("A new page.")
-        elif view.url != reported.url and not is_new:
+        elif has_moved and not is_new:
             session.add_note("A new address, within the same page.")
         if reported.has_dialog and not (view.has_dialog or is_new):
             session.add_note("The dialog closed.")
