@@ -52,6 +52,7 @@ def answers(options):
         def portside(url, query, terms):
             args = {"query": query, "terms": terms, "maxPages": MAX_PAGES, "limit": LIMIT, "timeoutMs": 120_000}
             entry = service.call("crawl", url=url, **args)
+            assert "error" not in entry, entry["error"]
             return entry | {"content": entry["content"] if entry["sources"] else ""}
 
         def peer(way, url, query, terms):

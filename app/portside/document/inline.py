@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 MAX_TITLE = 300
 
+_LEAD_TERM = re.compile(r"(?:[-*] )?\*\*([^*\n]{1,80})\*\*(?: \([^\n]{0,80}\))? [–—-]")
 _REFERENCE_TARGET = re.compile(r"\]: ((?:https?:/|\.{0,2})/\S++)")
 _TAG = re.compile(r"</?(?:a|b|i|em|strong|code|span|small|sub|sup|(br)|img|kbd)(?:\s[^<>]*+)?/?>")
 _REFERENCE_LINK = re.compile(r"(?<![\w\\])\[([^\[\]]++)\]\[[^\[\]]*+\]")
@@ -68,6 +69,11 @@ def links_of(document: Document) -> tuple[Link, ...]:
 def plain_cell(markdown: str) -> str:
     """Without emphasis, link addresses and note references. Text that is struck out keeps its marks."""
     return _words(_NOTE_REFERENCE.sub("", markdown).replace("\\|", "|")).strip()
+
+
+def lead_term(paragraph: str) -> str:
+    """The name in a paragraph that starts as "**name** – meaning", as manuals list parameters. Else empty."""
+    return found[1] if (found := _LEAD_TERM.match(paragraph)) else ""
 
 
 def plain_text(markdown: str) -> str:

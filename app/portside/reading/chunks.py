@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from portside.document.blocks import Block, Kind
 from portside.document.edit import shifted_spans
+from portside.document.inline import lead_term
 from portside.document.model import Document, Span
 from portside.reading.outline import Heading, find_headings
 from portside.reading.records import blocks_with_records
@@ -20,8 +21,7 @@ _FULL_CHARS = 900
 # A longer block is cut: before a list item or a row, or else at a line break, or else at a space.
 _MAX_BLOCK_CHARS = 3000
 _PIECE = re.compile(r"(?s).{600,1500}?(?=\n[ \t>]*(?:[-*+|]|\d+\.) )|.{1,1500}(?=\n|\Z)|.{1,1500}(?=\s)|.{1,1500}")
-# Manuals list parameters as "**name** – meaning". Such a paragraph starts an entry that no span records.
-_LEAD_TERM = re.compile(r"(?:[-*] )?\*\*([^*\n]{1,80})\*\*(?: \([^\n]{0,80}\))? [–—-]")
+# A paragraph that leads with a term starts an entry that no span records. The term is within so many characters.
 _MAX_LEAD_CHARS = 400
 
 
@@ -106,14 +106,14 @@ def _groups(document: Document) -> Iterator[tuple[list[Block], list[Heading], in
     page = None
     for block in (piece for whole in blocks for piece in _pieces(text, whole, view)):
         opening = view.text(text, block.start, min(block.end, block.start + _MAX_LEAD_CHARS))
-        term = _LEAD_TERM.match(opening) if block.kind is Kind.PROSE else None
+        term = lead_term(opening) if block.kind is Kind.PROSE else ""
         is_boundary = term or block.kind in (Kind.HEADING, Kind.MARKER) or (path and path[-1].end <= block.start)
         if group and (is_boundary or _is_full(group, block, text, view)):
             yield group, path + lead, page
             group = []
         if not group:
             path = [heading for heading in path if heading.end > block.start]
-            lead = [Heading.entry(term[1], block.start, block.end)] if term else []
+            lead = [Heading.entry(term, block.start, block.end)] if term else []
         if block.kind is Kind.HEADING:
             path.append(next(headings))
         if block.kind is Kind.MARKER:
