@@ -9,9 +9,10 @@ RUN apt-get update \
     && apt-get install -y --no-install-recommends chromium tesseract-ocr tini \
         fonts-liberation fonts-noto-color-emoji fonts-tlwg-loma-otf fonts-wqy-microhei \
     && rm -rf /var/lib/apt/lists/*
-# The settings folder is made here so that a volume mounted on it belongs to this user.
+# The settings and data folders are made here so that volumes mounted on them belong to this user.
 RUN useradd --create-home --uid 10001 portside \
-    && install -d -m 700 -o portside -g portside /home/portside/.config /home/portside/.config/portside
+    && install -d -m 700 -o portside -g portside /home/portside/.config /home/portside/.config/portside \
+        /home/portside/.local /home/portside/.local/share /home/portside/.local/share/portside
 COPY --from=build /opt/portside /opt/portside
 
 # Not root, for whom Chromium has no sandbox.

@@ -21,6 +21,7 @@ services:
       PORTSIDE_CACHE__URL:
     volumes:
       - settings:/home/portside/.config/portside
+      - data:/home/portside/.local/share/portside
     cap_drop: [ALL]
     security_opt:
       - no-new-privileges:true
@@ -60,3 +61,5 @@ services:
 volumes:
   settings:
     name: portside-settings
+  data:
+    name: portside-data

@@ -94,7 +94,7 @@ async def _browser(call: Call) -> str:
     except NotConfiguredError as error:
         if settings.executable or _fetch_relies_on("browser", call.settings):
             raise
-        return f"fetch is set not to use one, so only fetch_data and waitFor lack it. {error}"
+        return f"fetch is set not to use one, but browse, fetch_data, screenshots and waitFor need it. {error}"
     from portside.browser.launch import Chromium
 
     chromium = Chromium(images=False)

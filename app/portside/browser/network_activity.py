@@ -15,7 +15,7 @@ _CONTENT_TYPES = ("document", "script", "stylesheet", "xhr", "fetch")
 # Timestamps and random numbers, which make a repeated request look new.
 _CACHE_BUSTER = re.compile(r"\d{9,}")
 # More requests than this to one path, with nothing new on the page, are polling.
-_MAX_FRUITLESS = 3
+_MAX_POLLS = 3
 _EXPECTED_S = 2
 
 
@@ -46,7 +46,7 @@ class NetworkActivity:
         # A document or a socket's answer is awaited until then.
         self.expected_until = self._sent_at = 0.0
         # An action often loads a list, saves, and loads the list again.
-        self._max_repeats = _MAX_FRUITLESS if for_action else 1
+        self._max_repeats = _MAX_POLLS if for_action else 1
         for collection in (self.pending, self._seen, self._since_growth, self._open_paths):
             collection.clear()
 
@@ -116,7 +116,7 @@ class NetworkActivity:
             self._since_growth[path] += 1
         if request.method == "GET" and path in self._long_polls:
             return True
-        return self._seen[fingerprint] > self._max_repeats or self._since_growth[path] > _MAX_FRUITLESS
+        return self._seen[fingerprint] > self._max_repeats or self._since_growth[path] > _MAX_POLLS
 
     def _on_end(self, request: Request) -> None:
         self.pending_images.discard(request)

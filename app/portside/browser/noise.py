@@ -20,7 +20,7 @@ _ASSET_PATH = re.compile(
 )
 _URL = re.compile(r"(?:\w+://(?:[^/?#@]*@)?([^/?#:]*)[^/?#]*)?([^?#]*)")
 # What a collector answers is no longer than this.
-_RECEIPT_CHARS = 64
+_BEACON_REPLY_CHARS = 64
 
 
 def is_tracker(url: str, page_url: str) -> bool:
@@ -37,11 +37,13 @@ def is_asset(url: str) -> bool:
     return bool(_ASSET_PATH.search(host_and_path(url)[1]))
 
 
-def is_receipt(url: str, text: str) -> bool:
+def is_beacon_reply(url: str, text: str) -> bool:
     """Whether it only acknowledges something that the page reported."""
     if "[" in text:
         return False
-    return may_be_beacon(url) or (len(text) <= _RECEIPT_CHARS and bool(_REPORTING_PATH.search(host_and_path(url)[1])))
+    return may_be_beacon(url) or (
+        len(text) <= _BEACON_REPLY_CHARS and bool(_REPORTING_PATH.search(host_and_path(url)[1]))
+    )
 
 
 def host_and_path(url: str) -> tuple[str, str]:

@@ -21,7 +21,7 @@ _VIRTUAL = "The page holds only the rows that are in view, so its list goes on. 
 
 
 async def render(call: Call, target: Target) -> Response | None:
-    """None if the site called a file HTML, so that parsing has spoilt it."""
+    """None if the site called a file HTML, so that parsing has corrupted it."""
 
     async def read(current: Visit) -> Response | None:
         warning = await current.load(target.wait_for)
@@ -36,7 +36,7 @@ async def render(call: Call, target: Target) -> Response | None:
 async def serialise(
     current: Visit, purpose: Literal["source", "text", "data"], warning: str | None
 ) -> tuple[Response, bool]:
-    """The DOM as a response, and whether it is really a file. `warning` is that of a wait which was in vain."""
+    """The DOM as a response, and whether it is really a file. `warning` is that of a wait that timed out."""
     tab, max_bytes = current.tab, current.call.settings.fetch.max_bytes
     options = {
         "maxChars": max_bytes,

@@ -38,7 +38,7 @@ class Visit(NamedTuple):
     tab: Tab
 
     async def load(self, wait_for: str | None) -> str | None:
-        """Opens the URL and waits for the page. Returns a warning if the wait was in vain."""
+        """Opens the URL and waits for the page. Returns a warning if the wait timed out."""
         tab = self.tab
         if wait_for and not await tab.evaluate(script("is_selector"), wait_for):
             raise InvalidRequestError(

@@ -12,7 +12,7 @@ Result = TypeVar("Result")
 
 # A blank page may be busy in ways that we do not see, such as compiling or reading its database.
 _UNSEEN_WORK_S = 1
-# After an action, DOM changes and a new spinner are each believed for so long.
+# After an action, DOM changes and a new spinner each count as loading for so long.
 _MUTATIONS_S = 1
 _SPINNER_S = 5
 _MONITOR = "age => window[Symbol.for('portside.monitor')](age)"

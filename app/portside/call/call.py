@@ -166,7 +166,8 @@ class Call:
     @property
     def credentials(self) -> Credentials:
         # Whoever switched browse off has closed the one way by which a password was ever sent.
-        is_closed = {"browse", "http_request"} & {*self.disabled_tools} or "POST" not in self.settings.http.methods
+        closed_tools = {"browse", "fetch", "http_request"} & {*self.disabled_tools}
+        is_closed = closed_tools or "POST" not in self.settings.http.methods
         return Credentials(self.settings.logins, self.shared.sign_ins, may_send_passwords=not is_closed)
 
     @property

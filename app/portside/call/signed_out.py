@@ -22,13 +22,13 @@ Result = TypeVar("Result")
 SignInAt = Callable[[str, str], Awaitable[object]]
 
 # For so long after a new sign-in did not open a page, a like refusal starts no other.
-_FUTILE_S = 60
+_NO_RETRY_S = 60
 
 
 class _Renewals:
     def __init__(self, shared: object) -> None:
         self._running: set[asyncio.Task[None]] = set()
-        self.futile: TTLCache[tuple[str, SignedOut], None] = TTLCache(256, _FUTILE_S, time.monotonic)
+        self.no_retry: TTLCache[tuple[str, SignedOut], None] = TTLCache(256, _NO_RETRY_S, time.monotonic)
 
     async def shielded(self, renewal: Coroutine[Any, Any, None]) -> None:
         self._running.add(task := asyncio.create_task(renewal))
@@ -70,7 +70,7 @@ async def read_signed_in(
     response = response_of(result := await read())
     if not (state := await _state_of(call, url, here[name], response)):
         return result
-    call.shared.part(_Renewals).futile[_id_of(call, name), state] = None
+    call.shared.part(_Renewals).no_retry[_id_of(call, name), state] = None
     return _give_up(call, name, state, response, _no_help(name), result)
 
 
@@ -108,7 +108,7 @@ async def _renew(
         record = store.get(name, login)
         if failure := basic_auth.why_blocked(record) if state is SignedOut.CHALLENGED else record.failure:
             raise ProviderAuthError(failure)
-        if (current, state) in call.shared.part(_Renewals).futile:
+        if (current, state) in call.shared.part(_Renewals).no_retry:
             raise ProviderAuthError(_no_help(name))
         await sign_in()
 

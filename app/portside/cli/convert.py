@@ -24,7 +24,7 @@ class ConvertArgs(NetworkArgs):
 
 
 def read_file(path: Path, max_bytes: int) -> dict[str, object]:
-    """The arguments that stand for the file. This is the one place that reads a local file."""
+    """The arguments that stand for the file."""
     try:
         with path.open("rb") as file:
             body = file.read(min(path.stat().st_size or max_bytes, max_bytes) + 1)

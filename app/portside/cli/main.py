@@ -68,7 +68,7 @@ def build_parser(words: list[str]) -> ArgumentParser:
         if tool.name in ("fetch", "browse"):
             command.add_argument("--out", dest="images_out", type=Path, metavar="PATH", help="save the images there")
         if tool.name == "doctor":
-            command.add_argument("--online", action="store_true", help="also ask each engine and provider in use")
+            command.add_argument("--online", action="store_true", help="also ask each engine, provider and site reader")
         if tool.name == "crawl":
             command.add_argument("--out", type=Path, metavar="DIR", help="save each page there as a Markdown file")
     command = add("convert", convert.TOOL.summary)

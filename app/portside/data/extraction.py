@@ -13,7 +13,7 @@ from turbohtml import Element
 
 from portside.api.errors import TooLargeError, UnsupportedContentError
 from portside.api.next_page import in_json
-from portside.browser.noise import host_and_path, is_receipt
+from portside.browser.noise import host_and_path, is_beacon_reply
 from portside.convert.decoding import decode
 from portside.convert.formats import convert
 from portside.convert.html.dom import attr
@@ -137,7 +137,7 @@ class _Extractor:
             markups += self._add_document(body, is_first=not number)
         for reply in capture.replies:
             text = decode(reply.content, reply.content_type, is_json=True)
-            if is_receipt(reply.url, text) or not self.add_json(reply.url, "network", text, reply.request_body):
+            if is_beacon_reply(reply.url, text) or not self.add_json(reply.url, "network", text, reply.request_body):
                 self.left_out += 1
                 if "json" in reply.content_type:
                     self.record_json_error(f"The JSON of {host_and_path(reply.url)[1][:100]}", text)

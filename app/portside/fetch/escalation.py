@@ -55,7 +55,7 @@ async def escalate(call: Call, target: Target, backend: str, run: RunStep, *, di
         backend = "browser"
     if backend == "auto" and not target.headers and call.settings.fetch.escalate:
         steps = [*DIRECT_STEPS, *(() if direct_only else call.settings.fetch.escalate)]
-        # A provider would read as a stranger, and learn a private page's URL.
+        # A provider would read signed out, and learn a private page's URL.
         steps = [step for step in steps if not (STEPS[step].is_provider and call.credentials.at(target.url))]
         return await _Escalation(call, target, list(dict.fromkeys(steps)), run).run()
     step = "direct" if backend == "auto" or target.headers else backend

@@ -42,7 +42,7 @@ def with_session(run: Callable[[ToolArgs, Call], Awaitable[Result]]) -> Callable
 
 
 def _without_providers(call: Call) -> Call:
-    """They would read as a stranger, and learn a private page's URL."""
+    """They would read signed out, and learn a private page's URL."""
     fetch = call.settings.fetch
     own = {
         "backend": "auto" if fetch.backend in _PROVIDERS else fetch.backend,

@@ -143,7 +143,7 @@ def _is_main(found: RecordList, page_size: int, table_size: int) -> bool:
 
 
 def _largest_table(content: Content, beside: _Candidate) -> int:
-    """Its size. A table in a record, around the records or in the page's furniture does not count."""
+    """Its size. A table in a record, around the records or in the page's boilerplate does not count."""
     around = {ancestor for record in beside.records for ancestor in record[0].ancestors}
     tables = (each for each in content.body.select("table") if each in content.positions and each not in around)
     return max((size(each) for each in tables if each not in beside.inside and each.select("tr")[1:]), default=0)

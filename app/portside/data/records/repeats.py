@@ -17,11 +17,11 @@ MIN_SIMILARITY = 0.5
 _MAX_KINDS_OF_CHILD, _MAX_GROUPS, _MAX_COMPANIONS, _MAX_TABLE_CHARS = 30, 300, 6, 200_000
 
 _MAIN = "main, [role=main]"
-_FURNITURE = (
+_BOILERPLATE = (
     "nav, dialog, select, pre, :is(header, footer, aside):not(article *, li *), [role=navigation], [role=banner],"
     "[role=contentinfo], [role=complementary], [role=dialog], [role^=menu], [role=listbox], [role=tablist]"
 )
-_FURNITURE_NAME = re.compile(
+_BOILERPLATE_NAME = re.compile(
     r"(?<![a-z])(?:nav|navbar|navigation|(?:sub|mega|main)?menu|dropdown|footer|sidebar|breadcrumbs?|pagination|pager"
     r"|facets?|filters?|cookies?|consent|onetrust|modal|drawer|minicart)(?![a-z])"
 )
@@ -39,11 +39,11 @@ class Template(NamedTuple):
 
 
 class Content:
-    """A page without its furniture."""
+    """A page without its boilerplate."""
 
     def __init__(self, body: Element) -> None:
         self.body = body
-        tagged = {each for each in outermost(body, _FURNITURE) if not each.select_one(_MAIN)}
+        tagged = {each for each in outermost(body, _BOILERPLATE) if not each.select_one(_MAIN)}
         # How many characters it shows.
         self.size = size(body) - sum(map(size, tagged))
         self.positions = {element: at for at, element in enumerate(self._elements(tagged))}
@@ -67,11 +67,11 @@ class Content:
             repeats = Counter(map(signature, children))
             for child in reversed(children):
                 # "menu-item" on each dish of a list says nothing.
-                is_named = _FURNITURE_NAME.search(names(child)) and repeats[signature(child)] < MIN_RECORDS
+                is_named = _BOILERPLATE_NAME.search(names(child)) and repeats[signature(child)] < MIN_RECORDS
                 if child in tagged:
                     stack += child.select("h1")
                 elif is_named and not _holds_content(child, total):
-                    self.size -= size(child) - sum(size(each) for each in child.select(_FURNITURE) if each in tagged)
+                    self.size -= size(child) - sum(size(each) for each in child.select(_BOILERPLATE) if each in tagged)
                 else:
                     stack.append(child)
 
