@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from portside.api.errors import InvalidRequestError
-from portside.browser.noise import is_receipt, is_tracker
+from portside.browser.noise import is_beacon_reply, is_tracker
 from portside.data.datasets import Catalogue, Stored, assemble, choose, parse_stored
 from portside.data.json_text import read_json
 from portside.data.paths import format_path, resolve
@@ -187,9 +187,9 @@ def test_json_is_unwrapped_and_programs_are_not_json(text, found):
 
 def test_tracking_is_left_out_but_data_with_such_names_is_not():
     assert is_tracker("https://www.google-analytics.com/j/x", "https://shop.test/")
-    assert is_receipt("https://shop.test/log/web", '{"code": 0}')
+    assert is_beacon_reply("https://shop.test/log/web", '{"code": 0}')
     assert not is_tracker("https://shop.test/api/tracking/123", "https://shop.test/")
-    assert is_receipt("https://shop.test/collect", '{"ok": true}')
+    assert is_beacon_reply("https://shop.test/collect", '{"ok": true}')
     assert not is_tracker("https://shop.test/api/user/collect", "https://shop.test/")
-    assert not is_receipt("https://shop.test/api/user/collect", '[{"id": 1}]')
-    assert not is_receipt("https://shop.test/api/events", '[{"id": 1}]')
+    assert not is_beacon_reply("https://shop.test/api/user/collect", '[{"id": 1}]')
+    assert not is_beacon_reply("https://shop.test/api/events", '[{"id": 1}]')
