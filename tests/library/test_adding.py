@@ -53,6 +53,18 @@ def test_a_refresh_is_conditional_and_says_what_changed(library, site):
     assert (library(query="nohup vault")["sources"], is_sound(library)) == ([], True)
 
 
+def test_a_cut_page_is_named_and_the_manual_is_a_part_until_the_page_fits(library, site):
+    site.put("logs", page("Logs", text="A log grows. " * 300 + "The zeppelin lands."))
+    for _ in range(2):
+        entry = library({"fetch": {"max_chars": 2000}}, add=site.url, name="manual")
+        assert (entry["status"], library()["manuals"][0]["state"]) == ("degraded", "partial")
+        assert f"{site.url}logs" in entry["warnings"][0]
+        assert "fetch.max_chars" in library()["manuals"][0]["problem"]
+    entry = library(add=site.url, name="manual")
+    assert (entry["status"], entry["warnings"], entry["changes"]["changed"]) == ("ok", [], [f"{site.url}logs"])
+    assert "zeppelin" in library(query="zeppelin")["content"]
+
+
 def test_a_page_that_nothing_links_to_any_more_is_gone(library, site):
     library(add=site.url, name="manual")
     site.put("keys", page("Keys"))

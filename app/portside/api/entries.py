@@ -196,7 +196,7 @@ class Manual(Wire):
     # When the latest add ended, or else began, in ISO 8601.
     updated_at: str
     added_by: Literal["person", "model"]
-    # `partial`: the latest add was stopped, or could not read some pages.
+    # `partial`: the latest add was stopped, or could not read some pages whole.
     state: Literal["complete", "adding", "partial"]
     # While it is being added: the pages that are read, and those that are known in all.
     done: int | None = None

@@ -69,6 +69,7 @@ class Addition(Pipeline[PreparedPage]):
         self._gone: set[str] = set()
         self._failed: dict[str, str] = {}
         self._unreadable: dict[str, str] = {}
+        self._cut: dict[str, str] = {}
         # A stored page or a listing failed, so the pages that only it names were not reached.
         self._may_miss_pages = False
 
@@ -131,6 +132,8 @@ class Addition(Pipeline[PreparedPage]):
             if self._repository
             else visit.url
         )
+        if visit.content and visit.content.cut:
+            self._cut[url] = visit.content.cut
         crawl = None
         if item := visit.item:
             crawl = StoredPage(item.response.validators, visit.keys, links, item.document.metadata.indexes)
@@ -228,10 +231,12 @@ class Addition(Pipeline[PreparedPage]):
     def _problem(self, stopped: Stop) -> str | None:
         """Why the manual is only a part."""
         self.warnings += [*self._crawler.warnings(), *self._discovery.warnings()]
-        for failed in (self._failed, self._unreadable):
-            self.warnings += [
-                f"Could not read {url}. {error}" for url, error in list(failed.items())[:_NAMED_IN_A_WARNING]
-            ]
+        for opening, causes in (
+            ("Kept only a part of", self._cut),
+            ("Could not read", self._failed),
+            ("Could not read", self._unreadable),
+        ):
+            self.warnings += [f"{opening} {url}. {cause}" for url, cause in list(causes.items())[:_NAMED_IN_A_WARNING]]
         if self._is_full:
             raise TooLargeError(
                 f"What models have added would pass library.max_bytes ({self._max_bytes:,}). The pages that fit are "
@@ -253,8 +258,11 @@ class Addition(Pipeline[PreparedPage]):
         if not is_listed:
             self._may_miss_pages = True
             return "A list of the site's pages could not be read whole. Add it again to try once more."
-        failures = f"{len(self._failed):,} pages could not be read. Any old copies are kept. Add it again to retry."
-        return failures if self._failed else None
+        if self._failed:
+            return f"{len(self._failed):,} pages could not be read. Any old copies are kept. Add it again to retry."
+        if self._cut:
+            return f"The text of {len(self._cut):,} page(s) is not whole. {next(iter(self._cut.values()))}"
+        return None
 
     async def _finish(self, problem: str | None, *, is_exhausted: bool) -> None:
         """Pages go only after a crawl that came to its end."""

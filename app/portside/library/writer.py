@@ -77,14 +77,14 @@ class Writer:
                 self._db.execute("UPDATE pages SET validators = '{}' WHERE manual = ?", (self._id,))
 
     def stored(self, key: str, logins: str) -> StoredPage | None:
-        """What another account read cannot be confirmed by this one."""
+        """What another account read cannot be confirmed by this one. A page that was cut may now fit."""
         with database.reporting_errors(self._folder):
             row = self._db.execute(
-                "SELECT validators, crawl, logins FROM pages JOIN partitions ON partitions.id = partition "
+                "SELECT validators, crawl, logins, cut FROM pages JOIN partitions ON partitions.id = partition "
                 "WHERE pages.manual = ? AND key = ?",
                 (self._id, key),
             ).fetchone()
-        validators = json.loads(row["validators"]) if row and row["logins"] == logins else {}
+        validators = json.loads(row["validators"]) if row and row["logins"] == logins and not row["cut"] else {}
         return StoredPage(validators, *decompress(row["crawl"])) if row else None
 
     def write(self, pages: Sequence[PageWrite], progress: tuple[int, int], max_bytes: int | None) -> list[Change]:
@@ -162,7 +162,7 @@ class Writer:
             return "unchanged"
         page, partition = write.page, self._partition(write.origin, write.logins)
         crawl = (time.time(), json.dumps(dict(write.crawl.validators)), compress(write.crawl[1:]))
-        is_same = old and old["digest"] == page.digest
+        is_same = old and (old["digest"], old["cut"]) == (page.digest, page.cut)
         if old and is_same and old["partition"] == partition:
             self._db.execute(
                 "UPDATE pages SET fetched_at = ?, validators = ?, crawl = ? WHERE id = ?", (*crawl, old["id"])
