@@ -7,6 +7,9 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from bench.passages import hit_rate, load_documents, portside
+from portside.convert.formats import convert
+from portside.convert.input import ConvertInput
+from portside.document.builder import DocumentBuilder
 from portside.document.parse import parse
 from portside.reading.answers import passages_across
 from portside.reading.index import build_index
@@ -82,6 +85,27 @@ def test_table_rows_come_after_their_header(newline):
     assert quotes(text, "Town321") == [header, "| Town321 | 2247 |"]
     assert quotes(text, "Town321", 20) == ["| Town321 | 2247 |"]
     assert quotes(text, "people")[-1].endswith(header + rows[: rows.index(f"{newline}| Town5 ")])
+
+
+def quotes_of(document, query):
+    [found], _ = passages_across([(build_index(document), document.text)], query, 4000)
+    return [document.text[passage.start : passage.end] for passage in found]
+
+
+def test_a_row_brings_every_header_row_but_not_the_first_groups_title():
+    builder = DocumentBuilder()
+    top = [["", "Years ended", ""], ["", "2019", "2018"], ["Revenues", "", ""]]
+    builder.table([*top, *([f"Item{number}", "1", "2"] for number in range(200))], header_rows=3)
+    header = "|  | Years ended |  |\n| --- | --- | --- |\n|  | 2019 | 2018 |"
+    assert quotes_of(builder.build(), "Item150") == [header, "| Item150 | 1 | 2 |"]
+
+
+def test_header_rows_that_are_written_as_one_bring_no_row_of_data():
+    top = "<tr><th rowspan=2>Item<th colspan=2>Year<tr><th>2019<th>2018"
+    rows = "".join(f"<tr><td>Item{number}<td>1<td>2" for number in range(200))
+    document = convert(ConvertInput(f"<table>{top}{rows}</table>".encode(), "text/html"))
+    header = "| Item | Year / 2019 | Year / 2018 |\n| --- | --- | --- |"
+    assert quotes_of(document, "Item150") == [header, "| Item150 | 1 | 2 |"]
 
 
 def test_a_small_table_and_a_long_row_come_whole():

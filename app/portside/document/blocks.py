@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from portside.document.inline import MAX_TITLE, plain_text
 from portside.document.model import Document
+from portside.document.table import Table
 
 # The terms of a definition are a heading too, of a level below any that Markdown has.
 ENTRY_LEVEL = 7
@@ -31,11 +32,12 @@ class Kind(IntEnum):
 
 
 class Block(NamedTuple):
-    """Whole lines, without the last line break. `number` is a heading's level or a marker's page."""
+    """Whole lines, without the last line break."""
 
     kind: Kind
     start: int
     end: int
+    # A heading's level, a marker's page, or how many rows below a table's rule belong to its header.
     number: int = 0
     # A heading's words, or a definition's terms.
     title: str = ""
@@ -78,7 +80,18 @@ def _named_blocks(document: Document) -> Iterator[Block]:
         # A table's range may also hold titles, or its cells may be written as paragraphs.
         for run in _PARAGRAPH.finditer(text, text.rfind("\n", 0, table.start) + 1, table.end):
             if _PIPE_TABLE.match(run[0]):
-                yield Block(Kind.TABLE, *run.span())
+                yield Block(Kind.TABLE, *run.span(), _further_header_rows(table, run[0]))
+
+
+def _further_header_rows(table: Table, source: str) -> int:
+    if table.header_rows < 2:
+        return 0
+    rows = table.texts()
+    # A last row with a label alone is the title of the first group of rows, and would mislabel the others.
+    last = max((at for at, row in enumerate(rows[: table.header_rows]) if any(row[1:])), default=0)
+    # Some converters write all of the header's rows as one.
+    joined = len(rows) - source.count("\n")
+    return max(last - joined, 0)
 
 
 def _paragraphs(text: str, start: int, end: int) -> Iterator[Block]:

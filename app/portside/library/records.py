@@ -86,7 +86,7 @@ def unpack_document(blob: bytes, url: str) -> Document:
 
 def unpack_chunk(blob: bytes) -> Chunk:
     text, offset, titles, opens_section, is_entry, page, blocks, links, index_entries = decompress(blob)
-    blocks = [Block(Kind[kind], start, end) for kind, start, end in blocks]
+    blocks = [Block(Kind[kind], *rest) for kind, *rest in blocks]
     links = [Span(kind, start, end, "", label_end) for kind, start, end, label_end in links]
     return Chunk(text, offset, titles, opens_section, is_entry, page, blocks, links, index_entries)
 
@@ -114,7 +114,7 @@ def _pack_document(document: Document, title: str) -> bytes:
 
 
 def _pack_chunk(chunk: Chunk) -> bytes:
-    blocks = [(block.kind.name, block.start, block.end) for block in chunk.blocks]
+    blocks = [(block.kind.name, block.start, block.end, block.number) for block in chunk.blocks]
     links = [(link.kind, link.start, link.end, link.label_end) for link in chunk.links]
     place = (chunk.offset, chunk.titles, chunk.opens_section, chunk.is_entry, chunk.page)
     return compress((chunk.text, *place, blocks, links, chunk.index_entries))

@@ -76,7 +76,7 @@ def split_chunks(document: Document) -> list[Chunk]:
                 opens_section=bool(path) and path[-1].start == start,
                 is_entry=bool(path) and path[-1].is_entry,
                 page=page,
-                blocks=[Block(block.kind, block.start - start, block.end - start) for block in blocks],
+                blocks=[Block(block.kind, block.start - start, block.end - start, block.number) for block in blocks],
                 links=shifted_spans((link for link in inside if link.end <= end), -start),
             )
         )

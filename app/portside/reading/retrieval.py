@@ -127,7 +127,7 @@ def _join(chunks: Sequence[tuple[str, Chunk]]) -> tuple[IndexedText, list[Piece]
             blocks.append(Block(Kind.HEADING, start, len(text) - 2))
             hidden.append((start, len(text)))
         pieces.append(Piece(url, chunk, at := len(text)))
-        blocks += (Block(block.kind, block.start + at, block.end + at) for block in chunk.blocks)
+        blocks += (block._replace(start=block.start + at, end=block.end + at) for block in chunk.blocks)
         links += shifted_spans(chunk.links, at)
         text += f"{chunk.text}\n\n"
         headings.append(Heading(ENTRY_LEVEL if chunk.is_entry else 1, title, start, len(text), None))

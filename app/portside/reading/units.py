@@ -33,9 +33,10 @@ def split_block(block: Block, source: str) -> Iterator[tuple[int, int]]:
     elif block.kind is Kind.CODE:
         yield from _lines(source, 0, len(source))
     elif block.kind is Kind.TABLE:
-        header, columns, *rows = _split(source, _LINE_BREAK, 0, len(source), 1)
-        yield header[0], columns[1]
-        for row in rows:
+        lines = list(_split(source, _LINE_BREAK, 0, len(source), 1))
+        top = lines[: 2 + block.number]
+        yield top[0][0], top[-1][1]
+        for row in lines[len(top) :]:
             yield from _shorten(source, *row)
     elif block.kind is Kind.RECORDS:
         header, *rows = (record.span() for record in RECORD.finditer(source))
