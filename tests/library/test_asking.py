@@ -49,6 +49,28 @@ def test_a_weak_match_says_so_and_lists_the_manuals_own_words(library, site, que
     assert "Background jobs" in warning
 
 
+def test_a_passage_that_an_all_in_one_page_repeats_comes_once_from_the_smaller_page(library, site):
+    def section(name, link):
+        return f"## {name}\n\nAdded in v6.\n\nIt compares two [secrets]({link}) safely.\n\n"
+
+    others = "".join(section(f"compare{letter}()", "#secrets") for letter in "ABC")
+    site.put("jobs", f"# All\n\n{others}{section('safeEqual()', '#secrets')}", "text/markdown")
+    site.put("logs", f"# Crypto\n\n{section('safeEqual()', 'keys')}", "text/markdown")
+    library(add=site.url, name="manual")
+    entry = library(query="safeEqual compares secrets")
+    quoting = [each["url"] for each in entry["sources"] if "safeEqual" in str(each["passages"])]
+    assert quoting == [f"{site.url}logs"]
+
+
+def test_an_equal_passage_comes_from_the_page_that_the_question_names(library, site):
+    section = "## close()\n\nIt stops accepting connections, and frees the port.\n\n"
+    site.put("jobs", f"# Socket\n\n{section}", "text/markdown")
+    site.put("logs", f"# Server\n\n{section}## listen()\n\nIt waits for callers.", "text/markdown")
+    library(add=site.url, name="manual")
+    source = library(query="server close frees the port")["sources"][0]
+    assert (source["url"], "frees the port" in str(source["passages"])) == (f"{site.url}logs", True)
+
+
 def test_passages_are_verbatim_at_their_offsets_within_the_limit(library, site):
     text = "</p><p>".join(f'The <a href="keys">anchor</a> ⚓😀 number {number} holds.' for number in range(200))
     site.put("logs", page("Anchors", text=text))

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +19,7 @@ from portside.reading.chunk_scoring import ChunkScorer, CorpusStats, search_term
 from portside.reading.chunks import Chunk, ChunkTerms
 from portside.reading.query import Query
 from portside.reading.retrieval import Retrieved, retrieve
+from portside.reading.view import without_addresses
 
 # The candidates for the question, and for the caller's terms.
 _CANDIDATES = (90, 50)
@@ -103,8 +104,11 @@ def _retrieve(
     )
     parts = zip((query, query.expansion), _CANDIDATES, strict=True)
     rowids = {rowid for part, count in parts if part for rowid in _candidates(db, ids, part, corpus, count)}
-    select = "SELECT body, title, path, page, link_density, chunk FROM chunks WHERE rowid = ?"
-    rows = [db.execute(select, (rowid,)).fetchone() for rowid in sorted(rowids)]
+    select = (
+        "SELECT body, title, path, page, link_density, chunk, (SELECT bytes FROM pages WHERE id = page) AS page_bytes "
+        "FROM chunks WHERE rowid = ?"
+    )
+    rows = _without_copies([db.execute(select, (rowid,)).fetchone() for rowid in sorted(rowids)], scorer.terms)
     found = db.execute(
         f"SELECT id, url, title, cache_id, manual, fetched_at, cut FROM pages WHERE id {_IN}",
         (json.dumps([row["page"] for row in rows]),),
@@ -127,6 +131,25 @@ def _retrieve(
         )
         retrieved = retrieved._replace(suggestions=[*retrieved.suggestions, *(title for (title,) in first)])
     return retrieved, {urls[page]: facts for page, facts in pages.items()}
+
+
+def _without_copies(rows: Sequence[sqlite3.Row], terms: set[str]) -> list[sqlite3.Row]:
+    """Of equal chunks, that of the smallest page, since manuals repeat their pages in an all-in-one page.
+
+    A copy stays if its headings have more of the query's `terms`, as for the same method of another class.
+    """
+    bodies = Counter(row["body"] for row in rows)
+    copies: set[sqlite3.Row] = set()
+    kept: defaultdict[tuple[str, ...], list[set[str]]] = defaultdict(list)
+    for row in sorted((row for row in rows if bodies[row["body"]] > 1), key=lambda row: row["page_bytes"]):
+        chunk = unpack_chunk(row["chunk"])
+        text = without_addresses(Document(chunk.text, tuple(chunk.links))).text(chunk.text)
+        equals, named = kept[text, *chunk.titles[-1:]], terms.intersection((row["title"] + row["path"]).split())
+        if any(named <= other for other in equals):
+            copies.add(row)
+        else:
+            equals.append(named)
+    return [row for row in rows if row not in copies]
 
 
 def _candidates(
