@@ -63,6 +63,17 @@ def test_read_gives_each_pages_passages_under_one_limit(engines, other_origin):
         assert passage["text"] in entry["content"] and source["cacheId"] in entry["content"]
 
 
+def test_terms_choose_the_passages_of_read_and_are_not_sent_to_the_engine(engines, other_origin):
+    answer = "Anemones cling to the basalt."
+    page = other_origin.serve("/a", f"# Shore\n\n{FILLER}## Rocks\n\n{answer}\n\n{FILLER}", "text/markdown")
+    engines.answer("duckduckgo", results("duckduckgo", rows(page)))
+    assert answer not in engines.search(read=1, limit=300).get("content", "")
+    entry = engines.search(read=1, limit=300, terms="anemone basalt")
+    assert answer in entry["sources"][0]["passages"][0]["text"] and answer in entry["content"]
+    assert engines.origin.requests and "basalt" not in repr(engines.origin.requests)
+    assert "terms was ignored" in engines.search(terms="anemone basalt")["warnings"][-1]
+
+
 def test_a_slow_failed_or_refused_page_costs_only_its_own_entry(engines, other_origin):
     pages = [
         other_origin.on("/slow", lambda exchange: exchange.stall()),
