@@ -59,3 +59,44 @@ def test_a_total_under_its_rule_is_no_fraction_on_a_page_with_mathematics():
     writer.pages[0]["/Resources"]["/Font"]["/Mono"].update({NameObject("/BaseFont"): NameObject("/CMMI10")})
     document = converted(saved(writer.write))
     assert "1,200" in document.text and "3,400" in document.text and not formulas_of(document)
+
+
+PROSE = "The premium of each contract in the portfolio follows from the claims of its past years."
+S_SQUARED = text_at(260, 670, "s", font="Bold") + text_at(264.3, 673.5, "2", 7.7)
+EQUALS_X = text_at(272, 670, "=", font="Mono") + text_at(282, 670, "x", font="Bold")
+
+
+def between_prose(operators):
+    """The operators' Bold font is Times Italic, and their Mono is Symbol."""
+    writer = drawn_pdf(text_at(72, 700, PROSE) + operators + text_at(72, 640, PROSE))
+    fonts = writer.pages[0]["/Resources"]["/Font"]
+    for name, base in ("/Bold", "/Times-Italic"), ("/Mono", "/Symbol"):
+        fonts[name][NameObject("/BaseFont")] = NameObject(base)
+    return converted(saved(writer.write))
+
+
+def test_an_accent_that_reaches_over_a_script_stays_on_its_base():
+    hat = text_at(260.6, 670, "ˆ", font="Bold")
+    document = between_prose(hat + S_SQUARED + EQUALS_X)
+    assert formulas_of(document) == ["$$\n\\hat{s}^2 = x\n$$"]
+
+
+@pytest.mark.parametrize(
+    ("y", "tex"),
+    [(667.7, "w_{nk}"), (670.5, "w_{n^k}"), (670, "w_{n^k}"), (666, "w_{n_k}")],
+)
+def test_a_smaller_glyph_is_a_script_only_off_the_baseline_of_its_neighbour(y, tex):
+    glyphs = (250, 670, "w", 11), (257.4, 667.7, "n", 7.7), (261.3, y, "k", 6)
+    document = between_prose("".join(text_at(*glyph, font="Bold") for glyph in glyphs) + EQUALS_X)
+    assert formulas_of(document) == [f"$$\n{tex} = x\n$$"]
+
+
+@pytest.mark.parametrize(("marker", "start"), [("•", "- "), ("1.", "1. ")])
+def test_a_list_item_of_mathematics_stays_an_item(marker, start):
+    document = between_prose(text_at(245, 670, marker) + S_SQUARED + EQUALS_X)
+    assert f"\n{start}$s^2 = x$\n" in document.text
+
+
+def test_the_many_lines_of_a_chart_do_not_hide_a_formula():
+    steps = "".join(f"{100 + n} {100 + n} m {106 + n} {100 + n} l S\n" for n in range(400))
+    assert formulas_of(between_prose(S_SQUARED + EQUALS_X + steps)) == ["$$\ns^2 = x\n$$"]

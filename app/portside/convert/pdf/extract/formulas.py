@@ -4,6 +4,7 @@ import ctypes
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 import pypdfium2  # type: ignore[import-untyped]
@@ -22,6 +23,8 @@ from portside.document import markdown
 
 # A page with more is a table or a chart.
 MAX_CHARS, MAX_RULES = 12_000, 300
+# A formula's rule is no further from a character.
+MAX_RULE_DISTANCE_EM = 1.5
 
 # In Times and Palatino, TeX takes brackets and plus signs from its own roman font, and letters from the text's.
 _TEX_ROMAN = re.compile(r"^(?:CMR\d|r[tp]xr)")
@@ -49,7 +52,7 @@ def take_formulas(
     """
     if len(chars) > MAX_CHARS or not _has_mathematics(chars, fonts, graphics):
         return chars
-    rules = list(dict.fromkeys(rule for rule in graphics.rules if rule.height < rule.width))
+    rules = list(islice(_rules_near_text(graphics.rules, chars), MAX_RULES + 1))
     unseen = drawn[~np.isin(drawn["index"], chars["index"])]
     glyphs = list(_read_glyphs(text_page, text, set(unseen["index"].tolist())))
     if not glyphs or len(rules) > MAX_RULES:
@@ -104,6 +107,15 @@ def _has_mathematics(chars: Chars, fonts: list[str], graphics: Graphics) -> bool
             if any(symbol.is_math for symbol in symbols) or any(code >> 11 == 0xD800 >> 11 for code in codes):
                 return True
     return has_italics and bool(graphics.rules)
+
+
+def _rules_near_text(rules: list[Box], chars: Chars) -> Iterator[Box]:
+    """The horizontal ones. This leaves out most of a chart's."""
+    reach = MAX_RULE_DISTANCE_EM * np.outer(chars["size"], (-1, -1, 1, 1))
+    left, top, right, bottom = (page_boxes(chars) + reach).T
+    for rule in dict.fromkeys(rule for rule in rules if rule.height < rule.width):
+        if ((left < rule.right) & (rule.left < right) & (top < rule.y) & (rule.y < bottom)).any():
+            yield rule
 
 
 def _read_glyphs(text_page: pypdfium2.PdfTextPage, text: str, skipped: set[int]) -> Iterator[Node]:

@@ -142,7 +142,7 @@ def _inline(line: SymbolLine, em: float) -> Iterator[Formula]:
     ):
         return
     baselines = {node.baseline for node in line.nodes if node.size > MAX_SCRIPT_SIZE * size}
-    prose = {node for word in line.words if word[0].baseline in baselines for node in word}
+    prose = {node for word in line.words if word[0].baseline in baselines for node in word}.union(line.marker)
     stretches = [list(group) for is_prose, group in groupby(line.nodes, key=prose.__contains__) if not is_prose]
     for stretch in stretches:
         if not any(node.is_math or node.kind in ("variable", "fraction") for node in stretch):

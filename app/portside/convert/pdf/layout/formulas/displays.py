@@ -42,7 +42,7 @@ def find_displays(lines: list[SymbolLine], numbers: list[Node], rules: list[Box]
     displays, possible, table_rows = [], [], set(_table_rows(lines, rules, em))
     for at, line in enumerate(lines):
         has_signs = any(node.is_math or _is_tall(node, em) for node in line.nodes)
-        if len(line.nodes) > MAX_SYMBOLS or len(line.words) > MAX_WORDS or line in table_rows:
+        if len(line.nodes) > MAX_SYMBOLS or len(line.words) > MAX_WORDS or line in table_rows or line.marker:
             continue
         place = _place(line, lines[max(at - NEIGHBOURS, 0) : at + NEIGHBOURS], numbers, em)
         if has_signs and _is_display(line, place, em):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 
 from portside.convert.pdf.layout.formulas.node import (
     MAX_SCRIPT_SIZE,
@@ -19,7 +20,10 @@ from portside.convert.pdf.page import grouped
 
 # A line with this share of its symbols in words, or more, is prose.
 MIN_PROSE_SHARE = 0.5
+# An operator is nearer to what follows it.
+MIN_MARKER_GAP_EM = 0.3
 
+_MARKER = re.compile(r"[•◦▪■●‣]|\d{1,2}\.")
 _SHORT_WORDS = frozenset(
     [
         "an",
@@ -59,6 +63,15 @@ class SymbolLine:
     @cached_property
     def is_prose(self) -> bool:
         return sum(map(len, self.words)) >= MIN_PROSE_SHARE * sum(len(node.indexes) for node in self.nodes)
+
+    @cached_property
+    def marker(self) -> list[Node]:
+        """The bullet or the number that makes it an item of a list."""
+        for count, (last, after) in enumerate(pairwise(self.nodes[:4]), 1):
+            if after.left - last.right > MIN_MARKER_GAP_EM * last.size:
+                is_marker = _MARKER.fullmatch("".join(node.text for node in self.nodes[:count]))
+                return self.nodes[:count] if is_marker else []
+        return []
 
     def add(self, other: "SymbolLine") -> None:
         self.nodes += other.nodes

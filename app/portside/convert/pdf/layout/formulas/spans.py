@@ -68,7 +68,8 @@ def _accented(accent: Node, nodes: list[Node]) -> Node | None:
     nearest = [node for node in below if _distance(node, line) < MAX_ACCENT_GAP_EM * accent.size + accent.height / 2]
     if not nearest:
         return None
-    first = max(nearest, key=lambda node: (node.kind != "accent", overlap(node, accent) - _distance(node, line)))
+    # A superscript that rises past the accent is no nearer for that.
+    first = max(nearest, key=lambda node: (node.kind != "accent", overlap(node, accent) - abs(_distance(node, line))))
     is_wide = accent.width > first.width + 0.3 * first.size
     covered = (
         node for node in below if is_wide and accent.left - 0.1 * node.size < node.x < accent.right + 0.1 * node.size

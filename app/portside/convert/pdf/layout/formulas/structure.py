@@ -23,6 +23,8 @@ from portside.convert.pdf.layout.formulas.symbols import FUNCTIONS
 
 # How far a symbol may be off its baseline, and a fraction or an operator off the axis.
 BASELINE_EM, AXIS_TOLERANCE_EM = 0.11, 0.2
+# A smaller symbol that is raised or lowered by less is no script.
+MIN_SHIFT_EM = 0.02
 # The gaps between the letters of a word, between words, between a matrix's columns, and that is written as \quad.
 LETTER_GAP_EM, WORD_GAP_EM, COLUMN_GAP_EM, QUAD_EM = 0.11, 0.22, 0.42, 0.85
 # Lower brackets hold no rows.
@@ -58,7 +60,7 @@ def parse_items(nodes: Sequence[Node], depth: int = 0) -> list[Node]:
         return [replace(combined(nodes, "", "other"), is_unsure=True)]
     nodes = _with_matrices(from_left(nodes), depth)
     axis, size = _axis(nodes)
-    main = [node for node in nodes if _is_on_axis(node, axis, size)] or nodes[:1]
+    main = _main_row(nodes, axis, size) or nodes[:1]
     others = [node for node in nodes if node not in main]
     items = _with_words(main)
     for at, item in enumerate(items):
@@ -224,6 +226,23 @@ def _axis(nodes: list[Node]) -> tuple[float, float]:
                 on_line = [each.size for each in letters if abs(each.axis - node.axis) < BASELINE_EM * each.size]
                 return node.axis, max(on_line, default=max(min(node.size, 1.67 * largest), largest))
     return first.axis, largest
+
+
+def _main_row(nodes: list[Node], axis: float, size: float) -> list[Node]:
+    """What is no script or limit. That includes a smaller symbol on the same baseline."""
+    on_axis = {node for node in nodes if _is_on_axis(node, axis, size)}
+    baselines = {node.baseline for node in on_axis if node.baseline is not None}
+    main: list[Node] = []
+    script_size = 0.0
+    for node in nodes:
+        is_level = node.baseline is not None and any(abs(node.baseline - y) < MIN_SHIFT_EM * size for y in baselines)
+        # The superscript of a subscript may happen to be level too.
+        if node in on_axis or (is_level and node.size > MAX_SCRIPT_SIZE * script_size):
+            main.append(node)
+            script_size = 0
+        else:
+            script_size = max(script_size, node.size)
+    return main
 
 
 def _is_on_axis(node: Node, axis: float, size: float) -> bool:
