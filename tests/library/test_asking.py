@@ -71,6 +71,23 @@ def test_an_equal_passage_comes_from_the_page_that_the_question_names(library, s
     assert (source["url"], "frees the port" in str(source["passages"])) == (f"{site.url}logs", True)
 
 
+@pytest.mark.parametrize(
+    ("header", "row", "content_type"),
+    [
+        ("| Berth ⚓😀 | Depth |\n|---|---|", "| Quay{} | 12 metres |", "text/markdown; charset=utf-8"),
+        ("Berth,Depth", "Quay{},12 metres", "text/csv"),
+    ],
+)
+def test_rows_of_a_long_table_come_after_its_header_once(library, origin, header, row, content_type):
+    url = origin.serve("/berths", "\n".join([header, *map(row.format, range(600))]), content_type)
+    library(add=url, name="berths")
+    entry = library(query="Quay300 Quay500")
+    [source] = entry["sources"]
+    first = source["passages"][0]
+    assert (entry["content"].count(header), first["text"], first["offset"]) == (1, header, 0)
+    assert row.format(300) in entry["content"] and row.format(500) in entry["content"]
+
+
 def test_passages_are_verbatim_at_their_offsets_within_the_limit(library, site):
     text = "</p><p>".join(f'The <a href="keys">anchor</a> ⚓😀 number {number} holds.' for number in range(200))
     site.put("logs", page("Anchors", text=text))

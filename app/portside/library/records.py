@@ -14,7 +14,7 @@ from portside.crawl.crawler import title_of
 from portside.document.blocks import Block, Kind
 from portside.document.model import Document, Metadata, Notices, Span
 from portside.document.table import Table, pack
-from portside.reading.chunks import Chunk, ChunkTerms, chunk_terms, split_chunks
+from portside.reading.chunks import Chunk, ChunkTerms, TableHeader, chunk_terms, split_chunks
 from portside.store.paging import PagedText
 
 # About what FTS5 and the table of terms add: for each character of terms, each chunk and each page.
@@ -85,10 +85,11 @@ def unpack_document(blob: bytes, url: str) -> Document:
 
 
 def unpack_chunk(blob: bytes) -> Chunk:
-    text, offset, titles, opens_section, is_entry, page, blocks, links, index_entries = decompress(blob)
+    text, offset, titles, opens_section, is_entry, page, blocks, links, index_entries, *headers = decompress(blob)
     blocks = [Block(Kind[kind], *rest) for kind, *rest in blocks]
     links = [Span(kind, start, end, "", label_end) for kind, start, end, label_end in links]
-    return Chunk(text, offset, titles, opens_section, is_entry, page, blocks, links, index_entries)
+    headers = [TableHeader(*header) for header in headers]
+    return Chunk(text, offset, titles, opens_section, is_entry, page, blocks, links, index_entries, headers)
 
 
 def _pack_document(document: Document, title: str) -> bytes:
@@ -117,7 +118,7 @@ def _pack_chunk(chunk: Chunk) -> bytes:
     blocks = [(block.kind.name, block.start, block.end, block.number) for block in chunk.blocks]
     links = [(link.kind, link.start, link.end, link.label_end) for link in chunk.links]
     place = (chunk.offset, chunk.titles, chunk.opens_section, chunk.is_entry, chunk.page)
-    return compress((chunk.text, *place, blocks, links, chunk.index_entries))
+    return compress((chunk.text, *place, blocks, links, chunk.index_entries, *chunk.table_headers))
 
 
 def _with_index_entries(chunks: list[Chunk], document: Document, entries: Sequence[tuple[str, str]]) -> list[Chunk]:

@@ -1,7 +1,7 @@
 """Chunks: pieces of a page that are retrieved on their own, when a query is asked of many pages."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from portside.document.model import Document, Span
 from portside.reading.outline import Heading, find_headings
 from portside.reading.records import blocks_with_records
 from portside.reading.terms import terms_in
+from portside.reading.units import split_block
 from portside.reading.view import TextView, without_addresses
 from portside.store.paging import PagedText
 
@@ -23,6 +24,19 @@ _MAX_BLOCK_CHARS = 3000
 _PIECE = re.compile(r"(?s).{600,1500}?(?=\n[ \t>]*(?:[-*+|]|\d+\.) )|.{1,1500}(?=\n|\Z)|.{1,1500}(?=\s)|.{1,1500}")
 # A paragraph that leads with a term starts an entry that no span records. The term is within so many characters.
 _MAX_LEAD_CHARS = 400
+
+
+class TableHeader(NamedTuple):
+    """The header of a table that was cut into pieces."""
+
+    # The range of the chunk's text that holds rows of that table.
+    start: int
+    end: int
+    # Where the header is in its page, in UTF-16 units.
+    offset: int
+    text: str
+    # Without link addresses.
+    shown: str
 
 
 class Chunk(NamedTuple):
@@ -43,6 +57,7 @@ class Chunk(NamedTuple):
     links: Sequence[Span]
     # The entries of the manual's own index that point here.
     index_entries: Sequence[str] = ()
+    table_headers: Sequence[TableHeader] = ()
 
     @property
     def link_density(self) -> float:
@@ -64,13 +79,28 @@ def split_chunks(document: Document) -> list[Chunk]:
     paged = PagedText(document.text)
     links = [link._replace(value="") for link in document.spans_of("link", "image")]
     link_starts = [link.start for link in links]
+    text, view, all_blocks = document.text, without_addresses(document), blocks_with_records(document)
+    tables = [block for block in all_blocks if block.kind in (Kind.TABLE, Kind.RECORDS)]
+
+    @cache
+    def header_of(table: Block) -> tuple[int, str, str]:
+        start, end = (table.start + at for at in next(split_block(table, text[table.start : table.end])))
+        end = min(end, start + _MAX_BLOCK_CHARS)
+        return paged.offset_of(start), text[start:end], view.text(text, start, end)
+
+    def table_headers(blocks: Sequence[Block]) -> Iterator[TableHeader]:
+        for piece in blocks:
+            at = bisect_right(tables, piece.start, key=lambda table: table.start) - 1
+            if piece.kind is Kind.CODE and at >= 0 and piece.start < tables[at].end:
+                yield TableHeader(piece.start - blocks[0].start, piece.end - blocks[0].start, *header_of(tables[at]))
+
     chunks = []
-    for blocks, path, page in _groups(document):
+    for blocks, path, page in _groups(document, all_blocks, view):
         start, end = blocks[0].start, blocks[-1].end
         inside = links[bisect_left(link_starts, start) : bisect_left(link_starts, end)]
         chunks.append(
             Chunk(
-                text=document.text[start:end],
+                text=text[start:end],
                 offset=paged.offset_of(start),
                 titles=[heading.title for heading in path],
                 opens_section=bool(path) and path[-1].start == start,
@@ -78,6 +108,7 @@ def split_chunks(document: Document) -> list[Chunk]:
                 page=page,
                 blocks=[Block(block.kind, block.start - start, block.end - start, block.number) for block in blocks],
                 links=shifted_spans((link for link in inside if link.end <= end), -start),
+                table_headers=list(table_headers(blocks)),
             )
         )
     return chunks
@@ -96,10 +127,11 @@ def chunk_terms(chunks: Sequence[Chunk], page_title: str) -> Iterator[ChunkTerms
         yield ChunkTerms(spaced(body), spaced(title, *chunk.index_entries), spaced(*above))
 
 
-def _groups(document: Document) -> Iterator[tuple[list[Block], list[Heading], int | None]]:
+def _groups(
+    document: Document, blocks: Sequence[Block], view: TextView
+) -> Iterator[tuple[list[Block], list[Heading], int | None]]:
     """The blocks of each chunk, with the headings above them and their page number."""
-    text, view, blocks = document.text, without_addresses(document), blocks_with_records(document)
-    headings = iter(find_headings(document, blocks))
+    text, headings = document.text, iter(find_headings(document, blocks))
     group: list[Block] = []
     path: list[Heading] = []
     lead: list[Heading] = []
