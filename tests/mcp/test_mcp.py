@@ -37,9 +37,10 @@ async def text_of(client, tool, **args):
 async def test_a_conversation(connect, origin):
     async with connect() as client:
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-        assert list(tools) == ["fetch", "http_request", "search", "crawl", "fetch_data", "browse", "sitemap"]
+        assert list(tools) == ["fetch", "http_request", "search", "crawl", "library", "fetch_data", "browse", "sitemap"]
         assert [name for name, tool in tools.items() if not tool.annotations.read_only_hint] == [
             "http_request",
+            "library",
             "browse",
         ]
         assert tools["http_request"].annotations.destructive_hint

@@ -62,6 +62,8 @@ def calls(urls):
         ("browse", {"url": urls["page"], "limit": 300, "steps": [{"do": "select", "on": "none such", "text": "a"}]}),
         *(("crawl", {"url": urls["page"], **way}) for way in ({"query": "harbour", "maxPages": 1}, {"map": True})),
         ("search", {"query": "tide", "read": 1}),
+        ("library", {"add": urls["page"], "name": "site"}),
+        *(("library", way) for way in ({"query": "harbour"}, {"query": "none such"}, {}, {"remove": "site"})),
     ]
 
 

@@ -204,7 +204,8 @@ def test_a_route_reaches_the_browser_and_is_not_passed_over_in_silence(service, 
     for route in ("#/orders/7", "#/orders/8?tab=a%20b"):
         shown = service.call("fetch", url=url + route, backend="browser")
         assert (f"At {route}" in shown["content"], shown["warnings"]) == (True, [])
-    assert "backend browser" in service.call("fetch", url=f"{url}#/orders/7")["warnings"][0]
+    assert "At #/orders/9" in service.call("fetch", url=f"{url}#/orders/9")["content"]
+    assert "backend browser" in service.call("fetch", url=f"{url}#/orders/7", backend="direct")["warnings"][-1]
 
 
 async def test_a_page_cannot_imitate_a_label(service, origin):
