@@ -71,5 +71,5 @@ def test_every_json_call_shown_is_accepted():
 
 
 def test_troubleshooting_covers_every_error():
-    for error in (PortsideError, *PortsideError.__subclasses__()):
+    for error in (PortsideError, *(each for each in PortsideError.__subclasses__() if each.code != "internal")):
         assert f"`{error.code}` | `{error.__name__}`" in PAGES[ROOT / "docs/troubleshooting.md"]

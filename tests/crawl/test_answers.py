@@ -138,11 +138,13 @@ def test_a_deadline_returns_what_was_read(service, origin):
 
 def test_next_reads_a_thread_in_order(service, origin):
     for number in range(1, 5):
-        head = f'<link rel="next" href="/t/{number + 1}/">' * (number < 4) + '<link rel="canonical" href="/t/1/">'
-        origin.serve(f"/t/{number}/", page(f"Part {number}", "aside", head=head))
-    first = service.call("crawl", url=f"{origin.url}/t/1/", follow="next", maxPages=2)
+        head = (
+            f'<link rel="next" href="/topic/{number + 1}/">' * (number < 4) + '<link rel="canonical" href="/topic/1/">'
+        )
+        origin.serve(f"/topic/{number}/", page(f"Part {number}", "aside", head=head))
+    first = service.call("crawl", url=f"{origin.url}/topic/1/", follow="next", maxPages=2)
     entry = service.call("crawl", **next_args(first))
-    assert paths(entry) == list(asked(origin)) == ["/t/1/", "/t/2/", "/t/3/", "/t/4/"]
+    assert paths(entry) == list(asked(origin)) == ["/topic/1/", "/topic/2/", "/topic/3/", "/topic/4/"]
     assert re.findall(r"# Part (\d)", service.call("fetch", cacheId=entry["cacheId"])["content"]) == list("1234")
 
 

@@ -7,6 +7,8 @@ from typing import Any, Literal, NamedTuple, Self
 from portside.document.table import Table
 
 MAX_LINKS = 100
+# So few belong to any document's fixed overhead, which a cache bounds by its number of entries.
+_UNCOUNTED_SPANS = 50
 # About the memory of a span or a link: its tuple, its numbers and its strings.
 _BYTES_PER_TUPLE = 200
 
@@ -106,7 +108,7 @@ class Document:
     @property
     def weight(self) -> int:
         """About the bytes that it holds beside its text."""
-        tuples = len(self.spans) + len(self.tables) + len(self.metadata.hrefs)
+        tuples = max(len(self.spans) - _UNCOUNTED_SPANS, 0) + len(self.tables) + len(self.metadata.hrefs)
         cells = sum(len(table.packed) for table in self.tables)
         return _BYTES_PER_TUPLE * tuples + cells + 2 * len(self.metadata.omitted or "")
 
