@@ -66,7 +66,7 @@ class Workers:
         if lane is self._quick:
             self._pause_slow_jobs()
         async with self._slot(lane):
-            call = pickle.dumps((function, arguments), pickle.HIGHEST_PROTOCOL)
+            call = (function, arguments)
             reply = await self._call_worker(lane, call) or await self._call_worker(lane, call)
         if reply is None:
             raise UnreadableDocumentError(
@@ -124,15 +124,15 @@ class Workers:
             moving.cancel()
             held.release()
 
-    async def _call_worker(self, lane: _Lane, call: bytes) -> bytes | None:
+    async def _call_worker(self, lane: _Lane, call: object) -> bytes | None:
         """The reply, or None if the worker died."""
         acquired, started = await self._acquire(lane), time.monotonic()
         process = acquired.process
         assert process.stdin and process.stdout
-        reply = None
+        reply, size = None, 0
         lane.busy.add(process)
         try:
-            process.stdin.writelines((worker.LENGTH.pack(len(call)), call))
+            size = _send(process.stdin, call)
             (length,) = worker.LENGTH.unpack(await process.stdout.readexactly(worker.LENGTH.size))
             reply = await process.stdout.readexactly(length)
         # uvloop reports a write to a closed pipe as a RuntimeError.
@@ -140,7 +140,7 @@ class Workers:
             pass
         finally:
             lane.busy.discard(process)
-            if reply is None or len(call) > _RECYCLE_SIZE:
+            if reply is None or size > _RECYCLE_SIZE:
                 _kill(process)
             else:
                 acquired.jobs, acquired.idle_since = acquired.jobs + 1, time.monotonic()
@@ -165,6 +165,13 @@ class Workers:
         self._exits[process] = asyncio.create_task(process.wait())
         self._exits[process].add_done_callback(lambda _: self._exits.pop(process))
         return _Worker(process)
+
+
+def _send(stdin: asyncio.StreamWriter, call: object) -> int:
+    """Returns the size. The pickled copy of a large body is freed once it is written, not when the job ends."""
+    pickled = pickle.dumps(call, pickle.HIGHEST_PROTOCOL)
+    stdin.writelines((worker.LENGTH.pack(len(pickled)), pickled))
+    return len(pickled)
 
 
 def _kill(process: Process) -> None:
