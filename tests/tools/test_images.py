@@ -146,6 +146,6 @@ def test_the_command_line_saves_them(origin, tmp_path):
     words = ("fetch", origin.serve("/", COLOURED_PAGES), "--format", "image")
     done = run_cli(*words, "--pages", "2,4", "--out", tmp_path / "new")
     assert done.stdout.split() == [str(tmp_path / "new" / f"page-{number}.png") for number in (2, 4)]
-    assert "--pages 2-6" in run_cli(*words, "--out", tmp_path / "one.jpg").stderr
+    assert "--pages 2-8" in run_cli(*words, "--out", tmp_path / "one.jpg").stderr
     assert [Image.open(tmp_path / name).format for name in ("new/page-4.png", "one.jpg")] == ["PNG", "JPEG"]
     assert "--out" in run_cli(*words).stderr

@@ -48,14 +48,14 @@ async def test_a_shared_download_ends_with_its_last_caller(origin):
         assert await asyncio.to_thread(dropped.wait, 20)
 
 
-async def test_a_document_that_the_deadline_cut_is_not_reused(origin, monkeypatch):
+async def test_a_document_that_the_deadline_cut_is_converted_again_from_the_same_download(origin, monkeypatch):
     url = origin.serve("/", pdf_bytes(*(f"Page {number} of the log." for number in range(1, 6))), "application/pdf")
     async with tools(**LOOPBACK_ONLY) as call:
         with monkeypatch.context() as patch:
             patch.setattr("portside.call.call._CONVERSION_SHARE", 0)
             hurried = await call("fetch", url=url)
         whole = await call("fetch", url=url)
-    assert (hurried["truncated"], whole["truncated"], whole["cached"]) == (True, False, False)
+    assert (hurried["truncated"], whole["truncated"], len(origin.requests)) == (True, False, 1)
 
 
 @pytest.mark.parametrize("slow", [True, False], ids=["known to be slow", "found to be slow"])
