@@ -27,6 +27,7 @@ def hang_up(exchange):
     [
         *(("5550142", "555-0142"), ("555 0142", "(555) 014-2"), ("4111 1111", "41111111"), ("1250", "$1,250.00")),
         *(("12.5", "12,50 €"), ("24122031", "24.12.2031"), ("ab12", "ab-12__"), ("555-0142", "5550142")),
+        *(("2031-12-24", "20311224"), ("2031-12-24", "2031/12/24"), ("9:30", "930")),
     ],
 )
 def test_a_mask_may_change_punctuation(typed, held):
@@ -38,10 +39,22 @@ def test_a_mask_may_change_punctuation(typed, held):
     [
         *(("12.5", "125"), ("1250", "12.50"), ("-5", "5"), ("5", "-5"), ("007", "7"), ("a.b@c", "abc")),
         *(("Ada King", "AdaKing"), ("PLOT-7", "PLOT-"), ("abc", ""), ("", "0"), ("12.5", "12-5")),
+        *(("2031-12-24", "20/31/1224"), ("1/12/2031", "11/22/031_"), ("9:30", "93:0")),
     ],
 )
 def test_a_mask_may_not_change_the_meaning(typed, held):
     assert not holds(held, typed)
+
+
+def test_what_a_mask_made_of_a_text_is_said_though_the_field_is_gone(page, agent):
+    mask = "oninput=\"this.value = this.value.replaceAll('-', '')\""
+    page(f"""<input title=Day {mask}><input title=PIN type=password {mask}><input title=Boat {mask}>
+    <button onclick="document.body.textContent = 'Booked'">Book</button>""")
+    typed = step("type", "Day", "2031-12-24"), step("type", "PIN", "4711-0815"), step("type", "Boat", "Maud", find="")
+    entry = agent.do(*typed, click("Book"))
+    day, pin = (line for line in entry["content"].splitlines() if "reformatted" in line)
+    assert (entry["status"], 'It holds "20311224"' in day, "PIN" in pin) == ("ok", True, True)
+    assert "4711" not in entry["content"]
 
 
 def test_a_step_whose_result_does_not_show_fails_and_stops_the_rest(page, agent, origin):

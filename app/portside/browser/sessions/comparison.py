@@ -10,6 +10,7 @@ _GROUPED = {
     ",": re.compile(r"(\d+|\d{1,3}(?:[.'\s]\d{3})+)(?:,(\d*))?"),
 }
 _SEPARATORS = set(" -()/.:")
+_DATE_OR_TIME = re.compile(r"\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d\d){1,2}|\d\d?(?::\d\d){1,2}")
 
 
 def holds(value: str, typed: str) -> bool:
@@ -22,6 +23,9 @@ def holds(value: str, typed: str) -> bool:
     # A field that keeps only digits drops the separators of a date or a phone number, but not a number's.
     if wanted and set(typed) & set(".,-"):
         return False
+    # With its separators in other places, 2031-12-24 is another date, such as 20/31/1224.
+    if _DATE_OR_TIME.fullmatch(typed.strip()) and (groups := re.findall(r"\d+", value))[1:]:
+        return groups == re.findall(r"\d+", typed) and not any(map(str.isalpha, value))
     # Letters and digits stand at the odd places, and what lies between them at the even ones.
     mine, theirs = re.split(r"([^\W_])", typed.strip()), re.split(r"([^\W_])", value.strip())
     if mine[1::2] != theirs[1::2]:

@@ -257,14 +257,22 @@ async def _expect_text(
             session.add_note("The field left the page as the text was typed, so it could not be read back.")
         # A terminal takes its keys through a hidden field, and draws them elsewhere.
         elif not (state.holds(text) or (not control and shows(outcome.after, text) > shows(outcome.before, text))):
-            is_secret = await field.element.evaluate("field => field.type === 'password'") or (
-                control and control.role == "password"
-            )
-            raise _mismatch(session, "" if is_secret else state.value, text, is_secret=bool(is_secret))
+            is_secret = await _is_secret(control, field)
+            raise _mismatch(session, "" if is_secret else state.value, text, is_secret=is_secret)
+        # The next step may send the form, so that no view shows what a mask made of the text.
+        elif state.kind == "input" and state.value.split() != text.split() and holds(state.value, text):
+            value = json.dumps(state.value, ensure_ascii=False)
+            held = "" if await _is_secret(control, field) else f" It holds {value}."
+            session.add_note(f"{control.brief() if control else 'The field'} reformatted what was typed.{held}")
         elif note:
             session.add_note(note)
 
     return check
+
+
+async def _is_secret(control: Control | None, field: TextField) -> bool:
+    is_password = control and control.role == "password"
+    return bool(is_password or await field.element.evaluate("field => field.type === 'password'"))
 
 
 def _mismatch(session: InteractiveSession, value: str, text: str, *, is_secret: bool = False) -> InvalidRequestError:

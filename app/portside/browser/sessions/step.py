@@ -46,9 +46,7 @@ class Step(BaseModel):
         max_length=MAX_TEXT_CHARS,
         description="To type or wait for, option, key, drop target, file, up|down|top|bottom, accept|dismiss, login",
     )
-    find: str | None = Field(
-        None, min_length=1, max_length=MAX_TEXT_CHARS, description="For type: the only text to replace"
-    )
+    find: str | None = Field(None, max_length=MAX_TEXT_CHARS, description="For type: the only text to replace")
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
