@@ -4,6 +4,7 @@ import pytest
 import trustme
 from hypothesis import settings
 
+from tests.support.browsing import Agent
 from tests.support.origin import Origin
 from tests.support.service import LOOPBACK_ONLY, Service
 
@@ -22,6 +23,13 @@ def service():
     # With the usual bound, the ids of earlier tests would leave no room for reuse.
     with Service(LOOPBACK_ONLY | {"PORTSIDE_CACHE__MAX_ENTRIES": "2000"}) as running:
         yield running
+
+
+@pytest.fixture
+def agent(own_service):
+    """On the service that its folder defines, with empty settings."""
+    own_service.config.write_text("")
+    return Agent(own_service)
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 import pytest
 
 from portside.api.errors import NotConfiguredError
+from portside.browser.launch import _cannot_start
 from portside.browser.locate import find_browser
 from portside.settings.model import BrowserSettings
 from tests.support.service import LOOPBACK_ONLY, Service
@@ -40,3 +41,11 @@ def test_a_browser_that_does_not_start_is_named_with_what_it_said(tmp_path, orig
         assert service.children() == []
         [check] = [each for each in service.call("doctor")["checks"] if each["name"] == "browser"]
         assert (check["ok"], "libnss3.so is missing" in check["detail"]) == (False, True)
+
+
+def test_a_sandbox_that_ubuntu_denies_gets_its_cures():
+    """Root runs without the sandbox, so a stand-in program could not show this everywhere."""
+    log = "[pid=7][err] FATAL:zygote_host_impl_linux.cc No usable sandbox! If you are running on Ubuntu 23.10+"
+    for cure in ("Google Chrome", "AppArmor profile", "CHROME_DEVEL_SANDBOX"):
+        assert cure in str(_cannot_start("chrome", log, sandbox=True))
+        assert cure not in str(_cannot_start("chrome", log, sandbox=False))

@@ -1,7 +1,6 @@
 import pytest
 
 from tests.support.browser import require_browser
-from tests.support.browsing import Agent
 from tests.support.club import PATIENT, Club
 from tests.support.service import Service
 
@@ -12,12 +11,6 @@ def own_service():
     require_browser()
     with Service(PATIENT | {"PORTSIDE_SERVER__DISABLED_TOOLS": "[]"}) as running:
         yield running
-
-
-@pytest.fixture
-def agent(own_service):
-    own_service.config.write_text("")
-    return Agent(own_service)
 
 
 @pytest.fixture

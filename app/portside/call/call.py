@@ -55,6 +55,15 @@ def switched_off_message(tool: str) -> str:
     return f'The {tool} tool is switched off. To use it, remove "{tool}" from server.disabled_tools.'
 
 
+def why_browse_is_off(settings: Settings, disabled: Collection[str]) -> str | None:
+    """It can do all that fetch and http_request can. Its sessions and the stored passwords are off with it."""
+    if tool := next((name for name in ("browse", "fetch", "http_request") if name in disabled), None):
+        return switched_off_message(tool)
+    if "POST" not in settings.http.methods:
+        return 'The browse tool sends forms, so it is off. To use it, add "POST" to http.methods.'
+    return None
+
+
 @dataclass(frozen=True)
 class Target:
     """What a backend is asked to read."""
@@ -117,6 +126,8 @@ class Call:
     # The `time.monotonic()` at which the call is cancelled.
     deadline: float
     progress: Progress = no_progress
+    # Gets each text that the reply is of, so that the console can show it with its structure.
+    on_read: Callable[[Item], None] | None = None
     disabled_tools: Collection[str] = ()
     # The command line has no later call to page with, so it takes the whole text.
     whole_text: bool = False
@@ -140,8 +151,6 @@ class Call:
     # The backends or engines that were tried, and the warnings so far. Both reach the entry even if the call fails.
     attempts: list[Attempt] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    # The stored texts that it has read from, so that the console can show them with their structure.
-    items_read: list[Item] = field(default_factory=list)
     effect: Effect = field(default_factory=Effect)
     provenance: Provenance = field(default_factory=Provenance)
 
@@ -166,8 +175,7 @@ class Call:
     @property
     def credentials(self) -> Credentials:
         # Whoever switched browse off has closed the one way by which a password was ever sent.
-        closed_tools = {"browse", "fetch", "http_request"} & {*self.disabled_tools}
-        is_closed = closed_tools or "POST" not in self.settings.http.methods
+        is_closed = why_browse_is_off(self.settings, self.disabled_tools)
         return Credentials(self.settings.logins, self.shared.sign_ins, may_send_passwords=not is_closed)
 
     @property
@@ -184,6 +192,12 @@ class Call:
         if cache_id.startswith(LIBRARY_ID):
             return await self.shared.library_page(self, cache_id)
         return await self.texts.get(cache_id)
+
+    async def keep(self, item: Item, *, handed_out: bool) -> None:
+        """For a text that the reply is of. `handed_out` says that the reply has its id."""
+        if self.on_read:
+            self.on_read(item)
+        await self.texts.keep(item, handed_out=handed_out)
 
     def seconds_left(self) -> float:
         return max(self.deadline - time.monotonic(), 0)

@@ -10,7 +10,7 @@ from cachetools import TTLCache
 from httpx2 import URL
 
 from portside.api.errors import PortsideError, ProviderAuthError
-from portside.call.call import Call
+from portside.call.call import Call, why_browse_is_off
 from portside.logins import basic_auth, sign_in_page
 from portside.logins.credentials import covers
 from portside.logins.sign_in_page import SignedOut, asks_for_sign_in_page, by_hand, is_sign_in_url
@@ -99,8 +99,8 @@ async def _renew(
     if not login.password:
         missing = f"{login.password_env} is not set where Portside runs. " if login.password_env else ""
         raise ProviderAuthError(f"{missing}{'Check its headers. ' if login.headers else ''}{by_hand(name)}")
-    if not call.credentials.may_send_passwords:
-        raise ProviderAuthError(f"No password is sent while the browse tool is off. {by_hand(name)}")
+    if reason := why_browse_is_off(call.settings, call.disabled_tools):
+        raise ProviderAuthError(f"No password is sent while browse is off. {reason} {by_hand(name)}")
     async with store.signing_in(name, login):
         # Another call may have signed in while this one read, or waited.
         if (current := _id_of(call, name)) and current not in before:

@@ -30,7 +30,7 @@ class ToolSpec(Generic[ToolArgs, ToolEntry]):
     default_timeout_ms: Callable[[ToolArgs, Settings], int] = lambda args, settings: settings.fetch.timeout_ms
     # It is off whenever one of these tools is, or when `closed_by` gives a reason.
     needs: tuple[str, ...] = ()
-    closed_by: Callable[[Settings], str | None] = lambda settings: None
+    closed_by: Callable[[Settings, Collection[str]], str | None] = lambda settings, disabled: None
     # Lists of tools are sorted by this.
     rank: int = 100
     # Other names of its command.
@@ -45,7 +45,7 @@ class ToolSpec(Generic[ToolArgs, ToolEntry]):
     def why_off(self, settings: Settings, disabled: Collection[str]) -> str | None:
         """The error for a call of this tool, if the settings have switched it off."""
         switched_off = next((name for name in (self.name, *self.needs) if name in disabled), None)
-        return switched_off_message(switched_off) if switched_off else self.closed_by(settings)
+        return switched_off_message(switched_off) if switched_off else self.closed_by(settings, disabled)
 
     @property
     def summary(self) -> str:

@@ -171,7 +171,7 @@ class Job:
         response = Response(plan.start, headers=headers, engine=engine, is_personal=self._is_personal)
         item = await self._call.new_item(text.with_metadata(url=plan.start), response, state.model_dump_json())
         if not self._call.whole_text:
-            await self._call.texts.keep(item, handed_out=True)
+            await self._call.keep(item, handed_out=True)
         return item
 
     def _entry(self, item: Item, listed: list[PageRecord], stopped: Stop) -> CrawlEntry:

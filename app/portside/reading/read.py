@@ -24,7 +24,6 @@ async def read(call: Call, item: Item, asked: Selection) -> Excerpt:
     """The part that was asked for. The item stays in the store if the caller gets its id."""
     if asked.by_id and item.document.notices.cut:
         call.warnings.append(item.document.notices.cut)
-    call.items_read.append(item)
     asked, notices = await _with_fragment(call, item, asked)
     try:
         excerpt = await _excerpt(call, item, asked)
@@ -42,7 +41,7 @@ async def read(call: Call, item: Item, asked: Selection) -> Excerpt:
         excerpt.cache_id, excerpt.content_length = item.id, item.paged.length
     if call.whole_text:
         excerpt.cache_id = excerpt.hint = None
-    await call.texts.keep(item, handed_out=excerpt.cache_id is not None)
+    await call.keep(item, handed_out=excerpt.cache_id is not None)
     return excerpt
 
 
@@ -59,7 +58,7 @@ async def read_differences(call: Call, old: Item, new: Item, asked: Selection) -
     if (part := excerpt.cache_slice) and part.more:
         onward = asked.next_call(new, compare=old.id, offset=part.end, limit=asked.limit)
         excerpt.hint = f"This is {part.start}-{part.end} of {part.total} characters of differences. {onward}"
-        await call.texts.keep(old, handed_out=True)
+        await call.keep(old, handed_out=True)
     for name, item in (("earlier", old), ("new", new)):
         if item.document.notices.truncated:
             excerpt.warnings.append(
@@ -71,7 +70,7 @@ async def read_differences(call: Call, old: Item, new: Item, asked: Selection) -
         )
     if not call.whole_text:
         excerpt.cache_id, excerpt.content_length = new.id, new.paged.length
-    await call.texts.keep(new, handed_out=not call.whole_text)
+    await call.keep(new, handed_out=not call.whole_text)
     return excerpt
 
 

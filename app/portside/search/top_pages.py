@@ -37,7 +37,7 @@ async def read_top(call: Call, entry: SearchEntry, how_many: int, query: str, te
         source.title = item.document.metadata.title or source.title
         source.passages = [quote(item, passage) for passage in passages]
         source.cache_id = None if call.whole_text else item.id
-        await call.texts.keep(item, handed_out=not call.whole_text)
+        await call.keep(item, handed_out=not call.whole_text)
     texts = [_render(rank, source) for rank, source in enumerate(entry.sources, 1)]
     entry.content = "\n\n".join(filter(None, (entry.content, *texts)))
     if first := next((source for source in entry.sources if source.cache_id and source.passages), None):

@@ -8,11 +8,10 @@ from portside.api.entries import BrowseEntry
 from portside.api.errors import NotAllowedError
 from portside.browser.sessions.step import Step
 from portside.call.arguments import MAX_QUERY_CHARS, Limit, NetworkArgs, Offset
-from portside.call.call import Call
+from portside.call.call import Call, why_browse_is_off
 from portside.call.image_check import check_images
 from portside.call.tool import ToolSpec
 from portside.net.urls import parse_url
-from portside.settings import Settings
 
 MAX_STEPS = 50
 
@@ -51,12 +50,6 @@ async def run(args: BrowseArgs, call: Call) -> BrowseEntry:
     return entry
 
 
-def _closed_by(settings: Settings) -> str | None:
-    if "POST" in settings.http.methods:
-        return None
-    return 'The browse tool sends forms, so it is off. To use it, add "POST" to http.methods.'
-
-
 TOOL = ToolSpec(
     name="browse",
     description=(
@@ -70,8 +63,7 @@ TOOL = ToolSpec(
     render=lambda entry: entry.content,
     blank=lambda args: BrowseEntry(engine="browser"),
     default_timeout_ms=lambda args, settings: settings.browse.timeout_ms,
-    needs=("fetch", "http_request"),
-    closed_by=_closed_by,
+    closed_by=why_browse_is_off,
     rank=65,
     destructive=True,
 )

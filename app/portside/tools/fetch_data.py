@@ -72,7 +72,7 @@ async def run(args: DataArgs, call: Call) -> DataEntry:
     )
     if not call.whole_text:
         entry.cache_id = item.id
-        await call.texts.keep(item, handed_out=True)
+        await call.keep(item, handed_out=True)
     try:
         source = choose(catalogue.sources, args.api) if args.api else catalogue.default
         answer = _read_rows if args.fields or args.where or args.sort else _describe

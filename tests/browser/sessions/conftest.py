@@ -1,13 +1,6 @@
 import pytest
 
-from tests.support.browser import require_browser
-from tests.support.browsing import Agent
 from tests.support.service import Service
-
-
-@pytest.fixture(autouse=True)
-def _browser():
-    require_browser()
 
 
 @pytest.fixture(scope="module")
@@ -15,12 +8,6 @@ def own_service():
     """Its sessions and its logins would get in the way of other tests."""
     with Service() as running:
         yield running
-
-
-@pytest.fixture
-def agent(own_service):
-    own_service.config.write_text("")
-    return Agent(own_service)
 
 
 @pytest.fixture

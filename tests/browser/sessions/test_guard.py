@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support.browsing import click, step
+from tests.support.browsing import click, logins_table, step
+from tests.support.club import USER, Club
 
 
 def only(origin):
@@ -51,6 +52,14 @@ def test_a_site_is_not_given_the_proxys_password(agent, origin):
     "closed",
     [*(f'[server]\ndisabled_tools = ["{tool}"]' for tool in ("fetch", "http_request")), '[http]\nmethods = ["GET"]'],
 )
-def test_it_is_off_for_a_user_who_had_closed_a_way(agent, origin, closed):
+def test_it_is_off_with_its_sessions_and_passwords_for_a_user_who_had_closed_a_way(agent, origin, closed):
     agent.service.config.write_text(closed)
     assert (agent.open(origin.url)["error"]["code"], origin.requests) == ("disabled", [])
+    assert agent.call("fetch_data", session="0123")["error"]["code"] == "disabled"
+
+    club = Club(origin)
+    basic = origin.serve("/basic", "Who?", status=401, headers={"WWW-Authenticate": 'Basic realm="Harbour"'})
+    agent.service.config.write_text(f"{closed}\n{logins_table('work', **{'username': USER} | club.login)}", "utf-8")
+    for url in (club.rota, basic):
+        assert "No password is sent" in agent.call("fetch_data", url=url)["error"]["message"]
+    assert (club.passwords_sent, [seen for seen in origin.requests if "Authorization" in seen.headers]) == (0, [])

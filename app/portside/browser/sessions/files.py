@@ -102,7 +102,7 @@ async def store_downloads(call: Call, session: InteractiveSession) -> list[Downl
             response = replace(_with_type(response, name), is_personal=True)
             document = await call.convert(Target(parse_url(response.url)), response)
             item = await call.new_item(document.with_warnings(*response.warnings), response)
-            await call.texts.keep(item, handed_out=True)
+            await call.keep(item, handed_out=True)
         except PortsideError as error:
             session.add_note(f'The download "{name}" cannot be read. {error}')
             files.append(DownloadedFile(name=name))

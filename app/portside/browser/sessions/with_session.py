@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
-from portside.api.errors import InvalidRequestError
+from portside.api.errors import DisabledError, InvalidRequestError
 from portside.browser.sessions.manager import SessionManager
-from portside.call.call import Call
+from portside.call.call import Call, why_browse_is_off
 from portside.net.urls import parse_url
 
 ToolArgs = TypeVar("ToolArgs")
@@ -24,7 +24,8 @@ def with_session(run: Callable[[ToolArgs, Call], Awaitable[Result]]) -> Callable
             return await run(args, call)
         from portside.browser.cookies import send_as_session
 
-        call.require("browse")
+        if reason := why_browse_is_off(call.settings, call.disabled_tools):
+            raise DisabledError(reason)
         if getattr(args, "backend", None) in _PROVIDERS:
             raise InvalidRequestError(f"{args.backend} cannot read as a session. Leave out backend.")
         if getattr(args, "headers", None) and not args.url:

@@ -80,13 +80,14 @@ async def call(runtime: Runtime, body: Json) -> Json:
     reports[ticket] = {}
     try:
         entry = await runtime.invoke(
-            tool, args, overridden, for_model=True, by_person=True, progress=report, items_read=items
+            tool, args, overridden, for_model=True, by_person=True, progress=report, on_read=items.append
         )
     finally:
         reports.pop(ticket, None)
     reply = {"envelope": envelope(entry.to_wire(), started), "hint": entry.hint}
     reply["forModel"] = await for_model(runtime, tool, entry)
-    return reply | await render_for_console(runtime, entry, items, is_raw=getattr(args, "format", None) == "raw")
+    is_raw = getattr(args, "format", None) == "raw"
+    return reply | await render_for_console(runtime, entry, items[-1] if items else None, is_raw=is_raw)
 
 
 async def progress(runtime: Runtime, body: Json) -> Json:

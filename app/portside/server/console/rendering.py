@@ -11,9 +11,8 @@ from portside.server.console.markdown import parts_to_events, to_events
 from portside.store.item import Item
 
 
-async def render_for_console(runtime: Runtime, entry: Entry, items_read: list[Item], *, is_raw: bool) -> dict[str, Any]:
-    # A text that comes whole has no id.
-    item = runtime.texts.peek(getattr(entry, "cache_id", None) or "") or next(reversed(items_read), None)
+async def render_for_console(runtime: Runtime, entry: Entry, item: Item | None, *, is_raw: bool) -> dict[str, Any]:
+    """`item` is the stored text that the entry is of."""
     # By this the page knows whether a text that it had to fetch again is still the same.
     digest = item and hashlib.sha256(item.document.text.encode(errors="replace")).hexdigest()
     shown: dict[str, Any] = {"digest": digest}
