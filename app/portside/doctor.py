@@ -146,7 +146,7 @@ def _proxies(call: Call) -> dict[str, URL]:
 
 async def _proxy(call: Call) -> str:
     routes = [f"{scheme} goes through {masked_url(str(proxy))}" for scheme, proxy in _proxies(call).items()]
-    source = "network.proxy" if call.shared.initial.network.proxy else "the proxy variables"
+    source = "network.proxy" if call.shared.initial.network.proxy else "the proxy variables or the system"
     return f"From {source}: {'; '.join(routes)}. NO_PROXY applies." if routes else "None: connections are direct."
 
 

@@ -118,15 +118,17 @@ def test_a_missing_or_damaged_model_is_named_with_the_remedy(folder, origin, tmp
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the download folder is moved by XDG_DATA_HOME")
-def test_one_command_downloads_a_model_and_turns_it_on(folder, origin, tmp_path):
+def test_one_command_downloads_a_model_and_turns_it_on(folder, origin, tls_origin, tmp_path):
     files = {"tokenizer.json": folder / "tokenizer.json", "onnx/model.onnx": folder / "model.onnx"}
-    origin.serve("/api/models/a/b/tree/main", [{"type": "file", "path": path, "size": 1, "oid": "0"} for path in files])
+    hub = tls_origin
+    hub.serve("/api/models/a/b/tree/main", [{"type": "file", "path": path, "size": 1, "oid": "0"} for path in files])
     for path, file in files.items():
         headers = {"X-Repo-Commit": "0" * 40, "ETag": hashlib.sha256(file.read_bytes()).hexdigest()}
-        origin.serve(f"/a/b/resolve/main/{path}", file.read_bytes(), "application/octet-stream", headers=headers)
+        hub.serve(f"/a/b/resolve/main/{path}", file.read_bytes(), "application/octet-stream", headers=headers)
     (config := tmp_path / "config.toml").touch()
     places = dict.fromkeys(("XDG_DATA_HOME", "HF_HOME"), str(tmp_path))
-    env = LOOPBACK_ONLY | places | {"HF_ENDPOINT": origin.url, "PORTSIDE_CONFIG": str(config)}
+    env = LOOPBACK_ONLY | places | {"HF_ENDPOINT": hub.url, "PORTSIDE_CONFIG": str(config)}
+    env["PORTSIDE_NETWORK__CA_FILE"] = hub.ca_file
     for name, cause in (("a/other", "could not be downloaded"), ("/no/such/folder", "neither a folder")):
         failed = run_cli("model", name, env=env)
         assert (bool(failed.returncode), cause in failed.stderr, config.read_text()) == (True, True, "")

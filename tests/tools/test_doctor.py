@@ -120,6 +120,7 @@ def test_online_finds_an_engine_whose_page_changed(origin, other_origin):
         "PORTSIDE_CRAWL4AI__TIMEOUT_MS": "200",
         "PORTSIDE_NETWORK__ALLOWLIST": "127.0.0.1",
     }
+    env["PORTSIDE_SERVER__DISABLED_TOOLS"] = "search"
     done = run_cli("doctor", "--online", "--json", env=env)
     checks = by_name(json.loads(done.stdout)["results"][0])
     assert {name: check["ok"] for name, check in checks.items() if name.endswith("online")} == {

@@ -50,7 +50,7 @@ async def _read_site(runtime: Runtime, settings: Settings, reader: SiteReader) -
         return "Not tried: network.allowlist leaves its site out."
     fetch = TOOLS["fetch"]
     args = fetch.args(url=reader.example, backend="auto", archived=reader is wayback.READER, fresh=True)
-    entry = await runtime.invoke(fetch, args, settings, is_on_record=False)
+    entry = await runtime.invoke(fetch, args, settings, is_on_record=False, disabled_tools=())
     assert isinstance(entry, FetchEntry)
     if entry.error or entry.engine != reader.name:
         causes = [*(attempt.error for attempt in entry.attempts), entry.error and entry.error.message]
@@ -109,7 +109,7 @@ async def _search(runtime: Runtime, settings: Settings, name: str) -> str:
     # A test of unsaved values must not change the engine's health record.
     is_saved = settings == runtime.settings_store.current()
     entry = await runtime.invoke(
-        search, search.args(query=QUERY, engine=name, count=5), settings, is_on_record=is_saved
+        search, search.args(query=QUERY, engine=name, count=5), settings, is_on_record=is_saved, disabled_tools=()
     )
     assert isinstance(entry, SearchEntry)
     if entry.error or not entry.items:

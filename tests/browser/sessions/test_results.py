@@ -57,6 +57,11 @@ def test_what_a_mask_made_of_a_text_is_said_though_the_field_is_gone(page, agent
     assert "4711" not in entry["content"]
 
 
+def test_notes_beyond_the_limit_are_not_dropped_in_silence(page, agent):
+    page("""<button onclick="for (let n = 0; n < 14; n++) alert(n)">Nag</button>""")
+    assert "More notes were left out" in agent.do(click("Nag"))["content"]
+
+
 def test_a_step_whose_result_does_not_show_fails_and_stops_the_rest(page, agent, origin):
     page(
         """<input title=Code maxlength=4><input title=Price oninput="this.value = this.value.replace('.', '')">

@@ -30,6 +30,7 @@ MAX_TABS = 6
 MAX_NOTES = 12
 MAX_DOWNLOADS = 5
 _NOTE_CHARS = 600
+_MORE_NOTES = "More notes were left out. Send fewer steps in a call to see them all."
 
 
 class PageDownload(NamedTuple):
@@ -112,8 +113,8 @@ class InteractiveSession(BrowserSession):
         return self.tab.page.url
 
     def add_note(self, note: str) -> None:
-        if len(self.notes) < MAX_NOTES:
-            self.notes[shortened(" ".join(self.logins.masker.mask(note).split()), _NOTE_CHARS)] = None
+        note = shortened(" ".join(self.logins.masker.mask(note).split()), _NOTE_CHARS)
+        self.notes[note if len(self.notes) < MAX_NOTES or note in self.notes else _MORE_NOTES] = None
 
     def begin_action(self) -> None:
         self.failure, self.refused_write, self.download = None, None, False
