@@ -4,6 +4,7 @@ import subprocess
 from contextlib import closing
 from dataclasses import replace
 
+import numpy as np
 import pypdfium2  # type: ignore[import-untyped]
 from PIL import Image
 
@@ -62,4 +63,6 @@ def read_text_images(pages: list[PageLayout], body: bytes, source: ConvertInput)
 
 def _render(body: bytes, number: int, box: Box) -> Image.Image:
     with closing(pypdfium2.PdfDocument(body)) as document:
-        return Image.fromarray(Rendering(document[number - 1], PIXELS).crop(box).copy())
+        pixels = Rendering(document[number - 1], PIXELS).crop(box)
+        # A banner has light letters on a dark ground.
+        return Image.fromarray(255 - pixels if np.median(pixels) < 128 else pixels.copy())

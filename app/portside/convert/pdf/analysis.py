@@ -1,5 +1,6 @@
 """Layout analysis of one page. It needs nothing from other pages, so pages can be analysed in any order."""
 
+import re
 from collections import Counter
 from itertools import pairwise
 from statistics import median
@@ -25,6 +26,8 @@ MIN_PITCH_EM, MAX_PITCH_EM = 0.6, 1.8
 # The body of a page lies within this share of its height from the middle.
 BODY_EXTENT = 0.37
 
+_COMPOUND = re.compile(r"\w+-\w+")
+
 
 def analyse(page: PdfPage) -> PageLayout:
     if page.plain_text is not None:
@@ -49,7 +52,9 @@ def analyse(page: PdfPage) -> PageLayout:
         styles[round(run.size, 1), run.bold] += len(run.text)
     blocks = [_block(paragraph, page) for paragraph in group_paragraphs(lines)]
     length = sum(len(run.text) for run in page.runs)
-    return PageLayout(page.number, blocks, page.problems, page.box, styles, length, page.inline_formulas)
+    hyphenated = (word for line in lines if "-" in line.text for word in line.text.split() if "-" in word)
+    compounds = _COMPOUND.findall(" ".join(hyphenated).lower())
+    return PageLayout(page.number, blocks, page.problems, page.box, styles, length, page.inline_formulas, compounds)
 
 
 def _cells(table: PdfTable, tables: list[PdfTable], runs: list[Run], page: PdfPage) -> TableCells:

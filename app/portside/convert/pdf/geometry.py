@@ -33,7 +33,7 @@ class Box:
         return iter((self.left, self.top, self.right, self.bottom))
 
     def __reduce__(self) -> tuple[type["Box"], tuple[float, ...]]:
-        return Box, tuple(self)
+        return Box, (self.left, self.top, self.right, self.bottom)
 
     def with_sides(self, **sides: float) -> "Box":
         return Box(**{"left": self.left, "top": self.top, "right": self.right, "bottom": self.bottom} | sides)
@@ -77,7 +77,7 @@ def union(boxes: Iterable[Box]) -> Box:
     first, *others = boxes
     if not others:
         return first
-    left, top, right, bottom = first
+    left, top, right, bottom = first.left, first.top, first.right, first.bottom
     for box in others:
         left = box.left if box.left < left else left
         top = box.top if box.top < top else top

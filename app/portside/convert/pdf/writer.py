@@ -1,6 +1,5 @@
 """Writes analysed pages as Markdown, with what depends on earlier pages: heading levels, running headers, tables."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, zip_longest
@@ -16,8 +15,6 @@ from portside.document.table import Cell, Row, trimmed
 
 # The parts of a table on two pages differ in width by less than this share.
 MAX_WIDTH_CHANGE = 0.2
-
-_COMPOUND = re.compile(r"\w+-\w+")
 
 
 class Writer:
@@ -36,8 +33,7 @@ class Writer:
         blocks = list(self._without_repeats(page.blocks)) or page.blocks
         self._margin_texts.update((block.lines[n], y) for block in page.blocks for n, y in block.margin_lines.items())
         self._headings.start_page(page, next(iter(blocks), None), bookmarks)
-        words = (word for block in blocks for line in block.lines if "-" in line for word in line.split())
-        self._compounds.update(_COMPOUND.findall(" ".join(word for word in words if "-" in word).lower()))
+        self._compounds.update(page.compounds)
         earlier, self._open_table = self._open_table, None
         formulas = dict(enumerate(page.inline_formulas, FIRST_FORMULA_CODE))
         plain = {code: markdown.unmarked(formula) for code, formula in formulas.items()}

@@ -2,13 +2,13 @@
 
 import ctypes
 from bisect import bisect
-from collections.abc import Iterator
 from itertools import chain, compress, repeat, starmap
 from operator import ne
 from typing import Any, NamedTuple
 
 import numpy as np
 import pypdfium2  # type: ignore[import-untyped]
+from numpy.typing import NDArray
 from pypdfium2 import PdfMatrix, raw
 
 from portside.convert.pdf.extract import bulk
@@ -23,6 +23,8 @@ MAX_THICKNESS = 3.2
 MIN_DOT_WIDTH, MAX_DOT_WIDTH = 2.5, 7
 # Letters drawn as outlines take far more segments than a frame or a background does.
 MAX_DECORATION_SEGMENTS = 50
+# In points. A smaller image is a logo or a signature.
+MIN_IMAGE_LENGTH, MIN_IMAGE_HEIGHT = 120, 12
 # The share of a page that a scanned image covers.
 MIN_SCAN_SHARE = 0.8
 # An outline that is horizontal or vertical for this share of its length is a box, even with rounded corners.
@@ -39,6 +41,9 @@ MAX_GRID_LINES = 1_000
 # Colours are 0xRRGGBB.
 WHITE, TRANSPARENT = 0xFFFFFF, -1
 _IDENTITY = PdfMatrix()
+# A box's top, bottom, left and right side as indexes into its coordinates, and the direction across each.
+_SIDES = [[0, 1, 2, 1], [0, 3, 2, 3], [0, 1, 0, 3], [2, 1, 2, 3]]
+_ACROSS = np.array([[0, 1], [0, 1], [1, 0], [1, 0]])
 
 
 class Fills:
@@ -51,12 +56,12 @@ class Fills:
         # Each cell holds an index into the lists below, whose first item is the paper.
         self._grid = np.zeros((len(self._xs) + 1, len(self._ys) + 1), np.int16)
         self._colors, self._orders = [WHITE], [-1]
-        self._boxes: list[Box] = []
+        self._boxes: list[tuple[float, ...]] = []
 
     def add(self, box: Box, color: int, order: int) -> None:
         columns = slice(bisect(self._xs, box.left), bisect(self._xs, box.right))
         self._grid[columns, bisect(self._ys, box.top) : bisect(self._ys, box.bottom)] = len(self._colors)
-        self._boxes.append(box)
+        self._boxes.append((box.left, box.top, box.right, box.bottom))
         self._colors.append(color)
         self._orders.append(order)
 
@@ -65,19 +70,20 @@ class Fills:
 
     def at(self, x: Floats, y: Floats) -> tuple[Ints, Ints]:
         """For each point, the red, green and blue of the fill, and its index in drawing order or -1."""
-        fill = self._grid[np.searchsorted(self._xs, x, "right"), np.searchsorted(self._ys, y, "right")]
+        fill = self._fill_at(x, y)
         return (np.array(self._colors)[:, None] >> (16, 8, 0) & 255)[fill], np.array(self._orders)[fill]
 
-    def edges(self) -> Iterator[Box]:
+    def edges(self) -> list[Box]:
         """The sides at which the colour changes. Word shades each line of a cell again, in the cell's colour."""
-        color_at = self.color_at
-        for box in self._boxes:
-            for y in (box.top, box.bottom):
-                if color_at(box.x, y - SIDE_STEP) != color_at(box.x, y + SIDE_STEP):
-                    yield Box(box.left, y, box.right, y)
-            for x in (box.left, box.right):
-                if color_at(x - SIDE_STEP, box.y) != color_at(x + SIDE_STEP, box.y):
-                    yield Box(x, box.top, x, box.bottom)
+        if not self._boxes:
+            return []
+        sides = np.array(self._boxes)[:, _SIDES]
+        middles, colors = (sides[..., :2] + sides[..., 2:]) / 2, np.array(self._colors)
+        before, after = (colors[self._fill_at(*(middles + way * _ACROSS).T)].T for way in (-SIDE_STEP, SIDE_STEP))
+        return list(starmap(Box, sides[before != after].tolist()))
+
+    def _fill_at(self, x: Floats, y: Floats) -> NDArray[np.int16]:
+        return self._grid[np.searchsorted(self._xs, x, "right"), np.searchsorted(self._ys, y, "right")]
 
 
 class _Object(NamedTuple):
@@ -116,8 +122,8 @@ class Graphics:
             self._add_paths(paths)
 
     @property
-    def has_image(self) -> bool:
-        return bool(self.images) or self._segments > MAX_DECORATION_SEGMENTS
+    def may_draw_text(self) -> bool:
+        return (bool(self.images) and has_room_for_text(union(self.images))) or self._segments > MAX_DECORATION_SEGMENTS
 
     def covers(self, page_box: Box) -> bool:
         return sum(image.area for image in self.images) > MIN_SCAN_SHARE * page_box.area
@@ -129,7 +135,7 @@ class Graphics:
 
     def order_of(self, objects: Ints) -> Ints:
         """Each one's index in drawing order."""
-        drawn = np.array(self._drawn)
+        drawn = np.fromiter(self._drawn, np.int64, len(self._drawn))
         by_address = drawn.argsort()
         return by_address.take(drawn[by_address].searchsorted(objects), mode="clip")
 
@@ -206,6 +212,10 @@ class Graphics:
         steps = (-MAX_THICKNESS, MAX_THICKNESS)
         if color != WHITE or any(self.fills.color_at(line.x + step, line.y + step) != WHITE for step in steps):
             self.rules.append(line)
+
+
+def has_room_for_text(image: Box) -> bool:
+    return max(image.width, image.height) > MIN_IMAGE_LENGTH and min(image.width, image.height) > MIN_IMAGE_HEIGHT
 
 
 def _outlines(paths: list[_Object], counts: list[int], strokes: list[int]) -> list[list[_Outline]]:

@@ -135,7 +135,7 @@ def _read_page(document: pypdfium2.PdfDocument, index: int) -> PdfPage:
             chars = without_tiny(extract_chars(text_page, text, exact=True).chars, page_box)
             chars = without_invisible(chars, find_suspects(chars, graphics), pdf_page)
         count, is_covered = len(drawn), graphics.covers(page_box)
-        if (graphics.has_image and not count) or (is_covered and count < MAX_STAMP_CHARS):
+        if (not count and graphics.may_draw_text) or (is_covered and count < MAX_STAMP_CHARS):
             page.problems.append("scanned")
         elif len(_UNMAPPED.findall(text)) > MAX_UNMAPPED_SHARE * max(count, MAX_STAMP_CHARS) or names_wrong_letters(
             chars, fonts, text_page

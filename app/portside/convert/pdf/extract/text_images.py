@@ -5,12 +5,10 @@ import pypdfium2  # type: ignore[import-untyped]
 from numpy.typing import NDArray
 
 from portside.convert.pdf.extract.chars import Chars, page_boxes
-from portside.convert.pdf.extract.graphics import Graphics
+from portside.convert.pdf.extract.graphics import Graphics, has_room_for_text
 from portside.convert.pdf.extract.visibility import Rendering
 from portside.convert.pdf.geometry import Box, clusters
 
-# In points. Anything smaller is a logo or a signature.
-MIN_WIDTH, MIN_HEIGHT = 120, 12
 # The images of a page with more would take too long to decode.
 MAX_PIXELS = 80_000_000
 # With more real text over it, an image is a background, or has been recognised already.
@@ -30,12 +28,7 @@ MIN_LINE_HEIGHT, MAX_LINE_HEIGHT, MAX_SPECKS, RULE_LENGTH = 3, 40, 3, 16
 
 def find_text_images(graphics: Graphics, chars: Chars, pdf_page: pypdfium2.PdfPage) -> list[Box]:
     # A large image may be stored in strips.
-    large = [
-        box
-        for box in clusters(graphics.images, 1)
-        if max(box.width, box.height) > MIN_WIDTH and min(box.width, box.height) > MIN_HEIGHT
-    ]
-    if not large:
+    if not (large := list(filter(has_room_for_text, clusters(graphics.images, 1)))):
         return []
     left, top, right, bottom = page_boxes(chars).T
     bare = [

@@ -50,7 +50,8 @@ def extract_figures(page: PdfPage) -> tuple[list[Line], list[Run]]:
 def _images(page: PdfPage) -> Iterator[Box]:
     # A large image may be stored in strips.
     for box in clusters([box for box in page.images if not _is_background(box, page)], 1):
-        if _is_figure(box, page) and not _has_rows(box, page.runs):
+        # Even a logo is named if the page would otherwise pass for blank.
+        if not page.runs or (_is_figure(box, page) and not _has_rows(box, page.runs)):
             yield box
 
 

@@ -31,6 +31,7 @@ class Headings:
 
     def __init__(self) -> None:
         self._styles: Counter[tuple[float, bool]] = Counter()
+        self._body_style = 0.0, False
         self._bookmarks: dict[str, int] = {}
         self._bookmark_level = 0
         self._bookmark_size = 0.0
@@ -41,6 +42,7 @@ class Headings:
 
     def start_page(self, page: PageLayout, first: Block | None, bookmarks: Iterable[Bookmark]) -> None:
         self._styles.update(page.styles)
+        self._body_style = max(self._styles, key=self._styles.__getitem__, default=self._body_style)
         self._bookmarks = {_key(bookmark.title): bookmark.level for bookmark in bookmarks}
         self._page_box, self._first = page.box, first
 
@@ -48,15 +50,16 @@ class Headings:
         """From 1 to 6, or 0 for a paragraph that is no heading."""
         if len(text) > MAX_CHARS or not block.may_be_heading:
             return 0
-        (body_size, body_bold), _ = self._styles.most_common(1)[0]
+        body_size, body_bold = self._body_style
         bold, large = block.bold and not body_bold, block.size > LARGE * body_size
         in_header = not large and block.box.bottom < self._page_box.top + MARGIN * self._page_box.height
         is_sentence = text.endswith((".", ",", ";"))
-        may_be_marked = self._bookmarks and not in_header and (bold or large or not is_sentence) and _key(text)
-        if may_be_marked and (level := self._bookmarks.pop(_key(text), 0)):
+        key = self._bookmarks and not in_header and (bold or large or not is_sentence) and _key(text)
+        if key and (level := self._bookmarks.pop(key, 0)):
             self._bookmark_level, self._bookmark_size, self._open = level, block.size, []
             return min(level, 6)
-        if block.box.top > self._page_box.bottom - MARGIN * self._page_box.height or not _looks_like_title(block, text):
+        in_footer = block.box.top > self._page_box.bottom - MARGIN * self._page_box.height
+        if in_footer or not (bold or large) or not _looks_like_title(block, text):
             return 0
         if bold and large:
             stands_out = True
@@ -69,8 +72,7 @@ class Headings:
             below = "".join(following.lines[:1])
             leads_text = following.content or len(below) > PROSE_CHARS or below[:1] == "•"
             stands_out = (
-                large
-                and following.size < block.size
+                following.size < block.size
                 and not _FIGURE.match(below)
                 and (bool(leads_text) or block.size > VERY_LARGE * body_size)
             )

@@ -66,6 +66,8 @@ class PageLayout:
     # About the number of characters.
     length: int = 0
     inline_formulas: list[str] = field(default_factory=list)
+    # The words that have a hyphen in the middle of a line, in lower case.
+    compounds: Sequence[str] = ()
 
 
 @dataclass
@@ -81,9 +83,9 @@ class Line:
     def __post_init__(self) -> None:
         self.box: Box = box_of(self.runs)
         self.text = "" if self.content else line_text(self.runs)
-        longest = max(self.runs, key=lambda run: len(run.text))
+        longest = max(self.runs, key=lambda run: len(run.text)) if self.runs[1:] else self.runs[0]
         self.size = longest.size
-        self.bold = all(run.bold for run in self.runs if any(map(str.isalpha, run.text))) and longest.bold
+        self.bold = longest.bold and all(run.bold for run in self.runs if any(map(str.isalpha, run.text)))
 
 
 def line_text(runs: Sequence[Run]) -> str:

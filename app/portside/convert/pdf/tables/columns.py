@@ -261,7 +261,8 @@ def _phrases(line: list[Run], vertical: Sequence[Box]) -> list[Run]:
             if (
                 not before
                 or run.is_rotated
-                or ((gap := word.left - before.right) > narrowest and gap > _widest_space(before, word) * run.size)
+                or (gap := word.left - before.right) > BULLET_SPACE_EM * run.size
+                or (gap > narrowest and gap > _widest_space(before, word) * run.size)
                 or bisect(xs, before.left + before.right) < bisect(xs, word.left + word.right)
             ):
                 phrases.append((run, []))
