@@ -100,3 +100,18 @@ def test_only_a_picture_of_text_needs_recognition():
     chart = lines(72, 760, *["Tonnes landed at Leith"] * 3) + "200 650 m 300 770 400 640 560 780 c S"
     warnings = [converted(with_pasted(each, 0), ocr=Ocr(enabled=False)).notices.warnings for each in (table, chart)]
     assert ["without the text of a picture" in "".join(each) for each in warnings] == [True, False]
+
+
+def test_a_banner_with_light_letters_is_recognised():
+    require_tesseract("eng")
+    banner = "q .2 g 0 600 612 192 re f Q 1 g\n" + "".join(
+        text_at(60, 740 - 45 * n, line, size=30, font="Bold")
+        for n, line in enumerate(["Leith Harbour reports its", "second quarter results"])
+    )
+    assert "Leith Harbour reports its" in converted(with_pasted(banner, 0)).text
+
+
+def test_a_page_with_only_a_logo_names_it_and_is_no_scan():
+    document = converted(saved(drawn_pdf(text_at(72, 700, PROSE), picture(72, 450, 40, 60)).write))
+    assert document.text.endswith("[Figure on page 2]")
+    assert document.notices.warnings == ()

@@ -13,7 +13,7 @@ FIGURE_CAPTION = re.compile(f"(?:fig(?:ur[ea])?|abb(?:ildung)?|chart|diagram|图
 TABLE_CAPTION = re.compile(f"(?:tab(?:le|leau|elle|la)?|exhibit|表){_NUMBERED}", re.IGNORECASE)
 CAPTION = re.compile(f"{FIGURE_CAPTION.pattern}|{TABLE_CAPTION.pattern}|(?:source|note)s?:", re.IGNORECASE)
 _NUMBER = re.compile(
-    r"\W*+\d[\W\d]*(?<![,–-])(?: ?(?!to$|or$)[^\W\d]{1,2}\W?|\^\{.*\})?|[-–—†‡*#:.]{1,3}|[nN][/.]?[aA]\.?"
+    r"\W*+\d[\W\d]*(?<![,–-])(?: ?(?!to$|or$)[^\W\d]{1,2}\W?|\^\{.*\})?|[$£€¥]?[-–—†‡*#:.]{1,3}|[nN][/.]?[aA]\.?"
 )
 _LETTERS = "\u0590-\u065f\u066d-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
 RIGHT_TO_LEFT = re.compile(f"[{_LETTERS}]")

@@ -164,14 +164,10 @@ def _text_objects(chars: Chars, boxes: Floats, handle: Iterator[Any], *, exact: 
 
 def _measure(chars: Chars, boxes: Floats, firsts: Ints, handle: Iterator[Any]) -> list[str]:
     """Fills in positions, sizes and fonts from the characters at `firsts`, and returns the fonts' names."""
-    addresses = bulk.addresses(raw.FPDFTextObj_GetFont, bulk.pointers(chars["object"][firsts].tolist()))
+    objects, counts = bulk.pointers(chars["object"][firsts].tolist()), lengths(firsts, len(chars))
+    addresses = bulk.addresses(raw.FPDFTextObj_GetFont, objects)
     numbers = {address: n for n, address in enumerate(dict.fromkeys(addresses))}
     fonts, font = list(map(font_name, numbers)), np.array(list(map(numbers.__getitem__, addresses)))
-    if all(fonts):
-        # Words of one font whose boxes have the same top and bottom have one size and one baseline.
-        is_new = changes(font, boxes[firsts, 1], boxes[firsts, 3])
-        firsts, font = firsts[is_new], font[is_new]
-    objects, counts = bulk.pointers(chars["object"][firsts].tolist()), lengths(firsts, len(chars))
     a, b, c, d, x, y = bulk.outputs(raw.FPDFText_GetMatrix, len(firsts), handle, chars["index"][firsts].tolist()).T
     stated = bulk.outputs(raw.FPDFTextObj_GetFontSize, len(objects), objects)[:, 0]
 

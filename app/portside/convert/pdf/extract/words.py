@@ -30,6 +30,7 @@ WORD_GAP_EM, RIGHT_TO_LEFT_WORD_GAP_EM, CJK_WORD_GAP_EM = 0.14, 0.21, 0.45
 RUN_GAP_EM, MAX_OVERLAP_EM = 0.9, 1.5
 # Financial tables put the currency sign at the left of the column, far from its number.
 CURRENCY_GAP_EM = 9
+MAX_MARK_GAP_EM = 2
 MIN_UNDERSCORE_EM = 0.3
 MAX_SHADOW_EM = 0.2
 # Superscripts and subscripts stay on their line.
@@ -45,6 +46,9 @@ MIN_SPACED_LETTERS, WORD_GAP_RATIO = 5, 1.4
 MAX_SPACING_EM, MAX_LONE_SPACING_EM = 0.6, 0.35
 
 _CURRENCY = re.compile(r"[$£¥](?=[-−–—(\d])")
+_CURRENCY_AFTER = re.compile(r"[$£¥](?<=[\d)].)")
+# Tables put it in a cell of its own, so that it hangs beside the digits.
+_CLOSING_BRACKET = re.compile(r"\)(?<=\d.)")
 _LIGATURES = {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"}
 
 
@@ -125,11 +129,27 @@ def _word_and_run_starts(chars: Chars, starts_line: Mask) -> tuple[Mask, Mask, F
         at = np.flatnonzero(is_cjk[1:] & is_cjk[:-1]) + 1
         starts_word[at] = gap[at] > CJK_WORD_GAP_EM
     starts_run = starts_line | (gap <= -MAX_OVERLAP_EM) | (gap >= RUN_GAP_EM)
+    # A note's mark belongs to the number before it, though it may have a cell of its own.
+    at = np.flatnonzero(starts_run & ~starts_line & (gap > 0) & (gap < MAX_MARK_GAP_EM))
+    is_mark = (size[at] < MAX_SCRIPT_SIZE * size[at - 1]) & (chars["code"][at - 1] <= ord("9"))
+    starts_run[at[is_mark & (chars["baseline"][at - 1] - chars["baseline"][at] > RAISED_EM * size[at - 1])]] = False
+    starts_word &= ~matches(_CLOSING_BRACKET, text)
     starts_word |= starts_run
-    at = np.flatnonzero(matches(_CURRENCY, text) & starts_word) + 1
-    at = at[~starts_line[at] & ~chars["monospace"][at] & (gap[at] > -MAX_OVERLAP_EM) & (gap[at] < CURRENCY_GAP_EM)]
+    at = _amounts(text, starts_line)
+    at = at[~chars["monospace"][at] & (gap[at] > -MAX_OVERLAP_EM) & (gap[at] < CURRENCY_GAP_EM)]
+    # A sign that stands far from its number is at the left of a column, and may touch the column before.
+    signs = [n for n in (at[starts_run[at]] - 1).tolist() if not text[n - 1].isalpha()]
+    starts_word[signs] = starts_run[signs] = True
+    at = at[starts_word[at - 1]]
     starts_word[at] = starts_run[at] = False
     return starts_word, starts_run, gap
+
+
+def _amounts(text: str, starts_line: Mask) -> Ints:
+    """Where a number follows a currency sign. There are none if the page puts the sign last, as in French."""
+    ends = [sign.end() for sign in _CURRENCY_AFTER.finditer(text)]
+    at = np.flatnonzero(matches(_CURRENCY, text)) + 1
+    return at[:0] if 10 * np.append(starts_line, True)[ends].sum() > len(at) else at[~starts_line[at]]
 
 
 def _runs(chars: Chars, starts_line: Mask, rules: list[Box]) -> Iterator[tuple[Run, int]]:

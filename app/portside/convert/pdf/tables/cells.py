@@ -32,6 +32,10 @@ RAGGED_EM = 1.0
 # A label has at most so many lines that end early.
 MAX_BREAKS = 4
 
+# A price, or a number with a comma after its thousands. No cell has one beside another number, other than a note.
+_AMOUNT = re.compile(r"(?:[$£¥]\(?[\d,.]+|\(?\d{1,3}(?:,\d{3})+)\)?")
+_NUMBER = r"[$£¥]?(?!\(\d\))\(?[\d,.]+\)?"
+_AMOUNTS = re.compile(f"{_AMOUNT.pattern}(?: {_NUMBER})+|{_NUMBER}(?: {_AMOUNT.pattern})+")
 _UNFINISHED = re.compile(r"(?:[,/&–-]|\b(?:of|and|or|for|in|on|to|by|the|with|from|per|at|an?))$")
 
 
@@ -47,7 +51,8 @@ class PdfTable:
     def is_ambiguous(self) -> bool:
         cells = (cell for row in self.rows[1:] for cell in row.values())
         counts = (sum(is_number(p.text) and p.text[0].isdigit() for p in cell) for cell in cells)
-        return sum(count > 1 for count in counts) >= MIN_AMBIGUOUS_CELLS
+        texts = (" ".join(p.text for p in cell) for row in self.rows for n, cell in row.items() if n)
+        return sum(count > 1 for count in counts) >= MIN_AMBIGUOUS_CELLS or any(map(_AMOUNTS.fullmatch, texts))
 
     def cells(self) -> TableCells:
         columns = range(len(self.columns))[:: -1 if is_right_to_left("".join(run.text for run in self.runs)) else 1]
@@ -84,6 +89,8 @@ def build_table(runs: list[Run], horizontal: list[Box], vertical: list[Box]) -> 
     if is_grid:
         sides = [min(rule.left for rule in horizontal), *dividers, max(rule.right for rule in horizontal)]
         levels += [rule.y for rule in horizontal if sum(rule.left - SNAP <= x <= rule.right + SNAP for x in sides) > 1]
+        if length and is_data(lines[length]):
+            levels.append((lines[length - 1][0].box.y + lines[length][0].box.y) / 2)
         parts = _grid_rows(_bands(lines, sorted(levels)), length, columns, horizontal, vertical)
         covered, rows = set(_merge_downwards(parts, columns, horizontal)), list(chain(*parts))
     else:
@@ -141,7 +148,7 @@ def _split_bands(bands: list[list[Row]], columns: Columns, *, is_grid: bool) -> 
         filled = [row for row in rows if len(row) > 1]
         with_numbers = [row for row in filled if any(has_number(cell) for n, cell in row.items() if n)]
         if is_ruled:
-            return sum(0 in row for row in with_numbers) > 1 and len(with_numbers) == len(filled)
+            return sum(0 in row for row in with_numbers) > 1 + (len(with_numbers) < len(filled))
         if is_grid:
             labelled = sum(0 in row and not BULLET.match(row[0][0].text) for row in filled)
             return len(with_numbers) > 1 or (labelled > 1 and len(rows) > 2)
@@ -178,7 +185,8 @@ def _merge_downwards(bands: list[list[Row]], columns: Columns, horizontal: list[
             texts = [row[column] for row in rows if column in row]
             # A column may simply have no rules.
             are_separate = len(texts) > 2 and not any(text[0].text[0].islower() for text in texts)
-            if texts and not are_separate and sum(map(has_number, texts)) < 2:
+            are_separate |= sum(map(has_number, texts)) > 1 or any(_AMOUNT.fullmatch(t[0].text) for t in texts[1:])
+            if texts and not are_separate:
                 rows[0][column] = [phrase for row in rows for phrase in row.pop(column, [])]
                 yield from ((id(row), column) for row in rows[1:])
     # Rules may separate only groups of rows, each with one label.

@@ -35,6 +35,7 @@ NUMBER_SPACE_EM, SPACE_EM, MONOSPACE_SPACE_EM, BULLET_SPACE_EM = 0.4, 0.55, 0.9,
 MAX_LINE_SHIFT_EM = 0.3
 
 _LEADER = re.compile(r"[.·…](?:(?: ?[.·]){4}|(?<=…)…)")
+_MARK = re.compile("[⁰¹²³⁴-⁹⁽⁾]+")
 _TEXT_RULE = re.compile(r"(?=.{5})(?:[-=_─━═+]{3,}+ ?)+")
 # Two words that form one value, as in "12 500" and "12 (3%)".
 _ONE_NUMBER = re.compile(r"(?:.* )?\W?\d{1,3} \d{3}(?:[.,]\d{1,2})?\W?|.* [(\[].*")
@@ -84,11 +85,16 @@ class Columns:
             and _AMOUNT.fullmatch(b.text)
             and not _ITEM.fullmatch(a.text)
         ]
+        self._separate(pairs, MIN_SPLIT_LINES)
+        prices = ((a.box, b.box) for line in lines for a, b in pairwise(line) if _is_price(b.text))
+        self._separate([(a, b) for a, b in prices if a.right < b.left], 1)
+
+    def _separate(self, pairs: list[tuple[Box, Box]], min_lines: int) -> None:
         del pairs[MAX_NUMBER_PAIRS:]
-        while len(pairs := [(a, b) for a, b in pairs if self.span(a)[0] == self.span(b)[0]]) >= MIN_SPLIT_LINES:
+        while len(pairs := [(a, b) for a, b in pairs if self.span(a)[0] == self.span(b)[0]]) >= min_lines:
             # The lines whose gaps have the most common point.
             split = max(([(a, b) for a, b in pairs if a.right < x.left <= b.left] for _, x in pairs), key=len)
-            if len(split) < MIN_SPLIT_LINES:
+            if len(split) < min_lines:
                 return
             gutter = Gutter(max(a.right for a, _ in split), min(b.left for _, b in split))
             apart = [each for each in self.gutters if each.right < gutter.left or gutter.right < each.left]
@@ -262,6 +268,7 @@ def _phrases(line: list[Run], vertical: Sequence[Box]) -> list[Run]:
                 not before
                 or run.is_rotated
                 or (gap := word.left - before.right) > BULLET_SPACE_EM * run.size
+                or (word is run.words[0] and _is_price(word.text))
                 or (gap > narrowest and gap > _widest_space(before, word) * run.size)
                 or bisect(xs, before.left + before.right) < bisect(xs, word.left + word.right)
             ):
@@ -271,8 +278,15 @@ def _phrases(line: list[Run], vertical: Sequence[Box]) -> list[Run]:
     return [run if words == run.words else subrun(run, words) for run, words in phrases]
 
 
+def _is_price(text: str) -> bool:
+    """One that starts a run starts a cell, however near the text before it is."""
+    return text[0] in "$£¥" and is_number(text)
+
+
 def _widest_space(before: Word, word: Word) -> float:
     if BULLET.fullmatch(before.text) and not is_number(word.text):
+        return BULLET_SPACE_EM
+    if is_number(before.text) and _MARK.fullmatch(word.text):
         return BULLET_SPACE_EM
     if is_number(before.text) and is_number(word.text) and not _ONE_NUMBER.fullmatch(f"{before.text} {word.text}"):
         return NUMBER_SPACE_EM

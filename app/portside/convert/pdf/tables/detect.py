@@ -15,13 +15,18 @@ from portside.convert.pdf.tables.alignment import aligned_regions
 from portside.convert.pdf.tables.cells import PdfTable, build_table
 from portside.convert.pdf.tables.columns import Columns, find_gutters, is_text_rule, phrase_lines, phrases_in
 from portside.convert.pdf.tables.edges import SNAP, Grid, find_grids, find_stacks, merge_edges
-from portside.convert.pdf.tables.header import MAX_HEADER_LINES, MAX_HEADER_ROWS, header_length, is_data
+from portside.convert.pdf.tables.header import (
+    MAX_HEADER_LINES,
+    MAX_HEADER_ROWS,
+    header_length,
+    is_data,
+    starts_with_data,
+)
+from portside.convert.pdf.tables.sections import PROSE_WORDS, is_prose, join_tables, split_tables
 from portside.convert.pdf.text import CAPTION, TABLE_CAPTION, is_number
 
 # A chart has grid lines too, but little text between them.
 MIN_GRID_FILL = 0.15
-# A line of this many words is prose.
-PROSE_WORDS = 7
 # No cell takes more of a table's width.
 MAX_CELL_SHARE = 0.85
 # A larger gap between two rules separates two tables: when it is empty, and when it holds one title.
@@ -32,8 +37,8 @@ MIN_NOTE_WORDS = 16
 MAX_ROW_GAP_EM, MAX_WRAP_GAP_EM = 2.2, 0.35
 # A header may stick out of the table's side by this much.
 MAX_OVERHANG_EM = 5
-# A row's font size relative to the table's.
-MIN_SIZE, MAX_SIZE = 0.8, 1.22
+# The font size of a header and of a row, relative to the table's.
+MIN_HEADER_SIZE, MIN_SIZE, MAX_SIZE = 0.65, 0.8, 1.22
 # This many single-cell lines may lie between two rows.
 MAX_LONE_LINES = 4
 MAX_HEADER_WORDS = 9
@@ -71,9 +76,11 @@ def extract_tables(page: PdfPage, runs: list[Run]) -> tuple[list[PdfTable], list
         return [run for run in free if box.contains(run.box)]
 
     def take(core: list[Run], grid: Grid | None = None) -> None:
-        if not core:
-            return
-        runs = with_lines_around(with_labels(core, list(free)), list(free), grid, horizontal)
+        if core:
+            for runs in split_tables(with_lines_around(with_labels(core, list(free)), list(free), grid, horizontal)):
+                add_table(runs, grid)
+
+    def add_table(runs: list[Run], grid: Grid | None) -> None:
         near = box_of(runs).expanded(SNAP)
         rules = grid.horizontal if grid else [rule for rule in horizontal if rule.intersects(near)]
         dividers = grid.vertical if grid else [rule for rule in vertical if rule.intersects(near)]
@@ -95,7 +102,9 @@ def extract_tables(page: PdfPage, runs: list[Run]) -> tuple[list[PdfTable], list
     for stretch in sorted(aligned_regions(list(free)), key=len, reverse=True):
         if 2 * len(held := inside(box_of(stretch))) > len(stretch):
             take(held)
-    return found, list(free)
+    found = join_tables(found, list(free))
+    taken = {run for table in found for run in table.runs}
+    return found, [run for run in free if run not in taken]
 
 
 def _without_notes(runs: list[Run], grid: Grid) -> list[Run]:
@@ -132,17 +141,13 @@ def _ruled_regions(stack: list[Box], runs: list[Run]) -> Iterator[Box]:
             yield box_of(held)
 
 
-def _is_prose(run: Run) -> bool:
-    return len(run.words) >= PROSE_WORDS and 2 * sum(word.text.isalpha() for word in run.words) > len(run.words)
-
-
 def _is_tabular(room: Box, band: list[Run]) -> bool:
     if not band or any(run.box.left < room.left - run.size or run.box.right > room.right + run.size for run in band):
         return False
     lines = phrase_lines(band)
     if not lines or any(CAPTION.match(line[0].text) and len(line) < 3 for line in lines):
         return not lines
-    if any(_is_prose(run) and run.box.width > MAX_CELL_SHARE * room.width for run in band) and len(lines) < 4:
+    if any(is_prose(run) and run.box.width > MAX_CELL_SHARE * room.width for run in band) and len(lines) < 4:
         return False
     if 2 * sum(map(is_data, lines)) > len(lines):
         return True
@@ -150,7 +155,7 @@ def _is_tabular(room: Box, band: list[Run]) -> bool:
     if len(columns) == 1:
         is_title = sum(len(run.words) for run in band) < PROSE_WORDS or all(run.bold for run in band)
         has_cells = any(len(line) > 1 for line in lines)
-        is_header = len(lines) <= MAX_HEADER_LINES and has_cells and not any(map(_is_prose, band))
+        is_header = len(lines) <= MAX_HEADER_LINES and has_cells and not any(map(is_prose, band))
         return is_header or (is_title and len(lines) == 1 and room.height < MAX_TITLE_ROW_EM * band[0].size)
     words = [sum(len(phrase.words) for phrase in row[0]) for row in map(columns.row, lines) if 0 in row]
     return len(columns) > 3 or len(words) < 4 or median(words) < PROSE_WORDS
@@ -178,7 +183,7 @@ def with_lines_around(core: list[Run], runs: list[Run], grid: Grid | None, horiz
     below = group_lines(run for run in others if run.box.y > box.bottom)
     if grid:
         # A grid is the whole table, unless it encloses only the header or only the body.
-        above = above if is_data(lines[0]) and not lines[0][-1].bold else []
+        above = above if starts_with_data(lines) and not (len(lines[0]) > 1 and lines[0][-1].bold) else []
         below = below if len(grid.ys) <= MAX_HEADER_ROWS + 1 and not any(map(is_data, lines)) else []
     rules = [rule.y for rule in horizontal if rule.left < box.left + size and rule.right > box.right - size]
     before, after = (_adjacent_rows(side, core, columns, size, rules) for side in (above, below))
@@ -192,11 +197,14 @@ def _adjacent_rows(
     taken: list[Run] = []
     waiting: list[list[Run]] = []
     orders = [run.order for run in core]
+    # Labels and rules may stand between a header and the first numbers.
+    lacks_header = starts_with_data(group_lines(core))
     for line, gap, is_ruled_off in _nearby_lines(lines, columns.box, size, rules):
         phrases = [phrase for each in phrase_lines(line) for phrase in columns.split_line(each)]
         spans = [columns.span(phrase.box) for phrase in phrases]
         filled, is_above = {span[0] for span in spans}, line[0].box.y < columns.box.top
-        if _ends_header(line, phrases, spans, gap) if is_above else _ends_body(line, spans, gap):
+        is_label = is_above and lacks_header and not taken and all(span == range(1) for span in spans)
+        if not is_label and (_ends_header(line, phrases, spans, gap) if is_above else _ends_body(line, spans, gap)):
             break
         is_row = len(filled) >= max(2, len(columns) / (3 if is_above else 2))
         is_in_cell = gap < MAX_WRAP_GAP_EM and not waiting and bool(spans) and all(len(span) == 1 for span in spans)
@@ -209,15 +217,15 @@ def _adjacent_rows(
             taken += [run for each in waiting for run in each]
             orders += [run.order for run in line]
             waiting = []
-        elif len(waiting) > MAX_LONE_LINES or (is_ruled_off and is_above):
+        elif len(waiting) > MAX_LONE_LINES or (is_ruled_off and is_above and not is_label):
             break
     return taken
 
 
 def _ends_header(line: list[Run], phrases: list[Run], spans: list[range], gap: float) -> bool:
     is_running_header = len(line) == 2 and gap > 1 and is_toc_entry(Line(line))
-    is_prose = any(len(phrase.words) > MAX_HEADER_WORDS for phrase in phrases)
-    return is_running_header or is_prose or any(0 in span and len(span) > 1 for span in spans)
+    is_long = any(len(phrase.words) > MAX_HEADER_WORDS for phrase in phrases[len(phrases) > 2 :])
+    return is_running_header or is_long or any(0 in span and len(span) > 1 for span in spans)
 
 
 def _ends_body(line: list[Run], spans: list[range], gap: float) -> bool:
@@ -233,7 +241,8 @@ def _nearby_lines(
     for line in lines:
         box = box_of(line)
         gap = max(box.top - last.bottom, last.top - box.bottom) / size
-        is_alike = MIN_SIZE < max(run.size for run in line) / size < MAX_SIZE and not CAPTION.match(line[0].text)
+        smallest = MIN_HEADER_SIZE if box.y < table.top else MIN_SIZE
+        is_alike = smallest < max(run.size for run in line) / size < MAX_SIZE and not CAPTION.match(line[0].text)
         if gap > MAX_ROW_GAP_EM or not is_alike or box.left < room.left or box.right > room.right:
             return
         top, bottom = min(box.bottom, last.bottom) - size / 2, max(box.top, last.top) + size / 2

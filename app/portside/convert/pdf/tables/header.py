@@ -36,6 +36,11 @@ def is_data(line: list[Run]) -> bool:
     return 2 * count >= max(len(line) - 1, 1)
 
 
+def starts_with_data(lines: list[list[Run]]) -> bool:
+    """Whether there is no header. A title of the first rows is none."""
+    return is_data(next((line for line in lines if len(line) > 1), []))
+
+
 @lru_cache(maxsize=4_096)
 def _is_value(text: str) -> bool:
     return is_number(text) and not _HEADER_NUMBER.fullmatch(text)
@@ -48,9 +53,11 @@ def header_length(lines: list[list[Run]], levels: list[float]) -> int:
     bold = len(list(takewhile(lambda line: all(phrase.bold or _UNIT.match(phrase.text) for phrase in line), lines)))
     limit = min(MAX_HEADER_LINES, len(lines) - 1)
     left = min(line[0].box.left for line in lines)
-    has_labelled_data = any(is_data(line) and line[0].box.left < left + line[0].size for line in lines[: ruled - 1])
+    has_labelled_data = any(is_data(line) and line[0].box.left < left + 3 * line[0].size for line in lines[: ruled - 1])
     if ruled <= limit and not has_labelled_data:
-        return ruled
+        # The title of the first rows may be above the rule, in their type.
+        last = lines[ruled - 1]
+        return ruled - (len(last) == 1 and last[0].box.left < left + 1 and last[0].size > 1.1 * lines[0][-1].size)
     # In a table of words, one line may have numbers by chance.
     leads_data = before_data <= min(limit, MAX_LINES_A_DATA_ROW * sum(map(is_data, lines)))
     count = bold if 0 < bold <= limit else before_data if leads_data else 0
