@@ -77,7 +77,7 @@ def _title_between(upper: PdfTable, lower: PdfTable, free: list[Run]) -> list[li
     if len(upper.columns) != len(lower.columns) or not is_data(phrases_in(dict(sorted(first.items())))):
         return None
     above, below, size = upper.columns.box, lower.columns.box, upper.runs[0].size
-    if not above.overlaps_x(below) or not 0 < below.top - above.bottom + size < (MAX_GAP_EM + 1) * size:
+    if not above.overlaps_x(below) or not -1 < (below.top - above.bottom) / size < MAX_GAP_EM + MAX_TITLE_LINES:
         return None
     between = [run for run in free if above.bottom < run.box.y < below.top and run.box.overlaps_x(above)]
     is_title = all(upper.columns.span(run.box) == range(1) and not TABLE_CAPTION.match(run.text) for run in between)
