@@ -57,3 +57,8 @@ def test_raw_and_other_json_stay_as_they_are():
     assert converted(NOTEBOOK, format="raw").text == NOTEBOOK.decode()
     for text in ('{"cells": [1, 2]}', '{"metadata": {"name": "nbformat"}}'):
         assert converted(text.encode(), content_type="application/json").text == text
+
+
+def test_half_of_a_surrogate_pair_in_an_error():
+    cell = code("1 / 0", {"output_type": "error", "ename": "Oops", "evalue": "\ud800"})
+    assert "Oops: ?" in converted(json.dumps({"cells": [cell], "metadata": {}, "nbformat": 4}).encode()).text

@@ -35,6 +35,12 @@ def test_a_sitemap_as_editors_save_it(service, origin, encoding):
     assert paths(service.call("crawl", url=origin.serve("/", page("Start")), map=True)) == ["/", "/a"]
 
 
+def test_a_character_reference_too_long_for_a_number_spoils_no_other_entry(service, origin):
+    entries = f"<url><loc>&#{'9' * 5000};</loc></url><url><loc>{origin.url}/&#x61;</loc></url>"
+    origin.serve("/sitemap.xml", f"<urlset>{entries}</urlset>", "text/xml")
+    assert "/a" in paths(service.call("crawl", url=origin.serve("/", page("Start")), map=True))
+
+
 def test_a_sitemap_of_the_protocols_size(service, origin):
     origin.serve("/sitemap.xml", sitemap(f"{origin.url}/n/{number}" for number in range(50_000)), "text/xml")
     entry = service.call("crawl", url=origin.serve("/", page("Start")), map=True)

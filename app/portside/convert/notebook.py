@@ -62,7 +62,7 @@ def _write_cell(builder: DocumentBuilder, cell: Any, language: str, url: str) ->
         if "ename" in output:
             lines = output.get("traceback") or ()
             summary = [] if lines and output["ename"] in lines[-1] else [f"{output['ename']}: {output.get('evalue')}"]
-            _write_printed(builder, "\n".join([*lines, *summary]))
+            _write_printed(builder, _text("\n".join([*lines, *summary])))
         else:
             _write_result(builder, forms, url)
     _write_printed(builder, printed)

@@ -16,7 +16,7 @@ MAX_SITEMAP_BYTES = 50 * 1024 * 1024
 _GZIP = b"\x1f\x8b"
 # No XML parser: a sitemap that is cut short or has a bare `&` still gives its URLs, and no entity is ever expanded.
 _ENTRY = re.compile(r"<(?:\w{1,20}:)?(url|sitemap)[\s>]|<(?!image:|video:)(?:\w{1,20}:)?loc>\s*+(<!\[CDATA\[)?([^<]*+)")
-_ESCAPE = re.compile(r"&(?:amp|lt|gt|quot|apos|#\w+);")
+_ESCAPE = re.compile(r"&(?:amp|lt|gt|quot|apos|#\w{1,10});")
 _FEED = re.compile(r"<(?:rss|feed|rdf:RDF)[\s>]")
 # In RSS a link is the element's text, and in Atom its href.
 _FEED_LINK = re.compile(r"<link(\s[^<>]*+)?>\s*+(<!\[CDATA\[)?([^<]*+)")
