@@ -24,7 +24,8 @@ def clean_environment(folder, **extra):
     config.touch()
     ours = re.compile(r"PORTSIDE_|DSH_NETWORK_|CRW_|SSL_CERT_FILE|.*_PROXY$", re.IGNORECASE)
     inherited = {name: value for name, value in os.environ.items() if not ours.match(name)}
-    return inherited | {"PORTSIDE_CONFIG": str(config), "XDG_DATA_HOME": str(Path(folder) / "data")} | extra
+    data = dict.fromkeys(("XDG_DATA_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"), str(Path(folder) / "data"))
+    return inherited | {"PORTSIDE_CONFIG": str(config)} | data | extra
 
 
 def run_cli(*words, env=LOOPBACK_ONLY, **options):

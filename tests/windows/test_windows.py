@@ -4,6 +4,7 @@ import json
 import re
 import sys
 import tomllib
+from base64 import b64encode
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -11,6 +12,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from portside.browser.locate import find_browser
+from portside.convert.formats import MIN_SHARED_PAGES
 from portside.settings.model import BrowserSettings
 from tests.support.console import Console
 from tests.support.documents import docx_bytes, pdf_bytes
@@ -22,6 +24,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="needs Windows: 
 # No code page of Windows holds all of it.
 FOREIGN = "Der Kai heißt 港口, Ω причал."
 ANSWER = "The lighthouse burns paraffin."
+FORMULA = r"d = \frac{t}{1+t^2}+\sqrt[3]{x_i^2-1} \tag{1}"
 # A first call starts a worker, which is slow under Wine.
 PATIENT = {"timeoutMs": 110_000}
 
@@ -39,6 +42,63 @@ def test_a_page_and_a_query(service, origin):
 @pytest.mark.parametrize("document", [pdf_bytes, docx_bytes])
 def test_a_document(service, origin, document):
     assert ANSWER in service.call("fetch", url=origin.serve("/", document(ANSWER)), **PATIENT)["content"]
+
+
+def test_a_long_pdf_is_shared_among_workers(origin):
+    boats = [f"Skua{letter * 3}" for letter in "abcdefghijklmnopqrstuvwxyz"[: MIN_SHARED_PAGES + 1]]
+    url = origin.serve("/", pdf_bytes(*(f"{boat} has tied up." for boat in boats)))
+    with Service(LOOPBACK_ONLY | {"PORTSIDE_SERVER__WORKERS": "2"}) as service:
+        assert re.findall(r"Skua\w+", service.call("fetch", url=url, **PATIENT)["content"]) == boats
+
+
+def test_formulas_of_a_pdf_are_read_as_on_other_systems(service, origin):
+    """Their fonts and shapes come from PDFium through ctypes, whose `long` is shorter here."""
+    url = origin.serve("/", (Path(__file__).parents[1] / "convert/pdf/files/computer-modern.pdf").read_bytes())
+    assert FORMULA in service.call("fetch", url=url, **PATIENT)["content"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "first"),
+    [(["2 t", "900 kg", "1.5 t"], "900 kg"), (["3. März 2024", "1. Mai 1960", "2. Juni 2024"], "1. Mai 1960")],
+)
+def test_rows_are_sorted_by_unit_and_by_date(service, origin, cells, first):
+    """Windows has no timestamps before 1970."""
+    url = origin.serve("/a.csv", "Boat,Log\r\n" + "".join(f"Skua,{cell}\r\n" for cell in cells), "text/csv")
+    entry = service.call("fetch_data", url=url, fields=["[].Log"], sort="[].Log", **PATIENT)
+    assert entry["tables"][0]["rows"][0] == [first]
+
+
+def test_a_manual_is_added_asked_and_removed(origin, tmp_path):
+    origin.serve("/light", article(f"{ANSWER} {FOREIGN}", SENTENCE, title="Light"))
+    start = origin.serve("/", article(SENTENCE, 'See <a href="/light">the light</a>.'))
+    env = LOOPBACK_ONLY | {"PORTSIDE_LIBRARY__DIR": str(tmp_path / "港口")}
+    added = run_cli("library", "--add", start, "--name", "con:*", env=env)
+    assert added.returncode == 0, added.stderr
+    with Service(env) as service:
+        assert f"{ANSWER} {FOREIGN}" in service.call("library", query="lighthouse", **PATIENT)["content"]
+        # Windows cannot delete or shorten a file that another process has mapped.
+        assert run_cli("library", "--remove", "con:*", env=env).returncode == 0
+        assert not service.call("library").get("manuals")
+
+
+def test_a_sign_in_is_saved_and_forgotten(origin, tmp_path):
+    accepted = f"Basic {b64encode(b'ada:tide-4417').decode()}"
+
+    def private(ask):
+        if ask.seen.headers["Authorization"] != accepted:
+            return ask.reply(status=401, headers={"WWW-Authenticate": 'Basic realm="Harbour"'})
+        return ask.reply(article(ANSWER, "Your password is tide-4417."))
+
+    url, env = origin.on("/", private), clean_environment(tmp_path, **LOOPBACK_ONLY)
+    login = f'[logins.work]\norigins = ["{origin.url}"]\nusername = "ada"\npassword = "tide-4417"\n'
+    Path(env["PORTSIDE_CONFIG"]).write_text(login)
+    for _ in ("signs in", "is signed in"):
+        text = run_cli("fetch", url, "--timeout-ms", 80_000, env=env).stdout
+        assert (ANSWER in text, "tide-4417" in text) == (True, False)
+    assert [seen.headers["Authorization"] for seen in origin.requests] == [None, accepted, accepted]
+    [saved] = tmp_path.rglob("logins/*.json")
+    assert run_cli("login", "work", "--forget", env=env).returncode == 0
+    assert not saved.exists()
 
 
 def test_a_search_through_curl(service, origin):
