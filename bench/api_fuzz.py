@@ -18,6 +18,17 @@ from urllib.request import urlopen
 from bench import harness
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+PATHS = ("long/a", "json/a", "pdf/a", "loop/a", "report/a", "notes/a/oil", "cards/a", "forum/a/t/8", "site/a/")
+# Values that lead further than random ones, which are still tried beside them.
+LIKELY = {
+    "name": ["a", "b"],
+    "remove": ["a", "b"],
+    "query": ["cargo"],
+    "pages": ["17", "2-30"],
+    "fields": [["rows[].name"], ["[].title", "[].price"]],
+    "where": [["rows[].rank > 3"], ["[].price < $105"]],
+    "sort": ["-rows[].rank", "[].price"],
+}
 
 
 def invoke_body(document: dict[str, Any]) -> Any:
@@ -28,8 +39,12 @@ def narrowed(whole: dict[str, Any], call: dict[str, Any], origin: str) -> dict[s
     document = copy.deepcopy(whole)
     args = document["components"]["schemas"][call["properties"]["args"]["$ref"].rpartition("/")[2]]
     args["properties"].pop("cacheId", None)
+    for name, schema in args["properties"].items():
+        if name in ("url", "compare", "add"):
+            args["properties"][name] = {"enum": [f"{origin}/{path}" for path in PATHS]}
+        elif name in LIKELY:
+            args["properties"][name] = {"anyOf": [{"enum": LIKELY[name]}, schema]}
     if "url" in args["properties"]:
-        args["properties"]["url"] = {"enum": [f"{origin}/{kind}/a" for kind in ("long", "json", "pdf", "loop")]}
         args["required"] = ["url"]
     body = call | {"properties": {name: call["properties"][name] for name in ("tool", "args")}}
     invoke_body(document)["schema"] = body
@@ -45,7 +60,7 @@ def main(st: str) -> None:
             f"download.workspace_dir = '{folder}'\n"
         )
         server = ["sh", "-c", 'exec "$0" server --config "$1" 2>"$2"', harness.PORTSIDE, str(settings), str(log)]
-        with harness.listening(server, TMPDIR=folder) as (_, port):
+        with harness.listening(server, TMPDIR=folder, XDG_DATA_HOME=folder) as (_, port):
             with urlopen(f"http://127.0.0.1:{port}/openapi.json") as reply:
                 whole = json.load(reply)
             calls = invoke_body(whole)["schema"]
@@ -70,7 +85,11 @@ def main(st: str) -> None:
             failures = run(whole, "--exclude-path", "/shutdown", "--phases", "coverage,fuzzing")
             only_valid = ("--include-path", "/invoke", "--phases", "fuzzing", "--mode", "positive", "-n", "200")
             failures += sum(run(narrowed(whole, call, origin), *only_valid) for call in calls["anyOf"][:-1])
-        outcomes = Counter(line.split()[-3] for line in log.read_text().splitlines() if line.endswith(" ms"))
+        lines = log.read_text()
+    print(*re.findall(r"(?ms)^Traceback.*?^\w.*?$", lines)[:5], sep="\n")
+    logged = [line.split() for line in lines.splitlines() if line.endswith(" ms")]
+    outcomes = Counter(words[-3] for words in logged)
+    print("ok:", dict(Counter(words[-5] for words in logged if words[-3] == "ok")))
     print(f"{outcomes.total()} reached a tool: {dict(outcomes)}")
     raise SystemExit(bool(failures or outcomes["internal"]))
 

@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import json
+import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +14,7 @@ from tests.support.documents import pdf_bytes, text_at
 HTML, JSON, TEXT = "text/html; charset=utf-8", "application/json", "text/plain"
 SENTENCE = "The harbour master logs every vessel that ties up, with its cargo, its crew and its next port."
 HUGE = 50 * 2**20
+REPORT_PAGES = 20
 DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
 
@@ -31,6 +33,32 @@ def site(path: str) -> str:
     """NAME/ links to NAME/1, NAME/2 and NAME/3."""
     name = path.partition("/")[0]
     return page(name, 3) + "".join(f'<a href="{number}">Cargo {number}</a> ' for number in (1, 2, 3))
+
+
+def notes(path: str) -> str:
+    """NAME/VERSION. Its versions differ in one word."""
+    name, _, version = path.partition("/")
+    return page(name, 100).replace("</main>", f"<h2>Light</h2><p>{name} burns {version} all night.</p></main>")
+
+
+def cards(name: str) -> str:
+    card = '<li class=boat><h3><a href="/page/{0}">{1} boat {0}</a></h3><span class=price>${2}.00</span></li>'
+    return f"<main><h1>Boats</h1><ul>{''.join(card.format(n, name, 100 + n * 7 % 12) for n in range(12))}</ul></main>"
+
+
+def topic(path: str) -> str:
+    """NAME/t/ID.json, as Discourse gives it."""
+    name = path.partition("/")[0]
+    posts = [
+        {"id": n, "post_number": n, "username": user, "created_at": "2026-01-02", "cooked": f"<p>{name} by {user}"}
+        for n, user in enumerate(("ada", "bo"), 1)
+    ]
+    return json.dumps({"title": name, "posts_count": 2, "post_stream": {"posts": posts}})
+
+
+def report_line(name: str, number: int) -> str:
+    """Without the page's number in digits, which would make it a running header."""
+    return f"{name} has the berth {chr(ord('a') + number) * 3}."
 
 
 def form(name: str) -> str:
@@ -64,6 +92,10 @@ HEALTHY: dict[str, tuple[str, Callable[[str], str | bytes]]] = {
     "scan": ("image/png", scan),
     "json": (JSON, lambda name: json.dumps({"rows": [{"name": name, "rank": rank} for rank in range(20)]})),
     "pdf": ("application/pdf", lambda name: pdf_bytes(name)),
+    "report": ("application/pdf", lambda name: pdf_bytes(*(report_line(name, n + 1) for n in range(REPORT_PAGES)))),
+    "notes": (HTML, notes),
+    "cards": (HTML, cards),
+    "forum": (JSON, topic),
     "engine": (JSON, search_results),
 }
 
@@ -108,11 +140,15 @@ def handler(files: dict[str, bytes]) -> Callable[[asyncio.StreamReader, asyncio.
         nonlocal served
         with suppress(OSError, asyncio.IncompleteReadError):
             while True:
-                path = (await reader.readuntil(b"\r\n\r\n")).split()[1].decode()
+                request = await reader.readuntil(b"\r\n\r\n")
+                path = request.split()[1].decode()
                 kind, _, name = path[1:].partition("/")
                 served += kind != "count"
                 if kind == "count":
                     content_type, body = JSON, str(served).encode()
+                elif kind == "echo":
+                    sent = re.search(rb"(?im)^authorization: ([^\r]*)", request)
+                    content_type, body = TEXT, b"%s sent %s" % (name.encode(), sent[1] if sent else b"nothing")
                 elif body := files.get(path.partition("?")[0], b""):
                     content_type = HTML if kind == "news" else "application/octet-stream"
                 elif kind in HEALTHY:

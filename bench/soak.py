@@ -4,7 +4,9 @@ import argparse
 import asyncio
 import json
 import random
+import re
 import secrets
+import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -16,14 +18,16 @@ import psutil
 
 from bench import harness
 from bench.harness import Connection
-from bench.origin import spelt
+from bench.origin import REPORT_PAGES, report_line, spelt
 from tests.support.valkey import ValkeyServer
 
 # Each kind of call, with its weight in the mix.
 LIGHT = {"page": 30, "query": 6, "slices": 6, "http": 25, "pdf": 2, "data": 4, "search": 6, "argv": 5, "crawl": 1}
-HEAVY = {"browser": 0.15, "browse": 0.15, "scan": 0.15}
+LIGHT |= {"terms": 2, "compare": 2, "login": 2, "no login": 2, "forum": 2}
+HEAVY = {"browser": 0.15, "browse": 0.15, "scan": 0.15, "records": 0.15, "library": 0.5, "long pdf": 0.3, "pages": 0.3}
 HEALTHY = LIGHT | HEAVY
 FAULTS = {"stall": 2, "reset": 2, "drip": 2, "loop": 2, "short": 2, "excess": 2, "hang up": 3}
+TOKEN = "key4417tide90210"
 IDLE_S = 1
 PIPES_TO_A_WORKER = 2
 SECONDS_BETWEEN_KILLS = 2
@@ -40,12 +44,21 @@ class Level(NamedTuple):
 @dataclass
 class Report:
     outcomes: Counter[tuple[str, str]] = field(default_factory=Counter)
-    # Answers that were another call's, `internal` errors, and faults that passed as results.
+    # Answers that were wrong or another call's, `internal` errors, and faults that passed as results.
     wrong: list[str] = field(default_factory=list)
     kills: Counter[str] = field(default_factory=Counter)
     levels: list[Level] = field(default_factory=list)
     # The processes that outlived the service.
     left: list[str] = field(default_factory=list)
+
+
+def login_origin(origin: str) -> str:
+    """The same server under another name, so that the other calls touch no login."""
+    return origin.replace("127.0.0.1", "localhost")
+
+
+def outcome_of(entry: dict[str, Any]) -> str:
+    return str(entry.get("error", {}).get("code", entry["status"]))
 
 
 async def one_call(connection: Connection, origin: str, kind: str, name: str) -> dict[str, Any] | None:
@@ -58,6 +71,27 @@ async def one_call(connection: Connection, origin: str, kind: str, name: str) ->
         case "slices":
             first = await call("fetch", url=f"{origin}/long/{name}")
             return await call("fetch", cacheId=first["cacheId"], offset=20_000) if "cacheId" in first else first
+        case "terms":
+            return await call("fetch", url=f"{origin}/notes/{name}/oil", query="fuel", terms=["burns"], limit=300)
+        case "compare":
+            return await call("fetch", url=f"{origin}/notes/{name}/gas", compare=f"{origin}/notes/{name}/oil")
+        case "login" | "no login":
+            return await call("fetch", url=f"{login_origin(origin) if kind == 'login' else origin}/echo/{name}")
+        case "forum":
+            return await call("fetch", url=f"{origin}/forum/{name}/t/8")
+        case "long pdf":
+            return await call("fetch", url=f"{origin}/report/{name}")
+        case "pages":
+            return await call("fetch", url=f"{origin}/report/{name}", pages="17")
+        case "records":
+            rows = {"fields": ["[].title", "[].price"], "sort": "-[].price", "maxItems": 1}
+            return await call("fetch_data", url=f"{origin}/cards/{name}", timeoutMs=20_000, **rows)
+        case "library":
+            added = await call("library", add=f"{origin}/site/{name}/", name=name)
+            entry = await call("library", name=name, query="cargo") if added["status"] == "ok" else added
+            removed = await call("library", remove=name)
+            after = await call("library", name=name, query="cargo")
+            return entry | {"outlived": removed["status"] == "ok" and outcome_of(after) != "not_found"}
         case "http":
             return await call("http_request", url=f"{origin}/json/{name}")
         case "data":
@@ -88,14 +122,47 @@ async def one_call(connection: Connection, origin: str, kind: str, name: str) ->
             return await call("fetch", url=f"{origin}/{kind}/{name}", timeoutMs=500)
 
 
+def is_right(kind: str, name: str, entry: dict[str, Any]) -> bool:
+    """Of an entry that says `ok`."""
+    answer = json.dumps([entry.get(key) for key in ("content", "body", "items")])
+    if set(re.findall(r"call\d+x", answer)) - {name}:
+        return False
+    match kind:
+        case "scan":
+            return spelt(name) in answer
+        case "terms":
+            return f"{name} burns oil" in answer
+        case "compare":
+            return bool(re.search(rf"{name} burns \[-oil-\] ?{{\+gas\+}}", answer)) and "harbour" not in answer
+        case "login":
+            return f"{name} sent Bearer [secret]" in answer
+        case "no login":
+            return f"{name} sent nothing" in answer
+        case "forum" if entry["engine"] == "discourse":
+            return re.findall(rf"{name} by (\w+)", answer) == ["ada", "bo"]
+        case "forum":
+            return "reader failed" in str(entry["warnings"])
+        case "long pdf" | "pages":
+            numbers = [17] if kind == "pages" else range(1, REPORT_PAGES + 1)
+            return re.findall(rf"{name} has the berth \w+\.", answer) == [report_line(name, n) for n in numbers]
+        case "records":
+            return [(each["rows"], each["total"]) for each in entry["tables"]] == [
+                ([[f"{name} boat 5", "$111.00"]], 12)
+            ]
+        case "library":
+            return name in answer and not entry["outlived"]
+        case _:
+            return name in answer
+
+
 async def caller(port: int, origin: str, jobs: Iterator[tuple[str, str]], report: Report) -> None:
     with closing(Connection(port)) as connection:
         for kind, name in jobs:
             entry = await one_call(connection, origin, kind, name)
-            outcome = entry.get("error", {}).get("code", entry["status"]) if entry else "gone"
+            outcome = outcome_of(entry) if entry else "gone"
             report.outcomes[kind, outcome] += 1
-            answer = json.dumps([entry.get(key) for key in ("content", "body", "items")]) if entry else ""
-            if outcome == "internal" or (outcome == "ok" and (spelt(name) if kind == "scan" else name) not in answer):
+            is_wrong = entry and outcome == "ok" and not is_right(kind, name, entry)
+            if is_wrong or outcome == "internal" or TOKEN in str(entry):
                 report.wrong.append(f"{kind} {name}: {str(entry)[:400]}")
 
 
@@ -154,9 +221,18 @@ async def soak(calls: int, callers: int) -> Report:
     jobs = [(kind, f"call{number}x") for number, kind in enumerate(kinds)]
     report = Report()
     mark = secrets.token_hex()
-    with harness.origin() as origin, ValkeyServer("--maxmemory", "64mb", "--maxmemory-policy", "allkeys-lru") as valkey:
+    with (
+        harness.origin() as origin,
+        ValkeyServer("--maxmemory", "64mb", "--maxmemory-policy", "allkeys-lru") as valkey,
+        tempfile.TemporaryDirectory() as data_folder,
+    ):
+        login = {"origins": [login_origin(origin)], "headers": {"Authorization": f"Bearer {TOKEN}"}}
         env = {
             "SOAK": mark,
+            "XDG_DATA_HOME": data_folder,
+            "PORTSIDE_LOGINS__WORK": json.dumps(login),
+            "PORTSIDE_NETWORK__PRIVATE_HOSTS": "127.0.0.1,localhost",
+            "PORTSIDE_NETWORK__ALLOWLIST": "127.0.0.1,localhost",
             "PORTSIDE_SEARCH__ENGINES": "searxng",
             "PORTSIDE_ENGINES__SEARXNG__ENDPOINT": f"{origin}/engine",
             "PORTSIDE_BROWSER__IDLE_S": str(IDLE_S),
@@ -183,7 +259,7 @@ async def flood(callers: int) -> tuple[Counter[str], float]:
     async def fetch(number: int) -> str:
         with closing(Connection(port)) as connection:
             entry = await connection.call("fetch", url=f"{origin}/huge/{number}", timeoutMs=120_000)
-        return str(entry.get("error", {}).get("code", entry["status"]))
+        return outcome_of(entry)
 
     with harness.origin() as origin, harness.portside() as (service, port), harness.memory_samples([service]) as memory:
         outcomes = Counter(await asyncio.gather(*map(fetch, range(callers))))
