@@ -10,7 +10,7 @@ from pypdf.generic import ContentStream, DictionaryObject, NameObject
 from portside.convert.formats import convert, read_body
 from portside.convert.input import ConvertInput
 
-FONTS = {"Regular": "Helvetica", "Bold": "Helvetica-Bold", "Mono": "Courier"}
+FONTS = {"Regular": "Helvetica", "Bold": "Helvetica-Bold", "Mono": "Courier", "Italic": "Times-Italic"}
 ODF_PREFIXES = {"office": "office", "text": "text", "table": "table", "draw": "drawing", "style": "style"}
 
 

@@ -196,3 +196,24 @@ def test_dashes_and_ligatures_of_a_bitmap_font():
 
 def test_a_bitmap_font_of_fixed_pitch_is_code():
     assert read_in_bitmap_font(text_at(72, 600, "list all berths")) == "```\nlist all berths\n```"
+
+
+# The advances of Times Italic, at 10 points. The f is set tighter, so that its box overlaps the next by half.
+ITALIC = {"f": 2.3, "t": 2.78, "i": 2.78, "s": 3.89, "e": 4.44, "c": 4.44, " ": 2.5}
+
+
+def in_italics(text, space=ITALIC[" "]):
+    page, x = "", 72
+    for letter in text:
+        page += text_at(f"{x:.2f}", 700, letter, size=10, font="Italic")
+        x += space if letter == " " else ITALIC.get(letter, 5)
+    return page
+
+
+def test_an_italic_ff_that_is_drawn_letter_by_letter_keeps_both():
+    text = "effects of the bad stuff on an office"
+    assert read(in_italics(text)) == text
+
+
+def test_a_drawn_space_parts_words_though_it_is_narrow():
+    assert read(in_italics("see notes", space=0.8)) == "see notes"

@@ -133,6 +133,15 @@ class Graphics:
         sizes = bulk.outputs(raw.FPDFImageObj_GetImagePixelSize, len(handles), handles, parameters=2, dtype=np.uint32)
         return float(sizes[:, 0] @ sizes[:, 1])
 
+    @property
+    def count(self) -> int:
+        """Of all objects, text too."""
+        return len(self._drawn)
+
+    def drawn_after(self, objects: list[int]) -> list[int]:
+        """The last one is followed by itself."""
+        return [self._drawn[min(n + 1, self.count - 1)] for n in self.order_of(np.array(objects)).tolist()]
+
     def order_of(self, objects: Ints) -> Ints:
         """Each one's index in drawing order."""
         drawn = np.fromiter(self._drawn, np.int64, len(self._drawn))

@@ -21,6 +21,7 @@ from portside.convert.pdf.extract.fonts import names_wrong_letters
 from portside.convert.pdf.extract.formulas import take_formulas
 from portside.convert.pdf.extract.graphics import Graphics
 from portside.convert.pdf.extract.marks import checkbox_run
+from portside.convert.pdf.extract.omitted import with_omitted
 from portside.convert.pdf.extract.text_images import find_text_images
 from portside.convert.pdf.extract.visibility import find_suspects, without_invisible, without_tiny
 from portside.convert.pdf.extract.words import build_runs, main_angle
@@ -147,7 +148,8 @@ def _read_page(document: pypdfium2.PdfDocument, index: int) -> PdfPage:
         page.box = rotated(page_box, angle)
         if not angle and "garbled" not in page.problems:
             chars = take_formulas(page, text_page, text, drawn, chars, fonts, graphics)
-        page.runs = build_runs(with_accents_joined(chars), angle, page.box, graphics)
+        chars = with_accents_joined(with_omitted(chars, text_page, graphics))
+        page.runs = build_runs(chars, angle, page.box, graphics)
         if not page.problems and is_covered and _is_all_in_margins(page.runs, page.box):
             page.problems.append("scanned")
         if "garbled" not in page.problems and np.count_nonzero(chars["code"] == 0xFFFD) > MAX_UNREPORTED_GLYPHS:
