@@ -79,3 +79,6 @@ def test_a_cell_in_the_themes_white_is_left_out_unless_a_condition_may_fill_it()
     book.active["B1"].font = book.active["C1"].font = Font(color=Color(theme=0))
     book.active.conditional_formatting.add("C1:C9", CellIsRule(">", ["1"], fill=PatternFill(bgColor="FF0000")))
     assert converted(saved(book.save)).tables[0].texts() == [["Fee", "7"]]
+    # The same workbook, saved by LibreOffice.
+    old = gzip.decompress((Path(__file__).parent / "files/styled/conditional.xls.gz").read_bytes())
+    assert converted(old).tables[0].texts() == [["Fee", "7"]]

@@ -1,6 +1,7 @@
 """Excel 97-2003 workbooks. xlrd reads them: anydoc drops hidden rows and sheets, comments and some minus signs."""
 
 import io
+import struct
 from collections import defaultdict
 from itertools import pairwise
 from typing import Any
@@ -19,6 +20,8 @@ from portside.document.model import Document
 from portside.document.table import Cell
 
 _POSITIONS, _SOLID = {1: 1, 2: -1}, 1
+# The records that start a sheet and a conditional format, and the type of a sheet with cells.
+_BOF, _CONDFMT, _WORKSHEET = 0x809, 0x1B0, b"\x10\0"
 
 
 def read_xls(workbook_stream: bytes, source: ConvertInput) -> Document:
@@ -29,6 +32,7 @@ def read_xls(workbook_stream: bytes, source: ConvertInput) -> Document:
     except xlrd.XLRDError as error:
         raise (errors.locked if "encrypted" in str(error) else errors.damaged)("xls file") from error
     styles = CellStyles([_style(book, each) for each in book.xf_list], since_1904=bool(book.datemode))
+    conditional = _conditional_ranges(workbook_stream)
     builder, comments = DocumentBuilder(source.max_chars, source.deadline), Comments()
     for index, name in enumerate(book.sheet_names()):
         if not builder.has_room(f'the name of sheet "{name}"'):
@@ -38,10 +42,23 @@ def read_xls(workbook_stream: bytes, source: ConvertInput) -> Document:
         for (row, column), note in sorted(sheet.cell_note_map.items()):
             references[row][column] = comments.add(note.author, note.text, xlrd.cellname(row, column))
         merges = [CellRange(top, left, bottom - 1, right - 1) for top, bottom, left, right in sheet.merged_cells]
-        rows = styles.apply((_cells(sheet, row) for row in range(sheet.nrows)), references)
+        rows = styles.apply((_cells(sheet, row) for row in range(sheet.nrows)), references, conditional[index])
         write_sheet(builder, name, rows, by_top_row(merges), comments, hidden=bool(sheet.visibility))
         book.unload_sheet(index)
     return builder.build().with_warnings(*hidden_warnings(styles.hidden))
+
+
+def _conditional_ranges(stream: bytes) -> dict[int, list[CellRange]]:
+    """Where each worksheet has conditional formats, which xlrd skips."""
+    ranges, at, sheet = defaultdict(list), 0, -1
+    while at + 4 <= len(stream):
+        kind, length = struct.unpack_from("<HH", stream, at)
+        at += 4 + length
+        if kind == _BOF:
+            sheet += stream[at - length + 2 : at - length + 4] == _WORKSHEET
+        elif kind == _CONDFMT and len(areas := stream[at - length + 14 : at]) % 8 == 0:
+            ranges[sheet] += [CellRange(a, c, b, d) for a, b, c, d in struct.iter_unpack("<4H", areas)]
+    return ranges
 
 
 def _style(book: Any, style: Any) -> CellStyle:
