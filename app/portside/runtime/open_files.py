@@ -10,18 +10,26 @@ _RESERVED = 96
 _MIN_CALLS = 8
 
 
+def raise_open_files_limit() -> None:
+    if sys.platform != "win32":
+        import resource
+
+        _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _WANTED if hard == resource.RLIM_INFINITY else min(hard, _WANTED)
+        with suppress(ValueError, OSError):
+            if wanted > _limit():
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
 def calls_that_fit(max_calls: int) -> int:
-    """Raises the soft limit as far as the system allows, and returns how many calls can then run at once."""
+    """How many can run at once. A call that waits holds its caller's socket all the same."""
+    return max(_limit() - max_calls - _RESERVED, _MIN_CALLS)
+
+
+def _limit() -> int:
     if sys.platform == "win32":
         return _WANTED
     import resource
 
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if soft == resource.RLIM_INFINITY:
-        return _WANTED
-    with suppress(ValueError, OSError):
-        wanted = max(soft, _WANTED if hard == resource.RLIM_INFINITY else min(hard, _WANTED))
-        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
-        soft = wanted
-    # A call that waits holds its caller's socket all the same.
-    return max(soft - max_calls - _RESERVED, _MIN_CALLS)
+    soft, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+    return _WANTED if soft == resource.RLIM_INFINITY else soft

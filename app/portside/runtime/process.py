@@ -12,6 +12,7 @@ from queue import Full, Queue
 from threading import Thread
 from typing import Any, NoReturn
 
+from portside.runtime.open_files import raise_open_files_limit
 from portside.runtime.runtime import Runtime
 
 _MAX_QUEUED_LINES = 1000
@@ -55,6 +56,7 @@ def start_logging(level: str) -> None:
 
 def run_then_exit(main: Coroutine[Any, Any, None]) -> NoReturn:
     """Exits without the interpreter's own clean-up, which would wait for any look-up still stuck in a thread."""
+    raise_open_files_limit()
     if sys.platform == "win32":
         loop = asyncio.new_event_loop()
     else:

@@ -38,7 +38,7 @@ from portside.settings.secrets import scrub
 from portside.settings.store import SettingsStore
 from portside.store.item import Item
 from portside.tools import TOOLS
-from portside.workers.process import release_memory
+from portside.workers.memory import release_memory
 
 log = logging.getLogger(__name__)
 

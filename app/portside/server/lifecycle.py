@@ -18,7 +18,7 @@ from portside.runtime.process import close_promptly, run_then_exit, start_loggin
 from portside.runtime.runtime import Runtime
 from portside.server.app import create_app
 from portside.settings.store import SettingsStore
-from portside.workers.process import take_stdin
+from portside.workers.stdin import take_stdin
 
 KEEP_ALIVE_S = 75
 

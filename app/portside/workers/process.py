@@ -1,6 +1,5 @@
 """A worker process: it runs pickled calls from stdin, one at a time, and dies with its parent."""
 
-import gc
 import os
 import pickle
 import signal
@@ -14,6 +13,8 @@ from threading import Thread
 from typing import BinaryIO
 
 from portside.api.errors import PortsideError, TooLargeError
+from portside.workers.memory import release_memory
+from portside.workers.stdin import take_stdin
 
 LENGTH = struct.Struct("!Q")
 MAX_MEMORY = 2 * 1024**3
@@ -91,28 +92,6 @@ def _run(call: bytes) -> bytes:
         )
         failure.add_note("".join(traceback.format_tb(error.__traceback__)))
     return pickle.dumps((None, failure))
-
-
-def take_stdin() -> int:
-    """A descriptor for stdin, which the null device then replaces.
-
-    On Windows, loading a library such as NumPy blocks for as long as another thread is reading a pipe on descriptor 0.
-    """
-    descriptor, null = os.dup(0), os.open(os.devnull, os.O_RDONLY)
-    os.dup2(null, 0)
-    os.close(null)
-    return descriptor
-
-
-def release_memory() -> None:
-    """glibc keeps what a large text freed, for the next one, until it is asked for it."""
-    gc.collect()
-    if sys.platform == "linux":
-        import ctypes
-
-        # Other C libraries have no such call, and need none.
-        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-            trim(0)
 
 
 if __name__ == "__main__":
