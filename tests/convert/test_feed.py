@@ -59,6 +59,12 @@ def test_feeds_as_people_save_them(xml, encoding):
     assert read(xml, encoding).text == EXPECTED
 
 
+def test_a_guessed_charset_is_said():
+    unlabelled = rss()[rss().index("<rss") :].encode("cp1252")
+    assert converted(unlabelled).notices.uncertainty
+    assert not read(rss()).notices.uncertainty
+
+
 def test_raw_is_verbatim():
     assert read(rss(), format="raw").text == rss()
 

@@ -10,7 +10,7 @@ from urllib.parse import urljoin
 
 import feedparser
 
-from portside.convert.decoding import decode
+from portside.convert.decoding import decoded
 from portside.convert.html.fragment import fragment_to_document, fragment_to_text
 from portside.convert.input import ConvertInput
 from portside.convert.sniff import ROOT
@@ -45,12 +45,12 @@ _ITEM_END = re.compile(r"</(?:\w+:)?(?:item|entry)\s*>", re.IGNORECASE)
 
 
 def convert_feed(source: ConvertInput) -> Document:
-    text = decode(source.body, source.content_type)
+    text, uncertainty = decoded(source.body, source.content_type, source.url)
     xml, total = _leading_items(text)
     feed, entries = _parsed(_with_extensions_apart(xml))
     if not entries and not feed.get("title"):
         # Such as an ontology, which has the same root element as an RDF feed.
-        return Document(text)
+        return Document(text).with_notices(uncertainty=uncertainty)
     total, entries = max(total, len(entries)), entries[:MAX_ITEMS]
     title = _line(feed, "title") or "Feed"
     builder = DocumentBuilder(source.max_chars, source.deadline)
@@ -60,7 +60,7 @@ def convert_feed(source: ConvertInput) -> Document:
         if not builder.has_room(f"item {number} of {total:,}"):
             break
         _write_item(builder, entry, number, source.url)
-    document = builder.build()
+    document = builder.build().with_notices(uncertainty=uncertainty)
     if total > len(entries) and not document.notices.truncated:
         document = document.with_cut(
             f"The feed was truncated after item {len(entries)} of {total:,}. For all of it, use format raw."

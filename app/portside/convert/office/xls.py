@@ -50,7 +50,8 @@ def read_xls(workbook_stream: bytes, source: ConvertInput) -> Document:
 
 def _conditional_ranges(stream: bytes) -> dict[int, list[CellRange]]:
     """Where each worksheet has conditional formats, which xlrd skips."""
-    ranges, at, sheet = defaultdict(list), 0, -1
+    ranges: dict[int, list[CellRange]] = defaultdict(list)
+    at, sheet = 0, -1
     while at + 4 <= len(stream):
         kind, length = struct.unpack_from("<HH", stream, at)
         at += 4 + length
