@@ -103,6 +103,14 @@ def test_a_crawl_reads_topics_whole(service, origin):
     assert "Post 2." in entry["content"]
 
 
+def test_a_readers_requests_in_a_crawl_obey_robots_txt(service, origin):
+    origin.serve("/robots.txt", "User-agent: *\nDisallow: /*.json", "text/plain")
+    origin.serve("/t/9.json", {"title": "Tides", "posts_count": 2, "post_stream": {"posts": posts((1, 2))}})
+    entry = service.call("crawl", url=origin.serve("/t/tides/9", "<p>The plain post.</p>"), query="post")
+    assert "The plain post." in entry["content"]
+    assert "/t/9.json" not in [seen.path for seen in origin.requests]
+
+
 async def test_reddit_is_explained(sites):
     sites.serve("https://www.reddit.com/r/a/comments/b/", "<p>Blocked</p>", "text/html", 403)
     assert "signed-in users" in " ".join((await sites.fetch("https://www.reddit.com/r/a/comments/b/"))["warnings"])

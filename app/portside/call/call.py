@@ -7,7 +7,7 @@ import time
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass, field, replace
-from typing import Literal, Protocol, Self
+from typing import Any, Literal, Protocol, Self
 
 import httpx2
 from httpx2 import URL
@@ -140,7 +140,9 @@ class Call:
     # The caller takes a slot of the HostLimiter for each request, so a download neither waits nor retries.
     holds_slots: bool = False
     # Sees each URL that `open` asks for, redirects too, and may refuse it. A crawl keeps to robots.txt by this.
-    before_request: Callable[[URL], Awaitable[None]] | None = None
+    before_request: Callable[[URL], Awaitable[Any]] | None = None
+    # In a crawl, what a site reader's requests must pass. They are no further pages, so its scope does not apply.
+    check_robots: Callable[[URL], Awaitable[Any]] | None = None
     # The id of the browser session that it reads as, and whether it reads that session's page as it stands.
     session: str | None = None
     in_place: bool = False

@@ -40,7 +40,7 @@ class AssetError(UnsupportedContentError):
 
 class Downloader:
     def __init__(self, call: Call, start: URL, backend: str) -> None:
-        self._call = replace(call, progress=no_progress, holds_slots=True)
+        self._call = replace(call, progress=no_progress, holds_slots=True, check_robots=self._check_robots)
         self._start = start
         self._backend = backend
         self._seconds_a_page = BACKENDS.get(backend, BACKENDS["direct"]).timeout_ms(call.settings) / 1000

@@ -56,8 +56,8 @@ async def _run(reader: SiteReader, call: Call, target: Target, *, files_only: bo
     match = reader.matches(target.url)
     assert match
     call.attempts.append(Attempt(engine=reader.name))
-    # A crawl has checked the page against robots.txt and its scope. The requests behind it are no further pages.
-    client = Client(replace(call, before_request=None), target, partial(download, backend="direct"), files_only)
+    call = replace(call, before_request=call.check_robots)
+    client = Client(call, target, partial(download, backend="direct"), files_only)
     try:
         return replace(await reader.read(client, match), engine=reader.name)
     except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:

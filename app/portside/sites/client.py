@@ -88,7 +88,11 @@ class Client:
             max_bytes=call.settings.fetch.max_bytes if is_api else None,
             header_timeout_s=call.seconds_left() / 2,
             fresh=asked.fresh,
+            robot=asked.robot,
         )
+        # Before the slot, since reading robots.txt takes one too.
+        if call.check_robots:
+            await call.check_robots(target.url)
         # A crawl already holds a slot of the page's own host.
         has_slot = call.holds_slots and origin_of(target.url) == origin_of(asked.url)
         slots = nullcontext(Slot()) if has_slot else call.shared.limiter.slot(target.url, call.deadline, delay=delay)

@@ -2,11 +2,13 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 from urllib.parse import parse_qsl, urlencode, urljoin
 
 from httpx2 import URL
 
 from portside.api.errors import UnreadableDocumentError
+from portside.call.call import Call
 from portside.document.parse import without_data_urls
 from portside.net.response import Response
 from portside.net.urls import shown
@@ -34,7 +36,7 @@ async def _read(client: Client, url: re.Match[str]) -> Response:
     file_id = url["id"] or params.get("id", "")
     if not re.fullmatch(r"[\w-]+", file_id) or (url["published"] and url["kind"] != "spreadsheets"):
         raise NotApplicable
-    client = replace(client, call=replace(client.call, before_request=_refuse_sign_in))
+    client = replace(client, call=replace(client.call, before_request=partial(_check_hop, client.call)))
     if url["kind"] in _EXPORTS:
         response = await _export(client, url["kind"], f"{url['published'] or ''}{file_id}", params)
     else:
@@ -43,9 +45,11 @@ async def _read(client: Client, url: re.Match[str]) -> Response:
     return replace(response, url=shown(asked) + (f"#{asked.fragment}" if "gid=" in asked.fragment else ""))
 
 
-async def _refuse_sign_in(hop: URL) -> None:
+async def _check_hop(call: Call, hop: URL) -> None:
     if hop.host == "accounts.google.com":
         raise UnreadableDocumentError(_PRIVATE)
+    if call.before_request:
+        await call.before_request(hop)
 
 
 async def _export(client: Client, kind: str, file_id: str, params: dict[str, str]) -> Response:
