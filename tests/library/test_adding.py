@@ -93,6 +93,22 @@ def test_a_first_add_that_fails_leaves_no_name(library, origin):
     assert (library(add=f"{origin.url}/gone", name="x")["error"]["code"], library()["manuals"]) == ("not_found", [])
 
 
+@pytest.mark.parametrize("pages", [0, 5], ids=["first", "refresh"])
+def test_an_add_that_fails_after_its_call_says_so_in_the_list(library, site, pages):
+    if pages:
+        library(add=site.url, name="manual")
+    released = threading.Event()
+    site.origin.on("/v2/", lambda exchange: (released.wait(60), exchange.reply(status=404)))
+    library(add=site.url, name="manual", timeoutMs=500)
+    eventually(lambda: [each["state"] for each in library()["manuals"]] == ["adding"])
+    assert "still being added" in library(query="nohup", name="manual")["warnings"][-1]
+    released.set()
+    eventually(lambda: [(each["state"], each["pages"]) for each in library()["manuals"]] == [("partial", pages)])
+    for entry in (library(), library(query="nohup", name="manual")):
+        assert "The latest add failed. The page answered HTTP 404" in str(entry.get("error") or entry["warnings"])
+    assert (library(remove="manual")["status"], library()["manuals"]) == ("ok", [])
+
+
 def test_patterns_hold_for_a_refresh_until_others_are_given(library, site):
     assert library(add=site.url, name="manual", exclude=["keys"])["manuals"][0]["pages"] == 3
     assert library(add=site.url, name="manual")["manuals"][0]["pages"] == 3

@@ -4,7 +4,7 @@ import asyncio
 import json
 import re
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple, TypeVar, TypeVarTuple
 
@@ -62,7 +62,10 @@ class Addition(Pipeline[PreparedPage]):
         self._thread = ThreadPoolExecutor(1, "library")
         self._max_bytes = None if call.by_person else call.settings.library.max_bytes
         self._repository: github.Repository | None = None
-        self._is_open = self._is_full = False
+        self._is_running = self._is_open = self._is_full = False
+        self._opening: Future[Writer]
+        # The write that keeps it in the list, even if it never has a page.
+        self._listing: Future[None] | None = None
         self._waiting: list[PageWrite] = []
         # The keys of the pages that stay, and of those that the site says are gone.
         self._kept: set[str] = set()
@@ -75,18 +78,30 @@ class Addition(Pipeline[PreparedPage]):
 
     async def run(self) -> None:
         folder = database.folder_of(self.call.settings.library)
-        opening = self._thread.submit(partial(Writer, folder, self.request.name, by_person=self.call.by_person))
+        open_writer = partial(Writer, folder, self.request.name, by_person=self.call.by_person)
+        opening = self._opening = self._thread.submit(open_writer)
+        self._is_running = True
         try:
             self._writer = await asyncio.shield(asyncio.wrap_future(opening))
             await self._crawl()
         finally:
+            self._is_running = False
             # On its thread, after whatever a cancellation left running there.
             closing = self._thread.submit(lambda: None if opening.exception() else opening.result().close())
             self._thread.shutdown(wait=False)
             await asyncio.shield(asyncio.wrap_future(closing))
 
+    def detach(self) -> bool:
+        """Its caller leaves, so the list must tell how it goes. False if it has ended without a page, and cannot."""
+        if self._is_running and not self._listing:
+            url = start_url(self.request.url)
+            self._listing = self._thread.submit(lambda: self._opening.result().mark_as_adding(url))
+        return self._is_open or bool(self._listing)
+
     async def flush(self) -> None:
         """It is done and counted even if its caller is cancelled."""
+        if self._listing:
+            await asyncio.shield(asyncio.wrap_future(self._listing))
         await asyncio.shield(self._write())
 
     async def _write(self) -> None:
@@ -167,10 +182,11 @@ class Addition(Pipeline[PreparedPage]):
             problem = self._problem(crawling.result())
             is_exhausted = crawling.result() == "exhausted"
         except PortsideError as error:
-            problem = self.call.scrub(str(error))
+            problem = f"The latest add failed. {self.call.scrub(str(error))}"
             raise
         finally:
-            if self._is_open:
+            self._is_running = False
+            if self._is_open or self._listing:
                 await self._finish(problem, is_exhausted=is_exhausted)
 
     async def _plan_and_frontier(self) -> tuple[Plan, Frontier]:

@@ -19,6 +19,9 @@ from portside.store.item import LIBRARY_ID
 
 Change = Literal["new", "changed", "unchanged"]
 
+# Names without a page tell of adds that failed after their call. They take no share of `max_bytes`, so few are kept.
+_MAX_EMPTY_NAMES = 20
+
 
 class PageWrite(NamedTuple):
     key: str
@@ -55,12 +58,24 @@ class Writer:
                 "To add your own, choose another name."
             )
         self._id: int = self.earlier["id"] if self.earlier else 0
+        self._is_marked = False
         # What the running transaction adds to each partition's counts of terms.
         self._terms: defaultdict[int, Counter[str]] = defaultdict(Counter)
 
     def close(self) -> None:
         self._db.close()
         self._lock.release()
+
+    def mark_as_adding(self, url: str) -> None:
+        """Keeps the name in the list, even without a page. An earlier manual keeps its URL until `begin`."""
+        self._is_marked = True
+        if not self._id:
+            self.begin(url, "[[], []]")
+        with self._transaction():
+            self._db.execute(
+                "UPDATE manuals SET state = 'adding', done = 0, problem = NULL WHERE id = ? AND state != 'adding'",
+                (self._id,),
+            )
 
     def begin(self, url: str, patterns: str) -> None:
         with self._transaction():
@@ -114,10 +129,13 @@ class Writer:
             self._db.execute("DELETE FROM partitions WHERE manual = ? AND pages = 0", (self._id,))
             fields = ("partial" if problem else "complete", problem, time.time(), self._id)
             self._db.execute("UPDATE manuals SET state = ?, problem = ?, updated_at = ? WHERE id = ?", fields)
-            # A name without pages is of no use, and would take no share of `max_bytes`.
-            self._db.execute(
-                "DELETE FROM manuals WHERE id = ? AND id NOT IN (SELECT manual FROM partitions)", (self._id,)
-            )
+            empty = self._db.execute(
+                "SELECT id FROM manuals WHERE state != 'adding' AND id NOT IN (SELECT manual FROM partitions) "
+                "ORDER BY updated_at DESC"
+            ).fetchall()
+            for at, (manual,) in enumerate(empty):
+                if at >= _MAX_EMPTY_NAMES or (manual == self._id and not self._is_marked):
+                    self._db.execute("DELETE FROM manuals WHERE id = ?", (manual,))
         return urls
 
     def remove(self, access: Access) -> None:
