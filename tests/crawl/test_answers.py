@@ -43,6 +43,15 @@ def test_terms_lead_to_a_page_that_the_question_does_not_name(service, origin):
     assert ANSWER in service.call("crawl", cacheId=alone["cacheId"], terms="rotate signing key", maxPages=3)["content"]
 
 
+def test_the_end_of_a_long_query_counts(service, origin):
+    query = " ".join(f"traceback{number}" for number in range(140)) + " keyctl"
+    start = origin.serve("/", page("Keys", text=ANSWER))
+    for tool in ("crawl", "fetch"):
+        assert ANSWER in service.call(tool, url=start, query=query)["content"]
+    many = " ".join(f"w{number}" for number in range(300))
+    assert "only the first 256 words" in str(service.call("crawl", url=start, query=many)["warnings"])
+
+
 def test_a_weak_match_is_not_an_answer(service, origin):
     entry = service.call("crawl", url=manual(origin), query="a thief copied the key from my stolen laptop yesterday")
     [warning] = [each for each in entry["warnings"] if each.startswith("The match is weak")]

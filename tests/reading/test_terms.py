@@ -28,6 +28,11 @@ def test_wrong_terms_do_not_push_out_the_answer(service, url):
     assert ("keyctl roll" in entry["content"], entry["warnings"]) == (True, [])
 
 
+def test_wrong_terms_do_not_hide_a_weak_match(service, url):
+    entry = service.call("fetch", url=url, query="my program dies when the terminal window vanishes", terms="keyctl")
+    assert entry["warnings"][0].startswith("The match is weak")
+
+
 def test_a_weak_match_lists_the_nearest_headings(service, url):
     [warning] = service.call("fetch", url=url, query="my program dies when the terminal window vanishes")["warnings"]
     assert warning.startswith("The match is weak")

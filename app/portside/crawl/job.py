@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from httpx2 import URL, Headers
 from pydantic import BaseModel
 
-from portside.api.entries import CrawledPage, CrawlEntry, Passage, SearchSource
+from portside.api.entries import CrawledPage, CrawlEntry, SearchSource
 from portside.api.errors import InvalidRequestError
 from portside.call.call import Call
 from portside.call.limiter import LongWaitError
@@ -22,10 +22,8 @@ from portside.document import edit
 from portside.document.model import Document
 from portside.net.response import Response
 from portside.reading import citing
-from portside.reading.answers import best_passages
 from portside.reading.query import Query
-from portside.reading.quoting import render_passages
-from portside.reading.selection import WEAK_MATCH, Selection, next_call, weak_match_warning
+from portside.reading.selection import WEAK_MATCH, next_call, weak_match_warning
 from portside.store.item import Item
 from portside.store.paging import utf16_length
 from portside.urls import fingerprint
@@ -205,8 +203,6 @@ class Job:
             async with asyncio.timeout(seconds):
                 found = await self._results.retrieve()
                 entry.content, passages = await citing.cite(self._call.step(seconds), found, query, limit, page_of)
-                if not passages and self._call.settings.semantic.model:
-                    entry.content, passages = await _by_meaning(self._call, item, records, query, limit)
         except TimeoutError:
             entry.warnings.append("No time was left to choose passages. This is the list of pages instead.")
             return
@@ -274,17 +270,3 @@ def _reanalyze(state: State, sections: list[Document | None]) -> tuple[list[Fron
     query = plan.parsed_query()
     pairs = zip(state.pages, sections, strict=True)
     return entries, [match_section(query, record.url, section or Document("")) for record, section in pairs]
-
-
-async def _by_meaning(
-    call: Call, item: Item, records: dict[str, PageRecord], query: Query, limit: int
-) -> citing.Citations:
-    """No chunk has a word of the query, so the model reads the crawl's text as `fetch` would."""
-    excerpt = await best_passages(call, item, Selection(query=query.text, links=False), limit // 2)
-    by_url: dict[str, list[Passage]] = {}
-    for passage in excerpt.passages or ():
-        at = item.paged.index_of(passage.offset)
-        url = max((url for url in records if records[url].start <= at), key=lambda url: records[url].start)
-        by_url.setdefault(url, []).append(passage)
-    content = "\n\n".join(f"Source: {url}\n{render_passages(quoted)}" for url, quoted in by_url.items())
-    return citing.Citations(content, by_url) if utf16_length(content) <= limit else citing.Citations("", {})

@@ -94,7 +94,7 @@ class ResultSet(Pipeline[Section]):
     async def retrieve(self) -> Retrieved:
         assert self._scorer and self._query
         # A page that lost its text, or a part of it, cannot be quoted there.
-        sizes = {page.record.url: utf16_length(page.section.text) for page in self.pages if page.section and page.score}
+        sizes = {page.record.url: utf16_length(page.section.text) for page in self.pages if page.section}
         found = [
             each
             for each in self._candidates
@@ -102,7 +102,8 @@ class ResultSet(Pipeline[Section]):
         ]
         matches, chunks = [match for match, _ in found], [chunk for _, chunk in found]
         scores = self._scorer.score(matches, self._corpus)
-        return await self._call.workers.run(retrieve, self._query, matches, scores, chunks.__getitem__)
+        second_stage = partial(retrieve, by_meaning=bool(self._call.settings.semantic.model))
+        return await self._call.workers.run(second_stage, self._query, matches, scores, chunks.__getitem__)
 
     async def is_answered(self) -> bool:
         if not self._candidates:
@@ -131,10 +132,10 @@ class ResultSet(Pipeline[Section]):
         return [page for page in (self.pages if self._in_order else self.best_first()) if page.section]
 
     def _best(self, scorer: ChunkScorer, candidates: list[tuple[ChunkMatch, Chunk]]) -> list[tuple[ChunkMatch, Chunk]]:
-        """Best first. It also scores the pages."""
+        """Best first, and among equals the openings of pages. It also scores the pages."""
         scores = scorer.score([match for match, _ in candidates], self._corpus)
         combined = scores.combined(max(scores.trust, 0.2))
-        order = np.argsort(-combined, kind="stable")[:_MAX_CHUNKS].tolist()
+        order = np.lexsort(([chunk.offset for _, chunk in candidates], -combined))[:_MAX_CHUNKS].tolist()
         of_pages = {candidates[at][0].url: float(combined[at]) for at in reversed(order)}
         for page in self.pages:
             page.score = of_pages.get(page.record.url, 0)
@@ -183,6 +184,8 @@ def match_section(query: Query | None, url: str, document: Document) -> Section:
     matches = [scorer.match(url, each, chunk.link_density) for each, chunk in zip(fields, chunks, strict=True)]
     scores = scorer.score(matches, corpus)
     best = {*top(scores.question, _CHUNKS_A_PAGE // 2), *top(scores.combined(1), _CHUNKS_A_PAGE)}
+    # A model may find the answer in a chunk that has no word of the query.
+    best.update(range(len(chunks))[: max(_CHUNKS_A_PAGE // 2 - len(best), 0)])
     return Section(document, corpus, [(matches[at], chunks[at]) for at in sorted(best)])
 
 

@@ -11,7 +11,7 @@ from operator import or_
 
 from portside.reading.bm25 import idf
 from portside.reading.chunk_scoring import CorpusStats
-from portside.reading.query import MAX_TERMS, Query
+from portside.reading.query import MAX_WORDS, Query
 from portside.reading.terms import WORD, analyze, synonyms
 
 # The credit for a synonym or a substring: "tempfile" for "file", and "pickle" for "unpickle".
@@ -20,7 +20,7 @@ _MIN_SUBSTRING = 4
 # What all of the caller's terms count, beside 1 for all of the question. They are seldom all in one link.
 _EXPANSION = 1.3
 _GROWTH_TO_REWEIGH = 1.1
-_PARTIAL_SHIFT = 2 * MAX_TERMS
+_PARTIAL_SHIFT = 2 * MAX_WORDS
 _DOTTED_NAME = re.compile(r"\w+(?:(?:[.-]|::)\w+)+", re.ASCII)
 
 
@@ -31,7 +31,7 @@ class QueryTerms:
         phrases = [dict.fromkeys(_DOTTED_NAME.findall(part.text.lower()) + part.bigrams(), 1.0) for part in parts]
         # The weight of each term in the question, and then in the caller's terms.
         self.groups = [
-            dict(list((each | part.weights()).items())[:MAX_TERMS]) for each, part in zip(phrases, parts, strict=True)
+            dict(list((each | part.weights()).items())[:MAX_WORDS]) for each, part in zip(phrases, parts, strict=True)
         ]
         self.bits = {
             term: 1 << at for at, term in enumerate(dict.fromkeys(term for group in self.groups for term in group))

@@ -35,7 +35,7 @@ class Access(NamedTuple):
     def check(self, url: str, logins: str = "") -> None:
         parsed = parse_url(url)
         self.guard.check_host(host_of(parsed), port_of(parsed))
-        if not set(logins.split()) <= set(self.logins_at(url).split()):
+        if logins and not set(logins.split()) <= set(self.logins_at(url).split()):
             raise NotAllowedError(
                 f"Its pages were read with a login for {url} that is no longer stored. Store that login again, or "
                 "add the manual again without it."

@@ -73,9 +73,12 @@ async def add(call: Call, request: AddRequest) -> LibraryEntry:
         await asyncio.wait([task], timeout=left - min(left * _REPORT_SHARE, _MAX_SECONDS_TO_REPORT))
     finally:
         addition.call.progress = no_progress
+        goes_on = not call.whole_text and addition.detach()
     if call.whole_text:
         # A command ends with its call.
         await adds.stop(request.name, by_person=True)
+    elif not goes_on:
+        await asyncio.wait([task])
     is_running = not task.done()
     if task.done() and not task.cancelled():
         call.effect.notice = ""
@@ -112,7 +115,8 @@ async def add(call: Call, request: AddRequest) -> LibraryEntry:
 
 async def ask(call: Call, name: str | None, question: str, terms: str | None, limit: int) -> LibraryEntry:
     query, now = parse_query(question, terms), time.time()
-    found, pages, manuals, hidden = await call.workers.run(search, _folder(call), Access.of(call), name, query)
+    find = partial(search, by_meaning=bool(call.settings.semantic.model))
+    found, pages, manuals, hidden = await call.workers.run(find, _folder(call), Access.of(call), name, query)
 
     def page_of(url: str) -> citing.Page:
         page = pages[url]
@@ -204,7 +208,9 @@ def _part_notes(manuals: Sequence[Manual]) -> list[str]:
         return f"It is still being added{progress}." if manual.state == "adding" else manual.problem
 
     return [
-        f'The library has only a part of "{each.name}". {why(each)}' for each in manuals if each.state != "complete"
+        f'The library has {"only a part" if each.pages else "no page"} of "{each.name}". {why(each)}'
+        for each in manuals
+        if each.state != "complete"
     ]
 
 

@@ -18,7 +18,7 @@ from portside.reading.bm25 import idf
 from portside.reading.chunk_scoring import ChunkScorer, CorpusStats, search_terms
 from portside.reading.chunks import Chunk, ChunkTerms
 from portside.reading.query import Query
-from portside.reading.retrieval import Retrieved, retrieve
+from portside.reading.retrieval import CHUNKS, Retrieved, retrieve
 from portside.reading.view import without_addresses
 
 # The candidates for the question, and for the caller's terms.
@@ -49,13 +49,15 @@ class Findings(NamedTuple):
     hidden: int
 
 
-def search(folder: Path, access: Access, name: str | None, query: Query) -> Findings:
+def search(folder: Path, access: Access, name: str | None, query: Query, *, by_meaning: bool = False) -> Findings:
     with database.reading(folder) as db:
         manuals = catalog.manuals_in(db, folder, access)
         partitions = db.execute("SELECT * FROM partitions WHERE pages > 0").fetchall()
         if name:
             manual = catalog.find(db, name, access)
             access.check(manual["url"])
+            if not (listed := manuals[manual["id"]]).pages and listed.state != "adding":
+                raise NotFoundError(f'The library has no page of "{listed.name}". {listed.problem}')
             partitions = [row for row in partitions if row["manual"] == manual["id"]]
         elif not manuals:
             raise NotFoundError("The library has no manual that this call may read. To add one, give add and name.")
@@ -66,7 +68,7 @@ def search(folder: Path, access: Access, name: str | None, query: Query) -> Find
             access.check(partitions[0]["origin"], partitions[0]["logins"])
         hidden = len({row["manual"] for row in partitions if row not in allowed})
         asked = [manuals[manual["id"]]] if name else list(manuals.values())
-        return Findings(*_retrieve(db, query, allowed, manuals), asked, hidden)
+        return Findings(*_retrieve(db, query, allowed, manuals, by_meaning), asked, hidden)
 
 
 def load_page(folder: Path, access: Access, cache_id: str, *, is_cached: bool) -> tuple[Document | None, bool]:
@@ -90,7 +92,11 @@ def load_page(folder: Path, access: Access, cache_id: str, *, is_cached: bool) -
 
 
 def _retrieve(
-    db: sqlite3.Connection, query: Query, partitions: Sequence[sqlite3.Row], manuals: dict[int, Manual]
+    db: sqlite3.Connection,
+    query: Query,
+    partitions: Sequence[sqlite3.Row],
+    manuals: dict[int, Manual],
+    by_meaning: bool,
 ) -> tuple[Retrieved, dict[str, PageFacts]]:
     scorer, ids = ChunkScorer(query), [row["id"] for row in partitions]
     counts = db.execute(
@@ -104,11 +110,13 @@ def _retrieve(
     )
     parts = zip((query, query.expansion), _CANDIDATES, strict=True)
     rowids = {rowid for part, count in parts if part for rowid in _candidates(db, ids, part, corpus, count)}
+    openings = _openings(db, ids) if by_meaning and len(rowids) < CHUNKS else []
     select = (
         "SELECT body, title, path, page, link_density, chunk, (SELECT bytes FROM pages WHERE id = page) AS page_bytes "
         "FROM chunks WHERE rowid = ?"
     )
-    rows = _without_copies([db.execute(select, (rowid,)).fetchone() for rowid in sorted(rowids)], scorer.terms)
+    rows = [db.execute(select, (rowid,)).fetchone() for rowid in dict.fromkeys([*sorted(rowids), *openings])]
+    rows = _without_copies(rows, scorer.terms)
     found = db.execute(
         f"SELECT id, url, title, cache_id, manual, fetched_at, cut FROM pages WHERE id {_IN}",
         (json.dumps([row["page"] for row in rows]),),
@@ -123,7 +131,7 @@ def _retrieve(
     def load(at: int) -> Chunk:
         return unpack_chunk(rows[at]["chunk"])
 
-    retrieved = retrieve(query, matches, scorer.score(matches, corpus), load)
+    retrieved = retrieve(query, matches, scorer.score(matches, corpus), load, by_meaning=by_meaning)
     if len(retrieved.suggestions) < _FALLBACK_TITLES:
         first = db.execute(
             f"SELECT title FROM pages WHERE id IN (SELECT id FROM pages WHERE partition {_IN} LIMIT ?)",
@@ -131,6 +139,13 @@ def _retrieve(
         )
         retrieved = retrieved._replace(suggestions=[*retrieved.suggestions, *(title for (title,) in first)])
     return retrieved, {urls[page]: facts for page, facts in pages.items()}
+
+
+def _openings(db: sqlite3.Connection, partitions: list[int]) -> list[int]:
+    """The first chunk of each of the first pages, then the second, and so on."""
+    select = f"SELECT first_chunk, last_chunk FROM pages WHERE partition {_IN} LIMIT ?"
+    pages = db.execute(select, (json.dumps(partitions), CHUNKS)).fetchall()
+    return [first + nth for nth in range(CHUNKS) for first, last in pages if first + nth <= last][:CHUNKS]
 
 
 def _without_copies(rows: Sequence[sqlite3.Row], terms: set[str]) -> list[sqlite3.Row]:

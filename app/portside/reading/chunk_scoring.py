@@ -1,9 +1,11 @@
 """The first stage of retrieval: BM25F over chunks, for the question and for the caller's `terms`."""
 
 import re
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,7 +13,7 @@ import numpy as np
 
 from portside.reading.bm25 import Bm25, idf
 from portside.reading.chunks import ChunkTerms
-from portside.reading.query import MAX_TERMS, Query
+from portside.reading.query import MAX_TERMS, MAX_WORDS, Query
 from portside.reading.ranking import Floats, scaled
 from portside.reading.terms import synonyms
 
@@ -42,8 +44,8 @@ class _Feature(NamedTuple):
 
 class ChunkMatch(NamedTuple):
     url: str
-    # For each feature, its count in the three fields and then that of its synonyms.
-    counts: Sequence[int]
+    # For each feature, its count in the three fields and then that of its synonyms, as 32-bit integers.
+    counts: bytes
     length: int
     link_density: float
 
@@ -87,34 +89,36 @@ class ChunkScorer:
         self._features = self._question + (_features(query.expansion) if query.expansion else [])
         # Where each term is counted in a `ChunkMatch`.
         self._columns: defaultdict[str, list[int]] = defaultdict(list)
-        self._pairs: list[tuple[str, str, int]] = []
+        # By their first term.
+        self._pairs: defaultdict[str, list[tuple[str, int]]] = defaultdict(list)
         for at, feature in enumerate(self._features):
             if len(feature.terms) > 1:
-                self._pairs.append((feature.terms[0], f" {' '.join(feature.terms)} ", 6 * at))
+                self._pairs[feature.terms[0]].append((f" {' '.join(feature.terms)} ", 6 * at))
             else:
                 self._columns[feature.terms[0]].append(6 * at)
             for synonym in feature.synonyms:
                 self._columns[synonym].append(6 * at + 3)
-        self.terms = {*self._columns, *(first for first, _, _ in self._pairs)}
+        self.terms = {*self._columns, *self._pairs}
 
     def match(self, url: str, fields: ChunkTerms, link_density: float) -> ChunkMatch:
-        counts = [0] * (6 * len(self._features))
+        counts = array("i", bytes(4 * 6 * len(self._features)))
         for at, text in enumerate(fields):
-            found = Counter(filter(self.terms.__contains__, text.split()))
-            for term, count in found.items():
+            found = list(filter(self.terms.__contains__, text.split()))
+            for term in found:
                 for column in self._columns.get(term, ()):
-                    counts[column + at] += count
-            for first, pair, column in self._pairs if found else ():
-                if first in found:
+                    counts[column + at] += 1
+            for first in self._pairs.keys() & found:
+                for pair, column in self._pairs[first]:
                     counts[column + at] = text.count(pair)
-        return ChunkMatch(url, counts, len(fields.body), link_density)
+        return ChunkMatch(url, counts.tobytes(), len(fields.body), link_density)
 
     def stats(self, chunks: Sequence[ChunkTerms]) -> CorpusStats:
         found = Counter(term for fields in chunks for term in self.terms.intersection("".join(fields).split()))
         return CorpusStats(len(chunks), sum(len(fields.body) for fields in chunks), found)
 
     def score(self, matches: Sequence[ChunkMatch], corpus: CorpusStats) -> ChunkScores:
-        counts = np.array([match.counts for match in matches], float).reshape(len(matches), len(self._features), 2, 3)
+        counts = np.frombuffer(b"".join(match.counts for match in matches), np.int32)
+        counts = counts.reshape(len(matches), len(self._features), 2, 3)
         lengths = np.array([match.length for match in matches]) * corpus.chunks / max(corpus.length, 1)
         body = counts[..., 0] / (1 - _BM25.b + _BM25.b * lengths)[:, None, None]
         frequencies = _BM25.term_frequency(body + _TITLE * (counts[..., 1] > 0) + _PATH * (counts[..., 2] > 0), 1)
@@ -152,6 +156,7 @@ def search_terms(query: Query) -> Mapping[str, float]:
     return others | {word.terms[0]: word.weight for word in words}
 
 
+@lru_cache(1024)
 def is_changelog(url: str) -> bool:
     return bool(_CHANGELOG_PATH.search(url, url.find("/", len("https://"))))
 
@@ -160,7 +165,7 @@ def _features(query: Query) -> list[_Feature]:
     pairs = list(dict.fromkeys(pairwise(query.tokens)))
     # The part of an identifier has no synonyms.
     parts = {token.term for pair in pairs if pair[1].glued for token in pair}
-    words = list(query.weights().items())[: 2 * MAX_TERMS]
+    words = list(query.weights().items())[:MAX_WORDS]
     features = [_Feature((term,), weight, () if term in parts else sorted(synonyms(term))) for term, weight in words]
     for first, second in pairs[: 2 * MAX_TERMS]:
         terms = first.term, second.term

@@ -10,7 +10,7 @@ from portside.api.entries import Passage
 from portside.call.call import Call
 from portside.document.blocks import Kind
 from portside.reading import passages
-from portside.reading.query import Query
+from portside.reading.query import MAX_WORDS, Query
 from portside.reading.quoting import escape_labels
 from portside.reading.rerank import rerank
 from portside.reading.retrieval import Retrieved
@@ -42,6 +42,8 @@ class Citations(NamedTuple):
 
 
 async def cite(call: Call, found: Retrieved, query: Query, limit: int, page_of: Callable[[str], Page]) -> Citations:
+    if any(len(part.weights()) > MAX_WORDS for part in (query, query.expansion) if part):
+        call.warnings.append(f"Pages were chosen by only the first {MAX_WORDS} words. Shorten the query or its terms.")
     ranking = await rerank(call, found.source, found.ranking, query) if found.pieces else found.ranking
     best, room, tries = Citations("", {}), max(int(limit * _PASSAGE_SHARE), 1), 0
     while ranking.units and room > 0 and not (best.content and tries >= _TRIES_TO_FILL):

@@ -1,7 +1,6 @@
 """Selecting the best units of a text, with the context that each needs, up to a limit."""
 
 import re
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
@@ -42,7 +41,7 @@ class IndexedText(NamedTuple):
     shown: TextView = WHOLE
 
     def span(self, units: Sequence[int]) -> tuple[int, int]:
-        return int(self.units.starts[units[0]]), int(self.units.ends[units[-1]])
+        return self.units.starts.item(units[0]), self.units.ends.item(units[-1])
 
     def quote(self, units: Sequence[int]) -> str:
         return self.shown.text(self.text, *self.span(units))
@@ -53,7 +52,7 @@ class IndexedText(NamedTuple):
 
     def block(self, unit: int) -> range:
         blocks = self.units.blocks
-        return range(bisect_left(blocks, blocks[unit]), bisect_right(blocks, blocks[unit]))
+        return range(blocks.searchsorted(blocks[unit]), blocks.searchsorted(blocks[unit], "right"))
 
     def row(self, unit: int) -> range:
         """A long table row is several units, with nothing between them."""
@@ -78,9 +77,9 @@ class PassageBudget:
         The terms of the entry that they start in come with them, and so does the header of their table.
         """
         first, index = groups[0][0], self._index
-        section = index.sections[first]
+        section = index.sections.item(first)
         terms = [int(index.heading_units[section])] if section >= 0 and index.is_entry[section] else []
-        header = self._source.block(first)[:1] if index.kinds[first] == Kind.TABLE else []
+        header = self._source.block(first)[:1] if index.kinds.item(first) == Kind.TABLE else []
         return self._take(chain(terms, header, *groups))
 
     def take_first(self, units: Sequence[int]) -> bool:
@@ -118,8 +117,10 @@ class PassageBudget:
     def _gap_before(self, unit: int) -> int | None:
         """None where a passage must end, so that it has one heading path and one page."""
         index = self._index
-        start, end = int(index.ends[unit - 1]), int(index.starts[unit])
-        joins = index.sections[unit - 1] == index.sections[unit] and _GAP.fullmatch(self._source.text, start, end)
+        start, end = index.ends.item(unit - 1), index.starts.item(unit)
+        joins = index.sections.item(unit - 1) == index.sections.item(unit) and _GAP.fullmatch(
+            self._source.text, start, end
+        )
         return end - start if joins else None
 
 
@@ -151,7 +152,7 @@ class PassageSelector:
         yield from units[1:]
 
     def _try_take(self, unit: int) -> bool:
-        kind = self._index.kinds[unit]
+        kind = self._index.kinds.item(unit)
         if kind == Kind.HEADING:
             return self._try_take_heading(unit)
         block = self._source.block(unit)
@@ -161,7 +162,7 @@ class PassageSelector:
             wanted = block[: 1 + _FIRST_ROWS] if unit == block[0] else self._source.row(unit)
             return (self._is_small(block) and self._take(block)) or self._take(wanted) or self._take([unit])
         if introduced := self._introduced(unit, block):
-            whole = self._index.kinds[unit + 1] == Kind.CODE or self._is_small(introduced)
+            whole = self._index.kinds.item(unit + 1) == Kind.CODE or self._is_small(introduced)
             if whole and self._take([unit], introduced):
                 return True
             if self._may_cut(introduced) and self._take([unit], introduced[:_FIRST_UNITS]):
@@ -176,11 +177,11 @@ class PassageSelector:
         if unit != block[-1] or after == len(index.kinds):
             return None
         text = self._source.quote([unit]).rstrip()
-        if index.sections[after] != index.sections[unit]:
+        if index.sections.item(after) != index.sections.item(unit):
             return self._items(after) if _LEAD_IN.search(text) else None
         following = self._items(after) or self._source.block(after)
         # Not every language marks a lead-in, so any sentence before a short command is taken for one.
-        is_command = index.kinds[after] == Kind.CODE and self._is_small(following)
+        is_command = index.kinds.item(after) == Kind.CODE and self._is_small(following)
         is_label = len(block) == 1 and _LABEL.fullmatch(text)
         return following if is_command or is_label or _LEAD_IN.search(text) else None
 
@@ -188,8 +189,8 @@ class PassageSelector:
         """The list or the entries that start here, or enough of them to tell that they are not small."""
         index, stop = self._index, first
         while stop < len(index.kinds) and (stop == first or self._is_small(range(first, stop))):
-            if index.kinds[stop] == Kind.HEADING and index.is_entry[index.sections[stop]]:
-                stop = int(index.heading_ends[index.sections[stop]])
+            if index.kinds.item(stop) == Kind.HEADING and index.is_entry[index.sections.item(stop)]:
+                stop = int(index.heading_ends[index.sections.item(stop)])
             elif _LIST_ITEM.match(self._source.text, index.starts[stop]):
                 stop = self._source.block(stop).stop
             else:
@@ -199,7 +200,7 @@ class PassageSelector:
     def _try_take_heading(self, unit: int) -> bool:
         """Takes a heading with some text under it: if the query names it, its whole section or the best parts."""
         index, room = self._index, self._budget.room
-        heading = index.sections[unit]
+        heading = index.sections.item(unit)
         section = range(unit, index.heading_ends[heading])
         named = self._ranking.named[heading]
         if named and self._take(section):
@@ -218,7 +219,7 @@ class PassageSelector:
             self._take_while_room(body.tolist(), spare=self._budget.room // 2)
         elif named:
             for code in (unit + np.flatnonzero(kinds == Kind.CODE)[:1]).tolist():
-                if index.sections[code] == heading or self._source.length(range(unit, code)) <= self._budget.room:
+                if index.sections.item(code) == heading or self._source.length(range(unit, code)) <= self._budget.room:
                     self._take(self._source.block(code))
             self._take_while_room(self._source.block(int(body[0])))
         return True
@@ -230,7 +231,7 @@ class PassageSelector:
 
     def _smallest_part(self, unit: int) -> range:
         """A line of code means little without its block."""
-        return self._source.block(unit) if self._index.kinds[unit] == Kind.CODE else range(unit, unit + 1)
+        return self._source.block(unit) if self._index.kinds.item(unit) == Kind.CODE else range(unit, unit + 1)
 
     def _best_of(self, units: Ints) -> list[int]:
         best: list[int] = units[np.argsort(-self._ranking.scores[units], kind="stable")[:_MATCHES_PER_NAME]].tolist()
@@ -241,7 +242,7 @@ class PassageSelector:
 
     def _may_cut(self, block: range) -> bool:
         """Part of a short command looks like all of it, so only the best match may be cut."""
-        return not (self._index.kinds[block[0]] == Kind.CODE and self._is_small(block) and self._budget.chosen)
+        return not (self._index.kinds.item(block[0]) == Kind.CODE and self._is_small(block) and self._budget.chosen)
 
     def _take_whole(self, block: range) -> bool:
         if block not in self._too_long and self._take(block):

@@ -9,8 +9,10 @@ from typing import NamedTuple
 from portside.reading.terms import WORD, analyze, is_stop_word, is_unspaced
 from portside.reading.titles import is_code, name_key, words_in
 
-MAX_QUERY_CHARS = 1000
+# One text is ranked by so many of a query's words, the rarest in it.
 MAX_TERMS = 24
+# Pages are scored before it is known which words are rare, so by the first so many. Prose has fewer within the limit.
+MAX_WORDS = 256
 
 # Weights, where an ordinary word has 1.
 FILLER_WEIGHT = 0.4
@@ -74,7 +76,9 @@ class Query(NamedTuple):
 
 
 def parse_query(query: str, terms: str | None = None) -> Query:
-    text = unicodedata.normalize("NFKC", query.strip()[:MAX_QUERY_CHARS])[:MAX_QUERY_CHARS]
+    """The tools' arguments bound the length of both."""
+    typed = query.strip()
+    text = unicodedata.normalize("NFKC", typed)
     tokens: list[Token] = []
     names: list[str] = []
     end = 0
@@ -89,7 +93,6 @@ def parse_query(query: str, terms: str | None = None) -> Query:
         end = word.end()
     if not names and all(token.stop for token in tokens):
         tokens = [token._replace(stop=False) for token in tokens]
-    typed = query.strip()[:MAX_QUERY_CHARS]
     symbols = _SYMBOLS.findall(typed) if tokens else [typed] * bool(typed)
     words = [word for word in words_in(text) if is_code(word) or not (is_stop_word(word) or word.lower() in _FILLERS)]
     expansion = parse_query(terms) if terms and terms.strip() else None

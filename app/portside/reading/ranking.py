@@ -7,6 +7,7 @@ counts for all that is under it, since an entry seldom repeats its own name.
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from itertools import islice, pairwise
 from typing import NamedTuple
 
@@ -58,7 +59,9 @@ _MAX_CANDIDATES = 1500
 # The best match of the caller's terms, beside 1 for the question's, and what it gains in the question's best section.
 _TERMS, _SUPPORTED_TERMS = 0.7, 0.6
 # The question's best counts as at least the first of these. Terms that score below the second count less.
-_MIN_TERMS_SCALE, _MIN_TERMS_MATCH = 0.7, 0.4
+_MIN_TERMS_SCALE, _MIN_TERMS_MATCH = 0.4, 0.4
+# Lesser matches of the terms fade by this power, so that wrong terms take the room of only their best few.
+_TERMS_FADE = 3
 # The rows of a financial statement that the query needs score this share of the best match.
 _STATEMENT_ROW = 0.95
 
@@ -175,7 +178,7 @@ def rank(index: Index, text: str, query: Query) -> Ranking:
     support = np.zeros(len(index.titles) + 1)
     np.maximum.at(support, index.sections, scaled(by_words.scores))
     weight = max(min(by_words.best, 1), _MIN_TERMS_SCALE) * (_TERMS + _SUPPORTED_TERMS * support[index.sections])
-    scores = by_words.scores + weight * by_terms.scores / max(by_terms.best, _MIN_TERMS_MATCH)
+    scores = by_words.scores + weight * (by_terms.scores / max(by_terms.best, _MIN_TERMS_MATCH)) ** _TERMS_FADE
     named, counts = np.maximum(by_words.named, by_terms.named), by_words.term_counts + by_terms.term_counts
     return Ranking(best_first(scores), scores, named, counts, by_words.name_units)
 
@@ -230,7 +233,7 @@ class _Scorer:
     def __init__(self, index: Index) -> None:
         self._index = index
         units, headings = len(index.starts), len(index.titles)
-        self._lengths = np.diff(index.word_bounds)
+        self._lengths, self._is_row = np.diff(index.word_bounds), index.kinds == Kind.TABLE
         self._units = _Groups(np.arange(units), self._lengths, Bm25(0.5, 0.3))
         self._paragraphs = _Groups(index.paragraphs, self._lengths, Bm25())
         self._sections = _Groups(index.sections + 1, self._lengths, Bm25())
@@ -260,7 +263,7 @@ class _Scorer:
             return
         self._found_weight += variants[0][1]
         gains = zip(*([weight * gain for gain in self._gains(units)] for units, weight in variants), strict=True)
-        close, context, in_title, in_path = map(np.maximum.reduce, gains)
+        close, context, in_title, in_path = (reduce(np.maximum, each) for each in gains)
         self._close += close
         self._context += context
         self._in_title += in_title
@@ -274,12 +277,12 @@ class _Scorer:
         own, near = self._units.term_frequency(units), _proximity(self._positions, matched)
         close = own + _NEAR * near + _PARAGRAPH * self._paragraphs.term_frequency(units)
         # Unlike a sentence, a row says nothing about its neighbours.
-        close[(index.kinds == Kind.TABLE) & (own == 0)] = 0
+        close[self._is_row & (own == 0)] = 0
         in_title = own[index.heading_units] > 0
         in_path = np.maximum.accumulate(index.heading_ends * in_title) > index.heading_units
         under = self._spread(in_path)
         # A term in the title of the whole text is true of every unit, and must not hide which are near it.
-        inherited = under * (1 - under.mean())
+        inherited = under * (1 - under.sum() / len(under))
         context = _SECTION * self._sections.term_frequency(units) + _NEAR * (1 - near) * inherited
         return close, context, in_title, in_path
 
@@ -293,7 +296,7 @@ class _Scorer:
         # A section usually starts by explaining its title, so its first units count for more.
         depth = np.arange(len(index.starts)) - self._spread(headings).astype(int)
         titled = self._spread(_TITLE * self._in_title * focus) * (1 + _AFTER.take(depth, mode="clip"))
-        is_near = (self._close > 0) | ((titled > 0) & (index.kinds != Kind.TABLE))
+        is_near = (self._close > 0) | ((titled > 0) & ~self._is_row)
         scores = (self._close + self._context + titled) * is_near * self._priors(query)
         self._raise_definitions(scores)
         # A heading's path counts as if it were in its title: "resizeTo" under "Widget".
@@ -323,19 +326,19 @@ class _Scorer:
 
     def _spread(self, of_heading: Floats | Flags | Ints) -> Floats:
         """From a value for each heading to one for each unit under it. The -1 of a unit under none gives 0."""
-        return np.append(of_heading, 0.0)[self._index.sections]
+        return np.concatenate((of_heading, [0.0]))[self._index.sections]
 
 
 def _distinct(ordered: Ints) -> Ints:
-    distinct: Ints = ordered[np.diff(ordered, prepend=-1) != 0]
-    return distinct
+    return np.concatenate((ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]))
 
 
 def _proximity(positions: Ints, matched: Ints) -> Floats:
     """What each unit gets from the nearest of `matched`."""
-    stretches = np.diff(matched, prepend=0, append=len(positions))
+    bounds = np.concatenate(([0], matched, [len(positions)]))
+    stretches = bounds[1:] - bounds[:-1]
     marks = np.concatenate(([positions[0] - _REACH], positions[matched], [positions[-1] + _REACH]))
-    since = positions - np.repeat(marks[:-1], stretches)
-    until = np.repeat(marks[1:], stretches) - positions
+    since = positions - marks[:-1].repeat(stretches)
+    until = marks[1:].repeat(stretches) - positions
     proximity: Floats = np.maximum(_AFTER.take(since, mode="clip"), _BEFORE.take(until, mode="clip"))
     return proximity

@@ -20,7 +20,7 @@ from portside.reading.terms import terms_in
 from portside.reading.view import TextView, address_ranges
 
 # So many chunks are read in all. Whatever the trust in the terms, a few are the best without them and with them.
-_CHUNKS, _BY_QUESTION, _BY_TERMS = 24, 5, 3
+CHUNKS, _BY_QUESTION, _BY_TERMS = 24, 5, 3
 # Weights in the log-odds that a unit is the answer, rounded from a fit to the benchmark's questions. They are for the
 # rows of `_evidence`, for the question and for the terms, and for the rows of `_priors`.
 _QUESTION = (3.6, 4.0, 2.0, -0.4, 0.5)
@@ -56,27 +56,29 @@ class Retrieved(NamedTuple):
 
 
 def retrieve(
-    query: Query, matches: Sequence[ChunkMatch], scores: ChunkScores, load: Callable[[int], Chunk]
+    query: Query, matches: Sequence[ChunkMatch], scores: ChunkScores, load: Callable[[int], Chunk], *, by_meaning: bool
 ) -> Retrieved:
-    """`load` gives the chunk of the match with that number. This runs in a worker."""
+    """`load` gives the chunk of the match with that number. This runs in a worker.
+
+    With `by_meaning`, chunks without a word of the query fill the room, in their order, for the model to rank.
+    """
     combined = scores.combined(scores.trust)
     ranked = top(combined, len(matches))
-    chosen = list(dict.fromkeys([*top(scores.question, _BY_QUESTION), *top(scores.combined(1), _BY_TERMS), *ranked]))[
-        :_CHUNKS
-    ]
+    sure = [*top(scores.question, _BY_QUESTION), *top(scores.combined(1), _BY_TERMS)]
+    chosen = list(dict.fromkeys([*sure, *ranked, *range(len(matches) * by_meaning)]))[:CHUNKS]
     chunks = {at: load(at) for at in chosen}
     hubs = [at for at in ranked if matches[at].link_density > _HUB_DENSITY][:_HUBS]
     suggestions = _suggestions(query, [chunks[at] for at in ranked if at in chunks], list(map(load, hubs)))
     page_scores: defaultdict[str, float] = defaultdict(float)
     for at in chosen:
-        page_scores[matches[at].url] += combined[at] / combined[chosen].sum()
+        page_scores[matches[at].url] += combined[at] / (combined[chosen].sum() or 1)
     chosen.sort(key=lambda at: (-page_scores[matches[at].url], matches[at].url, chunks[at].offset))
     source, pieces = _join([(matches[at].url, chunks[at]) for at in chosen])
     index = source.units
     by_words = rank(index, source.text, query._replace(expansion=None))
     by_terms = rank(index, source.text, query.expansion) if query.expansion else by_words
     # An index entry can match where the text does not.
-    if not (by_words.units or by_terms.units or any(piece.chunk.index_entries for piece in pieces)):
+    if not (by_words.units or by_terms.units or any(chunks[at].index_entries for at in chosen if combined[at])):
         return Retrieved(source, by_words, pieces, 0, suggestions)
     openings = _openings(index, pieces)
     priors = np.dot(_PRIORS, _priors(index, pieces, openings, page_scores))
@@ -90,7 +92,7 @@ def retrieve(
         trust = scores.trust if by_words.units else 1
         chances = (1 - trust) * chances + trust * _softmax(priors + odds)
         confidence = max(confidence, min(by_terms.best, _MAX_BY_TERMS) * min(scores.agreement / 0.4, 1))
-    unit_scores = (1 + np.log(scaled(chances)) / _RANGE).clip(0)
+    unit_scores = (1 + np.log(scaled(chances)) / _RANGE).clip(0) * (combined[chosen] > 0)[index.sections]
     ranking = Ranking(
         _without_copies(source, best_first(unit_scores)), unit_scores, by_words.named * 0, by_words.term_counts
     )

@@ -115,9 +115,13 @@ def is_stop_word(word: str) -> bool:
 
 
 @cache
-def _groups() -> list[set[str]]:
-    return [{analyze(word)[0] for word in group.split()} for group in _SYNONYMS.split(",")]
+def _synonyms_by_term() -> dict[str, frozenset[str]]:
+    found: dict[str, frozenset[str]] = {}
+    for group in _SYNONYMS.split(","):
+        terms = frozenset(analyze(word)[0] for word in group.split())
+        found |= {term: (terms - {term}).union(found.get(term, ())) for term in terms}
+    return found
 
 
-def synonyms(term: str) -> set[str]:
-    return {other for group in _groups() if term in group for other in group} - {term}
+def synonyms(term: str) -> frozenset[str]:
+    return _synonyms_by_term().get(term, frozenset())
