@@ -64,14 +64,17 @@ def answers(options):
             contenders |= {f"Crawl4AI {way}": partial(peer, way) for way in ("best-first", "adaptive")}
         for name in (name for name in contenders if options.only in name):
             outcomes, costs = [], []
+            origins = {
+                key: stack.enter_context(serving(files_of(site, for_peer=name != "Portside")))
+                for key, site in sites.items()
+            }
             for question in asked:
-                site = sites[question["site"]]
+                site, origin = sites[question["site"]], origins[question["site"]]
                 for mode, terms in question["terms"].items():
-                    # A new port is a new site to every cache.
-                    with serving(files_of(site, for_peer=name != "Portside")) as origin:
-                        started = time.monotonic()
-                        entry = contenders[name](f"{origin.url}/{site['start']}", question["question"], terms)
-                        seconds, text = time.monotonic() - started, entry.pop("content")
+                    origin.requests.clear()
+                    started = time.monotonic()
+                    entry = contenders[name](f"{origin.url}/{site['start']}", question["question"], terms)
+                    seconds, text = time.monotonic() - started, entry.pop("content")
                     outcomes.append((question, mode, is_answered(question, text[:LIMIT]), entry))
                     costs.append((is_answered(question, text), len(origin.requests), len(text), seconds))
             print(f"\n{name}")

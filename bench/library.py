@@ -29,11 +29,11 @@ CUMULATIVE = list(accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
 
 
 @contextmanager
-def library(options):
-    """The environment of a new library, or of the one in --dir."""
+def library(options, name):
+    """The environment of a new library, or of the one with this name in --dir."""
     with tempfile.TemporaryDirectory() as folder:
         model = {"PORTSIDE_SEMANTIC__MODEL": options.model} if options.model else {}
-        yield LOOPBACK_ONLY | model | {"PORTSIDE_LIBRARY__DIR": str(options.dir or folder)}
+        yield LOOPBACK_ONLY | model | {"PORTSIDE_LIBRARY__DIR": str(options.dir / name if options.dir else folder)}
 
 
 def timed(function, *arguments, **keywords):
@@ -55,7 +55,7 @@ def add(settings, name, site):
 
 def answers(options):
     sites, asked = questions.load(options)
-    with library(options) as settings, Service(settings) as service:
+    with library(options, "answers") as settings, Service(settings) as service:
         for name in sites.keys() - {manual["name"] for manual in service.call("library")["manuals"]}:
             add(settings, name, sites[name])
         outcomes = []
@@ -72,7 +72,7 @@ def speed(options):
     sites, asked = questions.load(options)
     totals = []
     print(f"{'Seconds':12}     add   --out   ratio   query   crawl   ratio")
-    with library(options) as settings, Service(settings) as service:
+    with library(options, "speed") as settings, Service(settings) as service:
         for name, site in sites.items():
             with serving(files_of(site)) as origin, tempfile.TemporaryDirectory() as out:
                 saving = timed(command, settings, "crawl", f"{origin.url}/{site['start']}", "--out", out)[0]
@@ -111,8 +111,10 @@ def scaling(options):
     draw, results = partial(random.Random(0).choices, WORDS, cum_weights=CUMULATIVE), []
     asked = [{"query": " ".join(draw(k=7)), "terms": " ".join(draw(k=3))} for _ in range(60)]
     for count in (options.pages // 10, options.pages):
-        with library(options) as settings, serving(partial(generated, count)) as origin:
-            command(settings, "library", "--add", f"{origin.url}/0", "--name", "generated")
+        with library(options, f"scaling-{count}") as settings:
+            if not any(Path(settings["PORTSIDE_LIBRARY__DIR"]).glob("*.sqlite3")):
+                with serving(partial(generated, count)) as origin:
+                    command(settings, "library", "--add", f"{origin.url}/0", "--name", "generated")
             with Service(settings) as service:
                 seconds = median(timed(service.call, "library", **args)[0] for args in asked)
                 processes = (psutil.Process(service.process.pid), *service.children())
@@ -132,7 +134,7 @@ def scaling(options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=("answers", "speed", "scaling"))
-    parser.add_argument("--dir", type=Path, help="for answers: a library to keep between runs")
+    parser.add_argument("--dir", type=Path, help="for answers and scaling: keeps the libraries between runs")
     parser.add_argument("--pages", type=int, default=20_000, help="for scaling: the larger size")
     questions.add_options(parser)
     options = parser.parse_args()

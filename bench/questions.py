@@ -38,6 +38,7 @@ def serving(handler):
 
 
 def files_of(site, *, for_peer=False):
+    """A cache must ask again for each use of a file, so requests can be counted while conversions are reused."""
     root = Path(os.environ.get("MANUALS_DIR", "manuals")) / site["package"] / site["root"]
     if not root.is_dir():
         raise SystemExit(f"There is no manual at {root}. Unpack {site['package']} there, or set MANUALS_DIR.")
@@ -45,10 +46,13 @@ def files_of(site, *, for_peer=False):
     def handler(exchange):
         file = root / unquote(exchange.seen.path).lstrip("/")
         file = file / "index.html" if file.is_dir() else file
+        headers = {"ETag": '"1"', "Cache-Control": "no-cache"}
+        if exchange.headers["If-None-Match"]:
+            return exchange.reply(status=304, headers=headers)
         if file.is_file():
             # Crawl4AI refuses a page that opens with an XML declaration, as two of the manuals do.
             body = re.sub(rb"\A<\?xml[^>]*>", b"", file.read_bytes()) if for_peer else file.read_bytes()
-            return exchange.reply(body, mimetypes.guess_type(file)[0] or "application/octet-stream")
+            return exchange.reply(body, mimetypes.guess_type(file)[0] or "application/octet-stream", 200, headers)
         return exchange.reply("Not found", status=404)
 
     return handler
