@@ -135,7 +135,7 @@ class ResultSet(Pipeline[Section]):
         """Best first, and among equals the openings of pages. It also scores the pages."""
         scores = scorer.score([match for match, _ in candidates], self._corpus)
         combined = scores.combined(max(scores.trust, 0.2))
-        order = np.lexsort(([chunk.offset for _, chunk in candidates], -combined))[:_MAX_CHUNKS].tolist()
+        order = np.lexsort((np.array([chunk.offset for _, chunk in candidates]), -combined))[:_MAX_CHUNKS].tolist()
         of_pages = {candidates[at][0].url: float(combined[at]) for at in reversed(order)}
         for page in self.pages:
             page.score = of_pages.get(page.record.url, 0)
