@@ -1,7 +1,7 @@
 """Runs schemathesis against our OpenAPI document, with only loopback to reach: `python -m bench.api_fuzz PATH_TO_ST`.
 
 Left to itself it seldom makes a call that gets as far as a tool, so each tool then has a run of its own, with
-valid arguments and URLs that lead to a local origin.
+valid arguments and URLs that lead to a local origin. A second argument sets the examples of each run.
 """
 
 import copy
@@ -51,7 +51,7 @@ def narrowed(whole: dict[str, Any], call: dict[str, Any], origin: str) -> dict[s
     return document
 
 
-def main(st: str) -> None:
+def main(st: str, examples: str = "200") -> None:
     with tempfile.TemporaryDirectory() as folder, harness.origin() as origin:
         settings, log, schema = (Path(folder, name) for name in ("config.toml", "log", "schema.json"))
         settings.write_text(
@@ -75,6 +75,9 @@ def main(st: str) -> None:
                     f"http://127.0.0.1:{port}",
                     "--checks",
                     CHECKS,
+                    # Its default of ten seconds is less than a call may take.
+                    "--request-timeout",
+                    "130",
                     "--seed",
                     "1",
                 ]
@@ -82,8 +85,8 @@ def main(st: str) -> None:
                 print(result.stdout[-3000:] if result.returncode else re.findall(r"\d+ generated.*", result.stdout))
                 return result.returncode
 
-            failures = run(whole, "--exclude-path", "/shutdown", "--phases", "coverage,fuzzing")
-            only_valid = ("--include-path", "/invoke", "--phases", "fuzzing", "--mode", "positive", "-n", "200")
+            failures = run(whole, "--exclude-path", "/shutdown", "--phases", "coverage,fuzzing", "-n", examples)
+            only_valid = ("--include-path", "/invoke", "--phases", "fuzzing", "--mode", "positive", "-n", examples)
             failures += sum(run(narrowed(whole, call, origin), *only_valid) for call in calls["anyOf"][:-1])
         lines = log.read_text()
     print(*re.findall(r"(?ms)^Traceback.*?^\w.*?$", lines)[:5], sep="\n")
@@ -96,4 +99,4 @@ def main(st: str) -> None:
 
 if __name__ == "__main__":
     harness.isolate()
-    main(sys.argv[1])
+    main(*sys.argv[1:])
