@@ -145,7 +145,7 @@ class Recogniser:
                 "Tesseract has no languages. Install its data for English, or set TESSDATA_PREFIX."
             )
 
-    def read(self, picture: Image.Image) -> OcrResult:
+    def read(self, picture: Image.Image, *, may_be_upside_down: bool = True) -> OcrResult:
         picture = to_greyscale(picture)
 
         @cache
@@ -162,7 +162,7 @@ class Recogniser:
             turn, names = self._best_orientation(prepared(turn)[1], turn, _ALL_ROTATIONS)
         if (first := result(turn, names)).words and first.uncertainty > MAX_UNCERTAIN:
             if first.uncertainty > MAX_UPRIGHT_UNCERTAIN:
-                other = self._best_orientation(first.ink, turn, _ALL_ROTATIONS)
+                other = self._best_orientation(first.ink, turn, _ALL_ROTATIONS if may_be_upside_down else [(0,)])
             else:
                 confident = (word.box for word in first.words if word.confidence >= MIN_CONFIDENT)
                 other = self._best_orientation(erase(first.ink, confident), turn, [(0,)])

@@ -35,7 +35,7 @@ def read_text_images(pages: list[PageLayout], body: bytes, source: ConvertInput)
         recogniser.tesseract.deadline = source.deadline
         while images:
             page, placeholder, box = images[0]
-            result = recogniser.read(_render(body, page.number, box))
+            result = recogniser.read(_render(body, page.number, box), may_be_upside_down=False)
             if result.words and not result.is_bad:
                 at = next(n for n, block in enumerate(page.blocks, 1) if block is placeholder)
                 page.blocks[at:at] = [
