@@ -30,6 +30,12 @@ def test_a_second_table_and_the_page_number_stay_out_of_the_last_row():
     assert text.endswith("\n\n30")
 
 
+def test_a_sentence_under_a_titles_rule_is_not_in_the_header():
+    sentence = "The following table gives more about the income of the harbour:"
+    text = read(text_at(62, 728, sentence, size=10) + rows(700, [YEARS, *INCOME]) + rules(740, 696, 682, 668, 654))
+    assert cells(text) == [YEARS, *INCOME]
+
+
 def test_a_header_in_small_type_is_found_above_a_title():
     page = rows(716, [YEARS], size=7) + text_at(62, 701, "Income") + rows(686, INCOME)
     assert cells(read(page + rules(697, 682, 668, 654))) == [YEARS, ("Income", "", ""), *INCOME]

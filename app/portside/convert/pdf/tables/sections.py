@@ -36,7 +36,9 @@ def split_tables(runs: list[Run]) -> Iterator[list[Run]]:
         yield runs
         return
     gaps = [0, *(_gap(above, line) for above, line in pairwise(lines))]
-    usual, start = median(gaps), 0
+    above = range(next(n for n, line in enumerate(lines) if len(line) > 1))
+    start = max((n + 1 for n in above if _is_sentence(lines[n], lines[rows[0]], is_beside_table=True)), default=0)
+    usual = median(gaps)
     for row, following in pairwise([*rows, len(lines)]):
         end = next((n for n in range(row + 1, following) if gaps[n] > MAX_WRAP_GAP_EM), following)
         between, is_last = range(end, following), following == len(lines)
@@ -45,8 +47,9 @@ def split_tables(runs: list[Run]) -> Iterator[list[Run]]:
         outside = [
             n
             for n in (between if header is None else range(end, header))
-            if _is_sentence(lines[n], lines[row], is_after_table=is_last or header is not None)
+            if _is_sentence(lines[n], lines[row], is_beside_table=is_last or header is not None)
             or gaps[n] > usual + (MIN_FOOTER_GAP_EM if is_last and len(lines[n]) == 1 else MAX_GAP_EM)
+            or (is_last and len(lines[n]) == 1 and lines[n][0].text.isdigit())
         ]
         if outside or header is not None:
             yield list(chain(*lines[start:end]))
@@ -92,11 +95,11 @@ def _is_header(line: list[Run], row: list[Run]) -> bool:
     return sum(bool(_YEAR.search(run.text)) or run.size < 0.9 * row[-1].size for run in cells) > 1
 
 
-def _is_sentence(line: list[Run], row: list[Run], *, is_after_table: bool) -> bool:
-    """A label may be as long, but it ends before the numbers."""
-    texts = [run for run in line if is_prose(run)] if len(line) < 3 else []
+def _is_sentence(line: list[Run], row: list[Run], *, is_beside_table: bool) -> bool:
+    """A label may be as long, but it ends before the numbers, and is between rows."""
+    texts = [run for run in line if is_prose(run) and run.box.left < row[0].box.right] if len(line) < 3 else []
     return any(
-        run.box.left < row[1].box.left < run.box.right or (is_after_table and run.text.endswith((":", ".")))
+        run.box.left < row[1].box.left < run.box.right or (is_beside_table and run.text.endswith((":", ".")))
         for run in texts
     )
 
