@@ -87,6 +87,16 @@ def test_table_rows_come_after_their_header(newline):
     assert quotes(text, "people")[-1].endswith(header + rows[: rows.index(f"{newline}| Town5 ")])
 
 
+def test_a_tables_caption_and_header_count_for_its_rows():
+    def table(caption, year, fee):
+        rows = "".join(f"| Berth {number} | {number} |\n" for number in range(60))
+        return f"{caption}\n\n| Item | {year} |\n|---|---|\n{rows}| Pilots | {fee} |\n\n"
+
+    text = table("Costs", 2023, 11) + table("Income", 2023, 22) + table("Costs", 2024, 33) + table("Income", 2024, 44)
+    assert "| Pilots | 44 |" in "".join(quotes(text, "pilots income 2024", 60))
+    assert "| Pilots | 33 |" in "".join(quotes(text, "pilots costs 2024", 60))
+
+
 def quotes_of(document, query):
     [found], _ = passages_across([(build_index(document), document.text)], query, 4000)
     return [document.text[passage.start : passage.end] for passage in found]

@@ -159,8 +159,13 @@ class PassageSelector:
         if kind == Kind.CODE:
             return self._take_whole(block) or (self._may_cut(block) and self._take([unit]))
         if kind == Kind.TABLE:
-            wanted = block[: 1 + _FIRST_ROWS] if unit == block[0] else self._source.row(unit)
-            return (self._is_small(block) and self._take(block)) or self._take(wanted) or self._take([unit])
+            if self._is_small(block) and self._take(block):
+                return True
+            # A header says nothing without a row.
+            most, least = (
+                (block[: 1 + _FIRST_ROWS], block[:2]) if unit == block[0] else (self._source.row(unit), [unit])
+            )
+            return self._take(most) or self._take(least)
         if introduced := self._introduced(unit, block):
             whole = self._index.kinds.item(unit + 1) == Kind.CODE or self._is_small(introduced)
             if whole and self._take([unit], introduced):
@@ -182,7 +187,8 @@ class PassageSelector:
         following = self._items(after) or self._source.block(after)
         # Not every language marks a lead-in, so any sentence before a short command is taken for one.
         is_command = index.kinds.item(after) == Kind.CODE and self._is_small(following)
-        is_label = len(block) == 1 and _LABEL.fullmatch(text)
+        is_caption = index.kinds[after] == Kind.TABLE and not text.endswith(".")
+        is_label = len(block) == 1 and (is_caption or _LABEL.fullmatch(text))
         return following if is_command or is_label or _LEAD_IN.search(text) else None
 
     def _items(self, first: int) -> range:

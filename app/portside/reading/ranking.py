@@ -37,6 +37,7 @@ _NEAR = 2.5
 _PARAGRAPH = 0.6
 _SECTION = 1.2
 _TITLE = 1.3
+_TABLE_HEAD = 3.0
 # About the score for a term that a unit has in every context.
 _FULL_SCORE = 6.0
 # Decay by distance in units. A paragraph break adds two steps, and no term reaches past a heading.
@@ -236,6 +237,8 @@ class _Scorer:
         self._lengths, self._is_row = np.diff(index.word_bounds), index.kinds == Kind.TABLE
         self._units = _Groups(np.arange(units), self._lengths, Bm25(0.5, 0.3))
         self._paragraphs = _Groups(index.paragraphs, self._lengths, Bm25())
+        self._rows = np.flatnonzero(self._is_row)
+        self._headers = index.blocks.searchsorted(index.blocks[self._rows])
         self._sections = _Groups(index.sections + 1, self._lengths, Bm25())
         section_starts = np.cumsum(np.diff(index.sections, prepend=-1) != 0)
         self._positions = np.arange(units) + 2 * index.paragraphs + _REACH * section_starts
@@ -284,6 +287,9 @@ class _Scorer:
         # A term in the title of the whole text is true of every unit, and must not hide which are near it.
         inherited = under * (1 - under.sum() / len(under))
         context = _SECTION * self._sections.term_frequency(units) + _NEAR * (1 - near) * inherited
+        # What a table's header and caption say is true of each of its rows.
+        is_in_head = (own[self._headers] > 0) | (own.take(self._headers - 1, mode="clip") > 0)
+        context[self._rows] += _TABLE_HEAD * (is_in_head & (own[self._rows] == 0))
         return close, context, in_title, in_path
 
     def total(self, query: Query) -> tuple[Floats, Floats]:
