@@ -172,7 +172,8 @@ class Network:
         *others, last = await self.admitted(host, port, guard)
         for address in others:
             try:
-                return await asyncio.wait_for(self._connector(str(address), port), _CONNECT_TIMEOUT_S)
+                async with asyncio.timeout(_CONNECT_TIMEOUT_S):
+                    return await self._connector(str(address), port)
             except (httpcore2.ConnectError, OSError):
                 continue
         return await self._connector(str(last), port)

@@ -62,6 +62,8 @@ class Nodes:
     def __init__(self, url: str, tls: Callable[[], ssl.SSLContext]) -> None:
         scheme, _, rest = url.partition(":")
         self._options: dict[str, Any] = {"max_connections": MAX_CONNECTIONS, "lib_name": None, "lib_version": None}
+        # Commands have our timeout. The library's uses wait_for, which in Python 3.11 can swallow a cancellation.
+        self._options |= {"socket_timeout": None, "socket_connect_timeout": 5}
         tls_problem = None
         if scheme in ("rediss", "valkeys"):
             url = f"redis:{rest}"
