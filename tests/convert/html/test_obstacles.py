@@ -13,6 +13,8 @@ ANALYTICS = '<script src="https://stats.test/analytics.js"></script>'
         (f'<div id="root"></div>{APP}', 200, "shell"),
         (f'<nav><a href="/">Home</a></nav><div id="app"></div>{APP}', 200, "shell"),
         (f'<h1>Shop</h1><div id="x">Loading…</div>{APP}', 200, "shell"),
+        (f'<div id="main-nav"></div><h1>Index</h1><p>Made by a generator.{APP}', 200, None),
+        (f'<div id="main"></div><h1>Index</h1><p>Made by a generator.{APP}', 200, "shell"),
         (f"<body><p>Please enable JavaScript to continue.</p>{APP}", 200, "shell"),
         (f'<div id="root"></div><div class="cookie-bar">{"We use cookies. " * 30}</div>{APP}', 200, "shell"),
         (f"<p>Loading, please wait...</p>{APP}", 200, "shell"),

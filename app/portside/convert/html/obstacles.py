@@ -56,6 +56,8 @@ _MOUNT_POINTS = (
 )
 _PARTS = ":is(div, section, ul, ol, table, tbody)[id], [aria-busy=true], .loading"
 _CONTENT_ID = re.compile(r"(?:[\w-]*[-_])?(?:app|root|content|results|list|table)", re.IGNORECASE)
+# A menu that a script fills in is no missing content.
+_HOLDER_ID = re.compile(r"(?!.*(?:nav|menu)).*(?:content|main|app|root|results|view)", re.IGNORECASE)
 # Scripts fill these on many a page that is whole without them.
 _EXTRA = re.compile(
     r"(?<![a-z])ads?(?![a-z])|advert|banner|comment|cookie|consent|modal|toast|error|message|search|year|clock|map"
@@ -223,8 +225,6 @@ def _is_shell(body: Element, text: str, signals: RawSignals, hidden_chars: int) 
             continue
         if holder.tag == "main" or holder.matches(_MOUNT_POINTS):
             return content < ONE_LINE or bool(_NEEDS_SCRIPT.search(signals.noscript))
-        if content < FEW_WORDS and re.fullmatch(
-            r"(?i).*(?:content|main|app|root|results|view).*", attr(holder, "id")[:50]
-        ):
+        if content < FEW_WORDS and _HOLDER_ID.match(attr(holder, "id")[:50]):
             return True
     return content < FEW_WORDS and bool(_NEEDS_SCRIPT.search(signals.noscript))
