@@ -24,7 +24,7 @@ IDLE_S = 20.0
 # Whatever is handed this much is slow.
 SLOW_SIZE = 2 * 1024 * 1024
 # A worker that was handed this much is ended at once, because it would keep the memory that it grew into.
-_RECYCLE_SIZE = 8 * 1024 * 1024
+RECYCLE_SIZE = 8 * 1024 * 1024
 
 
 @dataclass
@@ -140,7 +140,7 @@ class Workers:
             pass
         finally:
             lane.busy.discard(process)
-            if reply is None or size > _RECYCLE_SIZE:
+            if reply is None or size > RECYCLE_SIZE:
                 _kill(process)
             else:
                 acquired.jobs, acquired.idle_since = acquired.jobs + 1, time.monotonic()
