@@ -13,6 +13,7 @@ from typing import Any
 
 from playwright.async_api import Browser, BrowserContext, Error, Page, Playwright, async_playwright
 
+from portside import timeouts
 from portside.api.errors import NotConfiguredError, UnreachableError
 from portside.browser.locate import find_browser, install_command
 from portside.settings.model import BrowserSettings
@@ -140,7 +141,7 @@ class Chromium:
         self.is_alive = False
         if hasattr(self, "browser"):
             with suppress(Error, TimeoutError):
-                await asyncio.wait_for(self.browser.close(), _SECONDS_TO_CLOSE)
+                await timeouts.wait_for(self.browser.close(), _SECONDS_TO_CLOSE)
         if self._driver:
             await self._driver.stop()
         if self._profile:

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from playwright.async_api import BrowserContext, Error, ProxySettings, Response
 
+from portside import timeouts
 from portside.api.errors import NotConfiguredError, ProviderAuthError
 from portside.browser import storage_state
 from portside.browser.launch import SECONDS_TO_ANSWER, Chromium
@@ -90,13 +91,13 @@ class _Window:
         context = self._context
         while context.pages:
             with suppress(Error, TimeoutError):
-                await asyncio.wait_for(self._read(), _SECONDS_TO_READ)
+                await timeouts.wait_for(self._read(), _SECONDS_TO_READ)
             await asyncio.sleep(_POLL_S)
         with suppress(Error, TimeoutError):
             # The cookies first: reading the storage opens a page, which is slow and may fail.
             self.cookies = cookies_of(self._login, await storage_state.read_cookies(context))
             reading = storage_state.read_storage(context, self._login, self.storage)
-            self.storage = await asyncio.wait_for(reading, SECONDS_TO_ANSWER)
+            self.storage = await timeouts.wait_for(reading, SECONDS_TO_ANSWER)
 
     def shows_sign_in_page(self) -> bool:
         """Cookies that came after the last look are those of a sign-in that closed its own window."""

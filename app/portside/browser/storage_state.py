@@ -1,6 +1,5 @@
 """Moves a sign-in's cookies and storage between a browser context and its saved form."""
 
-import asyncio
 import json
 from contextlib import suppress
 from typing import Any, cast
@@ -8,6 +7,7 @@ from typing import Any, cast
 from playwright.async_api import BrowserContext, Error, Page
 from pydantic import TypeAdapter, ValidationError
 
+from portside import timeouts
 from portside.logins.credentials import covers
 from portside.logins.store import OriginStorage, SignIn
 from portside.net.cookies import Cookie
@@ -46,7 +46,7 @@ async def read_open_pages(pages: list[Page], login: Login) -> dict[str, OriginSt
     found = {}
     for frame in (frame for page in pages for frame in page.frames if covers(login, frame.url)):
         with suppress(Error, TimeoutError, ValidationError):
-            answer = await asyncio.wait_for(frame.evaluate(_READ), _SECONDS_TO_READ)
+            answer = await timeouts.wait_for(frame.evaluate(_READ), _SECONDS_TO_READ)
             origin, local, session = _ITEMS.validate_python(answer)
             if covers(login, origin):
                 found[origin] = OriginStorage(local=local, session=session)

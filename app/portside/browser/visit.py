@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 from httpx2 import URL
 from playwright.async_api import Error, Page
 
+from portside import timeouts
 from portside.api.errors import InvalidRequestError, PortsideError, TimedOutError, TooLargeError
 from portside.browser.launch import close_quietly, crashed
 from portside.browser.navigation import OnEnd
@@ -152,4 +153,4 @@ async def _add_tab(session: BrowserSession, page: Page, on_end: OnEnd) -> Tab:
 
 async def _briefly(work: Coroutine[Any, Any, Any]) -> Any:
     with suppress(Error, TimeoutError):
-        return await asyncio.wait_for(work, _BRIEF_S)
+        return await timeouts.wait_for(work, _BRIEF_S)

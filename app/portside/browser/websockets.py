@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from playwright.async_api import CDPSession, Error, WebSocketRoute
 
+from portside import timeouts
 from portside.api.errors import PortsideError
 from portside.browser.credentials import Event, SessionLogins
 from portside.logins.credentials import write_refused
@@ -54,7 +55,7 @@ class WebSocketGuard:
     async def aclose(self) -> None:
         if self._cdp:
             with suppress(Error, TimeoutError):
-                await asyncio.wait_for(self._cdp.detach(), _SECONDS_TO_PATCH)
+                await timeouts.wait_for(self._cdp.detach(), _SECONDS_TO_PATCH)
 
     def _route(self, socket: WebSocketRoute) -> None:
         server, in_order = socket.connect_to_server(), asyncio.Lock()
@@ -86,7 +87,7 @@ class WebSocketGuard:
             params = {"expression": expression, "awaitPromise": True}
             message = json.dumps({"id": number, "method": "Runtime.evaluate", "params": params})
             await cdp.send("Target.sendMessageToTarget", {**session, "message": message})
-        await asyncio.wait_for(self._patched.wait(), _SECONDS_TO_PATCH)
+        await timeouts.wait_for(self._patched.wait(), _SECONDS_TO_PATCH)
 
     def _on_worker_reply(self, event: Event) -> None:
         reply = json.loads(event["message"])

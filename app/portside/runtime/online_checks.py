@@ -1,10 +1,10 @@
 """Checks that contact an engine, a provider, a reader's site or a login's site. A model cannot start them."""
 
-import asyncio
 import math
 import time
 from collections.abc import Awaitable
 
+from portside import timeouts
 from portside.api.entries import Check, FetchEntry, SearchEntry
 from portside.api.errors import (
     NotAllowedError,
@@ -123,7 +123,7 @@ async def _ping(runtime: Runtime, settings: Settings, name: str) -> str:
     seconds = min(getattr(settings, name).timeout_ms / 1000, MAX_PING_S)
     call = Call(settings=settings, shared=runtime, deadline=time.monotonic() + seconds)
     try:
-        answer: str = await asyncio.wait_for(PROVIDERS[name].ping(call), seconds)
+        answer: str = await timeouts.wait_for(PROVIDERS[name].ping(call), seconds)
     except TimeoutError:
         raise TimedOutError(f"No answer within {seconds:g} s. Check its URL, and that it is running.") from None
     return answer

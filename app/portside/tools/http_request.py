@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import httpx2
 from pydantic import AfterValidator, Field
 
+from portside import timeouts
 from portside.api.entries import Header, HttpEntry
 from portside.api.errors import InvalidRequestError, NotAllowedError
 from portside.call.arguments import Headers, Limit, Offset, UrlOrCacheArgs, checked_header
@@ -149,7 +150,7 @@ async def _send_hop(call: Call, method: str, request: httpx2.Request, guard: Gua
 async def _schema_warnings(call: Call, text: str, schema: dict[str, Any]) -> list[str]:
     """The request cannot be repeated, so a slow check must not lose its reply."""
     try:
-        return await asyncio.wait_for(call.workers.run(mismatches, text, schema), call.seconds_left() * 0.8)
+        return await timeouts.wait_for(call.workers.run(mismatches, text, schema), call.seconds_left() * 0.8)
     except TimeoutError:
         return ["The body was not checked: jsonSchema took too long. Simplify its patterns."]
 

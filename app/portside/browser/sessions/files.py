@@ -10,6 +10,7 @@ from pathlib import Path
 from httpx2 import Headers
 from playwright.async_api import ElementHandle, Error, FilePayload
 
+from portside import timeouts
 from portside.api.entries import DownloadedFile
 from portside.api.errors import InvalidRequestError, NotAllowedError, NotFoundError, PortsideError, TooLargeError
 from portside.browser.navigation import too_large
@@ -134,7 +135,7 @@ async def _read_from_page(session: InteractiveSession, download: PageDownload) -
     max_bytes = session.policy.settings.fetch.max_bytes
     for frame in (frame for frame in download.page.frames if frame.url):
         with suppress(Error, TimeoutError, ValueError):
-            found = await asyncio.wait_for(frame.evaluate(_READ_BLOB, [download.url, max_bytes]), 10)
+            found = await timeouts.wait_for(frame.evaluate(_READ_BLOB, [download.url, max_bytes]), 10)
             if isinstance(found, int):
                 raise too_large(max_bytes)
             if isinstance(found, str):

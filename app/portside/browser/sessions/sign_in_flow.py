@@ -11,6 +11,7 @@ from httpx2 import URL
 from playwright.async_api import Error, Request
 from playwright.async_api import Response as BrowserResponse
 
+from portside import timeouts
 from portside.api.errors import (
     NotConfiguredError,
     NotFoundError,
@@ -102,7 +103,7 @@ class SignInFlow:
         finally:
             session.logins.signing_in = None
             with suppress(Error, TimeoutError):
-                await asyncio.wait_for(self._tidy(jar), 2)
+                await timeouts.wait_for(self._tidy(jar), 2)
 
         warning = None
         if sign_in:
