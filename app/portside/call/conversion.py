@@ -14,6 +14,8 @@ from portside.workers.pool import RECYCLE_SIZE, SLOW_SIZE, Workers
 
 # Fewer pages are not worth opening the file for. More would keep other calls waiting for over a second.
 MIN_BATCH, MAX_BATCH = 4, 60
+# A batch is this much of a worker's share of the pages that are left.
+BATCH_SHARE = 0.75
 
 
 async def convert_in_workers(source: ConvertInput, workers: Workers) -> Document:
@@ -43,6 +45,6 @@ async def convert_in_workers(source: ConvertInput, workers: Workers) -> Document
 def _batches(pages: list[int], workers: int, smallest: int) -> Iterator[list[int]]:
     """They shrink towards the end, so that the workers finish together however the pages differ."""
     while pages:
-        size = min(max(len(pages) // (2 * workers), smallest), MAX_BATCH)
+        size = min(max(int(BATCH_SHARE * len(pages) / workers), smallest), MAX_BATCH)
         yield pages[:size]
         pages = pages[size:]

@@ -11,12 +11,12 @@ from PIL import Image
 from portside.api.errors import NotConfiguredError
 from portside.convert.input import ConvertInput
 from portside.convert.ocr.layout import to_pdf_page
+from portside.convert.ocr.preprocess import Pixels
 from portside.convert.ocr.recogniser import Recogniser
 from portside.convert.page_ranges import pages_are
 from portside.convert.pdf.analysis import analyse
 from portside.convert.pdf.extract.visibility import Rendering
-from portside.convert.pdf.geometry import Box
-from portside.convert.pdf.layout.lines import PageLayout
+from portside.convert.pdf.layout.lines import Block, PageLayout
 from portside.convert.pdf.page import VIEW_HINT
 from portside.document.model import Notices
 
@@ -28,23 +28,23 @@ def read_text_images(pages: list[PageLayout], body: bytes, source: ConvertInput)
     """Inserts each image's text after its placeholder."""
     recognised: dict[int, None] = {}
     unread: dict[int, None] = {}
-    images = [(page, block, block.text_image) for page in pages for block in page.blocks if block.text_image]
+    waiting = [page for page in pages if any(block.text_image for block in page.blocks)]
     reason, is_late = f"{VIEW_HINT}.", False
     try:
         recogniser = Recogniser(source.ocr)
         recogniser.tesseract.deadline = source.deadline
-        while images:
-            page, placeholder, box = images[0]
-            result = recogniser.read(_render(body, page.number, box), may_be_upside_down=False)
-            if result.words and not result.is_bad:
-                at = next(n for n, block in enumerate(page.blocks, 1) if block is placeholder)
-                page.blocks[at:at] = [
-                    block.as_body_text() for block in analyse(to_pdf_page(result, page.number)).blocks
-                ]
-                recognised[page.number] = None
-            elif result.words:
-                unread[page.number] = None
-            del images[0]
+        while waiting:
+            page = waiting[0]
+            for placeholder, picture in _pictures(body, page):
+                result = recogniser.read(picture, may_be_upside_down=False)
+                if result.words and not result.is_bad:
+                    at = next(n for n, block in enumerate(page.blocks, 1) if block is placeholder)
+                    blocks = analyse(to_pdf_page(result, page.number)).blocks
+                    page.blocks[at:at] = [block.as_body_text() for block in blocks]
+                    recognised[page.number] = None
+                elif result.words:
+                    unread[page.number] = None
+            del waiting[0]
     except NotConfiguredError as error:
         reason = str(error)
     except subprocess.TimeoutExpired:
@@ -52,7 +52,7 @@ def read_text_images(pages: list[PageLayout], body: bytes, source: ConvertInput)
     except subprocess.CalledProcessError:
         reason = "Tesseract failed there. To check it, run: portside doctor"
     notices = Notices(is_incomplete=is_late)
-    if missing := sorted({*unread, *(page.number for page, _, _ in images)}):
+    if missing := sorted({*unread, *(page.number for page in waiting)}):
         warning = f"{pages_are(missing)} given without the text of a picture, which was not recognised. {reason}"
         notices = replace(notices, warnings=(warning,))
     if recognised:
@@ -61,8 +61,13 @@ def read_text_images(pages: list[PageLayout], body: bytes, source: ConvertInput)
     return notices
 
 
-def _render(body: bytes, number: int, box: Box) -> Image.Image:
+def _pictures(body: bytes, page: PageLayout) -> list[tuple[Block, Image.Image]]:
+    """Each placeholder with its picture."""
     with closing(pypdfium2.PdfDocument(body)) as document:
-        pixels = Rendering(document[number - 1], PIXELS).crop(box)
-        # A banner has light letters on a dark ground.
-        return Image.fromarray(255 - pixels if np.median(pixels) < 128 else pixels.copy())
+        rendering = Rendering(document[page.number - 1], PIXELS)
+        return [(block, _dark_on_light(rendering.crop(block.text_image))) for block in page.blocks if block.text_image]
+
+
+def _dark_on_light(pixels: Pixels) -> Image.Image:
+    """A banner has light letters on a dark ground."""
+    return Image.fromarray(255 - pixels if np.median(pixels) < 128 else pixels.copy())

@@ -25,6 +25,7 @@ from portside.convert.sniff import pdf_start
 from portside.document import edit, markdown
 from portside.document.builder import DocumentBuilder
 from portside.document.model import Document, Notices
+from portside.workers.memory import gc_paused
 
 if TYPE_CHECKING:
     from portside.convert.pdf.info import PdfInfo
@@ -71,7 +72,8 @@ class PdfReader:
             from portside.convert.ocr.text_images import read_text_images
 
             notices = read_text_images(pages, self._file.body, source)
-        document = self._written(layouts)
+        with gc_paused():
+            document = self._written(layouts)
         written = {span.value for span in document.spans_of("page")}
         problems = {page.number: page.problems for page in pages if page.number in written}
         if textless := {number: own for number, own in problems.items() if "scanned" in own or "garbled" in own}:

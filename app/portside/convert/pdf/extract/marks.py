@@ -3,6 +3,7 @@
 import math
 from bisect import bisect
 from dataclasses import replace
+from operator import attrgetter
 
 import numpy as np
 
@@ -26,11 +27,13 @@ def find_struck(chars: Chars, starts_line: Mask, rules: list[Box]) -> list[tuple
         return []
     starts = np.flatnonzero(starts_line)
     ends, x = starts + lengths(starts, len(chars)), (chars["left"] + chars["right"]) / 2
-    ys, middles = np.array([rule.y for rule in rules]), (starts + ends) // 2
-    heights = (chars["baseline"][middles, None] - ys) / chars["size"][middles, None]
+    rules, middles = sorted(rules, key=attrgetter("y")), chars.take((starts + ends) // 2)
+    limits = middles["baseline"] - np.outer((1.5 * MAX_STRIKE_EM, MIN_STRIKE_EM / 2), middles["size"])
+    firsts, lasts = np.searchsorted([rule.y for rule in rules], limits)
+    crossed = np.flatnonzero(firsts < lasts).tolist()
     struck: dict[int, int] = {}
-    for line, n in np.argwhere((heights > MIN_STRIKE_EM / 2) & (heights < 1.5 * MAX_STRIKE_EM)).tolist():
-        rule, span = rules[n], slice(starts[line], ends[line])
+    for line, rule in ((n, each) for n in crossed for each in rules[firsts[n] : lasts[n]]):
+        span = slice(starts[line], ends[line])
         if not (under := starts[line] + np.flatnonzero((rule.left < x[span]) & (x[span] < rule.right))).size:
             continue
         height, first, last = (chars["baseline"][under] - rule.y) / chars["size"][under], under[0], under[-1]

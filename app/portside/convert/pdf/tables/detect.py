@@ -197,13 +197,13 @@ def _adjacent_rows(
     taken: list[Run] = []
     waiting: list[list[Run]] = []
     orders = [run.order for run in core]
-    # Labels and rules may stand between a header and the first numbers.
-    lacks_header = starts_with_data(group_lines(core))
     for line, gap, is_ruled_off in _nearby_lines(lines, columns.box, size, rules):
         phrases = [phrase for each in phrase_lines(line) for phrase in columns.split_line(each)]
         spans = [columns.span(phrase.box) for phrase in phrases]
         filled, is_above = {span[0] for span in spans}, line[0].box.y < columns.box.top
-        is_label = is_above and lacks_header and not taken and all(span == range(1) for span in spans)
+        # Labels and rules may stand between a header and the first numbers.
+        is_label = is_above and not taken and all(span == range(1) for span in spans)
+        is_label = is_label and starts_with_data(group_lines(core))
         if not is_label and (_ends_header(line, phrases, spans, gap) if is_above else _ends_body(line, spans, gap)):
             break
         is_row = len(filled) >= max(2, len(columns) / (3 if is_above else 2))
