@@ -94,6 +94,15 @@ def test_bookmarks_make_headings_of_plain_lines():
     assert headings(text_of(writer)) == ["# 1 Arrival", "## 1.1 Tugs"]
 
 
+def test_the_headings_of_a_series_have_one_level_whatever_their_bookmarks():
+    titles = ["Item 1. Business.", "Officers", "Item 2. Accounts", "Note 1. Dues", "Rates", "Note 2. Fuel"]
+    writer = drawn_pdf(*(text_at(72, 680, title, font="Bold") + lines(72, 650, PROSE, PROSE) for title in titles))
+    parent = writer.add_outline_item(title="Report", page_number=0)
+    parent = writer.add_outline_item(title="Officers", page_number=1, parent=parent)
+    writer.add_outline_item(title="Item 2. Accounts", page_number=2, parent=parent)
+    assert [heading.index(" ") for heading in headings(text_of(writer))] == [1, 2, 1, 2, 3, 2]
+
+
 def test_a_running_header_is_kept_once_but_one_that_differs_always():
     text = read(*(text_at(72, 770, f"Invoice {n}") + section(600, "") + text_at(72, 30, "Port Ltd") for n in range(5)))
     assert (text.count("Invoice"), text.count("Port Ltd")) == (5, 1)

@@ -217,3 +217,10 @@ def test_an_italic_ff_that_is_drawn_letter_by_letter_keeps_both():
 
 def test_a_drawn_space_parts_words_though_it_is_narrow():
     assert read(in_italics("see notes", space=0.8)) == "see notes"
+
+
+def test_an_underlined_space_is_no_underscore():
+    words = text_at(72, 700, "mine", font="Mono") + text_at(105, 700, "safety", font="Mono")
+    gap = "98.4 699.5 m 105 699.5 l S\n"
+    assert "mine_safety" in read(words + gap)
+    assert "mine safety" in read(words + "72 699.5 m 98.4 699.5 l S\n" + gap + "105 699.5 m 144.6 699.5 l S\n")

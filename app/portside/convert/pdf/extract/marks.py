@@ -57,7 +57,14 @@ def find_underscores(chars: Chars, after_gaps: Ints, rules: list[Box]) -> Ints:
     left, right, y = np.array(short).T
     gap, rule = np.nonzero(abs(chars["baseline"][after_gaps, None] - y) < 1)
     at = after_gaps[gap]
-    return np.unique(at[(chars["right"][at - 1] - 1 < left[rule]) & (right[rule] < chars["left"][at] + 1)])
+    fits = (chars["right"][at - 1] - 1 < left[rule]) & (right[rule] < chars["left"][at] + 1)
+
+    def is_underlined(n: int) -> bool:
+        """A browser underlines each word and each space by itself."""
+        x, y = (chars["left"][n] + chars["right"][n]) / 2, chars["baseline"][n]
+        return any(each.left < x < each.right and abs(each.y - y) < 1 for each in rules)
+
+    return np.array([n for n in np.unique(at[fits]).tolist() if not (is_underlined(n) and is_underlined(n - 1))], int)
 
 
 def with_bullets(runs: list[Run], dots: list[Box]) -> list[Run]:

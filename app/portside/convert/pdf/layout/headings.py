@@ -17,12 +17,16 @@ MARGIN = 0.08
 LARGE = 1.12
 VERY_LARGE = 1.4
 MIN_BOLD_SIZE = 0.9
-# A heading this much larger than the latest bookmarked one is not nested under it.
+# A heading this much larger than the one that starts its section is not nested under it.
 MIN_HIGHER_LEVEL_SIZE = 1.05
 MAX_TITLE_GAP_EM = 3
 
 _SECTION_NUMBER = re.compile(r"\d+(?:\.\d+)*")
 _LABEL = re.compile(r"^(?:(?:chapter|section|part|appendix) \w+\W*|[\dA-Z][\d.]*\.? )", re.IGNORECASE)
+_RANKS = {"part": 0, "chapter": 1, "item": 2, "note": 3}
+_SERIES = re.compile(
+    rf"({'|'.join(_RANKS)}) (?:\d{{1,3}}[A-C]?|[IVX]{{1,5}})(?:[.:]?$|[.:]? ?[-–— ] ?(?-i:[A-Z\[]))", re.IGNORECASE
+)
 _FIGURE = re.compile(r"fig|chart|diagram|source|图", re.IGNORECASE)
 
 
@@ -33,9 +37,12 @@ class Headings:
         self._styles: Counter[tuple[float, bool]] = Counter()
         self._body_style = 0.0, False
         self._bookmarks: dict[str, int] = {}
-        self._bookmark_level = 0
-        self._bookmark_size = 0.0
-        # The size and numbering depth of each heading that is still open, since the latest bookmark.
+        # The level of each series, such as "Note 1" and "Note 2", by its rank.
+        self._series: dict[int, int] = {}
+        # Those of the latest heading that has a bookmark or is one of a series.
+        self._section_level = 0
+        self._section_size = 0.0
+        # The size and numbering depth of each heading that is still open, since that one.
         self._open: list[tuple[float, int]] = []
         self._page_box = EMPTY_BOX
         self._first: Block | None = None
@@ -56,12 +63,15 @@ class Headings:
         is_sentence = text.endswith((".", ",", ";"))
         key = self._bookmarks and not in_header and (bold or large or not is_sentence) and _key(text)
         if key and (level := self._bookmarks.pop(key, 0)):
-            self._bookmark_level, self._bookmark_size, self._open = level, block.size, []
-            return min(level, 6)
+            return self._start_section(text, level, block)
         in_footer = block.box.top > self._page_box.bottom - MARGIN * self._page_box.height
-        if in_footer or not (bold or large) or not _looks_like_title(block, text):
+        if in_footer or not (bold or large):
             return 0
-        if bold and large:
+        if (is_in_series := bool(_SERIES.match(text))) and not in_header:
+            stands_out = True
+        elif not _looks_like_title(block, text):
+            stands_out = False
+        elif bold and large:
             stands_out = True
         elif following is None or is_sentence or text[0].islower():
             stands_out = False
@@ -76,17 +86,31 @@ class Headings:
                 and not _FIGURE.match(below)
                 and (bool(leads_text) or block.size > VERY_LARGE * body_size)
             )
-        return self._nested(block.size, text) if stands_out else 0
+        level = self._nested(block.size, text) if stands_out else 0
+        return self._start_section(text, level, block) if level and is_in_series else level
+
+    def _start_section(self, text: str, level: int, block: Block) -> int:
+        """The headings that follow are nested under this one, unless they are larger."""
+        if series := _SERIES.match(text):
+            level = self._series_level(_RANKS[series[1].lower()], level)
+        self._section_level, self._section_size, self._open = level, block.size, []
+        return min(level, 6)
+
+    def _series_level(self, rank: int, level: int) -> int:
+        """The first of a series sets it. Generated bookmarks give its members all manner of levels."""
+        highest = max((own + 1 for other, own in self._series.items() if other < rank), default=1)
+        lowest = min((own - 1 for other, own in self._series.items() if other > rank), default=level)
+        return self._series.setdefault(rank, max(highest, min(level, lowest)))
 
     def _nested(self, size: float, text: str) -> int:
         number = _SECTION_NUMBER.match(text)
         prominence = (round(size * 2) / 2, -number[0].count(".") if number else 0)
-        if size > MIN_HIGHER_LEVEL_SIZE * self._bookmark_size:
-            self._bookmark_level = 0
+        if size > MIN_HIGHER_LEVEL_SIZE * self._section_size:
+            self._section_level = 0
         while self._open and self._open[-1] <= prominence:
             self._open.pop()
         self._open.append(prominence)
-        return min(self._bookmark_level + len(self._open), 6)
+        return min(self._section_level + len(self._open), 6)
 
 
 def _looks_like_title(block: Block, text: str) -> bool:
