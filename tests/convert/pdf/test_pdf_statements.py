@@ -68,3 +68,11 @@ def test_two_amounts_in_one_cell_give_a_warning():
     assert warnings(rows(700, [YEARS, *INCOME])) == ()
     (warning,) = warnings(rows(700, [YEARS, *INCOME, ("Cranes", "4,250 12", "4,975")]))
     assert "could not all be told apart" in warning
+
+
+def test_a_long_title_between_rows_does_not_end_the_table():
+    title = "Costs that the harbour bore for the pilots and the tugs of the northern approach and its berths"
+    page = rows(700, [YEARS, *INCOME]) + text_at(62, 640, title, size=10) + rows(622, COSTS)
+    page += rules(712, 696, 682, 668, 654, 634, 618, 604, 590)
+    page += "".join(stroke(x, a, x, b) for x in (60, 390, 490, 560) for a, b in [(712, 654), (634, 590)])
+    assert cells(read(page + stroke(60, 654, 60, 634) + stroke(560, 654, 560, 634)))[4] == (title, "", "")

@@ -51,7 +51,10 @@ def split_tables(runs: list[Run]) -> Iterator[list[Run]]:
             or gaps[n] > usual + (MIN_FOOTER_GAP_EM if is_last and len(lines[n]) == 1 else MAX_GAP_EM)
             or (is_last and len(lines[n]) == 1 and lines[n][0].text.isdigit())
         ]
-        if outside or header is not None:
+        # With no header after it, a sentence is the title of the next rows.
+        if header is not None or (
+            outside and (is_last or any(line[1:] for line in lines[outside[-1] + 1 : following]))
+        ):
             yield list(chain(*lines[start:end]))
             if is_last:
                 return
