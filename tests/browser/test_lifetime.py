@@ -12,7 +12,7 @@ from portside.browser.pool import BrowserPool
 from tests.support.browser import STORY, app
 from tests.support.inprocess import tools
 from tests.support.needs import program
-from tests.support.service import LOOPBACK_ONLY, Service, eventually, running
+from tests.support.service import LOOPBACK_ONLY, Service, eventually, named, running
 
 
 def browsers(processes):
@@ -107,7 +107,7 @@ def test_twenty_pages_leave_no_process_when_idle_and_max_pages_holds(origin):
             outcomes = [entry["content"] or entry["error"]["code"] for entry in entries]
         assert outcomes == ["timeout", STORY, STORY, STORY] * 5
         assert max(at_once) <= 3
-        eventually(lambda: all("python" in child.name().lower() for child in service.children()))
+        eventually(lambda: not named(service.children(), lambda name: "python" not in name))
         assert service.call("fetch", url=f"{origin.url}/?again", backend="browser")["content"] == STORY
         assert "Traceback" not in service.log()
 

@@ -58,6 +58,15 @@ def running(processes):
     return alive
 
 
+def named(processes, matches):
+    """Those whose name matches. A process may end while it is being asked."""
+    found = []
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            found += [process] * bool(matches(process.name().lower()))
+    return found
+
+
 class Service:
     def __init__(self, env=LOOPBACK_ONLY, command=(PORTSIDE, "server")):
         self._folder = tempfile.TemporaryDirectory()

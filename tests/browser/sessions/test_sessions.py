@@ -1,15 +1,18 @@
 """A session's life, and the tools that read as one."""
 
+from contextlib import suppress
+
 import httpx2
+import psutil
 import pytest
 
 from tests.support.browser import STORY
 from tests.support.browsing import Agent, click, step
-from tests.support.service import Service, eventually, running
+from tests.support.service import Service, eventually, named, running
 
 
 def browsers(service):
-    return [child for child in service.children() if "python" not in child.name() and "portside" not in child.name()]
+    return named(service.children(), lambda name: "python" not in name and "portside" not in name)
 
 
 @pytest.fixture
@@ -63,8 +66,8 @@ def test_a_session_that_is_gone_says_why_and_the_browser_leaves_with_the_last(or
         assert "no such id" in second.do(session="0000")["error"]["message"]
 
         first.open(url)
-        for process in browsers(service):
-            if "chrom" in process.name():
+        for process in named(service.children(), lambda name: "chrom" in name):
+            with suppress(psutil.NoSuchProcess):
                 process.kill()
         assert "crashed" in first.do()["error"]["message"]
 
