@@ -3,6 +3,7 @@ import re
 import pytest
 from pypdf.annotations import Link
 
+from portside.convert.pdf.layout.headings import _SERIES
 from tests.support.documents import converted, drawn_pdf, saved, text_at
 
 PROSE = "The pilot boards at the outer buoy and takes the ship through the channel to the berth"
@@ -101,6 +102,12 @@ def test_the_headings_of_a_series_have_one_level_whatever_their_bookmarks():
     parent = writer.add_outline_item(title="Officers", page_number=1, parent=parent)
     writer.add_outline_item(title="Item 2. Accounts", page_number=2, parent=parent)
     assert [heading.index(" ") for heading in headings(text_of(writer))] == [1, 2, 1, 2, 3, 2]
+
+
+def test_a_dotted_capital_i_starts_no_series():
+    # Unless a pattern is ASCII, its "i" also matches Turkish letters, whose lower case is another word.
+    assert _SERIES.match("ITEM 1. Dues")
+    assert not _SERIES.match("İTEM 1. Dues")
 
 
 def test_a_running_header_is_kept_once_but_one_that_differs_always():

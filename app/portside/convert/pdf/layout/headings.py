@@ -25,7 +25,8 @@ _SECTION_NUMBER = re.compile(r"\d+(?:\.\d+)*")
 _LABEL = re.compile(r"^(?:(?:chapter|section|part|appendix) \w+\W*|[\dA-Z][\d.]*\.? )", re.IGNORECASE)
 _RANKS = {"part": 0, "chapter": 1, "item": 2, "note": 3}
 _SERIES = re.compile(
-    rf"({'|'.join(_RANKS)}) (?:\d{{1,3}}[A-C]?|[IVX]{{1,5}})(?:[.:]?$|[.:]? ?[-–— ] ?(?-i:[A-Z\[]))", re.IGNORECASE
+    rf"({'|'.join(_RANKS)}) (?:\d{{1,3}}[A-C]?|[IVX]{{1,5}})(?:[.:]?$|[.:]? ?[-–— ] ?(?-i:[A-Z\[]))",
+    re.IGNORECASE | re.ASCII,
 )
 _FIGURE = re.compile(r"fig|chart|diagram|source|图", re.IGNORECASE)
 
