@@ -15,6 +15,7 @@ import httpcore2
 import httpx2
 from httpx2 import URL
 
+from portside import timeouts
 from portside.api.errors import NotConfiguredError, UnreachableError
 from portside.net.failures import UnansweredWriteError, body_errors, transport_errors
 from portside.net.guard import Guard, matches, without_fake_ipv6
@@ -172,8 +173,7 @@ class Network:
         *others, last = await self.admitted(host, port, guard)
         for address in others:
             try:
-                async with asyncio.timeout(_CONNECT_TIMEOUT_S):
-                    return await self._connector(str(address), port)
+                return await timeouts.wait_for(self._connector(str(address), port), _CONNECT_TIMEOUT_S)
             except (httpcore2.ConnectError, OSError):
                 continue
         return await self._connector(str(last), port)

@@ -2,6 +2,7 @@
 
 import ctypes
 from bisect import bisect
+from functools import cached_property
 from itertools import chain, compress, repeat, starmap
 from operator import ne
 from typing import Any, NamedTuple
@@ -144,9 +145,14 @@ class Graphics:
 
     def order_of(self, objects: Ints) -> Ints:
         """Each one's index in drawing order."""
+        addresses, orders = self._by_address
+        return orders.take(addresses.searchsorted(objects), mode="clip")
+
+    @cached_property
+    def _by_address(self) -> tuple[Ints, Ints]:
         drawn = np.fromiter(self._drawn, np.int64, len(self._drawn))
-        by_address = drawn.argsort()
-        return by_address.take(drawn[by_address].searchsorted(objects), mode="clip")
+        orders = drawn.argsort()
+        return drawn[orders], orders
 
     def _walk(self, addresses: list[int], outer: PdfMatrix, depth: int) -> None:
         kinds, done = bulk.ints(raw.FPDFPageObj_GetType, bulk.pointers(addresses)), 0

@@ -21,6 +21,7 @@ MAX_CELL_WORDS = 5
 MIN_GAP_EM, MIN_NARROWED_GAP_EM, MIN_WORDS_GAP_EM = 0.8, 0.5, 1.6
 # A row's font size relative to the first row's.
 MIN_ROW_SIZE, MAX_ROW_SIZE = 0.65, 1.25
+# A line that is nearer than this may continue the cell above.
 MAX_WRAP_GAP_EM = 0.35
 # More rows than this, each with this many numbers, are always a table.
 MIN_NUMBERS = 3

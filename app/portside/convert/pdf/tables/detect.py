@@ -11,7 +11,7 @@ from portside.convert.pdf.layout.code import is_code_line
 from portside.convert.pdf.layout.lines import Line, line_text
 from portside.convert.pdf.layout.paragraphs import is_toc_entry
 from portside.convert.pdf.page import BY_Y, PdfPage, Run, box_of, group_lines
-from portside.convert.pdf.tables.alignment import aligned_regions
+from portside.convert.pdf.tables.alignment import MAX_WRAP_GAP_EM, aligned_regions
 from portside.convert.pdf.tables.cells import PdfTable, build_table
 from portside.convert.pdf.tables.columns import Columns, find_gutters, is_text_rule, phrase_lines, phrases_in
 from portside.convert.pdf.tables.edges import SNAP, Grid, find_grids, find_stacks, merge_edges
@@ -33,8 +33,7 @@ MAX_CELL_SHARE = 0.85
 MAX_DOUBLE_RULE_GAP, MAX_TITLE_ROW_EM = 20, 3.5
 # A title or a note of this many words is not a row, even inside the table's frame.
 MIN_NOTE_WORDS = 16
-# The maximum gap between two rows, and between two lines of a cell.
-MAX_ROW_GAP_EM, MAX_WRAP_GAP_EM = 2.2, 0.35
+MAX_ROW_GAP_EM = 2.2
 # A header may stick out of the table's side by this much.
 MAX_OVERHANG_EM = 5
 # The font size of a header and of a row, relative to the table's.

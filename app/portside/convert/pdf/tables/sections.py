@@ -7,13 +7,12 @@ from statistics import median
 
 from portside.convert.pdf.geometry import union
 from portside.convert.pdf.page import Run, group_lines
+from portside.convert.pdf.tables.alignment import MAX_WRAP_GAP_EM
 from portside.convert.pdf.tables.cells import PdfTable
 from portside.convert.pdf.tables.columns import phrases_in
 from portside.convert.pdf.tables.header import is_data
 from portside.convert.pdf.text import TABLE_CAPTION
 
-# A line that is nearer than this may continue the cell above.
-MAX_WRAP_GAP_EM = 0.35
 # Beyond the usual gap between lines: what sets off a header, a last lone line, and anything at all.
 MIN_HEADER_GAP_EM, MIN_FOOTER_GAP_EM, MAX_GAP_EM = 0.4, 0.6, 4
 # A line of this many words is prose.
